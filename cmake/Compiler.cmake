@@ -1,0 +1,23 @@
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# Option structs are filled with designated initialisers that leave most fields at their defaults.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+if(FABMARK_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+# Loading libfabric costs 0.2 s on Debian, which programs that never call it should not pay.
+add_link_options(LINKER:--as-needed)
+
+if(FABMARK_SANITIZE)
+  add_compile_options(-fsanitize=${FABMARK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${FABMARK_SANITIZE})
+endif()

@@ -1,0 +1,28 @@
+# fabmark_component(NAME SOURCES file... [USES target...]) makes fabmark_NAME from one folder of src/.
+function(fabmark_component name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_library(fabmark_${name} STATIC ${arg_SOURCES})
+  target_include_directories(fabmark_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
+  target_link_libraries(fabmark_${name} PUBLIC ${arg_USES})
+endfunction()
+
+# fabmark_program(NAME target...) makes fabmark-NAME from NAME.cpp, with underscores for hyphens.
+function(fabmark_program name)
+  string(REPLACE "-" "_" stem ${name})
+  add_executable(fabmark-${name} ${stem}.cpp)
+  target_link_libraries(fabmark-${name} PRIVATE ${ARGN})
+  set_target_properties(fabmark-${name} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
+# fabmark_test(NAME SOURCES file... [USES target...] [RUNS program...]) makes NAME_test from a folder of tests/.
+function(fabmark_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;RUNS")
+  add_executable(${name}_test ${arg_SOURCES})
+  target_link_libraries(${name}_test PRIVATE ${arg_USES} test_support GTest::gmock_main)
+  if(arg_RUNS)
+    add_dependencies(${name}_test ${arg_RUNS})
+  endif()
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                       PROPERTIES TIMEOUT 300 LABELS ${name})
+endfunction()

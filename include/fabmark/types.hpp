@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+
+namespace fabmark {
+
+enum class DataType { fp32, fp64, fp16, bf16, int32, int64 };
+
+enum class ReduceOp { sum, prod, min, max };
+
+/// Bytes in one element.
+constexpr std::size_t size_of(DataType type) {
+  if (type == DataType::fp16 || type == DataType::bf16) return 2;
+  return type == DataType::fp32 || type == DataType::int32 ? 4 : 8;
+}
+
+}  // namespace fabmark

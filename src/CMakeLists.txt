@@ -1,0 +1,5 @@
+# Each component uses only those above it.
+add_subdirectory(core)
+add_subdirectory(cli)
+add_subdirectory(results)
+add_subdirectory(harness)

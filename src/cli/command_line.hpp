@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/names.hpp"
+#include "core/units.hpp"
+
+namespace fabmark {
+
+/// Thrown by CommandLine::parse for --help and --version: the program prints the text and succeeds.
+struct HelpRequest {
+  std::string text;
+};
+
+/// A program's options. This keeps CLI11, which is slow to compile, in one file, and reads every value with
+/// the strict parsers of core/units.hpp. `names` is "-S,--sizes", or a bare word for a positional argument.
+/// A target may be a std::optional, which then shows whether the option was given.
+class CommandLine {
+ public:
+  using Parser = std::function<void(std::string_view)>;
+
+  /// `arguments` starts with the program's own name.
+  explicit CommandLine(std::vector<std::string> arguments);
+  ~CommandLine();
+
+  /// The first paragraph of --help, and the commands that end it.
+  void describe(const std::string& summary, const std::vector<std::string>& examples);
+
+  /// The heading in --help for the options added from now on.
+  void section(const std::string& title);
+
+  void flag(const std::string& names, bool& target, const std::string& help);
+
+  /// A UsageError from `parser` is reported under the option's name.
+  void value(const std::string& names, const std::string& placeholder, const std::string& help,
+             Parser parser);
+
+  /// Takes all remaining positional arguments.
+  void list(const std::string& name, std::vector<std::string>& target, const std::string& help);
+
+  template <class Target>
+  void text(const std::string& names, const std::string& placeholder, Target& target,
+            const std::string& help) {
+    value(names, placeholder, help, [&target](std::string_view given) { target = std::string(given); });
+  }
+
+  template <class Target>
+  void whole(const std::string& names, Target& target, std::uint64_t min, std::uint64_t max,
+             const std::string& help) {
+    value(names, "N", help, [&target, min, max](std::string_view given) {
+      target = static_cast<Target>(parse_whole(given, min, max));
+    });
+  }
+
+  template <class Target>
+  void real(const std::string& names, Target& target, double min, double max, const std::string& help) {
+    value(names, "X", help,
+          [&target, min, max](std::string_view given) { target = parse_real(given, min, max); });
+  }
+
+  template <class Target>
+  void bytes(const std::string& names, Target& target, const std::string& help) {
+    value(names, "BYTES", help, [&target](std::string_view given) { target = parse_bytes(given); });
+  }
+
+  template <class Target>
+  void seconds(const std::string& names, Target& target, const std::string& help) {
+    value(names, "SECONDS", help, [&target](std::string_view given) { target = parse_seconds(given); });
+  }
+
+  template <class Enum, class Target>
+  void choice(const std::string& names, Target& target, const std::string& help) {
+    value(names, joined_names<Enum>("|"), help,
+          [&target](std::string_view given) { target = parse_name<Enum>(given); });
+  }
+
+  /// Fills the targets, or throws a UsageError or a HelpRequest.
+  void parse();
+
+  /// Whether the option with this long or short name, such as "--sizes", was on the command line.
+  bool given(const std::string& name) const;
+
+  /// The program's name without its folder, such as "fabmark-pingpong".
+  const std::string& program() const { return program_; }
+  const std::vector<std::string>& arguments() const { return arguments_; }
+
+  /// The command, quoted so that a shell would run it again.
+  std::string quoted() const;
+
+ private:
+  struct Parsing;
+
+  std::vector<std::string> arguments_;
+  std::string program_;
+  std::string section_ = "Options";
+  std::unique_ptr<Parsing> parsing_;
+};
+
+}  // namespace fabmark

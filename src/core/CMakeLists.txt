@@ -1,0 +1,3 @@
+fabmark_component(core
+  SOURCES deadline.cpp error.cpp memory.cpp sizes.cpp traffic.cpp units.cpp
+  USES fmt::fmt Threads::Threads)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <chrono>
+
+namespace fabmark {
+
+using Clock = std::chrono::steady_clock;
+using Duration = std::chrono::nanoseconds;
+
+constexpr double in_seconds(Duration time) { return std::chrono::duration<double>(time).count(); }
+constexpr double in_microseconds(Duration time) {
+  return std::chrono::duration<double, std::micro>(time).count();
+}
+
+}  // namespace fabmark

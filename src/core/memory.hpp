@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+namespace fabmark {
+
+inline constexpr std::size_t cache_line = 64;
+inline constexpr std::size_t page_size = 4096;
+inline constexpr std::size_t huge_page_size = std::size_t{2} << 20;
+
+/// Bytes that this process could still fill, by the kernel's estimate and the limit of its control group.
+std::uint64_t available_memory();
+
+/// Throws a UsageError unless `bytes` are available. Linux grants any request and kills the process later.
+void require_memory(std::uint64_t bytes, std::string_view purpose);
+
+/// Owns a range of mapped pages.
+class Pages {
+ public:
+  Pages() = default;
+
+  /// Private memory, zeroed and touched, so that it can be registered and never faults inside the clock.
+  explicit Pages(std::size_t bytes);
+
+  /// The first `bytes` of a file, shared with every process that maps it.
+  static Pages of_file(int fd, std::size_t bytes);
+
+  std::byte* data() const { return pages_.get(); }
+  std::size_t size() const { return pages_ ? size_ : 0; }
+  std::span<std::byte> bytes() const { return {data(), size()}; }
+
+ private:
+  struct Unmap {
+    std::size_t length;
+    void operator()(std::byte* address) const;
+  };
+
+  Pages(std::size_t bytes, int flags, int fd);
+
+  std::unique_ptr<std::byte, Unmap> pages_{nullptr, Unmap{0}};
+  std::size_t size_ = 0;
+};
+
+}  // namespace fabmark

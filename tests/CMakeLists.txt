@@ -1,0 +1,8 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# Test code is quick to run and slow to optimise.
+add_compile_options(-O0)
+
+add_subdirectory(support)
+add_subdirectory(core)

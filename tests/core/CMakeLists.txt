@@ -1,0 +1,1 @@
+fabmark_test(core SOURCES units_test.cpp)
