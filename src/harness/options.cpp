@@ -49,4 +49,11 @@ void add_options(CommandLine& command_line, FabricOptions& options) {
       fmt::format("Longest wait for a silent peer (default {})", in_seconds(options.timeout)));
 }
 
+void add_options(CommandLine& command_line, Threads& threads) {
+  command_line.bytes("--parallel-copy-size", threads.threshold,
+                     fmt::format("Threads share copies and sums from this size on (default {};\n"
+                                 "FABMARK_PARALLEL_COPY_SIZE sets it too)",
+                                 format_bytes(threads.threshold)));
+}
+
 }  // namespace fabmark

@@ -7,6 +7,7 @@
 
 #include "cli/command_line.hpp"
 #include "harness/measure.hpp"
+#include "kernels/threads.hpp"
 
 // The options that benchmarks share. A field's value before `add_options` is its default.
 namespace fabmark {
@@ -41,5 +42,8 @@ void add_options(CommandLine& command_line, OutputOptions& options);
 
 /// -p, -f, -d and --timeout.
 void add_options(CommandLine& command_line, FabricOptions& options);
+
+/// --parallel-copy-size.
+void add_options(CommandLine& command_line, Threads& threads);
 
 }  // namespace fabmark
