@@ -1,0 +1,55 @@
+#include "kernels/copy.hpp"
+
+#include <array>
+#include <cstring>
+
+#include "core/names.hpp"
+#include "core/units.hpp"
+#include "kernels/kernel.hpp"
+
+namespace fabmark {
+namespace {
+
+const Threads& threads_of_process() {
+  static const Threads threads = default_threads();
+  return threads;
+}
+
+/// Kept out of line, so that a small copy pays for no stack frame.
+[[gnu::noinline]] void* shared_copy(void* to, const void* from, std::size_t bytes, const Threads& threads) {
+  const std::array targets{static_cast<std::byte*>(to)};
+  Kernel::copy_bytes()({.left = static_cast<const std::byte*>(from),
+                        .targets = targets,
+                        .count = bytes,
+                        .streaming = worth_streaming(bytes)},
+                       threads);
+  return to;
+}
+
+}  // namespace
+
+bool worth_streaming(std::size_t bytes) { return bytes >= 16 * MiB; }
+
+void* parallel_copy(void* to, const void* from, std::size_t bytes, const Threads& threads) {
+  return threads.share(bytes) ? shared_copy(to, from, bytes, threads) : std::memcpy(to, from, bytes);
+}
+
+void* parallel_copy(void* to, const void* from, std::size_t bytes) {
+  return parallel_copy(to, from, bytes, threads_of_process());
+}
+
+void parallel_copy(std::span<std::byte> to, DataType to_type, std::span<const std::byte> from,
+                   DataType from_type) {
+  const std::size_t count = from.size() / size_of(from_type);
+  if (from.size() % size_of(from_type) != 0 || to.size() != count * size_of(to_type)) {
+    fail<UsageError>(
+        "cannot copy {} bytes of {} to {} bytes of {}: both must hold the same whole number of elements",
+        from.size(), name_of(from_type), to.size(), name_of(to_type));
+  }
+  const std::array targets{to.data()};
+  Kernel::cast(from_type, to_type)(
+      {.left = from.data(), .targets = targets, .count = count, .streaming = worth_streaming(to.size())},
+      threads_of_process());
+}
+
+}  // namespace fabmark

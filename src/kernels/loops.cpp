@@ -1,0 +1,135 @@
+#include "kernels/loops.hpp"
+
+#include <cstring>
+
+#include "kernels/scalar.hpp"
+
+// Before AVX2 there is no fp16 conversion, and Highway's stand-in does not round. SVE machines have NEON.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/loops.cpp"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+#include "kernels/vector-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace fabmark::HWY_NAMESPACE {
+
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+
+struct Bytes {
+  const std::byte* source;
+  HWY_INLINE Vector<std::uint8_t> operator()(std::size_t i) const {
+    return load_bytes(Full<std::uint8_t>(), source + i);
+  }
+};
+
+/// Stores as many elements as fill whole vectors, and returns their number.
+template <std::size_t ElementSize, class Source>
+HWY_INLINE std::size_t store_vectors(Source source, std::byte* first, std::byte* second, std::size_t count,
+                                     bool streaming) {
+  const Full<std::uint8_t> d;
+  constexpr std::size_t step = lanes<std::uint8_t> / ElementSize;
+  const std::size_t end = count / step * step;
+  auto* const one = reinterpret_cast<std::uint8_t*>(first);
+  auto* const two = reinterpret_cast<std::uint8_t*>(second);
+  if (streaming) {
+    for (std::size_t i = 0; i < end; i += step) {
+      const auto v = source(i);
+      Stream(v, d, one + i * ElementSize);
+      if (two != nullptr) Stream(v, d, two + i * ElementSize);
+    }
+  } else {
+    for (std::size_t i = 0; i < end; i += step) {
+      const auto v = source(i);
+      StoreU(v, d, one + i * ElementSize);
+      if (two != nullptr) StoreU(v, d, two + i * ElementSize);
+    }
+  }
+  return end;
+}
+
+#else
+
+struct Bytes {
+  const std::byte* source;
+};
+
+template <Operation Op, class From, class To>
+struct Results {
+  const std::byte* left;
+  const std::byte* right;
+};
+
+template <std::size_t ElementSize, class Source>
+std::size_t store_vectors(Source, std::byte*, std::byte*, std::size_t, bool) {
+  return 0;
+}
+
+#endif
+
+template <std::size_t ElementSize>
+void copy_loop(const std::byte* left, const std::byte* /*right*/, std::byte* first, std::byte* second,
+               std::size_t count, bool streaming) {
+  const std::size_t bytes = count * ElementSize;
+  // For one ordinary target the C library is hard to beat.
+  const bool plain = second == nullptr && !streaming;
+  const std::size_t done = plain ? 0 : store_vectors<1>(Bytes{left}, first, second, bytes, streaming);
+  if (done == bytes) return;
+  if (second != nullptr) std::memmove(second + done, left + done, bytes - done);
+  std::memmove(first + done, left + done, bytes - done);
+}
+
+template <Operation Op, class From, class To>
+void loop(const std::byte* left, const std::byte* right, std::byte* first, std::byte* second,
+          std::size_t count, bool streaming) {
+  const std::size_t done =
+      store_vectors<sizeof(To)>(Results<Op, From, To>{left, right}, first, second, count, streaming);
+  if (done < count) scalar::loop<Op, From, To>(left, right, first, second, done, count);
+}
+
+template <class From, class To>
+Loop loop_between(Operation operation) {
+  using enum Operation;
+  if (operation == sum) return loop<sum, From, To>;
+  if constexpr (std::is_same_v<From, To>) {
+    if (operation == prod) return loop<prod, From, To>;
+    if (operation == min) return loop<min, From, To>;
+    if (operation == max) return loop<max, From, To>;
+    return copy_loop<sizeof(To)>;
+  } else {
+    return loop<cast, From, To>;
+  }
+}
+
+Loop find_loop(Operation operation, DataType from, DataType to) {
+  return with_element_type(from, [&]<class From>(From) {
+    return with_element_type(to, [&]<class To>(To) { return loop_between<From, To>(operation); });
+  });
+}
+
+Loop find_byte_loop() { return copy_loop<1>; }
+
+}  // namespace fabmark::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace fabmark {
+
+HWY_EXPORT(find_loop);
+HWY_EXPORT(find_byte_loop);
+
+Loop choose_loop(Operation operation, DataType from, DataType to) {
+  return HWY_DYNAMIC_DISPATCH(find_loop)(operation, from, to);
+}
+
+Loop choose_byte_loop() { return HWY_DYNAMIC_DISPATCH(find_byte_loop)(); }
+
+void fence_streaming_stores() { hwy::FlushStream(); }
+
+}  // namespace fabmark
+#endif

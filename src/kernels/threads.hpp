@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+namespace fabmark {
+
+/// How a large copy or reduction is shared among OpenMP threads.
+struct Threads {
+  int count = 1;
+  std::size_t threshold = 0;  ///< bytes of one target, from which the threads are used
+
+  bool share(std::size_t bytes) const { return bytes >= threshold && count > 1; }
+};
+
+/// The cores that this process is bound to, divided among the ranks that are bound to the same ones, and no
+/// more than OMP_NUM_THREADS. The threshold is FABMARK_PARALLEL_COPY_SIZE if that is set.
+Threads default_threads(int ranks_sharing_these_cores = 1);
+
+}  // namespace fabmark
