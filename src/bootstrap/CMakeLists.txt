@@ -1,0 +1,1 @@
+fabmark_component(bootstrap SOURCES socket.cpp USES fabmark_core)

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/clock.hpp"
+#include "core/descriptor.hpp"
+
+namespace fabmark {
+
+/// A numeric IPv4 or IPv6 address and a port.
+struct SocketAddress {
+  std::string ip;
+  std::uint16_t port = 0;
+
+  /// "10.0.0.1:9228" or "[::1]:9228".
+  std::string text() const;
+
+  bool operator==(const SocketAddress&) const = default;
+};
+
+/// A TCP connection that carries whole messages. No call blocks for longer than it is told to. Failures are
+/// FabricErrors that name the peer.
+class Socket {
+ public:
+  /// A longer message is refused from its header, before any of it is stored.
+  static constexpr std::size_t max_message = 65536;
+
+  /// Tries every address of `host`, again and again until `timeout`, as the server may start later.
+  /// `source` is the local address to use, if any.
+  static Socket connect(const std::string& host, std::uint16_t port, Duration timeout,
+                        const std::string& source = "");
+
+  /// Takes over a connected descriptor.
+  explicit Socket(Descriptor connected);
+
+  void send(std::string_view message, Duration timeout);
+
+  /// The next message, if all of it arrives within `wait`. Throws once the peer has hung up and every
+  /// message before that has been read.
+  std::optional<std::string> poll(Duration wait = {});
+
+  /// As poll(), but silence is an error too.
+  std::string receive(Duration timeout);
+
+  /// Whether the peer has closed its end. It reads nothing, so any thread may ask.
+  bool hung_up() const;
+
+  int fd() const { return fd_.get(); }
+  const SocketAddress& own_address() const { return own_; }
+  const SocketAddress& peer_address() const { return peer_; }
+
+ private:
+  std::size_t missing_bytes() const;
+
+  Descriptor fd_;
+  SocketAddress own_;
+  SocketAddress peer_;
+  std::string partial_;
+};
+
+class Listener {
+ public:
+  /// An empty `address` means all of this host's, IPv4 and IPv6. Port 0 means any free one.
+  Listener(const std::string& address, std::uint16_t port);
+
+  /// The next connection, if one arrives within `wait`.
+  std::optional<Socket> accept(Duration wait = {});
+
+  int fd() const { return fd_.get(); }
+  SocketAddress address() const;
+
+ private:
+  Descriptor fd_;
+};
+
+}  // namespace fabmark

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "core/names.hpp"
+
+namespace fabmark {
+
+/// `base` changes the target; `fetch` also returns its old value; `compare` takes a second operand too.
+enum class AtomicForm { base, fetch, compare };
+
+// Both lists are in the order of libfabric's enums.
+// clang-format off
+enum class AtomicOp {
+  min, max, sum, prod, lor, land, bor, band, lxor, bxor, read, write,
+  cswap, cswap_ne, cswap_le, cswap_lt, cswap_ge, cswap_gt, mswap,
+};
+enum class AtomicType {
+  int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32, float64, float_complex, double_complex,
+  long_double, long_double_complex, int128, uint128,
+};
+
+template <>
+inline constexpr std::array names_of<AtomicForm>{"base", "fetch", "compare"};
+template <>
+inline constexpr std::array names_of<AtomicOp>{
+    "min", "max", "sum", "prod", "lor", "land", "bor", "band", "lxor", "bxor", "read", "write",
+    "cswap", "cswap_ne", "cswap_le", "cswap_lt", "cswap_ge", "cswap_gt", "mswap"};
+template <>
+inline constexpr std::array names_of<AtomicType>{
+    "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float", "double",
+    "float_complex", "double_complex", "long_double", "long_double_complex", "int128", "uint128"};
+// clang-format on
+
+struct AtomicKind {
+  AtomicForm form = AtomicForm::base;
+  AtomicOp op = AtomicOp::min;
+  AtomicType type = AtomicType::int8;
+};
+
+/// Whether libfabric defines this form of the operation at all.
+constexpr bool has_form(AtomicOp op, AtomicForm form) {
+  if (op >= AtomicOp::cswap) return form == AtomicForm::compare;
+  return form == AtomicForm::fetch || (form == AtomicForm::base && op != AtomicOp::read);
+}
+
+/// The local side of one atomic operation: arrays of `count` elements in one registered region.
+struct AtomicBuffers {
+  std::size_t count;
+  const std::byte* operand;
+  const std::byte* compare;
+  std::byte* result;
+};
+
+}  // namespace fabmark

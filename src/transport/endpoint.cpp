@@ -1,0 +1,180 @@
+#include "transport/endpoint.hpp"
+
+#include <rdma/fi_cm.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <random>
+
+#include "core/units.hpp"
+
+namespace fabmark {
+namespace {
+
+ProviderLimits cut_to_depth(ProviderLimits limits, std::size_t depth) {
+  limits.transmit_queue = std::min(limits.transmit_queue, depth);
+  limits.receive_queue = std::min(limits.receive_queue, depth);
+  return limits;
+}
+
+/// A key that a stranger cannot guess, for providers that let the caller choose.
+std::uint64_t random_key(std::size_t key_bytes) {
+  std::random_device random;
+  const std::uint64_t key = (std::uint64_t{random()} << 32) | random();
+  return key >> (65 - 8 * std::clamp<std::size_t>(key_bytes, 1, 8));
+}
+
+std::string memlock_hint() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return "";
+  return fmt::format(". The limit on locked memory is {}: raise it with 'ulimit -l', or use smaller sizes",
+                     format_bytes(limit.rlim_cur));
+}
+
+}  // namespace
+
+Endpoint::Endpoint(Provider provider, const EndpointOptions& options)
+    : provider_(std::move(provider)),
+      options_(options),
+      limits_(cut_to_depth(provider_.limits(), options.depth)),
+      transmit_flags_((options.counters ? 0 : FI_COMPLETION) |
+                      (provider_.requirement().delivery_complete ? FI_DELIVERY_COMPLETE : 0)),
+      connected_(provider_.requirement().type != EndpointType::msg) {
+  fi_info* info = provider_.info();
+  fabric_ =
+      open<fid_fabric>("fi_fabric", [&](auto out) { return fi_fabric(info->fabric_attr, out, nullptr); });
+  if (!connected_) {
+    fi_eq_attr attributes{.wait_obj = FI_WAIT_UNSPEC};
+    events_ = open<fid_eq>("fi_eq_open",
+                           [&](auto out) { return fi_eq_open(fabric_.get(), &attributes, out, nullptr); });
+    if (options.listen) listen();
+    return;
+  }
+  open_endpoint(info);
+  if (provider_.name() == "shm") {
+    const std::string name = address();
+    shared_memory_name_ = name.substr(name.find("://") + 3);
+  }
+}
+
+Endpoint::~Endpoint() {
+  // Regions that are bound to the endpoint go before it if the provider lets them, and all others after it.
+  const bool bound = (provider_.info()->domain_attr->mr_mode & FI_MR_ENDPOINT) != 0;
+  for (const auto& region : regions_) {
+    const auto handle = region.lock();
+    if (bound && handle && fi_close(&(*handle)->fid) == 0) std::ignore = handle->release();
+  }
+  endpoint_.reset();
+  for (const auto& region : regions_) {
+    if (const auto handle = region.lock()) handle->reset();
+  }
+}
+
+void Endpoint::open_queues() {
+  const fi_wait_obj wait = options_.blocking ? FI_WAIT_UNSPEC : FI_WAIT_NONE;
+  fid_domain* domain = domain_.get();
+  fi_cq_attr queue{
+      .size = limits_.transmit_queue + limits_.receive_queue, .format = FI_CQ_FORMAT_DATA, .wait_obj = wait};
+  queue_ = open<fid_cq>("fi_cq_open", [&](auto out) { return fi_cq_open(domain, &queue, out, nullptr); });
+  if (options_.counters) {
+    fi_cntr_attr counter{.events = FI_CNTR_EVENTS_COMP, .wait_obj = wait};
+    const auto open_counter = [&](auto out) { return fi_cntr_open(domain, &counter, out, nullptr); };
+    transmit_counter_ = open<fid_cntr>("fi_cntr_open", open_counter);
+    receive_counter_ = open<fid_cntr>("fi_cntr_open", open_counter);
+  }
+  if (!events_) {
+    fi_av_attr peers{.type = FI_AV_TABLE, .count = options_.peers};
+    peers_ = open<fid_av>("fi_av_open", [&](auto out) { return fi_av_open(domain, &peers, out, nullptr); });
+  }
+}
+
+void Endpoint::open_endpoint(fi_info* info) {
+  domain_ =
+      open<fid_domain>("fi_domain", [&](auto out) { return fi_domain(fabric_.get(), info, out, nullptr); });
+  open_queues();
+  endpoint_ =
+      open<fid_ep>("fi_endpoint", [&](auto out) { return fi_endpoint(domain_.get(), info, out, nullptr); });
+
+  const auto bind = [&](fid& object, std::uint64_t flags) {
+    check("fi_ep_bind", fi_ep_bind(endpoint_.get(), &object, flags));
+  };
+  bind(events_ ? events_->fid : peers_->fid, 0);
+  bind(queue_->fid, FI_TRANSMIT | FI_RECV | (options_.counters ? FI_SELECTIVE_COMPLETION : 0));
+  if (options_.counters) {
+    const Requirement& need = provider_.requirement();
+    bind(transmit_counter_->fid, FI_SEND | (need.rma || need.atomics ? FI_WRITE | FI_READ : 0));
+    bind(receive_counter_->fid, FI_RECV);
+  }
+  check("fi_enable", fi_enable(endpoint_.get()));
+}
+
+std::string Endpoint::address() const {
+  if (events_ && !listener_) return "";
+  std::string bytes(512, '\0');
+  std::size_t length = bytes.size();
+  check("fi_getname", fi_getname(listener_ ? &listener_->fid : &endpoint_->fid, bytes.data(), &length));
+  bytes.resize(length);
+  return bytes;
+}
+
+Peer Endpoint::add_peer(std::string_view address, std::string label) {
+  // The provider takes no length, so a short address from the network must not let it read past the end.
+  std::string padded(address);
+  padded.resize(address.size() + 512);
+  Peer peer = any_peer;
+  if (!events_) {
+    const int count = fi_av_insert(peers_.get(), padded.data(), 1, &peer, 0, nullptr);
+    if (count != 1) {
+      fail<FabricError>("fi_av_insert failed on {} for {}, after {} peers: {}", provider_.name(), label,
+                        labels_.size(),
+                        count < 0 ? fabric_error_text(count) : "a wrong address, or too many peers");
+    }
+  }
+  labels_[peer] = std::move(label);
+  if (events_ && !listener_) connect(padded.substr(0, address.size()));
+  return peer;
+}
+
+void Endpoint::unlink_shared_memory() const {
+  if (!shared_memory_name_.empty()) shm_unlink(shared_memory_name_.c_str());
+}
+
+Region Endpoint::register_memory(ConstBytes memory, Access access) {
+  const fi_domain_attr& domain = *provider_.info()->domain_attr;
+  const auto needs = [&](int mode) { return (domain.mr_mode & mode) != 0; };
+  const bool remote = access == Access::remote;
+  if (memory.empty() || (!remote && !needs(FI_MR_LOCAL))) return {};
+
+  const Requirement& need = provider_.requirement();
+  const std::uint64_t rights = FI_SEND | FI_RECV | (need.rma || need.atomics ? FI_READ | FI_WRITE : 0) |
+                               (remote ? FI_REMOTE_READ | FI_REMOTE_WRITE : 0);
+  const std::uint64_t key = needs(FI_MR_PROV_KEY) ? 0 : random_key(domain.mr_key_size);
+  fid_mr* opened = nullptr;
+  if (const int code =
+          fi_mr_reg(domain_.get(), memory.data(), memory.size(), rights, 0, key, 0, &opened, nullptr)) {
+    fail<UsageError>("fi_mr_reg of {} bytes failed on {}: {}{}", memory.size(), provider_.name(),
+                     fabric_error_text(code), memlock_hint());
+  }
+  Region region;
+  region.registration_ = std::make_shared<Handle<fid_mr>>(opened);
+  std::erase_if(regions_, [](const auto& earlier) { return earlier.expired(); });
+  regions_.push_back(region.registration_);
+  if (needs(FI_MR_ENDPOINT)) {
+    check("fi_mr_bind", fi_mr_bind(opened, &endpoint_->fid, 0));
+    check("fi_mr_enable", fi_mr_enable(opened));
+  }
+  region.descriptor_ = fi_mr_desc(opened);
+  region.key_ = remote ? fi_mr_key(opened) : 0;
+  region.remote_address_ = needs(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(memory.data()) : 0;
+  return region;
+}
+
+void Endpoint::check(const char* call, long code) const {
+  if (code == -FI_ENOSYS || code == -FI_EOPNOTSUPP) {
+    fail<UsageError>("{} does not support {} as it is needed here", provider_.name(), call);
+  }
+  if (code != 0) fail<FabricError>("{} failed on {}: {}", call, provider_.name(), fabric_error_text(code));
+}
+
+}  // namespace fabmark

@@ -1,0 +1,248 @@
+#pragma once
+
+#include <rdma/fi_endpoint.h>
+#include <rdma/fi_errno.h>
+#include <rdma/fi_rma.h>
+#include <rdma/fi_tagged.h>
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "transport/atomic.hpp"
+#include "transport/operation.hpp"
+#include "transport/provider.hpp"
+
+namespace fabmark {
+
+struct EndpointOptions {
+  std::size_t peers = 1;
+  std::size_t depth = 4096;   ///< most operations outstanding each way, if the provider's queues allow
+  bool counters = false;      ///< count completions instead of queueing them
+  bool blocking = false;      ///< allow wait_for_transmits and wait_for_receives to sleep
+  bool exact_lengths = true;  ///< a message shorter than its receive is an error
+  bool listen = false;        ///< of two msg endpoints, the one that accepts
+};
+
+enum class Access { local, remote };
+
+struct WriteOptions {
+  bool delivered = false;             ///< complete only once the data is visible at the target
+  std::optional<std::uint32_t> data;  ///< for the target's completion queue
+};
+
+/// A libfabric endpoint with its own domain and queues, for one thread at a time.
+///
+/// Nothing here waits. A post returns false if the provider has no room: nothing was posted, so call
+/// progress() and try again. Transfers move only while both sides call progress(). Failures are FabricErrors
+/// that name the call, the provider and the peer. Before destroying an endpoint, finish its operations and
+/// agree with the peers; buffers and operations that are still posted must outlive it.
+class Endpoint {
+ public:
+  using Bytes = std::span<std::byte>;
+  using ConstBytes = std::span<const std::byte>;
+
+  explicit Endpoint(Provider provider, const EndpointOptions& options = {});
+  Endpoint(const Endpoint&) = delete;
+  Endpoint& operator=(const Endpoint&) = delete;
+  ~Endpoint();
+
+  const Provider& provider() const { return provider_; }
+
+  /// The provider's, with the queues cut to `depth`.
+  const ProviderLimits& limits() const { return limits_; }
+
+  /// The bytes that a peer gives to add_peer.
+  std::string address() const;
+
+  /// `label` names the peer in errors. A msg endpoint has one peer, and starts to connect to it here.
+  Peer add_peer(std::string_view address, std::string label);
+
+  /// Drives a msg endpoint's connection; it can be used once this is true. Others are always connected.
+  bool connected();
+
+  /// Removes the shm provider's file, so that not even SIGKILL leaves it behind. Call it only once a message
+  /// has gone to or come from every peer: libfabric 2 maps the file at the first transfer, not in add_peer.
+  /// It does nothing on other providers, and any thread may call it.
+  void unlink_shared_memory() const;
+
+  /// Every buffer but an injected one must lie in a region. Its pages must have been touched.
+  Region register_memory(ConstBytes memory, Access access = Access::local);
+
+  [[nodiscard]] bool post_send(ConstBytes data, const Region& region, Peer peer, Tag tag, Operation& op) {
+    return transmitted("fi_tsend", peer, op,
+                       fi_tsend(endpoint_.get(), data.data() - limits_.prefix, data.size() + limits_.prefix,
+                                region.descriptor(), peer, tag, &op));
+  }
+  [[nodiscard]] bool post_send(ConstBytes data, const Region& region, Peer peer, Operation& op) {
+    return transmitted("fi_send", peer, op,
+                       fi_send(endpoint_.get(), data.data() - limits_.prefix, data.size() + limits_.prefix,
+                               region.descriptor(), peer, &op));
+  }
+
+  /// A send of at most limits().inject bytes, whose buffer is free at once. It has no completion.
+  [[nodiscard]] bool inject(ConstBytes data, Peer peer, Tag tag) {
+    return injected(
+        "fi_tinject", peer,
+        fi_tinject(endpoint_.get(), data.data() - limits_.prefix, inject_length(data), peer, tag));
+  }
+  [[nodiscard]] bool inject(ConstBytes data, Peer peer) {
+    return injected("fi_inject", peer,
+                    fi_inject(endpoint_.get(), data.data() - limits_.prefix, inject_length(data), peer));
+  }
+
+  /// `peer` only names the sender in errors. Never post less room than the message needs: some providers
+  /// hang.
+  [[nodiscard]] bool post_receive(Bytes room, const Region& region, Peer peer, Tag tag, Operation& op) {
+    return receiving("fi_trecv", peer, room.size(), op,
+                     fi_trecv(endpoint_.get(), room.data() - limits_.prefix, room.size() + limits_.prefix,
+                              region.descriptor(), any_peer, tag, 0, &op));
+  }
+  [[nodiscard]] bool post_receive(Bytes room, const Region& region, Peer peer, Operation& op) {
+    return receiving("fi_recv", peer, room.size(), op,
+                     fi_recv(endpoint_.get(), room.data() - limits_.prefix, room.size() + limits_.prefix,
+                             region.descriptor(), any_peer, &op));
+  }
+
+  [[nodiscard]] bool post_write(ConstBytes data, const Region& region, const RemoteMemory& target,
+                                const WriteOptions& options, Operation& op) {
+    const iovec local{const_cast<std::byte*>(data.data()), data.size()};
+    const fi_rma_iov remote{target.address, data.size(), target.key};
+    void* descriptor = region.descriptor();
+    const fi_msg_rma message{&local, &descriptor, 1, target.peer, &remote, 1, &op, options.data.value_or(0)};
+    const std::uint64_t flags = transmit_flags_ | (options.delivered ? FI_DELIVERY_COMPLETE : 0) |
+                                (options.data ? FI_REMOTE_CQ_DATA : 0);
+    return transmitted("fi_writemsg", target.peer, op, fi_writemsg(endpoint_.get(), &message, flags));
+  }
+
+  [[nodiscard]] bool inject_write(ConstBytes data, const RemoteMemory& target,
+                                  std::optional<std::uint32_t> remote_data = {}) {
+    const std::size_t length = inject_length(data);
+    return injected("fi_inject_write", target.peer,
+                    remote_data ? fi_inject_writedata(endpoint_.get(), data.data(), length, *remote_data,
+                                                      target.peer, target.address, target.key)
+                                : fi_inject_write(endpoint_.get(), data.data(), length, target.peer,
+                                                  target.address, target.key));
+  }
+
+  [[nodiscard]] bool post_read(Bytes room, const Region& region, const RemoteMemory& source, Operation& op) {
+    return transmitted("fi_read", source.peer, op,
+                       fi_read(endpoint_.get(), room.data(), room.size(), region.descriptor(), source.peer,
+                               source.address, source.key, &op));
+  }
+
+  /// The most elements in one such operation; 0 if the provider lacks it.
+  std::size_t atomic_limit(AtomicKind kind) const;
+
+  /// Completes once the target has changed, in every form.
+  [[nodiscard]] bool post_atomic(AtomicKind kind, const AtomicBuffers& local, const Region& region,
+                                 const RemoteMemory& target, Operation& operation);
+
+  /// Moves transfers along and marks the finished operations. True if any finished.
+  bool progress() { return options_.counters ? read_counters() : read_queue(); }
+
+  /// As progress(), but a `blocking` endpoint sleeps until one more finishes or `limit` passes.
+  bool wait_for_transmits(std::chrono::milliseconds limit);
+  bool wait_for_receives(std::chrono::milliseconds limit);
+
+  /// Running totals since the endpoint was opened.
+  struct Counts {
+    std::uint64_t transmits_posted = 0;
+    std::uint64_t transmits_done = 0;
+    std::uint64_t receives_posted = 0;
+    std::uint64_t receives_done = 0;
+    std::uint64_t remote_writes = 0;    ///< writes with data that have landed here
+    std::uint32_t remote_data_sum = 0;  ///< of their data
+  };
+  const Counts& counts() const { return counts_; }
+
+ private:
+  bool accepted(const char* call, Peer peer, ssize_t code) const {
+    if (code != 0 && code != -FI_EAGAIN) [[unlikely]] {
+      fail_transfer(call, peer, fabric_error_text(code));
+    }
+    return code == 0;
+  }
+  void track(const char* call, Peer peer, bool is_receive, Operation& op) const {
+    op.call_ = call;
+    op.peer_ = peer;
+    op.is_receive_ = is_receive;
+    op.done_ = options_.counters;
+  }
+  bool transmitted(const char* call, Peer peer, Operation& op, ssize_t code) {
+    if (!accepted(call, peer, code)) return false;
+    track(call, peer, false, op);
+    ++counts_.transmits_posted;
+    return true;
+  }
+  bool receiving(const char* call, Peer peer, std::size_t length, Operation& op, ssize_t code) {
+    if (!accepted(call, peer, code)) return false;
+    track(call, peer, true, op);
+    op.length_ = length;
+    ++counts_.receives_posted;
+    return true;
+  }
+  bool injected(const char* call, Peer peer, ssize_t code) {
+    if (!accepted(call, peer, code)) return false;
+    // A counter counts an inject, though a queue does not.
+    if (options_.counters) ++counts_.transmits_posted;
+    return true;
+  }
+  std::size_t inject_length(ConstBytes data) const {
+    // Some providers corrupt a longer one instead of refusing it.
+    if (data.size() > limits_.inject) [[unlikely]] {
+      fail_transfer("an inject", any_peer, "it is over the provider's limit");
+    }
+    return data.size() + limits_.prefix;
+  }
+
+  void open_queues();
+  void open_endpoint(fi_info* info);
+  void listen();
+  void connect(const std::string& address);
+  void check(const char* call, long code) const;
+  template <class Fid, class Call>
+  Handle<Fid> open(const char* name, const Call& call) const;
+
+  bool read_queue(std::optional<std::chrono::milliseconds> sleep = {});
+  bool read_counters();
+  bool wait_for(fid_cntr* counter, std::uint64_t done, std::chrono::milliseconds limit);
+  void complete(const fi_cq_data_entry& entry);
+  [[noreturn]] void fail_from_queue(ssize_t code) const;
+  [[noreturn]] void fail_transfer(const char* call, Peer peer, const std::string& reason) const;
+
+  Provider provider_;
+  EndpointOptions options_;
+  ProviderLimits limits_;
+  std::uint64_t transmit_flags_;
+  Counts counts_;
+  std::uint32_t counter_polls_ = 0;
+  bool connected_;
+  std::map<Peer, std::string> labels_;
+  std::string shared_memory_name_;
+  std::vector<std::weak_ptr<Handle<fid_mr>>> regions_;
+
+  // In the order of opening.
+  Handle<fid_fabric> fabric_;
+  Handle<fid_eq> events_;
+  Handle<fid_pep> listener_;
+  Handle<fid_domain> domain_;
+  Handle<fid_av> peers_;
+  Handle<fid_cq> queue_;
+  Handle<fid_cntr> transmit_counter_;
+  Handle<fid_cntr> receive_counter_;
+  Handle<fid_ep> endpoint_;
+};
+
+template <class Fid, class Call>
+Handle<Fid> Endpoint::open(const char* name, const Call& call) const {
+  Fid* opened = nullptr;
+  check(name, call(&opened));
+  return Handle<Fid>(opened);
+}
+
+}  // namespace fabmark

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "transport/handle.hpp"
+#include "transport/requirement.hpp"
+
+namespace fabmark {
+
+struct ProviderLimits {
+  std::size_t inject;          ///< the longest payload that may be injected
+  std::size_t message;         ///< the longest payload
+  std::size_t transmit_queue;  ///< operations that may be outstanding
+  std::size_t receive_queue;
+  std::size_t prefix;  ///< registered bytes to leave free before every datagram buffer
+};
+
+/// One way to open an endpoint: a provider on one interface, as it answered a requirement.
+class Provider {
+ public:
+  Provider(const fi_info& info, Requirement requirement);
+
+  /// As libfabric returned it, such as "tcp;ofi_rxm".
+  std::string name() const { return info_->fabric_attr->prov_name; }
+  std::string fabric() const;
+  std::string domain() const;
+
+  /// The interface's numeric IP address, or empty if it has none.
+  std::string address() const;
+
+  bool is_shared_memory() const;
+  bool uses_kernel_sockets() const;
+  ProviderLimits limits() const;
+
+  /// Whether a message cannot overtake the writes before it.
+  bool orders_writes() const;
+
+  /// Whether a write with data uses up one of the target's receives.
+  bool remote_data_takes_receive() const { return (info_->rx_attr->mode & FI_RX_CQ_DATA) != 0; }
+
+  const Requirement& requirement() const { return requirement_; }
+  fi_info* info() const { return info_.get(); }
+
+ private:
+  std::shared_ptr<fi_info> info_;
+  Requirement requirement_;
+};
+
+/// Every match, fastest first: shared memory, network cards, then TCP and UDP. A provider appears once for
+/// each of its interfaces and addresses.
+std::vector<Provider> find_providers(const Requirement& requirement);
+
+/// For a requirement with no match: the part of it that failed, and the providers that would do.
+std::string explain_no_provider(const Requirement& requirement);
+
+/// As find_providers, but no match is a UsageError with that explanation.
+std::vector<Provider> require_providers(const Requirement& requirement);
+
+}  // namespace fabmark
