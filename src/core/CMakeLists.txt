@@ -1,3 +1,3 @@
 fabmark_component(core
-  SOURCES deadline.cpp error.cpp memory.cpp sizes.cpp traffic.cpp units.cpp
+  SOURCES deadline.cpp error.cpp layout.cpp layout_syntax.cpp memory.cpp sizes.cpp traffic.cpp units.cpp
   USES fmt::fmt Threads::Threads)
