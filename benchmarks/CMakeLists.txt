@@ -1,1 +1,2 @@
 # One short main per program.
+fabmark_program(copy fabmark_roofline)
