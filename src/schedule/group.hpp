@@ -1,0 +1,68 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <span>
+
+namespace fabmark::schedule {
+
+/// The ranks that run an algorithm together, as one of them sees it. It does not own the list.
+class Group {
+ public:
+  /// Ranks 0 to size - 1.
+  Group(int size, int rank) : size_(size), me_(rank) {}
+
+  Group(std::span<const int> ranks, int rank)
+      : ranks_(ranks.data()),
+        size_(static_cast<int>(ranks.size())),
+        me_(static_cast<int>(std::find(ranks.begin(), ranks.end(), rank) - ranks.begin())) {}
+
+  int size() const { return size_; }
+  int me() const { return me_; }
+
+  /// The rank of a member.
+  int operator[](int member) const { return ranks_ != nullptr ? ranks_[member] : member; }
+
+  /// The member this many places on, round the ring; |distance| is at most size().
+  int ahead(int distance) const {
+    const int member = me_ + distance;
+    if (member < 0) return member + size_;
+    return member >= size_ ? member - size_ : member;
+  }
+
+ private:
+  const int* ranks_ = nullptr;
+  int size_;
+  int me_;
+};
+
+/// Where each member's part of a tile lies.
+class Parts {
+ public:
+  /// One range, cut as evenly as can be. With fewer elements than members, the last parts are empty.
+  static Parts slices(std::size_t length, int members) {
+    const auto parts = static_cast<std::size_t>(members);
+    return {length / parts, length / parts, length % parts};
+  }
+
+  /// The same tile of every member's block.
+  static Parts blocks(std::size_t stride, std::size_t length) { return {stride, length, 0}; }
+
+  std::size_t offset(int member) const {
+    const auto index = static_cast<std::size_t>(member);
+    return index * stride_ + std::min(index, longer_);
+  }
+  std::size_t length(int member) const {
+    return length_ + (static_cast<std::size_t>(member) < longer_ ? 1 : 0);
+  }
+
+ private:
+  Parts(std::size_t stride, std::size_t length, std::size_t longer)
+      : stride_(stride), length_(length), longer_(longer) {}
+
+  std::size_t stride_;
+  std::size_t length_;
+  std::size_t longer_;
+};
+
+}  // namespace fabmark::schedule
