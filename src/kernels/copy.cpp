@@ -1,7 +1,6 @@
 #include "kernels/copy.hpp"
 
 #include <array>
-#include <cstring>
 
 #include "core/names.hpp"
 #include "core/units.hpp"
@@ -15,26 +14,19 @@ const Threads& threads_of_process() {
   return threads;
 }
 
-/// Kept out of line, so that a small copy pays for no stack frame.
-[[gnu::noinline]] void* shared_copy(void* to, const void* from, std::size_t bytes, const Threads& threads) {
-  const std::array targets{static_cast<std::byte*>(to)};
-  Kernel::copy_bytes()({.left = static_cast<const std::byte*>(from),
-                        .targets = targets,
-                        .count = bytes,
-                        .streaming = worth_streaming(bytes)},
-                       threads);
-  return to;
-}
-
 }  // namespace
 
 bool worth_streaming(std::size_t bytes) { return bytes >= 16 * MiB; }
 
-void* parallel_copy(void* to, const void* from, std::size_t bytes, const Threads& threads) {
-  return threads.share(bytes) ? shared_copy(to, from, bytes, threads) : std::memcpy(to, from, bytes);
+void* copy_with_threads(void* to, const void* from, std::size_t bytes, int threads) {
+  const std::array targets{static_cast<std::byte*>(to)};
+  const Operands operands{static_cast<const std::byte*>(from), nullptr, targets, bytes,
+                          worth_streaming(bytes)};
+  Kernel::copy_bytes()(operands, {.count = threads, .threshold = 0});
+  return to;
 }
 
-void* parallel_copy(void* to, const void* from, std::size_t bytes) {
+void* detail::long_copy(void* to, const void* from, std::size_t bytes) {
   return parallel_copy(to, from, bytes, threads_of_process());
 }
 

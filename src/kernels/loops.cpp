@@ -43,11 +43,13 @@ HWY_INLINE std::size_t store_vectors(Source source, std::byte* first, std::byte*
       Stream(v, d, one + i * ElementSize);
       if (two != nullptr) Stream(v, d, two + i * ElementSize);
     }
+  } else if (two == nullptr) {
+    for (std::size_t i = 0; i < end; i += step) StoreU(source(i), d, one + i * ElementSize);
   } else {
     for (std::size_t i = 0; i < end; i += step) {
       const auto v = source(i);
       StoreU(v, d, one + i * ElementSize);
-      if (two != nullptr) StoreU(v, d, two + i * ElementSize);
+      StoreU(v, d, two + i * ElementSize);
     }
   }
   return end;
