@@ -1,0 +1,10 @@
+fabmark_component(workloads
+  SOURCES dataset.cpp kmeans.cpp libsvm.cpp matrix.cpp product.cpp svrg.cpp
+  USES fabmark_core)
+target_link_libraries(fabmark_workloads PRIVATE Eigen3::Eigen)
+# Ranks already use the cores.
+target_compile_definitions(fabmark_workloads PRIVATE EIGEN_DONT_PARALLELIZE)
+if(MKL_FOUND)
+  target_link_libraries(fabmark_workloads PRIVATE MKL::MKL)
+  target_compile_definitions(fabmark_workloads PRIVATE FABMARK_MKL)
+endif()

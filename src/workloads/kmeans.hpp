@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "core/names.hpp"
+#include "workloads/dataset.hpp"
+
+namespace fabmark {
+
+enum class Init { first, random };
+
+template <>
+inline constexpr std::array names_of<Init>{"first", "random"};
+
+struct KMeansOptions {
+  std::size_t clusters = 10;
+  Init init = Init::first;
+  std::uint64_t seed = 1;
+};
+
+/// Lloyd's algorithm on rows that are split over a team. Its sums are exact and its close calls are settled
+/// in one fixed way, so the clusters do not depend on the storage, the library, the back end or the ranks.
+class KMeans {
+ public:
+  /// Picks the first centres and assigns the rows to them.
+  KMeans(const Dataset& data, const KMeansOptions& options, const Team& team);
+
+  /// Bytes that one of these takes on each rank. Throws a UsageError if the options do not suit the data.
+  static std::uint64_t memory_for(const Dataset& data, const KMeansOptions& options);
+
+  /// Moves each centre to the mean of its rows, and assigns the rows again.
+  void iterate();
+
+  bool converged() const;
+
+  /// The sum of squared distances from all rows to their centres.
+  double objective() const { return totals_.values.back(); }
+
+  /// Rows in each cluster, over all ranks.
+  std::span<const double> sizes() const { return totals_.values.subspan(2 * centres_.size(), clusters_); }
+
+  /// The cluster of each of this rank's rows.
+  const std::vector<std::uint32_t>& labels() const { return labels_; }
+
+  std::size_t message_bytes() const { return totals_.values.size_bytes(); }
+
+ private:
+  void assign();
+  std::size_t nearest(std::size_t row, std::span<double> products) const;
+  double distance(std::size_t row, std::size_t cluster) const;
+  void accumulate(std::size_t column, std::size_t cluster, double value);
+  void move_centres();
+  void refill(std::size_t cluster);
+
+  double& size(std::size_t cluster) { return totals_.values[2 * centres_.size() + cluster]; }
+  double& changes() { return totals_.values[totals_.values.size() - 2]; }
+
+  const Matrix& matrix_;
+  Share share_;
+  std::size_t clusters_;
+  std::vector<double> centres_;  ///< a column for each cluster
+  std::vector<double> centre_norms_;
+  std::vector<double> row_norms_;
+  std::vector<double> products_;
+  std::vector<double> distances_;
+  std::vector<std::uint32_t> labels_;
+  double largest_centre_norm_ = 0;
+  double coarse_anchor_ = 0;
+  double fine_anchor_ = 0;
+  int still_iterations_ = 0;
+
+  /// A coarse and a fine sum for each cell of `centres_`; the sizes; rows that changed cluster; the
+  /// objective.
+  Reduction totals_;
+  Reduction greatest_;
+  Reduction moved_row_;
+};
+
+}  // namespace fabmark

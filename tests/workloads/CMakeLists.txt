@@ -1,0 +1,1 @@
+fabmark_test(workloads SOURCES kmeans_test.cpp libsvm_test.cpp svrg_test.cpp USES fabmark_workloads)
