@@ -5,6 +5,7 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 add_subdirectory(support)
+add_subdirectory(strict)
 add_subdirectory(core)
 add_subdirectory(kernels)
 add_subdirectory(transport)

@@ -45,8 +45,8 @@ bool Endpoint::read_counters() {
     counts_.receives_done = fi_cntr_read(receive_counter_.get());
   }
   if (counts_.transmits_done + counts_.receives_done != before) return true;
-  // Errors and remote data still come through the queue.
-  return (provider_.requirement().remote_data || ++counter_polls_ % 64 == 0) && read_queue();
+  // Errors still come through the queue.
+  return ++counter_polls_ % 64 == 0 && read_queue();
 }
 
 bool Endpoint::wait_for(fid_cntr* counter, std::uint64_t done, std::chrono::milliseconds limit) {

@@ -1,0 +1,228 @@
+// Discovery, domains and memory registration.
+#include <dlfcn.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+
+#include <memory>
+
+#include "strict/objects.hpp"
+
+namespace fabmark::strict {
+namespace {
+
+constexpr int every_mr_mode =
+    FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+constexpr std::uint64_t context_modes = FI_CONTEXT | FI_CONTEXT2;
+constexpr std::uint64_t every_mode = context_modes | FI_MSG_PREFIX | FI_RX_CQ_DATA;
+
+/// Layered providers and MPI make the same calls as the program, and must be left alone.
+bool is_program(const void* caller) {
+  Dl_info from{};
+  Dl_info program{};
+  dladdr(caller, &from);
+  dladdr(reinterpret_cast<void*>(getauxval(AT_PHDR)), &program);  // NOLINT(performance-no-int-to-ptr)
+  return from.dli_fbase == program.dli_fbase;
+}
+
+/// Takes the strict demands out of an fi_info for as long as it lives.
+class Relaxed {
+ public:
+  explicit Relaxed(const fi_info* info)
+      : info_(const_cast<fi_info*>(info)),
+        mode_(info->mode),
+        receive_mode_(info->rx_attr->mode),
+        mr_mode_(info->domain_attr->mr_mode),
+        prefix_(info->ep_attr->msg_prefix_size) {
+    info_->mode &= ~every_mode;
+    info_->rx_attr->mode &= ~every_mode;
+    info_->domain_attr->mr_mode &= ~every_mr_mode;
+    info_->ep_attr->msg_prefix_size = 0;
+  }
+  Relaxed(const Relaxed&) = delete;
+  Relaxed& operator=(const Relaxed&) = delete;
+  ~Relaxed() {
+    info_->mode = mode_;
+    info_->rx_attr->mode = receive_mode_;
+    info_->domain_attr->mr_mode = mr_mode_;
+    info_->ep_attr->msg_prefix_size = prefix_;
+  }
+
+  Modes modes() const { return {(mode_ & FI_MSG_PREFIX) != 0, (receive_mode_ & FI_RX_CQ_DATA) != 0}; }
+
+ private:
+  fi_info* info_;
+  std::uint64_t mode_;
+  std::uint64_t receive_mode_;
+  int mr_mode_;
+  std::size_t prefix_;
+};
+
+int close_region(fid* object) {
+  const std::unique_ptr<Region> region(reinterpret_cast<Region*>(object));
+  region->registry->erase(region.get());
+  return region->real != nullptr ? fi_close(&region->real->fid) : 0;
+}
+
+int bind_region(fid* object, fid* endpoint, std::uint64_t /*flags*/) {
+  reinterpret_cast<Region*>(object)->endpoint = endpoint;
+  return 0;
+}
+
+int enable_region(fid* object, int command, void* /*argument*/) {
+  auto& region = *reinterpret_cast<Region*>(object);
+  demand(command == FI_ENABLE && region.endpoint != nullptr, "a region is bound before it is enabled");
+  region.enabled = true;
+  region.mr.key = key_mark | reinterpret_cast<std::uintptr_t>(region.begin);
+  return 0;
+}
+
+struct Domain {
+  Patch<fi_ops_domain, Domain> calls;
+  Patch<fi_ops_mr, Domain> memory;
+  Patch<fi_ops, Domain> object;
+  std::set<const Region*> regions;
+  fi_ops region_calls{sizeof(fi_ops), close_region, bind_region, enable_region};
+  Modes modes;
+};
+
+bool over_memlock(const Domain& domain, std::size_t size) {
+  for (const Region* region : domain.regions) size += region->size;
+  rlimit limit{};
+  return setting("STRICT_MEMLOCK", 0) != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && size > limit.rlim_cur;
+}
+
+int register_region(fid* object, const void* begin, std::size_t size, std::uint64_t access,
+                    std::uint64_t offset, std::uint64_t key, std::uint64_t flags, fid_mr** out,
+                    void* context) {
+  Domain& domain = decltype(Domain::object)::behind(object->ops);
+  const auto real_register = domain.memory.real->reg;
+  if (!is_program(__builtin_return_address(0))) {
+    return real_register(object, begin, size, access, offset, key, flags, out, context);
+  }
+  if (over_memlock(domain, size)) return -FI_ENOMEM;
+  // The real key is the region's address, so that a peer can turn a virtual address into an offset.
+  fid_mr* real = nullptr;
+  if ((access & (FI_REMOTE_READ | FI_REMOTE_WRITE)) != 0) {
+    key = reinterpret_cast<std::uintptr_t>(begin);
+    if (const int code = real_register(object, begin, size, access, 0, key, flags, &real, context))
+      return code;
+  }
+  auto* region = new Region{{}, real, static_cast<const std::byte*>(begin), size, access, &domain.regions};
+  region->mr = {{FI_CLASS_MR, context, &domain.region_calls}, region, FI_KEY_NOTAVAIL};
+  domain.regions.insert(region);
+  *out = &region->mr;
+  return 0;
+}
+
+int open_queue(fid_domain* real, fi_cq_attr* attributes, fid_cq** out, void* context) {
+  const int code =
+      decltype(Domain::calls)::behind(real->ops).calls.real->cq_open(real, attributes, out, context);
+  if (code != 0 || !is_program(__builtin_return_address(0))) return code;
+  demand(attributes->format == FI_CQ_FORMAT_DATA, "only FI_CQ_FORMAT_DATA is modelled");
+  make_strict(*out);
+  return 0;
+}
+
+int open_endpoint(fid_domain* real, fi_info* info, fid_ep** out, void* context) {
+  Domain& domain = decltype(Domain::calls)::behind(real->ops);
+  if (!is_program(__builtin_return_address(0))) return domain.calls.real->endpoint(real, info, out, context);
+  const Relaxed relaxed(info);
+  const int code = domain.calls.real->endpoint(real, info, out, context);
+  if (code == 0) make_strict(*out, *info, domain.modes, domain.regions);
+  return code;
+}
+
+int close_domain(fid* object) {
+  Domain* domain = &decltype(Domain::object)::behind(object->ops);
+  demand(domain->regions.empty(), "regions are closed before their domain");
+  const int code = domain->object.real->close(object);
+  demand(code == 0, "endpoints and queues are closed before their domain");
+  delete domain;
+  return code;
+}
+
+struct Fabric {
+  Patch<fi_ops_fabric, Fabric> calls;
+  Patch<fi_ops, Fabric> object;
+  Modes listener_modes{};  ///< the fi_info of a connection request comes from the real provider
+};
+
+int open_listener(fid_fabric* real, fi_info* info, fid_pep** out, void* context) {
+  Fabric& fabric = decltype(Fabric::calls)::behind(real->ops);
+  const Relaxed relaxed(info);
+  fabric.listener_modes = relaxed.modes();
+  return fabric.calls.real->passive_ep(real, info, out, context);
+}
+
+int open_domain(fid_fabric* real, fi_info* info, fid_domain** out, void* context) {
+  Fabric& fabric = decltype(Fabric::calls)::behind(real->ops);
+  const Relaxed relaxed(info);
+  if (const int code = fabric.calls.real->domain(real, info, out, context)) return code;
+  auto* domain = new Domain{.modes = info->handle != nullptr ? fabric.listener_modes : relaxed.modes()};
+  fi_ops_domain& calls = domain->calls.install((*out)->ops, domain);
+  calls.cq_open = open_queue;
+  calls.endpoint = open_endpoint;
+  domain->memory.install((*out)->mr, domain).reg = register_region;
+  domain->object.install((*out)->fid.ops, domain).close = close_domain;
+  return 0;
+}
+
+int close_fabric(fid* object) {
+  const std::unique_ptr<Fabric> fabric(&decltype(Fabric::object)::behind(object->ops));
+  const int code = fabric->object.real->close(object);
+  demand(code == 0, "the fabric is closed last");
+  return code;
+}
+
+void add_demands(fi_info& info, std::uint64_t offered_modes) {
+  info.mode |= context_modes;
+  info.domain_attr->mr_mode |= every_mr_mode;
+  if (info.ep_attr->type == FI_EP_MSG) info.rx_attr->mode |= offered_modes & FI_RX_CQ_DATA;
+  if (info.ep_attr->type == FI_EP_DGRAM) {
+    demand((offered_modes & FI_MSG_PREFIX) != 0, "datagram hints offer FI_MSG_PREFIX");
+    info.mode |= FI_MSG_PREFIX;
+    info.ep_attr->msg_prefix_size = datagram_prefix;
+  }
+}
+
+/// The version of the call that the program was linked to, which a newer library keeps beside its own.
+void* real_getinfo() {
+  return FI_MAJOR_VERSION == 1 && FI_MINOR_VERSION < 20 ? dlvsym(RTLD_NEXT, "fi_getinfo", "FABRIC_1.3")
+                                                        : dlsym(RTLD_NEXT, "fi_getinfo");
+}
+
+}  // namespace
+}  // namespace fabmark::strict
+
+int fi_getinfo(uint32_t version, const char* node, const char* service, uint64_t flags, const fi_info* hints,
+               fi_info** info) {
+  using namespace fabmark::strict;
+  // Inside libfabric, calls use the library's own newest version.
+  const bool ours = is_program(__builtin_return_address(0));
+  const auto real =
+      reinterpret_cast<decltype(&fi_getinfo)>(ours ? real_getinfo() : dlsym(RTLD_NEXT, "fi_getinfo"));
+  if (!ours) return real(version, node, service, flags, hints, info);
+
+  const std::uint64_t offered = hints->mode;
+  demand((offered & context_modes) == context_modes, "hints offer FI_CONTEXT and FI_CONTEXT2");
+  demand(hints->domain_attr->mr_mode == every_mr_mode, "hints offer every registration mode");
+  const Relaxed relaxed(hints);
+  const int code = real(version, node, service, flags, hints, info);
+  for (fi_info* match = code == 0 ? *info : nullptr; match != nullptr; match = match->next) {
+    add_demands(*match, offered);
+  }
+  return code;
+}
+
+int fi_fabric(fi_fabric_attr* attr, fid_fabric** fabric, void* context) {
+  using namespace fabmark::strict;
+  const int code =
+      reinterpret_cast<decltype(&fi_fabric)>(dlsym(RTLD_NEXT, "fi_fabric"))(attr, fabric, context);
+  if (code != 0 || !is_program(__builtin_return_address(0))) return code;
+  auto* state = new Fabric;
+  fi_ops_fabric& calls = state->calls.install((*fabric)->ops, state);
+  calls.domain = open_domain;
+  calls.passive_ep = open_listener;
+  state->object.install((*fabric)->fid.ops, state).close = close_fabric;
+  return 0;
+}

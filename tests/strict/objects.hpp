@@ -1,0 +1,92 @@
+#pragma once
+
+#include <rdma/fi_atomic.h>
+#include <rdma/fi_endpoint.h>
+#include <rdma/fi_errno.h>
+#include <rdma/fi_rma.h>
+#include <rdma/fi_tagged.h>
+
+#include <cstddef>
+#include <cstdio>
+#include <cstdlib>
+#include <deque>
+#include <map>
+#include <random>
+#include <set>
+#include <vector>
+
+// What the strict provider keeps beside each real object. See strict.hpp.
+namespace fabmark::strict {
+
+inline constexpr std::size_t datagram_prefix = 40;
+inline constexpr std::uint64_t key_mark = std::uint64_t{0x5a5a} << 48;
+inline constexpr unsigned char scribble = 0xa5;
+
+inline void demand(bool kept, const char* rule) {
+  if (kept) return;
+  std::fprintf(stderr, "strict provider: %s\n", rule);
+  std::abort();
+}
+
+inline std::uint64_t setting(const char* name, std::uint64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
+}
+
+/// A copy of one of an object's function tables, put in its place. The object then leads to `state`.
+template <class Table, class State>
+struct Patch {
+  Table table;
+  Table* real;
+  State* state;
+
+  Table& install(Table*& slot, State* owner) {
+    *this = {*slot, slot, owner};
+    slot = &table;
+    return table;
+  }
+
+  static State& behind(Table* installed) { return *reinterpret_cast<Patch*>(installed)->state; }
+};
+
+struct Region {
+  fid_mr mr;
+  fid_mr* real;  ///< only for remote access
+  const std::byte* begin;
+  std::size_t size;
+  std::uint64_t access;
+  std::set<const Region*>* registry;
+  const fid* endpoint;
+  bool enabled;
+};
+
+struct InFlight {
+  bool is_receive;
+  std::byte* to_corrupt;
+};
+
+struct Queue {
+  Patch<fi_ops_cq, Queue> calls;
+  Patch<fi_ops, Queue> object;
+  std::minstd_rand random{static_cast<std::uint32_t>(setting("STRICT_SEED", 1))};
+  std::map<void*, InFlight> in_flight;
+  std::size_t receives_in_flight = 0;
+  std::deque<void*> plain_receives;       ///< oldest first
+  std::deque<fi_cq_data_entry> arrivals;  ///< messages and writes that wait for one of them
+  std::size_t spare_receives = 0;         ///< posted to the real provider in their place
+  std::vector<fi_cq_data_entry> held;
+  void* failed = nullptr;
+  std::size_t prefix = 0;
+  bool data_takes_receive = false;
+};
+
+/// The mode bits that the real provider never sees.
+struct Modes {
+  bool prefix;
+  bool receive_for_data;
+};
+
+void make_strict(fid_cq* queue);
+void make_strict(fid_ep* endpoint, const fi_info& info, Modes modes, const std::set<const Region*>& regions);
+
+}  // namespace fabmark::strict

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+
+// The strict provider: a preloaded library that sits between a program and whichever real provider it opens.
+// It demands what RDMA hardware demands and software providers do not:
+//
+//   - an unshared, untouched fi_context2 for every operation in flight, and no more of them than fit
+//   - a descriptor that covers every buffer, from a region that is bound to the endpoint and enabled
+//   - the provider's own keys, and virtual addresses
+//   - a prefix before every datagram, and on msg endpoints a receive for every write with data
+//   - injects within the limit, and tags within 48 bits
+//
+// It also answers -FI_EAGAIN at random, and delays and reorders completions. A broken rule prints
+// "strict provider: ..." and aborts. The provider keeps its own name, and MPI's use of libfabric is left
+// alone.
+//
+// Link the test with `test_strict`, and put strict() before the program, after mpirun if there is one:
+//
+//     run("mpirun -np 2 " + strict() + "fabmark-allreduce --backend fabric")
+//     run(strict("STRICT_CORRUPT=5 STRICT_MIN_BYTES=1024") + "fabmark-pingpong --local -S 1K -v")
+//
+//   STRICT_SEED=N       seeds the random choices
+//   STRICT_CORRUPT=N    flips one bit in the Nth send, write, read or atomic of each process, counting from 1
+//   STRICT_FAIL=N       fails the Nth of them with FI_EIO, through the completion queue unless it is an
+//   inject STRICT_MIN_BYTES=N  counts only transfers of at least N bytes for those two (default 1)
+//   STRICT_REPORT=1     prints "strict provider checked N operations" when an endpoint closes
+//
+// Like hardware, it also refuses to register more memory than `ulimit -l` allows if STRICT_MEMLOCK=1.
+namespace fabmark::test {
+
+inline std::string strict(const std::string& settings = "") {
+  return "env LD_PRELOAD='" FABMARK_STRICT_PROVIDER
+         "' ASAN_OPTIONS=\"$ASAN_OPTIONS:verify_asan_link_order=0\" " +
+         settings + " ";
+}
+
+}  // namespace fabmark::test
