@@ -1,5 +1,6 @@
 #include "kernels/loops.hpp"
 
+#include <array>
 #include <cstring>
 
 #include "kernels/scalar.hpp"
@@ -20,6 +21,8 @@ HWY_BEFORE_NAMESPACE();
 namespace fabmark::HWY_NAMESPACE {
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+
+constexpr bool has_vectors = true;
 
 struct Bytes {
   const std::byte* source;
@@ -57,6 +60,8 @@ HWY_INLINE std::size_t store_vectors(Source source, std::byte* first, std::byte*
 
 #else
 
+constexpr bool has_vectors = false;
+
 struct Bytes {
   const std::byte* source;
 };
@@ -86,12 +91,34 @@ void copy_loop(const std::byte* left, const std::byte* /*right*/, std::byte* fir
   std::memmove(first + done, left + done, bytes - done);
 }
 
+/// Runs `whole` on copies of the elements from `begin` to `end`, which are less than a vector.
+template <std::size_t FromSize, std::size_t ToSize>
+HWY_NOINLINE void padded_tail(Loop whole, const std::byte* left, const std::byte* right, std::byte* first,
+                              std::byte* second, std::size_t begin, std::size_t end) {
+  constexpr std::size_t count = HWY_MAX_BYTES / ToSize;
+  std::array<std::byte, count * FromSize> a{};
+  std::array<std::byte, count * FromSize> b{};
+  std::array<std::byte, count * ToSize> results;
+  std::memcpy(a.data(), left + begin * FromSize, (end - begin) * FromSize);
+  std::memcpy(b.data(), right + begin * FromSize, (end - begin) * FromSize);
+  whole(a.data(), b.data(), results.data(), nullptr, count, false);
+  std::memcpy(first + begin * ToSize, results.data(), (end - begin) * ToSize);
+  if (second != nullptr) std::memcpy(second + begin * ToSize, results.data(), (end - begin) * ToSize);
+}
+
 template <Operation Op, class From, class To>
 void loop(const std::byte* left, const std::byte* right, std::byte* first, std::byte* second,
           std::size_t count, bool streaming) {
   const std::size_t done =
       store_vectors<sizeof(To)>(Results<Op, From, To>{left, right}, first, second, count, streaming);
-  if (done < count) scalar::loop<Op, From, To>(left, right, first, second, done, count);
+  if (done == count) return;
+  // Converting a 16-bit element alone takes about as long as padding the tail to a vector.
+  if constexpr (has_vectors && (sizeof(From) == 2 || sizeof(To) == 2)) {
+    const std::byte* other = Op == Operation::cast ? left : right;
+    padded_tail<sizeof(From), sizeof(To)>(loop<Op, From, To>, left, other, first, second, done, count);
+  } else {
+    scalar::loop<Op, From, To>(left, right, first, second, done, count);
+  }
 }
 
 template <class From, class To>

@@ -100,10 +100,12 @@ Duration CopyTrial::time(std::uint64_t calls) {
   };
   std::byte* const to = target_.data();
   const std::byte* const from = left_.data();
-  if (task_.variant == CopyVariant::memcpy) return repeat([&] { std::memcpy(to, from, bytes_); });
-  if (copies_bytes()) return repeat([&] { parallel_copy(to, from, bytes_, task_.threads); });
+  const std::size_t bytes = bytes_;
+  const Threads threads = task_.threads;
+  if (task_.variant == CopyVariant::memcpy) return repeat([=] { std::memcpy(to, from, bytes); });
+  if (copies_bytes()) return repeat([=] { parallel_copy(to, from, bytes, threads); });
   const Operands operands{from, right_.data(), {&to, 1}, count_, worth_streaming(target_.size())};
-  return repeat([&] { kernel_(operands, task_.threads); });
+  return repeat([&] { kernel_(operands, threads); });
 }
 
 std::uint64_t CopyTrial::count_wrong() const {
