@@ -62,6 +62,12 @@ void CommandLine::value(const std::string& names, const std::string& placeholder
   if (names.starts_with('-')) option->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
 
+void CommandLine::optional_value(const std::string& name, const std::string& placeholder,
+                                 const std::string& help, Parser parser) {
+  value(name, "[" + placeholder + "]", help, std::move(parser));
+  parsing_->app.get_option(name)->expected(0, 1);
+}
+
 void CommandLine::list(const std::string& name, std::vector<std::string>& target, const std::string& help) {
   parsing_->app.add_option(name, target, help)->type_name("");
 }

@@ -40,6 +40,10 @@ class CommandLine {
   void value(const std::string& names, const std::string& placeholder, const std::string& help,
              Parser parser);
 
+  /// Like `value`, for a value that may be left out, in which case `parser` gets an empty text.
+  void optional_value(const std::string& name, const std::string& placeholder, const std::string& help,
+                      Parser parser);
+
   /// Takes all remaining positional arguments.
   void list(const std::string& name, std::vector<std::string>& target, const std::string& help);
 
