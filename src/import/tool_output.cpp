@@ -1,0 +1,66 @@
+#include <algorithm>
+#include <variant>
+
+#include "import/formats.hpp"
+#include "import/tools.hpp"
+
+namespace fabmark {
+namespace {
+
+using ToolReader = std::variant<FabtestsTableReader, FabtestsYamlReader, OsuReader, ImbReader, NcclReader>;
+
+/// Takes off what a CI log or a launcher puts before each line: "2026-01-02T03:04:05.678Z ", Open MPI's
+/// "[1,0]<stdout>:", Hydra's "[0] " and Slurm's "0: ".
+std::string_view without_tags(std::string_view line) {
+  line = trim(line);
+  const auto first_word = [&] { return line.substr(0, line.find(' ')); };
+  const auto drop = [&](std::size_t length) { line = trim(line.substr(length)); };
+  if (first_word().ends_with('Z') && is_digits(line.substr(0, 4))) drop(first_word().size());
+  if (const auto rest = text_after(line, "<stdout>:")) line = *rest;
+  const std::string_view word = first_word();
+  const bool slurm = word.ends_with(':') && is_digits(word.substr(0, word.size() - 1));
+  const bool hydra =
+      word.starts_with('[') && word.ends_with(']') && is_digits(word.substr(1, word.size() - 2));
+  if (slurm || hydra) drop(word.size());
+  return line;
+}
+
+void finish(const ToolReader& reader) {
+  if (const auto* nccl = std::get_if<NcclReader>(&reader)) nccl->finish();
+}
+
+template <class... Readers>
+void switch_tool(std::variant<Readers...>& reader, std::string_view line, const Words& words,
+                 PrintedTable& table) {
+  const auto try_tool = [&]<class Reader>(std::type_identity<Reader>) {
+    if (!Reader::starts(line, words)) return false;
+    if (!std::holds_alternative<Reader>(reader)) {
+      finish(reader);
+      reader = Reader{};
+      table.close();
+    }
+    return true;
+  };
+  (try_tool(std::type_identity<Readers>{}) || ...);
+}
+
+}  // namespace
+
+void read_tool_output(std::string_view text, RowStream& rows) {
+  // No tool prints a row this long, and splitting one would take many times its size in memory.
+  constexpr std::size_t longest_line = 64 * KiB;
+  PrintedTable table(rows);
+  ToolReader reader;
+  for (Lines lines(text); const auto line = lines.next();) {
+    rows.set_line(line->number);
+    table.set_line_ended(line->ended());
+    const std::string_view bare = without_tags(line->text);
+    if (bare.empty() || bare.size() > longest_line) continue;
+    const Words words = words_of(bare);
+    switch_tool(reader, bare, words, table);
+    std::visit([&](auto& tool) { tool.read(bare, words, table); }, reader);
+  }
+  finish(reader);
+}
+
+}  // namespace fabmark
