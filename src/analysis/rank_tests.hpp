@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <utility>
+#include <vector>
+
+// Tests of whether one set of launches lies above another. They assume nothing about the shape of the noise,
+// and a launch that is ten times off weighs no more than one that is just the highest.
+namespace fabmark {
+
+/// One-sided p-values.
+struct Significance {
+  double above = 1;  ///< for "the second sample is the higher"
+  double below = 1;
+};
+
+/// The Wilcoxon-Mann-Whitney test. Exact up to 50 by 50 launches, and by the normal law beyond. A tie counts
+/// half, rounded against significance. The object keeps the distributions that it has worked out.
+class RankSumTest {
+ public:
+  Significance operator()(std::span<const double> first, std::span<const double> second);
+
+  /// The chance that, of the n * m pairs of values, at most `inversions` are out of order.
+  double tail(std::size_t n, std::size_t m, double inversions);
+
+  /// How many of the n * m differences a 95% interval leaves out at each end.
+  std::size_t trimmed_from_interval(std::size_t n, std::size_t m);
+
+ private:
+  std::map<std::pair<std::size_t, std::size_t>, std::vector<double>> distributions_;
+};
+
+/// Ranks all values together, and tries every way of swapping the two of a pair. Unlike the signed-rank test,
+/// it does not give the greatest weight to the one pair with a spike. Exact up to 50 pairs.
+Significance paired_rank_test(std::span<const double> first, std::span<const double> second);
+
+/// How many of n differences a 95% interval for their median leaves out at each end.
+std::size_t trimmed_from_paired_interval(std::size_t n);
+
+}  // namespace fabmark
