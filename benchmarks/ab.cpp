@@ -1,0 +1,30 @@
+#include "cli/program.hpp"
+#include "gate/gate.hpp"
+#include "gate/pairs.hpp"
+
+int main(int argc, char** argv) {
+  using namespace fabmark;
+  return run_program(argc, argv, [](CommandLine& command_line) {
+    command_line.describe(
+        "Runs two commands in randomly ordered pairs, keeps what they print, and compares it as "
+        "fabmark-compare "
+        "does.",
+        {"fabmark-ab 'old/fabmark-pingpong --local --csv -' 'new/fabmark-pingpong --local --csv -'",
+         "fabmark-ab 'mpirun -np 2 old/osu_latency' 'mpirun -np 2 new/osu_latency' --pairs 20 --out "
+         "results"});
+    PairOptions runs;
+    command_line.section("Launches");
+    command_line.whole("--pairs", runs.pairs, 1, 100'000,
+                       "Pairs of launches (default: 10, or more for many rows)");
+    command_line.text("--out", "FOLDER", runs.folder,
+                      "Keep the results here (default: a new temporary folder)");
+    command_line.seconds("--timeout", runs.timeout,
+                         fmt::format("Longest time for one launch (default {})", in_seconds(runs.timeout)));
+    const GateOptions options = parse_gate_options(
+        command_line, "'BASE COMMAND' 'NEW COMMAND', each in quotes and printing its results");
+
+    Gate gate(options);
+    const auto [base, candidate] = run_pairs({options.sides[0], options.sides[1]}, runs);
+    return gate.judge(base, candidate);
+  });
+}

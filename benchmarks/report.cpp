@@ -1,0 +1,33 @@
+#include "cli/program.hpp"
+#include "gate/gate.hpp"
+#include "report/page.hpp"
+
+int main(int argc, char** argv) {
+  using namespace fabmark;
+  return run_program(argc, argv, [](CommandLine& command_line) {
+    command_line.describe(
+        "Draws results as one HTML file that needs no network. Each file or folder is one run, and runs are\n"
+        "overlaid. Two runs also get the verdicts of fabmark-compare, with the first as BASE.",
+        {"fabmark-report allreduce.csv -o report.html", "fabmark-report main/ branch/ -o report.html"});
+    std::vector<std::string> paths;
+    std::string output = "report.html";
+    std::string title = "fabmark report";
+    CompareOptions options;
+    command_line.list("FILES", paths,
+                      "Anything that fabmark-compare reads, and the results of fabmark-links");
+    command_line.text("-o,--output", "FILE", output,
+                      "The page to write; - is standard output (default report.html)");
+    command_line.text("--title", "TEXT", title, "The page's heading");
+    add_options(command_line, options);
+    command_line.parse();
+    if (paths.empty()) fail<UsageError>("give at least one file or folder of results (see --help)");
+
+    require_not_an_input("-o", output, paths);
+    OutputFile page("-o", output);
+    std::vector<Dataset> runs;
+    runs.reserve(paths.size());
+    for (const std::string& path : paths) runs.push_back(Dataset::load(path));
+    page.write(report_page(runs, title, options));
+    return ExitStatus::success;
+  });
+}

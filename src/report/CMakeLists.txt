@@ -1,0 +1,3 @@
+fabmark_component(report
+  SOURCES axis.cpp chart.cpp heat_map.cpp page.cpp sections.cpp series.cpp
+  USES fabmark_analysis)

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string_view>
+
+namespace fabmark {
+
+// The colours of lines stay apart for the commonest kinds of colour blindness.
+inline constexpr std::string_view report_style = R"css(
+:root { --page: #f4f5f7; --card: #fff; --ink: #1c2330; --faint: #5d6778; --rule: #e1e4ea;
+        --bad: #c0272d; --good: #17753a; --doubt: #946200; color-scheme: light dark }
+@media (prefers-color-scheme: dark) {
+  :root { --page: #12151b; --card: #1b2029; --ink: #e4e8ef; --faint: #9aa4b5; --rule: #303846;
+          --bad: #ff7b7b; --good: #5fd38a; --doubt: #e5b94e }
+}
+body { margin: 0 auto; max-width: 1320px; padding: 12px; background: var(--page); color: var(--ink);
+       font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere }
+h1 { font-size: 22px; margin: 8px 4px 14px }
+h2 { font-size: 17px; margin: 0 0 8px }
+section { background: var(--card); border: 1px solid var(--rule); border-radius: 8px; padding: 14px; margin-bottom: 12px }
+p { margin: 6px 0; color: var(--faint) }
+summary { cursor: pointer; color: var(--faint); margin-top: 4px }
+.scroll { overflow-x: auto }
+table { border-collapse: collapse; width: 100%; font-size: 13px; font-variant-numeric: tabular-nums }
+th, td { text-align: left; padding: 3px 14px 3px 0; border-bottom: 1px solid var(--rule); white-space: nowrap;
+         vertical-align: top }
+th { color: var(--faint); font-weight: 600 }
+td.prose { white-space: normal; min-width: 180px }
+.figure { text-align: right }
+.wrong, .missing, .slower { color: var(--bad); font-weight: 600 }
+.unclear, .skipped { color: var(--doubt) }
+.faster { color: var(--good) }
+.charts { display: grid; gap: 8px 20px; grid-template-columns: repeat(auto-fit, minmax(min(100%, 300px), 1fr)) }
+figure { margin: 0; max-width: 520px }
+figcaption { font-size: 13px; color: var(--faint); margin: 4px 0 }
+figcaption b { color: var(--ink) }
+svg { width: 100%; display: block }
+text { font-size: 12px; fill: var(--faint); text-anchor: middle }
+text.start { text-anchor: start }
+text.end { text-anchor: end }
+text.value { fill: #1c2330; pointer-events: none }
+.grid { stroke: var(--rule) }
+.level { stroke: var(--faint); stroke-dasharray: 4 3 }
+polyline { fill: none; stroke: var(--line); stroke-width: 1.8; stroke-linejoin: round }
+polygon { fill: var(--line); opacity: .13; pointer-events: none }
+circle { fill: var(--line) }
+.legend { display: flex; flex-wrap: wrap; gap: 2px 18px; list-style: none; margin: 0 0 4px; padding: 0; font-size: 13px }
+.legend li::before { content: ""; display: inline-block; width: 18px; height: 4px; margin: 0 6px 3px 0;
+                     border-radius: 2px; background: var(--line) }
+.c0 { --line: #1f7ac2 } .c1 { --line: #e0661b } .c2 { --line: #0f9d78 } .c3 { --line: #c565a6 }
+.c4 { --line: #c9a10a } .c5 { --line: #62b8e8 } .c6 { --line: #7d63d1 } .c7 { --line: #858c96 }
+)css";
+
+}  // namespace fabmark
