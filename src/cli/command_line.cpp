@@ -85,7 +85,10 @@ void CommandLine::parse() {
   }
 }
 
-bool CommandLine::given(const std::string& name) const { return parsing_->app.count(name) > 0; }
+bool CommandLine::given(const std::string& name) const {
+  const CLI::Option* option = parsing_->app.get_option_no_throw(name);
+  return option != nullptr && option->count() > 0;
+}
 
 std::string CommandLine::quoted() const {
   std::string command = shell_word(program_);
