@@ -67,11 +67,14 @@ class CsvReader {
     return true;
   }
 
-  /// A comment, or a line of prose in the first cell alone, such as a footer or a launcher's message.
+  /// A comment, a spreadsheet's row of totals, or prose alone in the first cell: a footer, a launcher's
+  /// message.
   bool is_remark() const {
     const auto cells = records_.cells();
     if (cells.empty()) return true;
     if (cells.size() != header_.size() && cells[0].starts_with('#')) return true;
+    const std::string first = lower_case(cells[0]);
+    if (first == "total" || first == "grand total" || first == "average" || first == "```") return true;
     const bool alone = std::all_of(cells.begin() + 1, cells.end(), std::mem_fn(&std::string::empty));
     const bool prose = cells[0].find(' ') != std::string::npos || cells[0].starts_with("--");
     return alone && prose && records_.has_line_ending() && !is_digits(cells[0].substr(0, 1));

@@ -81,6 +81,7 @@ class RowEvents : public nlohmann::json_sax<Json> {
         what.find("missing closing") != std::string_view::npos) {
       fail<UsageError>("the JSON is cut off");
     }
+    if (token.ends_with('I')) fail<UsageError>("a figure is infinite");
     if (token.ends_with('N') || token.ends_with("na")) fail<UsageError>("a figure is NaN, not a number");
     fail<UsageError>("the JSON is malformed or cut off after '{}'",
                      excerpt(token.substr(token.size() - std::min<std::size_t>(token.size(), 40))));

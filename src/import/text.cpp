@@ -11,13 +11,11 @@ bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; 
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  // Text pasted from a web page or a mail brings no-break spaces.
-  constexpr std::string_view no_break = "\xC2\xA0";
-  while (!text.empty() && (is_blank(text.front()) || text.starts_with(no_break))) {
-    text.remove_prefix(is_blank(text.front()) ? 1 : no_break.size());
+  while (!text.empty() && (is_blank(text.front()) || text.starts_with(no_break_space))) {
+    text.remove_prefix(is_blank(text.front()) ? 1 : no_break_space.size());
   }
-  while (!text.empty() && (is_blank(text.back()) || text.ends_with(no_break))) {
-    text.remove_suffix(is_blank(text.back()) ? 1 : no_break.size());
+  while (!text.empty() && (is_blank(text.back()) || text.ends_with(no_break_space))) {
+    text.remove_suffix(is_blank(text.back()) ? 1 : no_break_space.size());
   }
   return text;
 }

@@ -11,6 +11,9 @@ namespace fabmark {
 
 using Words = std::vector<std::string_view>;
 
+/// Text that is pasted from a web page or a mail has these for blanks.
+inline constexpr std::string_view no_break_space = "\u00A0";
+
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 Words words_of(std::string_view text);

@@ -9,6 +9,24 @@ namespace {
 
 using ToolReader = std::variant<FabtestsTableReader, FabtestsYamlReader, OsuReader, ImbReader, NcclReader>;
 
+/// Without a terminal's colour codes, and with blanks for the no-break spaces of text pasted from a page.
+std::string plain_line(std::string_view line) {
+  std::string plain;
+  while (!line.empty()) {
+    std::size_t length = 1;
+    if (line.starts_with("\x1B[")) {
+      length = std::min(line.find_first_not_of("0123456789;", 2), line.size() - 1) + 1;
+    } else if (line.starts_with(no_break_space)) {
+      length = no_break_space.size();
+      plain += ' ';
+    } else {
+      plain += line.front();
+    }
+    line.remove_prefix(length);
+  }
+  return plain;
+}
+
 /// Takes off what a CI log or a launcher puts before each line: "2026-01-02T03:04:05.678Z ", Open MPI's
 /// "[1,0]<stdout>:", Hydra's "[0] " and Slurm's "0: ".
 std::string_view without_tags(std::string_view line) {
@@ -54,8 +72,10 @@ void read_tool_output(std::string_view text, RowStream& rows) {
   for (Lines lines(text); const auto line = lines.next();) {
     rows.set_line(line->number);
     table.set_line_ended(line->ended());
-    const std::string_view bare = without_tags(line->text);
-    if (bare.empty() || bare.size() > longest_line) continue;
+    if (line->text.size() > longest_line) continue;
+    const std::string plain = plain_line(line->text);
+    const std::string_view bare = without_tags(plain);
+    if (bare.empty()) continue;
     const Words words = words_of(bare);
     switch_tool(reader, bare, words, table);
     std::visit([&](auto& tool) { tool.read(bare, words, table); }, reader);

@@ -51,7 +51,7 @@ TEST(ResultFiles, SpreadsheetFormsGiveTheSameRows) {
           "bytes,p50_us\r\n64,1.25\r\n1048576,1234.5\r\n"s,
           "bytes,p50_us\r64,1.25\r1048576,1234.5\r"s,
           "sep=;\nbytes;p50_us\n64;1,250\n1.048.576;1.234,5\n"s,
-          "Nightly run,,\n,,\n P50 us , Owner ,BYTES\n1.25,\"Ann, B\",64\n\n,,\n\"1,234.5\",,1M\nChecked by Ann,,\n"s,
+          "Nightly run,,\n,,\n P50 us , Owner ,BYTES\n1.25,\"Ann, B\",64\n\n,,\n\"1,234.5\",,1M\nTotal,,9\nChecked by Ann,,\n"s,
           "bytes,p50_us,\n64.0,\"1,25\",\n1 048 576,1.2345E+03,\n"s,
           "bytes,p50_us\n64,1.25\n# second launch\np50_us,bytes\n1234.5,1048576\n"s,
           utf16,

@@ -107,7 +107,8 @@ TEST(ToolOutput, OldNcclFailsOnlyByItsFooter) {
 TEST(ToolOutput, TagsAndLineEndingsChangeNothing) {
   for (const char* name : {"fabtests.txt", "fabtests.yaml", "osu.txt", "imb.txt", "nccl.txt"}) {
     const std::string text = sample(name);
-    for (const char* tag : {"", "[1,0]<stdout>:", " 0: ", "[0] ", "2026-01-02T03:04:05.6789Z "}) {
+    for (const char* tag :
+         {"", "[1,0]<stdout>:", " 0: ", "[0] ", "\x1B[1;32m\u00A0", "2026-01-02T03:04:05.6789Z "}) {
       std::string tagged;
       for (const std::string_view line : split(text, '\n')) tagged += fmt::format("{}{}\r\n", tag, line);
       EXPECT_EQ(as_csv_rows(tagged), as_csv_rows(text)) << name << " with " << tag;
