@@ -1,0 +1,23 @@
+#include <array>
+
+#include "analysis/verdict_formats.hpp"
+#include "fuzz.hpp"
+#include "import/read_results.hpp"
+#include "report/page.hpp"
+
+// Whatever is read is also compared and drawn, with its rows dealt out to the two sides in turn.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace fabmark;
+  using namespace fabmark::fuzz;
+  allow_refusal([&] {
+    std::array sides{Dataset("base"), Dataset("new")};
+    std::size_t rows = 0;
+    read_results(as_text(data, size), "file", [&](const Result& row) { sides[rows++ % 2].add(row); });
+    require(report_page(sides, "title", {}).find("<script") == std::string::npos);
+    const Comparison comparison = compare(sides[0], sides[1], {});
+    for (const auto format : {terminal_verdicts, markdown_verdicts, junit_verdicts, json_verdicts}) {
+      require(format(comparison).find('\x1B') == std::string::npos);
+    }
+  });
+  return 0;
+}
