@@ -1,0 +1,12 @@
+#pragma once
+
+#include "patterns/loop.hpp"
+
+namespace fabmark {
+
+Areas datagram_areas(const Plan& plan, const ProviderLimits& limits);
+
+/// Ping-pong, windows and streams on an endpoint that may lose any message.
+std::unique_ptr<Loop> make_datagram_loop(Link& link);
+
+}  // namespace fabmark

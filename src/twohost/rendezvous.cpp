@@ -1,0 +1,215 @@
+#include "twohost/rendezvous.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+
+#include "harness/launch.hpp"
+
+namespace fabmark {
+namespace {
+
+/// Two containers on one host may have neither the same /dev/shm nor the same process ids.
+std::string machine_identity() {
+  std::string boot;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
+  struct stat shm {};
+  struct stat pids {};
+  stat("/dev/shm", &shm);
+  stat("/proc/self/ns/pid", &pids);
+  return fmt::format("{} {}.{} {} {}", boot, shm.st_dev, shm.st_ino, pids.st_ino, getuid());
+}
+
+bool is_ipv6(const std::string& ip) { return ip.find(':') != std::string::npos; }
+
+std::string listed(const std::vector<std::string>& names) {
+  std::string text;
+  for (const std::string& name : names) text.append(text.empty() ? "" : ", ").append(name);
+  return text;
+}
+
+/// Filling, checking or copying gigabytes takes seconds in which nothing completes.
+Duration allowance_for(const Plan& plan) {
+  const std::uint64_t seconds = plan.largest / (256 * MiB) + plan.largest * plan.group() / GiB;
+  return std::chrono::seconds(std::min<std::uint64_t>(seconds, 3600));
+}
+
+/// What `step` throws as a FabricError, or nothing.
+std::string fabric_error_of(const std::function<void()>& step) {
+  try {
+    step();
+    return "";
+  } catch (const FabricError& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+void remove_shared_memory_of(std::uint64_t pid) {
+  // A process that has died but not been reaped has no memory map.
+  const bool alive = std::ifstream(fmt::format("/proc/{}/maps", pid)).get() != EOF;
+  if (alive && pid != static_cast<std::uint64_t>(getpid())) return;
+  const std::string prefix = fmt::format("{}:{}:", pid, getuid());
+  std::error_code ignored;
+  for (const auto& file : std::filesystem::directory_iterator("/dev/shm", ignored)) {
+    if (file.path().filename().string().starts_with(prefix)) std::filesystem::remove(file.path(), ignored);
+  }
+}
+
+void Rendezvous::meet(const Plan& plan, std::optional<std::uint64_t> max_memory) {
+  const Host own{host_name(), machine_identity(), static_cast<std::uint64_t>(getpid()), cpu_binding(),
+                 libfabric_version()};
+  peer_ = control_.exchange(own);
+  control_.set_peer_name(peer_.name);
+  same_machine_ = peer_.machine == own.machine;
+  timeout_ = control_.timeout();
+  tidy_ = control_.watchdog().on_end([this] {
+    remove_shared_memory_of(getpid());
+    if (same_machine_) remove_shared_memory_of(peer_.pid);
+  });
+
+  const std::vector<Provider> providers = common_providers(plan);
+  for (const Provider& provider : providers) {
+    const std::string error = attempt(provider, plan, max_memory);
+    if (error.empty()) return;
+    // A card may be present and not connected. What stops one socket provider stops them all.
+    if (provider.uses_kernel_sockets() || &provider == &providers.back()) throw FabricError(error);
+    passed_over_.push_back(error);
+    close();
+  }
+}
+
+std::vector<Provider> Rendezvous::own_providers(const Plan& plan) const {
+  const FabricOptions& fabric = options_.fabric;
+  const std::string& own = control_.socket().own_address().ip;
+  const std::string& peer = control_.socket().peer_address().ip;
+  Requirement need = requirement_of(plan);
+  need.provider = fabric.provider;
+  need.fabric = fabric.fabric;
+  need.domain = fabric.domain;
+  need.address = own;
+  // Network namespaces share memory, but whoever runs between them means to measure their link.
+  need.shared_memory = same_machine_ && (own == peer || own.starts_with("127.") || !fabric.provider.empty());
+
+  std::vector<Provider> found = find_providers(need);
+  const bool chose_interface = !fabric.domain.empty() || !fabric.fabric.empty();
+  if (found.empty() && chose_interface && !options_.local) {
+    need.address.clear();
+    found = find_providers(need);
+    std::stable_partition(found.begin(), found.end(),
+                          [&](const Provider& p) { return is_ipv6(p.address()) == is_ipv6(own); });
+  }
+  if (options_.local && fabric.provider.empty()) {
+    std::erase_if(found, [](const Provider& p) { return !p.is_shared_memory() && !p.uses_kernel_sockets(); });
+  }
+  if (found.empty()) throw UsageError(explain_no_provider(need));
+  return found;
+}
+
+std::vector<Provider> Rendezvous::common_providers(const Plan& plan) {
+  const std::vector<Provider> own = own_providers(plan);
+  const auto named = [&](const std::string& name) {
+    return std::find_if(own.begin(), own.end(), [&](const Provider& p) { return p.name() == name; });
+  };
+  Offer offer;
+  for (const Provider& provider : own) {
+    if (&*named(provider.name()) == &provider) offer.providers.push_back(provider.name());
+  }
+  const Offer theirs = control_.exchange(offer);
+  const bool client = control_.side() == Side::client;
+  const std::vector<std::string>& clients = (client ? offer : theirs).providers;
+  const std::vector<std::string>& servers = (client ? theirs : offer).providers;
+
+  std::vector<Provider> common;
+  for (const std::string& name : clients) {
+    if (std::find(servers.begin(), servers.end(), name) != servers.end()) common.push_back(*named(name));
+  }
+  if (common.empty()) {
+    fail<UsageError>("-p: no provider suits both sides: the client can use {}, and the server {}",
+                     listed(clients), listed(servers));
+  }
+  return common;
+}
+
+std::string Rendezvous::attempt(const Provider& provider, const Plan& plan,
+                                std::optional<std::uint64_t> max_memory) {
+  control_.watchdog().set_phase(fmt::format("set-up of {}", provider.name()));
+  const auto verdict = [&](const std::string& own, const std::string& theirs) {
+    const std::string& error = own.empty() ? theirs : own;
+    return error.empty() ? ""
+                         : fmt::format("{} does not work between the two sides: {}", provider.name(), error);
+  };
+  Opened opened{.ip = provider.address(), .longest_message = provider.limits().message};
+  opened.error = fabric_error_of([&] {
+    link_ = std::make_unique<Link>(provider, plan, control_.side(), control_.pulse());
+    opened.address = link_->endpoint().address();
+  });
+  const Opened theirs = control_.exchange(opened);
+  if (!opened.error.empty() || !theirs.error.empty()) return verdict(opened.error, theirs.error);
+
+  peer_ip_ = theirs.ip.empty() ? control_.socket().peer_address().ip : theirs.ip;
+  longest_message_ = std::min(opened.longest_message, theirs.longest_message);
+  link_->limit_size(longest_message_);
+  control_.set_timeout(timeout_ + allowance_for(link_->plan()));
+  // Without another provider to try, there is nothing to tell the peer but the failure.
+  Ready ready;
+  if (provider.uses_kernel_sockets() || provider.is_shared_memory()) {
+    connect(theirs, max_memory);
+  } else {
+    ready.error = fabric_error_of([&] { connect(theirs, max_memory); });
+  }
+  ready.address = link_->exposed().address;
+  ready.key = link_->exposed().key;
+  const Ready their_ready = control_.exchange(ready, [&] {
+    if (ready.error.empty()) loop_->idle();
+  });
+  link_->set_remote(their_ready.address, their_ready.key);
+  link_->endpoint().unlink_shared_memory();
+  return verdict(ready.error, their_ready.error);
+}
+
+void Rendezvous::connect(const Opened& theirs, std::optional<std::uint64_t> max_memory) {
+  const Plan& plan = link_->plan();
+  const ProviderLimits& limits = link_->endpoint().limits();
+  const auto total = [](const Areas& areas) { return areas.outgoing + areas.incoming; };
+  const Areas areas = areas_for(plan, control_.side(), limits);
+  if (max_memory && total(areas) > *max_memory) {
+    fail<UsageError>("the {}'s buffers for -S {} need {} bytes, and its --max-memory is {}",
+                     name_of(control_.side()), format_bytes(plan.largest), total(areas), *max_memory);
+  }
+  // Only the client asks for both sides, before either has taken any.
+  const bool both = same_machine_ && control_.side() == Side::client;
+  const std::uint64_t peers = both ? total(areas_for(plan, Side::server, limits)) : 0;
+  require_memory(total(areas) + peers, fmt::format("the buffers of -S {}", format_bytes(plan.largest)));
+  control_.exchange(Agreed{});
+
+  link_->connect(theirs.address, "the " + control_.peer(), areas, control_.timeout());
+  loop_ = make_loop(*link_);
+  loop_->greet();
+}
+
+std::string Rendezvous::own_ip() const {
+  const std::string ip = link_->endpoint().provider().address();
+  return ip.empty() ? control_.socket().own_address().ip : ip;
+}
+
+void Rendezvous::part(const Bye& own) {
+  control_.watchdog().set_phase("closing");
+  control_.expect_hang_up();
+  control_.send(own);
+  if (control_.side() == Side::client) control_.receive<Bye>();
+  close();
+}
+
+void Rendezvous::close() {
+  // To the watchdog this is one more call into libfabric.
+  ++control_.pulse().beats;
+  loop_.reset();
+  link_.reset();
+  ++control_.pulse().beats;
+}
+
+}  // namespace fabmark

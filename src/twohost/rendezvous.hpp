@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "patterns/loop.hpp"
+#include "twohost/control.hpp"
+#include "twohost/options.hpp"
+
+namespace fabmark {
+
+/// The way from a control connection to a running loop, which is the same for both sides: they settle on the
+/// fastest provider that both have and that carries a message between them.
+class Rendezvous {
+ public:
+  Rendezvous(Control& control, const TwoHostOptions& options) : control_(control), options_(options) {}
+  Rendezvous(const Rendezvous&) = delete;
+  Rendezvous& operator=(const Rendezvous&) = delete;
+
+  /// `max_memory` bounds this side's buffers.
+  void meet(const Plan& plan, std::optional<std::uint64_t> max_memory);
+
+  /// Agrees on the end of the run, and closes the endpoint.
+  void part(const Bye& own);
+
+  /// Its plan's `largest` is cut to the endpoints' limit.
+  Link& link() const { return *link_; }
+  Loop& loop() const { return *loop_; }
+
+  const Host& peer() const { return peer_; }
+  const std::string& peer_ip() const { return peer_ip_; }
+  std::string own_ip() const;
+  std::uint64_t longest_message() const { return longest_message_; }
+
+  /// Why each faster provider was passed over.
+  const std::vector<std::string>& passed_over() const { return passed_over_; }
+
+ private:
+  std::vector<Provider> own_providers(const Plan& plan) const;
+  std::vector<Provider> common_providers(const Plan& plan);
+  std::string attempt(const Provider& provider, const Plan& plan, std::optional<std::uint64_t> max_memory);
+  void connect(const Opened& theirs, std::optional<std::uint64_t> max_memory);
+  void close();
+
+  Control& control_;
+  const TwoHostOptions& options_;
+  Host peer_;
+  bool same_machine_ = false;
+  Duration timeout_{};
+  std::string peer_ip_;
+  std::uint64_t longest_message_ = 0;
+  std::vector<std::string> passed_over_;
+  std::unique_ptr<Link> link_;
+  std::unique_ptr<Loop> loop_;
+  Watchdog::Hook tidy_;
+};
+
+/// Removes the files that the shm provider has left for this process, or for one that is dead.
+void remove_shared_memory_of(std::uint64_t pid);
+
+}  // namespace fabmark
