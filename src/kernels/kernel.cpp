@@ -59,15 +59,15 @@ struct Pass {
 Kernel::Kernel(Loop loop, std::size_t from_size, std::size_t to_size)
     : loop_(loop), byte_loop_(choose_byte_loop()), from_size_(from_size), to_size_(to_size) {}
 
-Kernel::Kernel(Operation operation, DataType from, DataType to)
+Kernel::Kernel(LoopKind operation, DataType from, DataType to)
     : Kernel(choose_loop(operation, from, to), size_of(from), size_of(to)) {}
 
-Kernel Kernel::cast(DataType from, DataType to) { return {Operation::cast, from, to}; }
+Kernel Kernel::cast(DataType from, DataType to) { return {LoopKind::cast, from, to}; }
 
-Kernel Kernel::add(DataType from, DataType to) { return {Operation::sum, from, to}; }
+Kernel Kernel::add(DataType from, DataType to) { return {LoopKind::sum, from, to}; }
 
 Kernel Kernel::reduce(DataType type, ReduceOp op) {
-  constexpr std::array operations{Operation::sum, Operation::prod, Operation::min, Operation::max};
+  constexpr std::array operations{LoopKind::sum, LoopKind::prod, LoopKind::min, LoopKind::max};
   return {operations.at(static_cast<std::size_t>(op)), type, type};
 }
 

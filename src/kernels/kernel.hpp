@@ -47,7 +47,7 @@ class Kernel {
 
  private:
   Kernel(Loop loop, std::size_t from_size, std::size_t to_size);
-  Kernel(Operation operation, DataType from, DataType to);
+  Kernel(LoopKind operation, DataType from, DataType to);
 
   void run_slice(const Operands& operands, std::size_t begin, std::size_t end) const;
   void run_shared(const Operands& operands, int threads) const;

@@ -66,7 +66,7 @@ struct Bytes {
   const std::byte* source;
 };
 
-template <Operation Op, class From, class To>
+template <LoopKind Op, class From, class To>
 struct Results {
   const std::byte* left;
   const std::byte* right;
@@ -106,7 +106,7 @@ HWY_NOINLINE void padded_tail(Loop whole, const std::byte* left, const std::byte
   if (second != nullptr) std::memcpy(second + begin * ToSize, results.data(), (end - begin) * ToSize);
 }
 
-template <Operation Op, class From, class To>
+template <LoopKind Op, class From, class To>
 void loop(const std::byte* left, const std::byte* right, std::byte* first, std::byte* second,
           std::size_t count, bool streaming) {
   const std::size_t done =
@@ -114,7 +114,7 @@ void loop(const std::byte* left, const std::byte* right, std::byte* first, std::
   if (done == count) return;
   // Converting a 16-bit element alone takes about as long as padding the tail to a vector.
   if constexpr (has_vectors && (sizeof(From) == 2 || sizeof(To) == 2)) {
-    const std::byte* other = Op == Operation::cast ? left : right;
+    const std::byte* other = Op == LoopKind::cast ? left : right;
     padded_tail<sizeof(From), sizeof(To)>(loop<Op, From, To>, left, other, first, second, done, count);
   } else {
     scalar::loop<Op, From, To>(left, right, first, second, done, count);
@@ -122,8 +122,8 @@ void loop(const std::byte* left, const std::byte* right, std::byte* first, std::
 }
 
 template <class From, class To>
-Loop loop_between(Operation operation) {
-  using enum Operation;
+Loop loop_between(LoopKind operation) {
+  using enum LoopKind;
   if (operation == sum) return loop<sum, From, To>;
   if constexpr (std::is_same_v<From, To>) {
     if (operation == prod) return loop<prod, From, To>;
@@ -135,7 +135,7 @@ Loop loop_between(Operation operation) {
   }
 }
 
-Loop find_loop(Operation operation, DataType from, DataType to) {
+Loop find_loop(LoopKind operation, DataType from, DataType to) {
   return with_element_type(from, [&]<class From>(From) {
     return with_element_type(to, [&]<class To>(To) { return loop_between<From, To>(operation); });
   });
@@ -152,7 +152,7 @@ namespace fabmark {
 HWY_EXPORT(find_loop);
 HWY_EXPORT(find_byte_loop);
 
-Loop choose_loop(Operation operation, DataType from, DataType to) {
+Loop choose_loop(LoopKind operation, DataType from, DataType to) {
   return HWY_DYNAMIC_DISPATCH(find_loop)(operation, from, to);
 }
 

@@ -11,10 +11,10 @@ namespace fabmark {
 using Loop = void (*)(const std::byte* left, const std::byte* right, std::byte* first, std::byte* second,
                       std::size_t count, bool streaming);
 
-enum class Operation { cast, sum, prod, min, max };
+enum class LoopKind { cast, sum, prod, min, max };
 
 /// The loop for the best instruction set of this CPU. Only `cast` and `sum` can change the type.
-Loop choose_loop(Operation operation, DataType from, DataType to);
+Loop choose_loop(LoopKind operation, DataType from, DataType to);
 
 /// The same for a copy whose `count` is in bytes.
 Loop choose_byte_loop();
