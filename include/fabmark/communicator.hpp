@@ -60,7 +60,7 @@ class Communicator {
   Plan barrier(const PlanOptions& = {});
 
  private:
-  friend struct detail::Access;
+  friend struct detail::Internals;
   std::shared_ptr<detail::Context> context_;
 };
 

@@ -9,7 +9,7 @@ namespace fabmark {
 
 namespace detail {
 class PlanState;
-struct Access;
+struct Internals;
 }  // namespace detail
 
 /// One collective on fixed buffers, made once by a Communicator and run any number of times.
@@ -54,7 +54,7 @@ class Plan {
 
  private:
   friend class Communicator;
-  friend struct detail::Access;
+  friend struct detail::Internals;
   explicit Plan(std::unique_ptr<detail::PlanState> state);
 
   std::unique_ptr<detail::PlanState> state_;

@@ -39,8 +39,7 @@ constexpr auto catalog = std::to_array<Entry>({
 });
 
 Collective family_of(Collective collective) {
-  const bool adds = collective == Collective::add_first || collective == Collective::gather_first;
-  return adds ? Collective::allgather : collective;
+  return gathers(collective) ? Collective::allgather : collective;
 }
 
 const Entry& entry_for(Collective collective, Algorithm algorithm) {

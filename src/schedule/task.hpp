@@ -23,6 +23,13 @@ enum class Collective {
   barrier
 };
 
+constexpr bool is_allgather_add(Collective collective) {
+  return collective == Collective::add_first || collective == Collective::gather_first;
+}
+constexpr bool gathers(Collective collective) {
+  return is_allgather_add(collective) || collective == Collective::allgather;
+}
+
 /// What all ranks do together, for one tile.
 struct Problem {
   Collective collective = Collective::barrier;
@@ -70,8 +77,7 @@ class Task : public Problem {
     } else if (collective == Collective::reduce_scatter) {
       output = input + own_block;
     } else {
-      const bool gathers = collective == Collective::add_first || collective == Collective::allgather;
-      input = output + (gathers ? own_block : 0);
+      input = output + (gathers(collective) ? own_block : 0);
     }
   }
 

@@ -1,0 +1,34 @@
+#include "collective/draft.hpp"
+
+#include "schedule/catalog.hpp"
+
+namespace fabmark {
+
+Draft::Draft(const schedule::Problem& problem, const schedule::Shape& shape, const Tuning& tuning, int rank) {
+  using schedule::Step;
+  schedule::Task task(problem, shape, rank);
+  schedule::Steps steps = steps_of(task, tuning.algorithm);
+  while (const Step* step = steps.next()) {
+    if (does_nothing(*step, problem)) continue;
+    DraftLine line{*step};
+    line.local = line.peer != schedule::nobody && tuning.through_memory &&
+                 shape.node_of(line.peer) == shape.node_of(rank);
+
+    if (line.sends()) {
+      const DraftLine* last = !lines.empty() && lines.back().length == line.length ? &lines.back() : nullptr;
+      const bool repeats = last != nullptr && last->sends() && last->left == line.left;
+      line.fresh = repeats
+                       ? last->fresh
+                       : last != nullptr && last->kind == Step::Kind::compute && last->target == line.left;
+      if (line.local && !tuning.direct && line.left.area != schedule::Area::scratch) {
+        line.parking = repeats && last->parking ? *last->parking : task.new_scratch(line.length);
+      }
+    } else if (line.receives() && !line.local && line.kind == Step::Kind::compute) {
+      line.parking = task.new_scratch(line.length);
+    }
+    lines.push_back(line);
+  }
+  scratch = task.scratch_used();
+}
+
+}  // namespace fabmark

@@ -1,0 +1,112 @@
+#include "collective/pipeline.hpp"
+
+#include <bit>
+
+#include "collective/binder.hpp"
+#include "core/units.hpp"
+
+namespace fabmark {
+namespace {
+
+constexpr std::size_t most_lanes = 4;
+
+/// Empty unless every buffer of every rank lies in a segment.
+std::optional<Segments> shared_segments(detail::Context& context, const Request& request) {
+  Segments segments;
+  bool shared = !request.layout;
+  auto* segment = segments.begin();
+  for (const auto area : {schedule::Area::input, schedule::Area::addend, schedule::Area::output}) {
+    if (shared && !request.bytes(area).empty()) {
+      *segment = context.segment_of(request.bytes(area));
+      shared = *segment != nullptr;
+    }
+    ++segment;
+  }
+  return context.team().all(shared) ? std::optional(segments) : std::nullopt;
+}
+
+Drafts draft_tile(schedule::Problem problem, std::size_t length, const schedule::Shape& shape,
+                  const Tuning& tuning, int rank) {
+  problem.length = length;
+  Drafts drafts;
+  for (const DraftLine& line : drafts.try_emplace(rank, problem, shape, tuning, rank).first->second.lines) {
+    if (line.local) drafts.try_emplace(line.peer, problem, shape, tuning, line.peer);
+  }
+  return drafts;
+}
+
+/// What this rank's drafts ask for.
+struct Needs {
+  std::size_t scratch = 0;
+  std::size_t messages = 0;  ///< the receives or the sends of one tile, whichever are more
+  std::vector<int> neighbours;
+
+  void add(const Drafts& drafts, int rank) {
+    std::size_t sends = 0;
+    std::size_t receives = 0;
+    for (const DraftLine& line : drafts.at(rank).lines) {
+      if (line.peer != schedule::nobody && !line.local) ++(line.sends() ? sends : receives);
+    }
+    messages = std::max({messages, sends, receives});
+    scratch = std::max(scratch, drafts.at(rank).scratch);
+    for (const auto& entry : drafts) {
+      const bool known = entry.first == rank ||
+                         std::find(neighbours.begin(), neighbours.end(), entry.first) != neighbours.end();
+      if (!known) neighbours.push_back(entry.first);
+    }
+  }
+};
+
+/// Several lanes only if all their messages fit in the provider's queues at once.
+std::size_t lanes_for(std::size_t tiles, const Needs& needs, Network* network) {
+  std::size_t lanes = std::min(most_lanes, std::bit_ceil(tiles));
+  if (needs.messages > 0) {
+    const ProviderLimits& limits = network->endpoint().limits();
+    lanes = std::min(lanes, std::min(limits.receive_queue, limits.transmit_queue) / needs.messages);
+  }
+  return std::bit_floor(std::max<std::size_t>(lanes, 1));
+}
+
+}  // namespace
+
+Pipeline::Pipeline(detail::Context& context, const Request& request, const schedule::Problem& problem) {
+  Team& team = context.team();
+  const schedule::Shape& shape = context.shape();
+  const std::optional<Segments> segments = shared_segments(context, request);
+  tuning = tune(problem, shape, request.options, size_of(request.input.type), segments.has_value());
+  uses_network = !tuning.through_memory || shape.nodes() > 1;
+  Network* network = uses_network ? &context.network() : nullptr;
+
+  const std::size_t tiles = std::max<std::size_t>(divide_up(problem.count, tuning.tile_length), 1);
+  const std::size_t last_length = problem.count - (tiles - 1) * tuning.tile_length;
+  const Drafts full =
+      draft_tile(problem, tiles > 1 ? tuning.tile_length : last_length, shape, tuning, team.rank());
+  const Drafts last = draft_tile(problem, last_length, shape, tuning, team.rank());
+  Needs needs;
+  needs.add(full, team.rank());
+  needs.add(last, team.rank());
+
+  const auto agreed = [&](std::size_t value, MPI_Op op) {
+    return static_cast<std::size_t>(team.reduce(static_cast<std::int64_t>(value), op));
+  };
+  const Workspace::Dimensions dimensions{.tile_length = tuning.tile_length,
+                                         .scratch = agreed(needs.scratch, MPI_MAX),
+                                         .lanes = agreed(lanes_for(tiles, needs, network), MPI_MIN)};
+  workspace = std::make_unique<Workspace>(team, request, tuning.direct ? *segments : Segments{},
+                                          needs.neighbours, dimensions);
+
+  const std::uint64_t plan_number = context.next_plan_number();
+  team.together([&] {
+    if (needs.messages > 0) workspace->register_with(network->endpoint());
+    const Binding binding{team.rank(), request, shape, tuning, *workspace, network};
+    // Threads that the server started would inherit its one core.
+    const Threads threads = request.options.progress == Progress::server ? Threads{} : context.threads();
+    engine =
+        std::make_unique<Engine>(Engine::Setup{team.rank(), plan_number, tiles, tuning.tile_length,
+                                               dimensions.lanes, bind(full, binding), bind(last, binding),
+                                               threads, network != nullptr ? &network->endpoint() : nullptr},
+                                 request, *workspace);
+  });
+}
+
+}  // namespace fabmark

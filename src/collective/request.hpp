@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "fabmark/buffer.hpp"
+#include "fabmark/layout.hpp"
+#include "fabmark/options.hpp"
+#include "schedule/task.hpp"
+#include "team/team.hpp"
+
+namespace fabmark {
+
+/// What a caller asks a plan to do. Buffers that the collective lacks stay empty.
+struct Request {
+  schedule::Collective collective;
+  PlanOptions options;
+  Output output{nullptr, 0, DataType::fp32};
+  Input input{nullptr, 0, output.type};
+  Input addend{nullptr, 0, input.type};
+  ReduceOp op = ReduceOp::sum;
+  int root = 0;
+
+  /// With a layout, the buffers' `data` is its origin and their `count` is in its items.
+  std::optional<Layout> layout;
+
+  /// One of the caller's three buffers.
+  Input buffer(schedule::Area area) const;
+  std::span<const std::byte> bytes(schedule::Area area) const;
+
+  /// Messages and scratch hold the input's type, except that add-first casts before it sends.
+  DataType type_of(schedule::Area area) const;
+};
+
+/// Checks the request on every rank and across ranks. The problem's tile is the whole block.
+schedule::Problem agree_on(const Request& request, Team& team);
+
+}  // namespace fabmark
