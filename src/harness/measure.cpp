@@ -139,6 +139,8 @@ Tally& Tally::operator+=(const Tally& more) {
   wrong += more.wrong;
   lost += more.lost;
   early_markers += more.early_markers;
+  network_bytes += more.network_bytes;
+  skew += more.skew;
   elapsed += more.elapsed;
   wall += more.wall;
   return *this;

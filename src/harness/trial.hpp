@@ -27,8 +27,10 @@ struct Tally {
   std::uint64_t wrong = 0;
   std::uint64_t lost = 0;
   std::uint64_t early_markers = 0;
-  Duration elapsed{};  ///< inside the clock
-  Duration wall{};     ///< with the preparing and checking around it
+  std::uint64_t network_bytes = 0;  ///< that crossed between nodes
+  Duration skew{};                  ///< from the first rank's start to the last one's, summed
+  Duration elapsed{};               ///< inside the clock
+  Duration wall{};                  ///< with the preparing and checking around it
 
   Tally& operator+=(const Tally& more);
 };
