@@ -1,6 +1,6 @@
 fabmark_component(workloads
-  SOURCES dataset.cpp kmeans.cpp libsvm.cpp matrix.cpp product.cpp svrg.cpp
-  USES fabmark_core)
+  SOURCES dataset.cpp kmeans.cpp lane.cpp libsvm.cpp matrix.cpp product.cpp setup.cpp svrg.cpp
+  USES fabmark_job)
 target_link_libraries(fabmark_workloads PRIVATE Eigen3::Eigen)
 # Ranks already use the cores.
 target_compile_definitions(fabmark_workloads PRIVATE EIGEN_DONT_PARALLELIZE)

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.hpp"
-#include "core/memory.hpp"
 #include "core/units.hpp"
 
 namespace fabmark {
@@ -27,13 +25,13 @@ void Dataset::use_features(const std::vector<int>& others) {
   features = others;
 }
 
-Dataset generate_dataset(const Recipe& recipe, Share share) {
-  const double wanted = std::round(recipe.density * static_cast<double>(recipe.features));
-  const std::size_t per_row = std::max<std::size_t>(static_cast<std::size_t>(wanted), 1);
-  const std::size_t rounds = divide_up(recipe.rows, share.ranks);
-  require_memory(rounds * (per_row * (sizeof(int) + sizeof(double)) + 2 * sizeof(double)),
-                 fmt::format("{} rows of {} non-zeros", rounds, per_row));
+std::size_t Recipe::non_zeros_per_row() const {
+  return std::max<std::size_t>(std::llround(density * static_cast<double>(features)), 1);
+}
 
+Dataset generate_dataset(const Recipe& recipe, Share share) {
+  const std::size_t per_row = recipe.non_zeros_per_row();
+  const std::size_t rounds = divide_up(recipe.rows, share.ranks);
   Dataset data{.total_rows = recipe.rows,
                .features = std::vector<int>(recipe.features),
                .classes = std::vector<double>(recipe.classes),

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "workloads/matrix.hpp"
-#include "workloads/team.hpp"
+#include "workloads/peers.hpp"
 
 namespace fabmark {
 
@@ -34,6 +34,8 @@ struct Recipe {
   double density = 0.01;
   std::size_t classes = 10;
   std::uint64_t seed = 1;
+
+  std::size_t non_zeros_per_row() const;
 };
 
 /// Noisy rows around one centre for each class. They are the same for any number of ranks.

@@ -32,9 +32,9 @@ std::uint64_t KMeans::memory_for(const Dataset& data, const KMeansOptions& optio
   return 3 * sizeof(double) * (options.clusters * (data.matrix.columns + 1) + data.matrix.rows());
 }
 
-KMeans::KMeans(const Dataset& data, const KMeansOptions& options, const Team& team)
+KMeans::KMeans(const Dataset& data, const KMeansOptions& options, const Peers& peers)
     : matrix_(data.matrix),
-      share_(team.share),
+      share_(peers.share),
       clusters_(options.clusters),
       centres_(matrix_.columns * clusters_),
       centre_norms_(clusters_),
@@ -42,15 +42,15 @@ KMeans::KMeans(const Dataset& data, const KMeansOptions& options, const Team& te
       products_(std::max<std::size_t>(products_per_block / clusters_, 16) * clusters_),
       distances_(matrix_.rows()),
       labels_(matrix_.rows()),
-      totals_(team.plan(2 * centres_.size() + clusters_ + 2, ReduceOp::sum)),
-      greatest_(team.plan(1, ReduceOp::max)),
-      moved_row_(team.plan(matrix_.columns + 1, ReduceOp::sum)) {
+      totals_(peers.plan(2 * centres_.size() + clusters_ + 2, ReduceOp::sum)),
+      greatest_(peers.plan(1, ReduceOp::max)),
+      moved_row_(peers.plan(matrix_.columns + 1, ReduceOp::sum)) {
   for (std::size_t row = 0; row < matrix_.rows(); ++row) row_norms_[row] = matrix_.squared_norm(row);
 
   double largest = 0;
   for (const double value : matrix_.values) largest = std::max(largest, std::abs(value));
   int exponent = 0;
-  std::frexp(team.reduce(largest, ReduceOp::max), &exponent);
+  std::frexp(peers.reduce(largest, ReduceOp::max), &exponent);
   const int headroom = static_cast<int>(std::bit_width(data.total_rows)) + 1;
   coarse_anchor_ = std::ldexp(1.5, exponent + headroom);
   fine_anchor_ = std::ldexp(coarse_anchor_, headroom - 53);

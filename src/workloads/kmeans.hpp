@@ -9,9 +9,12 @@
 namespace fabmark {
 
 enum class Init { first, random };
+enum class Storage { sparse, dense };
 
 template <>
 inline constexpr std::array names_of<Init>{"first", "random"};
+template <>
+inline constexpr std::array names_of<Storage>{"sparse", "dense"};
 
 struct KMeansOptions {
   std::size_t clusters = 10;
@@ -19,12 +22,12 @@ struct KMeansOptions {
   std::uint64_t seed = 1;
 };
 
-/// Lloyd's algorithm on rows that are split over a team. Its sums are exact and its close calls are settled
+/// Lloyd's algorithm on rows that are split over ranks. Its sums are exact and its close calls are settled
 /// in one fixed way, so the clusters do not depend on the storage, the library, the back end or the ranks.
 class KMeans {
  public:
   /// Picks the first centres and assigns the rows to them.
-  KMeans(const Dataset& data, const KMeansOptions& options, const Team& team);
+  KMeans(const Dataset& data, const KMeansOptions& options, const Peers& peers);
 
   /// Bytes that one of these takes on each rank. Throws a UsageError if the options do not suit the data.
   static std::uint64_t memory_for(const Dataset& data, const KMeansOptions& options);
@@ -42,8 +45,6 @@ class KMeans {
 
   /// The cluster of each of this rank's rows.
   const std::vector<std::uint32_t>& labels() const { return labels_; }
-
-  std::size_t message_bytes() const { return totals_.values.size_bytes(); }
 
  private:
   void assign();

@@ -1,13 +1,8 @@
 #include "workloads/matrix.hpp"
 
-#include "core/error.hpp"
-#include "core/memory.hpp"
-
 namespace fabmark {
 
 void Matrix::make_dense() {
-  require_memory(rows() * columns * sizeof(double),
-                 fmt::format("{} dense rows of {} features", rows(), columns));
   std::vector<double> cells(rows() * columns);
   for (std::size_t row = 0; row < rows(); ++row) {
     for_each(row, [&](std::size_t column, double value) { cells[row * columns + column] = value; });

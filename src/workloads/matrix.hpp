@@ -22,7 +22,6 @@ struct Matrix {
   }
   void end_row() { starts.push_back(values.size()); }
 
-  /// Throws a UsageError if that would not fit in memory.
   void make_dense();
 
   /// Calls `visit(column, value)` for the row's non-zeros, in the same order for either storage.

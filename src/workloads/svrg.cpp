@@ -53,15 +53,15 @@ std::uint64_t Svrg::memory_for(const Dataset& data, const SvrgOptions& options) 
                            data.matrix.rows());
 }
 
-Svrg::Svrg(const Dataset& data, const SvrgOptions& options, const Team& team)
+Svrg::Svrg(const Dataset& data, const SvrgOptions& options, const Peers& peers)
     : data_(data),
       options_(options),
       classes_(data.classes.size()),
-      random_(options.seed, ~team.share.rank),
+      random_(options.seed, ~peers.share.rank),
       snapshot_(snapshot_size(data, options.mode)),
-      weights_(team.plan(data.matrix.columns * classes_, ReduceOp::sum)),
-      gradient_(team.plan(weights_.values.size(), ReduceOp::sum)),
-      loss_(team.plan(1, ReduceOp::sum)) {
+      weights_(peers.plan(data.matrix.columns * classes_, ReduceOp::sum)),
+      gradient_(peers.plan(weights_.values.size(), ReduceOp::sum)),
+      loss_(peers.plan(1, ReduceOp::sum)) {
   std::fill(weights_.values.begin(), weights_.values.end(), 0);
   std::fill(gradient_.values.begin(), gradient_.values.end(), 0);
   double longest = 0;
@@ -72,7 +72,7 @@ Svrg::Svrg(const Dataset& data, const SvrgOptions& options, const Team& team)
   }
   // No row's loss curves more than this in any direction.
   const double curvature =
-      team.reduce(longest, ReduceOp::max) * (options.loss == Loss::logistic ? 0.5 : 1) + options.lambda;
+      peers.reduce(longest, ReduceOp::max) * (options.loss == Loss::logistic ? 0.5 : 1) + options.lambda;
   step_ = options.step.value_or(std::isnormal(curvature) ? 0.5 / curvature : 1);
 }
 
@@ -191,6 +191,12 @@ std::vector<double> Svrg::predict(const Dataset& data) const {
     labels[row] = data_.classes[std::max_element(scores.begin(), scores.end()) - scores.begin()];
   }
   return labels;
+}
+
+std::int64_t Svrg::count_right(const Dataset& data) const {
+  const std::vector<double> predicted = predict(data);
+  return std::transform_reduce(predicted.begin(), predicted.end(), data.labels.begin(), std::int64_t{0},
+                               std::plus(), std::equal_to());
 }
 
 }  // namespace fabmark

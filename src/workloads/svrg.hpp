@@ -31,7 +31,7 @@ struct SvrgOptions {
 /// epoch every rank steps through its own rows, and then the weights are averaged.
 class Svrg {
  public:
-  Svrg(const Dataset& data, const SvrgOptions& options, const Team& team);
+  Svrg(const Dataset& data, const SvrgOptions& options, const Peers& peers);
 
   /// Bytes that one of these takes on each rank. Throws a UsageError if the options do not suit the data.
   static std::uint64_t memory_for(const Dataset& data, const SvrgOptions& options);
@@ -43,6 +43,9 @@ class Svrg {
 
   /// The label with the highest score for each of this rank's rows of `data`.
   std::vector<double> predict(const Dataset& data) const;
+
+  /// How many of those are right.
+  std::int64_t count_right(const Dataset& data) const;
 
   double step() const { return step_; }
   std::span<const double> weights() const { return weights_.values; }

@@ -1,1 +1,4 @@
-fabmark_test(workloads SOURCES kmeans_test.cpp libsvm_test.cpp svrg_test.cpp USES fabmark_workloads)
+fabmark_test(workloads
+  SOURCES kmeans_test.cpp libsvm_test.cpp programs_test.cpp svrg_test.cpp
+  USES fabmark_workloads
+  RUNS fabmark-kmeans fabmark-svrg)

@@ -22,16 +22,16 @@ struct Clustering {
 Clustering cluster(const Cells& rows, const KMeansOptions& options, std::size_t ranks, bool dense,
                    int most = 100) {
   Clustering result{std::vector<std::size_t>(rows.size())};
-  test::on_threads(ranks, [&](const Team& team) {
-    Dataset data = test::share_of(rows, team.share);
+  test::on_threads(ranks, [&](const Peers& peers) {
+    Dataset data = test::share_of(rows, peers.share);
     if (dense) data.matrix.make_dense();
-    KMeans kmeans(data, options, team);
+    KMeans kmeans(data, options, peers);
     int iterations = 0;
     for (; iterations < most && !kmeans.converged(); ++iterations) kmeans.iterate();
     for (std::size_t i = 0; i < kmeans.labels().size(); ++i) {
-      result.labels[team.share.row_of_round(i)] = kmeans.labels()[i];
+      result.labels[peers.share.row_of_round(i)] = kmeans.labels()[i];
     }
-    if (team.share.rank != 0) return;
+    if (peers.share.rank != 0) return;
     result.objective = kmeans.objective();
     result.iterations = iterations;
   });

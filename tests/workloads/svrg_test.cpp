@@ -17,15 +17,15 @@ struct Fit {
 
 Fit train(const Recipe& recipe, const SvrgOptions& options, std::size_t ranks, int epochs) {
   Fit fit;
-  test::on_threads(ranks, [&](const Team& team) {
-    const Dataset data = generate_dataset(recipe, team.share);
-    Svrg svrg(data, options, team);
+  test::on_threads(ranks, [&](const Peers& peers) {
+    const Dataset data = generate_dataset(recipe, peers.share);
+    Svrg svrg(data, options, peers);
     double objective = 0;
     for (int epoch = 0; epoch < epochs; ++epoch) {
       svrg.run_epoch();
       objective = svrg.evaluate();
     }
-    if (team.share.rank == 0) fit = {{svrg.weights().begin(), svrg.weights().end()}, objective};
+    if (peers.share.rank == 0) fit = {{svrg.weights().begin(), svrg.weights().end()}, objective};
   });
   return fit;
 }

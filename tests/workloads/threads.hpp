@@ -10,8 +10,8 @@
 
 namespace fabmark::test {
 
-/// Runs `body(team)` on one thread for each rank.
-inline void on_threads(std::size_t ranks, const std::function<void(const Team&)>& body) {
+/// Runs `body(peers)` on one thread for each rank.
+inline void on_threads(std::size_t ranks, const std::function<void(const Peers&)>& body) {
   std::barrier all(static_cast<std::ptrdiff_t>(ranks));
   std::vector<const std::vector<double>*> offered(ranks);
   const auto allreduce = [&](std::size_t rank, std::vector<double>& values, ReduceOp op) {

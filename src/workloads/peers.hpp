@@ -30,7 +30,7 @@ struct Reduction {
 };
 
 /// All that a workload knows of the other ranks. Every rank plans and runs the same reductions in one order.
-struct Team {
+struct Peers {
   Share share;
   std::function<Reduction(std::size_t count, ReduceOp op)> plan;
 

@@ -1,0 +1,100 @@
+#include "workloads/svrg.hpp"
+
+#include <deque>
+
+#include "cli/program.hpp"
+#include "workloads/lane.hpp"
+#include "workloads/setup.hpp"
+
+using namespace fabmark;
+
+namespace {
+
+struct Options : WorkloadOptions {
+  SvrgOptions svrg;
+  std::uint64_t epochs = 20;
+  std::optional<std::string> test;
+  std::optional<std::string> predictions;
+};
+
+void declare(CommandLine& command_line, Options& options) {
+  SvrgOptions& svrg = options.svrg;
+  command_line.describe(
+      "Trains a linear classifier by stochastic variance-reduced gradient, with the rows split over the "
+      "ranks.\n"
+      "Each row of output is one epoch on one back end, with its time in microseconds split into compute,\n"
+      "communication and waiting for other ranks.",
+      {"mpirun -np 4 fabmark-svrg --rows 200000 --epochs 10",
+       "mpirun -np 4 fabmark-svrg --data train.svm --lambda 0.01 --test test.svm --predictions labels.txt"});
+  command_line.section("SVRG");
+  command_line.choice<Loss>("--loss", svrg.loss, "Of each row (default logistic)");
+  command_line.real("--lambda", svrg.lambda, 0, 1e12,
+                    "The penalty is half this times the squared weights (default 0.0001)");
+  command_line.whole("-I,--epochs", options.epochs, 1, max_iterations, "Epochs, of either kind (default 20)");
+  command_line.whole("--sgd-epochs", svrg.sgd_epochs, 0, max_iterations,
+                     "The first epochs are plain SGD (default 0)");
+  command_line.whole("--snapshot-every", svrg.snapshot_every, 1, max_iterations,
+                     "Epochs from one full gradient to the next (default 1)");
+  command_line.real("--step", svrg.step, 1e-300, 1e12,
+                    "Step size (default: a safe one, from the longest row)");
+  command_line.choice<SnapshotMode>(
+      "--mode", svrg.mode,
+      "Keep each row's derivatives from the snapshot, or only its weights (default fast)");
+  command_line.text("--test", "FILE", options.test,
+                    "LIBSVM text on which to report the error after each epoch");
+  command_line.text("--predictions", "FILE", options.predictions,
+                    "Write the predicted label of each test row, or without --test of each training row");
+  add_options(command_line, options);
+}
+
+void train(Job& job, Options& options) {
+  RowFile predictions(job, "--predictions", options.predictions, options, options.test);
+  const Dataset data = load_dataset(job, options);
+  std::optional<Dataset> test;
+  if (options.test) test.emplace(read_dataset(job, *options.test)).use_features(data.features);
+  options.svrg.seed = options.recipe.seed;
+  require_memory_on_each_rank(job, Svrg::memory_for(data, options.svrg) * options.backends.size(),
+                              "the model");
+
+  std::deque<Lane> lanes;
+  std::deque<Svrg> runs;
+  for (const Backend backend : options.backends) {
+    runs.emplace_back(data, options.svrg, lanes.emplace_back(job, backend).peers());
+  }
+  using enum Cell;
+  job.begin({step, backend, bytes, mean, compute, communication, waiting, objective, test_error, wrong});
+  const std::string settings = fmt::format("{} classes={} lambda={} sgd-epochs={} snapshot-every={}",
+                                           describe_size(data), data.classes.size(), options.svrg.lambda,
+                                           options.svrg.sgd_epochs, options.svrg.snapshot_every);
+  job.remark(fmt::format("{}; step {:.4g}", settings, runs[0].step()));
+
+  const Dataset& judged = test ? *test : data;
+  const auto right = [&](const Svrg& svrg) { return job.team().reduce(svrg.count_right(judged), MPI_SUM); };
+  for (std::uint64_t epoch = 0; epoch < options.epochs; ++epoch) {
+    for (std::size_t i = 0; i < runs.size(); ++i) {
+      Result row = lanes[i].time([&] { runs[i].run_epoch(); });
+      row.benchmark = "svrg";
+      row.variant = fmt::format("{}-{}", name_of(options.svrg.loss), name_of(options.svrg.mode));
+      row.settings = settings;
+      const double step_before = runs[i].step();
+      row.objective = runs[i].evaluate();
+      if (runs[i].step() != step_before) row.note = "the objective rose, so the step is halved";
+      if (test)
+        row.test_error = 1 - static_cast<double>(right(runs[i])) / static_cast<double>(test->total_rows);
+      job.show_perf(row);
+    }
+  }
+  predictions.write(runs[0].predict(judged), judged.total_rows);
+  job.remark(
+      fmt::format("{} of {} {} rows right", right(runs[0]), judged.total_rows, test ? "test" : "training"));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return run_program(argc, argv, [](CommandLine& command_line) {
+    Options options;
+    declare(command_line, options);
+    return run_job(command_line, options.job, [&](Job& job) { train(job, options); });
+  });
+}
