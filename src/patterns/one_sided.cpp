@@ -13,6 +13,8 @@ class OneSided : public Rounds {
   using Rounds::Rounds;
 
  protected:
+  virtual void after_group(const Round& /*round*/) {}
+
   virtual void start(const Round& round, std::uint64_t index) {
     if (plan().rma_op == RmaOp::read) return link().read(round.slot(index), round.point.bytes);
     link().write(round.slot(index), round.point.bytes, {.delivered = true});
@@ -32,6 +34,7 @@ class OneSided : public Rounds {
     for (std::uint64_t done = 0; (client || both) && done < round.count; done += round.group) {
       const std::uint64_t count = std::min(round.group, round.count - done);
       for (std::uint64_t i = 0; i < count; ++i) start(round, i);
+      after_group(round);
       link().await_transmits();
       if (client && both && done + count == round.count) link().await_receives(1);
       watch.lap(both ? 2 * count : count);
@@ -44,9 +47,23 @@ class OneSided : public Rounds {
 /// Each operation of a group has a target of its own, since providers need not keep their order.
 class Atomics : public OneSided {
  public:
-  using OneSided::OneSided;
+  explicit Atomics(Link& link)
+      : OneSided(link), unconfirmed_(link.endpoint().provider().defects().confirms_no_atomics) {}
+
+  std::string caveat(const Point& point, bool /*verify*/) const override {
+    return needs_read(point) ? "confirmed by an atomic read behind it" : "";
+  }
 
  private:
+  bool needs_read(const Point& point) const { return unconfirmed_ && point.atomic.form == AtomicForm::base; }
+
+  /// The one provider with this defect runs operations in order. A base operation has no result to spoil.
+  void after_group(const Round& round) override {
+    if (!needs_read(round.point)) return;
+    const AtomicBuffers buffers{1, local(round, 0, 0).data(), nullptr, local(round, 0, 2).data()};
+    link().atomic({AtomicForm::fetch, AtomicOp::read, AtomicType::uint8}, buffers, 0, 1);
+  }
+
   Link::Bytes local(const Round& round, std::uint64_t slot, std::uint64_t part) const {
     return link().outgoing(atomic_buffers * slot + part, round.point.bytes);
   }
@@ -79,6 +96,8 @@ class Atomics : public OneSided {
                          : model(round, slot).wrong_targets(link().incoming(slot, round.point.bytes));
     }
   }
+
+  bool unconfirmed_;
 };
 
 }  // namespace

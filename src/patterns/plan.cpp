@@ -52,7 +52,10 @@ Requirement requirement_of(const Plan& plan) {
       .rma = plan.benchmark == Benchmark::rma,
       .remote_data = plan.is_rma(RmaOp::writedata),
       .atomics = plan.benchmark == Benchmark::atomic,
-      .delivery_complete = plan.delivery_complete || (write && plan.one_sided()),
+      .counters = plan.completion == Completion::counter,
+      // Atomics are confirmed with or without -U.
+      .delivery_complete =
+          (plan.delivery_complete && plan.benchmark != Benchmark::atomic) || (write && plan.one_sided()),
       .wish_write_order = write && !plan.one_sided() && plan.pattern != Pattern::poll,
   };
 }

@@ -38,6 +38,7 @@ Endpoint::Endpoint(Provider provider, const EndpointOptions& options)
     : provider_(std::move(provider)),
       options_(options),
       limits_(cut_to_depth(provider_.limits(), options.depth)),
+      defects_(provider_.defects()),
       transmit_flags_((options.counters ? 0 : FI_COMPLETION) |
                       (provider_.requirement().delivery_complete ? FI_DELIVERY_COMPLETE : 0)),
       connected_(provider_.requirement().type != EndpointType::msg) {

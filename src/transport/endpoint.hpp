@@ -138,7 +138,7 @@ class Endpoint {
   /// The most elements in one such operation; 0 if the provider lacks it.
   std::size_t atomic_limit(AtomicKind kind) const;
 
-  /// Completes once the target has changed, in every form.
+  /// Completes once the target has changed; but see ProviderDefects::confirms_no_atomics.
   [[nodiscard]] bool post_atomic(AtomicKind kind, const AtomicBuffers& local, const Region& region,
                                  const RemoteMemory& target, Operation& operation);
 
@@ -189,7 +189,7 @@ class Endpoint {
   bool injected(const char* call, Peer peer, ssize_t code) {
     if (!accepted(call, peer, code)) return false;
     // A counter counts an inject, though a queue does not.
-    if (options_.counters) ++counts_.transmits_posted;
+    if (options_.counters && !defects_.counts_no_injects) ++counts_.transmits_posted;
     return true;
   }
   std::size_t inject_length(ConstBytes data) const {
@@ -218,6 +218,7 @@ class Endpoint {
   Provider provider_;
   EndpointOptions options_;
   ProviderLimits limits_;
+  ProviderDefects defects_;
   std::uint64_t transmit_flags_;
   Counts counts_;
   std::uint32_t counter_polls_ = 0;

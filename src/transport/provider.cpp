@@ -62,6 +62,7 @@ bool suits(const Provider& provider) {
   if (provider.is_shared_memory() && !need.shared_memory) return false;
   if (!need.fabric.empty() && provider.fabric() != need.fabric) return false;
   if (!need.domain.empty() && provider.domain() != need.domain) return false;
+  if (need.counters && need.tagged && provider.defects().counts_no_early_tags) return false;
   // These accept the hint and then refuse every atomic call.
   if (need.atomics && (provider.name() == "net" || provider.name() == "tcp")) return false;
   return need.address.empty() || !provider.uses_kernel_sockets() || has_address(provider, need.address);
@@ -121,6 +122,7 @@ std::string first_unmet_part(const Requirement& need) {
 
   for (const auto& [feature, words] : {std::pair{&Requirement::tagged, "tagged messages"},
                                        {&Requirement::ordered, "ordered messages"},
+                                       {&Requirement::counters, "working counters (-t counter)"},
                                        {&Requirement::rma, "RMA"},
                                        {&Requirement::remote_data, "remote CQ data"},
                                        {&Requirement::atomics, "atomics"},
@@ -184,6 +186,14 @@ ProviderLimits Provider::limits() const {
           .transmit_queue = info_->tx_attr->size,
           .receive_queue = info_->rx_attr->size,
           .prefix = prefix};
+}
+
+ProviderDefects Provider::defects() const {
+  const bool old_shm = name() == "shm" && FI_MAJOR(fi_version()) == 1;
+  return {.confirms_no_atomics = old_shm,
+          .confirms_nothing_empty = old_shm,
+          .counts_no_injects = name() == "tcp" && fi_version() < FI_VERSION(1, 18),
+          .counts_no_early_tags = name() == "net"};
 }
 
 bool Provider::orders_writes() const {

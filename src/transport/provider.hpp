@@ -18,6 +18,14 @@ struct ProviderLimits {
   std::size_t prefix;  ///< registered bytes to leave free before every datagram buffer
 };
 
+/// Faults of particular libfabric releases, each of which has been seen to hang, crash or give wrong data.
+struct ProviderDefects {
+  bool confirms_no_atomics;     ///< FI_DELIVERY_COMPLETE on a base atomic frees a buffer twice
+  bool confirms_nothing_empty;  ///< FI_DELIVERY_COMPLETE on 0 bytes never completes
+  bool counts_no_injects;
+  bool counts_no_early_tags;  ///< a counter crashes on a tagged message that came before its receive
+};
+
 /// One way to open an endpoint: a provider on one interface, as it answered a requirement.
 class Provider {
  public:
@@ -34,6 +42,7 @@ class Provider {
   bool is_shared_memory() const;
   bool uses_kernel_sockets() const;
   ProviderLimits limits() const;
+  ProviderDefects defects() const;
 
   /// Whether a message cannot overtake the writes before it.
   bool orders_writes() const;

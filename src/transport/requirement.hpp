@@ -20,6 +20,7 @@ struct Requirement {
   bool rma = false;
   bool remote_data = false;  ///< writes that carry 32 bits to the target's completion queue
   bool atomics = false;
+  bool counters = false;
   bool delivery_complete = false;  ///< every transmit completes only once its data is visible
   bool wish_write_order = false;   ///< FI_ORDER_SAW where it is offered; see Provider::orders_writes
 

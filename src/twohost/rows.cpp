@@ -14,14 +14,18 @@ std::vector<Enum> chosen(std::optional<Enum> choice) {
 }
 
 std::vector<PlannedRow> size_rows(const TwoHostOptions& options, const Rendezvous& meeting) {
+  const Provider& provider = meeting.link().endpoint().provider();
   std::vector<PlannedRow> rows;
   for (const std::uint64_t bytes : options.sweep.sizes) {
+    if (bytes == 0 && provider.requirement().delivery_complete && provider.defects().confirms_nothing_empty) {
+      fail<UsageError>("-S: {} in libfabric {} never confirms the delivery of 0 bytes", provider.name(),
+                       libfabric_version());
+    }
     if (bytes <= meeting.longest_message()) {
       rows.push_back({{bytes}});
     } else if (!options.open_sweep) {
       fail<UsageError>("-S: {} bytes are above the limit of {} bytes on {} {} endpoints", bytes,
-                       meeting.longest_message(), meeting.link().endpoint().provider().name(),
-                       name_of(options.plan.endpoint));
+                       meeting.longest_message(), provider.name(), name_of(options.plan.endpoint));
     }
   }
   return rows;
