@@ -10,6 +10,7 @@ function(fabmark_fuzzer name)
   target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
 endfunction()
 
+fabmark_fuzzer(control_message fabmark_twohost)
 fabmark_fuzzer(layout fabmark_core)
 fabmark_fuzzer(option_value fabmark_core)
 fabmark_fuzzer(result_file fabmark_report)

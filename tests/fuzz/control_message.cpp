@@ -1,0 +1,24 @@
+#include "fuzz.hpp"
+#include "patterns/loop.hpp"
+#include "twohost/protocol.hpp"
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace fabmark;
+  using namespace fabmark::fuzz;
+  const std::optional<Message> message = decode(as_text(data, size));
+  if (!message) return 0;
+  const std::string bytes = encode(*message);
+  require(bytes.size() == size && encode(decode(bytes).value()) == bytes);
+
+  // A plan that the server accepts asks for room for its largest size, and the sum does not wrap around.
+  if (const auto* proposal = std::get_if<Proposal>(&*message)) {
+    allow_refusal([&] {
+      const Plan& plan = proposal->plan;
+      validate(plan);
+      const Areas areas = areas_for(plan, Side::server, {.receive_queue = 1024, .prefix = 40});
+      require(areas.outgoing + areas.incoming >= plan.largest && areas.outgoing + areas.incoming < 1ULL
+                                                                                                       << 60);
+    });
+  }
+  return 0;
+}
