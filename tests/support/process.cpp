@@ -73,8 +73,8 @@ bool eventually(const std::function<bool()>& condition, std::chrono::seconds lim
 
 bool can_make_hosts() {
   static const bool can = run("unshare --net --mount --uts sh -c 'mount -t tmpfs tmpfs /run && "
-                              "ip link add a type veth peer name b && "
-                              "tc qdisc add dev a root tbf rate 1gbit burst 32kb latency 50ms'")
+                              "ip link add v0 type veth peer name v1 && "
+                              "tc qdisc add dev v0 root tbf rate 1gbit burst 32kb latency 50ms'")
                               .status == 0;
   return can;
 }
