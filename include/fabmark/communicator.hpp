@@ -61,6 +61,8 @@ class Communicator {
 
  private:
   friend struct detail::Internals;
+  explicit Communicator(std::shared_ptr<detail::Context> context);
+
   std::shared_ptr<detail::Context> context_;
 };
 

@@ -10,6 +10,8 @@ using schedule::Collective;
 Communicator::Communicator(MPI_Comm ranks, const CommunicatorOptions& options)
     : context_(std::make_shared<detail::Context>(ranks, options)) {}
 
+Communicator::Communicator(std::shared_ptr<detail::Context> context) : context_(std::move(context)) {}
+
 int Communicator::rank() const { return context_->team().rank(); }
 
 int Communicator::size() const { return context_->team().size(); }

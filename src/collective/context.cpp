@@ -37,9 +37,9 @@ schedule::Shape impose(const std::string& topology, const schedule::Shape& real)
 
 }  // namespace
 
-Context::Context(MPI_Comm ranks, CommunicatorOptions options)
+Context::Context(MPI_Comm ranks, CommunicatorOptions options, Routing routing)
     : options_(std::move(options)),
-      team_(ranks, options_.timeout),
+      team_(ranks, options_.timeout, routing),
       placement_(find_placement(team_)),
       oversubscribed_(!team_.all(!placement_.oversubscribed)) {
   team_.patience().yield = oversubscribed_;

@@ -18,7 +18,7 @@ namespace fabmark::detail {
 /// What a Communicator and its plans share. It ends with the last of them.
 class Context {
  public:
-  Context(MPI_Comm ranks, CommunicatorOptions options);
+  Context(MPI_Comm ranks, CommunicatorOptions options, Routing routing = Routing::any);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context();

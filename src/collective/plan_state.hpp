@@ -61,6 +61,9 @@ class PlanState {
 
 /// Lets the benchmarks see what the public classes hide.
 struct Internals {
+  static Communicator communicator_over(std::shared_ptr<Context> context) {
+    return Communicator(std::move(context));
+  }
   static Context& context(const Communicator& communicator) { return *communicator.context_; }
   static const PlanState& state(const Plan& plan) { return *plan.state_; }
   static Plan make_plan(const Communicator& communicator, Request request) {

@@ -120,13 +120,15 @@ Job::Job(const CommandLine& command_line, const JobOptions& options, Watchdog& w
     : command_line_(command_line),
       options_(options),
       watchdog_(watchdog),
-      communicator_(MPI_COMM_WORLD,
-                    {.provider = options.fabric.provider,
-                     .fabric = options.fabric.fabric,
-                     .domain = options.fabric.domain,
-                     .timeout = std::max<Duration>(options.fabric.timeout, std::chrono::seconds(3)),
-                     .topology = options.topology,
-                     .parallel_copy_bytes = options.parallel_copy_bytes}) {}
+      communicator_(detail::Internals::communicator_over(std::make_shared<detail::Context>(
+          MPI_COMM_WORLD,
+          CommunicatorOptions{.provider = options.fabric.provider,
+                              .fabric = options.fabric.fabric,
+                              .domain = options.fabric.domain,
+                              .timeout = std::max<Duration>(options.fabric.timeout, std::chrono::seconds(3)),
+                              .topology = options.topology,
+                              .parallel_copy_bytes = options.parallel_copy_bytes},
+          options.routing))) {}
 
 detail::Context& Job::context() const { return detail::Internals::context(communicator_); }
 

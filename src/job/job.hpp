@@ -18,6 +18,7 @@ struct JobOptions {
   OutputOptions output;
   std::string topology;
   std::optional<std::size_t> parallel_copy_bytes;
+  Routing routing = Routing::any;
 };
 
 void add_options(CommandLine& command_line, JobOptions& options);
@@ -33,6 +34,7 @@ class Job {
   Communicator& communicator() { return communicator_; }
   detail::Context& context() const;
   Team& team() const { return context().team(); }
+  Watchdog& watchdog() const { return watchdog_; }
   int rank() const { return communicator_.rank(); }
   int size() const { return communicator_.size(); }
 

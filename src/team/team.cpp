@@ -26,7 +26,8 @@ void Team::perform(const char* call, int peer, const Start& start) {
   await(request, peer);
 }
 
-Team::Team(MPI_Comm ranks, Duration timeout) : patience_{timeout} {
+Team::Team(MPI_Comm ranks, Duration timeout, Routing routing)
+    : routing_(routing), comm_(ranks), patience_{timeout} {
   int initialised = 0;
   MPI_Initialized(&initialised);
   if (initialised == 0 || !usable())
@@ -35,10 +36,12 @@ Team::Team(MPI_Comm ranks, Duration timeout) : patience_{timeout} {
   MPI_Comm_rank(ranks, &rank_);
   MPI_Comm_size(ranks, &size_);
 
-  auto* duplicate = reinterpret_cast<MPI_Comm*>(staging(sizeof(MPI_Comm)));
-  perform("MPI_Comm_idup", -1,
-          [&](MPI_Request* request) { return MPI_Comm_idup(ranks, duplicate, request); });
-  comm_ = *duplicate;
+  if (routing == Routing::any) {
+    auto* duplicate = reinterpret_cast<MPI_Comm*>(staging(sizeof(MPI_Comm)));
+    perform("MPI_Comm_idup", -1,
+            [&](MPI_Request* request) { return MPI_Comm_idup(ranks, duplicate, request); });
+    comm_ = *duplicate;
+  }
   MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
 
   std::array<char, 256> host{};
@@ -47,7 +50,7 @@ Team::Team(MPI_Comm ranks, Duration timeout) : patience_{timeout} {
 }
 
 Team::~Team() {
-  if (usable()) MPI_Comm_free(&comm_);
+  if (usable() && routing_ == Routing::any) MPI_Comm_free(&comm_);
 }
 
 std::string Team::name(int rank) const { return fmt::format("rank {} on {}", rank, hosts_[rank]); }
@@ -85,6 +88,7 @@ void Team::await(MPI_Request& request, int peer) {
 }
 
 void Team::barrier() {
+  if (routing_ == Routing::through_rank_0) return static_cast<void>(all(true));
   staging(0);
   perform("MPI_Ibarrier", -1, [&](MPI_Request* request) { return MPI_Ibarrier(comm_, request); });
 }
@@ -93,6 +97,12 @@ std::string Team::broadcast(std::string_view text, int root) {
   const auto length = static_cast<int>(reduce(rank_ == root ? std::ssize(text) : 0, MPI_MAX));
   auto* buffer = reinterpret_cast<char*>(staging(length));
   if (rank_ == root) text.copy(buffer, text.size());
+  if (routing_ == Routing::through_rank_0) {
+    if (root != 0 && rank_ == root) send_bytes(buffer, length, 0);
+    if (root != 0 && rank_ == 0) receive_bytes(buffer, length, root);
+    spread_from_rank_0(buffer, length);
+    return {buffer, buffer + length};
+  }
   perform("MPI_Ibcast", -1,
           [&](MPI_Request* request) { return MPI_Ibcast(buffer, length, MPI_CHAR, root, comm_, request); });
   return {buffer, buffer + length};
@@ -101,6 +111,12 @@ std::string Team::broadcast(std::string_view text, int root) {
 const std::byte* Team::allgather_bytes(const void* mine, std::size_t bytes) {
   std::byte* all = staging(bytes * size_);
   std::memcpy(all + bytes * rank_, mine, bytes);
+  if (routing_ == Routing::through_rank_0) {
+    if (rank_ != 0) send_bytes(all + bytes * rank_, bytes, 0);
+    for (int from = 1; rank_ == 0 && from < size_; ++from) receive_bytes(all + bytes * from, bytes, from);
+    spread_from_rank_0(all, bytes * size_);
+    return all;
+  }
   perform("MPI_Iallgather", -1, [&](MPI_Request* request) {
     return MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, all, static_cast<int>(bytes), MPI_BYTE, comm_, request);
   });
@@ -119,6 +135,7 @@ std::vector<std::string> Team::allgather(std::string_view text) {
 }
 
 void Team::reduce(std::span<std::int64_t> values, MPI_Op op) {
+  if (routing_ == Routing::through_rank_0) return reduce_through_rank_0(values, op);
   std::byte* buffer = staging(values.size_bytes());
   std::memcpy(buffer, values.data(), values.size_bytes());
   perform("MPI_Iallreduce", -1, [&](MPI_Request* request) {
@@ -133,18 +150,43 @@ std::int64_t Team::reduce(std::int64_t value, MPI_Op op) {
   return value;
 }
 
+void Team::reduce_through_rank_0(std::span<std::int64_t> values, MPI_Op op) {
+  const std::size_t bytes = values.size_bytes();
+  auto* total = static_cast<std::byte*>(std::memcpy(staging(2 * bytes), values.data(), bytes));
+  if (rank_ != 0) send_bytes(total, bytes, 0);
+  for (int from = 1; rank_ == 0 && from < size_; ++from) {
+    receive_bytes(total + bytes, bytes, from);
+    MPI_Reduce_local(total + bytes, total, static_cast<int>(values.size()), MPI_INT64_T, op);
+  }
+  spread_from_rank_0(total, bytes);
+  std::memcpy(values.data(), total, bytes);
+}
+
+void Team::spread_from_rank_0(void* data, std::size_t bytes) {
+  if (rank_ != 0) return receive_bytes(data, bytes, 0);
+  for (int to = 1; to < size_; ++to) send_bytes(data, bytes, to);
+}
+
+void Team::send_bytes(const void* data, std::size_t bytes, int to) {
+  perform("MPI_Isend", to, [&](MPI_Request* request) {
+    return MPI_Isend(data, static_cast<int>(bytes), MPI_BYTE, to, 0, comm_, request);
+  });
+}
+
+void Team::receive_bytes(void* data, std::size_t bytes, int from) {
+  perform("MPI_Irecv", from, [&](MPI_Request* request) {
+    return MPI_Irecv(data, static_cast<int>(bytes), MPI_BYTE, from, 0, comm_, request);
+  });
+}
+
 void Team::send(std::int64_t value, int to) {
-  void* buffer = std::memcpy(staging(sizeof value), &value, sizeof value);
-  perform("MPI_Isend", to,
-          [&](MPI_Request* request) { return MPI_Isend(buffer, 1, MPI_INT64_T, to, 0, comm_, request); });
+  send_bytes(std::memcpy(staging(sizeof value), &value, sizeof value), sizeof value, to);
 }
 
 std::int64_t Team::receive(int from) {
   std::int64_t value = 0;
-  void* buffer = staging(sizeof value);
-  perform("MPI_Irecv", from,
-          [&](MPI_Request* request) { return MPI_Irecv(buffer, 1, MPI_INT64_T, from, 0, comm_, request); });
-  std::memcpy(&value, buffer, sizeof value);
+  receive_bytes(staging(sizeof value), sizeof value, from);
+  std::memcpy(&value, staging_->data(), sizeof value);
   return value;
 }
 

@@ -19,6 +19,10 @@ namespace fabmark {
 /// Throws a FabricError unless `code` is MPI_SUCCESS.
 void check_mpi(const char* call, int code);
 
+/// Which ranks may talk to each other. Going through rank 0 is slower, but gets round a dead link between two
+/// others. It takes the communicator as it is, since duplicating one is a collective too.
+enum class Routing { any, through_rank_0 };
+
 /// The ranks of a job, and the little that they say to each other through MPI: addresses, options, errors and
 /// timings. Unless noted, all ranks make each call together. Every call has a deadline.
 class Team {
@@ -36,7 +40,7 @@ class Team {
     std::string value;
   };
 
-  Team(MPI_Comm ranks, Duration timeout);
+  Team(MPI_Comm ranks, Duration timeout, Routing routing = Routing::any);
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team();
@@ -75,6 +79,10 @@ class Team {
   void send(std::int64_t value, int to);
   std::int64_t receive(int from);
 
+  /// The same with the caller's memory, which must never be freed if they throw. Fewer bytes may arrive.
+  void send_bytes(const void* data, std::size_t bytes, int to);
+  void receive_bytes(void* data, std::size_t bytes, int from);
+
   /// Runs `local`, which must not use the team. If it throws on any rank, this throws on all, naming that
   /// rank.
   void together(const std::function<void()>& local);
@@ -91,7 +99,11 @@ class Team {
   template <class Start>
   void perform(const char* call, int peer, const Start& start);
 
-  MPI_Comm comm_ = MPI_COMM_NULL;
+  void spread_from_rank_0(void* data, std::size_t bytes);
+  void reduce_through_rank_0(std::span<std::int64_t> values, MPI_Op op);
+
+  Routing routing_;
+  MPI_Comm comm_;
   int rank_ = 0;
   int size_ = 1;
   std::vector<std::string> hosts_;
