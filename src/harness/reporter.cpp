@@ -64,6 +64,12 @@ void Reporter::remark(std::string_view text) {
   screen_->write(fmt::format("# {}\n", text));
 }
 
+void Reporter::show_text(std::string_view lines) {
+  if (!screen_ || options_.yaml) return fmt::print(stderr, "{}", lines);
+  const std::scoped_lock lock(writing_);
+  screen_->write(lines);
+}
+
 void Reporter::show_perf(Result row) {
   static_cast<Launch&>(row) = launch_;
   wrong_ = wrong_ || row.wrong.value_or(0) > 0;
@@ -73,7 +79,7 @@ void Reporter::show_perf(Result row) {
   const bool first = std::exchange(first_row_, false);
   if (csv_) csv_->write((first && !csv_has_header_ ? csv_header() : "") + csv_row(row));
   if (json_) json_->write((first ? json_opening() : ",\n") + json_row(row), "\n]}\n");
-  if (!screen_) return;
+  if (!screen_ || (table_.empty() && !options_.yaml)) return;
   if (first) screen_->write(options_.yaml ? yaml_header(launch_) : table_header(table_));
   screen_->write(options_.yaml ? yaml_row(row) : table_row(table_, row));
 }

@@ -18,11 +18,14 @@ class Reporter {
   /// Opens the outputs, so that a bad one is found before measuring, but changes none before the first row.
   Reporter(const OutputOptions& options, Watchdog& watchdog);
 
-  /// Call once, before the first row.
+  /// Call once, before the first row. With an empty table, people are shown no rows.
   void begin(Launch launch, Table table);
 
   /// A line for people: "# text" in the table, or on standard error when a machine reads standard output.
   void remark(std::string_view text);
+
+  /// Whole lines for people, as they are, to the same place as a remark.
+  void show_text(std::string_view lines);
 
   /// Stamps the row with the launch and writes it everywhere.
   void show_perf(Result row);
