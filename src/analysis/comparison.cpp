@@ -157,7 +157,10 @@ std::vector<Difference> differences_of(Dataset::Environment base, Dataset::Envir
   std::vector<Difference> differences;
   for (const std::string_view column : {"label", "hosts", "cpu", "binding", "fabmark_version",
                                         "libfabric_version", "mpi_version", "environment"}) {
-    if (base[column] == candidate[column]) continue;
+    // Other tools do not name their machine, but a label or a variable that one side lacks is a difference.
+    const bool unknown =
+        (base[column].empty() || candidate[column].empty()) && column != "label" && column != "environment";
+    if (unknown || base[column] == candidate[column]) continue;
     differences.push_back({column, listed(base[column]), listed(candidate[column])});
   }
   return differences;
