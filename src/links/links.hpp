@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "job/job.hpp"
+
+namespace fabmark {
+
+struct LinksOptions {
+  JobOptions job{.routing = Routing::through_rank_0};
+  SweepOptions sweep{.effort = {.duration = std::chrono::milliseconds(100)}};
+  bool one_at_a_time = false;
+  std::optional<std::size_t> sample;  ///< partners for each node
+  double threshold_percent = 30;
+  std::optional<double> expected_mb_per_s;
+};
+
+void add_options(CommandLine& command_line, LinksOptions& options);
+
+/// Measures the links between the job's nodes, and names those that are slow. All ranks together.
+void survey_links(Job& job, const LinksOptions& options);
+
+}  // namespace fabmark
