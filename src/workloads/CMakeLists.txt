@@ -7,4 +7,6 @@ target_compile_definitions(fabmark_workloads PRIVATE EIGEN_DONT_PARALLELIZE)
 if(MKL_FOUND)
   target_link_libraries(fabmark_workloads PRIVATE MKL::MKL)
   target_compile_definitions(fabmark_workloads PRIVATE FABMARK_MKL)
+  # oneMKL's libraries call each other without naming each other.
+  target_link_options(fabmark_workloads INTERFACE LINKER:--no-as-needed)
 endif()

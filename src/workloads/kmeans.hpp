@@ -47,15 +47,23 @@ class KMeans {
   const std::vector<std::uint32_t>& labels() const { return labels_; }
 
  private:
+  struct Nearest {
+    std::size_t cluster;
+    double distance;
+  };
+
+  bool some_empty() const;
   void assign();
-  std::size_t nearest(std::size_t row, std::span<double> products) const;
+  Nearest nearest(std::size_t row, std::span<const double> products) const;
   double distance(std::size_t row, std::size_t cluster) const;
-  void accumulate(std::size_t column, std::size_t cluster, double value);
+  void accumulate(std::span<double> sums, std::size_t column, std::size_t cluster, double value) const;
+  void count_row(std::size_t row, std::size_t cluster, double sign);
+  void combine_sums(double changes, double objective);
   void move_centres();
-  void refill(std::size_t cluster);
+  void refill_empty_clusters();
+  void refill(std::size_t cluster, std::span<double> distances);
 
   double& size(std::size_t cluster) { return totals_.values[2 * centres_.size() + cluster]; }
-  double& changes() { return totals_.values[totals_.values.size() - 2]; }
 
   const Matrix& matrix_;
   Share share_;
@@ -64,16 +72,15 @@ class KMeans {
   std::vector<double> centre_norms_;
   std::vector<double> row_norms_;
   std::vector<double> products_;
-  std::vector<double> distances_;
   std::vector<std::uint32_t> labels_;
   double largest_centre_norm_ = 0;
   double coarse_anchor_ = 0;
   double fine_anchor_ = 0;
   int still_iterations_ = 0;
 
-  /// A coarse and a fine sum for each cell of `centres_`; the sizes; rows that changed cluster; the
-  /// objective.
-  Reduction totals_;
+  /// Of this rank's rows: a coarse and a fine sum for each cell of `centres_`, and then the sizes.
+  std::vector<double> own_sums_;
+  Reduction totals_;  ///< the same for all ranks, then the rows that changed cluster, then the objective
   Reduction greatest_;
   Reduction moved_row_;
 };

@@ -39,9 +39,15 @@ void sparse_product(Eigen::Map<const Sparse> left, Eigen::Map<const Dense> right
 
 constexpr const char* sparse_library = "eigen";
 
+/// Eigen's loop over a row of unknown width costs more than its arithmetic, so the columns from `first` on go
+/// in panels whose width it knows.
+template <int Width = 16>
 void sparse_product(const Eigen::Map<const Sparse>& left, const Eigen::Map<const Dense>& right,
-                    Eigen::Map<Dense>& product) {
-  product.noalias() = left * right;
+                    Eigen::Map<Dense>& product, Eigen::Index first = 0) {
+  for (; first + Width <= right.cols(); first += Width) {
+    product.middleCols<Width>(first).noalias() = left * right.middleCols<Width>(first);
+  }
+  if constexpr (Width > 1) sparse_product<Width / 2>(left, right, product, first);
 }
 
 #endif
