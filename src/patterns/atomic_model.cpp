@@ -77,7 +77,7 @@ T draw_value(AtomicOp op, std::uint64_t random) {
     if (op != AtomicOp::sum && op != AtomicOp::prod)
       return static_cast<T>(Uint128{scramble(random)} << 64 | random);
   }
-  if constexpr (!is_complex<T>) return static_cast<T>(small);
+  if constexpr (!is_complex<T>) return static_cast<T>(T(-1) < T(0) ? small : small + 7);
 }
 
 template <class T>
