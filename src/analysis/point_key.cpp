@@ -23,7 +23,8 @@ PointKey PointKey::without(Traits dropped) const {
 std::string describe(const PointKey& key, Traits hidden) {
   std::string text;
   for (const Trait trait : all_of_enum<Trait>()) {
-    if (hidden.has(trait) || key[trait].empty()) continue;
+    const bool repeats = trait == Trait::variant && key[trait] == key[Trait::benchmark];
+    if (hidden.has(trait) || key[trait].empty() || repeats) continue;
     append_word(text, key[trait]);
     if (trait == Trait::ranks) text += key[trait] == "1" ? " rank" : " ranks";
   }

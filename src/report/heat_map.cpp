@@ -53,7 +53,7 @@ class HeatMap {
     std::string svg = labels();
     for (const auto& [place, link] : squares) svg += square(place.first, place.second, *link);
     return fmt::format(
-        "<figure><figcaption><b>{0}</b> in {1}, from row to column; red is worse than {2}</figcaption>\n"
+        "<figure><figcaption><b>{0}</b> in {1}, from row to column; a good link has {2}</figcaption>\n"
         "<svg class=\"heat\" viewBox=\"0 0 400 380\" role=\"img\" aria-label=\"{0}\">{3}</svg></figure>\n",
         figure_ == LinkFigure::bandwidth ? "Bandwidth" : "Latency", unit(), figure_text(good_), svg);
   }
@@ -90,9 +90,11 @@ class HeatMap {
   }
 
   std::string square(std::size_t row, std::size_t column, const LinkValue& one) const {
-    // Full red is a quarter of the bandwidth, or sixteen times the latency.
+    // Red starts beyond ordinary noise, and is full at a quarter of the bandwidth or sixteen times the
+    // latency.
     const double doublings = std::log2(cost_of(one.value) / cost_of(good_));
-    const double heat = std::clamp(doublings / (figure_ == LinkFigure::bandwidth ? 2 : 4), 0.0, 1.0);
+    const double heat = std::clamp(
+        figure_ == LinkFigure::bandwidth ? (doublings - 0.25) / 1.75 : (doublings - 1) / 3, 0.0, 1.0);
     const std::string text = one.value ? figure_text(*one.value) : "none";
     std::string svg = fmt::format(
         R"svg(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="rgb({:.0f},{:.0f},{:.0f})">)svg"

@@ -84,7 +84,7 @@ class Card {
       return speedup_mark(entry, series.run == 0 ? nullptr : twin_in_first_run(series));
     };
     return draw({.title = "Objective", .y_scale = Scale::linear}, objective) +
-           draw({.title = "Time", .subtitle = "in µs; band: minimum to p99"}, time_mark) +
+           draw({.title = "Time", .subtitle = "in µs; band: minimum to p99 or maximum"}, time_mark) +
            draw({.title = "Bandwidth", .subtitle = "in MB/s; band: range of launches"}, bandwidth_mark) +
            draw({.title = "Speed-up", .subtitle = "over mpi", .reference = 1}, over_mpi) +
            draw({.title = "Speed-up", .subtitle = "over " + first_run, .reference = 1}, over_first_run);

@@ -44,11 +44,13 @@ Section named_section(std::vector<Series> all, bool by_step, const std::vector<s
     const auto agrees = [&](const Series& series) { return series.key[trait] == all[0].key[trait]; };
     (std::all_of(all.begin(), all.end(), agrees) ? shared : differing).add(trait);
   }
+  const bool several_runs = all.front().run != all.back().run;
   for (Series& series : all) {
-    series.name = runs.size() > 1 ? runs[series.run] : "";
+    series.name = several_runs ? runs[series.run] : "";
     append_word(series.name, describe(series.key.without_size(), shared));
   }
-  const std::string title = describe(all[0].key, differing);
+  std::string title = describe(all[0].key, differing);
+  if (runs.size() > 1 && !several_runs) append_word(title, fmt::format("({})", runs[all[0].run]));
   return {title.empty() ? "Results" : title, by_step, std::move(all)};
 }
 
