@@ -4,6 +4,7 @@
 #include <mutex>
 #include <numeric>
 #include <random>
+#include <utility>
 
 #include "collective/interfaces.hpp"
 #include "links/findings.hpp"
@@ -14,6 +15,10 @@ namespace {
 
 /// A link is named only if it is slow this many times more, with all others idle.
 constexpr int tries_alone = 4;
+
+/// Where nodes share cores, a healthy link's speed halves or doubles as the scheduler moves its two ends.
+constexpr double usual_threshold_percent = 100 * (1 - LinkStandard().least_share);
+constexpr double crowded_threshold_percent = 60;
 
 /// The first rank of each node; or every rank, so that the program can be tried on one machine.
 std::vector<int> measuring_ranks(const schedule::Shape& shape) {
@@ -63,21 +68,34 @@ class Surveyor {
       : job_(job), options_(options), crew_(crew), survey_(std::move(survey)), common_(std::move(common)) {}
 
   void run() {
-    Watchdog::Hook rescue = job_.watchdog().on_end([this] {
+    // The rows wait for the diagnosis, which their notes give. A job that ends early writes them without it.
+    rescue_ = job_.watchdog().on_end([this] {
       mutex_.lock();
       write_rows(Findings(survey_, {}, {}));
     });
+    try {
+      measure_and_report();
+    } catch (const FabricError&) {
+      if (std::exchange(rescue_, nullptr)) write_rows(Findings(survey_, {}, {}));
+      throw;
+    }
+  }
+
+ private:
+  void measure_and_report() {
     measure_all();
     LinkStandard standard = standard_of(survey_.matrix());
-    standard.least_share = 1 - options_.threshold_percent / 100;
+    const double usual =
+        job_.context().oversubscribed() ? crowded_threshold_percent : usual_threshold_percent;
+    standard.least_share = 1 - options_.threshold_percent.value_or(usual) / 100;
+    standard.most_latency_factor = options_.latency_factor;
     standard.mb_per_s = options_.expected_mb_per_s.value_or(standard.mb_per_s);
     confirm_suspects(standard);
-    rescue.reset();
+    rescue_.reset();
     job_.set_phase("reporting");
     report(Findings(survey_, standard, diagnose(survey_.matrix(), standard)));
   }
 
- private:
   void measure(std::span<const LinkEnds> pairs, Crew::Ways ways) {
     const std::vector<Sounding> soundings = crew_.measure(pairs, ways);
     const std::scoped_lock lock(mutex_);
@@ -100,7 +118,23 @@ class Surveyor {
     }
   }
 
-  void confirm_suspects(const LinkStandard& standard) {
+  /// The whole cluster may be slower now than it was, so suspects are held to what a good link does beside
+  /// them.
+  void lower_to_good_link(LinkStandard& standard) {
+    const auto is_good = [&](const auto& entry) {
+      const LinkState& link = survey_.matrix()[entry.first];
+      return link.mb_per_s >= standard.mb_per_s && !standard.is_slow(link);
+    };
+    const auto good = std::find_if(survey_.best().begin(), survey_.best().end(), is_good);
+    if (options_.expected_mb_per_s || good == survey_.best().end()) return;
+    job_.set_phase(fmt::format("measuring {} alone", survey_.name(good->first)));
+    const std::optional<LinkFigures> now = crew_.measure({&good->first, 1}, Crew::Ways::one).front().figures;
+    if (!now) return;
+    standard.mb_per_s = std::min(standard.mb_per_s, now->bandwidth.mb_per_s.value_or(standard.mb_per_s));
+    standard.latency_us = std::max(standard.latency_us, now->latency.p50_us.value_or(0));
+  }
+
+  void confirm_suspects(LinkStandard& standard) {
     while (true) {
       const std::vector<LinkEnds> suspects = unconfirmed_suspects(survey_.matrix(), standard, tries_alone);
       if (suspects.empty()) return;
@@ -108,6 +142,7 @@ class Surveyor {
         job_.set_phase(fmt::format("measuring {} alone", survey_.name(suspect)));
         measure({&suspect, 1}, Crew::Ways::one);
       }
+      lower_to_good_link(standard);
     }
   }
 
@@ -139,7 +174,8 @@ class Surveyor {
   Crew& crew_;
   Survey survey_;
   Result common_;
-  std::mutex mutex_;  ///< the watchdog writes what there is of the survey if the job is ended
+  std::mutex mutex_;  ///< of the survey, which `rescue_` reads on the watchdog's thread
+  Watchdog::Hook rescue_;
 };
 
 }  // namespace
@@ -151,8 +187,12 @@ void add_options(CommandLine& command_line, LinksOptions& options) {
   command_line.whole("--sample", options.sample, 1, 1'000'000,
                      "Give each node only this many partners, drawn at random");
   command_line.real("--threshold", options.threshold_percent, 0, 100,
-                    fmt::format("A link is slow this many percent below a good one (default {})",
-                                options.threshold_percent));
+                    fmt::format("A link is slow this many percent below a good one\n(default {:g}, or {:g} "
+                                "if ranks outnumber cores)",
+                                usual_threshold_percent, crowded_threshold_percent));
+  command_line.real("--latency-factor", options.latency_factor, 1, 1e9,
+                    fmt::format("A link is also slow at this many times a good one's latency (default {})",
+                                options.latency_factor));
   command_line.real("--expect", options.expected_mb_per_s, 0.001, 1e9,
                     "The MB/sec of a good link (default: what the best quarter reach)");
   add_options(command_line, options.sweep, "256K");
@@ -175,6 +215,7 @@ void survey_links(Job& job, const LinksOptions& options) {
       format_bytes(bytes)));
   Crew crew(team, ranks, provider,
             {bytes, options.sweep.effort, fabric.timeout, job.context().oversubscribed()});
+  job.set_phase("measuring");
   if (job.rank() != 0) return crew.serve();
   Surveyor(job, options, crew, Survey(node_names(team, ranks)), {.provider = provider.name(), .bytes = bytes})
       .run();

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 
+#include "analysis/link_diagnosis.hpp"
 #include "job/job.hpp"
 
 namespace fabmark {
@@ -12,7 +13,8 @@ struct LinksOptions {
   SweepOptions sweep{.effort = {.duration = std::chrono::milliseconds(100)}};
   bool one_at_a_time = false;
   std::optional<std::size_t> sample;  ///< partners for each node
-  double threshold_percent = 30;
+  std::optional<double> threshold_percent;
+  double latency_factor = LinkStandard().most_latency_factor;
   std::optional<double> expected_mb_per_s;
 };
 
