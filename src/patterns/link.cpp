@@ -52,10 +52,10 @@ Link::Link(const Provider& provider, const Plan& plan, Side side, Pulse& pulse)
 
 void Link::connect(std::string_view address, const std::string& label, const Areas& areas, Duration timeout) {
   timeout_ = timeout;
+  peer_ = endpoint_.add_peer(address, label);
   // Signals need a registered address too, so neither area is ever empty.
   outgoing_ = Pages(std::max(areas.outgoing, page_size));
   incoming_ = Pages(std::max(areas.incoming, page_size));
-  peer_ = endpoint_.add_peer(address, label);
   for (Deadline deadline(timeout, true); !endpoint_.connected();) {
     if (pulse_.peer_gone || deadline.idle()) give_up();
   }

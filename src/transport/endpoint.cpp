@@ -1,5 +1,6 @@
 #include "transport/endpoint.hpp"
 
+#include <fcntl.h>
 #include <rdma/fi_cm.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -7,6 +8,7 @@
 #include <algorithm>
 #include <random>
 
+#include "core/descriptor.hpp"
 #include "core/units.hpp"
 
 namespace fabmark {
@@ -23,6 +25,12 @@ std::uint64_t random_key(std::size_t key_bytes) {
   std::random_device random;
   const std::uint64_t key = (std::uint64_t{random()} << 32) | random();
   return key >> (65 - 8 * std::clamp<std::size_t>(key_bytes, 1, 8));
+}
+
+/// An shm address is its file's name after a prefix such as "fi_shm://".
+std::string shared_memory_name(std::string_view address) {
+  const std::size_t prefix = address.find("://");
+  return std::string(address.substr(prefix == std::string_view::npos ? 0 : prefix + 3));
 }
 
 std::string memlock_hint() {
@@ -53,10 +61,7 @@ Endpoint::Endpoint(Provider provider, const EndpointOptions& options)
     return;
   }
   open_endpoint(info);
-  if (provider_.name() == "shm") {
-    const std::string name = address();
-    shared_memory_name_ = name.substr(name.find("://") + 3);
-  }
+  if (provider_.name() == "shm") shared_memory_name_ = shared_memory_name(address());
 }
 
 Endpoint::~Endpoint() {
@@ -124,6 +129,10 @@ Peer Endpoint::add_peer(std::string_view address, std::string label) {
   std::string padded(address);
   padded.resize(address.size() + 512);
   Peer peer = any_peer;
+  // libfabric 1.17 accepts a peer whose file is gone, and crashes later.
+  if (!shared_memory_name_.empty() && !Descriptor(shm_open(shared_memory_name(address).c_str(), O_RDWR, 0))) {
+    fail<FabricError>("cannot open the shared memory of {}: {}", label, errno_text());
+  }
   if (!events_) {
     const int count = fi_av_insert(peers_.get(), padded.data(), 1, &peer, 0, nullptr);
     if (count != 1) {

@@ -1,10 +1,12 @@
 #include "twohost/rendezvous.hpp"
 
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "harness/launch.hpp"
 
@@ -67,6 +69,11 @@ void Rendezvous::meet(const Plan& plan, std::optional<std::uint64_t> max_memory)
   same_machine_ = peer_.machine == own.machine;
   timeout_ = control_.timeout();
   tidy_ = control_.watchdog().on_end([this] {
+    // A peer that is mapping the file must not lose it halfway. One that has yet to start sees the hang-up.
+    if (peer_may_map_) {
+      shutdown(control_.socket().fd(), SHUT_WR);
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
     remove_shared_memory_of(getpid());
     if (same_machine_) remove_shared_memory_of(peer_.pid);
   });
@@ -147,6 +154,7 @@ std::string Rendezvous::attempt(const Provider& provider, const Plan& plan,
     link_ = std::make_unique<Link>(provider, plan, control_.side(), control_.pulse());
     opened.address = link_->endpoint().address();
   });
+  peer_may_map_ = provider.is_shared_memory();
   const Opened theirs = control_.exchange(opened);
   if (!opened.error.empty() || !theirs.error.empty()) return verdict(opened.error, theirs.error);
 
@@ -168,6 +176,7 @@ std::string Rendezvous::attempt(const Provider& provider, const Plan& plan,
   });
   link_->set_remote(their_ready.address, their_ready.key);
   link_->endpoint().unlink_shared_memory();
+  peer_may_map_ = false;
   return verdict(ready.error, their_ready.error);
 }
 
@@ -185,6 +194,7 @@ void Rendezvous::connect(const Opened& theirs, std::optional<std::uint64_t> max_
   const std::uint64_t peers = both ? total(areas_for(plan, Side::server, limits)) : 0;
   require_memory(total(areas) + peers, fmt::format("the buffers of -S {}", format_bytes(plan.largest)));
   control_.exchange(Agreed{});
+  if (control_.socket().hung_up()) throw FabricError("the peer hung up");
 
   link_->connect(theirs.address, "the " + control_.peer(), areas, control_.timeout());
   loop_ = make_loop(*link_);

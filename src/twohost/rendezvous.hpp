@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
@@ -47,7 +48,8 @@ class Rendezvous {
   Control& control_;
   const TwoHostOptions& options_;
   Host peer_;
-  bool same_machine_ = false;
+  std::atomic<bool> same_machine_ = false;
+  std::atomic<bool> peer_may_map_ = false;
   Duration timeout_{};
   std::string peer_ip_;
   std::uint64_t longest_message_ = 0;

@@ -72,6 +72,8 @@ TEST(Endpoint, WorksOnAfterItsSharedMemoryFileIsGone) {
   EXPECT_FALSE(std::filesystem::exists(file.c_str()));
   pair.transfer(40'000, 40'000);
   EXPECT_EQ(pair.received, pair.sent);
+  EXPECT_FAILS(FabricError, Endpoint(pair.b.provider()).add_peer(address, "a latecomer"),
+               "cannot open the shared memory");
 }
 
 TEST(Providers, NoMatchNamesTheRequirementThatFailed) {
