@@ -80,5 +80,14 @@ TEST(SmallShm, IsPassedOverOrNamed) {
   EXPECT_THAT(run(command + " -p shm"), Ends(2, "/dev/shm"));
 }
 
+TEST(SmallShm, AProviderThatFailsToOpenGivesWayToTheNext) {
+  SKIP_WITHOUT_NAMESPACES();
+  const Outcome outcome =
+      run("unshare --mount sh -c 'mount -t tmpfs -o ro tmpfs /dev/shm && "
+          "exec fabmark-pingpong --local -S 8 -I 5 --csv -'");
+  ASSERT_THAT(outcome, Ends(0, "shm does not work between the two sides"));
+  EXPECT_NE(outcome.rows().at(0).at("provider"), "shm");
+}
+
 }  // namespace
 }  // namespace fabmark::test

@@ -229,5 +229,22 @@ TEST(StrictProvider, AcceptsEveryPattern) {
   EXPECT_THAT(outcome.out, HasSubstr("5 tests."));
 }
 
+// Run by the test below.
+TEST(StrictProvider, DISABLED_SendWithoutADescriptor) {
+  const std::array<std::byte, 8> data{};
+  Operation operation;
+  Endpoint endpoint(provider_for({}, "tcp").value());
+  std::ignore =
+      endpoint.post_send(data, Region(), endpoint.add_peer(endpoint.address(), "itself"), operation);
+}
+
+TEST(StrictProvider, RefusesWhatTheRealOneAllows) {
+  const std::string misuse =
+      "twohost_test --gtest_also_run_disabled_tests --gtest_filter='*WithoutADescriptor'";
+  // Debian's libfabric would answer the abort with a backtrace file.
+  EXPECT_THAT(run("ulimit -c 0; " + strict("IPATH_NO_BACKTRACE=1") + misuse).err,
+              HasSubstr("strict provider: every buffer has the descriptor"));
+}
+
 }  // namespace
 }  // namespace fabmark::test
