@@ -190,7 +190,7 @@ void KMeans::refill_empty_clusters() {
 
 /// Gives an empty cluster the row that is farthest from its centre, of those that are not the last of theirs.
 void KMeans::refill(std::size_t cluster, std::span<double> distances) {
-  constexpr double none = -std::numeric_limits<double>::infinity();
+  constexpr double none = -1e300;  // below every distance and every negated row number
   const auto greatest = [this](double value) {
     greatest_.values[0] = value;
     greatest_.run();

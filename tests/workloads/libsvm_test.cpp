@@ -19,8 +19,7 @@ TEST(Libsvm, ReadsFilesAsPeopleHaveThem) {
   for (const char* text : {
            "1 1:0.5 3:2\n-1 2:-1\n1\n",
            "+1 0:0.5 2:2\n-1 1:-1\n+1",
-           "\xEF\xBB\xBF"
-           "1.0 1:.5 3:2. \r\n\r\n-1.0 2:-1e0\r\n1.0\r\n",
+           "\uFEFF1.0 1:.5 3:2. \r\n\r\n-1.0 2:-1e0\r\n1.0\r\n",
            "1 1:0.5 3:2\r-1 2:-1\r1\r",
            "# title\n\n  1\t1:+5E-1\t3:2 # a: note\n-1 qid:7 2:-1#\n1 4:0\n \n",
            "1 99999999:2 7:0.5\n-1 008:-1\n1\n",
