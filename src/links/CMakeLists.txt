@@ -1,3 +1,3 @@
 fabmark_component(links
   SOURCES crew.cpp findings.cpp links.cpp probe.cpp rounds.cpp survey.cpp
-  USES fabmark_analysis fabmark_job fabmark_patterns)
+  USES fabmark_analysis fabmark_job)

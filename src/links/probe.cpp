@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <random>
 
-#include "patterns/payload.hpp"
+#include "core/error.hpp"
 
 namespace fabmark {
 namespace {
@@ -16,7 +17,18 @@ constexpr Tag message_tag = 2;
 /// A link that has never answered is given up sooner than one that has.
 constexpr Duration first_answer_limit = std::chrono::seconds(3);
 
-Payload payload_numbered(std::uint64_t serial) { return {Side::client, serial, 0}; }
+/// The bytes of a checked message follow from its number, so a stale or misplaced one shows.
+void fill_message(std::span<std::byte> message, std::uint64_t number) {
+  std::mt19937_64 random(number);
+  for (std::byte& byte : message) byte = static_cast<std::byte>(random());
+}
+
+std::uint64_t wrong_bytes_in(std::span<const std::byte> message, std::uint64_t number) {
+  std::mt19937_64 random(number);
+  std::uint64_t wrong = 0;
+  for (const std::byte byte : message) wrong += byte == static_cast<std::byte>(random()) ? 0 : 1;
+  return wrong;
+}
 
 template <class Run>
 class CalledTrial : public Trial {
@@ -64,14 +76,13 @@ void Probe::follow() {
     send_note(note);
     if (note.step != Step::stream && note.step != Step::check) continue;
 
-    const Payload expected = payload_numbered(note.number);
     const bool checks = note.step == Step::check;
     move_messages(checks ? 1 : note.number, [this](Operation& op) {
       return endpoint_.post_receive(message(), region_, peer_, message_tag, op);
     });
     // The first answer stops the leader's clock, so the check comes after it.
     send_note(note);
-    if (checks) send_note({Step::check, expected.count_wrong(message())});
+    if (checks) send_note({Step::check, wrong_bytes_in(message(), note.number)});
   }
 }
 
@@ -102,7 +113,7 @@ Tally Probe::stream(const Batch& batch, Histogram& samples) {
   Tally tally{.transfers = batch.iterations, .bytes = batch.iterations * options_.bytes};
   const std::uint64_t count = batch.verify ? 1 : batch.iterations;
   for (std::uint64_t sent = 0; sent < batch.iterations; sent += count) {
-    if (batch.verify) payload_numbered(++serial_).fill(message());
+    if (batch.verify) fill_message(message(), ++serial_);
     ask(batch.verify ? Note{Step::check, serial_} : Note{Step::stream, count});
     expect_note();
     const Clock::time_point start = Clock::now();
