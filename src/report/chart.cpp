@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "analysis/escape.hpp"
 #include "analysis/verdict_words.hpp"
 
@@ -56,8 +58,8 @@ std::string line_svg(const Plot& plot, const Chart::Line& line) {
     dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.6"><title>{} at {:.0f}: {}</title></circle>)",
                         plot.x(mark.x), plot.y(mark.y), xml_text(line.name), mark.x, figure_text(mark.y));
   }
-  for (auto mark = line.marks.rbegin(); mark != line.marks.rend(); ++mark)
-    band += plot.point(mark->x, mark->low);
+  std::for_each(line.marks.rbegin(), line.marks.rend(),
+                [&](const Chart::Mark& mark) { band += plot.point(mark.x, mark.low); });
   return fmt::format("<g class=\"c{}\"><polygon points=\"{}\"/><polyline points=\"{}\"/>{}</g>\n",
                      line.colour, band, path, dots);
 }

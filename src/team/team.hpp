@@ -102,13 +102,13 @@ class Team {
   void spread_from_rank_0(void* data, std::size_t bytes);
   void reduce_through_rank_0(std::span<std::int64_t> values, MPI_Op op);
 
+  Activity activity_;  // first, as it is aligned to a cache line
   Routing routing_;
   MPI_Comm comm_;
   int rank_ = 0;
   int size_ = 1;
   std::vector<std::string> hosts_;
   Patience patience_;
-  Activity activity_;
 
   // A collective cannot be cancelled, so MPI only ever sees this memory, which is left to it after a timeout.
   std::unique_ptr<std::vector<std::byte>> staging_ = std::make_unique<std::vector<std::byte>>();
