@@ -131,7 +131,7 @@ std::string first_unmet_part(const Requirement& need) {
     if (unmet()) return fmt::format("{} {} {} on {} endpoints", who, lacks, words, name_of(need.type));
   }
   partial.shared_memory = need.shared_memory;
-  if (unmet()) return "shared memory does not reach a peer on another host";
+  if (unmet()) return "shared memory does not reach a peer on another host or libfabric release";
 
   struct Filter {
     std::string Requirement::*wanted;

@@ -99,7 +99,9 @@ std::vector<Provider> Rendezvous::own_providers(const Plan& plan) const {
   need.domain = fabric.domain;
   need.address = own;
   // Network namespaces share memory, but whoever runs between them means to measure their link.
-  need.shared_memory = same_machine_ && (own == peer || own.starts_with("127.") || !fabric.provider.empty());
+  // Each libfabric release lays its shared memory out in its own way.
+  need.shared_memory = same_machine_ && peer_.libfabric_version == libfabric_version() &&
+                       (own == peer || own.starts_with("127.") || !fabric.provider.empty());
 
   std::vector<Provider> found = find_providers(need);
   const bool chose_interface = !fabric.domain.empty() || !fabric.fabric.empty();
