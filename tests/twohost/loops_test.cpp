@@ -154,6 +154,9 @@ struct Fabric {
 class Loops : public ::testing::TestWithParam<Fabric> {};
 
 TEST_P(Loops, EveryPatternDeliversRightDataWithoutAllocating) {
+  if (GetParam().name == "shm" && !libfabric_version().starts_with("1.")) {
+    GTEST_SKIP() << "libfabric 2's shm crashes when both endpoints are in one process";
+  }
   int plans_run = 0;
   int number = 0;
   for (const Plan& plan : every_plan(GetParam().type)) {
@@ -226,7 +229,7 @@ TEST(StrictProvider, AcceptsEveryPattern) {
   const Outcome outcome = run(strict("STRICT_REPORT=1") +
                               "twohost_test --gtest_filter='*/shm_rdm:*/tcp_*:*/udp_dgram:Atomics.*'");
   EXPECT_THAT(outcome, Ends(0, "strict provider checked"));
-  EXPECT_THAT(outcome.out, HasSubstr("5 tests."));
+  EXPECT_THAT(outcome.out, HasSubstr("Running 5 tests"));
 }
 
 // Run by the test below.
