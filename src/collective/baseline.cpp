@@ -5,7 +5,6 @@
 #include <cstring>
 #include <limits>
 
-#include "collective/tuning.hpp"
 #include "core/units.hpp"
 
 namespace fabmark {
@@ -46,7 +45,8 @@ int mpi_count(std::size_t count) {
 
 }  // namespace
 
-Baseline::Baseline(const Request& request, const schedule::Problem& problem, Team& team, Threads threads)
+Baseline::Baseline(const Request& request, const schedule::Problem& problem, Team& team, Threads threads,
+                   bool streaming)
     : request_(request),
       team_(team),
       threads_(threads),
@@ -59,8 +59,7 @@ Baseline::Baseline(const Request& request, const schedule::Problem& problem, Tea
       op_(std::array<MPI_Op, 4>{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX}.at(
           static_cast<std::size_t>(request.op))),
       add_(Kernel::add(request.input.type, request.output.type)),
-      streaming_(request.collective == Collective::add_first &&
-                 outgrows_cache(problem.count * problem.element_size / 2)),
+      streaming_(streaming && request.collective == Collective::add_first),
       tile_length_(problem.count) {
   const bool gathers_aside = request.collective == Collective::gather_first &&
                              (in_place_ || request.input.type != request.output.type);

@@ -16,7 +16,8 @@ namespace fabmark {
 class Baseline {
  public:
   /// The request must outlive it.
-  Baseline(const Request& request, const schedule::Problem& problem, Team& team, Threads threads);
+  Baseline(const Request& request, const schedule::Problem& problem, Team& team, Threads threads,
+           bool streaming);
   Baseline(const Baseline&) = delete;
   Baseline& operator=(const Baseline&) = delete;
   ~Baseline();

@@ -66,7 +66,7 @@ class Binder : Binding {
       const DraftLine& line = lines_[i];
       final_[i] =
           line.target.area != Area::scratch && !read_later.contains({line.target.area, line.target.offset});
-      if (line.sends() && line.local && pushed(i)) continue;
+      if (line.fresh && (line.local ? line.parking || pushed(i) : tuning.streams_sent_results)) continue;
       for (const schedule::Region& source : {line.left, line.right})
         read_later.emplace(source.area, source.offset);
     }
@@ -124,15 +124,28 @@ class Binder : Binding {
     };
     in::Compute pass{kernel_for(line),   operand(line.left), operand(line.right),
                      {own(line.target)}, line.length,        tuning.streaming && final_[i]};
+    std::optional<Place> staged;
     for (std::size_t j = i + 1; j < lines_.size() && lines_[j].fresh; ++j) {
       const DraftLine& sent = lines_[j];
       if (sent.local && pushed(j)) {
         await_signal(sent.peer, 0);
         pass.targets.push_back(workspace.place(sent.peer, partner(j).target));
-      } else if (sent.parking && sent.parking != lines_[j - 1].parking) {
-        pass.targets.push_back(own(*sent.parking));
+      } else if (sent.parking) {
+        staged = own(*sent.parking);
       }
     }
+    if (tuning.streaming && staged) {
+      // The staged copy must stay in the cache for its readers, so only a second pass can go past it.
+      const in::Compute outward{kernel_for(schedule::copy(line.target, line.target, 0)),
+                                *staged,
+                                {},
+                                std::exchange(pass.targets, {*staged}),
+                                line.length,
+                                std::exchange(pass.streaming, false)};
+      emit(std::move(pass));
+      return emit(outward);
+    }
+    if (staged) pass.targets.push_back(*staged);
     emit(std::move(pass));
   }
 

@@ -8,6 +8,7 @@ Draft::Draft(const schedule::Problem& problem, const schedule::Shape& shape, con
   using schedule::Step;
   schedule::Task task(problem, shape, rank);
   schedule::Steps steps = steps_of(task, tuning.algorithm);
+  std::optional<schedule::Region> staged;  // shared by consecutive sends of one region
   while (const Step* step = steps.next()) {
     if (does_nothing(*step, problem)) continue;
     DraftLine line{*step};
@@ -20,8 +21,10 @@ Draft::Draft(const schedule::Problem& problem, const schedule::Shape& shape, con
       line.fresh = repeats
                        ? last->fresh
                        : last != nullptr && last->kind == Step::Kind::compute && last->target == line.left;
+      if (!repeats) staged.reset();
       if (line.local && !tuning.direct && line.left.area != schedule::Area::scratch) {
-        line.parking = repeats && last->parking ? *last->parking : task.new_scratch(line.length);
+        if (!staged) staged = task.new_scratch(line.length);
+        line.parking = staged;
       }
     } else if (line.receives() && !line.local && line.kind == Step::Kind::compute) {
       line.parking = task.new_scratch(line.length);

@@ -28,6 +28,7 @@ std::optional<Segments> shared_segments(detail::Context& context, const Request&
 Drafts draft_tile(schedule::Problem problem, std::size_t length, const schedule::Shape& shape,
                   const Tuning& tuning, int rank) {
   problem.length = length;
+  problem.fuses_sends = tuning.through_memory;
   Drafts drafts;
   for (const DraftLine& line : drafts.try_emplace(rank, problem, shape, tuning, rank).first->second.lines) {
     if (line.local) drafts.try_emplace(line.peer, problem, shape, tuning, line.peer);
@@ -73,9 +74,13 @@ Pipeline::Pipeline(detail::Context& context, const Request& request, const sched
   Team& team = context.team();
   const schedule::Shape& shape = context.shape();
   const std::optional<Segments> segments = shared_segments(context, request);
-  tuning = tune(problem, shape, request.options, size_of(request.input.type), segments.has_value());
-  uses_network = !tuning.through_memory || shape.nodes() > 1;
+  uses_network = request.options.backend == Backend::fabric || shape.nodes() > 1;
   Network* network = uses_network ? &context.network() : nullptr;
+  tuning = tune(problem, shape, request.options,
+                {.input_element_size = size_of(request.input.type),
+                 .shared_buffers = segments.has_value(),
+                 .outgrows_cache = team.all(should_stream(request, problem, context.placement().cache_share)),
+                 .copying_provider = network != nullptr && network->provider().is_shared_memory()});
 
   const std::size_t tiles = std::max<std::size_t>(divide_up(problem.count, tuning.tile_length), 1);
   const std::size_t last_length = problem.count - (tiles - 1) * tuning.tile_length;

@@ -12,7 +12,8 @@ PlanState::PlanState(std::shared_ptr<Context> context, Request request)
   Team& team = context_->team();
   problem_ = agree_on(request_, team);
   if (request_.options.backend == Backend::mpi) {
-    team.together([&] { baseline_.emplace(request_, problem_, team, context_->threads()); });
+    const bool streaming = should_stream(request_, problem_, context_->placement().cache_share);
+    team.together([&] { baseline_.emplace(request_, problem_, team, context_->threads(), streaming); });
   } else {
     pipeline_.emplace(*context_, request_, problem_);
   }

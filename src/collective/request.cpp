@@ -117,6 +117,13 @@ DataType Request::type_of(Area area) const {
   return collective == Collective::add_first ? output.type : input.type;
 }
 
+bool should_stream(const Request& request, const schedule::Problem& problem, std::size_t cache_bytes) {
+  if (problem.packed || (problem.in_place && !gathers(problem.collective))) return false;
+  return request.bytes(Area::input).size() + request.bytes(Area::addend).size() +
+             request.bytes(Area::output).size() >
+         cache_bytes;
+}
+
 schedule::Problem agree_on(const Request& request, Team& team) {
   schedule::Problem problem;
   team.together([&] { problem = problem_of(request, team.rank(), team.size()); });

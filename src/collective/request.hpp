@@ -32,6 +32,10 @@ struct Request {
   DataType type_of(schedule::Area area) const;
 };
 
+/// Whether the buffers are too large for a cache of this size, so that results are better stored past it. Not
+/// so for results that replace their own input, whose cache lines have just been loaded.
+bool should_stream(const Request& request, const schedule::Problem& problem, std::size_t cache_bytes);
+
 /// Checks the request on every rank and across ranks. The problem's tile is the whole block.
 schedule::Problem agree_on(const Request& request, Team& team);
 

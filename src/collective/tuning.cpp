@@ -15,10 +15,11 @@ std::size_t knob(const char* name, std::size_t value) {
 }
 
 /// Up to here, staging with one handshake beats direct access with two.
-const std::size_t staged_limit = knob("K_STAGED", 2 * KiB);
+const std::size_t staged_limit = knob("K_STAGED", KiB);
 
 const std::size_t direct_tile = knob("K_DT", MiB);
-const std::size_t staged_tile = knob("K_ST", 64 * KiB);
+const std::size_t staged_tile = knob("K_ST", 128 * KiB);
+const std::size_t shm_tile = knob("K_SHT", MiB);
 const std::size_t network_tile = knob("K_NT", 256 * KiB);
 
 /// A tile of every rank may have to fit in one slot of scratch.
@@ -26,9 +27,10 @@ constexpr std::size_t scratch_budget = 8 * MiB;
 constexpr std::size_t smallest_tile = 4 * KiB;
 
 std::size_t automatic_tile_bytes(const schedule::Problem& problem, const schedule::Shape& shape,
-                                 const Tuning& tuning) {
+                                 const Tuning& tuning, const Circumstances& found) {
   const bool networked = !tuning.through_memory || shape.nodes() > 1;
-  const std::size_t bytes = networked ? network_tile : (tuning.direct ? direct_tile : staged_tile);
+  const std::size_t bytes = networked ? (found.copying_provider ? shm_tile : network_tile)
+                                      : (tuning.direct ? direct_tile : staged_tile);
   const auto ranks = static_cast<std::size_t>(shape.ranks());
   if (problem.collective == schedule::Collective::broadcast) return bytes;
   if (problem.collective == schedule::Collective::allreduce) {
@@ -42,21 +44,20 @@ std::size_t automatic_tile_bytes(const schedule::Problem& problem, const schedul
 
 }  // namespace
 
-bool outgrows_cache(std::size_t bytes) { return bytes >= knob("K_STREAM", 8 * MiB); }
-
 Tuning tune(const schedule::Problem& problem, const schedule::Shape& shape, const PlanOptions& options,
-            std::size_t input_element_size, bool shared_buffers) {
+            const Circumstances& found) {
   const std::size_t bytes = problem.count * problem.element_size;
   const bool through_memory = options.backend == Backend::hybrid;
   Tuning tuning{.algorithm = options.algorithm == Algorithm::automatic
                                  ? choose_algorithm(problem, shape, options.backend)
                                  : options.algorithm,
                 .through_memory = through_memory,
-                .direct = through_memory && shared_buffers && !problem.packed && bytes > staged_limit,
-                .streaming = outgrows_cache(bytes * blocks_of(problem.collective, shape.ranks()).output)};
+                .direct = through_memory && found.shared_buffers && bytes > staged_limit,
+                .streaming = found.outgrows_cache,
+                .streams_sent_results = knob("K_SS", 0) != 0};
   const std::size_t length = options.tile_bytes != 0
-                                 ? options.tile_bytes / input_element_size
-                                 : automatic_tile_bytes(problem, shape, tuning) / problem.element_size;
+                                 ? options.tile_bytes / found.input_element_size
+                                 : automatic_tile_bytes(problem, shape, tuning, found) / problem.element_size;
   tuning.tile_length = std::max<std::size_t>(std::min(length, problem.count), 1);
   return tuning;
 }

@@ -59,7 +59,7 @@ void Reporter::begin(Launch launch, Table table) {
 }
 
 void Reporter::remark(std::string_view text) {
-  if (!screen_ || options_.yaml) return tell_user(text);
+  if (!shows_table()) return tell_user(text);
   const std::scoped_lock lock(writing_);
   screen_->write(fmt::format("# {}\n", text));
 }

@@ -26,6 +26,8 @@ class Reporter {
 
   /// Whole lines for people, as they are, to the same place as a remark.
   void show_text(std::string_view lines);
+  /// Whether people are reading the table, and so want its legend.
+  bool shows_table() const { return screen_ && !options_.yaml; }
 
   /// Stamps the row with the launch and writes it everywhere.
   void show_perf(Result row);

@@ -4,6 +4,7 @@
 #include <hwloc/glibc-sched.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <fstream>
 #include <functional>
 #include <map>
@@ -14,6 +15,9 @@
 
 namespace fabmark {
 namespace {
+
+/// For machines that do not say.
+constexpr std::size_t usual_cache_bytes = std::size_t{32} << 20;
 
 void ask_hwloc(Whereabouts& here) {
   hwloc_topology_t topology = nullptr;
@@ -31,6 +35,12 @@ void ask_hwloc(Whereabouts& here) {
   for (hwloc_obj_t around = hwloc_get_obj_covering_cpuset(topology, bound.get()); around != nullptr;
        around = around->parent) {
     if (around->type == HWLOC_OBJ_PACKAGE) here.socket = static_cast<int>(around->logical_index);
+  }
+  for (hwloc_obj_t around = hwloc_get_pu_obj_by_os_index(topology, hwloc_bitmap_first(bound.get()));
+       around != nullptr; around = around->parent) {
+    if (hwloc_obj_type_is_dcache(around->type) == 0 || around->attr->cache.size == 0) continue;
+    here.cache_bytes = around->attr->cache.size;
+    here.cache_cores = hwloc_bitmap_weight(around->cpuset);
   }
 }
 
@@ -62,7 +72,9 @@ Whereabouts Whereabouts::of_this_process(std::string_view host) {
   const std::hash<std::string> hash;
   Whereabouts here{.machine = hash(boot_id),
                    .node = hash(fmt::format("{} {} {}", boot_id, host, pid_namespace.st_ino)),
-                   .socket = -1};
+                   .socket = -1,
+                   .cache_bytes = usual_cache_bytes,
+                   .cache_cores = CPU_SETSIZE};
   sched_getaffinity(0, sizeof here.bound, &here.bound);
   ask_hwloc(here);
   return here;
@@ -92,6 +104,7 @@ Placement::Placement(std::span<const Whereabouts> ranks, int rank) : shape(shape
   }
   const int cores = CPU_COUNT(&me.bound);
   oversubscribed = confined > cores;
+  cache_share = me.cache_bytes / static_cast<std::size_t>(std::min(machine_ranks, me.cache_cores));
   spare_core = cores >= 2 * sharers ? nth_core(me.bound, earlier_sharers) : nth_core(unused, earlier_ranks);
 }
 

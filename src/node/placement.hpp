@@ -14,9 +14,11 @@ namespace fabmark {
 
 /// Where one process runs, as plain bytes that ranks can exchange.
 struct Whereabouts {
-  std::uint64_t machine;  ///< equal for processes under one kernel, which share its cores and its clock
-  std::uint64_t node;     ///< equal if they also share a host name and can see each other's processes
-  int socket;             ///< -1 unless the process is bound within one
+  std::uint64_t machine;    ///< equal for processes under one kernel, which share its cores and its clock
+  std::uint64_t node;       ///< equal if they also share a host name and can see each other's processes
+  int socket;               ///< -1 unless the process is bound within one
+  std::size_t cache_bytes;  ///< of the last level
+  int cache_cores;          ///< that share it
   cpu_set_t bound;
   cpu_set_t permitted;  ///< by its control group
 
@@ -33,6 +35,7 @@ struct Placement {
   int sharers = 0;              ///< ranks that may run on this one's cores, itself included
   bool oversubscribed = false;  ///< more ranks are confined to this one's cores than it has
   std::optional<int> spare_core;
+  std::size_t cache_share = 0;  ///< bytes of the last-level cache for each rank
 };
 
 }  // namespace fabmark

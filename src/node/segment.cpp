@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "core/error.hpp"
 #include "core/units.hpp"
@@ -15,6 +16,11 @@ namespace {
 
 /// Linux 6.1's MADV_COLLAPSE, which gives huge pages even where shared memory does not get them by default.
 constexpr int collapse_into_huge_pages = 25;
+
+bool wants_huge_pages() {
+  const char* setting = std::getenv("FABMARK_HUGE_PAGES");
+  return setting == nullptr || std::string_view(setting) != "0";
+}
 
 std::size_t file_size_for(std::size_t bytes) {
   return round_up(std::max<std::size_t>(bytes, 1), bytes >= huge_page_size / 2 ? huge_page_size : page_size);
@@ -37,7 +43,7 @@ Segment::Segment(std::size_t bytes) : file_(memfd_create("fabmark", MFD_CLOEXEC)
     fail<UsageError>("cannot allocate {} bytes of shared memory: {}", bytes, errno_text());
   }
   pages_ = Pages::of_file(file_.get(), size);
-  if (size >= huge_page_size) {
+  if (size >= huge_page_size && wants_huge_pages()) {
     // A range is collapsed only if some page of it exists.
     for (std::size_t offset = 0; offset < size; offset += huge_page_size) data()[offset] = std::byte{0};
     madvise(data(), size, collapse_into_huge_pages);

@@ -15,7 +15,10 @@ class Gather {
   explicit Gather(Task& task) : task_(task), adds_last_(task.collective == Collective::gather_first) {}
 
   /// Where this rank's block is sent from, once start() has run.
-  Region own() const { return adds_last_ ? task_.input : out(task_.rank); }
+  Region own() const {
+    const bool plain = task_.collective == Collective::allgather;
+    return adds_last_ || (plain && !task_.fuses_sends) ? task_.input : out(task_.rank);
+  }
 
   Step start() const {
     return task_.collective == Collective::add_first ? combine(own(), task_.input, task_.addend, task_.length)

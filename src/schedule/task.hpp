@@ -38,7 +38,8 @@ struct Problem {
   std::size_t element_size = 4;
   int root = 0;
   bool in_place = false;
-  bool packed = false;  ///< allreduce over a layout: the tile is packed first and unpacked last
+  bool fuses_sends = true;  ///< a result can go to its receivers in the pass that makes it
+  bool packed = false;      ///< allreduce over a layout: the tile is packed first and unpacked last
 };
 
 /// How many blocks each of the caller's buffers holds.

@@ -97,9 +97,9 @@ Procedure overlapped(std::optional<double> microseconds_per_tile) {
   using enum Cell;
   return {[=](Bench& bench) { measure_overlap(bench, microseconds_per_tile); },
           {bytes, iterations, backend, algorithm, compute, communication, p50, hidden_share, speedup, wrong},
-          {"Medians in us: compute alone, communication alone, and both together (p50). mpi: one "
-           "MPI_Iallgather for each tile.",
-           "hidden: the time saved by running them together, as a share of the shorter one."},
+          "Medians in us: compute alone, communication alone, both together (p50). mpi: MPI_Iallgather by "
+          "tiles.\n"
+          "# hidden: the time saved by running them together, as a share of the shorter one.",
           256 * KiB};
 }
 

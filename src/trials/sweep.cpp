@@ -95,11 +95,10 @@ Procedure side_by_side(const CollectiveOptions& options) {
   Table table =
       standard_table({backend, algorithm, bus_mb_per_s, speedup, skew, slowest_rank, network_bytes, wrong});
   if (options.sweep.effort.interval) table.push_back(step);
-  return {measure_side_by_side,
-          table,
-          {"bytes: one rank's input. Times in us: the slowest rank of each iteration. skew: between the "
-           "ranks' starts.",
-           "MB/sec, busMB/sec: algorithm and bus bandwidth (MB = 10^6). speedup: mpi's p50 over this one."}};
+  return {measure_side_by_side, table,
+          "bytes: one rank's input. Times in us, of each iteration's slowest rank. skew: between the ranks' "
+          "starts.\n"
+          "# MB/sec, busMB/sec: algorithm and bus bandwidth (MB = 10^6). speedup: mpi's p50 over this one."};
 }
 
 ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& options,
@@ -133,7 +132,7 @@ ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& op
         job.remark(fmt::format("{}{}{}, {}, {} buffers", benchmark, variant.empty() ? "" : " ", variant,
                                name_of(options.type), name_of(options.buffers)));
         job.begin(procedure.table);
-        for (const std::string& line : procedure.legend) job.remark(line);
+        if (job.reporter() != nullptr && job.reporter()->shows_table()) job.remark(procedure.legend);
       }
       Bench bench{job, start_line, scenario, contenders, report};
       procedure.measure(bench);

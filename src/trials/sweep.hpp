@@ -28,7 +28,7 @@ struct Bench {
 struct Procedure {
   std::function<void(Bench&)> measure;
   Table table;
-  std::vector<std::string> legend;
+  std::string legend;
   std::size_t tile_bytes = 0;  ///< for all back ends, unless --tile is given
 };
 

@@ -41,6 +41,7 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
                               .element_size = random() % 2 == 0 ? std::size_t{4} : 4096,
                               .root = static_cast<int>(random() % p),
                               .in_place = random() % 2 == 0,
+                              .fuses_sends = random() % 2 == 0,
                               .packed = GetParam() == Collective::allreduce && random() % 4 == 0};
         const Conditions conditions{random() % 2 == 0 ? Delivery::late : Delivery::early,
                                     static_cast<std::uint32_t>(random() % 8)};
