@@ -44,7 +44,7 @@ int main(int argc, char** argv) {
          "mpirun -np 2 fabmark-allgather-add -S 4M --overlap --progress server"});
     CollectiveOptions options(Collective::add_first);
     bool overlap = false;
-    std::optional<double> compute_us;
+    Computation computation;
     add_options(command_line, options);
     command_line.value("--order", joined_names<Order>("|"), "Which comes first (default add-first)",
                        [&](std::string_view given) {
@@ -54,10 +54,12 @@ int main(int argc, char** argv) {
                        });
     command_line.choice<DataType>("--out-dtype", options.out_type, "The output's type (default: --dtype)");
     command_line.flag("--overlap", overlap, "Measure how much is hidden behind computation");
-    command_line.real("--compute-us", compute_us, 0, 1e7,
+    command_line.real("--compute-us", computation.microseconds, 0, 1e7,
                       "Computation for each tile; implies --overlap (default: as long as the transfer)");
+    command_line.choice<ComputeKind>("--compute-kind", computation.kind,
+                                     "Fixed arithmetic (default), or a fixed time, as on an accelerator");
     return run_collective(command_line, options, describe, [&](const CollectiveOptions& parsed) {
-      return overlap || compute_us ? overlapped(compute_us) : side_by_side(parsed);
+      return overlap || computation.microseconds ? overlapped(computation) : side_by_side(parsed);
     });
   });
 }

@@ -66,7 +66,7 @@ class Binder : Binding {
       const DraftLine& line = lines_[i];
       final_[i] =
           line.target.area != Area::scratch && !read_later.contains({line.target.area, line.target.offset});
-      if (line.fresh && (line.local ? line.parking || pushed(i) : tuning.streams_sent_results)) continue;
+      if (line.fresh && line.local && (line.parking || pushed(i))) continue;
       for (const schedule::Region& source : {line.left, line.right})
         read_later.emplace(source.area, source.offset);
     }

@@ -68,6 +68,15 @@ std::size_t lanes_for(std::size_t tiles, const Needs& needs, Network* network) {
   return std::bit_floor(std::max<std::size_t>(lanes, 1));
 }
 
+/// The size of the whole block decides whether threads pay. They then share every pass that is worth a fork.
+Threads threads_for(const Request& request, const schedule::Problem& problem, Threads threads) {
+  // Threads that the server started would inherit its one core.
+  if (request.options.progress == Progress::server) return {};
+  if (threads.share(problem.count * problem.element_size))
+    threads.threshold = std::min(threads.threshold, 128 * KiB);
+  return threads;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(detail::Context& context, const Request& request, const schedule::Problem& problem) {
@@ -104,8 +113,7 @@ Pipeline::Pipeline(detail::Context& context, const Request& request, const sched
   team.together([&] {
     if (needs.messages > 0) workspace->register_with(network->endpoint());
     const Binding binding{team.rank(), request, shape, tuning, *workspace, network};
-    // Threads that the server started would inherit its one core.
-    const Threads threads = request.options.progress == Progress::server ? Threads{} : context.threads();
+    const Threads threads = threads_for(request, problem, context.threads());
     engine =
         std::make_unique<Engine>(Engine::Setup{team.rank(), plan_number, tiles, tuning.tile_length,
                                                dimensions.lanes, bind(full, binding), bind(last, binding),

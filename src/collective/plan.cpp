@@ -44,7 +44,7 @@ void PlanState::run() {
     hand_over(tiles_);
     await(tiles_);
   });
-  end_if_finished();
+  end_after(tiles_ - 1);
 }
 
 void PlanState::prepare() {
@@ -73,7 +73,7 @@ void PlanState::wait(std::size_t tile) {
   if (tile >= committed_)
     fail<UsageError>("waiting for tile {} would never end: tile {} is not committed", tile, committed_);
   guarded([&] { await(tile + 1); });
-  end_if_finished();
+  end_after(tile);
 }
 
 bool PlanState::test(std::size_t tile) {
@@ -81,7 +81,7 @@ bool PlanState::test(std::size_t tile) {
   if (!running_ && finished_ == tiles_) return true;
   require_run("test");
   guarded([this] { poll(); });
-  end_if_finished();
+  end_after(tile);
   return tile < finished_;
 }
 
@@ -164,8 +164,9 @@ void PlanState::await(std::size_t tiles) {
   }
 }
 
-void PlanState::end_if_finished() {
-  if (finished_ < tiles_) return;
+/// Only asking for the last tile ends a run, so that which calls are in turn never depends on timing.
+void PlanState::end_after(std::size_t tile) {
+  if (tile + 1 < tiles_ || finished_ < tiles_) return;
   running_ = false;
   context_->end_run();
 }

@@ -37,7 +37,7 @@ class PlanState {
   bool poll();
   int awaited_rank() const;
   void await(std::size_t tiles);
-  void end_if_finished();
+  void end_after(std::size_t tile);
   void require_tile(std::size_t tile) const;
   void require_run(const char* call) const;
   template <class Work>

@@ -1,7 +1,6 @@
 #include "collective/tuning.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/units.hpp"
 #include "schedule/catalog.hpp"
@@ -9,18 +8,15 @@
 namespace fabmark {
 namespace {
 
-std::size_t knob(const char* name, std::size_t value) {
-  const char* v = getenv(name);
-  return v ? parse_bytes(v) : value;
-}
-
 /// Up to here, staging with one handshake beats direct access with two.
-const std::size_t staged_limit = knob("K_STAGED", KiB);
+constexpr std::size_t staged_limit = KiB;
 
-const std::size_t direct_tile = knob("K_DT", MiB);
-const std::size_t staged_tile = knob("K_ST", 128 * KiB);
-const std::size_t shm_tile = knob("K_SHT", MiB);
-const std::size_t network_tile = knob("K_NT", 256 * KiB);
+// A staged tile has to stay in the second-level cache. The others only have to make a handshake or a system
+// call cheap beside the copy.
+constexpr std::size_t staged_tile = 128 * KiB;
+constexpr std::size_t direct_tile = MiB;
+constexpr std::size_t shm_tile = MiB;
+constexpr std::size_t network_tile = 512 * KiB;
 
 /// A tile of every rank may have to fit in one slot of scratch.
 constexpr std::size_t scratch_budget = 8 * MiB;
@@ -53,8 +49,7 @@ Tuning tune(const schedule::Problem& problem, const schedule::Shape& shape, cons
                                  : options.algorithm,
                 .through_memory = through_memory,
                 .direct = through_memory && found.shared_buffers && bytes > staged_limit,
-                .streaming = found.outgrows_cache,
-                .streams_sent_results = knob("K_SS", 0) != 0};
+                .streaming = found.outgrows_cache};
   const std::size_t length = options.tile_bytes != 0
                                  ? options.tile_bytes / found.input_element_size
                                  : automatic_tile_bytes(problem, shape, tuning, found) / problem.element_size;

@@ -10,11 +10,10 @@ namespace fabmark {
 /// The choices that only affect speed. All ranks make the same ones.
 struct Tuning {
   Algorithm algorithm;
-  std::size_t tile_length;    ///< in elements
-  bool through_memory;        ///< ranks of a node talk through shared memory, not through libfabric
-  bool direct;                ///< and reach into each other's buffers, instead of staging through scratch
-  bool streaming;             ///< final results are stored past the cache
-  bool streams_sent_results;  ///< and so are those that libfabric reads next
+  std::size_t tile_length;  ///< in elements
+  bool through_memory;      ///< ranks of a node talk through shared memory, not through libfabric
+  bool direct;              ///< and reach into each other's buffers, instead of staging through scratch
+  bool streaming;           ///< final results are stored past the cache
 };
 
 /// What all ranks have found out together.

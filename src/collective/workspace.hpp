@@ -42,6 +42,8 @@ class Workspace {
   }
   const Region& region(schedule::Area area) const { return regions_[index_of(area)]; }
 
+  std::size_t arena_bytes() const { return arena_->size(); }
+
   /// A power of two, and no fewer than the lanes.
   std::size_t slots() const { return slots_; }
 

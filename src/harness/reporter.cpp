@@ -65,7 +65,7 @@ void Reporter::remark(std::string_view text) {
 }
 
 void Reporter::show_text(std::string_view lines) {
-  if (!screen_ || options_.yaml) return fmt::print(stderr, "{}", lines);
+  if (!shows_table()) return fmt::print(stderr, "{}", lines);
   const std::scoped_lock lock(writing_);
   screen_->write(lines);
 }

@@ -14,7 +14,7 @@ class [[nodiscard]] Steps {
   struct promise_type;
   using Handle = std::coroutine_handle<promise_type>;
 
-  struct promise_type {  // NOLINT(readability-identifier-naming): the language fixes the name
+  struct promise_type {
     Step step;
     Handle inner;  // set while the steps come from a nested coroutine, which its own Steps object owns
 

@@ -9,8 +9,6 @@
 namespace fabmark {
 namespace {
 
-/// A fixed amount of arithmetic. A loop that watched the clock would count as work whatever time the kernel's
-/// network code or the server thread takes from it, and so would always seem to hide everything.
 void crunch(std::uint64_t steps) {
   std::uint64_t state = steps;
   for (std::uint64_t step = 0; step < steps; ++step) {
@@ -32,6 +30,16 @@ double steps_per_microsecond(Team& team) {
 }
 
 using TileWork = std::function<void()>;
+
+TileWork work_of(ComputeKind kind, double microseconds, Team& team) {
+  if (kind == ComputeKind::work) {
+    return
+        [steps = static_cast<std::uint64_t>(microseconds * steps_per_microsecond(team))] { crunch(steps); };
+  }
+  return [time = Duration(static_cast<Duration::rep>(microseconds * 1e3))] {
+    for (const Clock::time_point end = Clock::now() + time; Clock::now() < end;) crunch(16);
+  };
+}
 
 void run_in_tiles(Plan& plan, const TileWork& work) {
   plan.prepare();
@@ -62,11 +70,14 @@ Result combined(const Result& computing, const Result& communicating, Result bot
   return both;
 }
 
-void measure_overlap(Bench& bench, std::optional<double> microseconds_per_tile) {
-  std::uint64_t steps = 0;
-  const TileWork busy = [&steps] { crunch(steps); };
+void measure_overlap(Bench& bench, const Computation& computation) {
+  TileWork busy;
   const TileWork idle = [] {};
   const std::size_t tiles = bench.contenders.front().plan.tiles();
+
+  const auto compute_alone = [&] {
+    for (std::size_t tile = 0; tile < tiles; ++tile) busy();
+  };
 
   std::deque<CollectiveTrial> trials;
   std::vector<Trial*> all;
@@ -76,26 +87,28 @@ void measure_overlap(Bench& bench, std::optional<double> microseconds_per_tile) 
           bench.job, bench.scenario, bench.start_line,
           CollectiveTrial::Subject{std::move(operation), each.plan, each.backend, has_result}));
     };
-    add([&] { crunch(steps * tiles); }, false);
+    add(compute_alone, false);
     add([&, &plan = each.plan] { run_in_tiles(plan, idle); }, true);
     add([&, &plan = each.plan] { run_in_tiles(plan, busy); }, true);
   }
 
-  if (!microseconds_per_tile) microseconds_per_tile = median_us(trials[1]) / static_cast<double>(tiles);
-  steps = static_cast<std::uint64_t>(*microseconds_per_tile * steps_per_microsecond(bench.job.team()));
+  const double microseconds = computation.microseconds ? *computation.microseconds
+                                                       : median_us(trials[1]) / static_cast<double>(tiles);
+  busy = work_of(computation.kind, microseconds, bench.job.team());
   measure(all, bench.scenario.options.sweep.effort, [&](std::span<Result> rows) {
     std::vector<Result> shown;
     for (std::size_t i = 0; i < rows.size(); i += 3)
       shown.push_back(combined(rows[i], rows[i + 1], rows[i + 2]));
+    for (Result& row : shown) row.settings += fmt::format(" compute={}", name_of(computation.kind));
     bench.report(shown);
   });
 }
 
 }  // namespace
 
-Procedure overlapped(std::optional<double> microseconds_per_tile) {
+Procedure overlapped(const Computation& computation) {
   using enum Cell;
-  return {[=](Bench& bench) { measure_overlap(bench, microseconds_per_tile); },
+  return {[=](Bench& bench) { measure_overlap(bench, computation); },
           {bytes, iterations, backend, algorithm, compute, communication, p50, hidden_share, speedup, wrong},
           "Medians in us: compute alone, communication alone, both together (p50). mpi: MPI_Iallgather by "
           "tiles.\n"
