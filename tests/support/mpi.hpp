@@ -7,15 +7,14 @@ namespace fabmark::test {
 /// The start of a shell command that runs a program on this many ranks, on loopback only, as root or not.
 /// Set variables for the ranks with `env` after it.
 inline std::string mpirun(int ranks) {
-  return "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
-         "PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader "
-         "OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_odls_base_sigkill_timeout=0 exec mpirun -np " +
+  return "OMPI_MCA_odls_base_sigkill_timeout=0 exec '" FABMARK_SOURCE_DIR "/scripts/local-mpirun' -np " +
          std::to_string(ranks) + " ";
 }
 
 /// The same over hosts made of network namespaces; `shape` is ranks per host, as "3,1".
 inline std::string fake_nodes(const std::string& shape) {
-  return "OMPI_MCA_odls_base_sigkill_timeout=0 exec " FABMARK_SOURCE_DIR "/scripts/fake-nodes " + shape + " ";
+  return "OMPI_MCA_odls_base_sigkill_timeout=0 exec '" FABMARK_SOURCE_DIR "/scripts/fake-nodes' " + shape +
+         " ";
 }
 
 }  // namespace fabmark::test

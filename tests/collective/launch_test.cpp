@@ -1,0 +1,47 @@
+#include <gmock/gmock.h>
+
+#include "strict/strict.hpp"
+#include "support/mpi.hpp"
+#include "support/process.hpp"
+
+namespace fabmark::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+void expect_ranks_to_pass(const std::string& launcher, const std::string& filter) {
+  const Outcome outcome =
+      run(launcher + "collective_ranks --gtest_brief=1 --gtest_color=no --gtest_filter=" + filter);
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("PASSED  . [1-9]"));
+}
+
+class Library : public ::testing::TestWithParam<int> {};
+
+TEST_P(Library, PassesItsTestsOnThisManyRanks) { expect_ranks_to_pass(mpirun(GetParam()), "'*'"); }
+
+INSTANTIATE_TEST_SUITE_P(Ranks, Library, ::testing::Values(1, 2, 3, 4, 5),
+                         ::testing::PrintToStringParamName());
+
+TEST(LibraryOverTcp, GivesRightResults) {
+  expect_ranks_to_pass(mpirun(3) + "env TEST_PROVIDER=tcp ", "Properties.*:Tiles.*");
+}
+
+TEST(LibraryOverTheStrictProvider, GivesRightResults) {
+  expect_ranks_to_pass(mpirun(3) + strict(), "Properties.*:Tiles.*:Layouts.*");
+}
+
+TEST(LibraryOverHosts, GivesRightResults) {
+  SKIP_WITHOUT_NAMESPACES();
+  expect_ranks_to_pass(fake_nodes("3,1"), "Examples.*:Tiles.*:Properties.RunsBackToBackNeverMix");
+}
+
+TEST(Example, PrintsEveryRanksResult) {
+  const Outcome outcome = run(mpirun(2) + "example_allgather_add");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("rank 0 has 2 ... 4"));
+  EXPECT_THAT(outcome.out, HasSubstr("rank 1 has 2 ... 4"));
+}
+
+}  // namespace
+}  // namespace fabmark::test

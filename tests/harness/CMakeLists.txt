@@ -1,0 +1,1 @@
+fabmark_test(harness SOURCES measure_test.cpp reporter_test.cpp USES fabmark_harness nlohmann_json::nlohmann_json)

@@ -1,0 +1,190 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <sched.h>
+
+#include <algorithm>
+
+#include "strict/strict.hpp"
+#include "support/mpi.hpp"
+#include "support/process.hpp"
+
+namespace fabmark::test {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::UnorderedElementsAre;
+
+/// The rows of a run that must succeed with no wrong element.
+std::vector<Row> verified_rows(const std::string& command) {
+  const Outcome outcome = run(command + " -v --csv -");
+  EXPECT_EQ(outcome.status, 0) << command << "\n" << outcome;
+  std::vector<Row> rows = outcome.rows();
+  EXPECT_FALSE(rows.empty()) << command;
+  for (const Row& row : rows)
+    EXPECT_EQ(row.at("wrong"), "0") << command << " " << row.at("backend") << " " << row.at("algorithm");
+  return rows;
+}
+
+std::vector<std::string> column(const std::vector<Row>& rows, const std::string& name) {
+  std::vector<std::string> cells(rows.size());
+  std::transform(rows.begin(), rows.end(), cells.begin(), [&](const Row& row) { return row.at(name); });
+  return cells;
+}
+
+TEST(AllgatherAdd, RowsSayWhatRanAndEveryRateFollowsFromThem) {
+  const auto rows =
+      verified_rows(mpirun(2) + "fabmark-allgather-add -S 1K,300K -I 101 -w 3 --label 'a, \"b\"'");
+  ASSERT_EQ(rows.size(), 6);
+  EXPECT_THAT(column(rows, "backend"), ElementsAre("hybrid", "fabric", "mpi", "hybrid", "fabric", "mpi"));
+  EXPECT_THAT(column(rows, "provider"), ElementsAre("", "shm", "", "", "shm", ""));
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Row& row = rows[i];
+    EXPECT_EQ(row.at("benchmark") + " " + row.at("variant") + " " + row.at("dtype"),
+              "allgather-add add-first fp32");
+    EXPECT_EQ(row.at("run_id"), rows[0].at("run_id"));
+    EXPECT_EQ(row.at("label"), "a, \"b\"");
+    EXPECT_EQ(row.number("iterations"), 101);
+    const double rate = 2 * row.number("bytes") * 101 / row.number("elapsed_us");
+    EXPECT_NEAR(row.number("mb_per_s"), rate, rate * 1e-9);
+    EXPECT_NEAR(row.number("bus_mb_per_s"), rate / 2, rate * 1e-9);
+    EXPECT_NEAR(row.number("speedup"), rows[i / 3 * 3 + 2].number("p50_us") / row.number("p50_us"), 1e-6);
+    EXPECT_LE(row.number("min_us"), row.number("p50_us"));
+    EXPECT_LE(row.number("p99_us"), row.number("max_us"));
+    EXPECT_EQ(row.at("p999_us"), "");
+    for (const char* known : {"hosts", "binding", "libfabric_version", "mpi_version", "command", "started_at",
+                              "skew_us", "slowest_rank"}) {
+      EXPECT_NE(row.at(known), "") << known;
+    }
+  }
+}
+
+TEST(AllgatherAdd, VerifiesInBothOrdersOnOneToFourRanks) {
+  verified_rows(mpirun(1) + "fabmark-allgather-add -S 0,4,70000 -I 2 -w 0 --order gather-first");
+  verified_rows(mpirun(2) +
+                "fabmark-allgather-add -S 4,9M -I 2 -w 0 --buffers private --out-dtype bf16 -p tcp");
+  verified_rows(
+      mpirun(2) +
+      "fabmark-allgather-add -S 8,20M -I 1 -w 0 --order gather-first --dtype int64 --out-dtype fp16");
+  verified_rows(
+      mpirun(3) +
+      "fabmark-allgather-add -S 2,70002 -I 2 -w 0 --dtype fp16 --in-place --progress server --tile 4K");
+  const auto rows = verified_rows(mpirun(4) +
+                                  "fabmark-allgather-add -S 70000 -I 2 -w 0 --order gather-first --in-place "
+                                  "--algorithm all --backend fabric");
+  EXPECT_THAT(column(rows, "algorithm"), UnorderedElementsAre("ring", "bruck", "mesh", "node-aware"));
+}
+
+TEST(AllgatherAdd, OverlapReportsEachPartAndTheShareHidden) {
+  for (const Row& row : verified_rows(
+           mpirun(2) + "fabmark-allgather-add -S 100K --tile 16K -I 3 --overlap --order gather-first")) {
+    const double compute = row.number("compute_us");
+    const double communication = row.number("communication_us");
+    EXPECT_EQ(row.at("variant"), "gather-first/overlap");
+    EXPECT_NEAR(row.number("hidden_share"),
+                (compute + communication - row.number("p50_us")) / std::min(compute, communication), 1e-6);
+  }
+}
+
+TEST(Collectives, BusBandwidthFollowsTheUsualFactors) {
+  const std::vector<std::tuple<std::string, double, double>> programs{
+      {"allreduce --op prod --dtype bf16", 1, 4. / 3},
+      {"allgather --in-place", 3, 2. / 3},
+      {"reduce-scatter --op min --in-place", 1, 2. / 3},
+      {"broadcast --root 2", 1, 1},
+      {"alltoall --dtype fp64", 1, 2. / 3}};
+  for (const auto& [program, blocks, factor] : programs) {
+    for (const Row& row : verified_rows(mpirun(3) + "fabmark-" + program +
+                                        " -S 24,96K -I 2 -w 0 --algorithm all --topology 2,1")) {
+      EXPECT_EQ(row.number("total_bytes"), 2 * blocks * row.number("bytes")) << program;
+      EXPECT_NEAR(row.number("bus_mb_per_s") / row.number("mb_per_s"), factor, 1e-9) << program;
+      EXPECT_EQ(row.at("nodes"), "2");
+    }
+  }
+  EXPECT_EQ(verified_rows(mpirun(3) + "fabmark-barrier -I 20 --algorithm all").size(), 5);
+}
+
+TEST(Allreduce, LayoutsWithGapsOrNothingInThem) {
+  verified_rows(
+      mpirun(3) +
+      "fabmark-allreduce --layout indexed:5+2,-3+1:16 --count 9000 --in-place -I 2 -w 0 --algorithm all");
+  verified_rows(mpirun(2) + "fabmark-allreduce --layout vector:4:8 -S 16,1M --dtype fp16 --op max -I 2 -w 0");
+  for (const char* nothing : {"--layout empty --count 5", "--count 0"}) {
+    const Outcome outcome = run(mpirun(2) + "fabmark-allreduce -I 3 -v " + nothing);
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(outcome.out, ::testing::Not(::testing::ContainsRegex(" -?(nan|inf)")));
+  }
+}
+
+TEST(Hosts, UnequalOnesWorkAndTheBytesBetweenThemAreCounted) {
+  SKIP_WITHOUT_NAMESPACES();
+  const auto gathers = verified_rows(fake_nodes("3,1") + "fabmark-allgather-add -S 600K -I 2 -w 0");
+  ASSERT_EQ(gathers.size(), 3);
+  EXPECT_EQ(gathers[0].at("hosts"), "node1 node2");
+  EXPECT_EQ(gathers[0].at("addresses"), "10.77.0.1 10.77.0.2");
+  EXPECT_EQ(gathers[0].at("algorithm"), "node-aware");
+  EXPECT_EQ(gathers[0].number("network_bytes"), 4 * 600 * 1024);
+  verified_rows(fake_nodes("2,1,3") + "--map-by node fabmark-allreduce -S 20,600K -I 1 -w 0 --algorithm all");
+}
+
+TEST(Hosts, AnInterfaceThatLeadsNowhereIsPassedOver) {
+  SKIP_WITHOUT_NAMESPACES();
+  const std::string bridges =
+      "for n in 1 2; do ip -n node$n link add a0 up type veth peer name b0; ip -n node$n link set b0 up;"
+      "ip -n node$n addr add 10.78.0.1/24 dev a0; done";
+  const auto rows = verified_rows("SETUP='" + bridges + "' " + fake_nodes("1,1") +
+                                  "fabmark-allgather -S 4K -I 1 -w 0 --backend fabric");
+  EXPECT_THAT(column(rows, "addresses"), ElementsAre("10.77.0.1 10.77.0.2"));
+}
+
+TEST(Truth, OneCorruptedByteFailsTheRun) {
+  // A floating-point sum could round the change away, and would then be right.
+  for (const char* program : {"allgather-add", "allreduce --dtype int32"}) {
+    const Outcome outcome = run(mpirun(2) + strict("STRICT_CORRUPT=1 STRICT_MIN_BYTES=1000") + "fabmark-" +
+                                program + " -S 8K -I 2 --csv -");
+    EXPECT_EQ(outcome.status, 1) << outcome;
+    EXPECT_THAT(column(outcome.rows(), "wrong"), ElementsAre("0", "2", "0"));
+  }
+}
+
+TEST(Truth, RanksThatOutnumberCoresAreMarked) {
+  const std::string one_core = fmt::format("--bind-to none taskset -c {} ", sched_getcpu());
+  const Outcome outcome = run(mpirun(2) + one_core + "fabmark-allreduce -S 64 -I 3 --backend hybrid,fabric");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("timings are not meaningful"));
+}
+
+TEST(Truth, ALauncherOfAnotherMpiIsRefused) {
+  const Outcome outcome = run(mpirun(1) + "env OMPI_COMM_WORLD_SIZE=4 fabmark-allreduce");
+  EXPECT_EQ(outcome.status, 2) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("started 4 processes"));
+}
+
+TEST(Options, ABadOneIsNamedBeforeMpiStarts) {
+  for (const std::string option :
+       {"-S abc", "-S 64:8", "-I -1", "--dtype fp8", "--backend rdma", "--algorithm knomial", "--order both",
+        "--topology 2,,1", "--memory cuda", "--tile 0"}) {
+    const Outcome outcome = run("fabmark-allgather-add " + option);
+    EXPECT_EQ(outcome.status, 2) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(option.substr(0, option.find(' '))));
+  }
+}
+
+TEST(Options, OneThatDoesNotFitTheJobIsExplainedOnce) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"-S 6", "no whole number of fp32"},
+      {"-S 900G", "not enough memory for -S 900g"},
+      {"--topology 2,1", "has 3 ranks"},
+      {"-p nonesuch", "'nonesuch' is not available"},
+      {"--csv /proc/none/a.csv", "cannot write"},
+      {"-S 64 : -np 1 fabmark-allreduce -S 128", "128 here, but 64 on rank 0"}};
+  for (const auto& [options, reason] : cases) {
+    const Outcome outcome = run(mpirun(2) + "fabmark-allreduce " + options);
+    EXPECT_EQ(outcome.status, 2) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(reason));
+    EXPECT_EQ(outcome.err.find(reason), outcome.err.rfind(reason)) << outcome;
+  }
+}
+
+}  // namespace
+}  // namespace fabmark::test
