@@ -21,3 +21,8 @@ if(FABMARK_SANITIZE)
   add_compile_options(-fsanitize=${FABMARK_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FABMARK_SANITIZE})
 endif()
+
+# In a unity build GCC takes each source for a header, and warns of coroutines that use its private types.
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
+endif()
