@@ -4,7 +4,7 @@ using namespace fabmark;
 
 int main(int argc, char** argv) {
   return run_two_hosts(argc, argv, [](CommandLine& command_line, TwoHostOptions& options) {
-    Plan& plan = options.plan;
+    RunPlan& plan = options.plan;
     plan.benchmark = Benchmark::bandwidth;
     command_line.describe(
         "Bandwidth and message rate between two hosts, timed until the receiver has the data.",

@@ -16,7 +16,7 @@ struct Ability {
 };
 
 std::vector<Ability> abilities_on(EndpointType type) {
-  const auto of = [type](Plan plan) { return plan.endpoint = type, requirement_of(plan); };
+  const auto of = [type](RunPlan plan) { return plan.endpoint = type, requirement_of(plan); };
   std::vector<Ability> abilities{{"pingpong bandwidth", of({})}, {"--tagged", of({.tagged = true})}};
   if (type == EndpointType::dgram) return abilities;
   abilities.push_back({"rma", of({.benchmark = Benchmark::rma})});

@@ -4,7 +4,7 @@ using namespace fabmark;
 
 int main(int argc, char** argv) {
   return run_two_hosts(argc, argv, [](CommandLine& command_line, TwoHostOptions& options) {
-    Plan& plan = options.plan;
+    RunPlan& plan = options.plan;
     plan.benchmark = Benchmark::pingpong;
     plan.pattern = Pattern::pingpong;
     command_line.describe("Message latency between two hosts, as half a round trip.",

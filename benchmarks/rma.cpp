@@ -4,7 +4,7 @@ using namespace fabmark;
 
 int main(int argc, char** argv) {
   return run_two_hosts(argc, argv, [](CommandLine& command_line, TwoHostOptions& options) {
-    Plan& plan = options.plan;
+    RunPlan& plan = options.plan;
     plan.benchmark = Benchmark::rma;
     command_line.describe("Remote writes and reads between two hosts, timed until the data has landed.",
                           {"fabmark-rma --local", "fabmark-rma --local -o read --pattern latency -S 8:4K",

@@ -145,7 +145,7 @@ class PolledWrites : public Carrier {
 }  // namespace
 
 std::unique_ptr<Carrier> make_carrier(Link& link) {
-  const Plan& plan = link.plan();
+  const RunPlan& plan = link.plan();
   if (plan.pattern == Pattern::poll) return std::make_unique<PolledWrites>(link);
   if (plan.is_rma(RmaOp::write)) return std::make_unique<Writes>(link);
   if (plan.is_rma(RmaOp::writedata)) return std::make_unique<WritesWithData>(link);

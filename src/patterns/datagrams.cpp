@@ -24,9 +24,11 @@ struct Probe {
   std::uint64_t last = 0;     ///< ends the batch
 };
 
-std::uint64_t datagram_room(const Plan& plan) { return std::max<std::uint64_t>(plan.largest, sizeof(Probe)); }
+std::uint64_t datagram_room(const RunPlan& plan) {
+  return std::max<std::uint64_t>(plan.largest, sizeof(Probe));
+}
 
-std::uint64_t ring_size(const Plan& plan, const ProviderLimits& limits) {
+std::uint64_t ring_size(const RunPlan& plan, const ProviderLimits& limits) {
   return std::min<std::uint64_t>(2 * plan.group() + 2, limits.receive_queue);
 }
 
@@ -46,7 +48,7 @@ class Datagrams : public Loop {
     take_arrivals();
   }
 
-  std::string caveat(const Point& /*point*/, bool verify) const final {
+  std::string caveat(const RunPoint& /*point*/, bool verify) const final {
     return verify ? "the time includes checking" : "";
   }
 
@@ -54,7 +56,7 @@ class Datagrams : public Loop {
   virtual void on_probe(const Probe& probe) = 0;
   virtual void on_data() {}
 
-  void begin_batch(const Point& point, const Batch& batch) {
+  void begin_batch(const RunPoint& point, const Batch& batch) {
     ++batch_;
     bytes_ = point.bytes;
     verify_ = batch.verify;
@@ -89,7 +91,7 @@ class Datagrams : public Loop {
   bool echoes() const { return plan_.takes_turns() || plan_.bidirectional; }
 
   Link& link() const { return link_; }
-  const Plan& plan() const { return plan_; }
+  const RunPlan& plan() const { return plan_; }
   std::uint64_t batch() const { return batch_; }
   std::uint64_t round() const { return round_; }
   std::uint64_t arrived() const { return arrived_; }
@@ -115,7 +117,7 @@ class Datagrams : public Loop {
   }
 
   Link& link_;
-  const Plan& plan_;
+  const RunPlan& plan_;
   std::uint64_t room_;
   std::uint64_t ring_;
   std::uint64_t taken_ = 0;
@@ -133,7 +135,7 @@ class DatagramServer : public Datagrams {
 
   void greet() override { serve(); }
 
-  Tally run(const Point& point, const Batch& batch, Histogram& /*samples*/) override {
+  Tally run(const RunPoint& point, const Batch& batch, Histogram& /*samples*/) override {
     begin_batch(point, batch);
     serve();
     return {.wrong = wrong()};
@@ -168,7 +170,7 @@ class DatagramClient : public Datagrams {
 
   void greet() override { ask(Next::nothing); }
 
-  Tally run(const Point& point, const Batch& batch, Histogram& samples) override {
+  Tally run(const RunPoint& point, const Batch& batch, Histogram& samples) override {
     begin_batch(point, batch);
     ask(Next::round);
     Stopwatch watch(&samples);
@@ -258,7 +260,7 @@ class DatagramClient : public Datagrams {
 
 }  // namespace
 
-Areas datagram_areas(const Plan& plan, const ProviderLimits& limits) {
+Areas datagram_areas(const RunPlan& plan, const ProviderLimits& limits) {
   const std::uint64_t stride = Link::stride(datagram_room(plan), limits.prefix);
   return {.outgoing = 2 * stride, .incoming = ring_size(plan, limits) * stride};
 }

@@ -4,7 +4,7 @@
 
 namespace fabmark {
 
-Areas datagram_areas(const Plan& plan, const ProviderLimits& limits);
+Areas datagram_areas(const RunPlan& plan, const ProviderLimits& limits);
 
 /// Ping-pong, windows and streams on an endpoint that may lose any message.
 std::unique_ptr<Loop> make_datagram_loop(Link& link);

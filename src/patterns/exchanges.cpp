@@ -55,7 +55,7 @@ class Exchange : public Rounds {
     groups_ahead_ = room_for_two && !counted_stream ? 2 : 1;
   }
 
-  std::string caveat(const Point& point, bool verify) const override {
+  std::string caveat(const RunPoint& point, bool verify) const override {
     if (plan().pattern != Pattern::poll) return Rounds::caveat(point, verify);
     return verify ? "the time includes checking the bytes before each marker"
                   : "timed to the last byte, which need not land last";

@@ -13,10 +13,10 @@ constexpr Tag link_tag = 1;
 /// Receives for signals, which may be posted beside a group's.
 constexpr std::uint64_t signal_receives = 2;
 
-std::uint64_t depth_of(const Plan& plan) { return 2 * plan.group() + signal_receives; }
+std::uint64_t depth_of(const RunPlan& plan) { return 2 * plan.group() + signal_receives; }
 
 /// A window must fit the queues at once, or it would not be the window that was asked for.
-const Provider& require_fit(const Provider& provider, const Plan& plan) {
+const Provider& require_fit(const Provider& provider, const RunPlan& plan) {
   const ProviderLimits limits = provider.limits();
   const std::uint64_t receives = limits.receive_queue - (plan.one_sided() ? 0 : signal_receives);
   if (const std::uint64_t most = std::min(limits.transmit_queue, receives); plan.group() > most) {
@@ -29,7 +29,7 @@ const Provider& require_fit(const Provider& provider, const Plan& plan) {
   return provider;
 }
 
-std::optional<std::uint64_t> inject_limit_of(const Provider& provider, const Plan& plan) {
+std::optional<std::uint64_t> inject_limit_of(const Provider& provider, const RunPlan& plan) {
   // An inject has no completion, so it cannot confirm delivery.
   if (provider.requirement().delivery_complete || plan.one_sided() || plan.inject == 0U) return std::nullopt;
   return plan.inject.value_or(provider.limits().inject);
@@ -37,7 +37,7 @@ std::optional<std::uint64_t> inject_limit_of(const Provider& provider, const Pla
 
 }  // namespace
 
-Link::Link(const Provider& provider, const Plan& plan, Side side, Pulse& pulse)
+Link::Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& pulse)
     : plan_(plan),
       side_(side),
       pulse_(pulse),

@@ -41,7 +41,7 @@ class Link {
   enum class Awaiting { room, transmits, receives };
 
   /// Throws a UsageError if the plan is beyond the provider's limits.
-  Link(const Provider& provider, const Plan& plan, Side side, Pulse& pulse);
+  Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& pulse);
 
   /// Lowers the plan's largest size. Call it before connect().
   void limit_size(std::uint64_t bytes) { plan_.largest = std::min(plan_.largest, bytes); }
@@ -54,7 +54,7 @@ class Link {
 
   Endpoint& endpoint() { return endpoint_; }
   const Endpoint& endpoint() const { return endpoint_; }
-  const Plan& plan() const { return plan_; }
+  const RunPlan& plan() const { return plan_; }
   Side side() const { return side_; }
   bool is_client() const { return side_ == Side::client; }
   Duration timeout() const { return timeout_; }
@@ -120,7 +120,7 @@ class Link {
   template <class Post>
   void post(const Post& attempt);
 
-  Plan plan_;
+  RunPlan plan_;
   Side side_;
   Pulse& pulse_;
   Duration timeout_{};

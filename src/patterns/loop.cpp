@@ -7,7 +7,7 @@
 
 namespace fabmark {
 
-Areas areas_for(const Plan& plan, Side side, const ProviderLimits& limits) {
+Areas areas_for(const RunPlan& plan, Side side, const ProviderLimits& limits) {
   if (plan.endpoint == EndpointType::dgram) return datagram_areas(plan, limits);
   const std::uint64_t bytes = round_area(plan);
   if (plan.benchmark == Benchmark::atomic) return {.outgoing = atomic_buffers * bytes, .incoming = bytes};

@@ -17,17 +17,17 @@ class Loop {
   virtual void greet() = 0;
 
   /// The client's tally has the counts and the time. The server's has only what its checks found.
-  virtual Tally run(const Point& point, const Batch& batch, Histogram& samples) = 0;
+  virtual Tally run(const RunPoint& point, const Batch& batch, Histogram& samples) = 0;
 
   /// Call again and again between batches, as the peer may still need this side's provider.
   virtual void idle() = 0;
 
   /// What a reader must know about a row, if anything.
-  virtual std::string caveat(const Point& point, bool verify) const = 0;
+  virtual std::string caveat(const RunPoint& point, bool verify) const = 0;
 };
 
 /// The buffers that a side needs for sizes up to `plan.largest`.
-Areas areas_for(const Plan& plan, Side side, const ProviderLimits& limits);
+Areas areas_for(const RunPlan& plan, Side side, const ProviderLimits& limits);
 
 /// The loop for the link's plan. Call it once the link is connected.
 std::unique_ptr<Loop> make_loop(Link& link);

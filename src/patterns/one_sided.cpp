@@ -50,12 +50,14 @@ class Atomics : public OneSided {
   explicit Atomics(Link& link)
       : OneSided(link), unconfirmed_(link.endpoint().provider().defects().confirms_no_atomics) {}
 
-  std::string caveat(const Point& point, bool /*verify*/) const override {
+  std::string caveat(const RunPoint& point, bool /*verify*/) const override {
     return needs_read(point) ? "confirmed by an atomic read behind it" : "";
   }
 
  private:
-  bool needs_read(const Point& point) const { return unconfirmed_ && point.atomic.form == AtomicForm::base; }
+  bool needs_read(const RunPoint& point) const {
+    return unconfirmed_ && point.atomic.form == AtomicForm::base;
+  }
 
   /// The one provider with this defect runs operations in order. A base operation has no result to spoil.
   void after_group(const Round& round) override {
@@ -73,7 +75,7 @@ class Atomics : public OneSided {
   }
 
   void start(const Round& round, std::uint64_t slot) override {
-    const Point& point = round.point;
+    const RunPoint& point = round.point;
     const AtomicBuffers buffers{point.bytes / size_of(point.atomic.type), local(round, slot, 0).data(),
                                 local(round, slot, 1).data(), local(round, slot, 2).data()};
     link().atomic(point.atomic, buffers, slot, point.bytes);

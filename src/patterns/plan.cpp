@@ -18,7 +18,7 @@ void refuse_if(bool condition, const char* message) {
 
 }  // namespace
 
-void validate(const Plan& plan) {
+void validate(const RunPlan& plan) {
   const bool messages = plan.benchmark == Benchmark::pingpong || plan.benchmark == Benchmark::bandwidth;
   const bool datagrams = plan.endpoint == EndpointType::dgram;
   const bool counters = plan.completion == Completion::counter;
@@ -43,7 +43,7 @@ void validate(const Plan& plan) {
   refuse_if(datagrams && plan.delivery_complete, "-U needs -e rdm or -e msg: nothing confirms a datagram");
 }
 
-Requirement requirement_of(const Plan& plan) {
+Requirement requirement_of(const RunPlan& plan) {
   const bool write = plan.is_rma(RmaOp::write);
   return {
       .type = plan.endpoint,

@@ -32,7 +32,7 @@ inline constexpr std::array names_of<Wait>{"spin", "sread", "yield"};
 inline constexpr std::uint64_t max_window = 65536;
 
 /// What both sides of a two-host run must know before they open their endpoints.
-struct Plan {
+struct RunPlan {
   Benchmark benchmark = Benchmark::pingpong;
   Pattern pattern = Pattern::window;
   RmaOp rma_op = RmaOp::write;
@@ -68,7 +68,7 @@ struct Plan {
 };
 
 /// One row of a run.
-struct Point {
+struct RunPoint {
   std::uint64_t bytes = 0;
   AtomicKind atomic;
   bool one_at_a_time = false;  ///< atomics measure latency and rate over one connection
@@ -77,8 +77,8 @@ struct Point {
 constexpr Side other(Side side) { return side == Side::client ? Side::server : Side::client; }
 
 /// Throws a UsageError that names the options which cannot go together.
-void validate(const Plan& plan);
+void validate(const RunPlan& plan);
 
-Requirement requirement_of(const Plan& plan);
+Requirement requirement_of(const RunPlan& plan);
 
 }  // namespace fabmark

@@ -7,7 +7,7 @@
 
 namespace fabmark {
 
-std::uint64_t round_area(const Plan& plan) {
+std::uint64_t round_area(const RunPlan& plan) {
   // A checked window of large messages is cut short, so that checking never multiplies the memory needed.
   const std::uint64_t stride = Link::stride(plan.largest, 0);
   const std::uint64_t whole = plan.group() * stride;
@@ -22,7 +22,7 @@ void Rounds::greet() {
   if (!link_.is_client()) link_.signal();
 }
 
-std::uint64_t Rounds::group_of(const Point& point, bool verify) const {
+std::uint64_t Rounds::group_of(const RunPoint& point, bool verify) const {
   if (point.one_at_a_time) return 1;
   return verify ? std::min(plan().group(), round_area(plan()) / Link::stride(point.bytes, 0))
                 : plan().group();
@@ -34,12 +34,12 @@ bool Rounds::checks_inside_clock() const {
          (plan().pattern == Pattern::window || plan().pattern == Pattern::stream);
 }
 
-std::string Rounds::caveat(const Point& point, bool verify) const {
+std::string Rounds::caveat(const RunPoint& point, bool verify) const {
   if (!verify || !checks_inside_clock()) return "";
   return fmt::format("the time includes a check after every {}", group_of(point, true));
 }
 
-Tally Rounds::run(const Point& point, const Batch& batch, Histogram& samples) {
+Tally Rounds::run(const RunPoint& point, const Batch& batch, Histogram& samples) {
   const std::uint64_t directions = plan().takes_turns() || plan().bidirectional ? 2 : 1;
   const std::uint64_t total = batch.iterations * plan().burst;
   const std::uint64_t group = group_of(point, batch.verify);

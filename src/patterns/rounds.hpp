@@ -7,7 +7,7 @@ namespace fabmark {
 
 /// Transfers between two moments at which nothing is in flight.
 struct Round {
-  Point point;
+  RunPoint point;
   std::uint64_t serial;
   std::uint64_t count;  ///< transfers in each direction that carries any
   std::uint64_t group;  ///< of which this many are started before a wait
@@ -24,9 +24,9 @@ class Rounds : public Loop {
   explicit Rounds(Link& link) : link_(link) {}
 
   void greet() final;
-  Tally run(const Point& point, const Batch& batch, Histogram& samples) final;
+  Tally run(const RunPoint& point, const Batch& batch, Histogram& samples) final;
   void idle() final { link_.poll(); }
-  std::string caveat(const Point& point, bool verify) const override;
+  std::string caveat(const RunPoint& point, bool verify) const override;
 
  protected:
   virtual void prepare(const Round& round);
@@ -39,10 +39,10 @@ class Rounds : public Loop {
   void line_up(Stopwatch& watch);
 
   Link& link() const { return link_; }
-  const Plan& plan() const { return link_.plan(); }
+  const RunPlan& plan() const { return link_.plan(); }
 
  private:
-  std::uint64_t group_of(const Point& point, bool verify) const;
+  std::uint64_t group_of(const RunPoint& point, bool verify) const;
   bool checks_inside_clock() const;
   void play_round(const Round& round, Stopwatch& watch, Tally& tally);
 
@@ -51,6 +51,6 @@ class Rounds : public Loop {
 };
 
 /// The bytes that hold one direction's slots.
-std::uint64_t round_area(const Plan& plan);
+std::uint64_t round_area(const RunPlan& plan);
 
 }  // namespace fabmark

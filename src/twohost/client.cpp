@@ -13,7 +13,7 @@ namespace {
 /// One row, as the harness sees it: each batch is a command to the server and this side's part in it.
 class RemoteTrial : public Trial {
  public:
-  RemoteTrial(Control& control, const Rendezvous& meeting, const Point& point, bool verify, bool crowded)
+  RemoteTrial(Control& control, const Rendezvous& meeting, const RunPoint& point, bool verify, bool crowded)
       : control_(control),
         link_(meeting.link()),
         loop_(meeting.loop()),
@@ -78,8 +78,8 @@ class RemoteTrial : public Trial {
   Control& control_;
   const Link& link_;
   Loop& loop_;
-  const Plan& plan_;
-  Point point_;
+  const RunPlan& plan_;
+  RunPoint point_;
   bool verify_;
   bool crowded_;
   Tally last_;
@@ -157,7 +157,7 @@ ExitStatus run_client(Socket socket, const CommandLine& command_line, const TwoH
   Control control(std::move(socket), watchdog, {Side::client, options.fabric.timeout});
   Rendezvous meeting(control, options);
   control.guard([&] {
-    Plan plan = options.plan;
+    RunPlan plan = options.plan;
     if (plan.benchmark == Benchmark::atomic) {
       plan.largest = std::max<std::uint64_t>(plan.largest, size_of(AtomicType::long_double_complex));
     }

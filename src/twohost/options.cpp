@@ -22,7 +22,7 @@ std::string sizes_term(const std::vector<std::uint64_t>& sizes) {
 }
 
 std::vector<Term> terms_of(const TwoHostOptions& options) {
-  const Plan& plan = options.plan;
+  const RunPlan& plan = options.plan;
   const Effort& effort = options.sweep.effort;
   const AtomicChoice& atomics = options.atomics;
   const bool atomic = plan.benchmark == Benchmark::atomic;
@@ -68,7 +68,7 @@ void add_connection_options(CommandLine& command_line, TwoHostOptions& options) 
                      "Refuse a run whose buffers need more (a server's default: half of what is free)");
 }
 
-void add_transfer_options(CommandLine& command_line, Plan& plan) {
+void add_transfer_options(CommandLine& command_line, RunPlan& plan) {
   command_line.choice<EndpointType>("-e,--endpoint", plan.endpoint, "Endpoint type (default rdm)");
   command_line.whole("-W,--window", plan.window, 1, max_window, "Transfers in a window (default 64)");
   command_line.bytes("-j,--inject", plan.inject, "Inject up to this size (default: the provider's limit)");

@@ -22,7 +22,7 @@ struct AtomicChoice {
 struct TwoHostOptions {
   static constexpr std::uint16_t default_port = 9228;
 
-  Plan plan;
+  RunPlan plan;
   AtomicChoice atomics;
   SweepOptions sweep;
   FabricOptions fabric;

@@ -108,7 +108,7 @@ struct Fields {
   void field(Agreed& /*m*/) {}
   void field(Term& m) { all(m.option, m.value); }
   void field(Proposal& m) {
-    Plan& p = m.plan;
+    RunPlan& p = m.plan;
     all(p.benchmark, p.pattern, p.rma_op, p.endpoint, p.completion, p.wait, p.tagged, p.bidirectional,
         p.delivery_complete, p.inject);
     bounded(p.window, 1, max_window);

@@ -50,7 +50,7 @@ struct Term {
 };
 
 struct Proposal {
-  Plan plan;
+  RunPlan plan;
   Duration timeout{};
   std::vector<Term> terms;
 };
@@ -81,7 +81,7 @@ struct Ready {
 };
 
 struct Run {
-  Point point;
+  RunPoint point;
   Batch batch{};
 };
 

@@ -33,7 +33,7 @@ std::string listed(const std::vector<std::string>& names) {
 }
 
 /// Filling, checking or copying gigabytes takes seconds in which nothing completes.
-Duration allowance_for(const Plan& plan) {
+Duration allowance_for(const RunPlan& plan) {
   const std::uint64_t seconds = plan.largest / (256 * MiB) + plan.largest * plan.group() / GiB;
   return std::chrono::seconds(std::min<std::uint64_t>(seconds, 3600));
 }
@@ -61,7 +61,7 @@ void remove_shared_memory_of(std::uint64_t pid) {
   }
 }
 
-void Rendezvous::meet(const Plan& plan, std::optional<std::uint64_t> max_memory) {
+void Rendezvous::meet(const RunPlan& plan, std::optional<std::uint64_t> max_memory) {
   const Host own{host_name(), machine_identity(), static_cast<std::uint64_t>(getpid()), cpu_binding(),
                  libfabric_version()};
   peer_ = control_.exchange(own);
@@ -89,7 +89,7 @@ void Rendezvous::meet(const Plan& plan, std::optional<std::uint64_t> max_memory)
   }
 }
 
-std::vector<Provider> Rendezvous::own_providers(const Plan& plan) const {
+std::vector<Provider> Rendezvous::own_providers(const RunPlan& plan) const {
   const FabricOptions& fabric = options_.fabric;
   const std::string& own = control_.socket().own_address().ip;
   const std::string& peer = control_.socket().peer_address().ip;
@@ -118,7 +118,7 @@ std::vector<Provider> Rendezvous::own_providers(const Plan& plan) const {
   return found;
 }
 
-std::vector<Provider> Rendezvous::common_providers(const Plan& plan) {
+std::vector<Provider> Rendezvous::common_providers(const RunPlan& plan) {
   const std::vector<Provider> own = own_providers(plan);
   const auto named = [&](const std::string& name) {
     return std::find_if(own.begin(), own.end(), [&](const Provider& p) { return p.name() == name; });
@@ -143,7 +143,7 @@ std::vector<Provider> Rendezvous::common_providers(const Plan& plan) {
   return common;
 }
 
-std::string Rendezvous::attempt(const Provider& provider, const Plan& plan,
+std::string Rendezvous::attempt(const Provider& provider, const RunPlan& plan,
                                 std::optional<std::uint64_t> max_memory) {
   control_.watchdog().set_phase(fmt::format("set-up of {}", provider.name()));
   const auto verdict = [&](const std::string& own, const std::string& theirs) {
@@ -183,7 +183,7 @@ std::string Rendezvous::attempt(const Provider& provider, const Plan& plan,
 }
 
 void Rendezvous::connect(const Opened& theirs, std::optional<std::uint64_t> max_memory) {
-  const Plan& plan = link_->plan();
+  const RunPlan& plan = link_->plan();
   const ProviderLimits& limits = link_->endpoint().limits();
   const auto total = [](const Areas& areas) { return areas.outgoing + areas.incoming; };
   const Areas areas = areas_for(plan, control_.side(), limits);

@@ -21,7 +21,7 @@ class Rendezvous {
   Rendezvous& operator=(const Rendezvous&) = delete;
 
   /// `max_memory` bounds this side's buffers.
-  void meet(const Plan& plan, std::optional<std::uint64_t> max_memory);
+  void meet(const RunPlan& plan, std::optional<std::uint64_t> max_memory);
 
   /// Agrees on the end of the run, and closes the endpoint.
   void part(const Bye& own);
@@ -39,9 +39,9 @@ class Rendezvous {
   const std::vector<std::string>& passed_over() const { return passed_over_; }
 
  private:
-  std::vector<Provider> own_providers(const Plan& plan) const;
-  std::vector<Provider> common_providers(const Plan& plan);
-  std::string attempt(const Provider& provider, const Plan& plan, std::optional<std::uint64_t> max_memory);
+  std::vector<Provider> own_providers(const RunPlan& plan) const;
+  std::vector<Provider> common_providers(const RunPlan& plan);
+  std::string attempt(const Provider& provider, const RunPlan& plan, std::optional<std::uint64_t> max_memory);
   void connect(const Opened& theirs, std::optional<std::uint64_t> max_memory);
   void close();
 

@@ -74,7 +74,7 @@ std::vector<PlannedRow> atomic_rows(const TwoHostOptions& options, const Endpoin
   return rows;
 }
 
-std::string variant_of(const Plan& plan, const Point& point) {
+std::string variant_of(const RunPlan& plan, const RunPoint& point) {
   std::string text(name_of(point.one_at_a_time ? Pattern::latency : plan.pattern));
   if (plan.benchmark == Benchmark::rma) text = fmt::format("{} {}", name_of(plan.rma_op), text);
   if (plan.benchmark == Benchmark::atomic) {
@@ -87,8 +87,8 @@ std::string variant_of(const Plan& plan, const Point& point) {
   return text;
 }
 
-std::string settings_of(const Link& link, const Point& point) {
-  const Plan& plan = link.plan();
+std::string settings_of(const Link& link, const RunPoint& point) {
+  const RunPlan& plan = link.plan();
   const bool windows = !plan.takes_turns() && plan.pattern != Pattern::latency && !point.one_at_a_time;
   const Provider& provider = link.endpoint().provider();
   const bool confirmed = provider.requirement().delivery_complete ||
@@ -106,8 +106,8 @@ std::vector<PlannedRow> plan_rows(const TwoHostOptions& options, const Rendezvou
                                                      : size_rows(options, meeting);
 }
 
-void name_row(const Link& link, const Point& point, Result& row) {
-  const Plan& plan = link.plan();
+void name_row(const Link& link, const RunPoint& point, Result& row) {
+  const RunPlan& plan = link.plan();
   row.benchmark = name_of(plan.benchmark);
   row.variant = variant_of(plan, point);
   row.provider = link.endpoint().provider().name();
@@ -118,7 +118,7 @@ void name_row(const Link& link, const Point& point, Result& row) {
 }
 
 Table table_for(const TwoHostOptions& options) {
-  const Plan& plan = options.plan;
+  const RunPlan& plan = options.plan;
   Table table = standard_table({Cell::wrong});
   if (plan.endpoint == EndpointType::dgram) table.push_back(Cell::lost);
   if (plan.pattern == Pattern::poll && options.sweep.effort.verify) table.push_back(Cell::early_markers);
@@ -127,7 +127,7 @@ Table table_for(const TwoHostOptions& options) {
   return table;
 }
 
-std::string conventions_of(const Plan& plan) {
+std::string conventions_of(const RunPlan& plan) {
   std::string time = "usec/xfer is a window's time over its transfers, as are p50, p99 and max";
   if (plan.pattern == Pattern::stream)
     time = "usec/xfer runs until all has arrived; p50, p99 and max are the sender's pace";

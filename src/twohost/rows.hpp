@@ -10,7 +10,7 @@
 namespace fabmark {
 
 struct PlannedRow {
-  Point point;
+  RunPoint point;
   std::string skipped;  ///< why it cannot be measured
 };
 
@@ -18,11 +18,11 @@ struct PlannedRow {
 std::vector<PlannedRow> plan_rows(const TwoHostOptions& options, const Rendezvous& meeting);
 
 /// Fills in what was measured, but no figure.
-void name_row(const Link& link, const Point& point, Result& row);
+void name_row(const Link& link, const RunPoint& point, Result& row);
 
 Table table_for(const TwoHostOptions& options);
 
 /// What the table's figures mean.
-std::string conventions_of(const Plan& plan);
+std::string conventions_of(const RunPlan& plan);
 
 }  // namespace fabmark

@@ -120,8 +120,8 @@ void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
   }
 }
 
-void check_run(const Run& run, const Plan& plan) {
-  const Point& point = run.point;
+void check_run(const Run& run, const RunPlan& plan) {
+  const RunPoint& point = run.point;
   const bool atomic = plan.benchmark == Benchmark::atomic;
   const bool fits = point.bytes <= plan.largest && (point.bytes > 0 || plan.pattern != Pattern::poll);
   const bool whole = atomic ? point.bytes % size_of(point.atomic.type) == 0 : !point.one_at_a_time;

@@ -13,7 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // A plan that the server accepts asks for room for its largest size, and the sum does not wrap around.
   if (const auto* proposal = std::get_if<Proposal>(&*message)) {
     allow_refusal([&] {
-      const Plan& plan = proposal->plan;
+      const RunPlan& plan = proposal->plan;
       validate(plan);
       const Areas areas = areas_for(plan, Side::server, {.receive_queue = 1024, .prefix = 40});
       require(areas.outgoing + areas.incoming >= plan.largest && areas.outgoing + areas.incoming < 1ULL

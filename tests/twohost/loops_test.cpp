@@ -27,7 +27,7 @@ namespace {
 
 class TwoSides {
  public:
-  TwoSides(const Provider& provider, const Plan& plan)
+  TwoSides(const Provider& provider, const RunPlan& plan)
       : links_{Link(provider, plan, Side::client, pulses_[0]),
                Link(provider, plan, Side::server, pulses_[1])} {
     const std::array addresses{links_[1].endpoint().address(), links_[0].endpoint().address()};
@@ -42,7 +42,7 @@ class TwoSides {
   }
 
   /// The client's tally, with what either side found wrong.
-  Tally run(const Point& point, std::uint64_t iterations, bool verify) {
+  Tally run(const RunPoint& point, std::uint64_t iterations, bool verify) {
     std::array<Tally, 2> tallies;
     on_both([&](std::size_t i) {
       samples_[i].clear();
@@ -84,7 +84,7 @@ class TwoSides {
   std::atomic<std::uint64_t> allocations_ = 0;
 };
 
-std::optional<Provider> provider_for(const Plan& plan, const std::string& name) {
+std::optional<Provider> provider_for(const RunPlan& plan, const std::string& name) {
   Requirement need = requirement_of(plan);
   need.provider = name;
   need.address = "127.0.0.1";
@@ -92,10 +92,10 @@ std::optional<Provider> provider_for(const Plan& plan, const std::string& name) 
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-std::vector<Plan> every_plan(EndpointType type) {
+std::vector<RunPlan> every_plan(EndpointType type) {
   using enum Benchmark;
   constexpr auto counter = Completion::counter;
-  std::vector<Plan> plans{
+  std::vector<RunPlan> plans{
       {pingpong, Pattern::pingpong},
       {.benchmark = pingpong,
        .pattern = Pattern::pingpong,
@@ -118,13 +118,13 @@ std::vector<Plan> every_plan(EndpointType type) {
       {.benchmark = rma, .rma_op = RmaOp::writedata, .bidirectional = true},
       {rma, Pattern::pingpong, RmaOp::writedata},
   };
-  for (Plan& plan : plans) {
+  for (RunPlan& plan : plans) {
     plan.endpoint = type;
     plan.window = 12;
     plan.largest = type == EndpointType::dgram ? 1400 : 70'000;
     if (plan.wait == Wait::spin) plan.wait = Wait::yield;  // other tests may want the cores
   }
-  std::erase_if(plans, [&](const Plan& plan) {
+  std::erase_if(plans, [&](const RunPlan& plan) {
     return type == EndpointType::dgram &&
            (plan.benchmark == rma || plan.completion == counter || plan.delivery_complete);
   });
@@ -134,7 +134,7 @@ std::vector<Plan> every_plan(EndpointType type) {
 /// The strict provider allocates inside the calls that it wraps.
 bool under_strict_provider() { return std::getenv("STRICT_REPORT") != nullptr; }
 
-void expect_exact_and_right(TwoSides& sides, const Plan& plan, std::uint64_t bytes) {
+void expect_exact_and_right(TwoSides& sides, const RunPlan& plan, std::uint64_t bytes) {
   constexpr std::uint64_t iterations = 15;
   const std::uint64_t directions = plan.takes_turns() || plan.bidirectional ? 2 : 1;
   for (const bool verify : {true, false}) {
@@ -159,7 +159,7 @@ TEST_P(Loops, EveryPatternDeliversRightDataWithoutAllocating) {
   }
   int plans_run = 0;
   int number = 0;
-  for (const Plan& plan : every_plan(GetParam().type)) {
+  for (const RunPlan& plan : every_plan(GetParam().type)) {
     SCOPED_TRACE(fmt::format("plan {}", number++));
     validate(plan);
     const std::optional<Provider> provider = provider_for(plan, GetParam().name);
@@ -187,11 +187,11 @@ INSTANTIATE_TEST_SUITE_P(
 TEST(Windows, AnyCountEndsExactlyWithAnyWindow) {
   for (const Pattern pattern : {Pattern::window, Pattern::stream}) {
     for (const std::uint64_t window : {1, 12, 64, 83}) {
-      const Plan plan{.benchmark = Benchmark::bandwidth,
-                      .pattern = pattern,
-                      .wait = Wait::yield,
-                      .window = window,
-                      .largest = 8};
+      const RunPlan plan{.benchmark = Benchmark::bandwidth,
+                         .pattern = pattern,
+                         .wait = Wait::yield,
+                         .window = window,
+                         .largest = 8};
       TwoSides sides(provider_for(plan, "shm").value(), plan);
       for (const std::uint64_t iterations : {1, 63, 64, 65}) {
         const Endpoint::Counts& server = sides.endpoint(Side::server).counts();
@@ -205,7 +205,7 @@ TEST(Windows, AnyCountEndsExactlyWithAnyWindow) {
 }
 
 TEST(Atomics, EveryAcceptedKindMatchesTheModel) {
-  const Plan plan{.benchmark = Benchmark::atomic, .wait = Wait::yield, .window = 8, .largest = 96};
+  const RunPlan plan{.benchmark = Benchmark::atomic, .wait = Wait::yield, .window = 8, .largest = 96};
   for (const char* name : {"shm", "tcp"}) {
     TwoSides sides(provider_for(plan, name).value(), plan);
     int kinds = 0;

@@ -60,7 +60,7 @@ TEST(AtomicModel, NoticesAnOperationThatNeverRan) {
 }
 
 std::vector<Message> sample_messages() {
-  const Plan plan{
+  const RunPlan plan{
       .benchmark = Benchmark::rma, .rma_op = RmaOp::writedata, .window = 83, .inject = 9, .largest = 3 * GiB};
   return {Hello{1, "secret"},
           Failure{true, "why"},
@@ -96,7 +96,7 @@ TEST(Protocol, AChangedByteIsRefusedOrGivesAPlanInRange) {
     const std::optional<Message> message = decode(bytes);
     refused += message ? 0 : 1;
     if (const auto* proposal = message ? std::get_if<Proposal>(&*message) : nullptr) {
-      const Plan& plan = proposal->plan;
+      const RunPlan& plan = proposal->plan;
       EXPECT_TRUE(plan.window >= 1 && plan.window <= max_window && plan.largest <= TiB &&
                   plan.pattern <= Pattern::poll);
     }

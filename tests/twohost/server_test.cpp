@@ -71,8 +71,8 @@ std::size_t descriptors_of(pid_t pid) {
 TEST(Serving, KeepListeningSurvivesBadPlansAndDeadClientsAndStaysFlat) {
   Server server("fabmark-pingpong --keep-listening --max-memory 1M");
   const std::size_t descriptors = descriptors_of(server.pid());
-  const Plan good{Benchmark::pingpong, Pattern::pingpong};
-  const auto proposing = [](const Plan& plan) { return encode(Proposal{plan, patience}); };
+  const RunPlan good{Benchmark::pingpong, Pattern::pingpong};
+  const auto proposing = [](const RunPlan& plan) { return encode(Proposal{plan, patience}); };
 
   for (int i = 0; i < 10; ++i) {
     EXPECT_THAT(refusal_of(server, proposing(good).substr(0, 20 + i)), HasSubstr("malformed"));
