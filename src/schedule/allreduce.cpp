@@ -58,12 +58,12 @@ Steps exchange_doubling(Task& task, Group group, int size, Reduction r) {
 }
 
 /// Keeps one half and gives the other away, has the kept half finished in the same way, and swaps results.
-Steps halve_then_double(Task& task, Group group, int size, Reduction r) {
-  if (size == 1) {
+/// The largest halves go to the nearest members, which most likely share a node.
+Steps halve_from(int bit, Group group, int size, Reduction r) {
+  if (bit == size) {
     co_yield copy(r.target, r.source, r.length);
     co_return;
   }
-  const int bit = size / 2;
   const int peer = group[group.me() ^ bit];
   const Parts halves = Parts::slices(r.length, 2);
   const int kept = (group.me() & bit) == 0 ? 0 : 1;
@@ -72,9 +72,13 @@ Steps halve_then_double(Task& task, Group group, int size, Reduction r) {
 
   co_yield send(peer, r.source + halves.offset(given), halves.length(given));
   co_yield combine(half.target, r.source + halves.offset(kept), incoming, half.length, peer);
-  co_yield halve_then_double(task, group, bit, half);
+  co_yield halve_from(2 * bit, group, size, half);
   co_yield send(peer, half.target, half.length);
   co_yield receive(peer, r.target + halves.offset(given), halves.length(given));
+}
+
+Steps halve_then_double(Task& /*task*/, Group group, int size, Reduction r) {
+  return halve_from(1, group, size, r);
 }
 
 Steps round_the_ring(Task& task, Group group, Reduction r) {

@@ -1,5 +1,7 @@
 #include "schedule/stages.hpp"
 
+#include <algorithm>
+
 namespace fabmark::schedule {
 namespace {
 
@@ -78,10 +80,9 @@ Steps tree_broadcast(Group group, int root, Region data, std::size_t length) {
   const int member = group.ahead(-root);
   const auto rank_of = [&](int relative) { return group[(relative + root) % group.size()]; };
   if (member != 0) co_yield receive(rank_of(parent_of(member, group.size())), data, length);
-  const std::vector<int> children = children_of(member, group.size());
-  for (auto child = children.rbegin(); child != children.rend(); ++child) {
-    co_yield send(rank_of(*child), data, length);
-  }
+  std::vector<int> children = children_of(member, group.size());
+  std::reverse(children.begin(), children.end());
+  for (const int child : children) co_yield send(rank_of(child), data, length);
 }
 
 std::vector<int> member_of_each_node(const Shape& shape, int index) {

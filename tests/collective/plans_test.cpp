@@ -56,12 +56,13 @@ TEST(Tiles, EachArrivesBeforeTheNextIsComputed) {
     for (std::size_t tile = 0; tile < g.plan.tiles(); ++tile) {
       const Plan::Tile range = g.plan.tile(tile);
       EXPECT_FALSE(g.plan.test(tile));
-      std::fill_n(&g.own[range.first], range.count, ranks.rank() * 10 + tile);
+      const auto mark = [tile](int rank) { return static_cast<float>(rank * 10 + static_cast<int>(tile)); };
+      std::fill_n(&g.own[range.first], range.count, mark(ranks.rank()));
       g.plan.commit(tile);
       if (tile % 2 == 0) g.plan.wait(tile);
       while (!g.plan.test(tile)) std::this_thread::yield();
       for (int rank = 0; rank < ranks.size(); ++rank) {
-        EXPECT_EQ(g.out[rank * Gathering::block + range.first + range.count - 1], rank * 10 + tile);
+        EXPECT_EQ(g.out[rank * Gathering::block + range.first + range.count - 1], mark(rank));
       }
     }
     g.plan.wait();

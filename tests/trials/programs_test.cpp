@@ -75,9 +75,15 @@ TEST(AllgatherAdd, VerifiesInBothOrdersOnOneToFourRanks) {
   EXPECT_THAT(column(rows, "algorithm"), UnorderedElementsAre("ring", "bruck", "mesh", "node-aware"));
 }
 
+TEST(AllgatherAdd, VerifiesWithMoreThan2GiBOnEachRank) {
+  if (std::getenv("FABMARK_BIG_TESTS") == nullptr) GTEST_SKIP() << "needs 17 GiB: set FABMARK_BIG_TESTS";
+  EXPECT_EQ(verified_rows(mpirun(2) + "fabmark-allgather-add -S 2049M -I 1 -w 0").size(), 3);
+}
+
 TEST(AllgatherAdd, OverlapReportsEachPartAndTheShareHidden) {
   for (const Row& row : verified_rows(
-           mpirun(2) + "fabmark-allgather-add -S 100K --tile 16K -I 3 --overlap --order gather-first")) {
+           mpirun(2) +
+           "fabmark-allgather-add -S 100K --tile 16K -I 3 --overlap --order gather-first --compute-us 20")) {
     const double compute = row.number("compute_us");
     const double communication = row.number("communication_us");
     EXPECT_EQ(row.at("variant"), "gather-first/overlap");
