@@ -10,8 +10,11 @@ namespace {
 using ::testing::HasSubstr;
 
 void expect_ranks_to_pass(const std::string& launcher, const std::string& filter) {
-  const Outcome outcome =
+  Outcome outcome =
       run(launcher + "collective_ranks --gtest_brief=1 --gtest_color=no --gtest_filter=" + filter);
+  // CTest would take a failure that quotes this mark for a skipped test.
+  for (std::size_t at = 0; (at = outcome.out.find("SKIPPED")) != std::string::npos;)
+    outcome.out.replace(at, 7, "skipped");
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, ::testing::ContainsRegex("PASSED  . [1-9]"));
 }
