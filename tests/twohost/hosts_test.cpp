@@ -53,7 +53,8 @@ TEST(ShapedLink, ACutEndsTheRunAndKeepsItsRows) {
   const Outcome outcome =
       over_link("1gbit", "fabmark-pingpong", "-S r:64,1,9999 -I 20 -w 0 --timeout 2 -c sread",
                 dropping("quota over 100 kbytes"));
-  EXPECT_THAT(outcome, AllOf(Ends(3, "(10.77.0.1:9228) was silent for 2 s"), Ends(3, "firewall")));
+  // Either side may be the first to say so.
+  EXPECT_THAT(outcome, AllOf(Ends(3, ") was silent for 2 s during"), Ends(3, "firewall")));
   EXPECT_THAT(outcome.rows(), Not(IsEmpty()));
 }
 

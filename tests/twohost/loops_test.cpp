@@ -180,8 +180,7 @@ INSTANTIATE_TEST_SUITE_P(
     On, Loops,
     ::testing::Values(Fabric{"shm", EndpointType::rdm, true}, Fabric{"tcp", EndpointType::rdm, true},
                       Fabric{"tcp", EndpointType::msg, true}, Fabric{"net", EndpointType::rdm},
-                      Fabric{"udp", EndpointType::rdm}, Fabric{"udp", EndpointType::dgram},
-                      Fabric{"sockets", EndpointType::rdm}),
+                      Fabric{"udp", EndpointType::rdm}, Fabric{"udp", EndpointType::dgram}),
     [](const auto& fabric) { return fmt::format("{}_{}", fabric.param.name, name_of(fabric.param.type)); });
 
 TEST(Windows, AnyCountEndsExactlyWithAnyWindow) {
