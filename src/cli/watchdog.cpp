@@ -29,7 +29,8 @@ Descriptor take_ending_signals() {
 
 }  // namespace
 
-Watchdog::Watchdog() : signals_(take_ending_signals()), stop_(eventfd(0, EFD_CLOEXEC)) {
+Watchdog::Watchdog(std::string phase)
+    : signals_(take_ending_signals()), stop_(eventfd(0, EFD_CLOEXEC)), phase_(std::move(phase)) {
   if (!signals_ || !stop_) fail<UsageError>("cannot start the watchdog: {}", errno_text());
   thread_ = std::thread([this] { watch(); });
 }

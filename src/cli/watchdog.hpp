@@ -25,7 +25,7 @@ class Watchdog {
 
   static constexpr std::chrono::milliseconds tick{100};
 
-  Watchdog();
+  explicit Watchdog(std::string phase = "set-up");
   ~Watchdog();
 
   /// Runs `check` on the watchdog's thread at every tick. What it throws ends the process.
@@ -53,7 +53,7 @@ class Watchdog {
   Functions checks_;
   Functions tidies_;
   mutable std::mutex phase_mutex_;
-  std::string phase_ = "set-up";
+  std::string phase_;
   std::thread thread_;
 };
 

@@ -10,7 +10,8 @@
 namespace fabmark {
 
 /// A forked process that runs one function. Neither it nor a shared-memory file of its own outlives this
-/// object.
+/// object. Make it while no other thread runs, not even a watchdog: a lock that one holds would stay held in
+/// the copy for ever.
 class Child {
  public:
   explicit Child(const std::function<ExitStatus()>& body);

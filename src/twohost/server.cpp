@@ -183,22 +183,22 @@ ExitStatus check_fabric_options(const FabricOptions& fabric, EndpointType given)
 /// Each client gets a new process, so that nothing of one run, not a byte, a leak or a crash, reaches the
 /// next. This one never starts libfabric, which some providers would not survive a fork of.
 ExitStatus keep_serving(const TwoHostOptions& options) {
-  Watchdog watchdog;
-  watchdog.set_phase("listening");
   if (Child([&] { return check_fabric_options(options.fabric, options.plan.endpoint); }).wait() != 0) {
     return ExitStatus::bad_usage;
   }
+  std::optional<Watchdog> watchdog(std::in_place, "listening");
   std::optional<Doorman> doorman(std::in_place, options);
   while (true) {
     std::optional<Socket> socket = doorman->next_client();
     const std::string client = socket->peer_address().text();
+    watchdog.reset();  // A signal stays pending for the next one.
     Child child([&] {
       doorman.reset();
       Watchdog own;
       return serve(std::move(*socket), options, own);
     });
     socket.reset();
-    const Watchdog::Hook stop = watchdog.on_end([&] { child.stop(); });
+    const Watchdog::Hook stop = watchdog.emplace("listening").on_end([&] { child.stop(); });
     tell_user(fmt::format("finished with {}, status {}", client, child.wait()));
   }
 }
