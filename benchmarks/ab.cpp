@@ -6,12 +6,10 @@ int main(int argc, char** argv) {
   using namespace fabmark;
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
-        "Runs two commands in randomly ordered pairs, keeps what they print, and compares it as "
-        "fabmark-compare "
-        "does.",
-        {"fabmark-ab 'old/fabmark-pingpong --local --csv -' 'new/fabmark-pingpong --local --csv -'",
-         "fabmark-ab 'mpirun -np 2 old/osu_latency' 'mpirun -np 2 new/osu_latency' --pairs 20 --out "
-         "results"});
+        "Compares the speed of two commands. It runs them in randomly ordered pairs, keeps what they print, "
+        "and judges that as fabmark-compare does.",
+        {"fabmark-ab 'old/fabmark-rma --local --csv -' 'new/fabmark-rma --local --csv -'",
+         "fabmark-ab 'mpirun -np 2 old/osu_latency' 'mpirun -np 2 new/osu_latency' --out ab"});
     PairOptions runs;
     command_line.section("Launches");
     command_line.whole("--pairs", runs.pairs, 1, 100'000,
@@ -20,8 +18,8 @@ int main(int argc, char** argv) {
                       "Keep the results here (default: a new temporary folder)");
     command_line.seconds("--timeout", runs.timeout,
                          fmt::format("Longest time for one launch (default {})", in_seconds(runs.timeout)));
-    const GateOptions options = parse_gate_options(
-        command_line, "'BASE COMMAND' 'NEW COMMAND', each in quotes and printing its results");
+    const GateOptions options = parse_gate_options(command_line, "'BASE COMMAND' 'NEW COMMAND'",
+                                                   "Each is in quotes, and prints its results");
 
     Gate gate(options);
     const auto [base, candidate] = run_pairs({options.sides[0], options.sides[1]}, runs);

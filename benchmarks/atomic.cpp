@@ -11,6 +11,7 @@ void one_or_all(CommandLine& command_line, const std::string& names, const std::
                      [&choice](std::string_view given) {
                        choice = given == "all" ? std::nullopt : std::optional(parse_name<Enum>(given));
                      });
+  command_line.suggest("all " + joined_names<Enum>(" "));
 }
 
 }  // namespace
@@ -21,7 +22,7 @@ int main(int argc, char** argv) {
     options.plan.benchmark = Benchmark::atomic;
     options.default_sizes = "0";
     command_line.describe(
-        "Latency and rate of remote atomic operations, checked against a serial model.\n"
+        "Latency and rate of remote atomic operations, checked against a serial model. "
         "-S gives the bytes of one operation, and 0 means one element.",
         {"fabmark-atomic --local -o sum -z uint64", "fabmark-atomic --local -o cswap --pattern latency",
          "fabmark-atomic                    # on the server",

@@ -5,13 +5,13 @@ int main(int argc, char** argv) {
   using namespace fabmark;
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
-        "Says which rows of NEW are slower than in BASE, and exits 1 if any is slower, missing or wrong.\n"
-        "Reads fabmark's results and the output of fabtests, fi_pingpong, OSU, IMB and nccl-tests.\n"
-        "A sample is one launch, so give each side about ten.",
+        "Says which rows of NEW are slower than in BASE. It exits 1 if any is slower, missing or wrong. It "
+        "reads fabmark's results and the output of fabtests, fi_pingpong, OSU, IMB and nccl-tests. A sample "
+        "is one launch, so give each side about ten.",
         {"fabmark-compare base.csv new.csv", "fabmark-compare main/ branch/ --metric p99 --threshold 10",
          "fabmark-compare main/ branch/ --markdown comment.md --junit gate.xml"});
     const GateOptions options =
-        parse_gate_options(command_line, "BASE NEW, each a file or a folder of files");
+        parse_gate_options(command_line, "BASE NEW", "Each is a file or a folder of files");
     return Gate(options).judge(options.sides[0], options.sides[1]);
   });
 }

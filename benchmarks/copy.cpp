@@ -21,9 +21,9 @@ struct CopyOptions {
 CopyOptions parse(CommandLine& command_line) {
   CopyOptions options;
   command_line.describe(
-      "Memory speed of this process: memcpy, the parallel copy, a cast and an add. It is the roofline for\n"
+      "Memory speed of this process: memcpy, the parallel copy, a cast and an add. It is the roofline for "
       "collectives inside a node, and shows the size from which threads pay.",
-      {"fabmark-copy", "fabmark-copy -S 64K:64M --dtype fp32,fp16,bf16", "taskset -c 0-3 fabmark-copy"});
+      {"fabmark-copy", "fabmark-copy -S 64K:64M --dtype fp32,fp16,bf16", "OMP_NUM_THREADS=4 fabmark-copy"});
   command_line.section("Copy");
   command_line.value("--dtype", "TYPES",
                      fmt::format("Source types, from {} (default fp32)", joined_names<DataType>(",")),
@@ -35,14 +35,17 @@ CopyOptions parse(CommandLine& command_line) {
                          options.types.push_back(type);
                        }
                      });
+  command_line.suggest(joined_names<DataType>(" "));
   command_line.choice<DataType>(
       "--out-dtype", options.out_type,
-      "Result type (default: the add keeps its type; the cast makes bf16 from fp32,\n"
+      "Result type (default: the add keeps its type; the cast makes bf16 from fp32, "
       "and fp32 from the others)");
-  add_options(command_line, options.threads);
+  std::optional<std::size_t> threshold;
+  add_parallel_copy_option(command_line, threshold);
   add_options(command_line, options.sweep, "1K:256M");
   add_options(command_line, options.output);
   command_line.parse();
+  options.threads.threshold = threshold.value_or(options.threads.threshold);
   return options;
 }
 

@@ -36,12 +36,6 @@ void add_once(std::vector<std::string>& words, const std::string& word) {
   if (std::find(words.begin(), words.end(), word) == words.end()) words.push_back(word);
 }
 
-std::string joined(const std::vector<std::string>& words, const char* separator) {
-  std::string text;
-  for (const std::string& word : words) text.append(text.empty() ? "" : separator).append(word);
-  return text;
-}
-
 std::string limit_text(std::uint64_t bytes) { return bytes >= TiB ? "none" : format_bytes(bytes); }
 
 constexpr auto line_format = "{:<14} {:<8} {:>6} {:>11} {:>8} {:>8}  {:<12} {}\n";

@@ -20,10 +20,9 @@ struct Options : WorkloadOptions {
 void declare(CommandLine& command_line, Options& options) {
   command_line.describe(
       "Lloyd's k-means with the rows split over the ranks. Each row of output is one iteration on one back "
-      "end,\n"
-      "with its time in microseconds split into compute, communication and waiting for other ranks.",
-      {"mpirun -np 4 fabmark-kmeans --rows 200000 -k 50 -I 10",
-       "mpirun -np 4 fabmark-kmeans --data points.svm -k 10 --labels clusters.txt"});
+      "end, with its time in microseconds split into compute, communication and waiting for other ranks.",
+      {"mpirun -np 2 fabmark-kmeans --rows 200000 -k 50 -I 10",
+       "mpirun -np 2 fabmark-kmeans --data points.svm -k 10 --labels clusters.txt"});
   command_line.section("K-means");
   command_line.whole("-k,--clusters", options.kmeans.clusters, 1, INT32_MAX, "Clusters (default 10)");
   command_line.choice<Init>("--init", options.kmeans.init, "The rows to start from (default first)");

@@ -6,14 +6,14 @@ int main(int argc, char** argv) {
   using namespace fabmark;
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
-        "Draws results as one HTML file that needs no network. Each file or folder is one run, and runs are\n"
+        "Draws results as one HTML file that needs no network. Each file or folder is one run, and runs are "
         "overlaid. Two runs also get the verdicts of fabmark-compare, with the first as BASE.",
         {"fabmark-report allreduce.csv -o report.html", "fabmark-report main/ branch/ -o report.html"});
     std::vector<std::string> paths;
     std::string output = "report.html";
     std::string title = "fabmark report";
     CompareOptions options;
-    command_line.list("FILES", paths,
+    command_line.list("FILE...", paths,
                       "Anything that fabmark-compare reads, and the results of fabmark-links");
     command_line.text("-o,--output", "FILE", output,
                       "The page to write; - is standard output (default report.html)");

@@ -20,12 +20,11 @@ struct Options : WorkloadOptions {
 void declare(CommandLine& command_line, Options& options) {
   SvrgOptions& svrg = options.svrg;
   command_line.describe(
-      "Trains a linear classifier by stochastic variance-reduced gradient, with the rows split over the "
-      "ranks.\n"
-      "Each row of output is one epoch on one back end, with its time in microseconds split into compute,\n"
-      "communication and waiting for other ranks.",
-      {"mpirun -np 4 fabmark-svrg --rows 200000 --epochs 10",
-       "mpirun -np 4 fabmark-svrg --data train.svm --lambda 0.01 --test test.svm --predictions labels.txt"});
+      "Trains a linear classifier by stochastic variance-reduced gradient. The rows are split over the "
+      "ranks. Each row of output is one epoch on one back end, with its time in microseconds split into "
+      "compute, communication and waiting for other ranks.",
+      {"mpirun -np 2 fabmark-svrg --rows 200000 --epochs 10",
+       "mpirun -np 2 fabmark-svrg --data train.svm --test test.svm --lambda 0.01"});
   command_line.section("SVRG");
   command_line.choice<Loss>("--loss", svrg.loss, "Of each row (default logistic)");
   command_line.real("--lambda", svrg.lambda, 0, 1e12,

@@ -20,10 +20,6 @@ struct Case {
   Costs costs;
 };
 
-void add_note(Finding& finding, std::string_view note) {
-  finding.note.append(finding.note.empty() || note.empty() ? "" : "; ").append(note);
-}
-
 std::string why_unmeasured(const Point& point, const Metric& metric, std::string_view side) {
   if (point.note.starts_with("skipped")) return fmt::format("{} {}", side, point.note);
   return fmt::format("no {} in {}", metric.name, side);
@@ -45,18 +41,18 @@ Case open_case(const Match& match, const CompareOptions& options) {
 
   if (candidate.wrong) {
     finding.verdict = Verdict::wrong;
-    add_note(finding, "wrong data in NEW");
+    add_note(finding.note, "wrong data in NEW");
   } else if (costs.candidate.empty()) {
     const bool vanished = match.candidate == nullptr;
     finding.verdict = costs.base.empty() ? Verdict::skipped : Verdict::missing;
     if (!vanished || match.note.empty())
-      add_note(finding, vanished ? "not in NEW" : why_unmeasured(candidate, metric, "NEW"));
+      add_note(finding.note, vanished ? "not in NEW" : why_unmeasured(candidate, metric, "NEW"));
   } else if (costs.base.empty()) {
     finding.verdict = match.base == nullptr ? Verdict::added : Verdict::skipped;
-    add_note(finding, match.base == nullptr ? "not in BASE" : why_unmeasured(base, metric, "BASE"));
+    add_note(finding.note, match.base == nullptr ? "not in BASE" : why_unmeasured(base, metric, "BASE"));
   } else if (base.wrong) {
     finding.verdict = Verdict::unclear;
-    add_note(finding, "wrong data in BASE");
+    add_note(finding.note, "wrong data in BASE");
   }
   return {std::move(finding), std::move(costs)};
 }
@@ -72,8 +68,8 @@ void doubt_patchy_rows(const std::vector<Case*>& rows) {
   for (Case* row : rows) {
     Finding& finding = row->finding;
     if (finding.candidate.launches * base >= finding.base.launches * candidate) continue;
-    add_note(finding, fmt::format("missing from {} of NEW's {} launches",
-                                  candidate - finding.candidate.launches, candidate));
+    add_note(finding.note, fmt::format("missing from {} of NEW's {} launches",
+                                       candidate - finding.candidate.launches, candidate));
     finding.verdict = std::min(finding.verdict, Verdict::unclear);
   }
 }
@@ -144,13 +140,9 @@ void require_common_ground(const std::vector<Match>& matches, const Comparison& 
 
 std::string listed(const std::set<std::string>& values) {
   constexpr std::size_t most = 4;
-  std::string text;
-  std::size_t shown = 0;
-  for (const std::string& value : values) {
-    if (shown == most) return fmt::format("{} and {} more", text, values.size() - most);
-    text.append(shown++ == 0 ? "" : " | ").append(value);
-  }
-  return text.empty() ? "none" : text;
+  if (values.size() <= most) return values.empty() ? "none" : joined(values, " | ");
+  const Words first(values.begin(), std::next(values.begin(), most));
+  return fmt::format("{} and {} more", joined(first, " | "), values.size() - most);
 }
 
 std::vector<Difference> differences_of(Dataset::Environment base, Dataset::Environment candidate) {

@@ -1,6 +1,6 @@
 #include "analysis/link_rows.hpp"
 
-#include "import/text.hpp"
+#include "core/text.hpp"
 
 namespace fabmark {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "import/text.hpp"
+#include "core/text.hpp"
 
 namespace fabmark {
 namespace {
@@ -29,9 +29,10 @@ std::string differences_between(const PointKey& base, const PointKey& candidate)
   for (const Trait trait : all_of_enum<Trait>()) {
     if (base[trait] == candidate[trait] || base[trait].empty() || candidate[trait].empty()) continue;
     const bool by_word = trait == Trait::settings;
-    text += fmt::format("{}{} {} -> {}", text.empty() ? "" : ", ", name_of(trait),
-                        by_word ? words_missing_from(base[trait], candidate[trait]) : base[trait],
-                        by_word ? words_missing_from(candidate[trait], base[trait]) : candidate[trait]);
+    append_item(text, ", ",
+                fmt::format("{} {} -> {}", name_of(trait),
+                            by_word ? words_missing_from(base[trait], candidate[trait]) : base[trait],
+                            by_word ? words_missing_from(candidate[trait], base[trait]) : candidate[trait]));
   }
   return text;
 }

@@ -1,7 +1,7 @@
 #include "analysis/metric.hpp"
 
 #include "core/error.hpp"
-#include "import/text.hpp"
+#include "core/text.hpp"
 
 namespace fabmark {
 
@@ -12,9 +12,7 @@ const Metric& metric_named(std::string_view name) {
     const bool without_unit = metric.name.starts_with(name) && metric.name.substr(name.size()) == "_us";
     if (metric.name == name || without_unit) return metric;
   }
-  std::string names;
-  for (const Metric& metric : metrics) append_word(names, metric.name);
-  fail<UsageError>("'{}' is not one of {}", name, names);
+  fail<UsageError>("'{}' is not one of {}", name, joined(metrics, ", ", &Metric::name));
 }
 
 }  // namespace fabmark

@@ -1,7 +1,7 @@
 #include "analysis/point_key.hpp"
 
+#include "core/text.hpp"
 #include "core/units.hpp"
-#include "import/text.hpp"
 
 namespace fabmark {
 

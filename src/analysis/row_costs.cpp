@@ -5,7 +5,7 @@
 #include <map>
 
 #include "analysis/shift.hpp"
-#include "import/text.hpp"
+#include "core/text.hpp"
 
 namespace fabmark {
 namespace {

@@ -1,7 +1,6 @@
 #include "analysis/verdict_formats.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <span>
 
 #include "analysis/escape.hpp"
@@ -10,14 +9,6 @@
 
 namespace fabmark {
 namespace {
-
-template <class Items, class Text>
-std::string joined_by(const Items& items, std::string_view separator, const Text& text_of) {
-  std::string text;
-  for (const auto& item : items)
-    text.append(&item == &*std::begin(items) ? "" : separator).append(text_of(item));
-  return text;
-}
 
 std::string left_out_line(const VerdictTable& table) {
   return table.left_out == 0
@@ -114,13 +105,13 @@ std::string markdown_verdicts(const Comparison& comparison) {
   const VerdictTable table = verdict_table(comparison, most_rows);
   std::string text = fmt::format("### fabmark {}\n\n", headline(comparison));
   if (!table.common.empty()) text += fmt::format("All rows: {}\n\n", markdown_text(table.common));
-  text += fmt::format("| {} |\n", joined_by(finding_titles, " | ", std::identity()));
+  text += fmt::format("| {} |\n", joined(finding_titles, " | "));
   for (std::size_t i = 0; i < finding_titles.size(); ++i) text += is_figure_cell(i) ? "|---:" : "|---";
   text += "|\n";
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     const std::string_view bold = fails_gate(table.verdicts[i]) ? "**" : "";
     text += fmt::format("| {0}{1}{0} | {2} |\n", bold, table.rows[i][0],
-                        joined_by(std::span(table.rows[i]).subspan(1), " | ", markdown_text));
+                        joined(std::span(table.rows[i]).subspan(1), " | ", markdown_text));
   }
   text.append("\n").append(left_out_line(table));
   for (const std::string& remark : remarks_on(comparison))
@@ -139,8 +130,8 @@ std::string junit_verdicts(const Comparison& comparison) {
 </testsuites>
 )",
                      findings.size(), std::count_if(findings.begin(), findings.end(), fails),
-                     comparison.rows(Verdict::skipped), joined_by(findings, "", junit_case),
-                     joined_by(remarks_on(comparison), "\n", xml_text));
+                     comparison.rows(Verdict::skipped), joined(findings, "", junit_case),
+                     joined(remarks_on(comparison), "\n", xml_text));
 }
 
 std::string json_verdicts(const Comparison& comparison) {
@@ -151,7 +142,8 @@ std::string json_verdicts(const Comparison& comparison) {
     return fmt::format(R"({{"column": "{}", "base": {}, "new": {}}})", one.column, json_string(one.base),
                        json_string(one.candidate));
   };
-  return fmt::format(R"({{"passed": {}, "inconclusive": {}, "base": {}, "new": {}, "threshold_percent": {:g},
+  return fmt::format(
+      R"({{"passed": {}, "inconclusive": {}, "base": {}, "new": {}, "threshold_percent": {:g},
 "untested_rows": {}, "launches_needed": {},
 "counts": {{{}}},
 "differences": [{}],
@@ -159,12 +151,10 @@ std::string json_verdicts(const Comparison& comparison) {
 {}
 ]}}
 )",
-                     !comparison.failed(), !comparison.failed() && comparison.inconclusive(),
-                     json_string(comparison.base_name), json_string(comparison.candidate_name),
-                     comparison.threshold * 100, comparison.untested, comparison.launches_needed,
-                     joined_by(all_of_enum<Verdict>(), ", ", count),
-                     joined_by(comparison.differences, ", ", difference),
-                     joined_by(comparison.findings, ",\n", json_finding));
+      !comparison.failed(), !comparison.failed() && comparison.inconclusive(),
+      json_string(comparison.base_name), json_string(comparison.candidate_name), comparison.threshold * 100,
+      comparison.untested, comparison.launches_needed, joined(all_of_enum<Verdict>(), ", ", count),
+      joined(comparison.differences, ", ", difference), joined(comparison.findings, ",\n", json_finding));
 }
 
 }  // namespace fabmark

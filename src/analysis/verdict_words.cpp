@@ -76,7 +76,7 @@ VerdictTable verdict_table(const Comparison& comparison, std::size_t most) {
 std::string headline(const Comparison& comparison) {
   std::string counts;
   const auto add = [&](std::size_t count, std::string_view what) {
-    if (count > 0) counts += fmt::format("{}{} {}", counts.empty() ? "" : ", ", count, what);
+    if (count > 0) append_item(counts, ", ", fmt::format("{} {}", count, what));
   };
   const auto slower_overall = [](const Finding& one) {
     return one.all_sizes && one.verdict == Verdict::slower;

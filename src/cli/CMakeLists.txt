@@ -1,4 +1,6 @@
-fabmark_component(cli SOURCES command_line.cpp program.cpp watchdog.cpp USES fabmark_core)
+fabmark_component(cli
+  SOURCES command_line.cpp completion.cpp help.cpp manual_page.cpp program.cpp watchdog.cpp
+  USES fabmark_core)
 target_link_libraries(fabmark_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(fabmark_cli PUBLIC FABMARK_VERSION="${PROJECT_VERSION}")
 # CLI11 takes long to optimise, and runs once.

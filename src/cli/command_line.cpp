@@ -17,6 +17,17 @@ std::string shell_word(const std::string& word) {
   return quoted + "'";
 }
 
+/// "a|b" and "a,b" list values, while "NAME|all" and "2+1,1" only show their form.
+std::string values_listed_in(std::string_view placeholder) {
+  std::string values;
+  for (const std::string_view choice : split(placeholder, '|')) {
+    for (const std::string_view word : split(choice, ',')) {
+      if (!word.empty() && word[0] >= 'a' && word[0] <= 'z') append_word(values, word);
+    }
+  }
+  return values;
+}
+
 }  // namespace
 
 struct CommandLine::Parsing {
@@ -25,26 +36,42 @@ struct CommandLine::Parsing {
 
 CommandLine::CommandLine(std::vector<std::string> arguments)
     : arguments_(std::move(arguments)),
-      program_(std::filesystem::path(arguments_.at(0)).filename()),
+      manual_{.program = std::filesystem::path(arguments_.at(0)).filename()},
       parsing_(std::make_unique<Parsing>()) {
-  parsing_->app.name(program_);
-  parsing_->app.set_version_flag("--version", "fabmark " FABMARK_VERSION, "Print the version and exit");
-  parsing_->app.get_formatter()->column_width(32);
+  const auto answer = [this](const std::string& names, std::string (*text_of)(const Manual&)) {
+    parsing_->app.add_flag_callback(names, [this, text_of] { throw HelpRequest{text_of(manual_)}; });
+  };
+  parsing_->app.set_help_flag();
+  answer("-h,--help", help_text);
+  answer("--version", [](const Manual&) { return std::string("fabmark " FABMARK_VERSION "\n"); });
+  // These two are for the build, and not listed.
+  answer("--print-manual-page", manual_page);
+  answer("--print-bash-completion", bash_completion);
 }
 
 CommandLine::~CommandLine() = default;
 
 void CommandLine::describe(const std::string& summary, const std::vector<std::string>& examples) {
-  std::string footer = "Examples:";
-  for (const std::string& example : examples) footer += "\n  " + example;
-  parsing_->app.description(summary + "\n");
-  parsing_->app.footer(footer);
+  manual_.summary = summary;
+  manual_.examples = examples;
 }
 
 void CommandLine::section(const std::string& title) { section_ = title; }
 
+void CommandLine::document(const std::string& names, const std::string& placeholder,
+                           const std::string& help) {
+  std::vector<Manual::Section>& sections = manual_.sections;
+  if (sections.empty() || sections.back().title != section_) sections.push_back({section_});
+  sections.back().options.push_back({names, placeholder, help, values_listed_in(placeholder)});
+}
+
+void CommandLine::suggest(std::string values) {
+  manual_.sections.back().options.back().values = std::move(values);
+}
+
 void CommandLine::flag(const std::string& names, bool& target, const std::string& help) {
-  parsing_->app.add_flag(names, target, help)->group(section_);
+  parsing_->app.add_flag(names, target);
+  document(names, "", help);
 }
 
 void CommandLine::value(const std::string& names, const std::string& placeholder, const std::string& help,
@@ -56,8 +83,8 @@ void CommandLine::value(const std::string& names, const std::string& placeholder
       fail<UsageError>("{}: {}", names, error.what());
     }
   };
-  CLI::Option* option = parsing_->app.add_option_function<std::string>(names, parse_named, help);
-  option->type_name(placeholder)->group(section_);
+  CLI::Option* option = parsing_->app.add_option_function<std::string>(names, parse_named);
+  document(names.starts_with('-') ? names : "[" + names + "]", placeholder, help);
   // Wrapper scripts override their own defaults by repeating an option, as getopt allows.
   if (names.starts_with('-')) option->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
 }
@@ -68,18 +95,18 @@ void CommandLine::optional_value(const std::string& name, const std::string& pla
   parsing_->app.get_option(name)->expected(0, 1);
 }
 
-void CommandLine::list(const std::string& name, std::vector<std::string>& target, const std::string& help) {
-  parsing_->app.add_option(name, target, help)->type_name("");
+void CommandLine::list(const std::string& usage, std::vector<std::string>& target, const std::string& help) {
+  parsing_->app.add_option("arguments", target);
+  document(usage, "", help);
 }
 
 void CommandLine::parse() {
+  section("Help");
+  document("-h,--help", "", "Print this help and exit");
+  document("--version", "", "Print the version and exit");
   std::vector<std::string> reversed(arguments_.rbegin(), arguments_.rend() - 1);
   try {
     parsing_->app.parse(reversed);
-  } catch (const CLI::CallForHelp&) {
-    throw HelpRequest{parsing_->app.help()};
-  } catch (const CLI::CallForVersion& version) {
-    throw HelpRequest{std::string(version.what()) + "\n"};
   } catch (const CLI::ParseError& error) {
     fail<UsageError>("{} (see --help)", error.what());
   }
@@ -91,7 +118,7 @@ bool CommandLine::given(const std::string& name) const {
 }
 
 std::string CommandLine::quoted() const {
-  std::string command = shell_word(program_);
+  std::string command = shell_word(program());
   for (std::size_t i = 1; i < arguments_.size(); ++i) command += " " + shell_word(arguments_[i]);
   return command;
 }

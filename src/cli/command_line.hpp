@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/manual.hpp"
 #include "core/names.hpp"
 #include "core/units.hpp"
 
@@ -28,7 +29,7 @@ class CommandLine {
   explicit CommandLine(std::vector<std::string> arguments);
   ~CommandLine();
 
-  /// The first paragraph of --help, and the commands that end it.
+  /// The first paragraph of --help, and the commands that end it, which scripts/check-examples runs.
   void describe(const std::string& summary, const std::vector<std::string>& examples);
 
   /// The heading in --help for the options added from now on.
@@ -36,7 +37,8 @@ class CommandLine {
 
   void flag(const std::string& names, bool& target, const std::string& help);
 
-  /// A UsageError from `parser` is reported under the option's name.
+  /// A UsageError from `parser` is reported under the option's name. A shell completes the placeholders FILE
+  /// and FOLDER, and one that lists the values: "msg|rdm" or "hybrid,fabric".
   void value(const std::string& names, const std::string& placeholder, const std::string& help,
              Parser parser);
 
@@ -44,8 +46,11 @@ class CommandLine {
   void optional_value(const std::string& name, const std::string& placeholder, const std::string& help,
                       Parser parser);
 
-  /// Takes all remaining positional arguments.
-  void list(const std::string& name, std::vector<std::string>& target, const std::string& help);
+  /// What a shell offers for the option added last, between blanks, where its placeholder does not say.
+  void suggest(std::string values);
+
+  /// Takes all remaining positional arguments. `usage` shows how they are typed: "BASE NEW".
+  void list(const std::string& usage, std::vector<std::string>& target, const std::string& help);
 
   template <class Target>
   void text(const std::string& names, const std::string& placeholder, Target& target,
@@ -90,7 +95,7 @@ class CommandLine {
   bool given(const std::string& name) const;
 
   /// The program's name without its folder, such as "fabmark-pingpong".
-  const std::string& program() const { return program_; }
+  const std::string& program() const { return manual_.program; }
   const std::vector<std::string>& arguments() const { return arguments_; }
 
   /// The command, quoted so that a shell would run it again.
@@ -99,8 +104,10 @@ class CommandLine {
  private:
   struct Parsing;
 
+  void document(const std::string& names, const std::string& placeholder, const std::string& help);
+
   std::vector<std::string> arguments_;
-  std::string program_;
+  Manual manual_;
   std::string section_ = "Options";
   std::unique_ptr<Parsing> parsing_;
 };

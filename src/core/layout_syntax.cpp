@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/layouts.hpp"
+#include "core/text.hpp"
 #include "core/units.hpp"
 
 namespace fabmark {

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "fabmark/types.hpp"
 
 namespace fabmark {
@@ -33,9 +34,7 @@ constexpr auto all_of_enum() {
 
 template <class Enum>
 std::string joined_names(std::string_view separator) {
-  std::string text;
-  for (const char* name : names_of<Enum>) text.append(text.empty() ? "" : separator).append(name);
-  return text;
+  return joined(names_of<Enum>, separator);
 }
 
 template <class Enum>

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <optional>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace fabmark {
 namespace {
@@ -25,15 +25,8 @@ std::optional<Number> number_from(std::string_view text) {
   return value;
 }
 
-std::string_view trimmed(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
-
 std::optional<std::uint64_t> bytes_in_unit(std::string_view written) {
-  std::string suffix(written);
-  for (char& c : suffix) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string suffix = lower_case(written);
   if (suffix.empty() || suffix == "b") return 1;
   const std::string_view rest = std::string_view(suffix).substr(1);
   for (const ByteUnit& unit : byte_units) {
@@ -62,7 +55,7 @@ double parse_real(std::string_view text, double min, double max) {
 
 std::uint64_t parse_bytes(std::string_view text) {
   const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  const auto unit = bytes_in_unit(trimmed(text.substr(digits)));
+  const auto unit = bytes_in_unit(trim(text.substr(digits)));
   if (digits == 0 || !unit) {
     fail<UsageError>("'{}' is not a size: give a whole number of bytes, such as 64, 4K, 16M or 2G", text);
   }
@@ -96,16 +89,6 @@ std::string format_bytes_rounded(std::uint64_t bytes) {
     return fmt::format("{}{}", whole, unit.letter);
   }
   return std::to_string(bytes);
-}
-
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> pieces;
-  while (true) {
-    const std::size_t end = text.find(separator);
-    pieces.push_back(trimmed(text.substr(0, end)));
-    if (end == std::string_view::npos) return pieces;
-    text.remove_prefix(end + 1);
-  }
 }
 
 }  // namespace fabmark

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "core/clock.hpp"
 
@@ -30,9 +29,6 @@ std::string format_bytes(std::uint64_t bytes);
 
 /// Rounded, as fabtests prints totals: "62k", "3.9m".
 std::string format_bytes_rounded(std::uint64_t bytes);
-
-/// The pieces between separators, empty ones too, without the blanks around them.
-std::vector<std::string_view> split(std::string_view text, char separator);
 
 constexpr std::uint64_t divide_up(std::uint64_t value, std::uint64_t unit) {
   return value / unit + (value % unit != 0 ? 1 : 0);

@@ -46,18 +46,22 @@ void add_options(CommandLine& command_line, CompareOptions& options) {
                        options.threshold = parse_real(given, 0, 100'000) / 100;
                      });
   command_line.value("--metric", "COLUMN",
-                     "What to compare, such as p99, mean or mb_per_s\n"
+                     "What to compare, such as p99, mean or mb_per_s "
                      "(default: mb_per_s for a bandwidth, otherwise p50 or else mean)",
                      [&options](std::string_view given) { options.metric = &metric_named(given); });
+  command_line.suggest(joined(metrics, " ", &Metric::name));
   command_line.value("--ignore", "COLUMNS", "Match rows that differ in these, such as provider,algorithm",
                      [&options](std::string_view given) {
                        for (const auto name : split(given, ',')) options.ignored.add(parse_name<Trait>(name));
                      });
+  command_line.suggest(joined_names<Trait>(" "));
 }
 
-GateOptions parse_gate_options(CommandLine& command_line, const std::string& sides_help) {
+GateOptions parse_gate_options(CommandLine& command_line, const std::string& sides_usage,
+                               const std::string& sides_help) {
   GateOptions options;
-  command_line.list("SIDES", options.sides, sides_help);
+  command_line.section("Arguments");
+  command_line.list(sides_usage, options.sides, sides_help);
   add_options(command_line, options.compare);
   command_line.flag("--strict", options.strict,
                     "Exit 4 if a row is unclear or skipped, or has too few launches");
@@ -71,7 +75,8 @@ GateOptions parse_gate_options(CommandLine& command_line, const std::string& sid
 
   take_back_first_side(command_line.arguments(), options);
   if (options.sides.size() != 2) {
-    fail<UsageError>("expected two arguments, not {}: {} (see --help)", options.sides.size(), sides_help);
+    fail<UsageError>("expected two arguments, not {}: {}. {} (see --help)", options.sides.size(), sides_usage,
+                     sides_help);
   }
   if (std::count(options.outputs.begin(), options.outputs.end(), "-") > 1) {
     fail<UsageError>(

@@ -25,7 +25,8 @@ struct GateOptions {
 void add_options(CommandLine& command_line, CompareOptions& options);
 
 /// Adds the gate's options and parses the command line, which must name two sides.
-GateOptions parse_gate_options(CommandLine& command_line, const std::string& sides_help);
+GateOptions parse_gate_options(CommandLine& command_line, const std::string& sides_usage,
+                               const std::string& sides_help);
 
 class Gate {
  public:

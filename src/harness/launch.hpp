@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "cli/command_line.hpp"
 #include "results/result.hpp"
 
@@ -10,10 +8,5 @@ namespace fabmark {
 /// A new run id, and what this process knows of itself: host, CPU, binding, environment, command and time.
 /// A program with peers or libraries adds theirs.
 Launch describe_launch(const CommandLine& command_line);
-
-std::string host_name();
-
-/// The CPUs that this process may run on, as "0-3,8".
-std::string cpu_binding();
 
 }  // namespace fabmark

@@ -77,8 +77,8 @@ class Measurement {
     current_.tally.wrong += untimed_wrong_;
     Result row = row_for(current_);
     if (worst_.step) {
-      row.note += fmt::format("{}worst interval: {} with {:.3f} usec/xfer and {:.2f} MB/sec",
-                              row.note.empty() ? "" : "; ", *worst_.step, *worst_.mean_us, *worst_.mb_per_s);
+      add_note(row.note, fmt::format("worst interval: {} with {:.3f} usec/xfer and {:.2f} MB/sec",
+                                     *worst_.step, *worst_.mean_us, *worst_.mb_per_s));
     }
     return row;
   }

@@ -1,6 +1,7 @@
 #include "harness/options.hpp"
 
 #include "core/sizes.hpp"
+#include "kernels/threads.hpp"
 
 namespace fabmark {
 
@@ -9,7 +10,7 @@ void add_options(CommandLine& command_line, SweepOptions& options, const std::st
   options.sizes = parse_sizes(default_sizes);
   command_line.section("Sizes and time");
   command_line.value("-S,--sizes", "SIZES",
-                     fmt::format("Bytes: 64, 4K, 8,64,1M, 8:1M (doubling), all, l:a,b,c or r:start,step,end\n"
+                     fmt::format("Bytes: 64, 4K, 8,64,1M, 8:1M (doubling), all, l:a,b,c or r:start,step,end "
                                  "(default {})",
                                  default_sizes),
                      [&options](std::string_view given) { options.sizes = parse_sizes(given); });
@@ -49,11 +50,11 @@ void add_options(CommandLine& command_line, FabricOptions& options) {
       fmt::format("Longest wait for a silent peer (default {})", in_seconds(options.timeout)));
 }
 
-void add_options(CommandLine& command_line, Threads& threads) {
-  command_line.bytes("--parallel-copy-size", threads.threshold,
-                     fmt::format("Threads share copies and sums from this size on (default {};\n"
-                                 "FABMARK_PARALLEL_COPY_SIZE sets it too)",
-                                 format_bytes(threads.threshold)));
+void add_parallel_copy_option(CommandLine& command_line, std::optional<std::size_t>& bytes) {
+  command_line.bytes("--parallel-copy-size", bytes,
+                     fmt::format("A process's cores share copies and sums from this size on (default: "
+                                 "FABMARK_PARALLEL_COPY_SIZE, or else {})",
+                                 format_bytes(Threads::usual_threshold)));
 }
 
 }  // namespace fabmark

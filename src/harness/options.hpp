@@ -7,7 +7,6 @@
 
 #include "cli/command_line.hpp"
 #include "harness/measure.hpp"
-#include "kernels/threads.hpp"
 
 // The options that benchmarks share. A field's value before `add_options` is its default.
 namespace fabmark {
@@ -44,6 +43,6 @@ void add_options(CommandLine& command_line, OutputOptions& options);
 void add_options(CommandLine& command_line, FabricOptions& options);
 
 /// --parallel-copy-size.
-void add_options(CommandLine& command_line, Threads& threads);
+void add_parallel_copy_option(CommandLine& command_line, std::optional<std::size_t>& bytes);
 
 }  // namespace fabmark

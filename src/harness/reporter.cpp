@@ -17,9 +17,7 @@ bool has_csv_header(const std::string& path) {
   std::string line;
   if (!std::filesystem::is_regular_file(path) || !std::getline(file, line)) return false;
 
-  if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-  if (line.ends_with('\r')) line.pop_back();
-  if (line + "\r\n" != csv_header()) {
+  if (trim(without_prefix(line, byte_order_mark)) != trim(csv_header())) {
     fail<UsageError>("--append: '{}' has another header than this version writes; use a new file", path);
   }
   if (file.seekg(-1, std::ios::end).get() != '\n') {

@@ -6,7 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/units.hpp"
-#include "import/text.hpp"
+#include "import/lines.hpp"
 
 namespace fabmark {
 namespace {

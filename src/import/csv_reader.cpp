@@ -20,7 +20,7 @@ std::optional<Header> as_header(std::span<const std::string> cells) {
   Header header;
   for (const std::string& cell : cells) {
     // Files that were joined with `cat` each bring their own byte-order mark.
-    header.push_back(find_column(std::string_view(cell).substr(cell.starts_with("\xEF\xBB\xBF") ? 3 : 0)));
+    header.push_back(find_column(without_prefix(cell, byte_order_mark)));
   }
   const auto is_figure = [](const Column* column) {
     return column != nullptr && std::holds_alternative<Result::Real Result::*>(column->field);

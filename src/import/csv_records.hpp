@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "import/text.hpp"
+#include "import/lines.hpp"
 
 namespace fabmark {
 

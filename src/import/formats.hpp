@@ -2,8 +2,8 @@
 
 #include <string_view>
 
+#include "import/lines.hpp"
 #include "import/row_stream.hpp"
-#include "import/text.hpp"
 
 // One reader for each kind of file. Each tells `rows` the line that it is on, and throws without naming it.
 namespace fabmark {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "import/text.hpp"
+#include "core/text.hpp"
 
 namespace fabmark {
 namespace {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "import/cells.hpp"
+#include "import/lines.hpp"
 #include "import/row_stream.hpp"
-#include "import/text.hpp"
 
 namespace fabmark {
 

@@ -58,7 +58,7 @@ std::string from_utf16(std::string_view text) {
 }
 
 void read_any_format(std::string_view text, RowStream& rows) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = without_prefix(text, byte_order_mark);
   if (trim(text).empty()) fail<UsageError>("is empty");
   if (text.find('\0') != std::string_view::npos) {
     fail<UsageError>("is not a text file; unpack an archive, and save a workbook as CSV");
@@ -68,8 +68,7 @@ void read_any_format(std::string_view text, RowStream& rows) {
   if (rows.empty()) {
     fail<UsageError>(
         "holds no results: expected rows under a CSV header with a column such as p50_us, mean_us or "
-        "mb_per_s, "
-        "fabmark's JSON, or the output of fabtests, fi_pingpong, OSU, IMB or nccl-tests");
+        "mb_per_s, fabmark's JSON, or the output of fabtests, fi_pingpong, OSU, IMB or nccl-tests");
   }
 }
 

@@ -28,7 +28,7 @@ std::string listed(const std::vector<std::string>& items, bool distinct) {
   std::size_t count = 0;
   for (const std::string& item : items) {
     if (item.empty() || (distinct && !seen.insert(item).second)) continue;
-    if (++count <= most) text += (text.empty() ? "" : " ") + item;
+    if (++count <= most) append_word(text, item);
   }
   return count > most ? fmt::format("{} and {} more", text, count - most) : text;
 }
@@ -96,9 +96,7 @@ void add_options(CommandLine& command_line, JobOptions& options) {
   command_line.value(
       "--topology", "2+1,1", "Treat the ranks as nodes (commas) of sockets (plus signs) of these sizes",
       [&options](std::string_view given) { options.topology = schedule::Shape::parse(given).text(); });
-  command_line.bytes(
-      "--parallel-copy-size", options.parallel_copy_bytes,
-      "A rank's cores share copies and sums from this size on\n(FABMARK_PARALLEL_COPY_SIZE sets it too)");
+  add_parallel_copy_option(command_line, options.parallel_copy_bytes);
   add_options(command_line, options.output);
 }
 
@@ -167,7 +165,7 @@ void Job::show_perf(Result row) {
   if (!reporter_) return;
   row.ranks = row.ranks.value_or(size());
   row.nodes = row.nodes.value_or(context().shape().nodes());
-  if (context().oversubscribed()) row.note += fmt::format("{}{}", row.note.empty() ? "" : "; ", crowded);
+  if (context().oversubscribed()) add_note(row.note, crowded);
   reporter_->show_perf(std::move(row));
 }
 

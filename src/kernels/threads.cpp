@@ -11,14 +11,10 @@
 namespace fabmark {
 namespace {
 
-/// Threads can pay from 256 KiB on. But while the data still fits in the caller's cache, they lose if they
-/// have to be woken or do not share that cache.
-constexpr std::size_t measured_threshold = 16 * MiB;
-
 std::size_t default_threshold() {
   constexpr const char* variable = "FABMARK_PARALLEL_COPY_SIZE";
   const char* text = std::getenv(variable);
-  if (text == nullptr || *text == '\0') return measured_threshold;
+  if (text == nullptr || *text == '\0') return Threads::usual_threshold;
   try {
     return parse_bytes(text);
   } catch (const UsageError& error) {

@@ -6,6 +6,10 @@ namespace fabmark {
 
 /// How a large copy or reduction is shared among OpenMP threads.
 struct Threads {
+  /// Threads can pay from 256 KiB on. But while the data still fits in the caller's cache, they lose if they
+  /// have to be woken or do not share that cache.
+  static constexpr std::size_t usual_threshold = std::size_t{16} << 20;
+
   int count = 1;
   std::size_t threshold = 0;  ///< bytes of one target, from which the threads are used
 

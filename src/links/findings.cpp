@@ -20,17 +20,14 @@ Result Findings::row(const Sounding& sounding, LinkFigure figure) const {
   auto row = with_figures_of<Result>(figure == LinkFigure::latency ? figures.latency : figures.bandwidth);
   row.variant = LinkVariant{figure, survey_.hosts()[ends.from], survey_.hosts()[ends.to]}.text();
 
-  const auto add_note = [&](const std::string& note) {
-    row.note.append(row.note.empty() ? "" : "; ").append(note);
-  };
   const auto node = std::find_if(diagnosis_.nodes.begin(), diagnosis_.nodes.end(),
                                  [&](const SlowNode& slow) { return slow.explains(ends); });
   if (node != diagnosis_.nodes.end())
-    add_note(fmt::format("{} {}", slow_node_note, survey_.hosts()[node->node]));
-  if (is_named(ends)) add_note(fmt::format("{} {}", slow_link_note, survey_.name(ends)));
-  if (!sounding.figures) add_note(symptom_of(ends));
+    add_note(row.note, fmt::format("{} {}", slow_node_note, survey_.hosts()[node->node]));
+  if (is_named(ends)) add_note(row.note, fmt::format("{} {}", slow_link_note, survey_.name(ends)));
+  if (!sounding.figures) add_note(row.note, symptom_of(ends));
   if (const int tries = survey_.matrix()[ends].tries_alone; tries > 0 && sounding.figures) {
-    add_note(fmt::format("best of {}, {} of them alone", tries + 1, tries));
+    add_note(row.note, fmt::format("best of {}, {} of them alone", tries + 1, tries));
   }
   return row;
 }
@@ -98,19 +95,17 @@ std::string Findings::text() const {
 }
 
 std::string Findings::slow_nodes_json() const {
-  std::string items;
-  for (const SlowNode& slow : diagnosis_.nodes) {
-    items.append(items.empty() ? "" : ", ").append(json_string(survey_.hosts()[slow.node]));
-  }
-  return fmt::format("[{}]", items);
+  const auto host = [this](const SlowNode& slow) { return json_string(survey_.hosts()[slow.node]); };
+  return fmt::format("[{}]", joined(diagnosis_.nodes, ", ", host));
 }
 
 std::string Findings::slow_links_json() const {
   std::string items;
   for (const LinkEnds ends : diagnosis_.links) {
     if (ends.to < ends.from && is_named({ends.to, ends.from})) continue;
-    items += fmt::format("{}[{}, {}]", items.empty() ? "" : ", ", json_string(survey_.hosts()[ends.from]),
-                         json_string(survey_.hosts()[ends.to]));
+    append_item(items, ", ",
+                fmt::format("[{}, {}]", json_string(survey_.hosts()[ends.from]),
+                            json_string(survey_.hosts()[ends.to])));
   }
   return fmt::format("[{}]", items);
 }

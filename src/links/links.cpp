@@ -187,7 +187,7 @@ void add_options(CommandLine& command_line, LinksOptions& options) {
   command_line.whole("--sample", options.sample, 1, 1'000'000,
                      "Give each node only this many partners, drawn at random");
   command_line.real("--threshold", options.threshold_percent, 0, 100,
-                    fmt::format("A link is slow this many percent below a good one\n(default {:g}, or {:g} "
+                    fmt::format("A link is slow this many percent below a good one (default {:g}, or {:g} "
                                 "if ranks outnumber cores)",
                                 usual_threshold_percent, crowded_threshold_percent));
   command_line.real("--latency-factor", options.latency_factor, 1, 1e9,

@@ -5,7 +5,7 @@
 
 #include "analysis/row_costs.hpp"
 #include "analysis/verdict_words.hpp"
-#include "import/text.hpp"
+#include "core/text.hpp"
 #include "report/chart.hpp"
 #include "report/html.hpp"
 #include "report/series.hpp"

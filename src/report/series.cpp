@@ -6,7 +6,7 @@
 
 #include "analysis/curves.hpp"
 #include "analysis/link_rows.hpp"
-#include "import/text.hpp"
+#include "core/text.hpp"
 
 namespace fabmark {
 namespace {

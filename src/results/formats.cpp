@@ -43,25 +43,15 @@ std::string json_value(const std::optional<Number>& value) {
   return text.empty() ? "null" : text;
 }
 
-template <class Cell>
-std::string across_columns(std::string_view separator, const Cell& cell) {
-  std::string line;
-  for (const Column& column : result_columns()) line.append(cell(column)).append(separator);
-  line.resize(line.size() - separator.size());
-  return line;
-}
-
 }  // namespace
 
-std::string csv_header() {
-  return across_columns(",", [](const Column& column) { return column.name; }) + "\r\n";
-}
+std::string csv_header() { return joined(result_columns(), ",", &Column::name) + "\r\n"; }
 
 std::string csv_row(const Result& result) {
   const auto cell = [&](const Column& column) {
     return std::visit([&](auto field) { return csv_cell(result.*field); }, column.field);
   };
-  return across_columns(",", cell) + "\r\n";
+  return joined(result_columns(), ",", cell) + "\r\n";
 }
 
 std::string json_row(const Result& result) {
@@ -69,7 +59,7 @@ std::string json_row(const Result& result) {
     return fmt::format("\"{}\": {}", column.name,
                        std::visit([&](auto field) { return json_value(result.*field); }, column.field));
   };
-  return fmt::format("{{{}}}", across_columns(", ", member));
+  return fmt::format("{{{}}}", joined(result_columns(), ", ", member));
 }
 
 std::string yaml_header(const Launch& launch) {

@@ -4,6 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "core/text.hpp"
+
 namespace fabmark {
 
 /// The version of the CSV and JSON formats. Files of every earlier version must stay readable.
@@ -82,5 +84,8 @@ struct Result : Launch {
   Real objective;
   Real test_error;
 };
+
+/// A row's note holds any number of remarks.
+inline void add_note(std::string& note, std::string_view remark) { append_item(note, "; ", remark); }
 
 }  // namespace fabmark

@@ -8,6 +8,7 @@
 
 #include "core/deadline.hpp"
 #include "core/error.hpp"
+#include "core/host.hpp"
 
 namespace fabmark {
 
@@ -44,9 +45,7 @@ Team::Team(MPI_Comm ranks, Duration timeout, Routing routing)
   }
   MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
 
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  hosts_ = allgather(host.data());
+  hosts_ = allgather(host_name());
 }
 
 Team::~Team() {

@@ -9,6 +9,7 @@
 #include <new>
 #include <utility>
 
+#include "core/text.hpp"
 #include "core/units.hpp"
 
 namespace fabmark {
@@ -87,14 +88,12 @@ void add_matches(const Requirement& need, std::uint64_t more_order, std::vector<
 /// The distinct values of `property` among the matches, as "a, b".
 std::string list_matches(const Requirement& need, std::string (Provider::*property)() const) {
   std::vector<std::string> seen;
-  std::string text;
   for (const Provider& provider : find_providers(need)) {
     const std::string value = (provider.*property)();
     if (value.empty() || std::find(seen.begin(), seen.end(), value) != seen.end()) continue;
-    text += (seen.empty() ? "" : ", ") + value;
     seen.push_back(value);
   }
-  return text.empty() ? "none" : text;
+  return seen.empty() ? "none" : joined(seen, ", ");
 }
 
 /// The shm provider hides itself when /dev/shm is short of room.

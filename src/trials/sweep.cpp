@@ -11,11 +11,6 @@ namespace {
 
 /// Ranks that ran different numbers of iterations would wait for each other. Plans check all the rest.
 void require_same_sweep(Team& team, const CollectiveOptions& options, const std::vector<Size>& sizes) {
-  const auto listed = [](const auto& items, const auto& word) {
-    std::string text;
-    for (const auto& item : items) text.append(text.empty() ? "" : ",").append(word(item));
-    return text;
-  };
   const auto count = [](const std::optional<std::uint64_t>& value) {
     return value ? std::to_string(*value) : "not given";
   };
@@ -23,14 +18,14 @@ void require_same_sweep(Team& team, const CollectiveOptions& options, const std:
   const Effort& effort = options.sweep.effort;
   team.require_same(std::to_array<Team::Term>({
       {"--dtype", std::string(name_of(options.type))},
-      {"the sizes in bytes", listed(sizes, [](const Size& size) { return std::to_string(size.bytes); })},
+      {"the sizes in bytes", joined(sizes, ",", [](const Size& size) { return std::to_string(size.bytes); })},
       {"-I", count(effort.iterations)},
       {"-w", count(effort.warm_up)},
       {"-v", effort.verify ? "given" : "not given"},
       {"--duration", fmt::format("{}", in_seconds(effort.duration))},
       {"--interval", fmt::format("{}", in_seconds(effort.interval.value_or(Duration{})))},
-      {"--backend", listed(options.backends, name)},
-      {"--algorithm", listed(options.algorithms, name)},
+      {"--backend", joined(options.backends, ",", name)},
+      {"--algorithm", joined(options.algorithms, ",", name)},
   }));
 }
 

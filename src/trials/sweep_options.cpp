@@ -16,8 +16,7 @@ bool reduces(Collective collective) {
 }
 
 void add_algorithm_option(CommandLine& command_line, CollectiveOptions& options) {
-  std::string names = "auto";
-  for (const Algorithm each : algorithms_of(options.collective)) names.append(", ").append(name_of(each));
+  const std::string names = "auto, " + joined(algorithms_of(options.collective), ", ", name_of<Algorithm>);
   command_line.value("--algorithm", "NAME|all", fmt::format("One or more of {}", names),
                      [&options, names](std::string_view given) {
                        const std::vector<Algorithm> known = algorithms_of(options.collective);
@@ -33,6 +32,7 @@ void add_algorithm_option(CommandLine& command_line, CollectiveOptions& options)
                          options.algorithms.push_back(found == known.end() ? Algorithm::automatic : *found);
                        }
                      });
+  command_line.suggest("auto all " + joined(algorithms_of(options.collective), " ", name_of<Algorithm>));
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ std::optional<Layout> CollectiveOptions::parsed_layout() const {
 std::string CollectiveOptions::variant() const {
   std::string text;
   const auto add = [&](bool applies, std::string_view word) {
-    if (applies) text.append(text.empty() ? "" : "/").append(word);
+    if (applies) append_item(text, "/", word);
   };
   add(is_allgather_add(collective), name_of(collective));
   add(reduces(collective), name_of(op));

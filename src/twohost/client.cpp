@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/program.hpp"
+#include "core/host.hpp"
 #include "harness/launch.hpp"
 #include "patterns/atomic_model.hpp"
 #include "twohost/rows.hpp"
@@ -43,14 +44,12 @@ class RemoteTrial : public Trial {
 
   void describe(const Tally& tally, Result& row) const override {
     name_row(link_, point_, row);
-    const auto add_note = [&](const std::string& note) {
-      row.note += (row.note.empty() || note.empty() ? "" : "; ") + note;
-    };
-    add_note(loop_.caveat(point_, verify_));
-    if (plan_.is_rma(RmaOp::read) && plan_.pattern == Pattern::latency) add_note("a whole round trip");
-    if (crowded_) add_note("both sides share one core: the timings are not meaningful");
+    add_note(row.note, loop_.caveat(point_, verify_));
+    if (plan_.is_rma(RmaOp::read) && plan_.pattern == Pattern::latency)
+      add_note(row.note, "a whole round trip");
+    if (crowded_) add_note(row.note, "both sides share one core: the timings are not meaningful");
     if (plan_.endpoint == EndpointType::dgram) row.lost = tally.lost;
-    if (tally.lost != 0) add_note(fmt::format("{} datagrams lost", tally.lost));
+    if (tally.lost != 0) add_note(row.note, fmt::format("{} datagrams lost", tally.lost));
     if (plan_.pattern == Pattern::poll && verify_) row.early_markers = tally.early_markers;
   }
 

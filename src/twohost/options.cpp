@@ -14,7 +14,7 @@ std::string sizes_term(const std::vector<std::uint64_t>& sizes) {
   std::string text;
   std::uint64_t digest = 0;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
-    if (i < 20) text.append(i == 0 ? "" : ",").append(format_bytes(sizes[i]));
+    if (i < 20) append_item(text, ",", format_bytes(sizes[i]));
     digest = scramble(digest + sizes[i]);
   }
   return sizes.size() <= 20 ? text
@@ -115,8 +115,7 @@ void add_options(CommandLine& command_line, TwoHostOptions& options) {
 
 void add_pattern_option(CommandLine& command_line, const std::vector<Pattern>& choices,
                         const std::string& help, const std::function<void(Pattern)>& choose) {
-  std::string names;
-  for (const Pattern pattern : choices) names.append(names.empty() ? "" : "|").append(name_of(pattern));
+  const std::string names = joined(choices, "|", name_of<Pattern>);
   command_line.value("--pattern", names, help, [=](std::string_view given) {
     const auto found =
         std::find_if(choices.begin(), choices.end(), [&](Pattern p) { return name_of(p) == given; });

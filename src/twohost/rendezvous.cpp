@@ -8,7 +8,7 @@
 #include <fstream>
 #include <thread>
 
-#include "harness/launch.hpp"
+#include "core/host.hpp"
 
 namespace fabmark {
 namespace {
@@ -25,12 +25,6 @@ std::string machine_identity() {
 }
 
 bool is_ipv6(const std::string& ip) { return ip.find(':') != std::string::npos; }
-
-std::string listed(const std::vector<std::string>& names) {
-  std::string text;
-  for (const std::string& name : names) text.append(text.empty() ? "" : ", ").append(name);
-  return text;
-}
 
 /// Filling, checking or copying gigabytes takes seconds in which nothing completes.
 Duration allowance_for(const RunPlan& plan) {
@@ -138,7 +132,7 @@ std::vector<Provider> Rendezvous::common_providers(const RunPlan& plan) {
   }
   if (common.empty()) {
     fail<UsageError>("-p: no provider suits both sides: the client can use {}, and the server {}",
-                     listed(clients), listed(servers));
+                     joined(clients, ", "), joined(servers, ", "));
   }
   return common;
 }

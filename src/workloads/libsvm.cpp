@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "workloads/dataset.hpp"
 
 namespace fabmark {
@@ -144,8 +145,7 @@ Dataset read_libsvm(const std::string& path, Share share) {
   std::size_t number = 1;
   try {
     for (std::string line; read_line(*file.rdbuf(), line); ++number) {
-      constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-      reader.add_line(std::string_view(line).substr(line.starts_with(byte_order_mark) ? 3 : 0));
+      reader.add_line(without_prefix(line, byte_order_mark));
     }
   } catch (const UsageError& error) {
     fail<UsageError>("{}:{}: {}", path, number, error.what());

@@ -2,28 +2,12 @@
 
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "core/text.hpp"
 
 namespace fabmark {
-
-using Words = std::vector<std::string_view>;
-
-/// Text that is pasted from a web page or a mail has these for blanks.
-inline constexpr std::string_view no_break_space = "\u00A0";
-
-std::string_view trim(std::string_view text);
-std::string lower_case(std::string_view text);
-Words words_of(std::string_view text);
-bool is_digits(std::string_view text);
-
-/// Adds `word` to `text`, after a blank if both hold something.
-void append_word(std::string& text, std::string_view word);
-
-/// What follows the first `marker`, trimmed.
-std::optional<std::string_view> text_after(std::string_view text, std::string_view marker);
 
 /// Enough of a user's text to find it by, for a message.
 std::string excerpt(std::string_view text);

@@ -1,4 +1,4 @@
-#include "import/text.hpp"
+#include "core/text.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -20,10 +20,24 @@ std::string_view trim(std::string_view text) {
   return text;
 }
 
+std::string_view without_prefix(std::string_view text, std::string_view prefix) {
+  return text.substr(text.starts_with(prefix) ? prefix.size() : 0);
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   return lower;
+}
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; });
+}
+
+std::optional<std::string_view> text_after(std::string_view text, std::string_view marker) {
+  const std::size_t start = text.find(marker);
+  if (start == std::string_view::npos) return std::nullopt;
+  return trim(text.substr(start + marker.size()));
 }
 
 Words words_of(std::string_view text) {
@@ -34,33 +48,18 @@ Words words_of(std::string_view text) {
   return words;
 }
 
-bool is_digits(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; });
+Words split(std::string_view text, char separator) {
+  Words pieces;
+  while (true) {
+    const std::size_t end = text.find(separator);
+    pieces.push_back(trim(text.substr(0, end)));
+    if (end == std::string_view::npos) return pieces;
+    text.remove_prefix(end + 1);
+  }
 }
 
-void append_word(std::string& text, std::string_view word) {
-  text.append(text.empty() || word.empty() ? "" : " ").append(word);
-}
-
-std::optional<std::string_view> text_after(std::string_view text, std::string_view marker) {
-  const std::size_t start = text.find(marker);
-  if (start == std::string_view::npos) return std::nullopt;
-  return trim(text.substr(start + marker.size()));
-}
-
-std::string excerpt(std::string_view text) {
-  constexpr std::size_t longest = 60;
-  std::string shown(text.substr(0, longest));
-  std::replace_if(
-      shown.begin(), shown.end(), [](unsigned char c) { return c < ' '; }, ' ');
-  return text.size() > longest ? shown + "..." : shown;
-}
-
-std::optional<Line> Lines::next() {
-  if (rest_.empty()) return std::nullopt;
-  const std::string_view text = rest_.substr(0, std::min(rest_.find(ending_), rest_.size() - 1) + 1);
-  rest_.remove_prefix(text.size());
-  return Line{text, ++number_};
+void append_item(std::string& list, std::string_view separator, std::string_view item) {
+  list.append(list.empty() || item.empty() ? "" : separator).append(item);
 }
 
 }  // namespace fabmark

@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "cli/manual.hpp"
+
+namespace fabmark {
+namespace {
+
+/// Text that roff shows as it is, and with the ASCII characters that a shell needs if it is pasted.
+std::string roff(std::string_view text) {
+  std::string escaped = text.starts_with('.') ? "\\&" : "";
+  for (const char c : text) {
+    // clang-format off
+    switch (c) {
+      case '\\': escaped += "\\e"; break;
+      case '-':  escaped += "\\-"; break;
+      case '\'': escaped += "\\(aq"; break;
+      case '"':  escaped += "\\(dq"; break;
+      case '^':  escaped += "\\(ha"; break;
+      case '\n': escaped += ' '; break;
+      default:   escaped += c;
+    }
+    // clang-format on
+  }
+  return escaped;
+}
+
+std::string roff_option(const Manual::Option& option) {
+  const auto bold = [](std::string_view name) { return fmt::format("\\fB{}\\fR", roff(name)); };
+  std::string usage = joined(option.spellings(), ", ", bold);
+  if (!option.placeholder.empty()) usage += fmt::format(" \\fI{}\\fR", roff(option.placeholder));
+  return fmt::format(".TP\n{}\n{}\n", usage, roff(option.help));
+}
+
+std::string roff_section(const Manual::Section& section) {
+  return fmt::format(".SS \"{}\"\n{}", roff(section.title), joined(section.options, "", roff_option));
+}
+
+}  // namespace
+
+std::string manual_page(const Manual& manual) {
+  std::string title = manual.program;
+  for (char& c : title) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  const std::string_view summary = manual.summary;
+  const std::string_view first_sentence = summary.substr(0, std::min(summary.find(". "), summary.rfind('.')));
+  return fmt::format(R"(.TH {title} 1 "" "fabmark {version}" "fabmark manual"
+.nh
+.ad l
+.SH NAME
+{program} \- {first_sentence}
+.SH SYNOPSIS
+.B {program}
+{synopsis}
+.SH DESCRIPTION
+{summary}
+.SH OPTIONS
+{options}.SH EXIT STATUS
+.TP
+.B 0
+Success.
+.TP
+.B 1
+Wrong data, a regression, or a slow link was found.
+.TP
+.B 2
+A bad option or file, or a request that the provider does not support.
+.TP
+.B 3
+The peer or the fabric failed.
+.TP
+.B 4
+A comparison with \fB\-\-strict\fR was inconclusive.
+.TP
+.B 128+N
+Ended by signal N.
+.SH EXAMPLES
+.EX
+{examples}
+.EE
+.SH SEE ALSO
+.BR fabric (7),
+and the manual in
+.I share/doc/fabmark
+of the folder where fabmark is installed.
+)",
+                     fmt::arg("title", roff(title)), fmt::arg("version", FABMARK_VERSION),
+                     fmt::arg("program", roff(manual.program)),
+                     fmt::arg("first_sentence", roff(first_sentence)),
+                     fmt::arg("synopsis", roff(manual.synopsis())), fmt::arg("summary", roff(summary)),
+                     fmt::arg("options", joined(manual.sections, "", roff_section)),
+                     fmt::arg("examples", joined(manual.examples, "\n", roff)));
+}
+
+}  // namespace fabmark
