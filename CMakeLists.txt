@@ -6,6 +6,11 @@ option(FABMARK_TESTS "Build the tests" OFF)
 option(FABMARK_WERROR "Treat compiler warnings as errors" OFF)
 set(FABMARK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
+# Making the manual pages runs each program, which a sanitizer's reports on libraries would fail.
+include(CMakeDependentOption)
+cmake_dependent_option(FABMARK_INSTALL "Make manual pages and completions, and the rules to install and pack" ON
+                       "PROJECT_IS_TOP_LEVEL;NOT FABMARK_SANITIZE" OFF)
+
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Compiler)
 include(Dependencies)
@@ -13,6 +18,11 @@ include(Targets)
 
 add_subdirectory(src)
 add_subdirectory(benchmarks)
+
+if(FABMARK_INSTALL)
+  include(Install)
+  include(Packages)
+endif()
 
 if(FABMARK_TESTS)
   enable_testing()

@@ -14,6 +14,14 @@ if(FABMARK_WERROR)
   add_compile_options(-Werror)
 endif()
 
+# The same objects go into the programs and the shared library. Nothing may replace their functions, so calls stay
+# as direct as in a program.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>)
+
+# An installed program loads the libfabric and the MPI that it was built with, wherever they are.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 # Loading libfabric costs 0.2 s on Debian, which programs that never call it should not pay.
 add_link_options(LINKER:--as-needed)
 

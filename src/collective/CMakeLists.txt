@@ -2,9 +2,3 @@ fabmark_component(collective
   SOURCES baseline.cpp binder.cpp communicator.cpp context.cpp draft.cpp engine.cpp interfaces.cpp network.cpp
           pipeline.cpp plan.cpp request.cpp server.cpp tuning.cpp workspace.cpp
   USES fabmark_kernels fabmark_node fabmark_schedule fabmark_team fabmark_transport)
-
-# All that include/fabmark declares.
-add_library(fabmark INTERFACE)
-add_library(fabmark::fabmark ALIAS fabmark)
-target_link_libraries(fabmark INTERFACE fabmark_collective fabmark_datatype)
-target_compile_features(fabmark INTERFACE cxx_std_20)

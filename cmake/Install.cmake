@@ -1,0 +1,34 @@
+include(CMakePackageConfigHelpers)
+include(GNUInstallDirs)
+
+# Each program writes its own manual page and completion, from the options that it parses.
+get_directory_property(programs DIRECTORY benchmarks BUILDSYSTEM_TARGETS)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/man/man1 ${PROJECT_BINARY_DIR}/completions)
+foreach(program IN LISTS programs)
+  set(page ${PROJECT_BINARY_DIR}/man/man1/${program}.1)
+  set(completion ${PROJECT_BINARY_DIR}/completions/${program})
+  add_custom_command(OUTPUT ${page} ${completion}
+                     COMMAND ${program} --print-manual-page > ${page}
+                     COMMAND ${program} --print-bash-completion > ${completion}
+                     DEPENDS ${program} VERBATIM)
+  list(APPEND pages ${page})
+  list(APPEND completions ${completion})
+endforeach()
+add_custom_target(manual ALL DEPENDS ${pages})
+
+install(TARGETS ${programs})
+install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${completions} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES README.md LICENSE TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+if(TARGET fabmark)
+  set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fabmark)
+  install(TARGETS fabmark EXPORT fabmark INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(DIRECTORY include/fabmark TYPE INCLUDE)
+  install(DIRECTORY examples TYPE DOC)
+  install(EXPORT fabmark NAMESPACE fabmark:: FILE fabmark-targets.cmake DESTINATION ${config_folder})
+  write_basic_package_version_file(fabmark-config-version.cmake COMPATIBILITY AnyNewerVersion)
+  install(FILES cmake/fabmark-config.cmake ${PROJECT_BINARY_DIR}/fabmark-config-version.cmake
+          DESTINATION ${config_folder})
+endif()

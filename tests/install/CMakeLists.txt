@@ -1,0 +1,13 @@
+add_test(NAME Install.PackagesWorkOutsideTheCheckout
+         COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-install ${PROJECT_BINARY_DIR})
+add_test(NAME Help.EveryExampleRuns
+         COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-examples ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set_tests_properties(Install.PackagesWorkOutsideTheCheckout Help.EveryExampleRuns
+                     PROPERTIES TIMEOUT 300 LABELS install)
+
+if(TARGET fabmark)
+  add_executable(uses_every_export uses_every_export.cpp)
+  target_link_libraries(uses_every_export PRIVATE fabmark::fabmark)
+  add_test(NAME Library.ExportsWhatItsHeadersDeclare COMMAND uses_every_export)
+  set_tests_properties(Library.ExportsWhatItsHeadersDeclare PROPERTIES LABELS install)
+endif()
