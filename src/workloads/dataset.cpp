@@ -25,6 +25,10 @@ void Dataset::use_features(const std::vector<int>& others) {
   features = others;
 }
 
+std::uint64_t ShareSize::bytes() const {
+  return rows * (sizeof(std::size_t) + sizeof(double)) + entries * (sizeof(int) + sizeof(double));
+}
+
 std::size_t Recipe::non_zeros_per_row() const {
   return std::max<std::size_t>(std::llround(density * static_cast<double>(features)), 1);
 }

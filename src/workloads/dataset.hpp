@@ -28,6 +28,17 @@ struct Dataset {
 /// reads every line, so a bad one is the same UsageError on all.
 Dataset read_libsvm(const std::string& path, Share share);
 
+/// How much of a file one rank will keep.
+struct ShareSize {
+  std::uint64_t rows = 0;
+  std::uint64_t entries = 0;
+
+  std::uint64_t bytes() const;
+};
+
+/// From samples spread over the file, so it takes a moment for any size. Nothing for a pipe.
+ShareSize estimate_libsvm(const std::string& path, Share share);
+
 struct Recipe {
   std::size_t rows = 20'000;
   std::size_t features = 1'000;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
@@ -7,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "workloads/dataset.hpp"
 
 namespace fabmark {
@@ -58,9 +60,36 @@ int index_from(std::string_view word) {
   return static_cast<int>(index);
 }
 
+/// A bit for each feature index. Unlike a std::vector<bool>, it can pass over 64 unused ones at once.
+class IndexSet {
+ public:
+  void add(int index) {
+    const auto word = static_cast<std::size_t>(index / 64);
+    if (word >= words_.size()) words_.resize(word + 1);
+    words_[word] |= std::uint64_t{1} << index % 64;
+  }
+
+  std::vector<int> ascending() const {
+    std::vector<int> indices;
+    int first = 0;
+    for (std::uint64_t bits : words_) {
+      for (; bits != 0; bits &= bits - 1) indices.push_back(first + std::countr_zero(bits));
+      first += 64;
+    }
+    return indices;
+  }
+
+ private:
+  std::vector<std::uint64_t> words_;
+};
+
 class LibsvmReader {
  public:
-  explicit LibsvmReader(Share share) : share_(share) {}
+  LibsvmReader(Share share, ShareSize expected) : share_(share) {
+    // A vector that grows takes twice its memory for a moment, while room that stays unused takes none.
+    data_.matrix.indices.reserve(expected.entries + expected.entries / 8);
+    data_.matrix.values.reserve(data_.matrix.indices.capacity());
+  }
 
   void add_line(std::string_view line) {
     line = line.substr(0, line.find('#'));
@@ -76,8 +105,7 @@ class LibsvmReader {
     const bool own = share_.owns(data_.total_rows++);
     for (const auto& [index, value] : entries_) {
       if (value == 0) continue;
-      if (static_cast<std::size_t>(index) >= used_.size()) used_.resize(index + 1);
-      used_[index] = true;
+      used_.add(index);
       if (own) data_.matrix.add(index, value);
     }
     if (!own) return;
@@ -86,11 +114,7 @@ class LibsvmReader {
   }
 
   Dataset finish() {
-    std::vector<int> features;
-    for (std::size_t index = 0; index < used_.size(); ++index) {
-      if (used_[index]) features.push_back(static_cast<int>(index));
-    }
-    data_.use_features(features);
+    data_.use_features(used_.ascending());
     data_.classes.assign(classes_.begin(), classes_.end());
     return std::move(data_);
   }
@@ -113,7 +137,7 @@ class LibsvmReader {
   Share share_;
   Dataset data_;
   std::set<double> classes_;
-  std::vector<bool> used_;
+  IndexSet used_;
   std::vector<std::pair<int, double>> entries_;
 };
 
@@ -132,6 +156,27 @@ bool read_line(std::streambuf& file, std::string& line) {
 
 }  // namespace
 
+ShareSize estimate_libsvm(const std::string& path, Share share) {
+  constexpr std::uint64_t most_samples = 256;
+  constexpr std::uint64_t sample_bytes = 16 * KiB;
+  std::error_code no_size;
+  const std::uint64_t size = std::filesystem::file_size(path, no_size);
+  if (no_size || size == 0) return {};
+
+  const std::uint64_t stretch = std::max(divide_up(size, most_samples), sample_bytes);
+  std::ifstream file(path, std::ios::binary);
+  std::string sample(sample_bytes, '\0');
+  std::uint64_t rows = 0;
+  std::uint64_t entries = 0;
+  for (std::uint64_t start = 0; start < size; start += stretch) {
+    file.seekg(static_cast<std::streamoff>(start)).read(sample.data(), std::ssize(sample));
+    const auto count = [&](char c) { return std::count(sample.begin(), sample.begin() + file.gcount(), c); };
+    rows += std::max(count('\n'), count('\r')) * stretch / sample_bytes;
+    entries += count(':') * stretch / sample_bytes;
+  }
+  return {divide_up(rows, share.ranks), divide_up(entries, share.ranks)};
+}
+
 Dataset read_libsvm(const std::string& path, Share share) {
   const auto status = std::filesystem::status(path);
   if (std::filesystem::is_directory(status)) fail<UsageError>("cannot read '{}': it is a folder", path);
@@ -141,7 +186,7 @@ Dataset read_libsvm(const std::string& path, Share share) {
   std::ifstream file(path, std::ios::binary);
   if (!file) fail<UsageError>("cannot read '{}': {}", path, errno_text());
 
-  LibsvmReader reader(share);
+  LibsvmReader reader(share, estimate_libsvm(path, share));
   std::size_t number = 1;
   try {
     for (std::string line; read_line(*file.rdbuf(), line); ++number) {

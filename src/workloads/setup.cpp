@@ -57,6 +57,8 @@ void add_options(CommandLine& command_line, WorkloadOptions& options) {
 
 Dataset read_dataset(Job& job, const std::string& path) {
   job.set_phase("reading " + path);
+  require_memory_on_each_rank(job, estimate_libsvm(path, share_of(job)).bytes(),
+                              fmt::format("the rows of '{}'", path));
   Dataset data;
   job.team().together([&] { data = read_libsvm(path, share_of(job)); });
   const std::string name = fmt::format("the size of '{}'", path);
@@ -70,7 +72,7 @@ Dataset load_dataset(Job& job, const WorkloadOptions& options) {
   if (options.data) return read_dataset(job, *options.data);
   const Recipe& recipe = options.recipe;
   const std::uint64_t rows = divide_up(recipe.rows, job.size());
-  const std::uint64_t row_bytes = (recipe.non_zeros_per_row() + 2) * (sizeof(int) + sizeof(double));
+  const std::uint64_t row_bytes = ShareSize{.rows = 1, .entries = recipe.non_zeros_per_row()}.bytes();
   require_memory_on_each_rank(job, std::min(rows, UINT64_MAX / row_bytes) * row_bytes, "the generated rows");
   return generate_dataset(recipe, share_of(job));
 }

@@ -64,6 +64,22 @@ TEST(Libsvm, RefusesWhatIsNoDataFile) {
   EXPECT_FAILS(UsageError, read_libsvm("/dev/null", {0, 2}), "every rank has to read it");
 }
 
+TEST(Libsvm, TheSizeOfAShareIsKnownBeforeReading) {
+  const test::TempDir folder;
+  test::write_file(folder / "small", "1 1:1 2:1\r\n2 1:1 2:1\r\n");
+  EXPECT_EQ(estimate_libsvm(folder / "small", {0, 2}).bytes(), 16 + 2 * 12);
+  EXPECT_EQ(estimate_libsvm(folder / "none", {}).bytes(), 0);
+
+  // The first half is no guide to the second.
+  std::string text;
+  for (int row = 0; row < 100'000; ++row) text += "1 1:0.123456789012345678901234567890\n";
+  for (int row = 0; row < 100'000; ++row) text += "1 1:1 2:1 3:1 4:1 5:1 6:1 7:1 8:1 9:1\n";
+  test::write_file(folder / "large", text);
+  const ShareSize share = estimate_libsvm(folder / "large", {0, 4});
+  EXPECT_NEAR(share.rows, 50'000, 1'000);
+  EXPECT_NEAR(share.entries, 250'000, 5'000);
+}
+
 TEST(Libsvm, ATestFileTakesTheTrainingColumns) {
   Dataset test = read_text("1 1:1 5:5 9:9\n2 2:2 9:3\n");
   test.use_features(read_text("1 2:1 3:1 9:1\n").features);
