@@ -24,9 +24,9 @@ int main(int argc, char** argv) {
 
     require_not_an_input("-o", output, paths);
     OutputFile page("-o", output);
-    std::vector<Dataset> runs;
+    std::vector<ResultSet> runs;
     runs.reserve(paths.size());
-    for (const std::string& path : paths) runs.push_back(Dataset::load(path));
+    for (const std::string& path : paths) runs.push_back(ResultSet::load(path));
     page.write(report_page(runs, title, options));
     return ExitStatus::success;
   });

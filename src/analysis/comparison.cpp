@@ -120,7 +120,7 @@ std::vector<Case> decide_all(const std::vector<Case*>& rows, Comparison& compari
   return wholes;
 }
 
-std::string first_row_of(const std::vector<Match>& matches, const Dataset::Entry* Match::*side) {
+std::string first_row_of(const std::vector<Match>& matches, const ResultSet::Entry* Match::*side) {
   for (const Match& match : matches) {
     if (match.*side != nullptr) return fmt::format("'{}'", describe((match.*side)->first));
   }
@@ -145,7 +145,7 @@ std::string listed(const std::set<std::string>& values) {
   return fmt::format("{} and {} more", joined(first, " | "), values.size() - most);
 }
 
-std::vector<Difference> differences_of(Dataset::Environment base, Dataset::Environment candidate) {
+std::vector<Difference> differences_of(ResultSet::Environment base, ResultSet::Environment candidate) {
   std::vector<Difference> differences;
   for (const std::string_view column : {"label", "hosts", "cpu", "binding", "fabmark_version",
                                         "libfabric_version", "mpi_version", "environment"}) {
@@ -184,7 +184,7 @@ std::size_t Comparison::rows(Verdict verdict) const {
   return static_cast<std::size_t>(std::count_if(findings.begin(), findings.end(), counts));
 }
 
-Comparison compare(const Dataset& base, const Dataset& candidate, const CompareOptions& options) {
+Comparison compare(const ResultSet& base, const ResultSet& candidate, const CompareOptions& options) {
   Comparison comparison{.base_name = base.name(),
                         .candidate_name = candidate.name(),
                         .threshold = options.threshold,

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/dataset.hpp"
 #include "analysis/judge.hpp"
+#include "analysis/result_set.hpp"
 #include "core/error.hpp"
 
 namespace fabmark {
@@ -57,7 +57,7 @@ struct Comparison {
 };
 
 /// Throws a UsageError if the two sides have nothing to compare.
-Comparison compare(const Dataset& base, const Dataset& candidate, const CompareOptions& options);
+Comparison compare(const ResultSet& base, const ResultSet& candidate, const CompareOptions& options);
 
 /// The fewest pairs of launches with which each of this many rows gets the paired test at full strictness.
 std::size_t pairs_needed_for(std::size_t rows);

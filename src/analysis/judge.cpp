@@ -17,7 +17,7 @@ constexpr double rounding = 1e-9;
 
 bool ran_in_pairs(const Readings& base, const Readings& candidate) {
   return std::equal(base.begin(), base.end(), candidate.begin(), candidate.end(), [](Reading a, Reading b) {
-    return a.launch == b.launch && a.launch.starts_with(Dataset::pair_prefix);
+    return a.launch == b.launch && a.launch.starts_with(ResultSet::pair_prefix);
   });
 }
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <optional>
 
-#include "analysis/dataset.hpp"
 #include "analysis/rank_tests.hpp"
+#include "analysis/result_set.hpp"
 
 namespace fabmark {
 

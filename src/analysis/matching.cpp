@@ -8,9 +8,9 @@
 namespace fabmark {
 namespace {
 
-bool never_gives(const Dataset& side, Trait trait) {
+bool never_gives(const ResultSet& side, Trait trait) {
   return std::all_of(side.points().begin(), side.points().end(),
-                     [&](const Dataset::Entry& entry) { return entry.first[trait].empty(); });
+                     [&](const ResultSet::Entry& entry) { return entry.first[trait].empty(); });
 }
 
 std::string words_missing_from(std::string_view text, std::string_view other) {
@@ -37,7 +37,7 @@ std::string differences_between(const PointKey& base, const PointKey& candidate)
   return text;
 }
 
-std::vector<Match> match_equal_keys(const Dataset& base, const Dataset& candidate) {
+std::vector<Match> match_equal_keys(const ResultSet& base, const ResultSet& candidate) {
   std::vector<Match> matches;
   auto before = base.points().begin();
   auto after = candidate.points().begin();
@@ -67,7 +67,7 @@ void for_each_near_match(std::vector<Match>& matches, Traits loose, const Visit&
 
 }  // namespace
 
-std::vector<Match> match_points(const Dataset& base, const Dataset& candidate, Traits ignored) {
+std::vector<Match> match_points(const ResultSet& base, const ResultSet& candidate, Traits ignored) {
   std::vector<Match> matches = match_equal_keys(base, candidate);
 
   ignored.add(Trait::settings);

@@ -3,19 +3,19 @@
 #include <string>
 #include <vector>
 
-#include "analysis/dataset.hpp"
+#include "analysis/result_set.hpp"
 
 namespace fabmark {
 
 /// A point of BASE and its counterpart in NEW. One of them is null if there is none.
 struct Match {
-  const Dataset::Entry* base = nullptr;
-  const Dataset::Entry* candidate = nullptr;
+  const ResultSet::Entry* base = nullptr;
+  const ResultSet::Entry* candidate = nullptr;
   std::string note;  ///< how the two differ, or what comes closest to one that is missing
 };
 
 /// Matches equal keys first. What is left is matched, where only one way fits, in spite of its settings, of
 /// the `ignored` traits, and of any trait that one side never gives. Interval rows are left out.
-std::vector<Match> match_points(const Dataset& base, const Dataset& candidate, Traits ignored);
+std::vector<Match> match_points(const ResultSet& base, const ResultSet& candidate, Traits ignored);
 
 }  // namespace fabmark

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "analysis/dataset.hpp"
+#include "analysis/result_set.hpp"
 
 // Launches are compared by the logarithm of their cost, so that a difference is a ratio and higher is worse.
 namespace fabmark {

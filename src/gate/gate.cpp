@@ -100,8 +100,8 @@ Gate::Gate(const GateOptions& options) : options_(options) {
 }
 
 ExitStatus Gate::judge(const std::string& base, const std::string& candidate) {
-  auto loading = std::async(std::launch::async, Dataset::load, candidate);
-  const Dataset before = Dataset::load(base);
+  auto loading = std::async(std::launch::async, ResultSet::load, candidate);
+  const ResultSet before = ResultSet::load(base);
   const Comparison comparison = compare(before, loading.get(), options_.compare);
 
   for (std::size_t i = 0; i < files_.size(); ++i) {

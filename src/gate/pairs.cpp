@@ -49,9 +49,9 @@ std::string last_lines_of(const fs::path& path) {
 }
 
 /// On a terminal it rewrites one line; in a log it adds a line for each pair.
-class Progress {
+class ProgressLine {
  public:
-  ~Progress() {
+  ~ProgressLine() {
     if (on_terminal_) std::fputs("\r\033[K", stderr);
   }
 
@@ -81,8 +81,8 @@ std::size_t launch_once(Launcher& launcher, const std::string& command, const fs
   std::string trouble = fmt::format("exited with status {}", *status);
   try {
     // A benchmark that finds wrong data fails, and its rows then fail the gate.
-    const Dataset results = Dataset::load(out);
-    const auto is_wrong = [](const Dataset::Entry& entry) { return entry.second.wrong; };
+    const ResultSet results = ResultSet::load(out);
+    const auto is_wrong = [](const ResultSet::Entry& entry) { return entry.second.wrong; };
     if (*status == 0 || std::any_of(results.points().begin(), results.points().end(), is_wrong)) {
       if (fs::is_empty(err)) fs::remove(err);
       return results.points().size();
@@ -106,7 +106,7 @@ std::array<fs::path, 2> run_pairs(const std::array<std::string, 2>& commands, co
   Launcher launcher(watchdog, options.timeout);
   const fs::path folder = make_result_folder(options.folder);
   tell_user(fmt::format("results are kept in {}", folder.string()));
-  const Progress progress;
+  const ProgressLine progress;
   std::random_device coin;
   std::size_t pairs = options.pairs.value_or(fewest_pairs);
   for (std::size_t pair = 1; pair <= pairs; ++pair) {
@@ -116,7 +116,7 @@ std::array<fs::path, 2> run_pairs(const std::array<std::string, 2>& commands, co
       const std::string who = fmt::format("the {} command of pair {}", side_names[side], pair);
       watchdog.set_phase(who);
       const fs::path out =
-          folder / side_folders[side] / fmt::format("{}{:03}.txt", Dataset::pair_prefix, pair);
+          folder / side_folders[side] / fmt::format("{}{:03}.txt", ResultSet::pair_prefix, pair);
       const std::size_t rows = launch_once(launcher, commands[side], out, who);
       if (!options.pairs) pairs = std::max(pairs, pairs_needed_for(rows) + spare_pairs);
     }

@@ -1,3 +1,3 @@
 fabmark_component(links
-  SOURCES crew.cpp findings.cpp links.cpp probe.cpp rounds.cpp survey.cpp
+  SOURCES crew.cpp link_report.cpp links.cpp probe.cpp rounds.cpp survey.cpp surveyor.cpp
   USES fabmark_analysis fabmark_job)

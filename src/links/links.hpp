@@ -8,6 +8,10 @@
 
 namespace fabmark {
 
+/// Where nodes share cores, a healthy link's speed halves or doubles as the scheduler moves its two ends.
+inline constexpr double usual_threshold_percent = 100 * (1 - LinkStandard().least_share);
+inline constexpr double crowded_threshold_percent = 60;
+
 struct LinksOptions {
   JobOptions job{.routing = Routing::through_rank_0};
   SweepOptions sweep{.effort = {.duration = std::chrono::milliseconds(100)}};

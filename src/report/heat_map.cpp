@@ -117,7 +117,7 @@ class HeatMap {
 
 }  // namespace
 
-std::string links_section(const Dataset& run, const std::string& title) {
+std::string links_section(const ResultSet& run, const std::string& title) {
   std::vector<LinkValue> links;
   std::set<std::string, HostOrder> hosts;
   std::set<std::string, HostOrder> named;

@@ -48,7 +48,7 @@ std::string verdict_section(const Comparison& comparison, const std::vector<std:
   return fmt::format("<section>{}</section>\n", html);
 }
 
-std::string verdicts_if_any(std::span<const Dataset> runs, const CompareOptions& options) {
+std::string verdicts_if_any(std::span<const ResultSet> runs, const CompareOptions& options) {
   if (runs.size() != 2) return "";
   try {
     return verdict_section(compare(runs[0], runs[1], options), run_names(runs));
@@ -72,7 +72,7 @@ std::string environment_cell(std::string_view column, const std::set<std::string
   return fmt::format("<td class=\"prose\">{}</td>", html);
 }
 
-std::string environment_section(const Dataset& run, const std::string& title) {
+std::string environment_section(const ResultSet& run, const std::string& title) {
   std::string rows = fmt::format("<tr><th>file</th>{}</tr>\n<tr><th>launches</th><td>{}</td></tr>\n",
                                  element("td", run.name(), "prose"), run.launches());
   for (const auto& [column, values] : run.environment()) {
@@ -83,7 +83,7 @@ std::string environment_section(const Dataset& run, const std::string& title) {
 
 }  // namespace
 
-std::string report_page(std::span<const Dataset> runs, const std::string& title,
+std::string report_page(std::span<const ResultSet> runs, const std::string& title,
                         const CompareOptions& options) {
   const std::vector<std::string> names = run_names(runs);
   const auto heading = [&](std::string_view what, std::size_t run) {

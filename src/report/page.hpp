@@ -8,7 +8,7 @@
 namespace fabmark {
 
 /// One HTML page that loads nothing and runs no script. Two runs are also compared, the first as BASE.
-std::string report_page(std::span<const Dataset> runs, const std::string& title,
+std::string report_page(std::span<const ResultSet> runs, const std::string& title,
                         const CompareOptions& options);
 
 }  // namespace fabmark

@@ -4,9 +4,8 @@
 #include <functional>
 
 #include "analysis/row_costs.hpp"
-#include "analysis/verdict_words.hpp"
-#include "core/text.hpp"
 #include "report/chart.hpp"
+#include "report/figure_table.hpp"
 #include "report/html.hpp"
 #include "report/series.hpp"
 
@@ -15,10 +14,9 @@ namespace {
 
 /// A browser labours under more.
 constexpr std::size_t most_cards = 300;
-constexpr std::size_t most_table_rows = 2000;
 
 /// Sets y, low and high, or gives nothing if the point lacks the figure.
-using MarkOf = std::function<std::optional<Chart::Mark>(const Series&, const Dataset::Entry&)>;
+using MarkOf = std::function<std::optional<Chart::Mark>(const Series&, const ResultSet::Entry&)>;
 
 std::optional<double> figure_of(const Point& point, std::string_view metric) {
   return point.median(metric_named(metric));
@@ -29,7 +27,7 @@ std::optional<Chart::Mark> bare_mark(std::optional<double> y) {
   return Chart::Mark{.y = *y, .low = *y, .high = *y};
 }
 
-std::optional<Chart::Mark> time_mark(const Series& /*series*/, const Dataset::Entry& entry) {
+std::optional<Chart::Mark> time_mark(const Series& /*series*/, const ResultSet::Entry& entry) {
   const Point& point = entry.second;
   const auto median = figure_of(point, "p50_us");
   auto mark = bare_mark(median ? median : figure_of(point, "mean_us"));
@@ -40,7 +38,7 @@ std::optional<Chart::Mark> time_mark(const Series& /*series*/, const Dataset::En
   return mark;
 }
 
-std::optional<Chart::Mark> bandwidth_mark(const Series& /*series*/, const Dataset::Entry& entry) {
+std::optional<Chart::Mark> bandwidth_mark(const Series& /*series*/, const ResultSet::Entry& entry) {
   const std::vector<double> rates = values_of(entry.second.readings(metric_named("mb_per_s")));
   if (rates.empty() || entry.first.bytes == 0U) return std::nullopt;
   const auto [low, high] = std::minmax_element(rates.begin(), rates.end());
@@ -49,9 +47,9 @@ std::optional<Chart::Mark> bandwidth_mark(const Series& /*series*/, const Datase
 }
 
 /// How many times faster a point is than the one at its place in `reference`.
-std::optional<Chart::Mark> speedup_mark(const Dataset::Entry& entry, const Series* reference) {
+std::optional<Chart::Mark> speedup_mark(const ResultSet::Entry& entry, const Series* reference) {
   if (reference == nullptr) return std::nullopt;
-  const auto place = [](const Dataset::Entry* one) { return std::tie(one->first.bytes, one->first.step); };
+  const auto place = [](const ResultSet::Entry* one) { return std::tie(one->first.bytes, one->first.step); };
   const auto other = std::lower_bound(reference->points.begin(), reference->points.end(), &entry,
                                       [&](auto* a, auto* b) { return place(a) < place(b); });
   if (other == reference->points.end() || place(*other) != place(&entry)) return std::nullopt;
@@ -72,15 +70,15 @@ class Card {
   }
 
   std::string charts(const std::string& first_run) const {
-    const auto objective = [](const Series&, const Dataset::Entry& entry) {
+    const auto objective = [](const Series&, const ResultSet::Entry& entry) {
       return bare_mark(figure_of(entry.second, "objective"));
     };
-    const auto over_mpi = [this](const Series& series, const Dataset::Entry& entry) {
+    const auto over_mpi = [this](const Series& series, const ResultSet::Entry& entry) {
       if (series.key[Trait::backend] == "mpi") return std::optional<Chart::Mark>();
       const auto measured = bare_mark(figure_of(entry.second, "speedup"));
       return measured ? measured : speedup_mark(entry, mpi_beside(series));
     };
-    const auto over_first_run = [this](const Series& series, const Dataset::Entry& entry) {
+    const auto over_first_run = [this](const Series& series, const ResultSet::Entry& entry) {
       return speedup_mark(entry, series.run == 0 ? nullptr : twin_in_first_run(series));
     };
     return draw({.title = "Objective", .y_scale = Scale::linear}, objective) +
@@ -106,7 +104,7 @@ class Card {
     chart.x_title = section_.by_step ? "step" : "bytes";
     for (const Series& series : series_) {
       Chart::Line line{series.name, chart.lines.size()};
-      for (const Dataset::Entry* entry : series.points) {
+      for (const ResultSet::Entry* entry : series.points) {
         auto mark = mark_of(series, *entry);
         if (!mark) continue;
         mark->x =
@@ -140,48 +138,6 @@ class Card {
   std::span<const Series> series_;
 };
 
-class FigureTable {
- public:
-  void add(const std::string& prefix, std::span<const Series> all) {
-    for (const Series& series : all) {
-      for (const Dataset::Entry* entry : series.points) {
-        if (++rows_ <= most_table_rows) add_row(prefix, series, *entry);
-      }
-    }
-  }
-
-  bool empty() const { return rows_ == 0; }
-
-  std::string html() const {
-    std::string titles = element("th", "row");
-    for (const std::string_view name : shown) titles += element("th", name, "figure");
-    const std::string more =
-        rows_ > most_table_rows
-            ? element("p", fmt::format("{} more rows are not shown.", rows_ - most_table_rows))
-            : "";
-    return scrolling_table(fmt::format("<tr>{}<th>note</th></tr>\n{}", titles, body_)) + more;
-  }
-
- private:
-  static constexpr std::array shown{"mean_us", "min_us", "p50_us", "p99_us", "max_us", "mb_per_s"};
-
-  void add_row(std::string name, const Series& series, const Dataset::Entry& entry) {
-    append_word(name, series.name);
-    if (series.key[Trait::algorithm].empty()) append_word(name, entry.first[Trait::algorithm]);
-    append_word(name, describe({.bytes = entry.first.bytes, .step = entry.first.step}));
-    body_ += "<tr>" + element("td", name);
-    for (const std::string_view metric : shown) {
-      const auto figure = figure_of(entry.second, metric);
-      body_ += element("td", figure ? figure_text(*figure) : "", "figure");
-    }
-    body_ += (entry.second.wrong ? element("td", "wrong data", "wrong") : element("td", entry.second.note)) +
-             "</tr>\n";
-  }
-
-  std::string body_;
-  std::size_t rows_ = 0;
-};
-
 std::string card_html(const Section& section, const Card& card, const std::string& first_run) {
   FigureTable figures;
   figures.add("", card.series());
@@ -198,7 +154,7 @@ std::string card_html(const Section& section, const Card& card, const std::strin
 
 }  // namespace
 
-std::string benchmark_sections(std::span<const Dataset> runs) {
+std::string benchmark_sections(std::span<const ResultSet> runs) {
   const std::string first_run = run_names(runs).front();
   std::string html;
   FigureTable single_points;

@@ -3,12 +3,12 @@
 #include <span>
 #include <string>
 
-#include "analysis/dataset.hpp"
+#include "analysis/result_set.hpp"
 
 namespace fabmark {
 
 /// A section of charts for each benchmark, with its runs, providers and back ends overlaid. Benchmarks that
 /// were run at one size only share a table.
-std::string benchmark_sections(std::span<const Dataset> runs);
+std::string benchmark_sections(std::span<const ResultSet> runs);
 
 }  // namespace fabmark

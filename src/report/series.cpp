@@ -15,10 +15,10 @@ namespace {
 const Traits overlaid{Trait::provider, Trait::backend, Trait::algorithm, Trait::settings};
 using Sections = std::map<std::pair<PointKey, bool>, std::vector<Series>>;
 
-void add_series(const Dataset& run, std::size_t number, bool by_step, Sections& sections) {
-  std::vector<const Dataset::Entry*> entries;
+void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections& sections) {
+  std::vector<const ResultSet::Entry*> entries;
   std::vector<const PointKey*> keys;
-  for (const Dataset::Entry& entry : run.points()) {
+  for (const ResultSet::Entry& entry : run.points()) {
     if (entry.first.step.has_value() != by_step || LinkVariant::of(entry.first)) continue;
     entries.push_back(&entry);
     keys.push_back(&entry.first);
@@ -56,11 +56,11 @@ Section named_section(std::vector<Series> all, bool by_step, const std::vector<s
 
 }  // namespace
 
-std::vector<std::string> run_names(std::span<const Dataset> runs) {
+std::vector<std::string> run_names(std::span<const ResultSet> runs) {
   std::vector<std::string> labels;
   std::vector<std::string> files;
   std::vector<std::string> paths;
-  for (const Dataset& run : runs) {
+  for (const ResultSet& run : runs) {
     const auto label = run.environment().find("label");
     const bool has_label = label != run.environment().end() && label->second.size() == 1;
     const std::string file = std::filesystem::path(run.name()).filename();
@@ -74,7 +74,7 @@ std::vector<std::string> run_names(std::span<const Dataset> runs) {
   return distinct(labels) ? labels : (distinct(files) ? files : paths);
 }
 
-std::vector<Section> sections_of(std::span<const Dataset> runs) {
+std::vector<Section> sections_of(std::span<const ResultSet> runs) {
   Sections unnamed;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     for (const bool by_step : {false, true}) add_series(runs[i], i, by_step, unnamed);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/dataset.hpp"
+#include "analysis/result_set.hpp"
 
 // How the points of some runs are sorted into the lines and sections of a report.
 namespace fabmark {
@@ -15,7 +15,7 @@ struct Series {
   std::size_t run;
   PointKey key;
   std::string name;  ///< what sets it apart in its section
-  std::vector<const Dataset::Entry*> points;
+  std::vector<const ResultSet::Entry*> points;
 };
 
 struct Section {
@@ -25,9 +25,9 @@ struct Section {
 };
 
 /// For each run, its label if that tells it from the others, or else the name of its file.
-std::vector<std::string> run_names(std::span<const Dataset> runs);
+std::vector<std::string> run_names(std::span<const ResultSet> runs);
 
 /// A section for each benchmark, variant, type and number of ranks. The rows of fabmark-links are left out.
-std::vector<Section> sections_of(std::span<const Dataset> runs);
+std::vector<Section> sections_of(std::span<const ResultSet> runs);
 
 }  // namespace fabmark

@@ -10,7 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace fabmark;
   using namespace fabmark::fuzz;
   allow_refusal([&] {
-    std::array sides{Dataset("base"), Dataset("new")};
+    std::array sides{ResultSet("base"), ResultSet("new")};
     std::size_t rows = 0;
     read_results(as_text(data, size), "file", [&](const Result& row) { sides[rows++ % 2].add(row); });
     require(report_page(sides, "title", {}).find("<script") == std::string::npos);

@@ -20,9 +20,9 @@ struct Simulation {
   std::string launch_prefix = "r";
   std::function<double(std::size_t row, std::size_t launch)> factor = [](auto, auto) { return 1.0; };
 
-  Dataset run(std::mt19937& random) const {
+  ResultSet run(std::mt19937& random) const {
     std::lognormal_distribution<double> jitter(0, noise);
-    Dataset side("side");
+    ResultSet side("side");
     for (std::size_t launch = 0; launch < launches; ++launch) {
       Result result{.benchmark = "pingpong"};
       result.run_id = launch_prefix + std::to_string(launch);
@@ -38,7 +38,7 @@ struct Simulation {
 
 Comparison simulated(const Simulation& base, const Simulation& candidate, unsigned seed = 1) {
   std::mt19937 random(seed);
-  const Dataset before = base.run(random);
+  const ResultSet before = base.run(random);
   return compare(before, candidate.run(random), {});
 }
 
@@ -49,7 +49,7 @@ int failures_in(unsigned trials, const Simulation& candidate) {
 }
 
 Comparison compared(std::string_view base, std::string_view candidate, const CompareOptions& options = {}) {
-  std::array sides{Dataset("base"), Dataset("new")};
+  std::array sides{ResultSet("base"), ResultSet("new")};
   for (const Result& row : rows_in(base)) sides[0].add(row);
   for (const Result& row : rows_in(candidate)) sides[1].add(row);
   return compare(sides[0], sides[1], options);

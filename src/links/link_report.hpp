@@ -9,9 +9,9 @@
 namespace fabmark {
 
 /// A survey and its diagnosis, put into words and rows.
-class Findings {
+class LinkReport {
  public:
-  Findings(const Survey& survey, const LinkStandard& standard, Diagnosis diagnosis);
+  LinkReport(const Survey& survey, const LinkStandard& standard, Diagnosis diagnosis);
 
   bool healthy() const { return diagnosis_.healthy(); }
 

@@ -1,4 +1,4 @@
-#include "links/findings.hpp"
+#include "links/link_report.hpp"
 
 #include <algorithm>
 
@@ -7,14 +7,14 @@
 
 namespace fabmark {
 
-Findings::Findings(const Survey& survey, const LinkStandard& standard, Diagnosis diagnosis)
+LinkReport::LinkReport(const Survey& survey, const LinkStandard& standard, Diagnosis diagnosis)
     : survey_(survey), standard_(standard), diagnosis_(std::move(diagnosis)) {}
 
-bool Findings::is_named(LinkEnds ends) const {
+bool LinkReport::is_named(LinkEnds ends) const {
   return std::binary_search(diagnosis_.links.begin(), diagnosis_.links.end(), ends);
 }
 
-Result Findings::row(const Sounding& sounding, LinkFigure figure) const {
+Result LinkReport::row(const Sounding& sounding, LinkFigure figure) const {
   const LinkEnds ends = sounding.ends;
   const LinkFigures figures = sounding.figures.value_or(LinkFigures{});
   auto row = with_figures_of<Result>(figure == LinkFigure::latency ? figures.latency : figures.bandwidth);
@@ -32,7 +32,7 @@ Result Findings::row(const Sounding& sounding, LinkFigure figure) const {
   return row;
 }
 
-std::string Findings::matrix_text(LinkFigure figure) const {
+std::string LinkReport::matrix_text(LinkFigure figure) const {
   const std::vector<std::string>& hosts = survey_.hosts();
   std::size_t width = 0;
   for (const std::string& host : hosts) width = std::max(width, host.size());
@@ -55,14 +55,14 @@ std::string Findings::matrix_text(LinkFigure figure) const {
   return text + "\n\n";
 }
 
-std::string Findings::symptom_of(LinkEnds ends) const {
+std::string LinkReport::symptom_of(LinkEnds ends) const {
   const LinkState& link = survey_.matrix()[ends];
   if (link.unreachable) return fmt::format("unreachable ({})", survey_.best().at(ends).failure);
   if (standard_.is_narrow(link)) return fmt::format("{} MB/sec", figure_text(*link.mb_per_s));
   return fmt::format("{} usec", figure_text(link.latency_us.value_or(0)));
 }
 
-std::string Findings::line_for(const SlowNode& slow) const {
+std::string LinkReport::line_for(const SlowNode& slow) const {
   const auto is_witness = [&](const auto& entry) {
     const LinkState& link = survey_.matrix()[entry.first];
     return slow.explains(entry.first) && standard_.is_slow(link) && link.tries_alone > 0;
@@ -73,7 +73,7 @@ std::string Findings::line_for(const SlowNode& slow) const {
                      survey_.name(witness), symptom_of(witness));
 }
 
-std::string Findings::text() const {
+std::string LinkReport::text() const {
   constexpr std::size_t most_columns = 64;
   std::string text = survey_.hosts().size() > most_columns
                          ? "The matrix is too wide to print: fabmark-report draws it from --csv.\n"
@@ -94,12 +94,12 @@ std::string Findings::text() const {
   return healthy() ? text + "Nothing is slow.\n" : text;
 }
 
-std::string Findings::slow_nodes_json() const {
+std::string LinkReport::slow_nodes_json() const {
   const auto host = [this](const SlowNode& slow) { return json_string(survey_.hosts()[slow.node]); };
   return fmt::format("[{}]", joined(diagnosis_.nodes, ", ", host));
 }
 
-std::string Findings::slow_links_json() const {
+std::string LinkReport::slow_links_json() const {
   std::string items;
   for (const LinkEnds ends : diagnosis_.links) {
     if (ends.to < ends.from && is_named({ends.to, ends.from})) continue;

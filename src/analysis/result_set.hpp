@@ -45,7 +45,7 @@ struct Point {
 };
 
 /// The results of some launches: one side of a comparison, or one run in a report.
-class Dataset {
+class ResultSet {
  public:
   using Points = std::map<PointKey, Point>;
   using Entry = Points::value_type;
@@ -56,12 +56,12 @@ class Dataset {
   /// A launch whose name starts with this ran next to the launch of the same name on the other side.
   static constexpr std::string_view pair_prefix = "pair-";
 
-  explicit Dataset(std::string name) : name_(std::move(name)) {}
-  Dataset(Dataset&&) = default;
-  Dataset& operator=(Dataset&&) = default;
+  explicit ResultSet(std::string name) : name_(std::move(name)) {}
+  ResultSet(ResultSet&&) = default;
+  ResultSet& operator=(ResultSet&&) = default;
 
   /// Reads a file or a folder. A file whose name starts with `pair_prefix` is one launch.
-  static Dataset load(const std::filesystem::path& path);
+  static ResultSet load(const std::filesystem::path& path);
 
   void add(const Result& row) { add(row, row.run_id); }
 
@@ -77,7 +77,7 @@ class Dataset {
   std::string name_;
   Points points_;
   Environment environment_;
-  std::set<std::string> launches_;  ///< samples point into it, so a Dataset is never copied
+  std::set<std::string> launches_;  ///< samples point into it, so a ResultSet is never copied
   std::uint64_t rows_ = 0;
 };
 

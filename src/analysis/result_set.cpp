@@ -1,4 +1,4 @@
-#include "analysis/dataset.hpp"
+#include "analysis/result_set.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -37,17 +37,17 @@ std::size_t Point::count(const Metric& metric) const {
   return static_cast<std::size_t>(std::count_if(samples.begin(), samples.end(), has_it));
 }
 
-Dataset Dataset::load(const std::filesystem::path& path) {
-  Dataset dataset(path.string());
+ResultSet ResultSet::load(const std::filesystem::path& path) {
+  ResultSet results(path.string());
   for (const std::filesystem::path& file : result_files(path)) {
     const bool is_pair = file.filename().string().starts_with(pair_prefix);
     const std::string pair = file.stem() / file.parent_path().lexically_relative(path);
-    read_result_file(file, [&](const Result& row) { dataset.add(row, is_pair ? pair : row.run_id); });
+    read_result_file(file, [&](const Result& row) { results.add(row, is_pair ? pair : row.run_id); });
   }
-  return dataset;
+  return results;
 }
 
-void Dataset::add(const Result& row, const std::string& launch) {
+void ResultSet::add(const Result& row, const std::string& launch) {
   if (++rows_ > max_result_rows) {
     fail<UsageError>("'{}' has more than the limit of {} rows; compare it in parts", name_, max_result_rows);
   }
@@ -66,7 +66,7 @@ void Dataset::add(const Result& row, const std::string& launch) {
   }
 }
 
-void Dataset::note_environment(const Result& row) {
+void ResultSet::note_environment(const Result& row) {
   static constexpr auto columns = std::to_array<std::pair<std::string_view, std::string Launch::*>>({
       {"label", &Launch::label},
       {"hosts", &Launch::hosts},
