@@ -1,5 +1,6 @@
 #include "core/host.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -30,5 +31,17 @@ std::string host_name() {
 std::string cpu_model() { return kernel_field("/proc/cpuinfo", "model name"); }
 
 std::string cpu_binding() { return kernel_field("/proc/self/status", "Cpus_allowed_list"); }
+
+std::string boot_id() {
+  std::string id;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+  return id;
+}
+
+std::uint64_t pid_namespace() {
+  struct stat link {};
+  stat("/proc/self/ns/pid", &link);
+  return link.st_ino;
+}
 
 }  // namespace fabmark

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 // What the kernel says of this machine and this process.
@@ -10,5 +11,11 @@ std::string cpu_model();
 
 /// The CPUs that this process may run on, as "0-3,8".
 std::string cpu_binding();
+
+/// Equal for processes under one kernel, whatever their containers and host names.
+std::string boot_id();
+
+/// Under one kernel, equal for processes that mean the same by a process id.
+std::uint64_t pid_namespace();
 
 }  // namespace fabmark

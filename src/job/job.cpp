@@ -1,10 +1,9 @@
 #include "job/job.hpp"
 
-#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <set>
 #include <thread>
 
@@ -14,6 +13,7 @@
 #include "job/launcher.hpp"
 #include "job/liveness.hpp"
 #include "job/roll_call.hpp"
+#include "transport/shm_files.hpp"
 
 namespace fabmark {
 namespace {
@@ -54,15 +54,6 @@ bool parse_on_every_rank(CommandLine& command_line) {
   } catch (const UsageError&) {
     if (launcher_rank() != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1500));
     throw;
-  }
-}
-
-/// The shm provider's files, for a job that ends before its endpoints have met.
-void remove_own_shared_memory() {
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator("/dev/shm", ignored)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(fmt::format("{}:{}:", getpid(), getuid()))) shm_unlink(name.c_str());
   }
 }
 
@@ -185,7 +176,8 @@ ExitStatus run_job(CommandLine& command_line, const JobOptions& options,
                    const std::function<void(Job&)>& body) {
   if (!parse_on_every_rank(command_line)) return ExitStatus::success;
   Watchdog watchdog;
-  const Watchdog::Hook tidy = watchdog.on_end(remove_own_shared_memory);
+  // For a job that ends before its endpoints have met.
+  const Watchdog::Hook tidy = watchdog.on_end([] { remove_shm_files_of(getpid()); });
   start_mpi(watchdog, options.fabric.timeout);
 
   std::optional<Job> job;

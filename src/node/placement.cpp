@@ -2,16 +2,15 @@
 
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <fstream>
 #include <functional>
 #include <map>
 #include <memory>
 #include <string>
 
 #include "core/error.hpp"
+#include "core/host.hpp"
 
 namespace fabmark {
 namespace {
@@ -64,14 +63,9 @@ std::optional<int> nth_core(const cpu_set_t& cores, int n) {
 }  // namespace
 
 Whereabouts Whereabouts::of_this_process(std::string_view host) {
-  std::string boot_id;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot_id;
-  struct stat pid_namespace {};
-  stat("/proc/self/ns/pid", &pid_namespace);
-
   const std::hash<std::string> hash;
-  Whereabouts here{.machine = hash(boot_id),
-                   .node = hash(fmt::format("{} {} {}", boot_id, host, pid_namespace.st_ino)),
+  Whereabouts here{.machine = hash(boot_id()),
+                   .node = hash(fmt::format("{} {} {}", boot_id(), host, pid_namespace())),
                    .socket = -1,
                    .cache_bytes = usual_cache_bytes,
                    .cache_cores = CPU_SETSIZE};

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "cli/program.hpp"
-#include "twohost/rendezvous.hpp"
+#include "transport/shm_files.hpp"
 
 namespace fabmark {
 namespace {
@@ -44,7 +44,7 @@ void Child::stop() {
   if (pid == 0) return;
   kill(pid, SIGKILL);
   waitpid(pid, nullptr, 0);
-  remove_shared_memory_of(pid);
+  remove_shm_files_of(pid);
 }
 
 }  // namespace fabmark

@@ -7,6 +7,7 @@
 #include "cli/program.hpp"
 #include "twohost/child.hpp"
 #include "twohost/client.hpp"
+#include "twohost/provider_choice.hpp"
 #include "twohost/server.hpp"
 
 namespace fabmark {
@@ -74,11 +75,7 @@ ExitStatus run_against_host(const CommandLine& command_line, const TwoHostOption
   Watchdog watchdog;
   Reporter reporter(options.output, watchdog);
   // A request that this side cannot meet should not have to wait for a server.
-  Requirement need = requirement_of(options.plan);
-  need.provider = options.fabric.provider;
-  need.fabric = options.fabric.fabric;
-  need.domain = options.fabric.domain;
-  require_providers(need);
+  require_providers(requirement_of(options.plan, options.fabric));
 
   watchdog.set_phase("connecting");
   std::optional<Socket> socket;

@@ -1,30 +1,16 @@
 #include "twohost/rendezvous.hpp"
 
 #include <sys/socket.h>
-#include <sys/stat.h>
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 #include <thread>
 
 #include "core/host.hpp"
+#include "transport/shm_files.hpp"
+#include "twohost/provider_choice.hpp"
 
 namespace fabmark {
 namespace {
-
-/// Two containers on one host may have neither the same /dev/shm nor the same process ids.
-std::string machine_identity() {
-  std::string boot;
-  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
-  struct stat shm {};
-  struct stat pids {};
-  stat("/dev/shm", &shm);
-  stat("/proc/self/ns/pid", &pids);
-  return fmt::format("{} {}.{} {} {}", boot, shm.st_dev, shm.st_ino, pids.st_ino, getuid());
-}
-
-bool is_ipv6(const std::string& ip) { return ip.find(':') != std::string::npos; }
 
 /// Filling, checking or copying gigabytes takes seconds in which nothing completes.
 Duration allowance_for(const RunPlan& plan) {
@@ -44,19 +30,8 @@ std::string fabric_error_of(const std::function<void()>& step) {
 
 }  // namespace
 
-void remove_shared_memory_of(std::uint64_t pid) {
-  // A process that has died but not been reaped has no memory map.
-  const bool alive = std::ifstream(fmt::format("/proc/{}/maps", pid)).get() != EOF;
-  if (alive && pid != static_cast<std::uint64_t>(getpid())) return;
-  const std::string prefix = fmt::format("{}:{}:", pid, getuid());
-  std::error_code ignored;
-  for (const auto& file : std::filesystem::directory_iterator("/dev/shm", ignored)) {
-    if (file.path().filename().string().starts_with(prefix)) std::filesystem::remove(file.path(), ignored);
-  }
-}
-
 void Rendezvous::meet(const RunPlan& plan, std::optional<std::uint64_t> max_memory) {
-  const Host own{host_name(), machine_identity(), static_cast<std::uint64_t>(getpid()), cpu_binding(),
+  const Host own{host_name(), shm_scope(), static_cast<std::uint64_t>(getpid()), cpu_binding(),
                  libfabric_version()};
   peer_ = control_.exchange(own);
   control_.set_peer_name(peer_.name);
@@ -68,11 +43,13 @@ void Rendezvous::meet(const RunPlan& plan, std::optional<std::uint64_t> max_memo
       shutdown(control_.socket().fd(), SHUT_WR);
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
     }
-    remove_shared_memory_of(getpid());
-    if (same_machine_) remove_shared_memory_of(peer_.pid);
+    remove_shm_files_of(getpid());
+    if (same_machine_) remove_shm_files_of(peer_.pid);
   });
 
-  const std::vector<Provider> providers = common_providers(plan);
+  // Each libfabric release lays its shared memory out in its own way.
+  const bool share_memory = same_machine_ && peer_.libfabric_version == own.libfabric_version;
+  const std::vector<Provider> providers = common_providers(control_, options_, plan, share_memory);
   for (const Provider& provider : providers) {
     const std::string error = attempt(provider, plan, max_memory);
     if (error.empty()) return;
@@ -81,60 +58,6 @@ void Rendezvous::meet(const RunPlan& plan, std::optional<std::uint64_t> max_memo
     passed_over_.push_back(error);
     close();
   }
-}
-
-std::vector<Provider> Rendezvous::own_providers(const RunPlan& plan) const {
-  const FabricOptions& fabric = options_.fabric;
-  const std::string& own = control_.socket().own_address().ip;
-  const std::string& peer = control_.socket().peer_address().ip;
-  Requirement need = requirement_of(plan);
-  need.provider = fabric.provider;
-  need.fabric = fabric.fabric;
-  need.domain = fabric.domain;
-  need.address = own;
-  // Network namespaces share memory, but whoever runs between them means to measure their link.
-  // Each libfabric release lays its shared memory out in its own way.
-  need.shared_memory = same_machine_ && peer_.libfabric_version == libfabric_version() &&
-                       (own == peer || own.starts_with("127.") || !fabric.provider.empty());
-
-  std::vector<Provider> found = find_providers(need);
-  const bool chose_interface = !fabric.domain.empty() || !fabric.fabric.empty();
-  if (found.empty() && chose_interface && !options_.local) {
-    need.address.clear();
-    found = find_providers(need);
-    std::stable_partition(found.begin(), found.end(),
-                          [&](const Provider& p) { return is_ipv6(p.address()) == is_ipv6(own); });
-  }
-  if (options_.local && fabric.provider.empty()) {
-    std::erase_if(found, [](const Provider& p) { return !p.is_shared_memory() && !p.uses_kernel_sockets(); });
-  }
-  if (found.empty()) throw UsageError(explain_no_provider(need));
-  return found;
-}
-
-std::vector<Provider> Rendezvous::common_providers(const RunPlan& plan) {
-  const std::vector<Provider> own = own_providers(plan);
-  const auto named = [&](const std::string& name) {
-    return std::find_if(own.begin(), own.end(), [&](const Provider& p) { return p.name() == name; });
-  };
-  Offer offer;
-  for (const Provider& provider : own) {
-    if (&*named(provider.name()) == &provider) offer.providers.push_back(provider.name());
-  }
-  const Offer theirs = control_.exchange(offer);
-  const bool client = control_.side() == Side::client;
-  const std::vector<std::string>& clients = (client ? offer : theirs).providers;
-  const std::vector<std::string>& servers = (client ? theirs : offer).providers;
-
-  std::vector<Provider> common;
-  for (const std::string& name : clients) {
-    if (std::find(servers.begin(), servers.end(), name) != servers.end()) common.push_back(*named(name));
-  }
-  if (common.empty()) {
-    fail<UsageError>("-p: no provider suits both sides: the client can use {}, and the server {}",
-                     joined(clients, ", "), joined(servers, ", "));
-  }
-  return common;
 }
 
 std::string Rendezvous::attempt(const Provider& provider, const RunPlan& plan,

@@ -39,8 +39,6 @@ class Rendezvous {
   const std::vector<std::string>& passed_over() const { return passed_over_; }
 
  private:
-  std::vector<Provider> own_providers(const RunPlan& plan) const;
-  std::vector<Provider> common_providers(const RunPlan& plan);
   std::string attempt(const Provider& provider, const RunPlan& plan, std::optional<std::uint64_t> max_memory);
   void connect(const Opened& theirs, std::optional<std::uint64_t> max_memory);
   void close();
@@ -58,8 +56,5 @@ class Rendezvous {
   std::unique_ptr<Loop> loop_;
   Watchdog::Hook tidy_;
 };
-
-/// Removes the files that the shm provider has left for this process, or for one that is dead.
-void remove_shared_memory_of(std::uint64_t pid);
 
 }  // namespace fabmark

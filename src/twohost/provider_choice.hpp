@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "twohost/control.hpp"
+#include "twohost/options.hpp"
+
+namespace fabmark {
+
+/// What the plan and this side's -p, -f and -d ask of a provider.
+Requirement requirement_of(const RunPlan& plan, const FabricOptions& fabric);
+
+/// Both sides together: this side's end of each provider that both have, fastest first.
+/// `share_memory` says that they could talk through shm. None is a UsageError.
+std::vector<Provider> common_providers(Control& control, const TwoHostOptions& options, const RunPlan& plan,
+                                       bool share_memory);
+
+}  // namespace fabmark
