@@ -14,6 +14,7 @@ cmake_dependent_option(FABMARK_INSTALL "Make manual pages and completions, and t
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Compiler)
 include(Dependencies)
+include(Cuda)
 include(Targets)
 
 add_subdirectory(src)

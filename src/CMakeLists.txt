@@ -1,6 +1,7 @@
 # Each component uses only those above it.
 add_subdirectory(core)
 add_subdirectory(kernels)
+add_subdirectory(device)
 add_subdirectory(cli)
 add_subdirectory(results)
 add_subdirectory(harness)

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "fabmark/types.hpp"
+#include "kernels/loop_kind.hpp"
 
 namespace fabmark {
 
@@ -10,8 +11,6 @@ namespace fabmark {
 /// non-temporal: both targets must then start a cache line, and fence_streaming_stores() must follow.
 using Loop = void (*)(const std::byte* left, const std::byte* right, std::byte* first, std::byte* second,
                       std::size_t count, bool streaming);
-
-enum class LoopKind { cast, sum, prod, min, max };
 
 /// The loop for the best instruction set of this CPU. Only `cast` and `sum` can change the type.
 Loop choose_loop(LoopKind operation, DataType from, DataType to);
