@@ -5,13 +5,14 @@
 #include <utility>
 
 #include "patterns/payload.hpp"
+#include "patterns/staged.hpp"
 
 namespace fabmark {
 namespace {
 
 class Messages : public Carrier {
  public:
-  explicit Messages(Link& link) : link_(link) {}
+  using Carrier::Carrier;
 
   void send(const Round& round, std::uint64_t count) override {
     for (std::uint64_t i = 0; i < count; ++i) link_.send(link_.outgoing(round.slot(i), round.point.bytes));
@@ -20,9 +21,6 @@ class Messages : public Carrier {
     for (std::uint64_t i = 0; i < count; ++i) link_.receive(link_.incoming(round.slot(i), round.point.bytes));
   }
   void await(const Round& /*round*/, std::uint64_t count) override { link_.await_receives(count); }
-
- private:
-  Link& link_;
 };
 
 /// A write's completion does not mean that it has landed. A signal behind the writes does, if the provider
@@ -30,7 +28,7 @@ class Messages : public Carrier {
 class Writes : public Carrier {
  public:
   explicit Writes(Link& link)
-      : link_(link),
+      : Carrier(link),
         ordered_(link.endpoint().provider().orders_writes()),
         // shm promises the order, but copies a long write in steps that a signal can overtake.
         must_wait_(!ordered_ || link.endpoint().provider().is_shared_memory()) {}
@@ -45,7 +43,6 @@ class Writes : public Carrier {
   void await(const Round& /*round*/, std::uint64_t /*count*/) override { link_.await_receives(1); }
 
  private:
-  Link& link_;
   bool ordered_;
   bool must_wait_;
 };
@@ -54,7 +51,7 @@ class Writes : public Carrier {
 class WritesWithData : public Carrier {
  public:
   explicit WritesWithData(Link& link)
-      : link_(link),
+      : Carrier(link),
         counts_(link.endpoint().counts()),
         takes_receive_(link.endpoint().provider().remote_data_takes_receive()) {}
 
@@ -76,7 +73,6 @@ class WritesWithData : public Carrier {
   }
 
  private:
-  Link& link_;
   const Endpoint::Counts& counts_;
   bool takes_receive_;
   std::uint32_t sent_ = 0;
@@ -87,7 +83,7 @@ class WritesWithData : public Carrier {
 /// The target watches the last byte of each slot for a marker that changes with every turn.
 class PolledWrites : public Carrier {
  public:
-  explicit PolledWrites(Link& link) : link_(link) {}
+  using Carrier::Carrier;
 
   void prepare(const Round& round) override {
     for (std::uint64_t slot = 0; slot < round.group; ++slot) {
@@ -136,7 +132,6 @@ class PolledWrites : public Carrier {
     found_.early_markers += wrong == 0 ? 1 : 0;
   }
 
-  Link& link_;
   std::uint64_t turns_sent_ = 0;
   std::uint64_t turns_received_ = 0;
   Tally found_;
@@ -146,6 +141,7 @@ class PolledWrites : public Carrier {
 
 std::unique_ptr<Carrier> make_carrier(Link& link) {
   const RunPlan& plan = link.plan();
+  if (link.is_staged()) return make_staged_carrier(link);
   if (plan.pattern == Pattern::poll) return std::make_unique<PolledWrites>(link);
   if (plan.is_rma(RmaOp::write)) return std::make_unique<Writes>(link);
   if (plan.is_rma(RmaOp::writedata)) return std::make_unique<WritesWithData>(link);

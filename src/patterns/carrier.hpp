@@ -10,6 +10,7 @@ namespace fabmark {
 /// How a group of payloads reaches the peer, and how the peer learns that all of it has landed.
 class Carrier {
  public:
+  explicit Carrier(Link& link) : link_(link) {}
   virtual ~Carrier() = default;
 
   /// Runs after the buffers are filled, before the peer may send.
@@ -19,8 +20,14 @@ class Carrier {
   virtual void expect(const Round& round, std::uint64_t count) = 0;
   virtual void await(const Round& round, std::uint64_t count) = 0;
 
+  /// For a signal that follows all that has been expected. Wait for it only after await().
+  virtual void expect_signal_behind() { link_.expect_signal(); }
+
   /// Adds what it found wrong during the round. True if that covers the payloads too.
   virtual bool report(Tally& /*tally*/) { return false; }
+
+ protected:
+  Link& link_;
 };
 
 /// Messages, writes, writes with data or polled writes, as the link's plan says.

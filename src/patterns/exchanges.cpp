@@ -137,7 +137,7 @@ class Exchange : public Rounds {
     const auto expect_window = [&](std::uint64_t count) {
       if (!client) link().expect_signal();
       carrier_->expect(round, count);
-      if (client) link().expect_signal();
+      if (client) carrier_->expect_signal_behind();
     };
     std::uint64_t count = std::min(round.group, round.count);
     expect_window(count);
@@ -168,7 +168,7 @@ class Exchange : public Rounds {
       const std::uint64_t count = std::min(round.group, round.count - sent);
       const bool last = sent + count == round.count;
       inflow.post_ahead();
-      if (last && client) link().expect_signal();
+      if (last && client) carrier_->expect_signal_behind();
       carrier_->send(round, count);
       inflow.await_group();
       if (last) client ? link().await_receives(1) : link().signal();

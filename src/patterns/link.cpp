@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/units.hpp"
+#include "device/staging.hpp"
 
 namespace fabmark {
 namespace {
@@ -13,7 +14,9 @@ constexpr Tag link_tag = 1;
 /// Receives for signals, which may be posted beside a group's.
 constexpr std::uint64_t signal_receives = 2;
 
-std::uint64_t depth_of(const RunPlan& plan) { return 2 * plan.group() + signal_receives; }
+std::uint64_t depth_of(const RunPlan& plan) {
+  return std::max(2 * plan.group(), plan.memory == Memory::host ? 0 : Staging::most_tiles) + signal_receives;
+}
 
 /// A window must fit the queues at once, or it would not be the window that was asked for.
 const Provider& require_fit(const Provider& provider, const RunPlan& plan) {
@@ -32,15 +35,17 @@ const Provider& require_fit(const Provider& provider, const RunPlan& plan) {
 std::optional<std::uint64_t> inject_limit_of(const Provider& provider, const RunPlan& plan) {
   // An inject has no completion, so it cannot confirm delivery.
   if (provider.requirement().delivery_complete || plan.one_sided() || plan.inject == 0U) return std::nullopt;
+  if (plan.memory != Memory::host) return std::nullopt;
   return plan.inject.value_or(provider.limits().inject);
 }
 
 }  // namespace
 
-Link::Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& pulse)
+Link::Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& pulse, Device* device)
     : plan_(plan),
       side_(side),
       pulse_(pulse),
+      device_(device),
       inject_limit_(inject_limit_of(provider, plan)),
       transmits_(std::bit_floor(std::min(std::bit_ceil(depth_of(plan)), provider.limits().transmit_queue))),
       receives_(std::bit_ceil(depth_of(plan))),
@@ -53,16 +58,24 @@ Link::Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& puls
 void Link::connect(std::string_view address, const std::string& label, const Areas& areas, Duration timeout) {
   timeout_ = timeout;
   peer_ = endpoint_.add_peer(address, label);
-  // Signals need a registered address too, so neither area is ever empty.
-  outgoing_ = Pages(std::max(areas.outgoing, page_size));
-  incoming_ = Pages(std::max(areas.incoming, page_size));
+  buffers_ = device_ == nullptr ? Buffers::on_host(areas)
+                                : Buffers::on_device(areas, *device_, is_staged(), plan_.largest, timeout);
   for (Deadline deadline(timeout, true); !endpoint_.connected();) {
     if (pulse_.peer_gone || deadline.idle()) give_up();
   }
   const bool reads = plan_.is_rma(RmaOp::read);
   const bool changes = !reads && (plan_.benchmark == Benchmark::rma || plan_.benchmark == Benchmark::atomic);
-  outgoing_region_ = endpoint_.register_memory(outgoing_.bytes(), reads ? Access::remote : Access::local);
-  incoming_region_ = endpoint_.register_memory(incoming_.bytes(), changes ? Access::remote : Access::local);
+  std::optional<int> ordinal;
+  if (device_ != nullptr && !is_staged()) ordinal = device_->identity().ordinal;
+  const auto region_of = [&](const Buffers::Direction& area, bool remote) {
+    return endpoint_.register_memory(area.wire.bytes(), remote ? Access::remote : Access::local, ordinal);
+  };
+  outgoing_region_ = region_of(buffers_.outgoing, reads);
+  incoming_region_ = region_of(buffers_.incoming, changes);
+}
+
+std::size_t Link::most_in_flight() const {
+  return std::min(transmits_.size(), endpoint_.limits().receive_queue - signal_receives);
 }
 
 RemoteMemory Link::exposed() const {
@@ -106,7 +119,8 @@ void Link::send(ConstBytes data) {
 }
 
 void Link::signal() {
-  const ConstBytes nothing = outgoing(0, 0);
+  // Even an empty inject must point to host memory.
+  const ConstBytes nothing = std::as_bytes(std::span(&link_tag, 0));
   post([&] {
     return plan_.tagged ? endpoint_.inject(nothing, peer_, link_tag) : endpoint_.inject(nothing, peer_);
   });

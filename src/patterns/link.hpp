@@ -7,6 +7,7 @@
 
 #include "core/deadline.hpp"
 #include "core/memory.hpp"
+#include "patterns/buffers.hpp"
 #include "patterns/plan.hpp"
 #include "transport/endpoint.hpp"
 
@@ -24,12 +25,6 @@ class Silence : public FabricError {
   using FabricError::FabricError;
 };
 
-/// The sizes of one side's two buffers.
-struct Areas {
-  std::uint64_t outgoing = 0;
-  std::uint64_t incoming = 0;
-};
-
 /// One side of a two-host run: an endpoint with one peer, its buffers, and transfers that wait for room.
 /// Every wait keeps the provider running and ends at the timeout. Nothing allocates after connect().
 class Link {
@@ -40,8 +35,8 @@ class Link {
   /// What a wait may sleep on under `-c sread`.
   enum class Awaiting { room, transmits, receives };
 
-  /// Throws a UsageError if the plan is beyond the provider's limits.
-  Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& pulse);
+  /// Throws a UsageError if the plan is beyond the provider's limits. Payloads are on `device`, if given.
+  Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& pulse, Device* device = nullptr);
 
   /// Lowers the plan's largest size. Call it before connect().
   void limit_size(std::uint64_t bytes) { plan_.largest = std::min(plan_.largest, bytes); }
@@ -59,20 +54,33 @@ class Link {
   bool is_client() const { return side_ == Side::client; }
   Duration timeout() const { return timeout_; }
 
+  Buffers& buffers() { return buffers_; }
+  Device* device() const { return device_; }
+
+  /// Whether payloads are on a device that the provider cannot reach.
+  bool is_staged() const { return device_ != nullptr && !endpoint_.provider().requirement().device_memory; }
+
+  /// The sends, and the receives, that may be outstanding beside signals.
+  std::size_t most_in_flight() const;
+
   /// The longest payload that is injected, if any is.
   std::optional<std::uint64_t> inject_limit() const { return inject_limit_; }
 
   /// The areas, cut into slots for payloads of `bytes`.
   static std::uint64_t stride(std::uint64_t bytes, std::uint64_t prefix);
-  Bytes outgoing(std::uint64_t slot, std::uint64_t bytes) const { return slot_of(outgoing_, slot, bytes); }
-  Bytes incoming(std::uint64_t slot, std::uint64_t bytes) const { return slot_of(incoming_, slot, bytes); }
+  Bytes outgoing(std::uint64_t slot, std::uint64_t bytes) const {
+    return slot_of(buffers_.outgoing, slot, bytes);
+  }
+  Bytes incoming(std::uint64_t slot, std::uint64_t bytes) const {
+    return slot_of(buffers_.incoming, slot, bytes);
+  }
 
   void send(ConstBytes data);
   void receive(Bytes room);
 
   /// An empty message.
   void signal();
-  void expect_signal() { receive(incoming(0, 0)); }
+  void expect_signal() { receive(buffers_.incoming.wire.bytes().first(0)); }
 
   /// Between the same slot on both sides.
   void write(std::uint64_t slot, std::uint64_t bytes, const WriteOptions& options = {});
@@ -85,6 +93,10 @@ class Link {
   /// Waits for the oldest `count` that have not been waited for. A counter cannot tell which receives are
   /// done, so with counters no later message may be on its way.
   void await_receives(std::uint64_t count);
+
+  const Operation& last_transmit() const {
+    return transmits_[(transmits_used_ - 1) & (transmits_.size() - 1)];
+  }
 
   /// The receive that await_receives(1) would wait for.
   const Operation& next_receive() const { return receives_[receives_taken_ & (receives_.size() - 1)]; }
@@ -107,9 +119,9 @@ class Link {
   [[noreturn]] void give_up() const;
 
  private:
-  Bytes slot_of(const Pages& area, std::uint64_t slot, std::uint64_t bytes) const {
+  Bytes slot_of(const Buffers::Direction& area, std::uint64_t slot, std::uint64_t bytes) const {
     const std::uint64_t prefix = endpoint_.limits().prefix;
-    return {area.data() + slot * stride(bytes, prefix) + prefix, bytes};
+    return {area.payloads.data() + slot * stride(bytes, prefix) + prefix, bytes};
   }
   bool sleeps(Awaiting awaiting) const { return plan_.wait == Wait::sread && awaiting != Awaiting::room; }
   bool injects(std::uint64_t bytes) const { return inject_limit_ && bytes <= *inject_limit_; }
@@ -123,6 +135,7 @@ class Link {
   RunPlan plan_;
   Side side_;
   Pulse& pulse_;
+  Device* device_;
   Duration timeout_{};
   std::optional<std::uint64_t> inject_limit_;
   Peer peer_ = any_peer;
@@ -131,8 +144,7 @@ class Link {
   std::uint64_t receives_taken_ = 0;
 
   // The endpoint comes last, so that it closes before anything that it may still point to.
-  Pages outgoing_;
-  Pages incoming_;
+  Buffers buffers_;
   std::vector<Operation> transmits_;
   std::vector<Operation> receives_;
   Region outgoing_region_;

@@ -19,7 +19,7 @@ void refuse_if(bool condition, const char* message) {
 }  // namespace
 
 void validate(const RunPlan& plan) {
-  const bool messages = plan.benchmark == Benchmark::pingpong || plan.benchmark == Benchmark::bandwidth;
+  const bool messages = plan.sends_messages();
   const bool datagrams = plan.endpoint == EndpointType::dgram;
   const bool counters = plan.completion == Completion::counter;
   const bool polls = plan.pattern == Pattern::poll;
@@ -41,6 +41,13 @@ void validate(const RunPlan& plan) {
   refuse_if(datagrams && !messages, "-e dgram carries messages only: use -e rdm or -e msg");
   refuse_if(datagrams && counters, "-e dgram needs -t queue: a counter cannot tell which datagram arrived");
   refuse_if(datagrams && plan.delivery_complete, "-U needs -e rdm or -e msg: nothing confirms a datagram");
+
+  if (plan.memory == Memory::host) return;
+  refuse_if(!messages, "--memory cuda is for fabmark-pingpong and fabmark-bandwidth");
+  refuse_if(datagrams, "--memory cuda needs -e rdm or -e msg");
+  refuse_if(counters, "--memory cuda needs -t queue: a counter cannot tell which tile is free");
+  refuse_if(plan.wait == Wait::sread, "--memory cuda polls the GPU, which cannot wake -c sread");
+  refuse_if(plan.inject > 0U, "-j: device memory cannot be injected");
 }
 
 Requirement requirement_of(const RunPlan& plan) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "device/device.hpp"
 #include "transport/atomic.hpp"
 #include "transport/requirement.hpp"
 
@@ -39,6 +40,7 @@ struct RunPlan {
   EndpointType endpoint = EndpointType::rdm;
   Completion completion = Completion::queue;
   Wait wait = Wait::spin;
+  Memory memory = Memory::host;
   bool tagged = false;
   bool bidirectional = false;
   bool delivery_complete = false;
@@ -50,6 +52,9 @@ struct RunPlan {
   /// Whether the sides send in turn.
   bool takes_turns() const { return pattern == Pattern::pingpong || pattern == Pattern::poll; }
 
+  bool sends_messages() const {
+    return benchmark == Benchmark::pingpong || benchmark == Benchmark::bandwidth;
+  }
   bool is_rma(RmaOp op) const { return benchmark == Benchmark::rma && rma_op == op; }
 
   /// Whether the server's only part is to keep its provider running.

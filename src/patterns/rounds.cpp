@@ -79,17 +79,20 @@ void Rounds::line_up(Stopwatch& watch) {
 void Rounds::prepare(const Round& round) {
   const Side side = link_.side();
   const std::uint64_t bytes = round.point.bytes;
+  HostView& view = link_.buffers().view;
   for (std::uint64_t slot = 0; round.verify && slot < round.count; ++slot) {
-    if (plan().is_source(other(side)))
-      Payload(other(side), round.serial, slot).poison(link_.incoming(slot, bytes));
-    if (plan().is_source(side)) Payload(side, round.serial, slot).fill(link_.outgoing(slot, bytes));
+    const auto poison = [&](Link::Bytes room) { Payload(other(side), round.serial, slot).poison(room); };
+    const auto fill = [&](Link::Bytes room) { Payload(side, round.serial, slot).fill(room); };
+    if (plan().is_source(other(side))) view.write(link_.incoming(slot, bytes), poison);
+    if (plan().is_source(side)) view.write(link_.outgoing(slot, bytes), fill);
   }
 }
 
 void Rounds::check(const Round& round, Tally& tally) {
   const Side sender = other(link_.side());
   for (std::uint64_t slot = 0; round.verify && plan().is_source(sender) && slot < round.count; ++slot) {
-    tally.wrong += Payload(sender, round.serial, slot).count_wrong(link_.incoming(slot, round.point.bytes));
+    const Link::ConstBytes arrived = link_.buffers().view.read(link_.incoming(slot, round.point.bytes));
+    tally.wrong += Payload(sender, round.serial, slot).count_wrong(arrived);
   }
 }
 

@@ -10,6 +10,7 @@
 
 #include "core/descriptor.hpp"
 #include "core/units.hpp"
+#include "transport/device_memory.hpp"
 
 namespace fabmark {
 namespace {
@@ -150,21 +151,24 @@ void Endpoint::unlink_shared_memory() const {
   if (!shared_memory_name_.empty()) shm_unlink(shared_memory_name_.c_str());
 }
 
-Region Endpoint::register_memory(ConstBytes memory, Access access) {
+Region Endpoint::register_memory(ConstBytes memory, Access access, std::optional<int> device) {
   const fi_domain_attr& domain = *provider_.info()->domain_attr;
   const auto needs = [&](int mode) { return (domain.mr_mode & mode) != 0; };
   const bool remote = access == Access::remote;
-  if (memory.empty() || (!remote && !needs(FI_MR_LOCAL))) return {};
+  if (memory.empty() || (!remote && !device && !needs(FI_MR_LOCAL))) return {};
 
   const Requirement& need = provider_.requirement();
   const std::uint64_t rights = FI_SEND | FI_RECV | (need.rma || need.atomics ? FI_READ | FI_WRITE : 0) |
                                (remote ? FI_REMOTE_READ | FI_REMOTE_WRITE : 0);
   const std::uint64_t key = needs(FI_MR_PROV_KEY) ? 0 : random_key(domain.mr_key_size);
   fid_mr* opened = nullptr;
-  if (const int code =
-          fi_mr_reg(domain_.get(), memory.data(), memory.size(), rights, 0, key, 0, &opened, nullptr)) {
+  const int code =
+      device ? register_on_device(domain_.get(), memory, *device, rights, key, &opened)
+             : fi_mr_reg(domain_.get(), memory.data(), memory.size(), rights, 0, key, 0, &opened, nullptr);
+  if (code != 0) {
     fail<UsageError>("fi_mr_reg of {} bytes failed on {}: {}{}", memory.size(), provider_.name(),
-                     fabric_error_text(code), memlock_hint());
+                     fabric_error_text(code),
+                     device ? ". It is device memory: try --staged" : memlock_hint());
   }
   Region region;
   region.registration_ = std::make_shared<Handle<fid_mr>>(opened);

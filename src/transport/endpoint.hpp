@@ -71,7 +71,8 @@ class Endpoint {
   void unlink_shared_memory() const;
 
   /// Every buffer but an injected one must lie in a region. Its pages must have been touched.
-  Region register_memory(ConstBytes memory, Access access = Access::local);
+  /// Memory on a CUDA `device` needs a provider from reaching_device(), and must never be injected.
+  Region register_memory(ConstBytes memory, Access access = Access::local, std::optional<int> device = {});
 
   [[nodiscard]] bool post_send(ConstBytes data, const Region& region, Peer peer, Tag tag, Operation& op) {
     return transmitted("fi_tsend", peer, op,

@@ -36,14 +36,16 @@ Info hints_for(const Requirement& need, std::uint64_t more_order) {
   constexpr std::array types{FI_EP_MSG, FI_EP_RDM, FI_EP_DGRAM};
   const bool datagrams = need.type == EndpointType::dgram;
   hints->ep_attr->type = types.at(static_cast<std::size_t>(need.type));
-  hints->caps = (need.tagged ? FI_TAGGED : FI_MSG) | (need.rma ? FI_RMA : 0) | (need.atomics ? FI_ATOMIC : 0);
+  hints->caps = (need.tagged ? FI_TAGGED : FI_MSG) | (need.rma ? FI_RMA : 0) |
+                (need.atomics ? FI_ATOMIC : 0) | (need.device_memory ? FI_HMEM : 0);
   hints->mode =
       FI_CONTEXT | FI_CONTEXT2 | (datagrams ? FI_MSG_PREFIX : 0) | (need.remote_data ? FI_RX_CQ_DATA : 0);
   hints->tx_attr->msg_order = hints->rx_attr->msg_order = (need.ordered ? FI_ORDER_SAS : 0) | more_order;
   hints->tx_attr->op_flags = need.delivery_complete ? FI_DELIVERY_COMPLETE : 0;
 
   fi_domain_attr& domain = *hints->domain_attr;
-  domain.mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+  domain.mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT |
+                   (need.device_memory ? FI_MR_HMEM : 0);
   domain.threading = FI_THREAD_DOMAIN;
   domain.data_progress = FI_PROGRESS_MANUAL;
   domain.resource_mgmt = datagrams ? FI_RM_UNSPEC : FI_RM_ENABLED;
@@ -76,10 +78,7 @@ void add_matches(const Requirement& need, std::uint64_t more_order, std::vector<
   if (code != 0 && code != -FI_ENODATA) fail<FabricError>("fi_getinfo failed: {}", fabric_error_text(code));
   for (const fi_info* info = first; info != nullptr; info = info->next) {
     Provider provider(*info, need);
-    const auto same = [&](const Provider& other) {
-      return other.name() == provider.name() && other.domain() == provider.domain() &&
-             other.address() == provider.address();
-    };
+    const auto same = [&](const Provider& other) { return other.is_same_way_as(provider); };
     if (suits(provider) && std::none_of(found.begin(), found.end(), same))
       found.push_back(std::move(provider));
   }
@@ -169,6 +168,10 @@ std::string Provider::address() const {
                 text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
   }
   return text.data();
+}
+
+bool Provider::is_same_way_as(const Provider& other) const {
+  return name() == other.name() && domain() == other.domain() && address() == other.address();
 }
 
 bool Provider::is_shared_memory() const { return name() == "shm" || name() == "sm2"; }

@@ -39,6 +39,9 @@ class Provider {
   /// The interface's numeric IP address, or empty if it has none.
   std::string address() const;
 
+  /// The same provider, domain and address, whatever was asked of it.
+  bool is_same_way_as(const Provider& other) const;
+
   bool is_shared_memory() const;
   bool uses_kernel_sockets() const;
   ProviderLimits limits() const;

@@ -22,6 +22,7 @@ struct Requirement {
   bool atomics = false;
   bool counters = false;
   bool delivery_complete = false;  ///< every transmit completes only once its data is visible
+  bool device_memory = false;      ///< FI_HMEM; see reaching_device
   bool wish_write_order = false;   ///< FI_ORDER_SAW where it is offered; see Provider::orders_writes
 
   bool shared_memory = true;  ///< false if a peer is on another host

@@ -95,6 +95,11 @@ void introduce(const CommandLine& command_line, const TwoHostOptions& options, c
                               options.fabric.provider.empty() ? " (the fastest that reaches the server)" : "",
                               name_of(options.plan.endpoint), provider.domain(), launch.hosts,
                               meeting.own_ip(), server.name, meeting.peer_ip()));
+  if (const Device* device = meeting.link().device()) {
+    reporter.remark(
+        fmt::format("buffers: the client's on {}, the server's on {}", describe(*device), server.device));
+    launch.cpu += fmt::format("; {}; {}", describe(*device), server.device);
+  }
   if (options.plan.benchmark != Benchmark::atomic) {
     Result row;
     name_row(meeting.link(), {}, row);

@@ -5,6 +5,7 @@
 
 #include "cli/program.hpp"
 #include "core/sizes.hpp"
+#include "harness/device_options.hpp"
 #include "patterns/payload.hpp"
 
 namespace fabmark {
@@ -42,6 +43,7 @@ std::vector<Term> terms_of(const TwoHostOptions& options) {
       {"-U", flag(plan.delivery_complete)},
       {"-t", word(plan.completion)},
       {"-c", word(plan.wait)},
+      {"--memory", word(plan.memory)},
       {"--burst", count(plan.burst)},
       {"--tagged", flag(plan.tagged)},
       {"--bidirectional", flag(plan.bidirectional)},
@@ -110,6 +112,7 @@ void add_options(CommandLine& command_line, TwoHostOptions& options) {
   add_options(command_line, options.sweep, options.default_sizes);
   add_options(command_line, options.fabric);
   add_transfer_options(command_line, options.plan);
+  if (options.plan.sends_messages()) add_options(command_line, options.device);
   add_options(command_line, options.output);
 }
 
@@ -128,6 +131,7 @@ void finish_options(const CommandLine& command_line, TwoHostOptions& options) {
   check_roles(command_line, options);
   const std::vector<std::uint64_t>& sizes = options.sweep.sizes;
   options.plan.largest = *std::max_element(sizes.begin(), sizes.end());
+  options.plan.memory = options.device.memory;
   options.open_sweep = !command_line.given("-S") || sizes == parse_sizes("all");
   options.fixed_duration = command_line.given("--duration");
   options.fixed_timeout = command_line.given("--timeout");
@@ -141,6 +145,7 @@ void finish_options(const CommandLine& command_line, TwoHostOptions& options) {
   // A server's options are only a part of a plan, which the client completes.
   if (options.host.empty() && !options.local) return;
   validate(options.plan);
+  validate(options.device);
   if (options.plan.pattern == Pattern::poll && std::find(sizes.begin(), sizes.end(), 0) != sizes.end()) {
     fail<UsageError>("-S: --pattern poll needs at least 1 byte, for its marker");
   }

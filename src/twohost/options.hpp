@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "device/device.hpp"
 #include "harness/options.hpp"
 #include "patterns/plan.hpp"
 #include "twohost/protocol.hpp"
@@ -26,6 +27,7 @@ struct TwoHostOptions {
   AtomicChoice atomics;
   SweepOptions sweep;
   FabricOptions fabric;
+  DeviceOptions device;
   OutputOptions output;
   const char* default_sizes = "8:1M";
 

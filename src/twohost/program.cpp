@@ -76,6 +76,7 @@ ExitStatus run_against_host(const CommandLine& command_line, const TwoHostOption
   Reporter reporter(options.output, watchdog);
   // A request that this side cannot meet should not have to wait for a server.
   require_providers(requirement_of(options.plan, options.fabric));
+  if (options.plan.memory != Memory::host) open_device(options.device, 0);
 
   watchdog.set_phase("connecting");
   std::optional<Socket> socket;

@@ -109,8 +109,8 @@ struct Fields {
   void field(Term& m) { all(m.option, m.value); }
   void field(Proposal& m) {
     RunPlan& p = m.plan;
-    all(p.benchmark, p.pattern, p.rma_op, p.endpoint, p.completion, p.wait, p.tagged, p.bidirectional,
-        p.delivery_complete, p.inject);
+    all(p.benchmark, p.pattern, p.rma_op, p.endpoint, p.completion, p.wait, p.memory, p.tagged,
+        p.bidirectional, p.delivery_complete, p.inject);
     bounded(p.window, 1, max_window);
     bounded(p.burst, 1, max_window);
     bounded(p.largest, 0, TiB);
@@ -119,8 +119,9 @@ struct Fields {
     m.timeout = Duration(nanoseconds);
     field(m.terms);
   }
-  void field(Host& m) { all(m.name, m.machine, m.pid, m.binding, m.libfabric_version); }
+  void field(Host& m) { all(m.name, m.machine, m.pid, m.binding, m.libfabric_version, m.device); }
   void field(Offer& m) { field(m.providers); }
+  void field(Reach& m) { field(m.direct); }
   void field(Opened& m) {
     all(m.error, m.ip, m.longest_message);
     wire.raw(m.address);

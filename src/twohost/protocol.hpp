@@ -18,6 +18,7 @@
 //   Proposal              ->
 //                         <-     Agreed
 //   Host, Offer          <->     Host, Offer
+//   Reach                <->     Reach              for each provider that is tried, with device memory
 //   Opened, Agreed, Ready <->    the same           for each provider that is tried
 //   Run                   ->                        for each batch
 //                         <-     Findings
@@ -28,7 +29,7 @@ namespace fabmark {
 
 /// Raise it with any change to a message or to a pattern's transfers. Hello and Failure keep their form and
 /// their place in Message for good, so that any two versions can tell each other apart.
-inline constexpr std::uint64_t protocol_version = 1;
+inline constexpr std::uint64_t protocol_version = 2;
 
 struct Hello {
   std::uint64_t version = protocol_version;
@@ -61,10 +62,16 @@ struct Host {
   std::uint64_t pid = 0;
   std::string binding;
   std::string libfabric_version;
+  std::string device;
 };
 
 struct Offer {
   std::vector<std::string> providers;
+};
+
+/// Whether the provider may take this side's device memory as it is.
+struct Reach {
+  bool direct = false;
 };
 
 struct Opened {
@@ -95,7 +102,7 @@ struct Bye {
 };
 
 using Message =
-    std::variant<Hello, Failure, Agreed, Proposal, Host, Offer, Opened, Ready, Run, Findings, Bye>;
+    std::variant<Hello, Failure, Agreed, Proposal, Host, Offer, Opened, Ready, Run, Findings, Bye, Reach>;
 
 std::string encode(const Message& message);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "transport/device_memory.hpp"
+
 namespace fabmark {
 namespace {
 
@@ -66,6 +68,14 @@ std::vector<Provider> common_providers(Control& control, const TwoHostOptions& o
                      joined(clients, ", "), joined(servers, ", "));
   }
   return common;
+}
+
+Provider agree_on_path(Control& control, const Provider& provider, Device& device, bool staged) {
+  const std::optional<Provider> direct =
+      staged ? std::nullopt
+             : reaching_device(provider, device.allocate(page_size).bytes(), device.identity().ordinal);
+  const Reach theirs = control.exchange(Reach{direct.has_value()});
+  return direct && theirs.direct ? *direct : provider;
 }
 
 }  // namespace fabmark

@@ -15,4 +15,8 @@ Requirement requirement_of(const RunPlan& plan, const FabricOptions& fabric);
 std::vector<Provider> common_providers(Control& control, const TwoHostOptions& options, const RunPlan& plan,
                                        bool share_memory);
 
+/// Both sides together: `provider` with FI_HMEM if it reaches both their devices and neither wants staging.
+/// Otherwise `provider` as it is, since FI_HMEM can slow it down for host memory.
+Provider agree_on_path(Control& control, const Provider& provider, Device& device, bool staged);
+
 }  // namespace fabmark

@@ -31,8 +31,10 @@ std::string fabric_error_of(const std::function<void()>& step) {
 }  // namespace
 
 void Rendezvous::meet(const RunPlan& plan, std::optional<std::uint64_t> max_memory) {
-  const Host own{host_name(), shm_scope(), static_cast<std::uint64_t>(getpid()), cpu_binding(),
-                 libfabric_version()};
+  const int local_rank = options_.local && control_.side() == Side::server ? 1 : 0;
+  if (plan.memory != Memory::host) device_ = open_device(options_.device, local_rank);
+  const Host own{host_name(),   shm_scope(),         static_cast<std::uint64_t>(getpid()),
+                 cpu_binding(), libfabric_version(), device_ ? describe(*device_) : ""};
   peer_ = control_.exchange(own);
   control_.set_peer_name(peer_.name);
   same_machine_ = peer_.machine == own.machine;
@@ -51,7 +53,9 @@ void Rendezvous::meet(const RunPlan& plan, std::optional<std::uint64_t> max_memo
   const bool share_memory = same_machine_ && peer_.libfabric_version == own.libfabric_version;
   const std::vector<Provider> providers = common_providers(control_, options_, plan, share_memory);
   for (const Provider& provider : providers) {
-    const std::string error = attempt(provider, plan, max_memory);
+    const std::string error =
+        attempt(device_ ? agree_on_path(control_, provider, *device_, options_.device.staged) : provider,
+                plan, max_memory);
     if (error.empty()) return;
     // A card may be present and not connected. What stops one socket provider stops them all.
     if (provider.uses_kernel_sockets() || &provider == &providers.back()) throw FabricError(error);
@@ -70,7 +74,7 @@ std::string Rendezvous::attempt(const Provider& provider, const RunPlan& plan,
   };
   Opened opened{.ip = provider.address(), .longest_message = provider.limits().message};
   opened.error = fabric_error_of([&] {
-    link_ = std::make_unique<Link>(provider, plan, control_.side(), control_.pulse());
+    link_ = std::make_unique<Link>(provider, plan, control_.side(), control_.pulse(), device_.get());
     opened.address = link_->endpoint().address();
   });
   peer_may_map_ = provider.is_shared_memory();

@@ -52,6 +52,7 @@ class Rendezvous {
   std::string peer_ip_;
   std::uint64_t longest_message_ = 0;
   std::vector<std::string> passed_over_;
+  std::unique_ptr<Device> device_;
   std::unique_ptr<Link> link_;
   std::unique_ptr<Loop> loop_;
   Watchdog::Hook tidy_;

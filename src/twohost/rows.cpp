@@ -93,10 +93,14 @@ std::string settings_of(const Link& link, const RunPoint& point) {
   const Provider& provider = link.endpoint().provider();
   const bool confirmed = provider.requirement().delivery_complete ||
                          (provider.requirement().wish_write_order && !provider.orders_writes());
-  return fmt::format("{}completion={} wait={} inject={}{}",
+  const std::string memory = link.device() == nullptr
+                                 ? ""
+                                 : fmt::format(" memory={} path={}", link.device()->identity().kind,
+                                               link.is_staged() ? "staged" : "direct");
+  return fmt::format("{}completion={} wait={} inject={}{}{}",
                      windows ? fmt::format("window={} ", plan.window) : "", name_of(plan.completion),
                      name_of(plan.wait), confirmed ? 0 : link.inject_limit().value_or(0),
-                     confirmed ? " delivery=complete" : "");
+                     confirmed ? " delivery=complete" : "", memory);
 }
 
 }  // namespace

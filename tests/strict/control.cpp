@@ -29,28 +29,34 @@ class Relaxed {
  public:
   explicit Relaxed(const fi_info* info)
       : info_(const_cast<fi_info*>(info)),
+        caps_(info->caps),
         mode_(info->mode),
         receive_mode_(info->rx_attr->mode),
         mr_mode_(info->domain_attr->mr_mode),
         prefix_(info->ep_attr->msg_prefix_size) {
+    info_->caps &= ~FI_HMEM;
     info_->mode &= ~every_mode;
     info_->rx_attr->mode &= ~every_mode;
-    info_->domain_attr->mr_mode &= ~every_mr_mode;
+    info_->domain_attr->mr_mode &= ~(every_mr_mode | FI_MR_HMEM);
     info_->ep_attr->msg_prefix_size = 0;
   }
   Relaxed(const Relaxed&) = delete;
   Relaxed& operator=(const Relaxed&) = delete;
   ~Relaxed() {
+    info_->caps = caps_;
     info_->mode = mode_;
     info_->rx_attr->mode = receive_mode_;
     info_->domain_attr->mr_mode = mr_mode_;
     info_->ep_attr->msg_prefix_size = prefix_;
   }
 
-  Modes modes() const { return {(mode_ & FI_MSG_PREFIX) != 0, (receive_mode_ & FI_RX_CQ_DATA) != 0}; }
+  Modes modes() const {
+    return {(mode_ & FI_MSG_PREFIX) != 0, (receive_mode_ & FI_RX_CQ_DATA) != 0, (caps_ & FI_HMEM) != 0};
+  }
 
  private:
   fi_info* info_;
+  std::uint64_t caps_;
   std::uint64_t mode_;
   std::uint64_t receive_mode_;
   int mr_mode_;
@@ -91,6 +97,14 @@ bool over_memlock(const Domain& domain, std::size_t size) {
   return setting("STRICT_MEMLOCK", 0) != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && size > limit.rlim_cur;
 }
 
+fid_mr* add_region(Domain& domain, fid_mr* real, const iovec& range, std::uint64_t access, void* context) {
+  auto* region = new Region{
+      {}, real, static_cast<const std::byte*>(range.iov_base), range.iov_len, access, &domain.regions};
+  region->mr = {{FI_CLASS_MR, context, &domain.region_calls}, region, FI_KEY_NOTAVAIL};
+  domain.regions.insert(region);
+  return &region->mr;
+}
+
 int register_region(fid* object, const void* begin, std::size_t size, std::uint64_t access,
                     std::uint64_t offset, std::uint64_t key, std::uint64_t flags, fid_mr** out,
                     void* context) {
@@ -99,6 +113,7 @@ int register_region(fid* object, const void* begin, std::size_t size, std::uint6
   if (!is_program(__builtin_return_address(0))) {
     return real_register(object, begin, size, access, offset, key, flags, out, context);
   }
+  demand(locate(begin).backing == nullptr, "device memory is registered by fi_mr_regattr");
   if (over_memlock(domain, size)) return -FI_ENOMEM;
   // The real key is the region's address, so that a peer can turn a virtual address into an offset.
   fid_mr* real = nullptr;
@@ -107,10 +122,24 @@ int register_region(fid* object, const void* begin, std::size_t size, std::uint6
     if (const int code = real_register(object, begin, size, access, 0, key, flags, &real, context))
       return code;
   }
-  auto* region = new Region{{}, real, static_cast<const std::byte*>(begin), size, access, &domain.regions};
-  region->mr = {{FI_CLASS_MR, context, &domain.region_calls}, region, FI_KEY_NOTAVAIL};
-  domain.regions.insert(region);
-  *out = &region->mr;
+  *out = add_region(domain, real, {const_cast<void*>(begin), size}, access, context);
+  return 0;
+}
+
+int register_device_region(fid* object, const fi_mr_attr* attributes, std::uint64_t flags, fid_mr** out) {
+  Domain& domain = decltype(Domain::object)::behind(object->ops);
+  if (!is_program(__builtin_return_address(0)))
+    return domain.memory.real->regattr(object, attributes, flags, out);
+  demand(domain.modes.device_memory, "device memory is registered only where FI_HMEM was granted");
+  demand(attributes->iov_count == 1 && attributes->offset == 0, "a region is one range");
+  const iovec& range = *attributes->mr_iov;
+  const stand_in::Located found = locate(range.iov_base);
+  demand(found.backing != nullptr && range.iov_len <= found.room, "a device region lies in one allocation");
+  demand(attributes->iface == FI_HMEM_CUDA && attributes->device.cuda == found.device,
+         "a device region names its interface and its device");
+  demand(flags == FI_HMEM_DEVICE_ONLY, "a device region says that the host cannot reach it");
+  if (setting("STRICT_HMEM", 0) == 2) return -FI_ENOSYS;
+  *out = add_region(domain, nullptr, range, attributes->access, attributes->context);
   return 0;
 }
 
@@ -162,7 +191,9 @@ int open_domain(fid_fabric* real, fi_info* info, fid_domain** out, void* context
   fi_ops_domain& calls = domain->calls.install((*out)->ops, domain);
   calls.cq_open = open_queue;
   calls.endpoint = open_endpoint;
-  domain->memory.install((*out)->mr, domain).reg = register_region;
+  fi_ops_mr& memory = domain->memory.install((*out)->mr, domain);
+  memory.reg = register_region;
+  memory.regattr = register_device_region;
   domain->object.install((*out)->fid.ops, domain).close = close_domain;
   return 0;
 }
@@ -174,9 +205,10 @@ int close_fabric(fid* object) {
   return code;
 }
 
-void add_demands(fi_info& info, std::uint64_t offered_modes) {
+void add_demands(fi_info& info, std::uint64_t offered_modes, bool device_memory) {
+  info.caps |= device_memory ? FI_HMEM : 0;
   info.mode |= context_modes;
-  info.domain_attr->mr_mode |= every_mr_mode;
+  info.domain_attr->mr_mode |= every_mr_mode | (device_memory ? FI_MR_HMEM : 0);
   if (info.ep_attr->type == FI_EP_MSG) info.rx_attr->mode |= offered_modes & FI_RX_CQ_DATA;
   if (info.ep_attr->type == FI_EP_DGRAM) {
     demand((offered_modes & FI_MSG_PREFIX) != 0, "datagram hints offer FI_MSG_PREFIX");
@@ -205,11 +237,14 @@ int fi_getinfo(uint32_t version, const char* node, const char* service, uint64_t
 
   const std::uint64_t offered = hints->mode;
   demand((offered & context_modes) == context_modes, "hints offer FI_CONTEXT and FI_CONTEXT2");
-  demand(hints->domain_attr->mr_mode == every_mr_mode, "hints offer every registration mode");
+  const bool device_memory = (hints->caps & FI_HMEM) != 0;
+  demand(hints->domain_attr->mr_mode == (every_mr_mode | (device_memory ? FI_MR_HMEM : 0)),
+         "hints offer every registration mode");
+  if (device_memory && setting("STRICT_HMEM", 0) == 0) return -FI_ENODATA;
   const Relaxed relaxed(hints);
   const int code = real(version, node, service, flags, hints, info);
   for (fi_info* match = code == 0 ? *info : nullptr; match != nullptr; match = match->next) {
-    add_demands(*match, offered);
+    add_demands(*match, offered, device_memory);
   }
   return code;
 }

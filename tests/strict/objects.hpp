@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dlfcn.h>
 #include <rdma/fi_atomic.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
@@ -14,6 +15,8 @@
 #include <random>
 #include <set>
 #include <vector>
+
+#include "stand_in/located.hpp"
 
 // What the strict provider keeps beside each real object. See strict.hpp.
 namespace fabmark::strict {
@@ -31,6 +34,19 @@ inline void demand(bool kept, const char* rule) {
 inline std::uint64_t setting(const char* name, std::uint64_t otherwise) {
   const char* text = std::getenv(name);
   return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
+}
+
+/// Where the stand-in for a GPU keeps these bytes, if it is loaded and they are its own.
+inline stand_in::Located locate(const void* address) {
+  static const auto ask =
+      reinterpret_cast<decltype(&fabmark_stand_in_locate)>(dlsym(RTLD_DEFAULT, "fabmark_stand_in_locate"));
+  return ask != nullptr ? ask(address) : stand_in::Located{};
+}
+
+/// What the real provider is given for a buffer of the program.
+inline std::byte* reachable(const void* address) {
+  std::byte* backing = locate(address).backing;
+  return backing != nullptr ? backing : static_cast<std::byte*>(const_cast<void*>(address));
 }
 
 /// A copy of one of an object's function tables, put in its place. The object then leads to `state`.
@@ -84,6 +100,7 @@ struct Queue {
 struct Modes {
   bool prefix;
   bool receive_for_data;
+  bool device_memory;
 };
 
 void make_strict(fid_cq* queue);

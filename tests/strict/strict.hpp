@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "support/process.hpp"
+
 // The strict provider: a preloaded library that sits between a program and whichever real provider it opens.
 // It demands what RDMA hardware demands and software providers do not:
 //
@@ -10,6 +12,7 @@
 //   - the provider's own keys, and virtual addresses
 //   - a prefix before every datagram, and on msg endpoints a receive for every write with data
 //   - injects within the limit, and tags within 48 bits
+//   - for device memory FI_HMEM, fi_mr_regattr with the right interface and device, and no inject
 //
 // It also answers -FI_EAGAIN at random, and delays and reorders completions. A broken rule prints
 // "strict provider: ..." and aborts. The provider keeps its own name, and MPI's use of libfabric is left
@@ -22,17 +25,16 @@
 //
 //   STRICT_SEED=N       seeds the random choices
 //   STRICT_CORRUPT=N    flips one bit in the Nth send, write, read or atomic of each process, counting from 1
-//   STRICT_FAIL=N       fails the Nth of them with FI_EIO, through the completion queue unless it is an
-//   inject STRICT_MIN_BYTES=N  counts only transfers of at least N bytes for those two (default 1)
+//   STRICT_FAIL=N       fails the Nth of them with FI_EIO, through the completion queue if it can
+//   STRICT_MIN_BYTES=N  counts only transfers of at least N bytes for those two (default 1)
+//   STRICT_HMEM=1       grants FI_HMEM for the memory of tests/stand_in; 2 then refuses to register it
 //   STRICT_REPORT=1     prints "strict provider checked N operations" when an endpoint closes
 //
 // Like hardware, it also refuses to register more memory than `ulimit -l` allows if STRICT_MEMLOCK=1.
 namespace fabmark::test {
 
 inline std::string strict(const std::string& settings = "") {
-  return "env LD_PRELOAD='" FABMARK_STRICT_PROVIDER
-         "' ASAN_OPTIONS=\"$ASAN_OPTIONS:verify_asan_link_order=0\" " +
-         settings + " ";
+  return preload(FABMARK_STRICT_PROVIDER, settings);
 }
 
 }  // namespace fabmark::test

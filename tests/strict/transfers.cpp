@@ -68,11 +68,12 @@ struct Endpoint {
   /// As post(), with the faults that were asked for. `call` gets the bytes to use.
   ssize_t transmit(const Buffer& data, uint64_t access, void* context,
                    const std::function<ssize_t(void*)>& call) {
-    auto* bytes = static_cast<std::byte*>(const_cast<void*>(data.begin)) + prefix;
+    auto* bytes = reachable(data.begin) + prefix;
     const size_t size = data.size - prefix;
     demand(data.size >= prefix, "a datagram starts with its prefix");
     if (access == 0) {
       demand(data.size <= inject_limit, "an inject is within the limit");
+      demand(locate(data.begin).backing == nullptr, "device memory is not injected");
     } else {
       demand(context != nullptr, "every operation has a context");
       check(data, access);
@@ -110,7 +111,7 @@ struct Endpoint {
     demand(context != nullptr, "every operation has a context");
     demand(room.size >= prefix, "a datagram starts with its prefix");
     check(room, FI_RECV);
-    auto* bytes = static_cast<std::byte*>(const_cast<void*>(room.begin));
+    auto* bytes = reachable(room.begin);
     if (prefix != 0) std::memset(bytes, scribble, prefix);
     return post(context, {true, nullptr}, [&] { return call(bytes + prefix); });
   }

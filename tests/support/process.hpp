@@ -55,6 +55,12 @@ class Process {
 
 inline Outcome run(const std::string& command) { return Process(command).wait(); }
 
+/// The start of a command that runs a program with these libraries, and with variables as "A=1 B=2".
+inline std::string preload(const std::string& libraries, const std::string& variables) {
+  return "env LD_PRELOAD='" + libraries + "' ASAN_OPTIONS=\"$ASAN_OPTIONS:verify_asan_link_order=0\" " +
+         variables + " ";
+}
+
 /// Polls until `condition` holds. False if it never does.
 bool eventually(const std::function<bool()>& condition, std::chrono::seconds limit = patience);
 

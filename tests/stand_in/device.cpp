@@ -1,0 +1,121 @@
+// The stand-in's streams, events and kernels. See stand_in.hpp.
+#include <cstring>
+#include <deque>
+#include <functional>
+#include <random>
+
+#include "device/grid.hpp"
+#include "stand_in/memory.hpp"
+
+namespace fabmark::stand_in {
+namespace {
+
+/// Addresses are looked up only now, so that memory which was freed too early is found out.
+void run_kernel(DevicePass pass) {
+  const auto reach = [&](const std::byte* first, DataType type) {
+    demand(reinterpret_cast<std::uintptr_t>(first) % size_of(type) == 0, "elements are aligned");
+    return backing_of(first, pass.count * size_of(type), false);
+  };
+  const Arithmetic& arithmetic = pass.arithmetic;
+  pass.left = reach(pass.left, arithmetic.from);
+  if (arithmetic.operation != LoopKind::cast) pass.right = reach(pass.right, arithmetic.from);
+  for (std::byte*& target : std::span(pass.targets, pass.target_count)) target = reach(target, arithmetic.to);
+  grid::with_work(arithmetic, [&](auto work) {
+    const grid::Shares shares = work.share(pass);
+    for (std::size_t thread = shares.blocks * grid::block_threads; thread-- > 0;)
+      work.run(pass, shares, thread);
+  });
+}
+
+class Streams {
+ public:
+  void add(Stream stream, std::function<void()> work) {
+    if (++added_ == fail_at_) work = [this] { failed_ = true; };
+    if (added_ == hang_at_) work = nullptr;
+    queue(stream).pending.push_back(std::move(work));
+    if (random_() % 4 == 0) run(queue(stream), end(stream));
+  }
+
+  std::uint64_t end(Stream stream) { return queue(stream).finished + queue(stream).pending.size(); }
+
+  bool has_reached(Stream stream, std::uint64_t mark) {
+    if (random_() % 4 == 0) run(queue(stream), mark);
+    if (failed_) throw FabricError("a kernel or copy of the stand-in failed");
+    return queue(stream).finished >= mark;
+  }
+
+ private:
+  struct Queue {
+    std::deque<std::function<void()>> pending;
+    std::uint64_t finished = 0;
+  };
+
+  Queue& queue(Stream stream) { return queues_.at(static_cast<std::size_t>(stream)); }
+
+  static void run(Queue& queue, std::uint64_t mark) {
+    for (; queue.finished < mark && queue.pending.front(); ++queue.finished) {
+      queue.pending.front()();
+      queue.pending.pop_front();
+    }
+  }
+
+  std::array<Queue, 2> queues_;
+  std::minstd_rand random_;
+  std::uint64_t added_ = 0;
+  std::uint64_t fail_at_ = setting("STAND_IN_FAIL", 0);
+  std::uint64_t hang_at_ = setting("STAND_IN_HANG", 0);
+  bool failed_ = false;
+};
+
+class LateEvent : public Event {
+ public:
+  explicit LateEvent(std::shared_ptr<Streams> streams) : streams_(std::move(streams)) {}
+
+  void record(Stream stream) override {
+    stream_ = stream;
+    mark_ = streams_->end(stream);
+  }
+  bool done() override { return streams_->has_reached(stream_, mark_); }
+
+ private:
+  std::shared_ptr<Streams> streams_;
+  Stream stream_ = Stream::compute;
+  std::uint64_t mark_ = 0;
+};
+
+class StandIn : public Device {
+ public:
+  explicit StandIn(int ordinal) : identity_{"stand-in", "no GPU", ordinal} {}
+
+  const Identity& identity() const override { return identity_; }
+  Allocation allocate(std::size_t bytes) override { return allocate_on(identity_.ordinal, bytes); }
+  Allocation allocate_pinned(std::size_t bytes) override { return stand_in::allocate_pinned(bytes); }
+  Ticket ticket(const Allocation& allocation) override { return ticket_for(allocation.data()); }
+  std::shared_ptr<std::byte> map(const Ticket& ticket) override { return map_on(identity_.ordinal, ticket); }
+  std::unique_ptr<Event> make_event() override { return std::make_unique<LateEvent>(streams_); }
+
+  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
+    streams_->add(Stream::transfer,
+                  [=] { std::memcpy(backing_of(to, bytes, true), backing_of(from, bytes, true), bytes); });
+  }
+
+  void launch(const DevicePass& pass) override {
+    demand(pass.count > 0, "a grid is not empty");
+    demand(device_has(pass.arithmetic.from) && device_has(pass.arithmetic.to),
+           "there is a kernel for the types");
+    streams_->add(Stream::compute, [pass] { run_kernel(pass); });
+  }
+
+ private:
+  Identity identity_;
+  std::shared_ptr<Streams> streams_ = std::make_shared<Streams>();
+};
+
+}  // namespace
+}  // namespace fabmark::stand_in
+
+extern "C" const fabmark::Driver fabmark_stand_in_driver{
+    [] { return static_cast<int>(fabmark::stand_in::setting("STAND_IN_DEVICES", 1)); },
+    [](int ordinal) -> std::unique_ptr<fabmark::Device> {
+      return std::make_unique<fabmark::stand_in::StandIn>(ordinal);
+    }};
