@@ -2,9 +2,11 @@
 #include <deque>
 
 #include "cli/program.hpp"
+#include "harness/device_options.hpp"
 #include "harness/launch.hpp"
 #include "harness/reporter.hpp"
 #include "roofline/copy_trial.hpp"
+#include "roofline/device_sweep.hpp"
 
 using namespace fabmark;
 
@@ -14,6 +16,7 @@ struct CopyOptions {
   std::vector<DataType> types{DataType::fp32};
   std::optional<DataType> out_type;
   Threads threads = default_threads();
+  DeviceOptions device;
   SweepOptions sweep;
   OutputOptions output;
 };
@@ -43,10 +46,22 @@ CopyOptions parse(CommandLine& command_line) {
   std::optional<std::size_t> threshold;
   add_parallel_copy_option(command_line, threshold);
   add_options(command_line, options.sweep, "1K:256M");
+  add_options(command_line, options.device, false);
   add_options(command_line, options.output);
   command_line.parse();
+  validate(options.device);
   options.threads.threshold = threshold.value_or(options.threads.threshold);
   return options;
+}
+
+std::vector<Arithmetic> kernels_for(const CopyOptions& options) {
+  std::vector<Arithmetic> kernels;
+  for (const DataType type : options.types) {
+    const DataType other = type == DataType::fp32 ? DataType::bf16 : DataType::fp32;
+    kernels.push_back({LoopKind::cast, type, options.out_type.value_or(other)});
+    kernels.push_back({LoopKind::sum, type, options.out_type.value_or(type)});
+  }
+  return kernels;
 }
 
 /// memcpy comes first, and the copy that always uses the threads third.
@@ -55,19 +70,21 @@ std::vector<CopyTask> tasks_for(const CopyOptions& options) {
   const DataType first = options.types[0];
   std::vector<CopyTask> tasks{{memcpy, first, first, {}}, {parallel_copy, first, first, options.threads}};
   if (options.threads.count > 1) tasks.push_back({threads_always, first, first, {options.threads.count, 0}});
-  for (const DataType type : options.types) {
-    const DataType other = type == DataType::fp32 ? DataType::bf16 : DataType::fp32;
-    tasks.push_back({cast, type, options.out_type.value_or(other), options.threads});
-    tasks.push_back({add, type, options.out_type.value_or(type), options.threads});
-  }
+  for (const Arithmetic& kernel : kernels_for(options))
+    tasks.push_back(
+        {kernel.operation == LoopKind::sum ? add : cast, kernel.from, kernel.to, options.threads});
   return tasks;
 }
 
 ExitStatus run(CommandLine& command_line) {
   Watchdog watchdog;
   const CopyOptions options = parse(command_line);
-  const std::vector<CopyTask> tasks = tasks_for(options);
   Reporter reporter(options.output, watchdog);
+  if (options.device.memory != Memory::host) {
+    return measure_device(options.device, kernels_for(options), options.sweep, describe_launch(command_line),
+                          reporter, watchdog);
+  }
+  const std::vector<CopyTask> tasks = tasks_for(options);
   CopyArrays arrays(tasks, *std::max_element(options.sweep.sizes.begin(), options.sweep.sizes.end()));
 
   using enum Cell;

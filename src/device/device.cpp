@@ -16,6 +16,13 @@ std::unique_ptr<Device> open_device(const DeviceOptions& options, int local_rank
   return driver.open(options.ordinal.value_or(local_rank % count));
 }
 
+void require_device_types(DataType from, DataType to) {
+  for (const DataType type : {from, to}) {
+    if (!device_has(type))
+      fail<UsageError>("--memory cuda has kernels for fp32, fp16 and bf16, not {}", name_of(type));
+  }
+}
+
 std::string describe(const Device& device) {
   const Device::Identity& identity = device.identity();
   return fmt::format("{} ({} device {})", identity.model, identity.kind, identity.ordinal);

@@ -90,6 +90,9 @@ extern const Driver cuda_driver;
 /// Throws a UsageError with the reason if there is no such device. A process must not fork afterwards.
 std::unique_ptr<Device> open_device(const DeviceOptions& options, int local_rank);
 
+/// Throws a UsageError unless there are kernels from the one to the other.
+void require_device_types(DataType from, DataType to);
+
 /// "NVIDIA H100 (cuda device 0)".
 std::string describe(const Device& device);
 

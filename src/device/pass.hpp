@@ -2,17 +2,9 @@
 
 #include <cstddef>
 
-#include "fabmark/types.hpp"
-#include "kernels/loop_kind.hpp"
+#include "kernels/arithmetic.hpp"
 
 namespace fabmark {
-
-/// What a pass computes. Only `cast` and `sum` can change the type.
-struct Arithmetic {
-  LoopKind operation;
-  DataType from;
-  DataType to;
-};
 
 constexpr bool device_has(DataType type) {
   return type == DataType::fp32 || type == DataType::fp16 || type == DataType::bf16;

@@ -2,8 +2,7 @@
 
 #include <cstddef>
 
-#include "fabmark/types.hpp"
-#include "kernels/loop_kind.hpp"
+#include "kernels/arithmetic.hpp"
 
 namespace fabmark {
 

@@ -1,4 +1,4 @@
 fabmark_test(device
   SOURCES kernels_test.cpp staging_test.cpp two_hosts_test.cpp
   USES fabmark_device fabmark_kernels test_stand_in
-  RUNS fabmark-pingpong fabmark-bandwidth)
+  RUNS fabmark-copy fabmark-pingpong fabmark-bandwidth)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "fabmark/types.hpp"
+
+namespace fabmark {
+
+enum class LoopKind { cast, sum, prod, min, max };
+
+/// What a kernel computes. Only `cast` and `sum` can change the type.
+struct Arithmetic {
+  LoopKind operation;
+  DataType from;
+  DataType to;
+};
+
+}  // namespace fabmark
