@@ -12,7 +12,7 @@
 
 namespace fabmark {
 
-/// Zeroed, page-aligned memory from Communicator::allocate, which the ranks of a node can reach directly.
+/// Zeroed memory from Communicator::allocate, aligned to 64 bytes, which a node's ranks can reach directly.
 class Buffer {
  public:
   Buffer() = default;

@@ -14,11 +14,12 @@ class Binder : Binding {
  public:
   Binder(const Drafts& drafts, const Binding& binding)
       : Binding(binding), drafts_(drafts), lines_(drafts.at(rank).lines), partners_(lines_.size()) {
-    match_local_lines();
+    match_lines();
     find_final_results();
   }
 
   Program bind() && {
+    exchange_invitations();
     for (std::size_t i = 0; i < lines_.size(); ++i) {
       const DraftLine& line = lines_[i];
       if (line.kind == LineKind::pack) {
@@ -26,13 +27,13 @@ class Binder : Binding {
       } else if (line.kind == LineKind::unpack) {
         emit(in::Unpack{own(line.left), line.length});
       } else if (line.sends()) {
-        line.local ? offer(i) : emit_send(line);
+        line.local ? offer(i) : transmit(i);
       } else if (line.kind == LineKind::receive && !line.local) {
-        await_message(line, line.target);
+        await_message(written(i) ? empty_message(line.peer) : message(line, line.target));
       } else if (line.receives() && line.local) {
         take(i);
       } else {
-        if (line.parking) await_message(line, *line.parking);
+        if (line.parking) await_message(message(line, *line.parking));
         compute(i, line.parking ? own(*line.parking) : Place{});
       }
     }
@@ -43,7 +44,7 @@ class Binder : Binding {
 
  private:
   /// Messages between two ranks match in order.
-  void match_local_lines() {
+  void match_lines() {
     std::map<std::pair<int, bool>, std::deque<std::size_t>> theirs;
     for (const auto& [peer, draft] : drafts_) {
       for (std::size_t i = 0; i < draft.lines.size(); ++i) {
@@ -51,7 +52,7 @@ class Binder : Binding {
       }
     }
     for (std::size_t i = 0; i < lines_.size(); ++i) {
-      if (!lines_[i].local) continue;
+      if (!drafts_.contains(lines_[i].peer)) continue;
       std::deque<std::size_t>& queue = theirs.at({lines_[i].peer, !lines_[i].sends()});
       partners_[i] = queue.front();
       queue.pop_front();
@@ -66,7 +67,7 @@ class Binder : Binding {
       const DraftLine& line = lines_[i];
       final_[i] =
           line.target.area != Area::scratch && !read_later.contains({line.target.area, line.target.offset});
-      if (line.fresh && line.local && (line.parking || pushed(i))) continue;
+      if (line.fresh && (line.local ? line.parking || pushed(i) : tuning.streams_sent)) continue;
       for (const schedule::Region& source : {line.left, line.right})
         read_later.emplace(source.area, source.offset);
     }
@@ -80,6 +81,24 @@ class Binder : Binding {
     const DraftLine& receiver = lines_[i].sends() ? partner(i) : lines_[i];
     return tuning.direct && sender.fresh && receiver.kind == LineKind::receive &&
            receiver.target.area != Area::scratch;
+  }
+
+  /// For either end of a message through libfabric.
+  bool written(std::size_t i) const {
+    if (!tuning.writes || lines_[i].local || lines_[i].peer == schedule::nobody) return false;
+    const DraftLine& receiver = lines_[i].sends() ? partner(i) : lines_[i];
+    return receiver.kind == LineKind::receive && receiver.target.area == Area::output &&
+           bytes_of(receiver) > network->provider().limits().inject;
+  }
+
+  /// A rank writes only to a peer that has said, first of all, that its output is free for this tile.
+  void exchange_invitations() {
+    std::set<std::pair<int, bool>> done;
+    for (std::size_t i = 0; i < lines_.size(); ++i) {
+      const DraftLine& line = lines_[i];
+      if (!written(i) || !done.emplace(line.peer, line.sends()).second) continue;
+      line.sends() ? program_.receives.push_back(empty_message(line.peer)) : send(empty_message(line.peer));
+    }
   }
 
   /// The sender's end of a local message.
@@ -156,8 +175,12 @@ class Binder : Binding {
     return request.op == ReduceOp::sum ? Kernel::add(from, to) : Kernel::reduce(to, request.op);
   }
 
+  std::size_t bytes_of(const DraftLine& line) const {
+    return line.length * size_of(request.type_of(Area::message));
+  }
+
   Message message(const DraftLine& line, schedule::Region region) const {
-    const std::size_t bytes = line.length * size_of(request.type_of(Area::message));
+    const std::size_t bytes = bytes_of(line);
     if (const std::size_t limit = network->provider().limits().message; bytes > limit) {
       fail<UsageError>("a message of {} bytes is above {}'s limit of {}: use smaller tiles", bytes,
                        network->provider().name(), limit);
@@ -165,19 +188,44 @@ class Binder : Binding {
     return {line.peer, network->peer(line.peer), own(region), bytes, &workspace.region(region.area)};
   }
 
+  Message empty_message(int peer) const {
+    return {peer, network->peer(peer), own({Area::scratch}), 0, &workspace.region(Area::scratch)};
+  }
+
+  /// On shm a write of more than an inject's length has landed when it completes. A message then says so.
+  void transmit(std::size_t i) {
+    const DraftLine& line = lines_[i];
+    const Message payload = message(line, line.left);
+    if (!written(i)) return send(payload);
+    await_receives();
+    const std::size_t element = size_of(request.output.type);
+    emit(in::Write{payload, workspace.remote_output(line.peer) + partner(i).target.offset * element,
+                   tuning.tile_length * element, leaves_node(line.peer)});
+    ++program_.sends;
+    emit(in::AwaitSends{});
+    send(empty_message(line.peer));
+  }
+
   /// A run must leave nothing queued in this process, since its caller may next block in MPI. Only shm has
   /// handed an injected message over when the call returns; on other providers, only a completion says so.
-  void emit_send(const DraftLine& line) {
-    const Message sent = message(line, line.left);
+  void send(const Message& sent) {
     const Provider& provider = network->provider();
     emit(in::Send{sent, provider.is_shared_memory() && sent.bytes <= provider.limits().inject,
-                  shape.node_of(line.peer) != shape.node_of(rank)});
+                  leaves_node(sent.rank)});
     ++program_.sends;
   }
 
-  void await_message(const DraftLine& line, schedule::Region landing) {
-    program_.receives.push_back(message(line, landing));
-    emit(in::AwaitMessage{line.peer});
+  bool leaves_node(int peer) const { return shape.node_of(peer) != shape.node_of(rank); }
+
+  void await_message(const Message& expected) {
+    program_.receives.push_back(expected);
+    await_receives();
+  }
+
+  void await_receives() {
+    for (; receives_awaited_ < program_.receives.size(); ++receives_awaited_) {
+      emit(in::AwaitMessage{program_.receives[receives_awaited_].rank});
+    }
   }
 
   /// Each store to the flag takes its cache line from the neighbours, so a signal replaces one just before
@@ -202,6 +250,7 @@ class Binder : Binding {
   const std::vector<DraftLine>& lines_;
   std::vector<std::size_t> partners_;
   std::vector<bool> final_;
+  std::size_t receives_awaited_ = 0;
   std::map<int, std::size_t> awaited_;
   std::map<int, std::size_t> pulls_from_buffers_;  // the tile ends once these peers have got this far
   std::set<int> scratch_readers_;

@@ -16,10 +16,7 @@ int Communicator::rank() const { return context_->team().rank(); }
 
 int Communicator::size() const { return context_->team().size(); }
 
-Buffer Communicator::allocate(std::size_t bytes) {
-  const std::shared_ptr<Segment> segment = context_->allocate(bytes);
-  return {{segment, segment->data()}, bytes};
-}
+Buffer Communicator::allocate(std::size_t bytes) { return {context_->allocate(bytes), bytes}; }
 
 Plan Communicator::allgather_add(Input x1, Input x2, Output out, Order order, const PlanOptions& options) {
   const Collective collective = order == Order::add_first ? Collective::add_first : Collective::gather_first;

@@ -73,11 +73,14 @@ Server& Context::server() {
   return *server_;
 }
 
-std::shared_ptr<Segment> Context::allocate(std::size_t bytes) {
+/// A pass runs along up to four buffers, some of them a neighbour's. If they all start a page they share the
+/// sets of the first-level cache, and on AMD's processors some such layouts are six times slower.
+std::shared_ptr<std::byte> Context::allocate(std::size_t bytes) {
+  const std::size_t stagger = (2 * allocations_++ + team_.rank()) % 8 * (page_size / 8);
   std::erase_if(segments_, [](const auto& entry) { return entry.second.expired(); });
-  auto segment = std::make_shared<Segment>(bytes);
+  auto segment = std::make_shared<Segment>(bytes, stagger);
   segments_[segment->data()] = segment;
-  return segment;
+  return {segment, segment->data() + stagger};
 }
 
 std::shared_ptr<Segment> Context::segment_of(std::span<const std::byte> memory) const {

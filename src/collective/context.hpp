@@ -39,7 +39,7 @@ class Context {
 
   Server& server();
 
-  std::shared_ptr<Segment> allocate(std::size_t bytes);
+  std::shared_ptr<std::byte> allocate(std::size_t bytes);
 
   /// The segment from allocate() that holds all of `memory`, if one does.
   std::shared_ptr<Segment> segment_of(std::span<const std::byte> memory) const;
@@ -72,6 +72,7 @@ class Context {
   bool oversubscribed_;
   Threads threads_;
   std::map<const std::byte*, std::weak_ptr<Segment>> segments_;
+  std::uint64_t allocations_ = 0;
   std::uint64_t plans_ = 0;
   State state_ = State::idle;
   std::unique_ptr<Network> network_;

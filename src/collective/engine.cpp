@@ -15,6 +15,15 @@ void publish(std::uint64_t& word, std::uint64_t value) {
 
 std::uint64_t observe(std::uint64_t& word) { return std::atomic_ref(word).load(std::memory_order_acquire); }
 
+void prefetch_for_store(const std::byte* address) {
+#ifdef __x86_64__
+  // For generic x86-64 the built-in asks only for a shared copy.
+  asm("prefetchw %0" : : "m"(*address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 std::uint64_t& word_at(std::byte* address) { return *reinterpret_cast<std::uint64_t*>(address); }
 
 /// Flags only ever grow, so they are never reset, and a neighbour that has gone further satisfies a wait too.
@@ -27,17 +36,18 @@ Engine::Engine(Setup setup, const Request& request, const Workspace& workspace)
       request_(request),
       slots_(workspace.slots()),
       flag_(workspace.flag(setup_.rank)),
+      reclaimed_bytes_(workspace.small_slot_bytes()),
       finished_tiles_(workspace.finished_tiles(setup_.rank)),
       lanes_(setup_.lanes) {
   if (request.layout) packer_.emplace(*request.layout);
   std::set<int> readers;
   std::size_t receives = 0;
   std::size_t sends = 0;
-  for (const Program* program : {&setup_.full_tile, &setup_.last_tile}) {
-    readers.insert(program->scratch_readers.begin(), program->scratch_readers.end());
-    receives = std::max(receives, program->receives.size());
-    sends = std::max(sends, program->sends);
-    for (const Instruction& each : program->instructions) {
+  for (const Program& program : setup_.programs) {
+    readers.insert(program.scratch_readers.begin(), program.scratch_readers.end());
+    receives = std::max(receives, program.receives.size());
+    sends = std::max(sends, program.sends);
+    for (const Instruction& each : program.instructions) {
       const auto* compute = std::get_if<instruction::Compute>(&each);
       if (compute != nullptr) targets_.resize(std::max(targets_.size(), compute->targets.size()));
     }
@@ -62,12 +72,23 @@ bool Engine::advance() {
   return moved;
 }
 
+void Engine::compute_unsynchronised() {
+  for (Lane lane; lane.tile < tiles(); ++lane.tile) {
+    lane.slot = lane.tile & (slots_ - 1);
+    for (const Instruction& each : program_of(lane.tile).instructions) {
+      if (const auto* compute = std::get_if<instruction::Compute>(&each)) execute(lane, *compute);
+      if (const auto* pack = std::get_if<instruction::Pack>(&each)) execute(lane, *pack);
+      if (const auto* unpack = std::get_if<instruction::Unpack>(&each)) execute(lane, *unpack);
+    }
+  }
+}
+
 bool Engine::open_lanes() {
   const std::size_t before = opened_;
   while (opened_ < setup_.tiles && opened_ - finished_ < lanes_.size() && slot_is_free(next_turn_)) {
     Lane& lane = lane_of(opened_);
     lane.tile = opened_++;
-    lane.program = opened_ == setup_.tiles ? &setup_.last_tile : &setup_.full_tile;
+    lane.program = &program_of(lane.tile);
     lane.turn = next_turn_++;
     lane.slot = lane.turn & (slots_ - 1);
     lane.next = lane.receives_posted = lane.receives_taken = lane.sends_posted = lane.sends_done = 0;
@@ -112,9 +133,11 @@ bool Engine::retire_lanes() {
   const std::size_t before = finished_;
   for (; finished_ < std::min(opened_, committed_); ++finished_) {
     Lane& lane = lane_of(finished_);
-    while (lane.sends_done < lane.sends_posted && lane.sends[lane.sends_done].done()) ++lane.sends_done;
-    if (lane.next < lane.program->instructions.size() || lane.sends_done < lane.sends_posted) break;
+    if (!execute(lane, instruction::AwaitSends{}) || lane.next < lane.program->instructions.size()) break;
     publish(finished_tiles_, lane.turn + 1);
+    // The neighbours still cache the next slot from its last use, and would delay every store to it.
+    const std::byte* next_slot = flag_.at(0, next_turn_ & (slots_ - 1));
+    for (std::size_t at = 0; at < reclaimed_bytes_; at += cache_line) prefetch_for_store(next_slot + at);
   }
   return finished_ != before;
 }
@@ -126,14 +149,19 @@ int Engine::awaited() const {
     return reader == readers_.end() ? -1 : reader->rank;
   }
   const Lane& lane = lanes_[finished_ & (lanes_.size() - 1)];
-  if (lane.next == lane.program->instructions.size()) {
-    return lane.sends_done < lane.sends_posted ? lane.destinations[lane.sends_done] : -1;
-  }
+  const int unconfirmed = lane.sends_done < lane.sends_posted ? lane.destinations[lane.sends_done] : -1;
+  if (lane.next == lane.program->instructions.size()) return unconfirmed;
   const Instruction& next = lane.program->instructions[lane.next];
   if (const auto* send = std::get_if<instruction::Send>(&next)) return send->message.rank;
   if (const auto* await = std::get_if<instruction::AwaitMessage>(&next)) return await->rank;
   if (const auto* await = std::get_if<instruction::AwaitSignal>(&next)) return await->rank;
-  return -1;
+  if (const auto* write = std::get_if<instruction::Write>(&next)) return write->message.rank;
+  return unconfirmed;
+}
+
+bool Engine::has_room_to_send() const {
+  const Endpoint::Counts& counts = setup_.endpoint->counts();
+  return counts.transmits_posted - counts.transmits_done < setup_.endpoint->limits().transmit_queue;
 }
 
 bool Engine::execute(Lane& lane, const instruction::Compute& compute) {
@@ -146,14 +174,13 @@ bool Engine::execute(Lane& lane, const instruction::Compute& compute) {
 
 bool Engine::execute(Lane& lane, const instruction::Send& send) {
   Endpoint& endpoint = *setup_.endpoint;
-  const Endpoint::Counts& counts = endpoint.counts();
   const Message& message = send.message;
   const Endpoint::ConstBytes data(lane.at(message.place), message.bytes);
   const Tag tag = Network::tag(setup_.rank, setup_.plan_number, lane.turn);
   if (send.injected) {
     if (!endpoint.inject(data, message.peer, tag)) return false;
   } else {
-    if (counts.transmits_posted - counts.transmits_done >= endpoint.limits().transmit_queue ||
+    if (!has_room_to_send() ||
         !endpoint.post_send(data, *message.region, message.peer, tag, lane.sends[lane.sends_posted])) {
       return false;
     }
@@ -161,6 +188,24 @@ bool Engine::execute(Lane& lane, const instruction::Send& send) {
   }
   if (send.leaves_node) network_bytes_ += message.bytes;
   return true;
+}
+
+bool Engine::execute(Lane& lane, const instruction::Write& write) {
+  const Message& message = write.message;
+  if (!has_room_to_send() ||
+      !setup_.endpoint->post_write({lane.at(message.place), message.bytes}, *message.region,
+                                   write.target + lane.tile * write.tile_stride, {},
+                                   lane.sends[lane.sends_posted])) {
+    return false;
+  }
+  lane.destinations[lane.sends_posted++] = message.rank;
+  if (write.leaves_node) network_bytes_ += message.bytes;
+  return true;
+}
+
+bool Engine::execute(Lane& lane, const instruction::AwaitSends&) {
+  while (lane.sends_done < lane.sends_posted && lane.sends[lane.sends_done].done()) ++lane.sends_done;
+  return lane.sends_done == lane.sends_posted;
 }
 
 bool Engine::execute(Lane& lane, const instruction::AwaitMessage&) {

@@ -25,8 +25,7 @@ class Engine {
     std::size_t tiles;
     std::size_t tile_length;
     std::size_t lanes;
-    Program full_tile;
-    Program last_tile;
+    std::vector<Program> programs;  ///< for a full tile, and for the last one if that is shorter
     Threads threads;
     Endpoint* endpoint;  ///< null if the programs have no message
   };
@@ -40,6 +39,9 @@ class Engine {
 
   /// True if anything moved.
   bool advance();
+
+  /// A run's loads and stores with no signal, wait or message, as a yardstick. The results are worthless.
+  void compute_unsynchronised();
 
   std::size_t tiles() const { return setup_.tiles; }
   std::size_t finished() const { return finished_; }
@@ -76,15 +78,21 @@ class Engine {
   };
 
   Lane& lane_of(std::size_t tile) { return lanes_[tile & (lanes_.size() - 1)]; }
+  const Program& program_of(std::size_t tile) const {
+    return tile + 1 == tiles() ? setup_.programs.back() : setup_.programs.front();
+  }
   bool open_lanes();
   bool slot_is_free(std::uint64_t turn);
   bool post_receives(Lane& lane);
   bool run(Lane& lane);
   bool retire_lanes();
+  bool has_room_to_send() const;
 
   // Each is false if it has to be tried again.
   bool execute(Lane& lane, const instruction::Compute& compute);
   bool execute(Lane& lane, const instruction::Send& send);
+  bool execute(Lane& lane, const instruction::Write& write);
+  bool execute(Lane& lane, const instruction::AwaitSends&);
   bool execute(Lane& lane, const instruction::AwaitMessage&);
   bool execute(Lane& lane, const instruction::Signal& signal);
   bool execute(Lane& lane, const instruction::AwaitSignal& await);
@@ -96,6 +104,7 @@ class Engine {
   std::optional<Packer> packer_;
   std::size_t slots_;
   Place flag_;
+  std::size_t reclaimed_bytes_;
   std::uint64_t& finished_tiles_;
   std::vector<Reader> readers_;
   std::vector<Lane> lanes_;

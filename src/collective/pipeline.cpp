@@ -8,8 +8,6 @@
 namespace fabmark {
 namespace {
 
-constexpr std::size_t most_lanes = 4;
-
 /// Empty unless every buffer of every rank lies in a segment.
 std::optional<Segments> shared_segments(detail::Context& context, const Request& request) {
   Segments segments;
@@ -31,7 +29,8 @@ Drafts draft_tile(schedule::Problem problem, std::size_t length, const schedule:
   problem.fuses_sends = tuning.through_memory;
   Drafts drafts;
   for (const DraftLine& line : drafts.try_emplace(rank, problem, shape, tuning, rank).first->second.lines) {
-    if (line.local) drafts.try_emplace(line.peer, problem, shape, tuning, line.peer);
+    if (line.local || (tuning.writes && line.peer != schedule::nobody))
+      drafts.try_emplace(line.peer, problem, shape, tuning, line.peer);
   }
   return drafts;
 }
@@ -40,30 +39,27 @@ Drafts draft_tile(schedule::Problem problem, std::size_t length, const schedule:
 struct Needs {
   std::size_t scratch = 0;
   std::size_t messages = 0;  ///< the receives or the sends of one tile, whichever are more
-  std::vector<int> neighbours;
+  std::set<int> neighbours;
 
-  void add(const Drafts& drafts, int rank) {
+  void add(const Draft& draft) {
     std::size_t sends = 0;
     std::size_t receives = 0;
-    for (const DraftLine& line : drafts.at(rank).lines) {
-      if (line.peer != schedule::nobody && !line.local) ++(line.sends() ? sends : receives);
+    for (const DraftLine& line : draft.lines) {
+      if (line.local) neighbours.insert(line.peer);
+      if (!line.local && line.peer != schedule::nobody) ++(line.sends() ? sends : receives);
     }
     messages = std::max({messages, sends, receives});
-    scratch = std::max(scratch, drafts.at(rank).scratch);
-    for (const auto& entry : drafts) {
-      const bool known = entry.first == rank ||
-                         std::find(neighbours.begin(), neighbours.end(), entry.first) != neighbours.end();
-      if (!known) neighbours.push_back(entry.first);
-    }
+    scratch = std::max(scratch, draft.scratch);
   }
 };
 
 /// Several lanes only if all their messages fit in the provider's queues at once.
-std::size_t lanes_for(std::size_t tiles, const Needs& needs, Network* network) {
-  std::size_t lanes = std::min(most_lanes, std::bit_ceil(tiles));
+std::size_t lanes_for(std::size_t tiles, const Needs& needs, const Tuning& tuning, Network* network) {
+  std::size_t lanes = std::min(tuning.lanes, std::bit_ceil(tiles));
   if (needs.messages > 0) {
     const ProviderLimits& limits = network->endpoint().limits();
-    lanes = std::min(lanes, std::min(limits.receive_queue, limits.transmit_queue) / needs.messages);
+    const std::size_t with_invitations = needs.messages * (tuning.writes ? 2 : 1);
+    lanes = std::min(lanes, std::min(limits.receive_queue, limits.transmit_queue) / with_invitations);
   }
   return std::bit_floor(std::max<std::size_t>(lanes, 1));
 }
@@ -89,36 +85,39 @@ Pipeline::Pipeline(detail::Context& context, const Request& request, const sched
                 {.input_element_size = size_of(request.input.type),
                  .shared_buffers = segments.has_value(),
                  .outgrows_cache = team.all(should_stream(request, problem, context.placement().cache_share)),
-                 .copying_provider = network != nullptr && network->provider().is_shared_memory()});
+                 .provider = network != nullptr ? &network->provider() : nullptr});
 
   const std::size_t tiles = std::max<std::size_t>(divide_up(problem.count, tuning.tile_length), 1);
   const std::size_t last_length = problem.count - (tiles - 1) * tuning.tile_length;
-  const Drafts full =
-      draft_tile(problem, tiles > 1 ? tuning.tile_length : last_length, shape, tuning, team.rank());
-  const Drafts last = draft_tile(problem, last_length, shape, tuning, team.rank());
+  std::vector<Drafts> drafts;  // of a full tile, and of a shorter last one
+  if (last_length != tuning.tile_length && tiles > 1)
+    drafts.push_back(draft_tile(problem, tuning.tile_length, shape, tuning, team.rank()));
+  drafts.push_back(draft_tile(problem, last_length, shape, tuning, team.rank()));
   Needs needs;
-  needs.add(full, team.rank());
-  needs.add(last, team.rank());
+  for (const Drafts& each : drafts) needs.add(each.at(team.rank()));
 
   const auto agreed = [&](std::size_t value, MPI_Op op) {
     return static_cast<std::size_t>(team.reduce(static_cast<std::int64_t>(value), op));
   };
   const Workspace::Dimensions dimensions{.tile_length = tuning.tile_length,
                                          .scratch = agreed(needs.scratch, MPI_MAX),
-                                         .lanes = agreed(lanes_for(tiles, needs, network), MPI_MIN)};
-  workspace = std::make_unique<Workspace>(team, request, tuning.direct ? *segments : Segments{},
-                                          needs.neighbours, dimensions);
+                                         .lanes = agreed(lanes_for(tiles, needs, tuning, network), MPI_MIN)};
+  workspace = std::make_unique<Workspace>(
+      team, request, tuning.direct || tuning.writes ? *segments : Segments{}, needs.neighbours, dimensions);
+  if (network != nullptr) workspace->register_with(team, *network, tuning.writes);
 
   const std::uint64_t plan_number = context.next_plan_number();
   team.together([&] {
-    if (needs.messages > 0) workspace->register_with(network->endpoint());
-    const Binding binding{team.rank(), request, shape, tuning, *workspace, network};
-    const Threads threads = threads_for(request, problem, context.threads());
-    engine =
-        std::make_unique<Engine>(Engine::Setup{team.rank(), plan_number, tiles, tuning.tile_length,
-                                               dimensions.lanes, bind(full, binding), bind(last, binding),
-                                               threads, network != nullptr ? &network->endpoint() : nullptr},
-                                 request, *workspace);
+    Engine::Setup setup{.rank = team.rank(),
+                        .plan_number = plan_number,
+                        .tiles = tiles,
+                        .tile_length = tuning.tile_length,
+                        .lanes = dimensions.lanes,
+                        .threads = threads_for(request, problem, context.threads()),
+                        .endpoint = network != nullptr ? &network->endpoint() : nullptr};
+    for (const Drafts& each : drafts)
+      setup.programs.push_back(bind(each, {team.rank(), request, shape, tuning, *workspace, network}));
+    engine = std::make_unique<Engine>(std::move(setup), request, *workspace);
   });
 }
 

@@ -23,7 +23,13 @@ PlanState::PlanState(std::shared_ptr<Context> context, Request request)
 }
 
 PlanState::~PlanState() {
-  if (running_) context_->abandon_run();
+  if (running_) abandon();
+}
+
+void PlanState::abandon() {
+  running_ = false;
+  context_->abandon_run();
+  if (pipeline_) pipeline_->workspace->keep_writable_output();
 }
 
 template <class Work>
@@ -31,8 +37,7 @@ void PlanState::guarded(const Work& work) {
   try {
     work();
   } catch (...) {
-    running_ = false;
-    context_->abandon_run();
+    abandon();
     throw;
   }
 }

@@ -8,6 +8,8 @@
 namespace fabmark {
 namespace {
 
+constexpr std::size_t usual_lanes = 4;
+
 /// Up to here, staging with one handshake beats direct access with two.
 constexpr std::size_t staged_limit = KiB;
 
@@ -18,15 +20,24 @@ constexpr std::size_t direct_tile = MiB;
 constexpr std::size_t shm_tile = MiB;
 constexpr std::size_t network_tile = 512 * KiB;
 
+/// The kernel's TCP costs tens of microseconds a message, and slows down with only a few MiB on the way.
+constexpr std::size_t socket_tile = 2 * MiB;
+
 /// A tile of every rank may have to fit in one slot of scratch.
 constexpr std::size_t scratch_budget = 8 * MiB;
 constexpr std::size_t smallest_tile = 4 * KiB;
 
+std::size_t preferred_tile(const schedule::Problem& problem, const Tuning& tuning, const Provider* provider) {
+  if (provider == nullptr) return tuning.direct ? direct_tile : staged_tile;
+  if (provider->is_shared_memory()) return tuning.streaming ? 2 * shm_tile : shm_tile;
+  // A broadcast's tile crosses one link after another, and each waits for the whole of it.
+  const bool relayed = problem.collective == schedule::Collective::broadcast;
+  return provider->uses_kernel_sockets() && !relayed ? socket_tile : network_tile;
+}
+
 std::size_t automatic_tile_bytes(const schedule::Problem& problem, const schedule::Shape& shape,
                                  const Tuning& tuning, const Circumstances& found) {
-  const bool networked = !tuning.through_memory || shape.nodes() > 1;
-  const std::size_t bytes = networked ? (found.copying_provider ? shm_tile : network_tile)
-                                      : (tuning.direct ? direct_tile : staged_tile);
+  const std::size_t bytes = preferred_tile(problem, tuning, found.provider);
   const auto ranks = static_cast<std::size_t>(shape.ranks());
   if (problem.collective == schedule::Collective::broadcast) return bytes;
   if (problem.collective == schedule::Collective::allreduce) {
@@ -44,12 +55,19 @@ Tuning tune(const schedule::Problem& problem, const schedule::Shape& shape, cons
             const Circumstances& found) {
   const std::size_t bytes = problem.count * problem.element_size;
   const bool through_memory = options.backend == Backend::hybrid;
+  // The shm provider locks a rank's queue for the whole of a copy, so a second tile only stalls the first.
+  // Beyond the cache its writes are slower than its messages.
+  const bool on_shm = found.provider != nullptr && found.provider->is_shared_memory();
+  const bool can_write = on_shm && found.provider->requirement().rma && found.shared_buffers;
   Tuning tuning{.algorithm = options.algorithm == Algorithm::automatic
                                  ? choose_algorithm(problem, shape, options.backend)
                                  : options.algorithm,
+                .lanes = on_shm ? 1 : usual_lanes,
                 .through_memory = through_memory,
                 .direct = through_memory && found.shared_buffers && bytes > staged_limit,
-                .streaming = found.outgrows_cache};
+                .writes = can_write && !found.outgrows_cache && bytes > found.provider->limits().inject,
+                .streaming = found.outgrows_cache,
+                .streams_sent = found.outgrows_cache && on_shm};
   const std::size_t length = options.tile_bytes != 0
                                  ? options.tile_bytes / found.input_element_size
                                  : automatic_tile_bytes(problem, shape, tuning, found) / problem.element_size;

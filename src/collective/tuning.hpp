@@ -4,6 +4,7 @@
 
 #include "fabmark/options.hpp"
 #include "schedule/task.hpp"
+#include "transport/provider.hpp"
 
 namespace fabmark {
 
@@ -11,9 +12,12 @@ namespace fabmark {
 struct Tuning {
   Algorithm algorithm;
   std::size_t tile_length;  ///< in elements
+  std::size_t lanes;        ///< the most tiles under way at once
   bool through_memory;      ///< ranks of a node talk through shared memory, not through libfabric
   bool direct;              ///< and reach into each other's buffers, instead of staging through scratch
+  bool writes;              ///< long messages for a peer's output are RMA writes
   bool streaming;           ///< final results are stored past the cache
+  bool streams_sent;        ///< also those that are then sent through libfabric
 };
 
 /// What all ranks have found out together.
@@ -21,7 +25,7 @@ struct Circumstances {
   std::size_t input_element_size;
   bool shared_buffers;  ///< all come from the communicator
   bool outgrows_cache;
-  bool copying_provider;  ///< a transfer is one copy by the receiver, which nothing can overlap
+  const Provider* provider;  ///< null if nothing goes through libfabric
 };
 
 Tuning tune(const schedule::Problem& problem, const schedule::Shape& shape, const PlanOptions& options,

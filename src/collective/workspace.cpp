@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "collective/network.hpp"
 #include "core/units.hpp"
-#include "transport/endpoint.hpp"
 
 namespace fabmark {
 namespace {
@@ -14,7 +14,6 @@ constexpr std::array buffer_areas{Area::input, Area::addend, Area::output};
 
 /// With many slots, a rank seldom has to look whether its neighbours have finished with the next one.
 constexpr std::size_t many_slots = 16;
-constexpr std::size_t small_slot_bytes = 4 * KiB;
 
 }  // namespace
 
@@ -24,13 +23,13 @@ struct Workspace::Offer {
   std::array<std::ptrdiff_t, 3> offsets;
 };
 
-Workspace::Workspace(Team& team, const Request& request, Segments segments, std::span<const int> neighbours,
+Workspace::Workspace(Team& team, const Request& request, Segments segments, const std::set<int>& neighbours,
                      Dimensions dimensions)
     : request_(request), tile_length_(dimensions.tile_length), segments_(std::move(segments)) {
   const std::size_t scratch_bytes = dimensions.scratch * size_of(request.type_of(Area::scratch));
   flag_bytes_ = scratch_bytes < header_bytes ? sizeof(std::uint64_t) : cache_line;
   slot_bytes_ = round_up(flag_bytes_ + scratch_bytes, header_bytes);
-  slots_ = slot_bytes_ <= small_slot_bytes ? many_slots
+  slots_ = slot_bytes_ <= small_slot_limit ? many_slots
                                            : std::bit_ceil(std::max<std::size_t>(dimensions.lanes, 2));
   team.together([&] { arena_ = std::make_unique<Segment>(header_bytes + slots_ * slot_bytes_); });
 
@@ -64,12 +63,24 @@ void Workspace::map_neighbour(int rank, const Offer& offer) {
   }
 }
 
-void Workspace::register_with(Endpoint& endpoint) {
-  regions_[index_of(Area::scratch)] = endpoint.register_memory({arena_->data(), arena_->size()});
-  if (request_.layout) return;
-  for (const Area area : {Area::input, Area::output}) {
-    regions_[index_of(area)] = endpoint.register_memory(request_.bytes(area));
-  }
+void Workspace::register_with(Team& team, Network& network, bool writable) {
+  Region& output = regions_[index_of(Area::output)];
+  team.together([&] {
+    Endpoint& endpoint = network.endpoint();
+    regions_[index_of(Area::scratch)] = endpoint.register_memory({arena_->data(), arena_->size()});
+    if (request_.layout) return;
+    regions_[index_of(Area::input)] = endpoint.register_memory(request_.bytes(Area::input));
+    output =
+        endpoint.register_memory(request_.bytes(Area::output), writable ? Access::remote : Access::local);
+  });
+  if (!writable) return;
+  remote_outputs_ =
+      team.allgather_plain(RemoteMemory{.address = output.remote_address(), .key = output.key()});
+  for (int rank = 0; rank < team.size(); ++rank) remote_outputs_[rank].peer = network.peer(rank);
+}
+
+void Workspace::keep_writable_output() {
+  if (!remote_outputs_.empty()) segments_[index_of(Area::output)]->keep_mapped();
 }
 
 Place Workspace::place(int rank, schedule::Region region) const {

@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "collective/program.hpp"
@@ -12,7 +13,7 @@
 
 namespace fabmark {
 
-class Endpoint;
+class Network;
 
 /// The caller's input, addend and output, each with its segment if it has one.
 using Segments = std::array<std::shared_ptr<Segment>, 3>;
@@ -30,10 +31,16 @@ class Workspace {
   };
 
   /// All ranks together. `neighbours` are mapped; so are their buffers if `segments` holds this rank's.
-  Workspace(Team& team, const Request& request, Segments segments, std::span<const int> neighbours,
+  Workspace(Team& team, const Request& request, Segments segments, const std::set<int>& neighbours,
             Dimensions dimensions);
 
-  void register_with(Endpoint& endpoint);
+  /// All ranks together. With `writable`, each opens its output to the others' RMA writes.
+  void register_with(Team& team, Network& network, bool writable);
+
+  /// After a run that did not finish. A late write on shm would go to whatever took the output's addresses.
+  void keep_writable_output();
+
+  RemoteMemory remote_output(int rank) const { return remote_outputs_.at(rank); }
 
   Place place(int rank, schedule::Region region) const;
   Place flag(int rank) const { return {views_.at(rank).arena + header_bytes, 0, slot_bytes_}; }
@@ -47,9 +54,13 @@ class Workspace {
   /// A power of two, and no fewer than the lanes.
   std::size_t slots() const { return slots_; }
 
+  /// A slot's bytes if they are few enough to be worth prefetching, and otherwise 0.
+  std::size_t small_slot_bytes() const { return slot_bytes_ <= small_slot_limit ? slot_bytes_ : 0; }
+
  private:
   /// Processors fetch cache lines in pairs.
   static constexpr std::size_t header_bytes = 2 * cache_line;
+  static constexpr std::size_t small_slot_limit = page_size + header_bytes;
 
   struct View {
     std::byte* arena = nullptr;
@@ -70,6 +81,7 @@ class Workspace {
   std::vector<Pages> mappings_;
   std::map<int, View> views_;
   std::array<Region, 4> regions_;
+  std::vector<RemoteMemory> remote_outputs_;
 };
 
 }  // namespace fabmark

@@ -35,9 +35,9 @@ Pages map_whole(const Descriptor& file, std::size_t size) {
 
 }  // namespace
 
-Segment::Segment(std::size_t bytes) : file_(memfd_create("fabmark", MFD_CLOEXEC)) {
+Segment::Segment(std::size_t bytes, std::size_t lead) : file_(memfd_create("fabmark", MFD_CLOEXEC)) {
   require_memory(bytes, "a shared buffer");
-  const std::size_t size = file_size_for(bytes);
+  const std::size_t size = file_size_for(lead + bytes);
   if (!file_ || fchmod(file_.get(), S_IRUSR | S_IWUSR) != 0 ||
       ftruncate(file_.get(), static_cast<off_t>(size)) != 0) {
     fail<UsageError>("cannot allocate {} bytes of shared memory: {}", bytes, errno_text());

@@ -21,11 +21,15 @@ class Segment {
     bool operator==(const Ticket&) const = default;
   };
 
-  explicit Segment(std::size_t bytes);
+  /// Holds `lead` bytes and then `bytes`.
+  explicit Segment(std::size_t bytes, std::size_t lead = 0);
 
   std::byte* data() const { return pages_.data(); }
   std::size_t size() const { return pages_.size(); }
   Ticket ticket() const;
+
+  /// Until the process ends.
+  void keep_mapped() { pages_.keep_mapped(); }
 
   /// The mapping keeps the memory alive even after its owner has ended.
   static Pages map(const Ticket& ticket);

@@ -71,6 +71,7 @@ Result combined(const Result& computing, const Result& communicating, Result bot
 }
 
 void measure_overlap(Bench& bench, const Computation& computation) {
+  if (bench.scenario.options.roofline) fail<UsageError>("give either --roofline or --overlap");
   TileWork busy;
   const TileWork idle = [] {};
   const std::size_t tiles = bench.contenders.front().plan.tiles();

@@ -4,6 +4,7 @@
 #include <array>
 #include <deque>
 
+#include "collective/plan_state.hpp"
 #include "trials/collective_trial.hpp"
 
 namespace fabmark {
@@ -24,6 +25,7 @@ void require_same_sweep(Team& team, const CollectiveOptions& options, const std:
       {"-v", effort.verify ? "given" : "not given"},
       {"--duration", fmt::format("{}", in_seconds(effort.duration))},
       {"--interval", fmt::format("{}", in_seconds(effort.interval.value_or(Duration{})))},
+      {"--roofline", options.roofline ? "given" : "not given"},
       {"--backend", joined(options.backends, ",", name)},
       {"--algorithm", joined(options.algorithms, ",", name)},
   }));
@@ -73,12 +75,33 @@ void add_speedups(std::span<Result> rows) {
   }
 }
 
+/// Hybrid's passes over memory, and nothing else.
+class RooflineTrial : public CollectiveTrial {
+ public:
+  RooflineTrial(Bench& bench, const Plan& plan)
+      : CollectiveTrial(bench.job, bench.scenario, bench.start_line,
+                        {[engine = detail::Internals::state(plan).pipeline()->engine.get()] {
+                           engine->compute_unsynchronised();
+                         },
+                         plan, Backend::hybrid, false}) {}
+
+  void describe(const Tally& tally, Result& row) const override {
+    CollectiveTrial::describe(tally, row);
+    row.backend = "roofline";
+    row.checked.clear();
+    row.wrong.reset();
+  }
+};
+
 void measure_side_by_side(Bench& bench) {
+  std::deque<RooflineTrial> rooflines;
   std::deque<CollectiveTrial> trials;
   std::vector<Trial*> all;
   for (Contender& each : bench.contenders) {
     const CollectiveTrial::Subject subject{[&plan = each.plan] { plan.run(); }, each.plan, each.backend};
     all.push_back(&trials.emplace_back(bench.job, bench.scenario, bench.start_line, subject));
+    if (bench.scenario.options.roofline && each.backend == Backend::hybrid)
+      all.push_back(&rooflines.emplace_back(bench, each.plan));
   }
   measure(all, bench.scenario.options.sweep.effort, bench.report);
 }
@@ -104,6 +127,13 @@ ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& op
     job.team().together([&] { sizes = sizes_to_measure(options, job.size()); });
     require_same_sweep(job.team(), options, sizes);
     require_room(job, options, sizes);
+    job.team().together([&] {
+      if (options.roofline &&
+          (job.context().shape().nodes() > 1 ||
+           std::count(options.backends.begin(), options.backends.end(), Backend::hybrid) == 0)) {
+        fail<UsageError>("--roofline needs the hybrid back end, and all ranks on one node");
+      }
+    });
 
     const std::string benchmark(is_allgather_add(options.collective) ? "allgather-add"
                                                                      : name_of(options.collective));

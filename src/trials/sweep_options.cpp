@@ -81,6 +81,8 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
   });
   command_line.choice<Progress>("--progress", options.progress,
                                 "Who moves the data: the calling thread (default) or a server thread");
+  command_line.flag("--roofline", options.roofline,
+                    "Add a row for hybrid's loads and stores with no synchronisation");
   command_line.value("--tile", "BYTES", "Of one rank's input (default: chosen for the back end)",
                      [&options](std::string_view given) {
                        options.tile_bytes = parse_bytes(given);

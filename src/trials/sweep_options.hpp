@@ -29,6 +29,7 @@ struct CollectiveOptions {
   std::optional<std::size_t> count;
   DataType type = DataType::fp32;
   bool in_place = false;
+  bool roofline = false;
   BufferKind buffers = BufferKind::shared;
   Progress progress = Progress::caller;
   std::size_t tile_bytes = 0;

@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <filesystem>
 #include <thread>
 
@@ -14,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// An in-place allgather of 4 tiles of 512 elements.
+/// An in-place allgather of 4 tiles, each too long for an inject.
 struct Gathering {
   Gathering(Communicator& ranks, PlanOptions options)
       : memory(ranks.allocate(block * ranks.size() * sizeof(float))),
@@ -23,7 +25,7 @@ struct Gathering {
         plan(ranks.allgather(own, out,
                              {options.backend, options.algorithm, tile * sizeof(float), options.progress})) {}
 
-  static constexpr std::size_t tile = 512;
+  static constexpr std::size_t tile = 1280;
   static constexpr std::size_t block = 4 * tile;
 
   Buffer memory;
@@ -80,6 +82,27 @@ TEST(Tiles, PrepareMovesNoPayload) {
     EXPECT_EQ(std::count(g.out.begin(), g.out.end(), 1), Gathering::block);
     MPI_Barrier(MPI_COMM_WORLD);
     for (std::size_t tile = 0; tile < 4; ++tile) g.plan.commit(tile);
+    g.plan.wait();
+    EXPECT_EQ(std::count(g.out.begin(), g.out.end(), 1), g.out.size());
+  }
+}
+
+TEST(Tiles, NoneReachesARankThatHasNotPrepared) {
+  Communicator ranks = world();
+  for (const PlanOptions& engine : engines) {
+    Gathering g(ranks, engine);
+    std::fill(g.own.begin(), g.own.end(), 1);
+    const auto start = [&g] {
+      g.plan.prepare();
+      for (std::size_t tile = 0; tile < 4; ++tile) g.plan.commit(tile);
+      for (int poll = 0; poll < 100; ++poll) g.plan.test(0);
+    };
+    if (ranks.rank() != 0) start();
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (ranks.rank() == 0) {
+      EXPECT_EQ(std::count(g.out.begin(), g.out.end(), 1), Gathering::block);
+      start();
+    }
     g.plan.wait();
     EXPECT_EQ(std::count(g.out.begin(), g.out.end(), 1), g.out.size());
   }
@@ -155,6 +178,19 @@ TEST(Silence, EndsInAnErrorThatNamesTheRank) {
       g.plan.prepare();
     }
     MPI_Barrier(MPI_COMM_WORLD);
+  }
+}
+
+TEST(Resources, AnOutputThatPeersWriteToKeepsItsAddressesOnlyAfterAnUnfinishedRun) {
+  if (world_size() != 2) GTEST_SKIP() << "written for two ranks";
+  for (const bool finishes : {true, false}) {
+    Communicator ranks = world();
+    auto g = std::make_unique<Gathering>(ranks, PlanOptions{.backend = Backend::fabric});
+    EXPECT_TRUE(detail::Internals::state(g->plan).pipeline()->tuning.writes);
+    finishes ? g->plan.run() : g->plan.prepare();
+    std::byte* page = g->memory.data() - reinterpret_cast<std::uintptr_t>(g->memory.data()) % page_size;
+    g.reset();
+    EXPECT_EQ(msync(page, page_size, MS_ASYNC) == 0, !finishes);
   }
 }
 

@@ -92,6 +92,14 @@ TEST(AllgatherAdd, OverlapReportsEachPartAndTheShareHidden) {
   }
 }
 
+TEST(AllgatherAdd, TheRooflineHasItsOwnRowAndClaimsNoResult) {
+  const std::string command = mpirun(2) + "fabmark-allgather-add -S 3M -I 2 -w 0 --in-place --roofline -v ";
+  const std::vector<Row> rows = run(command + "--csv -").rows();
+  EXPECT_THAT(column(rows, "backend"), ElementsAre("hybrid", "roofline", "fabric", "mpi"));
+  EXPECT_THAT(column(rows, "wrong"), ElementsAre("0", "", "0", "0"));
+  EXPECT_THAT(run(command + "--topology 1,1").err, HasSubstr("all ranks on one node"));
+}
+
 TEST(Collectives, BusBandwidthFollowsTheUsualFactors) {
   const std::vector<std::tuple<std::string, double, double>> programs{
       {"allreduce --op prod --dtype bf16", 1, 4. / 3},
