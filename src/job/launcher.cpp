@@ -3,6 +3,7 @@
 #include <mpi.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -32,12 +33,14 @@ Watchdog::Hook limit_call(Watchdog& watchdog, const char* call, Duration limit) 
   });
 }
 
-/// Open MPI yields by itself only if it knows that it has too few cores, which a container or taskset hides.
+/// Open MPI 4 yields by itself only if it knows that it has too few cores, which a container or taskset hides.
+/// Yielding slows the baseline, so the cores that count are the launcher's, and not those of a bound rank.
 void make_mpi_yield_if_crowded() {
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
+  const bool open_mpi_5 = std::getenv("PRTE_LAUNCHED") != nullptr;
   const bool bound_by_launcher = std::getenv("OMPI_MCA_orte_bound_at_launch") != nullptr;
-  if (!bound_by_launcher && launcher_variable({"OMPI_COMM_WORLD_LOCAL_SIZE"}).second > CPU_COUNT(&cores)) {
+  cpu_set_t cores{};
+  if (open_mpi_5 || bound_by_launcher || sched_getaffinity(getppid(), sizeof cores, &cores) != 0) return;
+  if (launcher_variable({"OMPI_COMM_WORLD_LOCAL_SIZE"}).second > CPU_COUNT(&cores)) {
     setenv("OMPI_MCA_mpi_yield_when_idle", "1", 0);
   }
 }
