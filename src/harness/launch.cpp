@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 #include <random>
@@ -12,13 +13,20 @@
 namespace fabmark {
 namespace {
 
-/// The variables that change how libfabric and fabmark perform.
+/// The variables that change how libfabric, MPI and fabmark perform.
 std::string tuning_variables() {
   std::set<std::string_view> variables;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
-    const bool tunes = variable.starts_with("FI_") || variable.starts_with("FABMARK_") ||
-                       variable.starts_with("OMPI_MCA_pml=") || variable.starts_with("OMPI_MCA_btl=");
+    constexpr std::array prefixes{"FI_",
+                                  "FABMARK_",
+                                  "UCX_",
+                                  "MPIR_CVAR_",
+                                  "OMPI_MCA_pml=",
+                                  "OMPI_MCA_btl=",
+                                  "OMPI_MCA_mpi_yield_when_idle="};
+    const bool tunes = std::any_of(prefixes.begin(), prefixes.end(),
+                                   [&](const char* prefix) { return variable.starts_with(prefix); });
     if (tunes && !variable.starts_with("FABMARK_TOKEN=")) variables.insert(variable);
   }
   return joined(variables, " ");
