@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <exception>
 
 #include "core/units.hpp"
 #include "device/cuda_kernels.hpp"
@@ -36,6 +37,13 @@ void make_blocking_copies_block(void* memory) {
       set == nullptr ? CUDA_ERROR_NOT_FOUND
                      : set(&on, CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, reinterpret_cast<CUdeviceptr>(memory));
   if (code != CUDA_SUCCESS) fail<FabricError>("cuPointerSetAttribute: error {}", static_cast<int>(code));
+}
+
+/// Freeing waits for the GPU, which may be what has failed. A program that is failing leaves it to its exit.
+std::shared_ptr<std::byte> owned(void* memory, cudaError_t (*release)(void*)) {
+  return {static_cast<std::byte*>(memory), [release](std::byte* address) {
+            if (std::uncaught_exceptions() == 0) release(address);
+          }};
 }
 
 using Streams = std::array<std::shared_ptr<CUstream_st>, 2>;
@@ -86,7 +94,7 @@ class CudaDevice : public Device {
     void* memory = nullptr;
     const std::size_t size = round_up(std::max<std::size_t>(bytes, 1), ipc_block);
     check_allocation("on " + describe(*this), bytes, cudaMalloc(&memory, size));
-    Allocation allocation{{static_cast<std::byte*>(memory), cudaFree}, bytes};
+    Allocation allocation{owned(memory, cudaFree), bytes};
     make_blocking_copies_block(memory);
     check_cuda("cudaMemsetAsync", cudaMemsetAsync(memory, 0, size, stream(Stream::transfer)));
     check_cuda("cudaStreamSynchronize", cudaStreamSynchronize(stream(Stream::transfer)));
@@ -97,7 +105,7 @@ class CudaDevice : public Device {
     enter();
     void* memory = nullptr;
     check_allocation("of pinned memory", bytes, cudaMallocHost(&memory, std::max<std::size_t>(bytes, 1)));
-    return {{static_cast<std::byte*>(memory), cudaFreeHost}, bytes};
+    return {owned(memory, cudaFreeHost), bytes};
   }
 
   Ticket ticket(const Allocation& allocation) override {
@@ -113,7 +121,7 @@ class CudaDevice : public Device {
     check_cuda("cannot map a neighbour's device memory, which the fabric back end does not need",
                cudaIpcOpenMemHandle(&memory, std::bit_cast<cudaIpcMemHandle_t>(ticket),
                                     cudaIpcMemLazyEnablePeerAccess));
-    return {static_cast<std::byte*>(memory), cudaIpcCloseMemHandle};
+    return owned(memory, cudaIpcCloseMemHandle);
   }
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {

@@ -136,12 +136,11 @@ std::uint64_t DeviceTrial::count_wrong() {
 
 void DeviceTrial::describe(const Tally& /*tally*/, Result& row) const {
   row.benchmark = "copy";
-  row.variant = name_of(task_.variant);
+  row.variant = fmt::format("{} {}", name_of(task_.variant), arrays_.device.identity().kind);
   if (is_kernel()) row.dtype = name_of(task_.from);
   if (task_.to != task_.from) row.dtype += fmt::format("->{}", name_of(task_.to));
   row.ranks = 1;
   row.bytes = bytes_;
-  row.settings = "memory=" + arrays_.device.identity().kind;
   const std::size_t sources = task_.variant == DeviceVariant::add ? 2 : 1;
   const bool within_device = is_kernel() || task_.variant == DeviceVariant::device_copy;
   const std::size_t touched = within_device ? sources * source_bytes_ + target_bytes_ : bytes_;

@@ -93,14 +93,11 @@ std::string settings_of(const Link& link, const RunPoint& point) {
   const Provider& provider = link.endpoint().provider();
   const bool confirmed = provider.requirement().delivery_complete ||
                          (provider.requirement().wish_write_order && !provider.orders_writes());
-  const std::string memory = link.device() == nullptr
-                                 ? ""
-                                 : fmt::format(" memory={} path={}", link.device()->identity().kind,
-                                               link.is_staged() ? "staged" : "direct");
+  const char* path = link.device() == nullptr ? "" : link.is_staged() ? " path=staged" : " path=direct";
   return fmt::format("{}completion={} wait={} inject={}{}{}",
                      windows ? fmt::format("window={} ", plan.window) : "", name_of(plan.completion),
                      name_of(plan.wait), confirmed ? 0 : link.inject_limit().value_or(0),
-                     confirmed ? " delivery=complete" : "", memory);
+                     confirmed ? " delivery=complete" : "", path);
 }
 
 }  // namespace
@@ -114,6 +111,7 @@ void name_row(const Link& link, const RunPoint& point, Result& row) {
   const RunPlan& plan = link.plan();
   row.benchmark = name_of(plan.benchmark);
   row.variant = variant_of(plan, point);
+  if (link.device() != nullptr) append_word(row.variant, link.device()->identity().kind);
   row.provider = link.endpoint().provider().name();
   if (plan.benchmark == Benchmark::atomic) row.dtype = name_of(point.atomic.type);
   row.ranks = 2;

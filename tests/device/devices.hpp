@@ -44,12 +44,14 @@ class OnDevice : public ::testing::TestWithParam<const char*> {
   INSTANTIATE_TEST_SUITE_P(Device, Suite, ::testing::Values("stand-in", "cuda"), \
                            [](const auto& each) { return each.index == 0 ? "StandIn" : "Gpu"; })
 
-/// Each row of a run that must succeed has no wrong data, and `settings` among its own.
-inline std::vector<Row> expect_exact(const std::string& command, const std::string& settings) {
+/// Each row of a run that must succeed has no wrong data, names the `kind` of device, and has these settings.
+inline std::vector<Row> expect_exact(const std::string& command, const std::string& kind,
+                                     const std::string& settings) {
   std::vector<Row> rows = rows_of(command);
   EXPECT_THAT(rows, Not(IsEmpty())) << command;
   for (const Row& row : rows) {
     EXPECT_EQ(row.at("wrong"), "0") << command;
+    EXPECT_THAT(row.at("variant"), ::testing::EndsWith(kind)) << command;
     EXPECT_THAT(row.at("settings"), HasSubstr(settings)) << command;
   }
   return rows;

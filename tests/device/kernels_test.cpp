@@ -94,9 +94,10 @@ TEST_P(DeviceKernels, WriteEveryElementAndNoOtherAtAnyAlignment) {
 
 TEST_P(DeviceKernels, AreMeasuredBesideTheCopiesThatBoundThem) {
   const std::string copy = launcher() + "fabmark-copy --memory cuda -w 0 ";
-  const auto rows = expect_exact(copy + "-S 2049K,3,0 -I 1 --dtype bf16", "memory=" + kind());
+  const auto rows = expect_exact(copy + "-S 2049K,3,0 -I 1 --dtype bf16", kind(), "");
   ASSERT_THAT(rows, SizeIs(21));
-  EXPECT_EQ(rows[2].at("variant") + " " + rows[4].at("variant"), "add staged-out");
+  EXPECT_EQ(rows[2].at("variant"), "add " + kind());
+  EXPECT_EQ(rows[4].at("variant"), "staged-out " + kind());
   EXPECT_NEAR(rows[2].number("speedup"), 1.5 * rows[0].number("mean_us") / rows[2].number("mean_us"), 1e-4);
   EXPECT_NEAR(rows[4].number("speedup"), rows[3].number("mean_us") / rows[4].number("mean_us"), 1e-4);
   EXPECT_THAT(run(copy + "--dtype int32"), Ends(2, "not int32"));

@@ -9,17 +9,17 @@ const std::string bandwidth = "fabmark-bandwidth --local --memory cuda -w 0 ";
 using TwoHostsOnDevice = OnDevice;
 
 TEST_P(TwoHostsOnDevice, StageEveryPatternExactly) {
-  const std::string staged = "memory=" + kind() + " path=staged";
-  expect_exact(launcher() + pingpong + "-S 0,1,2049K,17M -I 2 --staged", staged);
-  expect_exact(launcher() + bandwidth + "-S 0,100,2049K -I 70 -W 9 --staged", staged);
-  expect_exact(launcher() + bandwidth + "-S 100,2049K -I 13 -W 5 --staged --bidirectional -p tcp", staged);
+  expect_exact(launcher() + pingpong + "-S 0,1,2049K,17M -I 2 --staged", kind(), "path=staged");
+  expect_exact(launcher() + bandwidth + "-S 0,100,2049K -I 70 -W 9 --staged", kind(), "path=staged");
+  expect_exact(launcher() + bandwidth + "-S 100,2049K -I 13 -W 5 --staged --bidirectional -p tcp", kind(),
+               "path=staged");
   expect_exact(launcher() + bandwidth + "-S 100 -I 300 -W 100 -v --staged --bidirectional --pattern stream",
-               staged);
+               kind(), "path=staged");
 }
 
 TEST_P(TwoHostsOnDevice, FindAPathThatWorks) {
   // shm grants FI_HMEM whether or not libfabric can register this memory.
-  const auto rows = expect_exact(launcher() + pingpong + "-S 1,300K -I 3 -v --burst 3", "memory=" + kind());
+  const auto rows = expect_exact(launcher() + pingpong + "-S 1,300K -I 3 -v --burst 3", kind(), "path=");
   for (const Row& row : rows) EXPECT_THAT(row.at("cpu"), HasSubstr("(" + kind() + " device 0)"));
 }
 
@@ -27,11 +27,11 @@ ON_EACH_DEVICE(TwoHostsOnDevice);
 
 TEST(TwoHostsOnStandIn, RegisterDeviceMemoryWhereTheProviderTakesIt) {
   const std::string granted = on_strict_stand_in("STRICT_HMEM=1 STAND_IN_DEVICES=2");
-  const auto rows = expect_exact(granted + pingpong + "-S 0,8,300K -I 3 -v", "path=direct");
+  const auto rows = expect_exact(granted + pingpong + "-S 0,8,300K -I 3 -v", "stand-in", "path=direct");
   for (const Row& row : rows) EXPECT_THAT(row.at("cpu"), ::testing::ContainsRegex("device 0.*device 1"));
   expect_exact(granted + bandwidth + "-S 8,70K -I 20 -W 8 --bidirectional -e msg -p tcp --device 1",
-               "path=direct");
-  expect_exact(granted + bandwidth + "-S 8,2049K -I 12 -W 5 --pattern stream --tagged --staged",
+               "stand-in", "path=direct");
+  expect_exact(granted + bandwidth + "-S 8,2049K -I 12 -W 5 --pattern stream --tagged --staged", "stand-in",
                "path=staged");
 }
 
@@ -39,7 +39,7 @@ TEST(TwoHostsOnStandIn, BothSidesStageIfOneMust) {
   Server server(on_strict_stand_in("STRICT_HMEM=2") + "fabmark-bandwidth");
   expect_exact(server.client(on_strict_stand_in("STRICT_HMEM=1") +
                              "fabmark-bandwidth --memory cuda -S 2049K -I 9 -w 0 -W 6 --bidirectional"),
-               "path=staged");
+               "stand-in", "path=staged");
   EXPECT_EQ(server.wait().status, 0);
 }
 

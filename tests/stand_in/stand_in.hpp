@@ -5,7 +5,7 @@
 #include "support/process.hpp"
 
 // The stand-in for a GPU: a preloaded library behind device/device.hpp, which runs the kernels' own threads
-// on the host. It says nothing of speed, and its rows say memory=stand-in. It is stricter than a GPU:
+// on the host. It says nothing of speed, and its rows say stand-in for cuda. It is stricter than a GPU:
 //
 //   - work waits until an event behind it has been polled a few times, or now and then runs at once, and the
 //     two streams take no notice of each other. So a missing wait gives wrong data
