@@ -1,5 +1,6 @@
 #include "collective/context.hpp"
 
+#include <algorithm>
 #include <array>
 #include <exception>
 #include <utility>
@@ -64,8 +65,14 @@ Context::~Context() {
 }
 
 Network& Context::network() {
-  if (!network_) network_ = Network::open(team_, options_, placement_.shape.nodes() == 1);
+  if (!network_) network_ = Network::open(team_, options_, placement_.shape.nodes() == 1, device_heap_.get());
   return *network_;
+}
+
+void Context::use_device(const DeviceOptions& options) {
+  const std::vector<bool>& here = placement_.on_this_machine;
+  const auto local_rank = static_cast<int>(std::count(here.begin(), here.begin() + team_.rank(), true));
+  team_.together([&] { device_heap_ = std::make_unique<DeviceHeap>(options, local_rank, options_.timeout); });
 }
 
 Server& Context::server() {

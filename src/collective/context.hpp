@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 
+#include "collective/device_heap.hpp"
 #include "collective/network.hpp"
 #include "collective/server.hpp"
 #include "fabmark/options.hpp"
@@ -38,6 +39,10 @@ class Context {
   const Network* network_if_open() const { return network_.get(); }
 
   Server& server();
+
+  /// All ranks together, before the first plan. The buffers of every plan must then come from device_heap().
+  void use_device(const DeviceOptions& options);
+  DeviceHeap* device_heap() const { return device_heap_.get(); }
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes);
 
@@ -75,6 +80,7 @@ class Context {
   std::uint64_t allocations_ = 0;
   std::uint64_t plans_ = 0;
   State state_ = State::idle;
+  std::unique_ptr<DeviceHeap> device_heap_;
   std::unique_ptr<Network> network_;
   std::unique_ptr<Server> server_;
 };

@@ -40,6 +40,7 @@ Engine::Engine(Setup setup, const Request& request, const Workspace& workspace)
       finished_tiles_(workspace.finished_tiles(setup_.rank)),
       lanes_(setup_.lanes) {
   if (request.layout) packer_.emplace(*request.layout);
+  if (setup_.device != nullptr) device_.emplace(*setup_.device, setup_.lanes, setup_.programs);
   std::set<int> readers;
   std::size_t receives = 0;
   std::size_t sends = 0;
@@ -152,6 +153,7 @@ int Engine::awaited() const {
   const int unconfirmed = lane.sends_done < lane.sends_posted ? lane.destinations[lane.sends_done] : -1;
   if (lane.next == lane.program->instructions.size()) return unconfirmed;
   const Instruction& next = lane.program->instructions[lane.next];
+  if (std::holds_alternative<instruction::OnDevice>(next)) return setup_.rank;
   if (const auto* send = std::get_if<instruction::Send>(&next)) return send->message.rank;
   if (const auto* await = std::get_if<instruction::AwaitMessage>(&next)) return await->rank;
   if (const auto* await = std::get_if<instruction::AwaitSignal>(&next)) return await->rank;

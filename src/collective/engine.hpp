@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "collective/device_steps.hpp"
 #include "collective/program.hpp"
 #include "collective/workspace.hpp"
 #include "kernels/pack.hpp"
@@ -28,6 +29,7 @@ class Engine {
     std::vector<Program> programs;  ///< for a full tile, and for the last one if that is shorter
     Threads threads;
     Endpoint* endpoint;  ///< null if the programs have no message
+    Device* device;      ///< null if the buffers are in host memory
   };
 
   Engine(Setup setup, const Request& request, const Workspace& workspace);
@@ -46,7 +48,7 @@ class Engine {
   std::size_t tiles() const { return setup_.tiles; }
   std::size_t finished() const { return finished_; }
 
-  /// The rank that holds up the oldest unfinished tile, or -1.
+  /// The rank that holds up the oldest unfinished tile, which is this one if its device does; or -1.
   int awaited() const;
 
   /// Sent to other nodes, in all runs.
@@ -98,6 +100,9 @@ class Engine {
   bool execute(Lane& lane, const instruction::AwaitSignal& await);
   bool execute(Lane& lane, const instruction::Pack& pack);
   bool execute(Lane& lane, const instruction::Unpack& unpack);
+  bool execute(Lane& lane, const instruction::OnDevice& work) {
+    return device_->execute(work, lane.tile, lane.slot);
+  }
 
   Setup setup_;
   const Request& request_;
@@ -115,6 +120,7 @@ class Engine {
   std::size_t committed_ = 0;
   std::size_t finished_ = 0;
   std::uint64_t network_bytes_ = 0;
+  std::optional<DeviceLanes> device_;
 };
 
 }  // namespace fabmark

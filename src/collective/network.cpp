@@ -15,7 +15,8 @@ constexpr Duration trial_timeout = std::chrono::seconds(3);
 
 }  // namespace
 
-std::unique_ptr<Network> Network::open(Team& team, const CommunicatorOptions& options, bool one_node) {
+std::unique_ptr<Network> Network::open(Team& team, const CommunicatorOptions& options, bool one_node,
+                                       const DeviceHeap* heap) {
   const bool one_host = team.all(team.host(team.rank()) == team.host(0));
   Interfaces interfaces(team, options, one_node);
   std::set<std::string> dead_ends;
@@ -24,7 +25,8 @@ std::unique_ptr<Network> Network::open(Team& team, const CommunicatorOptions& op
     if (team.all(dead_ends.contains(provider->address()))) continue;
     try {
       const bool patient = interfaces.exhausted() || one_host;
-      return attempt(team, *provider, patient ? options.timeout : std::min(options.timeout, trial_timeout));
+      return attempt(team, heap != nullptr ? heap->agree_on_path(team, *provider) : *provider,
+                     patient ? options.timeout : std::min(options.timeout, trial_timeout));
     } catch (const FabricError& error) {
       if (!team.usable()) throw;
       if (provider->uses_kernel_sockets()) dead_ends.insert(provider->address());

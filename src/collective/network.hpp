@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "collective/device_heap.hpp"
 #include "fabmark/options.hpp"
 #include "team/team.hpp"
 #include "transport/endpoint.hpp"
@@ -14,7 +15,9 @@ namespace fabmark {
 class Network {
  public:
   /// All ranks together take the fastest provider and interface over which they reach each other.
-  static std::unique_ptr<Network> open(Team& team, const CommunicatorOptions& options, bool one_node);
+  /// With `heap`, it has FI_HMEM if it can reach the device of every rank.
+  static std::unique_ptr<Network> open(Team& team, const CommunicatorOptions& options, bool one_node,
+                                       const DeviceHeap* heap);
 
   explicit Network(const Provider& provider, std::size_t ranks) : endpoint_(provider, {.peers = ranks}) {}
 

@@ -11,7 +11,7 @@ namespace {
 /// Empty unless every buffer of every rank lies in a segment.
 std::optional<Segments> shared_segments(detail::Context& context, const Request& request) {
   Segments segments;
-  bool shared = !request.layout;
+  bool shared = !request.layout && context.device_heap() == nullptr;
   auto* segment = segments.begin();
   for (const auto area : {schedule::Area::input, schedule::Area::addend, schedule::Area::output}) {
     if (shared && !request.bytes(area).empty()) {
@@ -78,13 +78,16 @@ Threads threads_for(const Request& request, const schedule::Problem& problem, Th
 Pipeline::Pipeline(detail::Context& context, const Request& request, const schedule::Problem& problem) {
   Team& team = context.team();
   const schedule::Shape& shape = context.shape();
+  DeviceHeap* heap = context.device_heap();
   const std::optional<Segments> segments = shared_segments(context, request);
   uses_network = request.options.backend == Backend::fabric || shape.nodes() > 1;
   Network* network = uses_network ? &context.network() : nullptr;
   tuning = tune(problem, shape, request.options,
                 {.input_element_size = size_of(request.input.type),
                  .shared_buffers = segments.has_value(),
-                 .outgrows_cache = team.all(should_stream(request, problem, context.placement().cache_share)),
+                 .outgrows_cache = heap == nullptr &&
+                                   team.all(should_stream(request, problem, context.placement().cache_share)),
+                 .on_device = heap != nullptr,
                  .provider = network != nullptr ? &network->provider() : nullptr});
 
   const std::size_t tiles = std::max<std::size_t>(divide_up(problem.count, tuning.tile_length), 1);
@@ -103,8 +106,9 @@ Pipeline::Pipeline(detail::Context& context, const Request& request, const sched
                                          .scratch = agreed(needs.scratch, MPI_MAX),
                                          .lanes = agreed(lanes_for(tiles, needs, tuning, network), MPI_MIN)};
   workspace = std::make_unique<Workspace>(
-      team, request, tuning.direct || tuning.writes ? *segments : Segments{}, needs.neighbours, dimensions);
-  if (network != nullptr) workspace->register_with(team, *network, tuning.writes);
+      team, request, segments && (tuning.direct || tuning.writes) ? *segments : Segments{}, needs.neighbours,
+      dimensions, heap);
+  if (network != nullptr && heap == nullptr) workspace->register_with(team, *network, tuning.writes);
 
   const std::uint64_t plan_number = context.next_plan_number();
   team.together([&] {
@@ -114,9 +118,11 @@ Pipeline::Pipeline(detail::Context& context, const Request& request, const sched
                         .tile_length = tuning.tile_length,
                         .lanes = dimensions.lanes,
                         .threads = threads_for(request, problem, context.threads()),
-                        .endpoint = network != nullptr ? &network->endpoint() : nullptr};
+                        .endpoint = network != nullptr ? &network->endpoint() : nullptr,
+                        .device = heap != nullptr ? &heap->device() : nullptr};
     for (const Drafts& each : drafts)
       setup.programs.push_back(bind(each, {team.rank(), request, shape, tuning, *workspace, network}));
+    if (heap != nullptr) workspace->on_device()->adopt(setup.programs, setup.endpoint);
     engine = std::make_unique<Engine>(std::move(setup), request, *workspace);
   });
 }

@@ -11,7 +11,13 @@ PlanState::PlanState(std::shared_ptr<Context> context, Request request)
   context_->require_idle();
   Team& team = context_->team();
   problem_ = agree_on(request_, team);
-  if (request_.options.backend == Backend::mpi) {
+  if (request_.options.backend == Backend::mpi && context_->device_heap() != nullptr) {
+    team.together([&] {
+      round_trip_.emplace(request_, problem_, *context_->device_heap(), team);
+      baseline_.emplace(round_trip_->host_request(), round_trip_->host_problem(), team, context_->threads(),
+                        false);
+    });
+  } else if (request_.options.backend == Backend::mpi) {
     const bool streaming = should_stream(request_, problem_, context_->placement().cache_share);
     team.together([&] { baseline_.emplace(request_, problem_, team, context_->threads(), streaming); });
   } else {
@@ -122,7 +128,9 @@ void PlanState::hand_over(std::size_t committed) {
 
 void PlanState::run_baseline() {
   const Activity::Waiting waiting(context_->team().activity());
+  if (round_trip_) round_trip_->to_host();
   baseline_->run();
+  if (round_trip_) round_trip_->to_device();
   finished_ = tiles_;
 }
 

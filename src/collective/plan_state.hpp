@@ -6,6 +6,7 @@
 
 #include "collective/baseline.hpp"
 #include "collective/pipeline.hpp"
+#include "collective/round_trip.hpp"
 #include "fabmark/communicator.hpp"
 
 namespace fabmark::detail {
@@ -47,6 +48,7 @@ class PlanState {
   std::shared_ptr<Context> context_;
   Request request_;
   schedule::Problem problem_;
+  std::optional<RoundTrip> round_trip_;
   std::optional<Baseline> baseline_;
   std::optional<Pipeline> pipeline_;
   std::size_t tile_length_ = 0;

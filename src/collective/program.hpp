@@ -20,6 +20,7 @@ struct Place {
   std::byte* at(std::size_t tile, std::size_t slot) const {
     return base + tile * tile_stride + slot * slot_stride;
   }
+  bool operator==(const Place&) const = default;
 };
 
 /// A transfer through libfabric.
@@ -85,11 +86,34 @@ struct Unpack {
   std::size_t count;
 };
 
+/// Starts a kernel.
+struct Launch {
+  Arithmetic arithmetic;
+  Place left;
+  Place right;
+  std::vector<Place> targets;
+  std::size_t count;
+};
+
+/// Starts a copy between the device and pinned memory.
+struct Copy {
+  Place to;
+  Place from;
+  std::size_t bytes;
+};
+
+/// For what the tile has started on the device.
+struct AwaitDevice {};
+
+/// One alternative of Instruction, since std::visit turns into a plain switch only for a few.
+using OnDevice = std::variant<Launch, Copy, AwaitDevice>;
+
 }  // namespace instruction
 
-using Instruction = std::variant<instruction::Compute, instruction::Send, instruction::Write,
-                                 instruction::AwaitSends, instruction::AwaitMessage, instruction::Signal,
-                                 instruction::AwaitSignal, instruction::Pack, instruction::Unpack>;
+using Instruction =
+    std::variant<instruction::Compute, instruction::Send, instruction::Write, instruction::AwaitSends,
+                 instruction::AwaitMessage, instruction::Signal, instruction::AwaitSignal, instruction::Pack,
+                 instruction::Unpack, instruction::OnDevice>;
 
 struct Program {
   std::vector<Instruction> instructions;

@@ -35,8 +35,20 @@ std::size_t preferred_tile(const schedule::Problem& problem, const Tuning& tunin
   return provider->uses_kernel_sockets() && !relayed ? socket_tile : network_tile;
 }
 
+/// Ranks that share a GPU take turns on it, and each tile costs a turn. So tiles are long, and a block has
+/// many only where copies can overlap the network.
+std::size_t device_tile_bytes(const schedule::Problem& problem, const schedule::Shape& shape,
+                              bool networked) {
+  const std::size_t block = problem.count * problem.element_size;
+  const std::size_t wanted = networked ? std::clamp(block / 16, MiB, 4 * MiB) : 64 * MiB;
+  const std::size_t budget = networked ? 32 * MiB : 256 * MiB;
+  return round_up(std::min(wanted, budget / static_cast<std::size_t>(shape.ranks())), smallest_tile);
+}
+
 std::size_t automatic_tile_bytes(const schedule::Problem& problem, const schedule::Shape& shape,
                                  const Tuning& tuning, const Circumstances& found) {
+  if (found.on_device)
+    return device_tile_bytes(problem, shape, found.provider != nullptr && shape.ranks() > 1);
   const std::size_t bytes = preferred_tile(problem, tuning, found.provider);
   const auto ranks = static_cast<std::size_t>(shape.ranks());
   if (problem.collective == schedule::Collective::broadcast) return bytes;
@@ -59,15 +71,16 @@ Tuning tune(const schedule::Problem& problem, const schedule::Shape& shape, cons
   // Beyond the cache its writes are slower than its messages.
   const bool on_shm = found.provider != nullptr && found.provider->is_shared_memory();
   const bool can_write = on_shm && found.provider->requirement().rma && found.shared_buffers;
-  Tuning tuning{.algorithm = options.algorithm == Algorithm::automatic
-                                 ? choose_algorithm(problem, shape, options.backend)
-                                 : options.algorithm,
-                .lanes = on_shm ? 1 : usual_lanes,
-                .through_memory = through_memory,
-                .direct = through_memory && found.shared_buffers && bytes > staged_limit,
-                .writes = can_write && !found.outgrows_cache && bytes > found.provider->limits().inject,
-                .streaming = found.outgrows_cache,
-                .streams_sent = found.outgrows_cache && on_shm};
+  Tuning tuning{
+      .algorithm = options.algorithm == Algorithm::automatic
+                       ? choose_algorithm(problem, shape, options.backend)
+                       : options.algorithm,
+      .lanes = on_shm && !found.on_device ? 1 : usual_lanes,
+      .through_memory = through_memory,
+      .direct = through_memory && (found.on_device || (found.shared_buffers && bytes > staged_limit)),
+      .writes = can_write && !found.outgrows_cache && bytes > found.provider->limits().inject,
+      .streaming = found.outgrows_cache,
+      .streams_sent = found.outgrows_cache && on_shm};
   const std::size_t length = options.tile_bytes != 0
                                  ? options.tile_bytes / found.input_element_size
                                  : automatic_tile_bytes(problem, shape, tuning, found) / problem.element_size;

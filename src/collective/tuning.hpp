@@ -25,6 +25,7 @@ struct Circumstances {
   std::size_t input_element_size;
   bool shared_buffers;  ///< all come from the communicator
   bool outgrows_cache;
+  bool on_device;
   const Provider* provider;  ///< null if nothing goes through libfabric
 };
 

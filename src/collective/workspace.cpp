@@ -24,13 +24,15 @@ struct Workspace::Offer {
 };
 
 Workspace::Workspace(Team& team, const Request& request, Segments segments, const std::set<int>& neighbours,
-                     Dimensions dimensions)
+                     Dimensions dimensions, DeviceHeap* heap)
     : request_(request), tile_length_(dimensions.tile_length), segments_(std::move(segments)) {
-  const std::size_t scratch_bytes = dimensions.scratch * size_of(request.type_of(Area::scratch));
+  const std::size_t scratch_bytes =
+      heap != nullptr ? 0 : dimensions.scratch * size_of(request.type_of(Area::scratch));
   flag_bytes_ = scratch_bytes < header_bytes ? sizeof(std::uint64_t) : cache_line;
   slot_bytes_ = round_up(flag_bytes_ + scratch_bytes, header_bytes);
-  slots_ = slot_bytes_ <= small_slot_limit ? many_slots
-                                           : std::bit_ceil(std::max<std::size_t>(dimensions.lanes, 2));
+  slots_ = heap == nullptr && slot_bytes_ <= small_slot_limit
+               ? many_slots
+               : std::bit_ceil(std::max<std::size_t>(dimensions.lanes, 2));
   team.together([&] { arena_ = std::make_unique<Segment>(header_bytes + slots_ * slot_bytes_); });
 
   View& own = views_[team.rank()];
@@ -47,6 +49,10 @@ Workspace::Workspace(Team& team, const Request& request, Segments segments, cons
   team.together([&] {
     for (const int rank : neighbours) map_neighbour(rank, offers[rank]);
   });
+  if (heap != nullptr) {
+    device_ = std::make_unique<DeviceSpace>(
+        team, *heap, request, neighbours, DeviceSpace::Dimensions{tile_length_, dimensions.scratch, slots_});
+  }
 }
 
 void Workspace::map_neighbour(int rank, const Offer& offer) {
@@ -85,6 +91,7 @@ void Workspace::keep_writable_output() {
 
 Place Workspace::place(int rank, schedule::Region region) const {
   if (region.area == Area::none) return {};
+  if (device_) return device_->place(rank, region);
   const std::size_t element = size_of(request_.type_of(region.area));
   if (region.area == Area::scratch)
     return {flag(rank).base + flag_bytes_ + region.offset * element, 0, slot_bytes_};

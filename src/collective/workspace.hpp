@@ -6,6 +6,7 @@
 #include <set>
 #include <vector>
 
+#include "collective/device_space.hpp"
 #include "collective/program.hpp"
 #include "collective/request.hpp"
 #include "collective/tuning.hpp"
@@ -31,8 +32,12 @@ class Workspace {
   };
 
   /// All ranks together. `neighbours` are mapped; so are their buffers if `segments` holds this rank's.
+  /// With `heap`, the buffers and the scratch are on its device.
   Workspace(Team& team, const Request& request, Segments segments, const std::set<int>& neighbours,
-            Dimensions dimensions);
+            Dimensions dimensions, DeviceHeap* heap);
+
+  /// Null in host memory.
+  DeviceSpace* on_device() const { return device_.get(); }
 
   /// All ranks together. With `writable`, each opens its output to the others' RMA writes.
   void register_with(Team& team, Network& network, bool writable);
@@ -47,7 +52,9 @@ class Workspace {
   std::uint64_t& finished_tiles(int rank) const {
     return *reinterpret_cast<std::uint64_t*>(views_.at(rank).arena);
   }
-  const Region& region(schedule::Area area) const { return regions_[index_of(area)]; }
+  const Region& region(schedule::Area area) const {
+    return device_ ? device_->region(area) : regions_[index_of(area)];
+  }
 
   std::size_t arena_bytes() const { return arena_->size(); }
 
@@ -80,6 +87,7 @@ class Workspace {
   std::unique_ptr<Segment> arena_;
   std::vector<Pages> mappings_;
   std::map<int, View> views_;
+  std::unique_ptr<DeviceSpace> device_;
   std::array<Region, 4> regions_;
   std::vector<RemoteMemory> remote_outputs_;
 };

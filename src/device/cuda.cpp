@@ -6,6 +6,7 @@
 #include <bit>
 #include <exception>
 
+#include "core/memory.hpp"
 #include "core/units.hpp"
 #include "device/cuda_kernels.hpp"
 #include "device/device.hpp"
@@ -40,7 +41,8 @@ void make_blocking_copies_block(void* memory) {
 }
 
 /// Freeing waits for the GPU, which may be what has failed. A program that is failing leaves it to its exit.
-std::shared_ptr<std::byte> owned(void* memory, cudaError_t (*release)(void*)) {
+template <class Release>
+std::shared_ptr<std::byte> owned(void* memory, Release release) {
   return {static_cast<std::byte*>(memory), [release](std::byte* address) {
             if (std::uncaught_exceptions() == 0) release(address);
           }};
@@ -93,7 +95,7 @@ class CudaDevice : public Device {
     enter();
     void* memory = nullptr;
     const std::size_t size = round_up(std::max<std::size_t>(bytes, 1), ipc_block);
-    check_allocation("on " + describe(*this), bytes, cudaMalloc(&memory, size));
+    check_allocation("on " + label_of(*this), bytes, cudaMalloc(&memory, size));
     Allocation allocation{owned(memory, cudaFree), bytes};
     make_blocking_copies_block(memory);
     check_cuda("cudaMemsetAsync", cudaMemsetAsync(memory, 0, size, stream(Stream::transfer)));
@@ -101,11 +103,14 @@ class CudaDevice : public Device {
     return allocation;
   }
 
+  /// Ordinary pages, which the kernel lets providers and MPI treat like any others.
   Allocation allocate_pinned(std::size_t bytes) override {
     enter();
-    void* memory = nullptr;
-    check_allocation("of pinned memory", bytes, cudaMallocHost(&memory, std::max<std::size_t>(bytes, 1)));
-    return {owned(memory, cudaFreeHost), bytes};
+    require_memory(bytes, "pinned memory");
+    const auto pages = std::make_shared<Pages>(round_up(std::max<std::size_t>(bytes, 1), page_size));
+    check_allocation("of pinned memory", bytes,
+                     cudaHostRegister(pages->data(), pages->size(), cudaHostRegisterDefault));
+    return {owned(pages->data(), [pages](void* memory) { cudaHostUnregister(memory); }), bytes};
   }
 
   Ticket ticket(const Allocation& allocation) override {

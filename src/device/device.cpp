@@ -23,7 +23,7 @@ void require_device_types(DataType from, DataType to) {
   }
 }
 
-std::string describe(const Device& device) {
+std::string label_of(const Device& device) {
   const Device::Identity& identity = device.identity();
   return fmt::format("{} ({} device {})", identity.model, identity.kind, identity.ordinal);
 }

@@ -94,7 +94,7 @@ std::unique_ptr<Device> open_device(const DeviceOptions& options, int local_rank
 void require_device_types(DataType from, DataType to);
 
 /// "NVIDIA H100 (cuda device 0)".
-std::string describe(const Device& device);
+std::string label_of(const Device& device);
 
 /// Starts a pass with any number of elements and targets.
 void launch(Device& device, const Arithmetic& arithmetic, const std::byte* left, const std::byte* right,

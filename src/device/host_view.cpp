@@ -5,7 +5,7 @@
 namespace fabmark {
 
 void fail_stalled(const Device& device, Duration waited) {
-  fail<FabricError>("{} finished nothing for {} s", describe(device), in_seconds(waited));
+  fail<FabricError>("{} finished nothing for {} s", label_of(device), in_seconds(waited));
 }
 
 void Fence::wait(Stream stream) {

@@ -133,6 +133,9 @@ void Job::begin(Table table) {
   launch.hosts = listed(team().allgather(launch.hosts), true);
   launch.binding = listed(team().allgather(launch.binding), false);
   launch.addresses = listed(team().allgather(network != nullptr ? network->provider().address() : ""), true);
+  const DeviceHeap* heap = context().device_heap();
+  const std::string devices = heap != nullptr ? listed(team().allgather(label_of(heap->device())), true) : "";
+  append_item(launch.cpu, "; ", devices);
   launch.libfabric_version = libfabric_version();
   launch.mpi_version = mpi_library();
   if (!reporter_) return;
@@ -144,6 +147,7 @@ void Job::begin(Table table) {
     remark(fmt::format("provider {} on {}{}{}", network->provider().name(), network->provider().domain(),
                        launch.addresses.empty() ? "" : ": ", launch.addresses));
   }
+  if (heap != nullptr) remark("buffers on " + devices);
   if (context().oversubscribed()) remark(crowded);
   reporter_->begin(std::move(launch), std::move(table));
 }

@@ -134,7 +134,9 @@ std::string Liveness::who_waits_for_whom() const {
   const auto add = [&](int rank, int awaited) {
     if (text.size() > enough) return;
     text += fmt::format("{} {} waits{}", text.empty() ? ":" : ",", team_.name(rank),
-                        awaited < 0 ? " in MPI" : " for " + team_.name(awaited));
+                        awaited < 0       ? " in MPI"
+                        : awaited == rank ? " for its GPU"
+                                          : " for " + team_.name(awaited));
   };
   add(team_.rank(), team_.activity().awaited());
   for (const Link& link : links_) add(link.rank, link.awaited);

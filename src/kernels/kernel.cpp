@@ -60,7 +60,9 @@ Kernel::Kernel(Loop loop, std::size_t from_size, std::size_t to_size)
     : loop_(loop), byte_loop_(choose_byte_loop()), from_size_(from_size), to_size_(to_size) {}
 
 Kernel::Kernel(LoopKind operation, DataType from, DataType to)
-    : Kernel(choose_loop(operation, from, to), size_of(from), size_of(to)) {}
+    : Kernel(choose_loop(operation, from, to), size_of(from), size_of(to)) {
+  arithmetic_ = {operation, from, to};
+}
 
 Kernel Kernel::cast(DataType from, DataType to) { return {LoopKind::cast, from, to}; }
 

@@ -33,6 +33,9 @@ class Kernel {
   /// A copy whose elements are bytes.
   static Kernel copy_bytes();
 
+  /// Not for copy_bytes().
+  const Arithmetic& arithmetic() const { return arithmetic_; }
+
   void operator()(const Operands& operands) const {
     const std::size_t targets = operands.targets.size();
     if (operands.streaming || targets == 0 || targets > 2) return run_slice(operands, 0, operands.count);
@@ -56,6 +59,7 @@ class Kernel {
   Loop byte_loop_ = nullptr;
   std::size_t from_size_ = 0;
   std::size_t to_size_ = 0;
+  Arithmetic arithmetic_{};
 };
 
 }  // namespace fabmark

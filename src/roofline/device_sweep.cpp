@@ -40,10 +40,10 @@ ExitStatus measure_device(const DeviceOptions& options, const std::vector<Arithm
   DeviceArrays arrays(*device, tasks, *std::max_element(sweep.sizes.begin(), sweep.sizes.end()));
 
   using enum Cell;
-  launch.cpu += "; " + describe(*device);
+  launch.cpu += "; " + label_of(*device);
   reporter.remark(fmt::format(
       "{}. MB/sec counts one source, busMB/sec all that the device reads and writes; MB is 10^6 bytes",
-      describe(*device)));
+      label_of(*device)));
   reporter.remark("speedup: busMB/sec over that of the nearest device-copy, to-host or from-host above");
   reporter.begin(std::move(launch),
                  {bytes, variant, dtype, iterations, mb_per_s, bus_mb_per_s, mean, p50, speedup, wrong});

@@ -93,6 +93,8 @@ void CollectiveTrial::describe(const Tally& tally, Result& row) const {
   const bool is_barrier = options.collective == schedule::Collective::barrier;
   job_.describe(subject_.plan, subject_.backend, row);
   row.variant = options.variant();
+  if (const DeviceHeap* heap = job_.context().device_heap())
+    append_item(row.variant, "/", heap->device().identity().kind);
   row.bytes = scenario_.input_bytes();
   row.settings = settings();
   if (is_barrier) row.mb_per_s.reset();
@@ -104,9 +106,26 @@ void CollectiveTrial::describe(const Tally& tally, Result& row) const {
   if (subject_.backend != Backend::mpi) row.network_bytes = tally.network_bytes / tally.iterations;
 }
 
+/// How device memory gets to other ranks: "ipc", "direct" or "staged", or the first and one of the others.
+std::string CollectiveTrial::device_path() const {
+  const std::optional<Pipeline>& pipeline = detail::Internals::state(subject_.plan).pipeline();
+  if (!pipeline) return "staged";
+  if (job_.size() == 1) return "none";
+  std::string path =
+      pipeline->tuning.through_memory && job_.context().shape().nodes() < job_.size() ? "ipc" : "";
+  if (pipeline->uses_network) {
+    append_item(
+        path, "+",
+        job_.context().network_if_open()->provider().requirement().device_memory ? "direct" : "staged");
+  }
+  return path;
+}
+
 std::string CollectiveTrial::settings() const {
   const CollectiveOptions& options = scenario_.options;
-  std::string text = fmt::format("buffers={}", name_of(options.buffers));
+  std::string text = options.device.memory == Memory::host
+                         ? fmt::format("buffers={}", name_of(options.buffers))
+                         : "path=" + device_path();
   if (subject_.backend != Backend::mpi) {
     text += fmt::format(" progress={} tile={}", name_of(options.progress),
                         format_bytes(subject_.plan.tile(0).count * size_of(options.type)));

@@ -31,6 +31,7 @@ class CollectiveTrial : public Trial {
 
   void iterate(const Batch& batch, std::uint64_t iteration);
   std::uint64_t bytes_sent_between_nodes() const;
+  std::string device_path() const;
   std::string settings() const;
 
   Job& job_;

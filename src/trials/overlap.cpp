@@ -72,6 +72,8 @@ Result combined(const Result& computing, const Result& communicating, Result bot
 
 void measure_overlap(Bench& bench, const Computation& computation) {
   if (bench.scenario.options.roofline) fail<UsageError>("give either --roofline or --overlap");
+  if (bench.scenario.options.device.memory != Memory::host)
+    fail<UsageError>("--overlap computes on the host, and needs --memory host");
   TileWork busy;
   const TileWork idle = [] {};
   const std::size_t tiles = bench.contenders.front().plan.tiles();

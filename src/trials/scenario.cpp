@@ -10,6 +10,10 @@ namespace {
 
 using schedule::Collective;
 
+std::span<std::byte> bytes_of(Output block) {
+  return {static_cast<std::byte*>(block.data), block.count * size_of(block.type)};
+}
+
 /// The bytes that `count` items of a layout cover, with a guard at each end.
 struct Span {
   Span(const Layout& layout, std::size_t count) {
@@ -32,9 +36,15 @@ Scenario::Scenario(Job& job, const CollectiveOptions& chosen, Size size)
       rank(job.rank()),
       ranks(job.size()),
       count(size.count),
-      input_bytes_(size.bytes) {}
+      heap_(job.context().device_heap()),
+      input_bytes_(size.bytes) {
+  const std::size_t widest =
+      std::max(size_of(options.type), size_of(options.out_type.value_or(options.type)));
+  if (heap_ != nullptr) view_ = HostView(heap_->device(), count * widest, heap_->timeout());
+}
 
 std::byte* Scenario::allocate_bytes(std::size_t bytes) {
+  if (heap_ != nullptr) return on_device_.emplace_back(heap_->allocate(bytes)).data();
   if (options.buffers == BufferKind::shared) return shared_.emplace_back(communicator.allocate(bytes)).data();
   require_memory(bytes, "a buffer");
   return private_.emplace_back(bytes).data();
@@ -54,13 +64,19 @@ Output Scenario::block(Output buffer, int index) const {
 }
 
 void Scenario::input(Output block, const TestData& data) {
-  fills_.emplace_back([=, this] { data.fill(static_cast<std::byte*>(block.data), block.count, iteration_); });
+  fills_.emplace_back([=, this] {
+    view_.write(bytes_of(block),
+                [&](std::span<std::byte> room) { data.fill(room.data(), block.count, iteration_); });
+  });
 }
 
 void Scenario::expect(Output block, const TestData& data) {
-  auto* elements = static_cast<std::byte*>(block.data);
-  poisonings_.emplace_back([=] { std::fill_n(elements, block.count * size_of(block.type), poison); });
-  checks_.emplace_back([=, this] { return data.count_wrong(elements, block.count, iteration_); });
+  poisonings_.emplace_back([=, this] {
+    view_.write(bytes_of(block),
+                [](std::span<std::byte> room) { std::fill(room.begin(), room.end(), poison); });
+  });
+  checks_.emplace_back(
+      [=, this] { return data.count_wrong(view_.read(bytes_of(block)).data(), block.count, iteration_); });
 }
 
 void Scenario::input(std::byte* origin, const Layout& layout, const TestData& data) {

@@ -26,7 +26,7 @@ class Scenario {
   /// Bus bandwidth over algorithm bandwidth, as in nccl-tests.
   double bus_factor = 1;
 
-  /// A buffer of `blocks` times `count` elements, of the kind that --buffers asks for.
+  /// A buffer of `blocks` times `count` elements, of the kind that --memory and --buffers ask for.
   Output allocate(std::size_t blocks, DataType type);
   Output allocate(std::size_t blocks) { return allocate(blocks, options.type); }
 
@@ -56,6 +56,9 @@ class Scenario {
  private:
   std::byte* allocate_bytes(std::size_t bytes);
 
+  DeviceHeap* heap_;
+  HostView view_;
+  std::vector<Allocation> on_device_;
   std::vector<Buffer> shared_;
   std::vector<Pages> private_;
   std::vector<std::function<void()>> poisonings_;

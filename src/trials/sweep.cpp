@@ -20,6 +20,7 @@ void require_same_sweep(Team& team, const CollectiveOptions& options, const std:
   team.require_same(std::to_array<Team::Term>({
       {"--dtype", std::string(name_of(options.type))},
       {"the sizes in bytes", joined(sizes, ",", [](const Size& size) { return std::to_string(size.bytes); })},
+      {"--memory", std::string(name_of(options.device.memory))},
       {"-I", count(effort.iterations)},
       {"-w", count(effort.warm_up)},
       {"-v", effort.verify ? "given" : "not given"},
@@ -36,6 +37,7 @@ void require_room(Job& job, const CollectiveOptions& options, const std::vector<
   const Size largest =
       *std::max_element(sizes.begin(), sizes.end(), [](Size a, Size b) { return a.count < b.count; });
   const int neighbours = job.context().placement().machine_ranks;
+  Allocation on_device;  // held until all ranks have theirs, as they may share a device
   job.team().together([&] {
     const std::uint64_t bytes =
         std::min<std::uint64_t>(scenario_bytes(options, largest, job.size()), 4096 * TiB / neighbours);
@@ -43,6 +45,7 @@ void require_room(Job& job, const CollectiveOptions& options, const std::vector<
                    fmt::format("{} {} on the {} ranks of {}", options.count ? "--count" : "-S",
                                options.count ? std::to_string(largest.count) : format_bytes(largest.bytes),
                                neighbours, job.team().host(job.rank())));
+    if (const DeviceHeap* heap = job.context().device_heap()) on_device = heap->device().allocate(bytes);
   });
 }
 
@@ -124,8 +127,13 @@ ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& op
                           const std::function<Procedure(const CollectiveOptions&)>& procedure_for) {
   return run_job(command_line, options.job, [&](Job& job) {
     std::vector<Size> sizes;
-    job.team().together([&] { sizes = sizes_to_measure(options, job.size()); });
+    job.team().together([&] {
+      require_supported_memory(options);
+      sizes = sizes_to_measure(options, job.size());
+    });
     require_same_sweep(job.team(), options, sizes);
+    if (options.device.memory != Memory::host) job.context().use_device(options.device);
+    DeviceHeap* heap = job.context().device_heap();
     require_room(job, options, sizes);
     job.team().together([&] {
       if (options.roofline &&
@@ -148,6 +156,7 @@ ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& op
     StartLine start_line(job.context());
     for (const Size& size : sizes) {
       job.set_phase(fmt::format("set-up of {}", format_bytes(size.bytes)));
+      if (heap != nullptr) heap->release_unused(job.team());
       Scenario scenario(job, options, size);
       job.team().together([&] { describe(scenario); });
       std::vector<Contender> contenders =
@@ -155,13 +164,14 @@ ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& op
       if (&size == &sizes.front()) {
         const std::string variant = options.variant();
         job.remark(fmt::format("{}{}{}, {}, {} buffers", benchmark, variant.empty() ? "" : " ", variant,
-                               name_of(options.type), name_of(options.buffers)));
+                               name_of(options.type), heap != nullptr ? "device" : name_of(options.buffers)));
         job.begin(procedure.table);
         if (job.reporter() != nullptr && job.reporter()->shows_table()) job.remark(procedure.legend);
       }
       Bench bench{job, start_line, scenario, contenders, report};
       procedure.measure(bench);
     }
+    if (heap != nullptr) heap->release_unused(job.team());
   });
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/layouts.hpp"
+#include "harness/device_options.hpp"
 #include "schedule/catalog.hpp"
 
 namespace fabmark {
@@ -65,6 +66,7 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
                        options.count = parse_whole(given, 0, TiB);
                      });
   add_options(command_line, options.job);
+  add_options(command_line, options.device);
 
   command_line.section("Collective");
   add_options(command_line, options.backends);
@@ -75,10 +77,6 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
   command_line.flag("--in-place", options.in_place, "Keep the input in the output buffer");
   command_line.choice<BufferKind>("--buffers", options.buffers,
                                   "The library's allocator (default) or ordinary memory");
-  command_line.value("--memory", "host", "Where the buffers are", [](std::string_view given) {
-    if (parse_name<MemoryKind>(given) != MemoryKind::host)
-      fail<UsageError>("this build supports only host memory");
-  });
   command_line.choice<Progress>("--progress", options.progress,
                                 "Who moves the data: the calling thread (default) or a server thread");
   command_line.flag("--roofline", options.roofline,
@@ -88,6 +86,19 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
                        options.tile_bytes = parse_bytes(given);
                        if (options.tile_bytes == 0) fail<UsageError>("a tile holds at least one byte");
                      });
+}
+
+void require_supported_memory(const CollectiveOptions& options) {
+  validate(options.device);
+  if (options.device.memory == Memory::host) return;
+  if (!is_allgather_add(options.collective) && options.collective != Collective::allreduce)
+    fail<UsageError>("of the collectives, --memory cuda is for fabmark-allgather-add and fabmark-allreduce");
+  require_device_types(options.type, options.out_type.value_or(options.type));
+  if (!options.layout.empty()) fail<UsageError>("--layout needs --memory host: no kernel packs on the GPU");
+  if (options.buffers != BufferKind::shared)
+    fail<UsageError>("--buffers private needs --memory host: neighbours can map any device memory");
+  if (options.roofline)
+    fail<UsageError>("--roofline needs --memory host: for a GPU's, run fabmark-copy --memory cuda");
 }
 
 std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks) {

@@ -10,12 +10,9 @@
 namespace fabmark {
 
 enum class BufferKind { shared, ordinary };
-enum class MemoryKind { host, cuda };
 
 template <>
 inline constexpr std::array names_of<BufferKind>{"shared", "private"};
-template <>
-inline constexpr std::array names_of<MemoryKind>{"host", "cuda"};
 
 /// What the collectives' programs can be told. A program adds the options for the fields that only it uses.
 struct CollectiveOptions {
@@ -24,6 +21,7 @@ struct CollectiveOptions {
   schedule::Collective collective;
   SweepOptions sweep;
   JobOptions job;
+  DeviceOptions device;
   std::vector<Backend> backends;
   std::vector<Algorithm> algorithms{Algorithm::automatic};
   std::optional<std::size_t> count;
@@ -48,6 +46,9 @@ struct CollectiveOptions {
 
 /// The options that all collectives have, with --op where there is a reduction.
 void add_options(CommandLine& command_line, CollectiveOptions& options);
+
+/// Throws a UsageError for what cannot run in the chosen memory.
+void require_supported_memory(const CollectiveOptions& options);
 
 /// One point of the sweep.
 struct Size {

@@ -97,8 +97,8 @@ void introduce(const CommandLine& command_line, const TwoHostOptions& options, c
                               meeting.own_ip(), server.name, meeting.peer_ip()));
   if (const Device* device = meeting.link().device()) {
     reporter.remark(
-        fmt::format("buffers: the client's on {}, the server's on {}", describe(*device), server.device));
-    launch.cpu += fmt::format("; {}; {}", describe(*device), server.device);
+        fmt::format("buffers: the client's on {}, the server's on {}", label_of(*device), server.device));
+    launch.cpu += fmt::format("; {}; {}", label_of(*device), server.device);
   }
   if (options.plan.benchmark != Benchmark::atomic) {
     Result row;

@@ -34,7 +34,7 @@ void Rendezvous::meet(const RunPlan& plan, std::optional<std::uint64_t> max_memo
   const int local_rank = options_.local && control_.side() == Side::server ? 1 : 0;
   if (plan.memory != Memory::host) device_ = open_device(options_.device, local_rank);
   const Host own{host_name(),   shm_scope(),         static_cast<std::uint64_t>(getpid()),
-                 cpu_binding(), libfabric_version(), device_ ? describe(*device_) : ""};
+                 cpu_binding(), libfabric_version(), device_ ? label_of(*device_) : ""};
   peer_ = control_.exchange(own);
   control_.set_peer_name(peer_.name);
   same_machine_ = peer_.machine == own.machine;
