@@ -97,7 +97,7 @@ void CommandLine::optional_value(const std::string& name, const std::string& pla
 
 void CommandLine::list(const std::string& usage, std::vector<std::string>& target, const std::string& help) {
   parsing_->app.add_option("arguments", target);
-  document(usage, "", help);
+  manual_.sections.insert(manual_.sections.begin(), {"Arguments", {{usage, "", help}}});
 }
 
 void CommandLine::parse() {

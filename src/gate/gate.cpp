@@ -60,7 +60,6 @@ void add_options(CommandLine& command_line, CompareOptions& options) {
 GateOptions parse_gate_options(CommandLine& command_line, const std::string& sides_usage,
                                const std::string& sides_help) {
   GateOptions options;
-  command_line.section("Arguments");
   command_line.list(sides_usage, options.sides, sides_help);
   add_options(command_line, options.compare);
   command_line.flag("--strict", options.strict,

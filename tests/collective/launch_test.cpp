@@ -35,7 +35,7 @@ TEST(LibraryOverTheStrictProvider, GivesRightResults) {
 }
 
 TEST(LibraryOverHosts, GivesRightResults) {
-  SKIP_WITHOUT_NAMESPACES();
+  SKIP_WITHOUT_FAKE_NODES();
   expect_ranks_to_pass(fake_nodes("3,1"), "Examples.*:Tiles.*:Properties.RunsBackToBackNeverMix");
 }
 

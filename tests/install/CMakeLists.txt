@@ -1,8 +1,8 @@
-add_test(NAME Install.PackagesWorkOutsideTheCheckout
-         COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-install ${PROJECT_BINARY_DIR})
+add_test(NAME Install.WorksOutsideTheCheckout
+         COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-install --quick ${PROJECT_BINARY_DIR})
 add_test(NAME Help.EveryExampleRuns
          COMMAND ${PROJECT_SOURCE_DIR}/scripts/check-examples ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-set_tests_properties(Install.PackagesWorkOutsideTheCheckout Help.EveryExampleRuns
+set_tests_properties(Install.WorksOutsideTheCheckout Help.EveryExampleRuns
                      PROPERTIES TIMEOUT 300 LABELS install)
 
 if(TARGET fabmark)

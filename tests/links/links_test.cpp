@@ -74,14 +74,14 @@ Outcome on_four_hosts(const std::string& setup, const std::string& options = "")
 }
 
 TEST(Links, AHealthyClusterGetsNoName) {
-  SKIP_WITHOUT_NAMESPACES();
+  SKIP_WITHOUT_FAKE_NODES();
   const Outcome outcome = on_four_hosts("");
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("\"slow_nodes\": []"), HasSubstr("\"slow_links\": []")));
 }
 
 TEST(Links, NamesASlowNodeAndASlowDirectionAndDrawsThem) {
-  SKIP_WITHOUT_NAMESPACES();
+  SKIP_WITHOUT_FAKE_NODES();
   const TempDir folder;
   const Outcome outcome = on_four_hosts(
       "tc -n node3 qdisc add dev fab0 root tbf rate 16mbit burst 32kb latency 1s;"
@@ -98,7 +98,7 @@ TEST(Links, NamesASlowNodeAndASlowDirectionAndDrawsThem) {
 }
 
 TEST(Links, ReportsACutPairAndMeasuresTheRest) {
-  SKIP_WITHOUT_NAMESPACES();
+  SKIP_WITHOUT_FAKE_NODES();
   const Outcome outcome =
       on_four_hosts("ip -n node2 route add blackhole 10.77.0.4; ip -n node4 route add blackhole 10.77.0.2");
   EXPECT_EQ(outcome.status, 1) << outcome;

@@ -4,11 +4,11 @@
 
 namespace fabmark::stand_in {
 
-/// What is behind a device address.
+/// What is behind a device address. It crosses a C interface, so it has no initialisers.
 struct Located {
-  std::byte* backing = nullptr;  ///< where the host can reach it; null for any other address
-  std::size_t room = 0;          ///< up to the end of its allocation
-  int device = -1;
+  std::byte* backing;  ///< where the host can reach it; null for any other address
+  std::size_t room;    ///< up to the end of its allocation
+  int device;
 };
 
 }  // namespace fabmark::stand_in

@@ -1,6 +1,7 @@
 add_library(strict_provider MODULE control.cpp queue.cpp transfers.cpp)
 target_link_libraries(strict_provider PRIVATE ${CMAKE_DL_LIBS})
-target_include_directories(strict_provider PRIVATE ${PROJECT_SOURCE_DIR}/tests ${libfabric_INCLUDE_DIRS})
+target_include_directories(strict_provider PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_include_directories(strict_provider SYSTEM PRIVATE ${libfabric_INCLUDE_DIRS})
 
 # A test that includes strict/strict.hpp links this.
 add_library(test_strict INTERFACE)

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "support/process.hpp"
+
 namespace fabmark::test {
 
 /// The start of a shell command that runs a program on this many ranks, on loopback only, as root or not.
@@ -18,3 +20,8 @@ inline std::string fake_nodes(const std::string& shape) {
 }
 
 }  // namespace fabmark::test
+
+#define SKIP_WITHOUT_FAKE_NODES()                                                \
+  SKIP_WITHOUT_NAMESPACES();                                                     \
+  if (::fabmark::test::run("mpirun --version | grep -q 'Open MPI'").status != 0) \
+  GTEST_SKIP() << "scripts/fake-nodes needs Open MPI"

@@ -25,7 +25,8 @@ class EndlessJob {
             mpirun(ranks) +
             fmt::format("bash -c 'cd {0}; {1} -S 64K --duration 1000 --interval 0.05 --csv rows.csv --json "
                         "rows.json & "
-                        "echo $! >pid$OMPI_COMM_WORLD_RANK; wait $!; echo $? >status$OMPI_COMM_WORLD_RANK; "
+                        "rank=${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}}; echo $! >pid$rank; wait $!; echo $? "
+                        ">status$rank; "
                         "until [ $(ls status* | wc -l) = {2} ]; do sleep 0.02; done'",
                         folder_.path(), program, ranks)) {
     EXPECT_TRUE(eventually([this] {
@@ -142,7 +143,7 @@ TEST(Faults, ARunThatNeverStartsLeavesEarlierResultsAlone) {
 }
 
 TEST(Faults, ALinkCutBetweenTwoLiveRanksEndsTheJob) {
-  SKIP_WITHOUT_NAMESPACES();
+  SKIP_WITHOUT_FAKE_NODES();
   const TempDir folder;
   // Both still reach rank 0, so neither is silent.
   const std::string cut = fmt::format(
@@ -159,7 +160,7 @@ TEST(Faults, ALinkCutBetweenTwoLiveRanksEndsTheJob) {
 }
 
 TEST(Faults, ASlowLinkIsNoTimeoutEvenForARankThatOnlyWaits) {
-  SKIP_WITHOUT_NAMESPACES();
+  SKIP_WITHOUT_FAKE_NODES();
   // One message takes 2.6 s, during which rank 1 sees nothing move.
   const std::string slow = "tc -n node1 qdisc add dev fab0 root tbf rate 10mbit burst 32kb latency 50ms";
   const Outcome outcome = run("SETUP='" + slow + "' " + fake_nodes("2,1") +

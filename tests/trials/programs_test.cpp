@@ -131,7 +131,7 @@ TEST(Allreduce, LayoutsWithGapsOrNothingInThem) {
 }
 
 TEST(Hosts, UnequalOnesWorkAndTheBytesBetweenThemAreCounted) {
-  SKIP_WITHOUT_NAMESPACES();
+  SKIP_WITHOUT_FAKE_NODES();
   const auto gathers = verified_rows(fake_nodes("3,1") + "fabmark-allgather-add -S 600K -I 2 -w 0");
   ASSERT_EQ(gathers.size(), 3);
   EXPECT_EQ(gathers[0].at("hosts"), "node1 node2");
@@ -142,7 +142,7 @@ TEST(Hosts, UnequalOnesWorkAndTheBytesBetweenThemAreCounted) {
 }
 
 TEST(Hosts, AnInterfaceThatLeadsNowhereIsPassedOver) {
-  SKIP_WITHOUT_NAMESPACES();
+  SKIP_WITHOUT_FAKE_NODES();
   const std::string bridges =
       "for n in 1 2; do ip -n node$n link add a0 up type veth peer name b0; ip -n node$n link set b0 up;"
       "ip -n node$n addr add 10.78.0.1/24 dev a0; done";
