@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <limits>
@@ -57,6 +58,15 @@ void require_memory(std::uint64_t bytes, std::string_view purpose) {
   }
 }
 
+bool gets_huge_pages(std::size_t bytes) {
+  const char* setting = std::getenv("FABMARK_HUGE_PAGES");
+  return bytes >= huge_page_size / 2 && (setting == nullptr || std::string_view(setting) != "0");
+}
+
+std::size_t in_whole_pages(std::size_t bytes) {
+  return round_up(std::max<std::size_t>(bytes, 1), gets_huge_pages(bytes) ? huge_page_size : page_size);
+}
+
 Pages::Pages(std::size_t bytes, int flags, int fd) : size_(bytes) {
   // A huge page needs an address that is a multiple of its size: reserve a little more, and keep that part.
   const std::size_t length = round_up(std::max<std::size_t>(bytes, 1), page_size);
@@ -73,8 +83,18 @@ Pages::Pages(std::size_t bytes, int flags, int fd) : size_(bytes) {
   }
 }
 
-Pages::Pages(std::size_t bytes) : Pages(bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1) {
-  for (std::size_t offset = 0; offset < bytes; offset += page_size) data()[offset] = std::byte{0};
+Pages::Pages(std::size_t bytes) : Pages(bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1) { touch(); }
+
+Pages Pages::huge(std::size_t bytes) {
+  Pages pages(in_whole_pages(bytes), MAP_PRIVATE | MAP_ANONYMOUS, -1);
+  if (gets_huge_pages(bytes)) madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
+  pages.touch();
+  pages.size_ = bytes;
+  return pages;
+}
+
+void Pages::touch() {
+  for (std::size_t offset = 0; offset < size_; offset += page_size) data()[offset] = std::byte{0};
 }
 
 Pages Pages::of_file(int fd, std::size_t bytes) { return {bytes, MAP_SHARED, fd}; }

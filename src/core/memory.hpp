@@ -18,6 +18,12 @@ std::uint64_t available_memory();
 /// Throws a UsageError unless `bytes` are available. Linux grants any request and kills the process later.
 void require_memory(std::uint64_t bytes, std::string_view purpose);
 
+/// Buffers from 1 MiB on do, unless FABMARK_HUGE_PAGES is 0.
+bool gets_huge_pages(std::size_t bytes);
+
+/// The room for a buffer, in pages of the size that it gets.
+std::size_t in_whole_pages(std::size_t bytes);
+
 /// Owns a range of mapped pages.
 class Pages {
  public:
@@ -25,6 +31,9 @@ class Pages {
 
   /// Private memory, zeroed and touched, so that it can be registered and never faults inside the clock.
   explicit Pages(std::size_t bytes);
+
+  /// The same in huge pages, which are quicker to pin and to register, if it gets them.
+  static Pages huge(std::size_t bytes);
 
   /// The first `bytes` of a file, shared with every process that maps it.
   static Pages of_file(int fd, std::size_t bytes);
@@ -43,6 +52,7 @@ class Pages {
   };
 
   Pages(std::size_t bytes, int flags, int fd);
+  void touch();
 
   std::unique_ptr<std::byte, Unmap> pages_{nullptr, Unmap{0}};
   std::size_t size_ = 0;

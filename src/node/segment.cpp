@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/error.hpp"
 #include "core/units.hpp"
@@ -16,15 +15,6 @@ namespace {
 
 /// Linux 6.1's MADV_COLLAPSE, which gives huge pages even where shared memory does not get them by default.
 constexpr int collapse_into_huge_pages = 25;
-
-bool wants_huge_pages() {
-  const char* setting = std::getenv("FABMARK_HUGE_PAGES");
-  return setting == nullptr || std::string_view(setting) != "0";
-}
-
-std::size_t file_size_for(std::size_t bytes) {
-  return round_up(std::max<std::size_t>(bytes, 1), bytes >= huge_page_size / 2 ? huge_page_size : page_size);
-}
 
 /// Fills the page tables now, so that no fault falls inside the clock. Older kernels fault during warm-up.
 Pages map_whole(const Descriptor& file, std::size_t size) {
@@ -37,13 +27,13 @@ Pages map_whole(const Descriptor& file, std::size_t size) {
 
 Segment::Segment(std::size_t bytes, std::size_t lead) : file_(memfd_create("fabmark", MFD_CLOEXEC)) {
   require_memory(bytes, "a shared buffer");
-  const std::size_t size = file_size_for(lead + bytes);
+  const std::size_t size = in_whole_pages(lead + bytes);
   if (!file_ || fchmod(file_.get(), S_IRUSR | S_IWUSR) != 0 ||
       ftruncate(file_.get(), static_cast<off_t>(size)) != 0) {
     fail<UsageError>("cannot allocate {} bytes of shared memory: {}", bytes, errno_text());
   }
   pages_ = Pages::of_file(file_.get(), size);
-  if (size >= huge_page_size && wants_huge_pages()) {
+  if (gets_huge_pages(size)) {
     // A range is collapsed only if some page of it exists.
     for (std::size_t offset = 0; offset < size; offset += huge_page_size) data()[offset] = std::byte{0};
     madvise(data(), size, collapse_into_huge_pages);

@@ -9,7 +9,7 @@ namespace fabmark {
 
 Buffers Buffers::on_host(const Areas& areas) {
   const auto direction = [](std::uint64_t bytes) {
-    const auto pages = std::make_shared<Pages>(std::max(bytes, page_size));
+    const auto pages = std::make_shared<Pages>(Pages::huge(std::max(bytes, page_size)));
     const Allocation payloads{{pages, pages->data()}, pages->size()};
     return Direction{payloads, payloads};
   };
