@@ -94,6 +94,9 @@ class Link {
   /// done, so with counters no later message may be on its way.
   void await_receives(std::uint64_t count);
 
+  /// Polls seldom while a count of arrivals is far from `total`, on a provider where that helps the sender.
+  void let_gather(const std::uint64_t& arrived, std::uint64_t total);
+
   const Operation& last_transmit() const {
     return transmits_[(transmits_used_ - 1) & (transmits_.size() - 1)];
   }
@@ -138,6 +141,7 @@ class Link {
   Device* device_;
   Duration timeout_{};
   std::optional<std::uint64_t> inject_limit_;
+  bool polls_delay_sender_;
   Peer peer_ = any_peer;
   RemoteMemory remote_;
   std::uint64_t transmits_used_ = 0;
