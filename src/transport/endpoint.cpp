@@ -113,6 +113,8 @@ void Endpoint::open_endpoint(fi_info* info) {
     bind(transmit_counter_->fid, FI_SEND | (need.rma || need.atomics ? FI_WRITE | FI_READ : 0));
     bind(receive_counter_->fid, FI_RECV);
   }
+  // libfabric 2.6's shm crashes if it cannot make its file.
+  if (provider_.name() == "shm" && access("/dev/shm", W_OK) != 0) check("access to /dev/shm", -errno);
   check("fi_enable", fi_enable(endpoint_.get()));
 }
 
