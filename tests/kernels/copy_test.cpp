@@ -8,6 +8,7 @@
 
 #include "core/units.hpp"
 #include "support/errors.hpp"
+#include "support/process.hpp"
 
 namespace fabmark {
 namespace {
@@ -50,12 +51,9 @@ TEST(Threads, NeverOutnumberTheBoundCores) {
   EXPECT_EQ(default_threads(CPU_COUNT(&all)).count, 1);
   EXPECT_EQ(default_threads(CPU_COUNT(&all) + 1).count, 1);
 
-  cpu_set_t one;
-  CPU_ZERO(&one);
-  CPU_SET(sched_getcpu(), &one);
-  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
-  EXPECT_EQ(default_threads().count, 1);
-  sched_setaffinity(0, sizeof all, &all);
+  // In a new process, as LLVM's OpenMP counts the cores only once.
+  const std::string on_one_core = "taskset -c " + std::to_string(sched_getcpu()) + " fabmark-copy -S 1 -I 1";
+  EXPECT_THAT(test::run(on_one_core).out, ::testing::HasSubstr("# 1 thread(s)"));
 }
 
 TEST(Threads, ThresholdComesFromTheEnvironment) {
