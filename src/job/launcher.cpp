@@ -33,8 +33,9 @@ Watchdog::Hook limit_call(Watchdog& watchdog, const char* call, Duration limit) 
   });
 }
 
-/// Open MPI 4 yields by itself only if it knows that it has too few cores, which a container or taskset hides.
-/// Yielding slows the baseline, so the cores that count are the launcher's, and not those of a bound rank.
+/// Open MPI 4 yields by itself only if it knows that it has too few cores, which a container or taskset
+/// hides. Yielding slows the baseline, so the cores that count are the launcher's, and not those of a bound
+/// rank.
 void make_mpi_yield_if_crowded() {
   const bool open_mpi_5 = std::getenv("PRTE_LAUNCHED") != nullptr;
   const bool bound_by_launcher = std::getenv("OMPI_MCA_orte_bound_at_launch") != nullptr;

@@ -66,7 +66,7 @@ class WritesWithData : public Carrier {
     if (takes_receive_) link_.await_receives(count);
     for (std::uint64_t i = 0; i < count; ++i) expected_sum_ += static_cast<std::uint32_t>(++expected_);
     link_.let_gather(counts_.remote_writes, expected_);
- link_.until([&] { return counts_.remote_writes >= expected_; }, Link::Awaiting::receives);
+    link_.until([&] { return counts_.remote_writes >= expected_; }, Link::Awaiting::receives);
   }
   bool report(Tally& tally) override {
     if (std::exchange(expected_sum_, counts_.remote_data_sum) != counts_.remote_data_sum) ++tally.wrong;

@@ -47,7 +47,7 @@ Link::Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& puls
       pulse_(pulse),
       device_(device),
       inject_limit_(inject_limit_of(provider, plan)),
- polls_delay_sender_(provider.is_shared_memory() && !plan.takes_turns()),
+      polls_delay_sender_(provider.is_shared_memory() && !plan.takes_turns()),
       transmits_(std::bit_floor(std::min(std::bit_ceil(depth_of(plan)), provider.limits().transmit_queue))),
       receives_(std::bit_ceil(depth_of(plan))),
       endpoint_(require_fit(provider, plan), {.depth = receives_.size(),
@@ -167,12 +167,14 @@ void Link::let_gather(const std::uint64_t& arrived, std::uint64_t total) {
   constexpr std::uint64_t nearly_all = 8;
   constexpr std::chrono::microseconds pause(2);
   if (!polls_delay_sender_) return;
-  until([&] {
-    if (arrived + nearly_all >= total) return true;
-    for (const Clock::time_point end = Clock::now() + pause; Clock::now() < end;) {
-    }
-    return false;
-  }, Awaiting::receives);
+  until(
+      [&] {
+        if (arrived + nearly_all >= total) return true;
+        for (const Clock::time_point end = Clock::now() + pause; Clock::now() < end;) {
+        }
+        return false;
+      },
+      Awaiting::receives);
 }
 
 void Link::await_receives(std::uint64_t count) {
