@@ -65,7 +65,8 @@ Result combined(const Result& computing, const Result& communicating, Result bot
   both.compute_us = typical(computing);
   both.communication_us = typical(communicating);
   const double shorter = std::min(typical(computing), typical(communicating));
-  if (shorter > 0)
+  // Beside a part that is a hundred times longer, the share would be that one's noise.
+  if (100 * shorter > std::max(typical(computing), typical(communicating)))
     both.hidden_share = (typical(computing) + typical(communicating) - typical(both)) / shorter;
   return both;
 }

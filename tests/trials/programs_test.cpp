@@ -87,6 +87,10 @@ TEST(AllgatherAdd, OverlapReportsEachPartAndTheShareHidden) {
     const double compute = row.number("compute_us");
     const double communication = row.number("communication_us");
     EXPECT_EQ(row.at("variant"), "gather-first/overlap");
+    if (100 * std::min(compute, communication) < std::max(compute, communication)) {
+      EXPECT_EQ(row.at("hidden_share"), "");
+      continue;
+    }
     EXPECT_NEAR(row.number("hidden_share"),
                 (compute + communication - row.number("p50_us")) / std::min(compute, communication), 1e-6);
   }
