@@ -4,6 +4,7 @@
 #include <atomic>
 #include <set>
 
+#include "collective/gaps.hpp"
 #include "collective/network.hpp"
 
 namespace fabmark {
@@ -167,6 +168,10 @@ bool Engine::has_room_to_send() const {
 }
 
 bool Engine::execute(Lane& lane, const instruction::Compute& compute) {
+  if (setup_.across_gaps) {
+    compute_across_gaps(compute, *packer_, lane.tile, lane.slot);
+    return true;
+  }
   const std::span targets(targets_.data(), compute.targets.size());
   for (std::size_t i = 0; i < targets.size(); ++i) targets[i] = lane.at(compute.targets[i]);
   compute.kernel({lane.at(compute.left), lane.at(compute.right), targets, compute.count, compute.streaming},

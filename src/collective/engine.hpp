@@ -27,6 +27,7 @@ class Engine {
     std::size_t tile_length;
     std::size_t lanes;
     std::vector<Program> programs;  ///< for a full tile, and for the last one if that is shorter
+    bool across_gaps;               ///< passes work on the arrays of a layout, and not on packed tiles
     Threads threads;
     Endpoint* endpoint;  ///< null if the programs have no message
     Device* device;      ///< null if the buffers are in host memory

@@ -8,14 +8,26 @@
 namespace fabmark {
 namespace {
 
-/// Empty unless every buffer of every rank lies in a segment.
-std::optional<Segments> shared_segments(detail::Context& context, const Request& request) {
+bool same_on_all_ranks(Team& team, const Layout& layout) {
+  const std::string_view runs(reinterpret_cast<const char*>(layout.runs().data()),
+                              layout.runs().size_bytes());
+  const auto hash = static_cast<std::int64_t>(std::hash<std::string_view>()(runs));
+  const std::array own{hash, ~hash, layout.extent(), ~layout.extent()};
+  std::array highest = own;
+  team.reduce(highest, MPI_MAX);
+  return highest == own;
+}
+
+/// Empty unless every buffer of every rank lies in a segment. A neighbour can use one with gaps only if it
+/// has the same, and no message can.
+std::optional<Segments> shared_segments(detail::Context& context, const Request& request, bool uses_network) {
   Segments segments;
-  bool shared = !request.layout && context.device_heap() == nullptr;
+  bool shared = context.device_heap() == nullptr &&
+                (!request.layout || (!uses_network && same_on_all_ranks(context.team(), *request.layout)));
   auto* segment = segments.begin();
   for (const auto area : {schedule::Area::input, schedule::Area::addend, schedule::Area::output}) {
     if (shared && !request.bytes(area).empty()) {
-      *segment = context.segment_of(request.bytes(area));
+      *segment = context.segment_of(request.footprint(area));
       shared = *segment != nullptr;
     }
     ++segment;
@@ -27,6 +39,7 @@ Drafts draft_tile(schedule::Problem problem, std::size_t length, const schedule:
                   const Tuning& tuning, int rank) {
   problem.length = length;
   problem.fuses_sends = tuning.through_memory;
+  problem.packed = problem.packed && !tuning.direct;
   Drafts drafts;
   for (const DraftLine& line : drafts.try_emplace(rank, problem, shape, tuning, rank).first->second.lines) {
     if (line.local || (tuning.writes && line.peer != schedule::nobody))
@@ -79,8 +92,8 @@ Pipeline::Pipeline(detail::Context& context, const Request& request, const sched
   Team& team = context.team();
   const schedule::Shape& shape = context.shape();
   DeviceHeap* heap = context.device_heap();
-  const std::optional<Segments> segments = shared_segments(context, request);
   uses_network = request.options.backend == Backend::fabric || shape.nodes() > 1;
+  const std::optional<Segments> segments = shared_segments(context, request, uses_network);
   Network* network = uses_network ? &context.network() : nullptr;
   tuning = tune(problem, shape, request.options,
                 {.input_element_size = size_of(request.input.type),
@@ -117,6 +130,7 @@ Pipeline::Pipeline(detail::Context& context, const Request& request, const sched
                         .tiles = tiles,
                         .tile_length = tuning.tile_length,
                         .lanes = dimensions.lanes,
+                        .across_gaps = request.layout && tuning.direct,
                         .threads = threads_for(request, problem, context.threads()),
                         .endpoint = network != nullptr ? &network->endpoint() : nullptr,
                         .device = heap != nullptr ? &heap->device() : nullptr};

@@ -16,6 +16,7 @@ struct Place {
   std::byte* base = nullptr;
   std::size_t tile_stride = 0;
   std::size_t slot_stride = 0;
+  std::byte* origin = nullptr;  ///< of an array with gaps; the address is then as if it had none
 
   std::byte* at(std::size_t tile, std::size_t slot) const {
     return base + tile * tile_stride + slot * slot_stride;

@@ -112,6 +112,13 @@ std::span<const std::byte> Request::bytes(Area area) const {
   return {static_cast<const std::byte*>(elements.data), elements.count * size_of(elements.type)};
 }
 
+std::span<const std::byte> Request::footprint(Area area) const {
+  if (!layout) return bytes(area);
+  const auto [first, last] = fabmark::footprint(*layout, buffer(area).count);
+  const auto element = static_cast<std::ptrdiff_t>(size_of(layout->type()));
+  return {bytes(area).data() + first * element, static_cast<std::size_t>((last - first) * element)};
+}
+
 DataType Request::type_of(Area area) const {
   if (area != Area::scratch && area != Area::message) return buffer(area).type;
   return collective == Collective::add_first ? output.type : input.type;

@@ -28,6 +28,9 @@ struct Request {
   Input buffer(schedule::Area area) const;
   std::span<const std::byte> bytes(schedule::Area area) const;
 
+  /// From its lowest element to its highest, with any gaps.
+  std::span<const std::byte> footprint(schedule::Area area) const;
+
   /// Messages and scratch hold the input's type, except that add-first casts before it sends.
   DataType type_of(schedule::Area area) const;
 };

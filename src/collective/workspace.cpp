@@ -95,8 +95,8 @@ Place Workspace::place(int rank, schedule::Region region) const {
   const std::size_t element = size_of(request_.type_of(region.area));
   if (region.area == Area::scratch)
     return {flag(rank).base + flag_bytes_ + region.offset * element, 0, slot_bytes_};
-  return {views_.at(rank).buffers[index_of(region.area)] + region.offset * element, tile_length_ * element,
-          0};
+  std::byte* buffer = views_.at(rank).buffers[index_of(region.area)];
+  return {buffer + region.offset * element, tile_length_ * element, 0, request_.layout ? buffer : nullptr};
 }
 
 }  // namespace fabmark

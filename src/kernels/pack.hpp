@@ -14,6 +14,8 @@ class Packer {
  public:
   explicit Packer(const Layout& layout);
 
+  std::size_t element_size() const { return static_cast<std::size_t>(element_size_); }
+
   void pack(const std::byte* origin, std::size_t first, std::size_t count, std::byte* packed) const;
   void unpack(const std::byte* packed, std::size_t first, std::size_t count, std::byte* origin) const;
 

@@ -64,7 +64,7 @@ TEST(Layouts, RandomOnesReduceAsASerialLoopDoesAndLeaveGapsAlone) {
     Communicator ranks = world(topology);
     for (const Algorithm algorithm : algorithms_of(schedule::Collective::allreduce)) {
       for (const Backend backend : all_of_enum<Backend>()) {
-        for (const std::size_t most : {3, 100}) {
+        for (const std::size_t most : {3, 300}) {
           const Sketch sketch = random_sketch(random);
           const auto type = static_cast<DataType>(random() % 6);
           const std::size_t count = random() % most;
@@ -74,6 +74,33 @@ TEST(Layouts, RandomOnesReduceAsASerialLoopDoesAndLeaveGapsAlone) {
       }
     }
   }
+}
+
+/// Long enough that neighbours work on each other's arrays, unless one rank has other gaps.
+TEST(Layouts, SharedArraysWithTheSameGapsOrWithOthers) {
+  std::mt19937 random(4);
+  Communicator ranks = world();
+  for (const Algorithm algorithm : algorithms_of(schedule::Collective::allreduce)) {
+    const Sketch sketch{{{4, 5}, {-3, 2}}, random() % 2 == 0 ? 13 : -12};
+    const auto type = static_cast<DataType>(random() % 6);
+    exercise_layout(ranks, sketch, type, 600, random() % 2 == 0,
+                    {Backend::hybrid, algorithm, random() % 2 * 5000});
+  }
+
+  const std::size_t count = 1000;
+  const std::size_t stride = ranks.rank() == 0 ? 3 : 2;
+  const Array data(ranks, true, DataType::fp32, count * stride);
+  for (std::size_t i = 0; i < count; ++i) set(data.all(), i * stride, sample(0, i, 0));
+  ranks
+      .allreduce(data.all().data, data.all().data, 1,
+                 Layout::vector(DataType::fp32, count, 1, static_cast<std::ptrdiff_t>(stride)))
+      .run();
+  std::size_t wrong = 0;
+  for (std::size_t at = 0; at < count * stride; ++at) {
+    const double expected = at % stride == 0 ? ranks.size() * sample(0, at / stride, 0) : Array::untouched;
+    wrong += get(data.all(), at) != expected ? 1 : 0;
+  }
+  EXPECT_EQ(wrong, 0);
 }
 
 TEST(Layouts, ALeadingGapInPlace) {
