@@ -59,7 +59,8 @@ class Binder : Binding {
     }
   }
 
-  /// Only a result that nothing reads again is worth storing past the cache.
+  /// Only a result that this rank does not read again is worth storing past the cache. A neighbour on another
+  /// cache loads it faster from memory than from this one.
   void find_final_results() {
     final_.resize(lines_.size());
     std::set<std::pair<Area, std::size_t>> read_later;
@@ -111,7 +112,7 @@ class Binder : Binding {
                        {},
                        {own(*line.parking)},
                        line.length,
-                       false});
+                       tuning.streaming});
     }
     signal(i + 1);
     if (pushed(i)) return;
@@ -152,17 +153,6 @@ class Binder : Binding {
       } else if (sent.parking) {
         staged = own(*sent.parking);
       }
-    }
-    if (tuning.streaming && staged) {
-      // The staged copy must stay in the cache for its readers, so only a second pass can go past it.
-      const in::Compute outward{kernel_for(schedule::copy(line.target, line.target, 0)),
-                                *staged,
-                                {},
-                                std::exchange(pass.targets, {*staged}),
-                                line.length,
-                                std::exchange(pass.streaming, false)};
-      emit(std::move(pass));
-      return emit(outward);
     }
     if (staged) pass.targets.push_back(*staged);
     emit(std::move(pass));

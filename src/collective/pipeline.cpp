@@ -95,11 +95,13 @@ Pipeline::Pipeline(detail::Context& context, const Request& request, const sched
   uses_network = request.options.backend == Backend::fabric || shape.nodes() > 1;
   const std::optional<Segments> segments = shared_segments(context, request, uses_network);
   Network* network = uses_network ? &context.network() : nullptr;
+  // Tiles that go through scratch need room in the cache too.
+  const bool staged = request.options.backend == Backend::hybrid && !segments;
+  const std::size_t cache_bytes = context.placement().cache_share / (staged ? 2 : 1);
   tuning = tune(problem, shape, request.options,
                 {.input_element_size = size_of(request.input.type),
                  .shared_buffers = segments.has_value(),
-                 .outgrows_cache = heap == nullptr &&
-                                   team.all(should_stream(request, problem, context.placement().cache_share)),
+                 .outgrows_cache = heap == nullptr && team.all(should_stream(request, problem, cache_bytes)),
                  .on_device = heap != nullptr,
                  .provider = network != nullptr ? &network->provider() : nullptr});
 

@@ -15,7 +15,7 @@ constexpr std::size_t staged_limit = KiB;
 
 // A staged tile has to stay in the second-level cache. The others only have to make a handshake or a system
 // call cheap beside the copy.
-constexpr std::size_t staged_tile = 128 * KiB;
+constexpr std::size_t staged_tile = 256 * KiB;
 constexpr std::size_t direct_tile = MiB;
 constexpr std::size_t shm_tile = MiB;
 constexpr std::size_t network_tile = 512 * KiB;
