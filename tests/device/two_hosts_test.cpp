@@ -44,9 +44,8 @@ TEST(TwoHostsOnStandIn, BothSidesStageIfOneMust) {
 }
 
 TEST(TwoHostsOnStandIn, FindWrongDataOnEitherPath) {
-  for (const std::string hmem : {"STRICT_HMEM=0", "STRICT_HMEM=1"}) {
-    EXPECT_THAT(run(on_strict_stand_in(hmem + " STRICT_CORRUPT=2") + pingpong + "-S 1K -I 3 -v"),
-                Ends(1, "wrong data"));
+  for (const char* settings : {"STRICT_CORRUPT=2", "STRICT_CORRUPT=2 STRICT_HMEM=1"}) {
+    EXPECT_THAT(run(on_strict_stand_in(settings) + pingpong + "-S 1K -I 3 -v"), Ends(1, "wrong data"));
   }
 }
 
