@@ -50,9 +50,6 @@ class Layout {
   /// The data in packing order, with nothing empty and with neighbours joined.
   std::span<const Run> runs() const { return runs_; }
 
-  /// The same, block by block.
-  std::vector<Block> blocks() const;
-
   bool operator==(const Layout&) const = default;
 
  private:

@@ -3,6 +3,8 @@
 #include <deque>
 #include <set>
 
+#include "collective/messenger.hpp"
+
 namespace fabmark {
 namespace {
 
@@ -26,14 +28,16 @@ class Binder : Binding {
         emit(in::Pack{own(line.target), line.length});
       } else if (line.kind == LineKind::unpack) {
         emit(in::Unpack{own(line.left), line.length});
+      } else if (line.sends() && line.local) {
+        offer(i);
       } else if (line.sends()) {
-        line.local ? offer(i) : transmit(i);
+        written(i) ? messenger_.write(line, partner(i).target) : messenger_.send(line);
       } else if (line.kind == LineKind::receive && !line.local) {
-        await_message(written(i) ? empty_message(line.peer) : message(line, line.target));
+        written(i) ? messenger_.await_notice(line.peer) : messenger_.receive(line, line.target);
       } else if (line.receives() && line.local) {
         take(i);
       } else {
-        if (line.parking) await_message(message(line, *line.parking));
+        if (line.parking) messenger_.receive(line, *line.parking);
         compute(i, line.parking ? own(*line.parking) : Place{});
       }
     }
@@ -89,7 +93,7 @@ class Binder : Binding {
     if (!tuning.writes || lines_[i].local || lines_[i].peer == schedule::nobody) return false;
     const DraftLine& receiver = lines_[i].sends() ? partner(i) : lines_[i];
     return receiver.kind == LineKind::receive && receiver.target.area == Area::output &&
-           bytes_of(receiver) > network->provider().limits().inject;
+           messenger_.is_long(receiver);
   }
 
   /// A rank writes only to a peer that has said, first of all, that its output is free for this tile.
@@ -98,7 +102,7 @@ class Binder : Binding {
     for (std::size_t i = 0; i < lines_.size(); ++i) {
       const DraftLine& line = lines_[i];
       if (!written(i) || !done.emplace(line.peer, line.sends()).second) continue;
-      line.sends() ? program_.receives.push_back(empty_message(line.peer)) : send(empty_message(line.peer));
+      line.sends() ? messenger_.expect_invitation(line.peer) : messenger_.invite(line.peer);
     }
   }
 
@@ -165,59 +169,6 @@ class Binder : Binding {
     return request.op == ReduceOp::sum ? Kernel::add(from, to) : Kernel::reduce(to, request.op);
   }
 
-  std::size_t bytes_of(const DraftLine& line) const {
-    return line.length * size_of(request.type_of(Area::message));
-  }
-
-  Message message(const DraftLine& line, schedule::Region region) const {
-    const std::size_t bytes = bytes_of(line);
-    if (const std::size_t limit = network->provider().limits().message; bytes > limit) {
-      fail<UsageError>("a message of {} bytes is above {}'s limit of {}: use smaller tiles", bytes,
-                       network->provider().name(), limit);
-    }
-    return {line.peer, network->peer(line.peer), own(region), bytes, &workspace.region(region.area)};
-  }
-
-  Message empty_message(int peer) const {
-    return {peer, network->peer(peer), own({Area::scratch}), 0, &workspace.region(Area::scratch)};
-  }
-
-  /// On shm a write of more than an inject's length has landed when it completes. A message then says so.
-  void transmit(std::size_t i) {
-    const DraftLine& line = lines_[i];
-    const Message payload = message(line, line.left);
-    if (!written(i)) return send(payload);
-    await_receives();
-    const std::size_t element = size_of(request.output.type);
-    emit(in::Write{payload, workspace.remote_output(line.peer) + partner(i).target.offset * element,
-                   tuning.tile_length * element, leaves_node(line.peer)});
-    ++program_.sends;
-    emit(in::AwaitSends{});
-    send(empty_message(line.peer));
-  }
-
-  /// A run must leave nothing queued in this process, since its caller may next block in MPI. Only shm has
-  /// handed an injected message over when the call returns; on other providers, only a completion says so.
-  void send(const Message& sent) {
-    const Provider& provider = network->provider();
-    emit(in::Send{sent, provider.is_shared_memory() && sent.bytes <= provider.limits().inject,
-                  leaves_node(sent.rank)});
-    ++program_.sends;
-  }
-
-  bool leaves_node(int peer) const { return shape.node_of(peer) != shape.node_of(rank); }
-
-  void await_message(const Message& expected) {
-    program_.receives.push_back(expected);
-    await_receives();
-  }
-
-  void await_receives() {
-    for (; receives_awaited_ < program_.receives.size(); ++receives_awaited_) {
-      emit(in::AwaitMessage{program_.receives[receives_awaited_].rank});
-    }
-  }
-
   /// Each store to the flag takes its cache line from the neighbours, so a signal replaces one just before
   /// it.
   void signal(std::size_t lines) {
@@ -240,11 +191,12 @@ class Binder : Binding {
   const std::vector<DraftLine>& lines_;
   std::vector<std::size_t> partners_;
   std::vector<bool> final_;
-  std::size_t receives_awaited_ = 0;
+
   std::map<int, std::size_t> awaited_;
   std::map<int, std::size_t> pulls_from_buffers_;  // the tile ends once these peers have got this far
   std::set<int> scratch_readers_;
   Program program_;
+  Messenger messenger_{*this, program_};
 };
 
 }  // namespace

@@ -57,7 +57,7 @@ std::vector<Layout::Block> blocks_to_check(const Layout& layout) {
     fail<UsageError>("the layout interleaves {} blocks, and at most {} can be checked for overlap", count,
                      max_listed_blocks);
   }
-  return layout.blocks();
+  return list_blocks(layout);
 }
 
 void require_distinct_entries(const Layout& layout) {
@@ -166,9 +166,9 @@ Layout Layout::resized(std::ptrdiff_t extent) const {
   return layout;
 }
 
-std::vector<Layout::Block> Layout::blocks() const {
-  std::vector<Block> blocks;
-  for (const Run& run : runs_) {
+std::vector<Layout::Block> list_blocks(const Layout& layout) {
+  std::vector<Layout::Block> blocks;
+  for (const Run& run : layout.runs()) {
     for (std::size_t i = 0; i < run.count; ++i) {
       blocks.push_back({run.offset + static_cast<std::ptrdiff_t>(i) * run.stride, run.length});
     }

@@ -13,6 +13,9 @@ inline constexpr std::size_t max_listed_blocks = std::size_t{1} << 24;
 /// The value of --layout: "vector:BLOCK:STRIDE", "indexed:OFFSET+LENGTH,...[:EXTENT]" or "empty".
 Layout parse_layout(std::string_view text, DataType type);
 
+/// One item's data in packing order.
+std::vector<Layout::Block> list_blocks(const Layout& layout);
+
 /// The elements from `first` up to but not including `last`, counted from an array's origin.
 struct Footprint {
   std::ptrdiff_t first = 0;

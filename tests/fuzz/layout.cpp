@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     // Whatever is accepted stays inside its footprint, and names no element twice.
     std::set<std::ptrdiff_t> seen;
     for (std::ptrdiff_t item = 0; item < items; ++item) {
-      for (const Layout::Block& block : layout.blocks()) {
+      for (const Layout::Block& block : list_blocks(layout)) {
         for (std::size_t i = 0; i < block.length; ++i) {
           const std::ptrdiff_t element =
               item * layout.extent() + block.offset + static_cast<std::ptrdiff_t>(i);

@@ -16,13 +16,13 @@ constexpr DataType single = DataType::fp32;
 
 TEST(Layout, MakersGiveMpisSizesAndExtents) {
   const Layout vector = Layout::vector(single, 3, 2, -5);
-  EXPECT_THAT(vector.blocks(), ElementsAre(Block{0, 2}, Block{-5, 2}, Block{-10, 2}));
+  EXPECT_THAT(list_blocks(vector), ElementsAre(Block{0, 2}, Block{-5, 2}, Block{-10, 2}));
   EXPECT_EQ(vector.size(), 6);
   EXPECT_EQ(vector.extent(), 12);
   EXPECT_EQ(footprint(vector, 2), (Footprint{-10, 14}));
 
   const Layout leading_gap = Layout::indexed(single, {{4, 2}, {6, 1}, {99, 0}});
-  EXPECT_THAT(leading_gap.blocks(), ElementsAre(Block{4, 3}));
+  EXPECT_THAT(list_blocks(leading_gap), ElementsAre(Block{4, 3}));
   EXPECT_EQ(footprint(leading_gap, 2), (Footprint{4, 10}));
   EXPECT_EQ(footprint(leading_gap.resized(10), 2), (Footprint{4, 17}));
 
