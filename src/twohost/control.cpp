@@ -14,14 +14,14 @@ Control::Control(Socket socket, Watchdog& watchdog, const Options& options)
       timeout_(options.timeout),
       watching_(watchdog.on_tick([this] { watch(); })) {}
 
-void Control::send(const Message& message) { socket_.send(encode(message), timeout_); }
+void Control::send(const ControlMessage& message) { socket_.send(encode(message), timeout_); }
 
-Message Control::receive_any(const std::function<void()>& idle) {
+ControlMessage Control::receive_any(const std::function<void()>& idle) {
   for (Deadline deadline(timeout_); !deadline.expired();) {
     if (idle) idle();
     const std::optional<std::string> bytes = socket_.poll(idle ? 1ms : 10ms);
     if (!bytes) continue;
-    std::optional<Message> message = decode(*bytes);
+    std::optional<ControlMessage> message = decode(*bytes);
     if (!message) throw FabricError("a control message is malformed");
     if (const auto* failure = std::get_if<Failure>(&*message)) {
       peer_failure_ = *failure;
@@ -78,7 +78,7 @@ void Control::guard(const std::function<void()>& body) {
 std::optional<Failure> Control::parting_words() {
   try {
     for (const Clock::time_point limit = Clock::now() + 100ms; !peer_failure_ && Clock::now() < limit;) {
-      const std::optional<Message> message = decode(socket_.poll(10ms).value_or(""));
+      const std::optional<ControlMessage> message = decode(socket_.poll(10ms).value_or(""));
       if (message && std::holds_alternative<Failure>(*message)) peer_failure_ = std::get<Failure>(*message);
     }
   } catch (const FabricError&) {

@@ -23,10 +23,10 @@ class Control {
 
   Control(Socket socket, Watchdog& watchdog, const Options& options);
 
-  void send(const Message& message);
+  void send(const ControlMessage& message);
 
   /// `idle` runs every millisecond of the wait.
-  Message receive_any(const std::function<void()>& idle = {});
+  ControlMessage receive_any(const std::function<void()>& idle = {});
 
   template <class Expected>
   Expected receive(const std::function<void()>& idle = {}) {
@@ -34,7 +34,7 @@ class Control {
   }
 
   template <class Expected>
-  static Expected expect(Message message) {
+  static Expected expect(ControlMessage message) {
     if (auto* body = std::get_if<Expected>(&message)) return std::move(*body);
     throw FabricError("a control message came out of turn");
   }

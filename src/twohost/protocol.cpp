@@ -136,32 +136,32 @@ struct Fields {
   void field(Findings& m) { all(m.wrong, m.early_markers); }
   void field(Bye& m) { field(m.wrong_data); }
 
-  void message(Message& message) {
+  void message(ControlMessage& message) {
     std::uint64_t kind = message.index();
-    wire.number(kind, 0, std::variant_size_v<Message> - 1);
-    become(message, kind, std::make_index_sequence<std::variant_size_v<Message>>());
+    wire.number(kind, 0, std::variant_size_v<ControlMessage> - 1);
+    become(message, kind, std::make_index_sequence<std::variant_size_v<ControlMessage>>());
     std::visit([this](auto& body) { this->field(body); }, message);
   }
 
   template <std::size_t... kinds>
-  static void become(Message& message, std::uint64_t kind, std::index_sequence<kinds...> /*all*/) {
+  static void become(ControlMessage& message, std::uint64_t kind, std::index_sequence<kinds...> /*all*/) {
     if (kind != message.index()) ((kind == kinds ? void(message.emplace<kinds>()) : void()), ...);
   }
 };
 
 }  // namespace
 
-std::string encode(const Message& message) {
-  Message copy = message;
+std::string encode(const ControlMessage& message) {
+  ControlMessage copy = message;
   WireWriter writer;
   Fields<WireWriter>{writer}.message(copy);
   return writer.bytes;
 }
 
-std::optional<Message> decode(std::string_view bytes) {
+std::optional<ControlMessage> decode(std::string_view bytes) {
   if (!bytes.starts_with(wire_mark)) return std::nullopt;
   WireReader reader{bytes.substr(wire_mark.size())};
-  Message message;
+  ControlMessage message;
   Fields<WireReader>{reader}.message(message);
   if (!reader.good || !reader.rest.empty()) return std::nullopt;
   return message;

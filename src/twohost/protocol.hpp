@@ -28,7 +28,7 @@
 namespace fabmark {
 
 /// Raise it with any change to a message or to a pattern's transfers. Hello and Failure keep their form and
-/// their place in Message for good, so that any two versions can tell each other apart.
+/// their place in ControlMessage for good, so that any two versions can tell each other apart.
 inline constexpr std::uint64_t protocol_version = 2;
 
 struct Hello {
@@ -101,13 +101,13 @@ struct Bye {
   bool wrong_data = false;
 };
 
-using Message =
+using ControlMessage =
     std::variant<Hello, Failure, Agreed, Proposal, Host, Offer, Opened, Ready, Run, Findings, Bye, Reach>;
 
-std::string encode(const Message& message);
+std::string encode(const ControlMessage& message);
 
 /// Takes any bytes. Empty unless they are exactly one message whose every field is in range. Text that may
 /// be printed comes back without control characters.
-std::optional<Message> decode(std::string_view bytes);
+std::optional<ControlMessage> decode(std::string_view bytes);
 
 }  // namespace fabmark

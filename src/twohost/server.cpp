@@ -85,7 +85,7 @@ class Doorman {
     try {
       const std::optional<std::string> bytes = caller.socket.poll();
       if (!bytes && Clock::now() < caller.limit) return Verdict::wait;
-      const std::optional<Message> message = decode(bytes.value_or(""));
+      const std::optional<ControlMessage> message = decode(bytes.value_or(""));
       if (const Hello* hello = message ? std::get_if<Hello>(&*message) : nullptr) {
         reason = objection_to(*hello);
         if (reason.empty() && !caller.socket.hung_up()) return Verdict::admit;
@@ -133,7 +133,7 @@ Bye obey(Control& control, const Rendezvous& meeting) {
   Loop& loop = meeting.loop();
   Histogram unused;
   while (true) {
-    const Message message = control.receive_any([&] { loop.idle(); });
+    const ControlMessage message = control.receive_any([&] { loop.idle(); });
     if (const auto* bye = std::get_if<Bye>(&message)) return *bye;
     const auto run = Control::expect<Run>(message);
     check_run(run, meeting.link().plan());

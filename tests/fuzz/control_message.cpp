@@ -5,7 +5,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace fabmark;
   using namespace fabmark::fuzz;
-  const std::optional<Message> message = decode(as_text(data, size));
+  const std::optional<ControlMessage> message = decode(as_text(data, size));
   if (!message) return 0;
   const std::string bytes = encode(*message);
   require(bytes.size() == size && encode(decode(bytes).value()) == bytes);

@@ -59,7 +59,7 @@ TEST(AtomicModel, NoticesAnOperationThatNeverRan) {
   }
 }
 
-std::vector<Message> sample_messages() {
+std::vector<ControlMessage> sample_messages() {
   const RunPlan plan{
       .benchmark = Benchmark::rma, .rma_op = RmaOp::writedata, .window = 83, .inject = 9, .largest = 3 * GiB};
   return {Hello{1, "secret"},
@@ -76,7 +76,7 @@ std::vector<Message> sample_messages() {
 }
 
 TEST(Protocol, EveryMessageReadsBackAndNoPartOfOneDoes) {
-  for (const Message& message : sample_messages()) {
+  for (const ControlMessage& message : sample_messages()) {
     const std::string bytes = encode(message);
     EXPECT_EQ(encode(decode(bytes).value()), bytes);
     EXPECT_FALSE(decode(bytes + "x"));
@@ -93,7 +93,7 @@ TEST(Protocol, AChangedByteIsRefusedOrGivesAPlanInRange) {
   for (int i = 0; i < 3000; ++i) {
     std::string bytes = original;
     bytes[random() % bytes.size()] = static_cast<char>(random());
-    const std::optional<Message> message = decode(bytes);
+    const std::optional<ControlMessage> message = decode(bytes);
     refused += message ? 0 : 1;
     if (const auto* proposal = message ? std::get_if<Proposal>(&*message) : nullptr) {
       const RunPlan& plan = proposal->plan;

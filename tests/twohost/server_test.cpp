@@ -14,7 +14,7 @@ constexpr const char* short_run = "fabmark-pingpong -S 8 -I 5";
 
 Socket call(const Server& server) { return Socket::connect("127.0.0.1", server.port, patience); }
 
-Message ask(Socket& socket, const std::string& bytes) {
+ControlMessage ask(Socket& socket, const std::string& bytes) {
   socket.send(bytes, patience);
   return decode(socket.receive(patience)).value();
 }
