@@ -3,8 +3,6 @@
 #include <deque>
 #include <set>
 
-#include "collective/messenger.hpp"
-
 namespace fabmark {
 namespace {
 
@@ -16,28 +14,25 @@ class Binder : Binding {
  public:
   Binder(const Drafts& drafts, const Binding& binding)
       : Binding(binding), drafts_(drafts), lines_(drafts.at(rank).lines), partners_(lines_.size()) {
-    match_lines();
+    match_local_lines();
     find_final_results();
   }
 
   Program bind() && {
-    exchange_invitations();
     for (std::size_t i = 0; i < lines_.size(); ++i) {
       const DraftLine& line = lines_[i];
       if (line.kind == LineKind::pack) {
         emit(in::Pack{own(line.target), line.length});
       } else if (line.kind == LineKind::unpack) {
         emit(in::Unpack{own(line.left), line.length});
-      } else if (line.sends() && line.local) {
-        offer(i);
       } else if (line.sends()) {
-        written(i) ? messenger_.write(line, partner(i).target) : messenger_.send(line);
+        line.local ? offer(i) : emit_send(line);
       } else if (line.kind == LineKind::receive && !line.local) {
-        written(i) ? messenger_.await_notice(line.peer) : messenger_.receive(line, line.target);
+        await_message(line, line.target);
       } else if (line.receives() && line.local) {
         take(i);
       } else {
-        if (line.parking) messenger_.receive(line, *line.parking);
+        if (line.parking) await_message(line, *line.parking);
         compute(i, line.parking ? own(*line.parking) : Place{});
       }
     }
@@ -48,7 +43,7 @@ class Binder : Binding {
 
  private:
   /// Messages between two ranks match in order.
-  void match_lines() {
+  void match_local_lines() {
     std::map<std::pair<int, bool>, std::deque<std::size_t>> theirs;
     for (const auto& [peer, draft] : drafts_) {
       for (std::size_t i = 0; i < draft.lines.size(); ++i) {
@@ -56,7 +51,7 @@ class Binder : Binding {
       }
     }
     for (std::size_t i = 0; i < lines_.size(); ++i) {
-      if (!drafts_.contains(lines_[i].peer)) continue;
+      if (!lines_[i].local) continue;
       std::deque<std::size_t>& queue = theirs.at({lines_[i].peer, !lines_[i].sends()});
       partners_[i] = queue.front();
       queue.pop_front();
@@ -86,24 +81,6 @@ class Binder : Binding {
     const DraftLine& receiver = lines_[i].sends() ? partner(i) : lines_[i];
     return tuning.direct && sender.fresh && receiver.kind == LineKind::receive &&
            receiver.target.area != Area::scratch;
-  }
-
-  /// For either end of a message through libfabric.
-  bool written(std::size_t i) const {
-    if (!tuning.writes || lines_[i].local || lines_[i].peer == schedule::nobody) return false;
-    const DraftLine& receiver = lines_[i].sends() ? partner(i) : lines_[i];
-    return receiver.kind == LineKind::receive && receiver.target.area == Area::output &&
-           messenger_.is_long(receiver);
-  }
-
-  /// A rank writes only to a peer that has said, first of all, that its output is free for this tile.
-  void exchange_invitations() {
-    std::set<std::pair<int, bool>> done;
-    for (std::size_t i = 0; i < lines_.size(); ++i) {
-      const DraftLine& line = lines_[i];
-      if (!written(i) || !done.emplace(line.peer, line.sends()).second) continue;
-      line.sends() ? messenger_.expect_invitation(line.peer) : messenger_.invite(line.peer);
-    }
   }
 
   /// The sender's end of a local message.
@@ -169,6 +146,30 @@ class Binder : Binding {
     return request.op == ReduceOp::sum ? Kernel::add(from, to) : Kernel::reduce(to, request.op);
   }
 
+  Message message(const DraftLine& line, schedule::Region region) const {
+    const std::size_t bytes = line.length * size_of(request.type_of(Area::message));
+    if (const std::size_t limit = network->provider().limits().message; bytes > limit) {
+      fail<UsageError>("a message of {} bytes is above {}'s limit of {}: use smaller tiles", bytes,
+                       network->provider().name(), limit);
+    }
+    return {line.peer, network->peer(line.peer), own(region), bytes, &workspace.region(region.area)};
+  }
+
+  /// A run must leave nothing queued in this process, since its caller may next block in MPI. Only shm has
+  /// handed an injected message over when the call returns; on other providers, only a completion says so.
+  void emit_send(const DraftLine& line) {
+    const Message sent = message(line, line.left);
+    const Provider& provider = network->provider();
+    emit(in::Send{sent, provider.is_shared_memory() && sent.bytes <= provider.limits().inject,
+                  shape.node_of(line.peer) != shape.node_of(rank)});
+    ++program_.sends;
+  }
+
+  void await_message(const DraftLine& line, schedule::Region landing) {
+    program_.receives.push_back(message(line, landing));
+    emit(in::AwaitMessage{line.peer});
+  }
+
   /// Each store to the flag takes its cache line from the neighbours, so a signal replaces one just before
   /// it.
   void signal(std::size_t lines) {
@@ -196,7 +197,6 @@ class Binder : Binding {
   std::map<int, std::size_t> pulls_from_buffers_;  // the tile ends once these peers have got this far
   std::set<int> scratch_readers_;
   Program program_;
-  Messenger messenger_{*this, program_};
 };
 
 }  // namespace

@@ -135,7 +135,8 @@ bool Engine::retire_lanes() {
   const std::size_t before = finished_;
   for (; finished_ < std::min(opened_, committed_); ++finished_) {
     Lane& lane = lane_of(finished_);
-    if (!execute(lane, instruction::AwaitSends{}) || lane.next < lane.program->instructions.size()) break;
+    while (lane.sends_done < lane.sends_posted && lane.sends[lane.sends_done].done()) ++lane.sends_done;
+    if (lane.next < lane.program->instructions.size() || lane.sends_done < lane.sends_posted) break;
     publish(finished_tiles_, lane.turn + 1);
     // The neighbours still cache the next slot from its last use, and would delay every store to it.
     const std::byte* next_slot = flag_.at(0, next_turn_ & (slots_ - 1));
@@ -151,20 +152,15 @@ int Engine::awaited() const {
     return reader == readers_.end() ? -1 : reader->rank;
   }
   const Lane& lane = lanes_[finished_ & (lanes_.size() - 1)];
-  const int unconfirmed = lane.sends_done < lane.sends_posted ? lane.destinations[lane.sends_done] : -1;
-  if (lane.next == lane.program->instructions.size()) return unconfirmed;
+  if (lane.next == lane.program->instructions.size()) {
+    return lane.sends_done < lane.sends_posted ? lane.destinations[lane.sends_done] : -1;
+  }
   const Instruction& next = lane.program->instructions[lane.next];
   if (std::holds_alternative<instruction::OnDevice>(next)) return setup_.rank;
   if (const auto* send = std::get_if<instruction::Send>(&next)) return send->message.rank;
   if (const auto* await = std::get_if<instruction::AwaitMessage>(&next)) return await->rank;
   if (const auto* await = std::get_if<instruction::AwaitSignal>(&next)) return await->rank;
-  if (const auto* write = std::get_if<instruction::Write>(&next)) return write->message.rank;
-  return unconfirmed;
-}
-
-bool Engine::has_room_to_send() const {
-  const Endpoint::Counts& counts = setup_.endpoint->counts();
-  return counts.transmits_posted - counts.transmits_done < setup_.endpoint->limits().transmit_queue;
+  return -1;
 }
 
 bool Engine::execute(Lane& lane, const instruction::Compute& compute) {
@@ -181,13 +177,14 @@ bool Engine::execute(Lane& lane, const instruction::Compute& compute) {
 
 bool Engine::execute(Lane& lane, const instruction::Send& send) {
   Endpoint& endpoint = *setup_.endpoint;
+  const Endpoint::Counts& counts = endpoint.counts();
   const Message& message = send.message;
   const Endpoint::ConstBytes data(lane.at(message.place), message.bytes);
   const Tag tag = Network::tag(setup_.rank, setup_.plan_number, lane.turn);
   if (send.injected) {
     if (!endpoint.inject(data, message.peer, tag)) return false;
   } else {
-    if (!has_room_to_send() ||
+    if (counts.transmits_posted - counts.transmits_done >= endpoint.limits().transmit_queue ||
         !endpoint.post_send(data, *message.region, message.peer, tag, lane.sends[lane.sends_posted])) {
       return false;
     }
@@ -195,24 +192,6 @@ bool Engine::execute(Lane& lane, const instruction::Send& send) {
   }
   if (send.leaves_node) network_bytes_ += message.bytes;
   return true;
-}
-
-bool Engine::execute(Lane& lane, const instruction::Write& write) {
-  const Message& message = write.message;
-  if (!has_room_to_send() ||
-      !setup_.endpoint->post_write({lane.at(message.place), message.bytes}, *message.region,
-                                   write.target + lane.tile * write.tile_stride, {},
-                                   lane.sends[lane.sends_posted])) {
-    return false;
-  }
-  lane.destinations[lane.sends_posted++] = message.rank;
-  if (write.leaves_node) network_bytes_ += message.bytes;
-  return true;
-}
-
-bool Engine::execute(Lane& lane, const instruction::AwaitSends&) {
-  while (lane.sends_done < lane.sends_posted && lane.sends[lane.sends_done].done()) ++lane.sends_done;
-  return lane.sends_done == lane.sends_posted;
 }
 
 bool Engine::execute(Lane& lane, const instruction::AwaitMessage&) {

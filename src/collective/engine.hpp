@@ -89,13 +89,10 @@ class Engine {
   bool post_receives(Lane& lane);
   bool run(Lane& lane);
   bool retire_lanes();
-  bool has_room_to_send() const;
 
   // Each is false if it has to be tried again.
   bool execute(Lane& lane, const instruction::Compute& compute);
   bool execute(Lane& lane, const instruction::Send& send);
-  bool execute(Lane& lane, const instruction::Write& write);
-  bool execute(Lane& lane, const instruction::AwaitSends&);
   bool execute(Lane& lane, const instruction::AwaitMessage&);
   bool execute(Lane& lane, const instruction::Signal& signal);
   bool execute(Lane& lane, const instruction::AwaitSignal& await);

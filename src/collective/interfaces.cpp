@@ -23,14 +23,6 @@ std::vector<Provider> candidates_for(const CommunicatorOptions& options, bool on
                          .fabric = options.fabric,
                          .domain = options.domain,
                          .address = one_host && !named_interface ? "127.0.0.1" : ""});
-  for (Provider& each : found) {
-    if (each.name() != "shm") continue;
-    // There a write is a copy by the sender, whose cache holds the data, and a message one by the receiver.
-    Requirement with_writes = each.requirement();
-    with_writes.provider = each.name();
-    with_writes.rma = true;
-    each = require_providers(with_writes).front();
-  }
   if (!one_host) std::erase_if(found, [](const Provider& each) { return !reaches_other_hosts(each); });
   if (found.empty()) fail<UsageError>("no matching provider has an interface that leads to other hosts");
   return found;

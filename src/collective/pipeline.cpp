@@ -42,8 +42,7 @@ Drafts draft_tile(schedule::Problem problem, std::size_t length, const schedule:
   problem.packed = problem.packed && !tuning.direct;
   Drafts drafts;
   for (const DraftLine& line : drafts.try_emplace(rank, problem, shape, tuning, rank).first->second.lines) {
-    if (line.local || (tuning.writes && line.peer != schedule::nobody))
-      drafts.try_emplace(line.peer, problem, shape, tuning, line.peer);
+    if (line.local) drafts.try_emplace(line.peer, problem, shape, tuning, line.peer);
   }
   return drafts;
 }
@@ -71,8 +70,7 @@ std::size_t lanes_for(std::size_t tiles, const Needs& needs, const Tuning& tunin
   std::size_t lanes = std::min(tuning.lanes, std::bit_ceil(tiles));
   if (needs.messages > 0) {
     const ProviderLimits& limits = network->endpoint().limits();
-    const std::size_t with_invitations = needs.messages * (tuning.writes ? 2 : 1);
-    lanes = std::min(lanes, std::min(limits.receive_queue, limits.transmit_queue) / with_invitations);
+    lanes = std::min(lanes, std::min(limits.receive_queue, limits.transmit_queue) / needs.messages);
   }
   return std::bit_floor(std::max<std::size_t>(lanes, 1));
 }
@@ -120,13 +118,12 @@ Pipeline::Pipeline(detail::Context& context, const Request& request, const sched
   const Workspace::Dimensions dimensions{.tile_length = tuning.tile_length,
                                          .scratch = agreed(needs.scratch, MPI_MAX),
                                          .lanes = agreed(lanes_for(tiles, needs, tuning, network), MPI_MIN)};
-  workspace = std::make_unique<Workspace>(
-      team, request, segments && (tuning.direct || tuning.writes) ? *segments : Segments{}, needs.neighbours,
-      dimensions, heap);
-  if (network != nullptr && heap == nullptr) workspace->register_with(team, *network, tuning.writes);
+  workspace = std::make_unique<Workspace>(team, request, segments && tuning.direct ? *segments : Segments{},
+                                          needs.neighbours, dimensions, heap);
 
   const std::uint64_t plan_number = context.next_plan_number();
   team.together([&] {
+    if (needs.messages > 0 && heap == nullptr) workspace->register_with(network->endpoint());
     Engine::Setup setup{.rank = team.rank(),
                         .plan_number = plan_number,
                         .tiles = tiles,

@@ -29,13 +29,7 @@ PlanState::PlanState(std::shared_ptr<Context> context, Request request)
 }
 
 PlanState::~PlanState() {
-  if (running_) abandon();
-}
-
-void PlanState::abandon() {
-  running_ = false;
-  context_->abandon_run();
-  if (pipeline_) pipeline_->workspace->keep_writable_output();
+  if (running_) context_->abandon_run();
 }
 
 template <class Work>
@@ -43,7 +37,8 @@ void PlanState::guarded(const Work& work) {
   try {
     work();
   } catch (...) {
-    abandon();
+    running_ = false;
+    context_->abandon_run();
     throw;
   }
 }

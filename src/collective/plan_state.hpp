@@ -33,7 +33,7 @@ class PlanState {
 
  private:
   void begin();
-  void abandon();
+
   void hand_over(std::size_t committed);
   void run_baseline();
   bool poll();

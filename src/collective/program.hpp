@@ -50,17 +50,6 @@ struct Send {
   bool leaves_node;
 };
 
-/// Puts a message straight into the peer's output.
-struct Write {
-  Message message;
-  RemoteMemory target;  ///< of the first tile
-  std::size_t tile_stride;
-  bool leaves_node;
-};
-
-/// For all of the tile's sends and writes so far.
-struct AwaitSends {};
-
 /// For the next of the program's receives.
 struct AwaitMessage {
   int rank;
@@ -112,9 +101,8 @@ using OnDevice = std::variant<Launch, Copy, AwaitDevice>;
 }  // namespace instruction
 
 using Instruction =
-    std::variant<instruction::Compute, instruction::Send, instruction::Write, instruction::AwaitSends,
-                 instruction::AwaitMessage, instruction::Signal, instruction::AwaitSignal, instruction::Pack,
-                 instruction::Unpack, instruction::OnDevice>;
+    std::variant<instruction::Compute, instruction::Send, instruction::AwaitMessage, instruction::Signal,
+                 instruction::AwaitSignal, instruction::Pack, instruction::Unpack, instruction::OnDevice>;
 
 struct Program {
   std::vector<Instruction> instructions;

@@ -68,9 +68,7 @@ Tuning tune(const schedule::Problem& problem, const schedule::Shape& shape, cons
   const std::size_t bytes = problem.count * problem.element_size;
   const bool through_memory = options.backend == Backend::hybrid;
   // The shm provider locks a rank's queue for the whole of a copy, so a second tile only stalls the first.
-  // Beyond the cache its writes are slower than its messages.
   const bool on_shm = found.provider != nullptr && found.provider->is_shared_memory();
-  const bool can_write = on_shm && found.provider->requirement().rma && found.shared_buffers;
   Tuning tuning{
       .algorithm = options.algorithm == Algorithm::automatic
                        ? choose_algorithm(problem, shape, options.backend)
@@ -78,7 +76,6 @@ Tuning tune(const schedule::Problem& problem, const schedule::Shape& shape, cons
       .lanes = on_shm && !found.on_device ? 1 : usual_lanes,
       .through_memory = through_memory,
       .direct = through_memory && (found.on_device || (found.shared_buffers && bytes > staged_limit)),
-      .writes = can_write && !found.outgrows_cache && bytes > found.provider->limits().inject,
       .streaming = found.outgrows_cache,
       .streams_sent = found.outgrows_cache && on_shm};
   const std::size_t length = options.tile_bytes != 0

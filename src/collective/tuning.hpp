@@ -15,7 +15,6 @@ struct Tuning {
   std::size_t lanes;        ///< the most tiles under way at once
   bool through_memory;      ///< ranks of a node talk through shared memory, not through libfabric
   bool direct;              ///< and reach into each other's buffers, instead of staging through scratch
-  bool writes;              ///< long messages for a peer's output are RMA writes
   bool streaming;           ///< final results are stored past the cache
   bool streams_sent;        ///< also those that are then sent through libfabric
 };

@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "collective/network.hpp"
 #include "core/units.hpp"
+#include "transport/endpoint.hpp"
 
 namespace fabmark {
 namespace {
@@ -69,24 +69,12 @@ void Workspace::map_neighbour(int rank, const Offer& offer) {
   }
 }
 
-void Workspace::register_with(Team& team, Network& network, bool writable) {
-  Region& output = regions_[index_of(Area::output)];
-  team.together([&] {
-    Endpoint& endpoint = network.endpoint();
-    regions_[index_of(Area::scratch)] = endpoint.register_memory({arena_->data(), arena_->size()});
-    if (request_.layout) return;
-    regions_[index_of(Area::input)] = endpoint.register_memory(request_.bytes(Area::input));
-    output =
-        endpoint.register_memory(request_.bytes(Area::output), writable ? Access::remote : Access::local);
-  });
-  if (!writable) return;
-  remote_outputs_ =
-      team.allgather_plain(RemoteMemory{.address = output.remote_address(), .key = output.key()});
-  for (int rank = 0; rank < team.size(); ++rank) remote_outputs_[rank].peer = network.peer(rank);
-}
-
-void Workspace::keep_writable_output() {
-  if (!remote_outputs_.empty()) segments_[index_of(Area::output)]->keep_mapped();
+void Workspace::register_with(Endpoint& endpoint) {
+  regions_[index_of(Area::scratch)] = endpoint.register_memory({arena_->data(), arena_->size()});
+  if (request_.layout) return;
+  for (const Area area : {Area::input, Area::output}) {
+    regions_[index_of(area)] = endpoint.register_memory(request_.bytes(area));
+  }
 }
 
 Place Workspace::place(int rank, schedule::Region region) const {

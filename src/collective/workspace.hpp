@@ -14,8 +14,6 @@
 
 namespace fabmark {
 
-class Network;
-
 /// The caller's input, addend and output, each with its segment if it has one.
 using Segments = std::array<std::shared_ptr<Segment>, 3>;
 
@@ -39,13 +37,7 @@ class Workspace {
   /// Null in host memory.
   DeviceSpace* on_device() const { return device_.get(); }
 
-  /// All ranks together. With `writable`, each opens its output to the others' RMA writes.
-  void register_with(Team& team, Network& network, bool writable);
-
-  /// After a run that did not finish. A late write on shm would go to whatever took the output's addresses.
-  void keep_writable_output();
-
-  RemoteMemory remote_output(int rank) const { return remote_outputs_.at(rank); }
+  void register_with(Endpoint& endpoint);
 
   Place place(int rank, schedule::Region region) const;
   Place flag(int rank) const { return {views_.at(rank).arena + header_bytes, 0, slot_bytes_}; }
@@ -89,7 +81,6 @@ class Workspace {
   std::map<int, View> views_;
   std::unique_ptr<DeviceSpace> device_;
   std::array<Region, 4> regions_;
-  std::vector<RemoteMemory> remote_outputs_;
 };
 
 }  // namespace fabmark

@@ -42,9 +42,6 @@ class Pages {
   std::size_t size() const { return pages_ ? size_ : 0; }
   std::span<std::byte> bytes() const { return {data(), size()}; }
 
-  /// Until the process ends.
-  void keep_mapped() { pages_.get_deleter().length = 0; }
-
  private:
   struct Unmap {
     std::size_t length;

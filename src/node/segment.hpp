@@ -28,9 +28,6 @@ class Segment {
   std::size_t size() const { return pages_.size(); }
   Ticket ticket() const;
 
-  /// Until the process ends.
-  void keep_mapped() { pages_.keep_mapped(); }
-
   /// The mapping keeps the memory alive even after its owner has ended.
   static Pages map(const Ticket& ticket);
 

@@ -1,5 +1,3 @@
-#include <sys/mman.h>
-
 #include <filesystem>
 #include <thread>
 
@@ -178,19 +176,6 @@ TEST(Silence, EndsInAnErrorThatNamesTheRank) {
       g.plan.prepare();
     }
     MPI_Barrier(MPI_COMM_WORLD);
-  }
-}
-
-TEST(Resources, AnOutputThatPeersWriteToKeepsItsAddressesOnlyAfterAnUnfinishedRun) {
-  if (world_size() != 2) GTEST_SKIP() << "written for two ranks";
-  for (const bool finishes : {true, false}) {
-    Communicator ranks = world();
-    auto g = std::make_unique<Gathering>(ranks, PlanOptions{.backend = Backend::fabric});
-    EXPECT_TRUE(detail::Internals::state(g->plan).pipeline()->tuning.writes);
-    finishes ? g->plan.run() : g->plan.prepare();
-    std::byte* page = g->memory.data() - reinterpret_cast<std::uintptr_t>(g->memory.data()) % page_size;
-    g.reset();
-    EXPECT_EQ(msync(page, page_size, MS_ASYNC) == 0, !finishes);
   }
 }
 

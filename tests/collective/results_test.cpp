@@ -238,24 +238,6 @@ TEST(Properties, EveryCollectiveAndAlgorithmOnEveryShape) {
   }
 }
 
-/// On shm a full tile's messages are then RMA writes, and the last tile's are too short for that.
-TEST(Properties, LongAndShortMessagesInOneRun) {
-  Communicator ranks = world();
-  const std::size_t tile = 1100 * static_cast<std::size_t>(world_size());
-  bool in_place = false;
-  for (const Collective collective : all_of_enum<Collective>()) {
-    if (collective == Collective::barrier) continue;
-    for (const Algorithm algorithm : algorithms_of(collective)) {
-      in_place = !in_place;
-      Exercise(ranks, {.collective = collective,
-                       .options = {Backend::fabric, algorithm, tile * sizeof(float)},
-                       .count = 2 * tile + 9,
-                       .in_place = in_place})
-          .run();
-    }
-  }
-}
-
 TEST(Properties, InexactSumsGiveTheSameBitsOnAllRanksAndInAllRuns) {
   for (const std::string& topology : topologies()) {
     Communicator ranks = world(topology);

@@ -105,7 +105,7 @@ TEST(Faults, AFailureOnTheServerThreadReachesTheUser) {
   const Outcome outcome = run(mpirun(2) + strict("STRICT_FAIL=5 STRICT_MIN_BYTES=1000") +
                               "fabmark-allgather-add -S 64K -I 50 --backend fabric --progress server");
   EXPECT_EQ(outcome.status, 3) << outcome;
-  EXPECT_THAT(outcome.err, ContainsRegex("fi_writemsg.*rank . on .*64k on the fabric back end"));
+  EXPECT_THAT(outcome.err, ContainsRegex("fi_tsend.*rank . on .*64k on the fabric back end"));
 }
 
 TEST(Faults, OneRankThatCannotAllocateIsNamedWithTheBytes) {
