@@ -192,7 +192,6 @@ class Binder : Binding {
   const std::vector<DraftLine>& lines_;
   std::vector<std::size_t> partners_;
   std::vector<bool> final_;
-
   std::map<int, std::size_t> awaited_;
   std::map<int, std::size_t> pulls_from_buffers_;  // the tile ends once these peers have got this far
   std::set<int> scratch_readers_;
