@@ -1,5 +1,5 @@
-#include "trials/overlap.hpp"
-#include "trials/sweep.hpp"
+#include "bench/coll/overlap.hpp"
+#include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
 using schedule::Collective;

@@ -1,5 +1,5 @@
-#include "core/layouts.hpp"
-#include "trials/sweep.hpp"
+#include "bench/coll/sweep.hpp"
+#include "compute/layout/layouts.hpp"
 
 using namespace fabmark;
 

@@ -1,5 +1,5 @@
-#include "cli/program.hpp"
-#include "gate/gate.hpp"
+#include "cli/main.hpp"
+#include "results/gate/gate.hpp"
 
 int main(int argc, char** argv) {
   using namespace fabmark;

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <deque>
 
-#include "cli/program.hpp"
-#include "harness/device_options.hpp"
-#include "harness/launch.hpp"
-#include "harness/reporter.hpp"
-#include "roofline/copy_trial.hpp"
-#include "roofline/device_sweep.hpp"
+#include "bench/harness/device_options.hpp"
+#include "bench/harness/launch.hpp"
+#include "bench/harness/reporter.hpp"
+#include "bench/memcpy/copy_trial.hpp"
+#include "bench/memcpy/device_sweep.hpp"
+#include "cli/main.hpp"
 
 using namespace fabmark;
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "cli/program.hpp"
-#include "harness/options.hpp"
-#include "patterns/plan.hpp"
-#include "results/output_file.hpp"
+#include "bench/harness/options.hpp"
+#include "bench/p2p/loops/config.hpp"
+#include "cli/main.hpp"
+#include "results/schema/output_file.hpp"
 #include "transport/provider.hpp"
 
 using namespace fabmark;

@@ -1,6 +1,6 @@
-#include "links/links.hpp"
+#include "bench/links/links.hpp"
 
-#include "cli/program.hpp"
+#include "cli/main.hpp"
 
 int main(int argc, char** argv) {
   using namespace fabmark;

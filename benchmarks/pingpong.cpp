@@ -1,4 +1,4 @@
-#include "twohost/program.hpp"
+#include "bench/p2p/main.hpp"
 
 using namespace fabmark;
 

@@ -1,4 +1,4 @@
-#include "trials/sweep.hpp"
+#include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
 

@@ -1,6 +1,6 @@
-#include "cli/program.hpp"
-#include "gate/gate.hpp"
-#include "report/page.hpp"
+#include "cli/main.hpp"
+#include "results/gate/gate.hpp"
+#include "results/html/page.hpp"
 
 int main(int argc, char** argv) {
   using namespace fabmark;

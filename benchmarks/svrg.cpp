@@ -1,10 +1,10 @@
-#include "workloads/svrg.hpp"
+#include "bench/apps/svrg.hpp"
 
 #include <deque>
 
-#include "cli/program.hpp"
-#include "workloads/lane.hpp"
-#include "workloads/setup.hpp"
+#include "bench/apps/lane.hpp"
+#include "bench/apps/setup.hpp"
+#include "cli/main.hpp"
 
 using namespace fabmark;
 

@@ -15,14 +15,17 @@ function(fabmark_program name)
   set_target_properties(fabmark-${name} PROPERTIES UNITY_BUILD OFF)
 endfunction()
 
-# fabmark_test(NAME SOURCES file... [USES target...] [RUNS program...]) makes NAME_test from a folder of tests/.
-function(fabmark_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;RUNS")
+# fabmark_test(SOURCES file... [USES target...] [RUNS program...]) in tests/bench/p2p makes bench_p2p_test, whose
+# tests have the label bench/p2p.
+function(fabmark_test)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" "SOURCES;USES;RUNS")
+  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR}/tests ${CMAKE_CURRENT_SOURCE_DIR})
+  string(REPLACE "/" "_" name ${folder})
   add_executable(${name}_test ${arg_SOURCES})
   target_link_libraries(${name}_test PRIVATE ${arg_USES} test_support GTest::gmock_main)
   if(arg_RUNS)
     add_dependencies(${name}_test ${arg_RUNS})
   endif()
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                       PROPERTIES TIMEOUT 300 LABELS ${name})
+                       PROPERTIES TIMEOUT 300 LABELS ${folder})
 endfunction()

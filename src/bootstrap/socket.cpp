@@ -16,7 +16,7 @@
 #include <thread>
 #include <vector>
 
-#include "core/error.hpp"
+#include "util/error.hpp"
 
 namespace fabmark {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/clock.hpp"
-#include "core/descriptor.hpp"
+#include "util/clock.hpp"
+#include "util/descriptor.hpp"
 
 namespace fabmark {
 

@@ -1,6 +1,6 @@
 fabmark_component(cli
-  SOURCES command_line.cpp completion.cpp help.cpp manual_page.cpp program.cpp watchdog.cpp
-  USES fabmark_core)
+  SOURCES command_line.cpp completion.cpp help.cpp main.cpp manual_page.cpp
+  USES fabmark_util)
 target_link_libraries(fabmark_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(fabmark_cli PUBLIC FABMARK_VERSION="${PROJECT_VERSION}")
 # CLI11 takes long to optimise, and runs once.

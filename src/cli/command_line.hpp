@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "cli/manual.hpp"
-#include "core/names.hpp"
-#include "core/units.hpp"
+#include "util/names.hpp"
+#include "util/units.hpp"
 
 namespace fabmark {
 

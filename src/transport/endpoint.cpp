@@ -8,9 +8,9 @@
 #include <algorithm>
 #include <random>
 
-#include "core/descriptor.hpp"
-#include "core/units.hpp"
 #include "transport/device_memory.hpp"
+#include "util/descriptor.hpp"
+#include "util/units.hpp"
 
 namespace fabmark {
 namespace {

@@ -9,8 +9,8 @@
 #include <new>
 #include <utility>
 
-#include "core/text.hpp"
-#include "core/units.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 
 namespace fabmark {
 namespace {

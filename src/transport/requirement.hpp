@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "core/names.hpp"
+#include "util/names.hpp"
 
 namespace fabmark {
 

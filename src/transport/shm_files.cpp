@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/host.hpp"
+#include "util/host.hpp"
 
 namespace fabmark {
 

@@ -1,6 +1,6 @@
+#include "bench/p2p/loops/loop.hpp"
+#include "bench/p2p/protocol.hpp"
 #include "fuzz.hpp"
-#include "patterns/loop.hpp"
-#include "twohost/protocol.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace fabmark;

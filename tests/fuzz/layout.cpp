@@ -1,6 +1,6 @@
 #include <set>
 
-#include "core/layouts.hpp"
+#include "compute/layout/layouts.hpp"
 #include "fuzz.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "core/sizes.hpp"
-#include "core/units.hpp"
 #include "fuzz.hpp"
+#include "util/sizes.hpp"
+#include "util/units.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace fabmark;

@@ -1,9 +1,9 @@
 #include <array>
 
-#include "analysis/verdict_formats.hpp"
 #include "fuzz.hpp"
-#include "import/read_results.hpp"
-#include "report/page.hpp"
+#include "results/compare/verdict_formats.hpp"
+#include "results/html/page.hpp"
+#include "results/import/read_results.hpp"
 
 // Whatever is read is also compared and drawn, with its rows dealt out to the two sides in turn.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <random>
 
-#include "device/grid.hpp"
+#include "compute/device/grid.hpp"
 #include "stand_in/memory.hpp"
 
 namespace fabmark::stand_in {

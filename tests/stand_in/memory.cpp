@@ -11,9 +11,9 @@
 #include <map>
 #include <mutex>
 
-#include "core/descriptor.hpp"
-#include "core/memory.hpp"
 #include "stand_in/located.hpp"
+#include "util/descriptor.hpp"
+#include "util/memory.hpp"
 
 namespace fabmark::stand_in {
 namespace {

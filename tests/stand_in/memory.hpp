@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "device/device.hpp"
+#include "compute/device/device.hpp"
 
 // The stand-in's memory, which all devices of a process share as they share its addresses.
 namespace fabmark::stand_in {

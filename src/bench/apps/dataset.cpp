@@ -1,0 +1,63 @@
+#include "bench/apps/dataset.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "util/units.hpp"
+
+namespace fabmark {
+
+void Dataset::use_features(const std::vector<int>& others) {
+  std::size_t kept = 0;
+  for (std::size_t row = 0, i = 0; row < matrix.rows(); matrix.starts[++row] = kept) {
+    for (; i < matrix.starts[row + 1]; ++i) {
+      const int feature = features.empty() ? matrix.indices[i] : features[matrix.indices[i]];
+      const auto column = std::lower_bound(others.begin(), others.end(), feature);
+      if (column == others.end() || *column != feature) continue;
+      matrix.indices[kept] = static_cast<int>(column - others.begin());
+      matrix.values[kept++] = matrix.values[i];
+    }
+  }
+  matrix.indices.resize(kept);
+  matrix.values.resize(kept);
+  matrix.columns = others.size();
+  features = others;
+}
+
+std::uint64_t ShareSize::bytes() const {
+  return rows * (sizeof(std::size_t) + sizeof(double)) + entries * (sizeof(int) + sizeof(double));
+}
+
+std::size_t Recipe::non_zeros_per_row() const {
+  return std::max<std::size_t>(std::llround(density * static_cast<double>(features)), 1);
+}
+
+Dataset generate_dataset(const Recipe& recipe, Share share) {
+  const std::size_t per_row = recipe.non_zeros_per_row();
+  const std::size_t rounds = divide_up(recipe.rows, share.ranks);
+  Dataset data{.total_rows = recipe.rows,
+               .features = std::vector<int>(recipe.features),
+               .classes = std::vector<double>(recipe.classes),
+               .matrix = {.columns = recipe.features}};
+  std::iota(data.features.begin(), data.features.end(), 1);
+  std::iota(data.classes.begin(), data.classes.end(), 0);
+  data.matrix.indices.reserve(rounds * per_row);
+  data.matrix.values.reserve(rounds * per_row);
+  for (std::size_t round = 0; share.row_of_round(round) < recipe.rows; ++round) {
+    SplitMix random(recipe.seed, share.row_of_round(round));
+    const std::size_t label = random.below(recipe.classes);
+    for (std::size_t i = 0; i < per_row; ++i) {
+      // One column from each of equal ranges: distinct and in order, at no cost for the zeros between.
+      const std::size_t low = i * recipe.features / per_row;
+      const std::size_t column = low + random.below((i + 1) * recipe.features / per_row - low);
+      const double centre = 2 * SplitMix(~recipe.seed, label * recipe.features + column).fraction() - 1;
+      data.matrix.add(static_cast<int>(column), centre + random.fraction() - 0.5);
+    }
+    data.matrix.end_row();
+    data.labels.push_back(static_cast<double>(label));
+  }
+  return data;
+}
+
+}  // namespace fabmark

@@ -1,0 +1,71 @@
+#include "bench/apps/lane.hpp"
+
+#include <numeric>
+#include <string_view>
+
+namespace fabmark {
+
+Peers Lane::peers() {
+  return {share_of(job_), [this](std::size_t count, ReduceOp op) { return plan(count, op); }};
+}
+
+Reduction Lane::plan(std::size_t count, ReduceOp op) {
+  Communicator& communicator = job_.communicator();
+  Buffer buffer = communicator.allocate(count * sizeof(double));
+  const std::span values = buffer.as<double>();
+  const auto planned = std::make_shared<Planned>(
+      Planned{std::move(buffer), communicator.allreduce(values, values, op, {.backend = backend_})});
+  // The first run makes the connections.
+  planned->plan.run();
+  if (!largest_ || values.size_bytes() > largest_->buffer.size()) largest_ = planned;
+  return {values, [this, planned] {
+            const auto start = Clock::now();
+            planned->plan.run();
+            call_nanoseconds_.push_back(Duration(Clock::now() - start).count());
+            bytes_ += planned->buffer.size();
+          }};
+}
+
+Result Lane::time(const std::function<void()>& iteration) {
+  Team& team = job_.team();
+  job_.set_phase(fmt::format("iteration {} on {}", ++iterations_, name_of(backend_)));
+  call_nanoseconds_.clear();
+  bytes_ = 0;
+  team.barrier();
+  const auto start = Clock::now();
+  iteration();
+  const std::int64_t own = Duration(Clock::now() - start).count();
+
+  const auto in_calls = [this] { return std::reduce(call_nanoseconds_.begin(), call_nanoseconds_.end()); };
+  const Duration elapsed(team.reduce(own, MPI_MAX));
+  const Duration compute(team.reduce(own - in_calls(), MPI_SUM) / team.size());
+  // The last rank to arrive waits for nobody, so the shortest stay in a call is the cost of the call itself.
+  team.reduce(call_nanoseconds_, MPI_MIN);
+  const Duration communication(in_calls());
+
+  Result row;
+  job_.describe(largest_->plan, backend_, row);
+  row.dtype = name_of(DataType::fp64);
+  row.bytes = largest_->buffer.size();
+  row.step = iterations_;
+  row.iterations = row.transfers = 1;
+  row.total_bytes = bytes_;
+  row.elapsed_us = row.mean_us = in_microseconds(elapsed);
+  row.compute_us = in_microseconds(compute);
+  row.communication_us = in_microseconds(communication);
+  row.waiting_us = in_microseconds(elapsed - compute - communication);
+  row.wrong = ranks_that_differ();
+  row.checked = "every";
+  return row;
+}
+
+/// An allreduce gives every rank the same bits. This counts those whose model is not rank 0's.
+std::uint64_t Lane::ranks_that_differ() const {
+  const Buffer& model = largest_->buffer;
+  const auto digest = static_cast<std::int64_t>(
+      std::hash<std::string_view>()({reinterpret_cast<const char*>(model.data()), model.size()}));
+  const std::int64_t of_rank_0 = job_.team().reduce(job_.rank() == 0 ? digest : 0, MPI_SUM);
+  return job_.team().reduce(digest != of_rank_0 ? 1 : 0, MPI_SUM);
+}
+
+}  // namespace fabmark

@@ -1,0 +1,203 @@
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "bench/apps/dataset.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
+
+namespace fabmark {
+namespace {
+
+/// Sums of squares of such values stay far from overflow.
+constexpr double max_magnitude = 1e100;
+
+/// Removes the next word from `text`. Empty at the end.
+std::string_view take_word(std::string_view& text) {
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  const auto first = std::find_if_not(text.begin(), text.end(), is_blank);
+  const auto last = std::find_if(first, text.end(), is_blank);
+  text = {last, text.end()};
+  return {first, last};
+}
+
+/// Short enough for a message, with anything invisible spelled out.
+std::string shown(std::string_view word) {
+  constexpr std::size_t longest = 40;
+  std::string text = "'";
+  for (const char c : word.substr(0, longest)) {
+    text +=
+        c >= ' ' && c <= '~' ? std::string(1, c) : fmt::format("\\x{:02X}", static_cast<unsigned char>(c));
+  }
+  return text + (word.size() > longest ? "...'" : "'");
+}
+
+double real_from(std::string_view word, std::string_view role) {
+  const std::string_view digits = word.starts_with('+') && !word.starts_with("+-") ? word.substr(1) : word;
+  double value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error != std::errc{} || end != digits.data() + digits.size() || !(std::abs(value) <= max_magnitude)) {
+    const bool has_comma = word.find(',') != std::string_view::npos;
+    fail<UsageError>(
+        "the {} {} is not a number within +-{}{}", role, shown(word), max_magnitude,
+        has_comma ? "; a line has one label, decimal points, and spaces between its entries" : "");
+  }
+  return value + 0.0;  // the label -0 is the label 0
+}
+
+int index_from(std::string_view word) {
+  std::size_t index = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), index);
+  if (error != std::errc{} || end != word.data() + word.size() || index > max_feature_index) {
+    fail<UsageError>("the feature index {} is not a whole number from 0 to {}", shown(word),
+                     max_feature_index);
+  }
+  return static_cast<int>(index);
+}
+
+/// A bit for each feature index. Unlike a std::vector<bool>, it can pass over 64 unused ones at once.
+class IndexSet {
+ public:
+  void add(int index) {
+    const auto word = static_cast<std::size_t>(index / 64);
+    if (word >= words_.size()) words_.resize(word + 1);
+    words_[word] |= std::uint64_t{1} << index % 64;
+  }
+
+  std::vector<int> ascending() const {
+    std::vector<int> indices;
+    int first = 0;
+    for (std::uint64_t bits : words_) {
+      for (; bits != 0; bits &= bits - 1) indices.push_back(first + std::countr_zero(bits));
+      first += 64;
+    }
+    return indices;
+  }
+
+ private:
+  std::vector<std::uint64_t> words_;
+};
+
+class LibsvmReader {
+ public:
+  LibsvmReader(Share share, ShareSize expected) : share_(share) {
+    // A vector that grows takes twice its memory for a moment, while room that stays unused takes none.
+    data_.matrix.indices.reserve(expected.entries + expected.entries / 8);
+    data_.matrix.values.reserve(data_.matrix.indices.capacity());
+  }
+
+  void add_line(std::string_view line) {
+    line = line.substr(0, line.find('#'));
+    const std::string_view first_word = take_word(line);
+    if (first_word.empty()) return;
+    if (first_word.find(':') != std::string_view::npos) {
+      fail<UsageError>("the line starts with {}, where its label should be", shown(first_word));
+    }
+    const double label = real_from(first_word, "label");
+    read_entries(line);
+
+    if (classes_.size() <= max_classes) classes_.insert(label);
+    const bool own = share_.owns(data_.total_rows++);
+    for (const auto& [index, value] : entries_) {
+      if (value == 0) continue;
+      used_.add(index);
+      if (own) data_.matrix.add(index, value);
+    }
+    if (!own) return;
+    data_.matrix.end_row();
+    data_.labels.push_back(label);
+  }
+
+  Dataset finish() {
+    data_.use_features(used_.ascending());
+    data_.classes.assign(classes_.begin(), classes_.end());
+    return std::move(data_);
+  }
+
+ private:
+  void read_entries(std::string_view line) {
+    entries_.clear();
+    for (std::string_view word = take_word(line); !word.empty(); word = take_word(line)) {
+      if (word.starts_with("qid:")) continue;
+      const std::size_t colon = word.find(':');
+      if (colon == std::string_view::npos) fail<UsageError>("{} is not INDEX:VALUE", shown(word));
+      entries_.emplace_back(index_from(word.substr(0, colon)), real_from(word.substr(colon + 1), "value"));
+    }
+    if (!std::is_sorted(entries_.begin(), entries_.end())) std::sort(entries_.begin(), entries_.end());
+    const auto twice = std::adjacent_find(entries_.begin(), entries_.end(),
+                                          [](const auto& a, const auto& b) { return a.first == b.first; });
+    if (twice != entries_.end()) fail<UsageError>("the feature index {} is given twice", twice->first);
+  }
+
+  Share share_;
+  Dataset data_;
+  std::set<double> classes_;
+  IndexSet used_;
+  std::vector<std::pair<int, double>> entries_;
+};
+
+/// Reads up to LF, CRLF or CR. Stops at a NUL, which no text has, so that a binary file is refused at once.
+bool read_line(std::streambuf& file, std::string& line) {
+  line.clear();
+  for (int c = file.sbumpc(); c != EOF; c = file.sbumpc()) {
+    if (c == '\0')
+      fail<UsageError>("this is not plain text; unpack a compressed file, and save UTF-16 as UTF-8");
+    if (c == '\r' && file.sgetc() == '\n') continue;
+    if (c == '\n' || c == '\r') return true;
+    line += static_cast<char>(c);
+  }
+  return !line.empty();
+}
+
+}  // namespace
+
+ShareSize estimate_libsvm(const std::string& path, Share share) {
+  constexpr std::uint64_t most_samples = 256;
+  constexpr std::uint64_t sample_bytes = 16 * KiB;
+  std::error_code no_size;
+  const std::uint64_t size = std::filesystem::file_size(path, no_size);
+  if (no_size || size == 0) return {};
+
+  const std::uint64_t stretch = std::max(divide_up(size, most_samples), sample_bytes);
+  std::ifstream file(path, std::ios::binary);
+  std::string sample(sample_bytes, '\0');
+  std::uint64_t rows = 0;
+  std::uint64_t entries = 0;
+  for (std::uint64_t start = 0; start < size; start += stretch) {
+    file.seekg(static_cast<std::streamoff>(start)).read(sample.data(), std::ssize(sample));
+    const auto count = [&](char c) { return std::count(sample.begin(), sample.begin() + file.gcount(), c); };
+    rows += std::max(count('\n'), count('\r')) * stretch / sample_bytes;
+    entries += count(':') * stretch / sample_bytes;
+  }
+  return {divide_up(rows, share.ranks), divide_up(entries, share.ranks)};
+}
+
+Dataset read_libsvm(const std::string& path, Share share) {
+  const auto status = std::filesystem::status(path);
+  if (std::filesystem::is_directory(status)) fail<UsageError>("cannot read '{}': it is a folder", path);
+  if (share.ranks > 1 && std::filesystem::is_other(status)) {
+    fail<UsageError>("'{}' is a pipe or a device, but every rank has to read it all: give a file", path);
+  }
+  std::ifstream file(path, std::ios::binary);
+  if (!file) fail<UsageError>("cannot read '{}': {}", path, errno_text());
+
+  LibsvmReader reader(share, estimate_libsvm(path, share));
+  std::size_t number = 1;
+  try {
+    for (std::string line; read_line(*file.rdbuf(), line); ++number) {
+      reader.add_line(without_prefix(line, byte_order_mark));
+    }
+  } catch (const UsageError& error) {
+    fail<UsageError>("{}:{}: {}", path, number, error.what());
+  }
+  Dataset data = reader.finish();
+  if (data.total_rows == 0) fail<UsageError>("'{}' has no rows", path);
+  return data;
+}
+
+}  // namespace fabmark

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <span>
+
+#include "bench/apps/random.hpp"
+#include "fabmark/types.hpp"
+
+namespace fabmark {
+
+/// Which rows of a data set a rank keeps. Rows are dealt in rounds of one for each rank, and each round
+/// starts at a random rank: every share is then a fair sample, even of a file that is sorted or cycles
+/// through its classes. A rank's n-th row comes from round n.
+struct Share {
+  std::size_t rank = 0;
+  std::size_t ranks = 1;
+
+  std::size_t row_of_round(std::size_t round) const {
+    return round * ranks + (rank + SplitMix(0, round).below(ranks)) % ranks;
+  }
+  std::size_t round_of(std::size_t row) const { return row / ranks; }
+  bool owns(std::size_t row) const { return row_of_round(round_of(row)) == row; }
+};
+
+/// An allreduce in place, planned once. `run` owns the memory of `values`.
+struct Reduction {
+  std::span<double> values;
+  std::function<void()> run;
+};
+
+/// All that a workload knows of the other ranks. Every rank plans and runs the same reductions in one order.
+struct Peers {
+  Share share;
+  std::function<Reduction(std::size_t count, ReduceOp op)> plan;
+
+  /// For set-up, where planning each time does no harm.
+  double reduce(double value, ReduceOp op) const {
+    const Reduction one = plan(1, op);
+    one.values[0] = value;
+    one.run();
+    return one.values[0];
+  }
+};
+
+}  // namespace fabmark

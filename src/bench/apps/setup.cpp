@@ -1,0 +1,129 @@
+#include "bench/apps/setup.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <filesystem>
+
+#include "bench/apps/lane.hpp"
+#include "util/memory.hpp"
+
+namespace fabmark {
+namespace {
+
+struct NamedPath {
+  std::string_view option;
+  std::optional<std::string> path;
+};
+
+void require_distinct(const NamedPath& output, std::initializer_list<NamedPath> others) {
+  for (const NamedPath& other : others) {
+    if (!output.path || !other.path) continue;
+    std::error_code missing;
+    if (output.path == other.path || std::filesystem::equivalent(*output.path, *other.path, missing)) {
+      fail<UsageError>("{} and {} name the same file, '{}'", output.option, other.option, *output.path);
+    }
+  }
+}
+
+}  // namespace
+
+void add_options(CommandLine& command_line, WorkloadOptions& options) {
+  Recipe& recipe = options.recipe;
+  command_line.section("Data");
+  command_line.value("--data", "FILE", "LIBSVM text, readable by every rank (default: generated rows)",
+                     [&](std::string_view given) {
+                       for (const char* name : {"--rows", "--features", "--density", "--classes"}) {
+                         if (command_line.given(name))
+                           fail<UsageError>("give either this or {}, which is for generated rows", name);
+                       }
+                       options.data = given;
+                     });
+  command_line.whole("--rows", recipe.rows, 1, 100'000'000'000,
+                     fmt::format("Generated rows (default {})", recipe.rows));
+  command_line.whole("--features", recipe.features, 1, max_feature_index,
+                     fmt::format("Features of a generated row (default {})", recipe.features));
+  command_line.real(
+      "--density", recipe.density, 0, 1,
+      fmt::format("The share of them that is not zero, at least one (default {})", recipe.density));
+  command_line.whole("--classes", recipe.classes, 1, max_classes,
+                     fmt::format("Centres that the generated rows lie around (default {})", recipe.classes));
+  command_line.whole("--seed", recipe.seed, 0, UINT64_MAX,
+                     fmt::format("Of all random choices (default {})", recipe.seed));
+  command_line.section("Communication");
+  add_options(command_line, options.backends);
+  add_options(command_line, options.job);
+}
+
+Dataset read_dataset(Job& job, const std::string& path) {
+  job.set_phase("reading " + path);
+  require_memory_on_each_rank(job, estimate_libsvm(path, share_of(job)).bytes(),
+                              fmt::format("the rows of '{}'", path));
+  Dataset data;
+  job.team().together([&] { data = read_libsvm(path, share_of(job)); });
+  const std::string name = fmt::format("the size of '{}'", path);
+  const std::array terms{Team::Term{name, describe_size(data)}};
+  job.team().require_same(terms);
+  job.set_phase("set-up");
+  return data;
+}
+
+Dataset load_dataset(Job& job, const WorkloadOptions& options) {
+  if (options.data) return read_dataset(job, *options.data);
+  const Recipe& recipe = options.recipe;
+  const std::uint64_t rows = divide_up(recipe.rows, job.size());
+  const std::uint64_t row_bytes = ShareSize{.rows = 1, .entries = recipe.non_zeros_per_row()}.bytes();
+  require_memory_on_each_rank(job, std::min(rows, UINT64_MAX / row_bytes) * row_bytes, "the generated rows");
+  return generate_dataset(recipe, share_of(job));
+}
+
+std::string describe_size(const Dataset& data) {
+  return fmt::format("rows={} features={}", data.total_rows, data.matrix.columns);
+}
+
+void require_memory_on_each_rank(Job& job, std::uint64_t bytes, std::string_view purpose) {
+  Team& team = job.team();
+  std::uint64_t neighbours = 1;
+  for (int rank = 0; rank < team.size(); ++rank) {
+    if (rank != team.rank() && team.host(rank) == team.host(team.rank())) ++neighbours;
+  }
+  team.together([&] { require_memory(std::min(bytes, UINT64_MAX / neighbours) * neighbours, purpose); });
+}
+
+RowFile::RowFile(Job& job, const std::string& option, const std::optional<std::string>& path,
+                 const WorkloadOptions& options, const std::optional<std::string>& other_input)
+    : job_(job), wanted_(path.has_value()) {
+  job.team().together([&] {
+    if (job.rank() != 0) return;
+    const NamedPath own{option, path};
+    const NamedPath csv{"--csv", options.job.output.csv};
+    const NamedPath json{"--json", options.job.output.json};
+    for (const NamedPath& output : {own, csv, json}) {
+      require_distinct(output, {{"--data", options.data}, {"--test", other_input}});
+    }
+    require_distinct(own, {csv, json});
+    if (path == "-") fail<UsageError>("{} needs a file: standard output carries the results", option);
+    if (path) file_.emplace(option, *path);
+  });
+}
+
+void RowFile::write(std::span<const double> own, std::size_t total_rows) {
+  if (!wanted_) return;
+  job_.set_phase("writing the rows' results");
+  // A piece at a time, so that no rank holds a number for every row. All but its owner add zero to each.
+  const Share share = share_of(job_);
+  std::vector<std::int64_t> bits;
+  for (std::size_t first = 0; first < total_rows; first += bits.size()) {
+    bits.assign(std::min<std::size_t>(total_rows - first, 65536), 0);
+    for (std::size_t i = 0; i < bits.size(); ++i) {
+      if (share.owns(first + i)) bits[i] = std::bit_cast<std::int64_t>(own[share.round_of(first + i)]);
+    }
+    job_.team().reduce(bits, MPI_SUM);
+    if (!file_) continue;
+    std::string lines;
+    for (const std::int64_t number : bits) lines += fmt::format("{}\n", std::bit_cast<double>(number));
+    file_->write(lines);
+  }
+}
+
+}  // namespace fabmark

@@ -1,0 +1,137 @@
+#include "bench/coll/collective_trial.hpp"
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "coll/plan_state.hpp"
+
+namespace fabmark {
+namespace {
+
+/// What a rank notes of an iteration, each in a form whose maximum over the ranks is wanted.
+enum Field : std::size_t { time_and_rank, last_start, minus_first_start, minus_first_end, fields };
+
+constexpr std::int64_t rank_values = schedule::max_ranks;
+
+}  // namespace
+
+CollectiveTrial::CollectiveTrial(Job& job, Scenario& scenario, StartLine& start_line, Subject subject)
+    : job_(job),
+      scenario_(scenario),
+      start_line_(start_line),
+      subject_(std::move(subject)),
+      times_(most_iterations * fields),
+      times_slowest_(static_cast<std::size_t>(job.size())) {}
+
+Tally CollectiveTrial::run(const Batch& batch, Histogram& samples) {
+  constexpr std::array phases{"warming up", "timing", "checking"};
+  job_.set_phase(fmt::format("{} {} on the {} back end", phases.at(static_cast<std::size_t>(batch.phase)),
+                             format_bytes(scenario_.input_bytes()), name_of(subject_.backend)));
+  const Clock::time_point began = Clock::now();
+  start_line_.synchronise();
+  const bool checks = batch.verify && subject_.has_result;
+  const std::uint64_t sent_before = bytes_sent_between_nodes();
+  std::uint64_t wrong = 0;
+  for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
+    scenario_.prepare(checks);
+    iterate(batch, iteration);
+    if (checks) wrong += scenario_.count_wrong();
+  }
+
+  Team& team = job_.team();
+  std::array sums{static_cast<std::int64_t>(wrong),
+                  static_cast<std::int64_t>(bytes_sent_between_nodes() - sent_before)};
+  team.reduce(sums, MPI_SUM);
+  team.reduce(std::span(times_).first(batch.iterations * fields), MPI_MAX);
+  Tally tally{.iterations = batch.iterations,
+              .transfers = batch.iterations,
+              .bytes = batch.iterations * scenario_.payload(),
+              .wrong = static_cast<std::uint64_t>(sums[0]),
+              .network_bytes = static_cast<std::uint64_t>(sums[1]),
+              .wall = Duration(team.reduce((Clock::now() - began).count(), MPI_MAX))};
+
+  const bool is_barrier = scenario_.options.collective == schedule::Collective::barrier;
+  for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
+    const std::int64_t* noted = &times_[iteration * fields];
+    const Duration time(noted[time_and_rank] / rank_values);
+    samples.add(time);
+    tally.elapsed += time;
+    tally.skew += Duration(noted[last_start] + noted[minus_first_start]);
+    if (batch.phase == Phase::timing) ++times_slowest_[noted[time_and_rank] % rank_values];
+    const Duration left_early(noted[last_start] + noted[minus_first_end]);
+    if (is_barrier && batch.verify && left_early > 2 * start_line_.uncertainty()) ++tally.wrong;
+  }
+  return tally;
+}
+
+void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
+  Clock::time_point start = start_line_.wait();
+  // A barrier has no data. What can be checked is that no rank leaves before one that comes late.
+  if (batch.phase == Phase::checking && scenario_.options.collective == schedule::Collective::barrier &&
+      job_.rank() == job_.size() - 1) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2) + 4 * start_line_.uncertainty());
+    start = Clock::now();
+  }
+  subject_.operation();
+  const Clock::time_point end = Clock::now();
+
+  std::int64_t* noted = &times_[iteration * fields];
+  noted[time_and_rank] = (end - start).count() * rank_values + job_.rank();
+  noted[last_start] = start_line_.common_time(start);
+  noted[minus_first_start] = -start_line_.common_time(start);
+  noted[minus_first_end] = -start_line_.common_time(end);
+}
+
+std::uint64_t CollectiveTrial::bytes_sent_between_nodes() const {
+  const std::optional<Pipeline>& pipeline = detail::Internals::state(subject_.plan).pipeline();
+  return pipeline ? pipeline->engine->network_bytes() : 0;
+}
+
+void CollectiveTrial::describe(const Tally& tally, Result& row) const {
+  const CollectiveOptions& options = scenario_.options;
+  const bool is_barrier = options.collective == schedule::Collective::barrier;
+  job_.describe(subject_.plan, subject_.backend, row);
+  row.variant = options.variant();
+  if (const DeviceHeap* heap = job_.context().device_heap())
+    append_item(row.variant, "/", heap->device().identity().kind);
+  row.bytes = scenario_.input_bytes();
+  row.settings = settings();
+  if (is_barrier) row.mb_per_s.reset();
+  if (!is_barrier) row.dtype = name_of(options.type);
+  if (row.mb_per_s) row.bus_mb_per_s = *row.mb_per_s * scenario_.bus_factor;
+  if (tally.iterations == 0) return;
+  row.skew_us = in_microseconds(tally.skew) / static_cast<double>(tally.iterations);
+  row.slowest_rank = std::max_element(times_slowest_.begin(), times_slowest_.end()) - times_slowest_.begin();
+  if (subject_.backend != Backend::mpi) row.network_bytes = tally.network_bytes / tally.iterations;
+}
+
+/// How device memory gets to other ranks: "ipc", "direct" or "staged", or the first and one of the others.
+std::string CollectiveTrial::device_path() const {
+  const std::optional<Pipeline>& pipeline = detail::Internals::state(subject_.plan).pipeline();
+  if (!pipeline) return "staged";
+  if (job_.size() == 1) return "none";
+  std::string path =
+      pipeline->tuning.through_memory && job_.context().shape().nodes() < job_.size() ? "ipc" : "";
+  if (pipeline->uses_network) {
+    append_item(
+        path, "+",
+        job_.context().network_if_open()->provider().requirement().device_memory ? "direct" : "staged");
+  }
+  return path;
+}
+
+std::string CollectiveTrial::settings() const {
+  const CollectiveOptions& options = scenario_.options;
+  std::string text = options.device.memory == Memory::host
+                         ? fmt::format("buffers={}", name_of(options.buffers))
+                         : "path=" + device_path();
+  if (subject_.backend != Backend::mpi) {
+    text += fmt::format(" progress={} tile={}", name_of(options.progress),
+                        format_bytes(subject_.plan.tile(0).count * size_of(options.type)));
+  }
+  if (!options.job.topology.empty()) text += " topology=" + options.job.topology;
+  return text;
+}
+
+}  // namespace fabmark

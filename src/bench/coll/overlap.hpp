@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "bench/coll/sweep.hpp"
+
+namespace fabmark {
+
+enum class ComputeKind {
+  work,  ///< a fixed amount of arithmetic, which is delayed by whatever the network's code takes from the
+         ///< core
+  time,  ///< a fixed time in which the caller is busy, as when it waits for an accelerator
+};
+
+template <>
+inline constexpr std::array names_of<ComputeKind>{"work", "time"};
+
+struct Computation {
+  ComputeKind kind = ComputeKind::work;
+  std::optional<double>
+      microseconds;  ///< for each tile; without it, as long as the first back end's transfer
+};
+
+/// Measures how much of an all-gather-add is hidden behind the caller's own computation. Each back end runs
+/// the computation alone, the communication alone, and both together: each tile is committed as it is
+/// computed.
+Procedure overlapped(const Computation& computation);
+
+}  // namespace fabmark

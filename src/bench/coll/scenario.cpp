@@ -1,0 +1,143 @@
+#include "bench/coll/scenario.hpp"
+
+#include <algorithm>
+
+#include "compute/cpu/pack.hpp"
+#include "compute/layout/layouts.hpp"
+
+namespace fabmark {
+namespace {
+
+using schedule::Collective;
+
+std::span<std::byte> bytes_of(Output block) {
+  return {static_cast<std::byte*>(block.data), block.count * size_of(block.type)};
+}
+
+/// The bytes that `count` items of a layout cover, with a guard at each end.
+struct Span {
+  Span(const Layout& layout, std::size_t count) {
+    const Footprint touched = footprint(layout, count);
+    const auto element = static_cast<std::ptrdiff_t>(size_of(layout.type()));
+    first = touched.first * element - guard;
+    bytes = static_cast<std::size_t>(touched.last * element + guard - first);
+  }
+
+  static constexpr std::ptrdiff_t guard = cache_line;
+  std::ptrdiff_t first;
+  std::size_t bytes;
+};
+
+}  // namespace
+
+Scenario::Scenario(Job& job, const CollectiveOptions& chosen, Size size)
+    : options(chosen),
+      communicator(job.communicator()),
+      rank(job.rank()),
+      ranks(job.size()),
+      count(size.count),
+      heap_(job.context().device_heap()),
+      input_bytes_(size.bytes) {
+  const std::size_t widest =
+      std::max(size_of(options.type), size_of(options.out_type.value_or(options.type)));
+  if (heap_ != nullptr) view_ = HostView(heap_->device(), count * widest, heap_->timeout());
+}
+
+std::byte* Scenario::allocate_bytes(std::size_t bytes) {
+  if (heap_ != nullptr) return on_device_.emplace_back(heap_->allocate(bytes)).data();
+  if (options.buffers == BufferKind::shared) return shared_.emplace_back(communicator.allocate(bytes)).data();
+  require_memory(bytes, "a buffer");
+  return private_.emplace_back(bytes).data();
+}
+
+Output Scenario::allocate(std::size_t blocks, DataType type) {
+  return {allocate_bytes(blocks * count * size_of(type)), blocks * count, type};
+}
+
+std::byte* Scenario::allocate(const Layout& layout) {
+  const Span span(layout, count);
+  return allocate_bytes(span.bytes) - span.first;
+}
+
+Output Scenario::block(Output buffer, int index) const {
+  return {static_cast<std::byte*>(buffer.data) + index * count * size_of(buffer.type), count, buffer.type};
+}
+
+void Scenario::input(Output block, const TestData& data) {
+  fills_.emplace_back([=, this] {
+    view_.write(bytes_of(block),
+                [&](std::span<std::byte> room) { data.fill(room.data(), block.count, iteration_); });
+  });
+}
+
+void Scenario::expect(Output block, const TestData& data) {
+  poisonings_.emplace_back([=, this] {
+    view_.write(bytes_of(block),
+                [](std::span<std::byte> room) { std::fill(room.begin(), room.end(), poison); });
+  });
+  checks_.emplace_back(
+      [=, this] { return data.count_wrong(view_.read(bytes_of(block)).data(), block.count, iteration_); });
+}
+
+void Scenario::input(std::byte* origin, const Layout& layout, const TestData& data) {
+  const std::size_t elements = count * layout.size();
+  std::byte* packed = private_.emplace_back(input_bytes_).data();
+  fills_.emplace_back([=, this, packer = Packer(layout)] {
+    data.fill(packed, elements, iteration_);
+    packer.unpack(packed, 0, elements, origin);
+  });
+}
+
+void Scenario::expect(std::byte* origin, const Layout& layout, const TestData& data) {
+  const std::size_t elements = count * layout.size();
+  const Span span(layout, count);
+  const std::span covered(origin + span.first, span.bytes);
+  std::byte* packed = private_.emplace_back(input_bytes_).data();
+  poisonings_.emplace_back([=] { std::fill(covered.begin(), covered.end(), poison); });
+  checks_.emplace_back([=, this, packer = Packer(layout)] {
+    packer.pack(origin, 0, elements, packed);
+    const std::uint64_t wrong = data.count_wrong(packed, elements, iteration_);
+    // With the data poisoned again, whatever is not poison was written to a gap.
+    std::fill_n(packed, input_bytes_, poison);
+    packer.unpack(packed, 0, elements, origin);
+    const std::size_t stray_bytes = covered.size() - std::count(covered.begin(), covered.end(), poison);
+    return wrong + divide_up(stray_bytes, size_of(data.type()));
+  });
+}
+
+void Scenario::prepare(bool for_check) {
+  ++iteration_;
+  if (for_check) {
+    for (const auto& poisoning : poisonings_) poisoning();
+  }
+  for (const auto& fill : fills_) fill();
+}
+
+std::uint64_t Scenario::count_wrong() {
+  std::uint64_t wrong = 0;
+  for (const auto& check : checks_) wrong += check();
+  return wrong;
+}
+
+std::uint64_t Scenario::payload() const {
+  // Add-first casts before it sends, and gather-first after.
+  const DataType sent =
+      options.collective == Collective::add_first ? options.out_type.value_or(options.type) : options.type;
+  return std::max<std::uint64_t>(input_bytes_, blocks_of(options.collective, ranks).output * count *
+                                                   size_of(sent) * (options.layout.empty() ? 1 : 0));
+}
+
+std::uint64_t scenario_bytes(const CollectiveOptions& options, Size size, int ranks) {
+  if (const std::optional<Layout> layout = options.parsed_layout()) {
+    return std::min<std::uint64_t>(Span(*layout, size.count).bytes, 1024 * TiB) * (options.in_place ? 1 : 2) +
+           3 * size.bytes;
+  }
+  schedule::Blocks blocks = blocks_of(options.collective, ranks);
+  if (options.in_place && options.collective == Collective::gather_first) blocks.addend = 0;
+  if (options.in_place && options.collective != Collective::gather_first)
+    (blocks.input > blocks.output ? blocks.output : blocks.input) = 0;
+  return size.count * ((blocks.input + blocks.addend) * size_of(options.type) +
+                       blocks.output * size_of(options.out_type.value_or(options.type)));
+}
+
+}  // namespace fabmark

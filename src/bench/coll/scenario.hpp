@@ -1,0 +1,74 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "bench/coll/sweep_options.hpp"
+#include "bench/coll/test_data.hpp"
+
+namespace fabmark {
+
+/// One collective at one size: its buffers, what goes in, what must come out, and how to plan it.
+/// A program fills this in; all back ends then run on the same buffers and data.
+class Scenario {
+ public:
+  Scenario(Job& job, const CollectiveOptions& chosen, Size size);
+
+  const CollectiveOptions& options;
+  Communicator& communicator;
+  const int rank;
+  const int ranks;
+  const std::size_t count;
+
+  std::function<Plan(const PlanOptions&)> plan;
+
+  /// Bus bandwidth over algorithm bandwidth, as in nccl-tests.
+  double bus_factor = 1;
+
+  /// A buffer of `blocks` times `count` elements, of the kind that --memory and --buffers ask for.
+  Output allocate(std::size_t blocks, DataType type);
+  Output allocate(std::size_t blocks) { return allocate(blocks, options.type); }
+
+  /// The origin of `count` items of a layout, with a guard on either side.
+  std::byte* allocate(const Layout& layout);
+
+  Output block(Output buffer, int index) const;
+
+  /// `block` is rewritten with `data` before every iteration.
+  void input(Output block, const TestData& data);
+  void input(std::byte* origin, const Layout& layout, const TestData& data);
+
+  /// `block` must hold `data` afterwards. With a layout, the gaps and guards must also be untouched.
+  void expect(Output block, const TestData& data);
+  void expect(std::byte* origin, const Layout& layout, const TestData& data);
+
+  /// Rewrites the inputs, so that no back end finds them in a reader's cache. Before a check, poisons the
+  /// outputs.
+  void prepare(bool for_check);
+  std::uint64_t count_wrong();
+
+  std::size_t input_bytes() const { return input_bytes_; }
+
+  /// What algorithm bandwidth counts: the larger of a rank's input and output.
+  std::uint64_t payload() const;
+
+ private:
+  std::byte* allocate_bytes(std::size_t bytes);
+
+  DeviceHeap* heap_;
+  HostView view_;
+  std::vector<Allocation> on_device_;
+  std::vector<Buffer> shared_;
+  std::vector<Pages> private_;
+  std::vector<std::function<void()>> poisonings_;
+  std::vector<std::function<void()>> fills_;
+  std::vector<std::function<std::uint64_t()>> checks_;
+  std::uint64_t iteration_ = 0;
+  std::size_t input_bytes_;
+};
+
+/// The memory that a scenario's buffers take on one rank.
+std::uint64_t scenario_bytes(const CollectiveOptions& options, Size size, int ranks);
+
+}  // namespace fabmark

@@ -1,0 +1,132 @@
+#include "bench/coll/sweep_options.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "bench/harness/device_options.hpp"
+#include "coll/algorithms/catalog.hpp"
+#include "compute/layout/layouts.hpp"
+
+namespace fabmark {
+namespace {
+
+using schedule::Collective;
+
+bool reduces(Collective collective) {
+  return collective == Collective::allreduce || collective == Collective::reduce_scatter;
+}
+
+void add_algorithm_option(CommandLine& command_line, CollectiveOptions& options) {
+  const std::string names = "auto, " + joined(algorithms_of(options.collective), ", ", name_of<Algorithm>);
+  command_line.value("--algorithm", "NAME|all", fmt::format("One or more of {}", names),
+                     [&options, names](std::string_view given) {
+                       const std::vector<Algorithm> known = algorithms_of(options.collective);
+                       options.algorithms = known;
+                       if (given == "all") return;
+                       options.algorithms.clear();
+                       for (const std::string_view name : split(given, ',')) {
+                         const auto found = std::find_if(known.begin(), known.end(), [&](Algorithm each) {
+                           return name_of(each) == name;
+                         });
+                         if (found == known.end() && name != "auto")
+                           fail<UsageError>("'{}' is not one of {}, all", name, names);
+                         options.algorithms.push_back(found == known.end() ? Algorithm::automatic : *found);
+                       }
+                     });
+  command_line.suggest("auto all " + joined(algorithms_of(options.collective), " ", name_of<Algorithm>));
+}
+
+}  // namespace
+
+std::optional<Layout> CollectiveOptions::parsed_layout() const {
+  return layout.empty() ? std::nullopt : std::optional(parse_layout(layout, type));
+}
+
+std::string CollectiveOptions::variant() const {
+  std::string text;
+  const auto add = [&](bool applies, std::string_view word) {
+    if (applies) append_item(text, "/", word);
+  };
+  add(is_allgather_add(collective), name_of(collective));
+  add(reduces(collective), name_of(op));
+  add(out_type.value_or(type) != type, fmt::format("to-{}", name_of(out_type.value_or(type))));
+  add(root != 0, fmt::format("root-{}", root));
+  add(!layout.empty(), layout);
+  add(in_place, "in-place");
+  return text;
+}
+
+void add_options(CommandLine& command_line, CollectiveOptions& options) {
+  // A size takes three times this, as the back ends take turns.
+  options.sweep.effort.duration = std::chrono::milliseconds(100);
+  add_options(command_line, options.sweep, "64,1K,16K,256K,1M,4M,16M,64M");
+  command_line.value("--count", "N", "Elements in one rank's block, or whole layouts, in place of -S",
+                     [&](std::string_view given) {
+                       if (command_line.given("--sizes")) fail<UsageError>("give either this or -S");
+                       options.count = parse_whole(given, 0, TiB);
+                     });
+  add_options(command_line, options.job);
+  add_options(command_line, options.device);
+
+  command_line.section("Collective");
+  add_options(command_line, options.backends);
+  add_algorithm_option(command_line, options);
+  command_line.choice<DataType>("--dtype", options.type, "Element type (default fp32)");
+  if (reduces(options.collective))
+    command_line.choice<ReduceOp>("--op", options.op, "Reduction (default sum)");
+  command_line.flag("--in-place", options.in_place, "Keep the input in the output buffer");
+  command_line.choice<BufferKind>("--buffers", options.buffers,
+                                  "The library's allocator (default) or ordinary memory");
+  command_line.choice<Progress>("--progress", options.progress,
+                                "Who moves the data: the calling thread (default) or a server thread");
+  command_line.flag("--roofline", options.roofline,
+                    "Add a row for hybrid's loads and stores with no synchronisation");
+  command_line.value("--tile", "BYTES", "Of one rank's input (default: chosen for the back end)",
+                     [&options](std::string_view given) {
+                       options.tile_bytes = parse_bytes(given);
+                       if (options.tile_bytes == 0) fail<UsageError>("a tile holds at least one byte");
+                     });
+}
+
+void require_supported_memory(const CollectiveOptions& options) {
+  validate(options.device);
+  if (options.device.memory == Memory::host) return;
+  if (!is_allgather_add(options.collective) && options.collective != Collective::allreduce)
+    fail<UsageError>("of the collectives, --memory cuda is for fabmark-allgather-add and fabmark-allreduce");
+  require_device_types(options.type, options.out_type.value_or(options.type));
+  if (!options.layout.empty()) fail<UsageError>("--layout needs --memory host: no kernel packs on the GPU");
+  if (options.buffers != BufferKind::shared)
+    fail<UsageError>("--buffers private needs --memory host: neighbours can map any device memory");
+  if (options.roofline)
+    fail<UsageError>("--roofline needs --memory host: for a GPU's, run fabmark-copy --memory cuda");
+}
+
+std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks) {
+  if (options.collective == Collective::barrier) return {{0, 0}};
+  const std::optional<Layout> layout = options.parsed_layout();
+  const std::size_t item = size_of(options.type) * (layout ? layout->size() : 1);
+  const std::size_t unit = item * std::max<std::size_t>(blocks_of(options.collective, ranks).input, 1);
+  if (options.count) {
+    if (unit != 0 && *options.count > TiB / unit)
+      fail<UsageError>("--count: {} of {} bytes each are above the largest size, 1T", *options.count, unit);
+    return {{*options.count, *options.count * unit}};
+  }
+  if (unit == 0) return {{1, 0}};
+
+  const std::vector<std::uint64_t>& asked = options.sweep.sizes;
+  if (asked.size() == 1 && asked[0] % size_of(options.type) != 0) {
+    fail<UsageError>("-S,--sizes: {} bytes are no whole number of {} elements, of {} bytes each", asked[0],
+                     name_of(options.type), size_of(options.type));
+  }
+  std::vector<Size> sizes;
+  std::set<std::size_t> seen;
+  for (const std::uint64_t bytes : asked) {
+    const std::size_t count = bytes / unit;
+    if ((count > 0 || bytes == 0) && seen.insert(count).second) sizes.push_back({count, count * unit});
+  }
+  if (sizes.empty())
+    fail<UsageError>("-S,--sizes: the smallest input that this run can have is {} bytes", unit);
+  return sizes;
+}
+
+}  // namespace fabmark

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/launch/job.hpp"
+#include "coll/algorithms/task.hpp"
+
+namespace fabmark {
+
+enum class BufferKind { shared, ordinary };
+
+template <>
+inline constexpr std::array names_of<BufferKind>{"shared", "private"};
+
+/// What the collectives' programs can be told. A program adds the options for the fields that only it uses.
+struct CollectiveOptions {
+  explicit CollectiveOptions(schedule::Collective which) : collective(which) {}
+
+  schedule::Collective collective;
+  SweepOptions sweep;
+  JobOptions job;
+  DeviceOptions device;
+  std::vector<Backend> backends;
+  std::vector<Algorithm> algorithms{Algorithm::automatic};
+  std::optional<std::size_t> count;
+  DataType type = DataType::fp32;
+  bool in_place = false;
+  bool roofline = false;
+  BufferKind buffers = BufferKind::shared;
+  Progress progress = Progress::caller;
+  std::size_t tile_bytes = 0;
+
+  ReduceOp op = ReduceOp::sum;
+  std::optional<DataType> out_type;
+  int root = 0;
+  std::string layout;
+
+  /// With the layout's text replaced by what it means.
+  std::optional<Layout> parsed_layout() const;
+
+  /// What sets this run apart from others of the same program, for the row: "add-first/in-place".
+  std::string variant() const;
+};
+
+/// The options that all collectives have, with --op where there is a reduction.
+void add_options(CommandLine& command_line, CollectiveOptions& options);
+
+/// Throws a UsageError for what cannot run in the chosen memory.
+void require_supported_memory(const CollectiveOptions& options);
+
+/// One point of the sweep.
+struct Size {
+  std::size_t count;  ///< elements in a block, or items of the layout
+  std::size_t bytes;  ///< of one rank's input, without gaps
+};
+
+/// From -S or --count. A size that is no whole number of elements for each rank is rounded down.
+std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks);
+
+}  // namespace fabmark

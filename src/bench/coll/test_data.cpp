@@ -1,0 +1,118 @@
+#include "bench/coll/test_data.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <random>
+
+#include "compute/elements.hpp"
+#include "util/units.hpp"
+
+namespace fabmark {
+namespace {
+
+/// Every whole number up to this is exact in the type.
+std::uint64_t exact_limit(DataType type) {
+  if (type == DataType::bf16) return 256;
+  return type == DataType::fp16 ? 2048 : 1 << 24;
+}
+
+double apply(ReduceOp op, double left, double right) {
+  if (op == ReduceOp::sum) return left + right;
+  if (op == ReduceOp::prod) return left * right;
+  return op == ReduceOp::min ? std::min(left, right) : std::max(left, right);
+}
+
+}  // namespace
+
+TestData::TestData(DataType type, const std::vector<double>& values) : type_(type) {
+  std::vector<std::byte> cycle(2 * period * size_of(type));
+  for (std::size_t i = 0; i < 2 * period; ++i) store_element(type, cycle.data(), i, values[i % period]);
+  cycle_ = std::make_shared<const std::vector<std::byte>>(std::move(cycle));
+}
+
+TestData TestData::terms(DataType type, ReduceOp op, int ranks) {
+  // Where there are too many ranks for all to add to a sum or double a product, only every so many of them
+  // do.
+  const auto count = static_cast<std::uint64_t>(ranks);
+  const std::uint64_t limit = exact_limit(type);
+  const std::uint64_t most_terms = op == ReduceOp::prod ? 10 : limit / 4;
+  const std::uint64_t spacing = divide_up(count, most_terms);
+  const std::uint64_t largest = op == ReduceOp::sum ? limit / std::min(count, most_terms + 2) : limit;
+
+  std::mt19937 random(static_cast<std::uint32_t>(op));
+  std::vector<double> values(period);
+  for (std::size_t i = 0; i < period; ++i) {
+    const bool counts = i % spacing == 0 && i + spacing <= period;
+    if (op == ReduceOp::prod) {
+      values[i] = (counts && random() % 4 != 0 ? 2 : 1) * (random() % 2 == 0 ? 1 : -1);
+    } else if (counts || op != ReduceOp::sum) {
+      values[i] = static_cast<double>(1 + random() % largest);
+    }
+  }
+  return {type, values};
+}
+
+TestData TestData::addends(DataType type, std::uint32_t seed) {
+  // Large enough that a cast to 16 bits has to round, and small enough that fp16 does not overflow.
+  const std::uint64_t largest = std::min<std::uint64_t>(exact_limit(type) / 2, 30000);
+  std::mt19937 random(seed);
+  std::vector<double> values(period);
+  for (double& value : values) value = static_cast<double>(1 + random() % largest);
+  return {type, values};
+}
+
+TestData TestData::reduced(ReduceOp op, int ranks) const {
+  std::vector<double> terms(period);
+  for (std::size_t i = 0; i < period; ++i) terms[i] = value(i);
+  std::vector<double> results = terms;
+  for (std::size_t rank = 1; rank < static_cast<std::size_t>(ranks); ++rank) {
+    for (std::size_t i = 0; i < period; ++i) results[i] = apply(op, results[i], terms[(i + rank) % period]);
+  }
+  return {type_, results};
+}
+
+TestData TestData::plus(const TestData& other, DataType type) const {
+  std::vector<double> sums(period);
+  for (std::size_t i = 0; i < period; ++i) sums[i] = value(i) + other.value(i);
+  return {type, sums};
+}
+
+TestData TestData::shifted(std::size_t places) const {
+  TestData data = *this;
+  data.shift_ = (shift_ + places) % period;
+  return data;
+}
+
+double TestData::value(std::size_t place) const {
+  return load_element(type_, cycle_->data(), place + shift_);
+}
+
+const std::byte* TestData::stretch(std::size_t index, std::uint64_t iteration) const {
+  const std::uint64_t scattered = index * 0x9e3779b97f4a7c15 >> 40;
+  return cycle_->data() + (shift_ + scattered + iteration % period * 1009) % period * size_of(type_);
+}
+
+void TestData::fill(std::byte* elements, std::size_t count, std::uint64_t iteration) const {
+  const std::size_t size = size_of(type_);
+  for (std::size_t first = 0; first < count; first += period) {
+    std::memcpy(elements + first * size, stretch(first / period, iteration),
+                std::min(period, count - first) * size);
+  }
+}
+
+std::uint64_t TestData::count_wrong(const std::byte* elements, std::size_t count,
+                                    std::uint64_t iteration) const {
+  const std::size_t size = size_of(type_);
+  std::uint64_t wrong = 0;
+  for (std::size_t first = 0; first < count; first += period) {
+    const std::byte* actual = elements + first * size;
+    const std::byte* expected = stretch(first / period, iteration);
+    const std::size_t bytes = std::min(period, count - first) * size;
+    if (std::memcmp(actual, expected, bytes) == 0) continue;
+    for (std::size_t at = 0; at < bytes; at += size)
+      wrong += std::memcmp(actual + at, expected + at, size) != 0 ? 1 : 0;
+  }
+  return wrong;
+}
+
+}  // namespace fabmark

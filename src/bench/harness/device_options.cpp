@@ -1,0 +1,23 @@
+#include "bench/harness/device_options.hpp"
+
+namespace fabmark {
+
+void add_options(CommandLine& command_line, DeviceOptions& options, bool uses_provider) {
+  command_line.section("GPU");
+  command_line.choice<Memory>("--memory", options.memory, "Where the buffers are (default host)");
+  command_line.value("--device", "N", "The GPU to use (default: a machine's processes take them in turn)",
+                     [&options](std::string_view given) {
+                       options.ordinal = static_cast<int>(parse_whole(given, 0, 1023));
+                     });
+  if (uses_provider) {
+    command_line.flag("--staged", options.staged,
+                      "Copy through pinned memory even where the provider can reach the GPU");
+  }
+}
+
+void validate(const DeviceOptions& options) {
+  if (options.memory == Memory::host && (options.ordinal || options.staged))
+    fail<UsageError>("{} needs --memory cuda", options.ordinal ? "--device" : "--staged");
+}
+
+}  // namespace fabmark

@@ -1,0 +1,195 @@
+#include "bench/harness/measure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "util/units.hpp"
+
+namespace fabmark {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Each of several trials gets about this many turns.
+constexpr std::uint64_t turns = 10;
+
+/// A size that outlasts its time is still run this often, so that it has a median.
+constexpr std::uint64_t fewest_units = 3;
+
+struct Record {
+  Tally tally;
+  Histogram samples;
+};
+
+/// One trial on its way through the phases.
+class Measurement {
+ public:
+  Measurement(Trial& trial, const Effort& effort, bool takes_turns)
+      : trial_(trial), effort_(effort), limits_(trial.limits()), takes_turns_(takes_turns) {}
+
+  /// Connections are made by the first transfer, so one untimed batch runs even under `-w 0`. It is also the
+  /// one that is checked in every run.
+  void check_and_warm_up() {
+    const std::uint64_t checked = std::min(limits_.unit, effort_.iterations.value_or(limits_.unit));
+    untimed_wrong_ += run(Phase::checking, checked, true, current_.samples).wrong;
+
+    const Duration time = std::min<Duration>(effort_.duration / 10, 20ms);
+    Tally warm;
+    for (std::uint64_t next = limits_.unit;
+         effort_.warm_up ? warm.iterations < *effort_.warm_up : warm.wall < time;
+         next = iterations_in(time - warm.wall)) {
+      const std::uint64_t count = effort_.warm_up ? *effort_.warm_up - warm.iterations : next;
+      warm += run(Phase::warm_up, count, effort_.verify, current_.samples);
+    }
+    untimed_wrong_ += warm.wrong;
+    current_.samples.clear();
+  }
+
+  bool finished() const {
+    if (effort_.iterations) return timed_.iterations >= *effort_.iterations;
+    return timed_.wall >= effort_.duration && timed_.iterations >= fewest_units * limits_.unit;
+  }
+
+  bool interval_is_over() const {
+    return finished() || (effort_.interval && timed_.wall >= *effort_.interval * (intervals_ + 1));
+  }
+
+  void take_turn() {
+    const Tally tally = run(Phase::timing, next_batch(), effort_.verify, current_.samples);
+    current_.tally += tally;
+    timed_ += tally;
+  }
+
+  Result close_interval() {
+    Result row = row_for(current_);
+    row.step = ++intervals_;
+    if (row.mean_us > worst_.mean_us) worst_ = row;
+    earlier_samples_.merge(current_.samples);
+    current_.tally = {};
+    current_.samples.clear();
+    return row;
+  }
+
+  Result summary() {
+    current_.samples.merge(earlier_samples_);
+    current_.tally = timed_;
+    current_.tally.wrong += untimed_wrong_;
+    Result row = row_for(current_);
+    if (worst_.step) {
+      add_note(row.note, fmt::format("worst interval: {} with {:.3f} usec/xfer and {:.2f} MB/sec",
+                                     *worst_.step, *worst_.mean_us, *worst_.mb_per_s));
+    }
+    return row;
+  }
+
+ private:
+  Tally run(Phase phase, std::uint64_t iterations, bool verify, Histogram& samples) {
+    last_ = trial_.run({phase, std::min(iterations, limits_.most), verify}, samples);
+    return last_;
+  }
+
+  /// At the pace of the last batch. A short batch says little about the pace, so growth is limited.
+  std::uint64_t iterations_in(Duration time) const {
+    const double growth = std::min(in_seconds(time) / in_seconds(std::max<Duration>(last_.wall, 1ns)), 16.0);
+    const double count = static_cast<double>(last_.iterations) * growth;
+    return round_up(static_cast<std::uint64_t>(std::max(count, 1.0)), limits_.unit);
+  }
+
+  std::uint64_t next_batch() const {
+    Duration time = effort_.duration - timed_.wall;
+    if (takes_turns_) time = std::min<Duration>({time, effort_.duration / turns, 50ms});
+    const Duration rest_of_interval = effort_.interval.value_or(0s) * (intervals_ + 1) - timed_.wall;
+    if (!effort_.iterations) {
+      const std::uint64_t count = iterations_in(effort_.interval ? std::min(time, rest_of_interval) : time);
+      const std::uint64_t fewest = fewest_units * limits_.unit;
+      return takes_turns_ ? count : std::max(count, fewest - std::min(fewest, timed_.iterations));
+    }
+    std::uint64_t count = *effort_.iterations - timed_.iterations;
+    if (takes_turns_) count = std::min(count, round_up(divide_up(*effort_.iterations, turns), limits_.unit));
+    return effort_.interval ? std::min(count, iterations_in(rest_of_interval)) : count;
+  }
+
+  Result row_for(const Record& record) const {
+    Result row = figures_of(record.tally, record.samples);
+    row.checked = effort_.verify ? "every" : "once";
+    trial_.describe(record.tally, row);
+    return row;
+  }
+
+  Trial& trial_;
+  const Effort& effort_;
+  Trial::Limits limits_;
+  bool takes_turns_;
+  Tally last_;
+  Tally timed_;
+  Record current_;
+  Histogram earlier_samples_;
+  std::uint64_t untimed_wrong_ = 0;
+  std::int64_t intervals_ = 0;
+  Result worst_;
+};
+
+}  // namespace
+
+Tally& Tally::operator+=(const Tally& more) {
+  iterations += more.iterations;
+  transfers += more.transfers;
+  bytes += more.bytes;
+  wrong += more.wrong;
+  lost += more.lost;
+  early_markers += more.early_markers;
+  network_bytes += more.network_bytes;
+  skew += more.skew;
+  elapsed += more.elapsed;
+  wall += more.wall;
+  return *this;
+}
+
+void measure(std::span<Trial* const> trials, const Effort& effort, const RowSink& sink) {
+  std::vector<Measurement> measurements;
+  measurements.reserve(trials.size());
+  for (Trial* trial : trials) measurements.emplace_back(*trial, effort, trials.size() > 1);
+  for (Measurement& measurement : measurements) measurement.check_and_warm_up();
+
+  const auto all = [&](auto condition) {
+    return std::all_of(measurements.begin(), measurements.end(), std::mem_fn(condition));
+  };
+  const auto report = [&](auto make_row) {
+    std::vector<Result> rows(measurements.size());
+    std::transform(measurements.begin(), measurements.end(), rows.begin(), std::mem_fn(make_row));
+    sink(rows);
+  };
+  while (!all(&Measurement::finished)) {
+    while (!all(&Measurement::interval_is_over)) {
+      for (Measurement& measurement : measurements) {
+        if (!measurement.interval_is_over()) measurement.take_turn();
+      }
+    }
+    if (effort.interval) report(&Measurement::close_interval);
+  }
+  report(&Measurement::summary);
+}
+
+Result figures_of(const Tally& tally, const Histogram& samples) {
+  Result row;
+  row.iterations = tally.iterations;
+  row.transfers = tally.transfers;
+  row.total_bytes = tally.bytes;
+  row.wrong = tally.wrong;
+  const double elapsed_us = in_microseconds(tally.elapsed);
+  row.elapsed_us = elapsed_us;
+  if (elapsed_us > 0) {
+    row.mb_per_s = static_cast<double>(tally.bytes) / elapsed_us;
+    row.transfers_per_s = static_cast<double>(tally.transfers) / elapsed_us * 1e6;
+  }
+  if (tally.transfers > 0) row.mean_us = elapsed_us / static_cast<double>(tally.transfers);
+  row.min_us = samples.min_us();
+  row.p50_us = samples.percentile_us(500);
+  row.p99_us = samples.percentile_us(990);
+  row.p999_us = samples.percentile_us(999);
+  row.max_us = samples.max_us();
+  return row;
+}
+
+}  // namespace fabmark

@@ -1,0 +1,60 @@
+#include "bench/harness/options.hpp"
+
+#include "compute/cpu/threads.hpp"
+#include "util/sizes.hpp"
+
+namespace fabmark {
+
+void add_options(CommandLine& command_line, SweepOptions& options, const std::string& default_sizes) {
+  Effort& effort = options.effort;
+  options.sizes = parse_sizes(default_sizes);
+  command_line.section("Sizes and time");
+  command_line.value("-S,--sizes", "SIZES",
+                     fmt::format("Bytes: 64, 4K, 8,64,1M, 8:1M (doubling), all, l:a,b,c or r:start,step,end "
+                                 "(default {})",
+                                 default_sizes),
+                     [&options](std::string_view given) { options.sizes = parse_sizes(given); });
+  command_line.whole("-I,--iterations", effort.iterations, 1, max_iterations,
+                     "Timed iterations of each size (default: as many as fit in --duration)");
+  command_line.whole("-w,--warmup", effort.warm_up, 0, max_iterations,
+                     "Warm-up iterations of each size (default: up to 20 ms of them)");
+  command_line.value("--duration", "SECONDS",
+                     fmt::format("Time for each size (default {})", in_seconds(effort.duration)),
+                     [&effort, &command_line](std::string_view given) {
+                       if (command_line.given("--iterations")) fail<UsageError>("give either this or -I");
+                       effort.duration = parse_seconds(given);
+                     });
+  command_line.seconds("--interval", effort.interval, "Also print a row this often, and name the worst");
+  command_line.flag("-v,--verify", effort.verify,
+                    "Check the data of every iteration, not once for each size");
+}
+
+void add_options(CommandLine& command_line, OutputOptions& options) {
+  command_line.section("Output");
+  command_line.text("--csv", "FILE", options.csv, "Write the results as CSV; - is standard output");
+  command_line.text("--json", "FILE", options.json, "Write the results as JSON; - is standard output");
+  command_line.flag("-m,--yaml", options.yaml, "Print fabtests' YAML in place of the table");
+  command_line.flag("--append", options.append, "Add this launch to the --csv file");
+  command_line.text("--label", "TEXT", options.label, "Free text, kept with each row");
+}
+
+void add_options(CommandLine& command_line, FabricOptions& options) {
+  command_line.section("Fabric");
+  command_line.text("-p,--provider", "NAME", options.provider,
+                    "libfabric provider (default: the fastest that reaches the peer)");
+  command_line.text("-f,--fabric", "NAME", options.fabric, "libfabric fabric");
+  command_line.text("-d,--domain", "NAME", options.domain,
+                    "libfabric domain, such as an interface or a card");
+  command_line.seconds(
+      "--timeout", options.timeout,
+      fmt::format("Longest wait for a silent peer (default {})", in_seconds(options.timeout)));
+}
+
+void add_parallel_copy_option(CommandLine& command_line, std::optional<std::size_t>& bytes) {
+  command_line.bytes("--parallel-copy-size", bytes,
+                     fmt::format("A process's cores share copies and sums from this size on (default: "
+                                 "FABMARK_PARALLEL_COPY_SIZE, or else {})",
+                                 format_bytes(Threads::usual_threshold)));
+}
+
+}  // namespace fabmark

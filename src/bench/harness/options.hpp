@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/harness/measure.hpp"
+#include "cli/command_line.hpp"
+
+// The options that benchmarks share. A field's value before `add_options` is its default.
+namespace fabmark {
+
+struct SweepOptions {
+  std::vector<std::uint64_t> sizes;
+  Effort effort;
+};
+
+struct OutputOptions {
+  std::optional<std::string> csv;
+  std::optional<std::string> json;
+  bool yaml = false;
+  bool append = false;
+  std::string label;
+};
+
+struct FabricOptions {
+  std::string provider;
+  std::string fabric;
+  std::string domain;
+  Duration timeout = std::chrono::seconds(10);
+};
+
+inline constexpr std::uint64_t max_iterations = 1'000'000'000'000;
+
+/// -S, -I, -w, --duration, --interval and -v. `default_sizes` is written as for -S.
+void add_options(CommandLine& command_line, SweepOptions& options, const std::string& default_sizes);
+
+/// --csv, --json, -m, --append and --label.
+void add_options(CommandLine& command_line, OutputOptions& options);
+
+/// -p, -f, -d and --timeout.
+void add_options(CommandLine& command_line, FabricOptions& options);
+
+/// --parallel-copy-size.
+void add_parallel_copy_option(CommandLine& command_line, std::optional<std::size_t>& bytes);
+
+}  // namespace fabmark

@@ -1,0 +1,104 @@
+#include "bench/harness/reporter.hpp"
+
+#include <filesystem>
+#include <fstream>
+#include <thread>
+#include <utility>
+
+#include "cli/main.hpp"
+#include "results/schema/formats.hpp"
+
+namespace fabmark {
+namespace {
+
+/// Whether a file that is to be appended to has the header already. Throws if rows would not fit under it.
+bool has_csv_header(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string line;
+  if (!std::filesystem::is_regular_file(path) || !std::getline(file, line)) return false;
+
+  if (trim(without_prefix(line, byte_order_mark)) != trim(csv_header())) {
+    fail<UsageError>("--append: '{}' has another header than this version writes; use a new file", path);
+  }
+  if (file.seekg(-1, std::ios::end).get() != '\n') {
+    fail<UsageError>(
+        "--append: the last line of '{}' has no line ending and may be cut off; finish or remove it", path);
+  }
+  return true;
+}
+
+std::string json_opening() { return fmt::format("{{\"schema\": {}, \"results\": [\n", current_schema); }
+
+}  // namespace
+
+Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog) : options_(options) {
+  const bool csv_on_screen = options.csv == "-";
+  const bool json_on_screen = options.json == "-";
+  if (int{csv_on_screen} + int{json_on_screen} + int{options.yaml} > 1) {
+    fail<UsageError>("only one of --csv -, --json - and -m can have standard output");
+  }
+  if (options.append && (!options.csv || csv_on_screen)) fail<UsageError>("--append needs --csv FILE");
+
+  if (options.csv) {
+    csv_has_header_ = options.append && has_csv_header(*options.csv);
+    csv_.emplace("--csv", *options.csv,
+                 options.append ? OutputFile::Mode::append : OutputFile::Mode::replace);
+  }
+  if (options.json) json_.emplace("--json", *options.json);
+  if (csv_ && json_ && csv_->same_file_as(*json_)) fail<UsageError>("--csv and --json name the same file");
+  if (!csv_on_screen && !json_on_screen) screen_.emplace("", "-");
+  on_end_ = watchdog.on_end([this] { close(); });
+}
+
+void Reporter::begin(Launch launch, Table table) {
+  launch_ = std::move(launch);
+  launch_.label = options_.label;
+  table_ = std::move(table);
+}
+
+void Reporter::remark(std::string_view text) {
+  if (!shows_table()) return tell_user(text);
+  const std::scoped_lock lock(writing_);
+  screen_->write(fmt::format("# {}\n", text));
+}
+
+void Reporter::show_text(std::string_view lines) {
+  if (!shows_table()) return fmt::print(stderr, "{}", lines);
+  const std::scoped_lock lock(writing_);
+  screen_->write(lines);
+}
+
+void Reporter::show_perf(Result row) {
+  static_cast<Launch&>(row) = launch_;
+  wrong_ = wrong_ || row.wrong.value_or(0) > 0;
+
+  // Files come first: they keep the row even if the reader of standard output has gone.
+  const std::scoped_lock lock(writing_);
+  const bool first = std::exchange(first_row_, false);
+  if (csv_) csv_->write((first && !csv_has_header_ ? csv_header() : "") + csv_row(row));
+  if (json_) json_->write((first ? json_opening() : ",\n") + json_row(row), "\n]}\n");
+  if (!screen_ || (table_.empty() && !options_.yaml)) return;
+  if (first) screen_->write(options_.yaml ? yaml_header(launch_) : table_header(table_));
+  screen_->write(options_.yaml ? yaml_row(row) : table_row(table_, row));
+}
+
+void Reporter::add_json_member(std::string_view name, std::string_view json) {
+  if (!json_) return;
+  const std::scoped_lock lock(writing_);
+  const std::string opening = std::exchange(first_row_, false) ? json_opening() : "";
+  const std::string_view rows_end = std::exchange(json_rows_closed_, true) ? "" : "\n]";
+  json_->write(fmt::format("{}{},\n{}: {}", opening, rows_end, json_string(name), json), "}\n");
+}
+
+void Reporter::close() {
+  // A row on its way gets a moment to finish, but a pipe that nobody reads must not hold the process. The
+  // lock is kept, as the process is ending.
+  for (int attempt = 0; !writing_.try_lock(); ++attempt) {
+    if (attempt == 50) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  if (csv_) csv_->close();
+  if (json_) json_->close();
+}
+
+}  // namespace fabmark

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string_view>
+
+#include "bench/harness/options.hpp"
+#include "results/schema/output_file.hpp"
+#include "results/schema/table.hpp"
+#include "util/error.hpp"
+#include "util/watchdog.hpp"
+
+namespace fabmark {
+
+/// Where every program's results go. After each row, every file is valid and holds all rows so far.
+class Reporter {
+ public:
+  /// Opens the outputs, so that a bad one is found before measuring, but changes none before the first row.
+  Reporter(const OutputOptions& options, Watchdog& watchdog);
+
+  /// Call once, before the first row. With an empty table, people are shown no rows.
+  void begin(Launch launch, Table table);
+
+  /// A line for people: "# text" in the table, or on standard error when a machine reads standard output.
+  void remark(std::string_view text);
+
+  /// Whole lines for people, as they are, to the same place as a remark.
+  void show_text(std::string_view lines);
+  /// Whether people are reading the table, and so want its legend.
+  bool shows_table() const { return screen_ && !options_.yaml; }
+
+  /// Stamps the row with the launch and writes it everywhere.
+  void show_perf(Result row);
+
+  /// Adds a top-level member to the JSON, after the last row. `json` is the value's JSON text.
+  void add_json_member(std::string_view name, std::string_view json);
+
+  /// `check_failed` once a row has had wrong data.
+  ExitStatus status() const { return wrong_ ? ExitStatus::check_failed : ExitStatus::success; }
+
+ private:
+  void close();
+
+  OutputOptions options_;
+  std::optional<OutputFile> csv_;
+  std::optional<OutputFile> json_;
+  std::optional<OutputFile> screen_;
+  bool csv_has_header_ = false;
+  bool first_row_ = true;
+  bool json_rows_closed_ = false;
+  bool wrong_ = false;
+  Launch launch_;
+  Table table_;
+  std::mutex writing_;
+  Watchdog::Hook on_end_;
+};
+
+}  // namespace fabmark

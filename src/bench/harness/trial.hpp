@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "bench/harness/histogram.hpp"
+#include "results/schema/result.hpp"
+#include "util/clock.hpp"
+
+namespace fabmark {
+
+enum class Phase { warm_up, timing, checking };
+
+/// A run of iterations that starts and ends with nothing in flight.
+struct Batch {
+  Phase phase;
+  std::uint64_t iterations;
+  bool verify;
+};
+
+/// What batches came to. Ranks that run the harness together must all report the same `wall`, since the size
+/// of the next batch follows from it.
+struct Tally {
+  std::uint64_t iterations = 0;
+  std::uint64_t transfers = 0;  ///< delivered operations, over which the mean is taken
+  std::uint64_t bytes = 0;      ///< delivered payload
+  std::uint64_t wrong = 0;
+  std::uint64_t lost = 0;
+  std::uint64_t early_markers = 0;
+  std::uint64_t network_bytes = 0;  ///< that crossed between nodes
+  Duration skew{};                  ///< from the first rank's start to the last one's, summed
+  Duration elapsed{};               ///< inside the clock
+  Duration wall{};                  ///< with the preparing and checking around it
+
+  Tally& operator+=(const Tally& more);
+};
+
+/// One thing to measure at one size. It knows how to run and check; the harness decides how often.
+class Trial {
+ public:
+  /// Limits on the batches that the harness chooses. -I and -w are met exactly all the same.
+  struct Limits {
+    std::uint64_t unit = 1;  ///< batches are multiples of this, such as a window
+    std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
+  };
+
+  virtual ~Trial() = default;
+
+  virtual Limits limits() const { return {}; }
+
+  /// Runs the batch and adds a sample for each iteration, or each window, to `samples`.
+  virtual Tally run(const Batch& batch, Histogram& samples) = 0;
+
+  /// Says in `row`, which already holds the figures of `tally`, what was measured.
+  virtual void describe(const Tally& tally, Result& row) const = 0;
+};
+
+}  // namespace fabmark

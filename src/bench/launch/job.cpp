@@ -1,0 +1,203 @@
+#include "bench/launch/job.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <set>
+#include <thread>
+
+#include "bench/harness/launch.hpp"
+#include "bench/launch/launcher.hpp"
+#include "bootstrap/heartbeat.hpp"
+#include "bootstrap/heartbeat_sockets.hpp"
+#include "cli/main.hpp"
+#include "coll/plan_state.hpp"
+#include "transport/shm_files.hpp"
+
+namespace fabmark {
+namespace {
+
+constexpr std::string_view crowded = "more ranks than cores: timings are not meaningful";
+
+/// Every row repeats these lists, so a large job's are cut short.
+std::string listed(const std::vector<std::string>& items, bool distinct) {
+  constexpr std::size_t most = 64;
+  std::set<std::string_view> seen;
+  std::string text;
+  std::size_t count = 0;
+  for (const std::string& item : items) {
+    if (item.empty() || (distinct && !seen.insert(item).second)) continue;
+    if (++count <= most) append_word(text, item);
+  }
+  return count > most ? fmt::format("{} and {} more", text, count - most) : text;
+}
+
+std::string mpi_library() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  MPI_Get_library_version(text.data(), &length);
+  std::string version(text.data());
+  version = version.substr(0, version.find_first_of(",\n"));
+  std::replace(version.begin(), version.end(), '\t', ' ');
+  return version;
+}
+
+/// Rank 0 alone prints the help. The others hold a mistake back, since rank 0 most likely has it too.
+bool parse_on_every_rank(CommandLine& command_line) {
+  try {
+    command_line.parse();
+    return true;
+  } catch (const HelpRequest&) {
+    if (launcher_rank() == 0) throw;
+    return false;
+  } catch (const UsageError&) {
+    if (launcher_rank() != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+    throw;
+  }
+}
+
+ExitStatus run_watched(Job& job, Watchdog& watchdog, Duration timeout,
+                       const std::function<void(Job&)>& body) {
+  Team& team = job.team();
+  std::optional<std::vector<Socket>> sockets = connect_to_rank_0(team);
+  if (!sockets && job.rank() == 0)
+    tell_user("not all ranks reach rank 0 by TCP, so a frozen rank cannot be named");
+  Liveness liveness(team, watchdog, timeout, std::move(sockets).value_or(std::vector<Socket>()));
+  // A rank that waits for a slow link between two others sees nothing move. Only the whole job can tell.
+  team.patience().timeout = std::chrono::years(10);
+  try {
+    job.open_outputs();
+    body(job);
+    job.set_phase("shut-down");
+    const ExitStatus status = job.status();
+    liveness.allow_leaving();
+    team.barrier();
+    team.patience().timeout = timeout;
+    return status;
+  } catch (const std::exception& error) {
+    liveness.fail(error);
+  }
+}
+
+}  // namespace
+
+void add_options(CommandLine& command_line, JobOptions& options) {
+  add_options(command_line, options.fabric);
+  command_line.value(
+      "--topology", "2+1,1", "Treat the ranks as nodes (commas) of sockets (plus signs) of these sizes",
+      [&options](std::string_view given) { options.topology = schedule::Shape::parse(given).text(); });
+  add_parallel_copy_option(command_line, options.parallel_copy_bytes);
+  add_options(command_line, options.output);
+}
+
+void add_options(CommandLine& command_line, std::vector<Backend>& backends) {
+  backends = {Backend::hybrid, Backend::fabric, Backend::mpi};
+  command_line.value("--backend", "hybrid,fabric,mpi", "Back ends to run side by side (default: all)",
+                     [&backends](std::string_view given) {
+                       if (given == "all") return;
+                       backends.clear();
+                       for (const std::string_view name : split(given, ',')) {
+                         const auto backend = parse_name<Backend>(name);
+                         if (std::find(backends.begin(), backends.end(), backend) == backends.end())
+                           backends.push_back(backend);
+                       }
+                     });
+}
+
+Job::Job(const CommandLine& command_line, const JobOptions& options, Watchdog& watchdog)
+    : command_line_(command_line),
+      options_(options),
+      watchdog_(watchdog),
+      communicator_(detail::Internals::communicator_over(std::make_shared<detail::Context>(
+          MPI_COMM_WORLD,
+          CommunicatorOptions{.provider = options.fabric.provider,
+                              .fabric = options.fabric.fabric,
+                              .domain = options.fabric.domain,
+                              .timeout = std::max<Duration>(options.fabric.timeout, std::chrono::seconds(3)),
+                              .topology = options.topology,
+                              .parallel_copy_bytes = options.parallel_copy_bytes},
+          options.routing))) {}
+
+detail::Context& Job::context() const { return detail::Internals::context(communicator_); }
+
+void Job::open_outputs() {
+  team().together([this] {
+    if (rank() == 0) reporter_.emplace(options_.output, watchdog_);
+  });
+}
+
+void Job::begin(Table table) {
+  const Network* network = context().network_if_open();
+  Launch launch = describe_launch(command_line_);
+  launch.hosts = listed(team().allgather(launch.hosts), true);
+  launch.binding = listed(team().allgather(launch.binding), false);
+  launch.addresses = listed(team().allgather(network != nullptr ? network->provider().address() : ""), true);
+  const DeviceHeap* heap = context().device_heap();
+  const std::string devices = heap != nullptr ? listed(team().allgather(label_of(heap->device())), true) : "";
+  append_item(launch.cpu, "; ", devices);
+  launch.libfabric_version = libfabric_version();
+  launch.mpi_version = mpi_library();
+  if (!reporter_) return;
+
+  const int nodes = context().shape().nodes();
+  remark(fmt::format("{} rank{} on {} node{} ({}); libfabric {}; {}", size(), size() == 1 ? "" : "s", nodes,
+                     nodes == 1 ? "" : "s", launch.hosts, launch.libfabric_version, launch.mpi_version));
+  if (network != nullptr) {
+    remark(fmt::format("provider {} on {}{}{}", network->provider().name(), network->provider().domain(),
+                       launch.addresses.empty() ? "" : ": ", launch.addresses));
+  }
+  if (heap != nullptr) remark("buffers on " + devices);
+  if (context().oversubscribed()) remark(crowded);
+  reporter_->begin(std::move(launch), std::move(table));
+}
+
+void Job::remark(std::string_view text) {
+  if (reporter_) reporter_->remark(text);
+}
+
+void Job::show_perf(Result row) {
+  if (!reporter_) return;
+  row.ranks = row.ranks.value_or(size());
+  row.nodes = row.nodes.value_or(context().shape().nodes());
+  if (context().oversubscribed()) add_note(row.note, crowded);
+  reporter_->show_perf(std::move(row));
+}
+
+ExitStatus Job::status() {
+  const bool passed = !check_failed_ && (!reporter_ || reporter_->status() == ExitStatus::success);
+  return team().all(passed) ? ExitStatus::success : ExitStatus::check_failed;
+}
+
+void Job::describe(const Plan& plan, Backend backend, Result& row) const {
+  const std::optional<Pipeline>& pipeline = detail::Internals::state(plan).pipeline();
+  row.backend = name_of(backend);
+  row.algorithm = pipeline ? name_of(plan.algorithm()) : "native";
+  if (pipeline && pipeline->uses_network) row.provider = context().network_if_open()->provider().name();
+}
+
+ExitStatus run_job(CommandLine& command_line, const JobOptions& options,
+                   const std::function<void(Job&)>& body) {
+  if (!parse_on_every_rank(command_line)) return ExitStatus::success;
+  Watchdog watchdog;
+  // For a job that ends before its endpoints have met.
+  const Watchdog::Hook tidy = watchdog.on_end([] { remove_shm_files_of(getpid()); });
+  start_mpi(watchdog, options.fabric.timeout);
+
+  std::optional<Job> job;
+  try {
+    job.emplace(command_line, options, watchdog);
+  } catch (const UsageError&) {
+    // All ranks have this one.
+    end_mpi(watchdog, options.fabric.timeout);
+    if (launcher_rank() == 0) throw;
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    return ExitStatus::bad_usage;
+  }
+  const ExitStatus status = run_watched(*job, watchdog, options.fabric.timeout, body);
+  job.reset();
+  end_mpi(watchdog, options.fabric.timeout);
+  return status;
+}
+
+}  // namespace fabmark

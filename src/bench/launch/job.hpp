@@ -1,0 +1,81 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/harness/options.hpp"
+#include "bench/harness/reporter.hpp"
+#include "coll/runtime/context.hpp"
+#include "fabmark/communicator.hpp"
+
+namespace fabmark {
+
+/// The options of every program that runs under mpirun.
+struct JobOptions {
+  FabricOptions fabric;
+  OutputOptions output;
+  std::string topology;
+  std::optional<std::size_t> parallel_copy_bytes;
+  Routing routing = Routing::any;
+};
+
+void add_options(CommandLine& command_line, JobOptions& options);
+
+/// --backend, whose default is all three.
+void add_options(CommandLine& command_line, std::vector<Backend>& backends);
+
+/// One rank of a running program. Rank 0 reports; on the others, reporting does nothing.
+class Job {
+ public:
+  Job(const CommandLine& command_line, const JobOptions& options, Watchdog& watchdog);
+
+  Communicator& communicator() { return communicator_; }
+  detail::Context& context() const;
+  Team& team() const { return context().team(); }
+  Watchdog& watchdog() const { return watchdog_; }
+  int rank() const { return communicator_.rank(); }
+  int size() const { return communicator_.size(); }
+
+  /// Names the phase in the message of any failure: "timing 4k".
+  void set_phase(std::string phase) { watchdog_.set_phase(std::move(phase)); }
+
+  /// Opens the outputs on rank 0, all ranks together.
+  void open_outputs();
+
+  /// All ranks together, before the first row and best after the first plans, whose provider it then names.
+  void begin(Table table);
+
+  void remark(std::string_view text);
+
+  /// Adds the numbers of ranks and nodes to the row, and a note if ranks outnumber cores.
+  void show_perf(Result row);
+
+  /// Null except on rank 0.
+  Reporter* reporter() { return reporter_ ? &*reporter_ : nullptr; }
+
+  /// Makes the job exit with status 1, as a row with wrong data does by itself.
+  void fail_check() { check_failed_ = true; }
+
+  /// All ranks together.
+  ExitStatus status();
+
+  /// Says in `row` which back end, algorithm and provider a plan uses.
+  void describe(const Plan& plan, Backend backend, Result& row) const;
+
+ private:
+  const CommandLine& command_line_;
+  const JobOptions& options_;
+  Watchdog& watchdog_;
+  Communicator communicator_;
+  std::optional<Reporter> reporter_;
+  bool check_failed_ = false;
+};
+
+/// Parses the command line, starts MPI and runs `body` on every rank. If it throws on any rank, or a rank
+/// dies or freezes, or all wait and nothing moves for --timeout, every rank exits and one message says why.
+ExitStatus run_job(CommandLine& command_line, const JobOptions& options,
+                   const std::function<void(Job&)>& body);
+
+}  // namespace fabmark

@@ -1,0 +1,96 @@
+#include "bench/links/links.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "bench/links/surveyor.hpp"
+#include "coll/runtime/interfaces.hpp"
+
+namespace fabmark {
+namespace {
+
+/// The first rank of each node; or every rank, so that the program can be tried on one machine.
+std::vector<int> measuring_ranks(const schedule::Shape& shape) {
+  std::vector<int> ranks(static_cast<std::size_t>(shape.nodes() > 1 ? shape.nodes() : shape.ranks()));
+  for (int i = 0; i < std::ssize(ranks); ++i) ranks[i] = shape.nodes() > 1 ? shape.node(i).front() : i;
+  if (ranks.size() < 2) fail<UsageError>("links need at least two ranks; start one on each node");
+  return ranks;
+}
+
+/// Host names, with the rank added where a host stands for several nodes.
+std::vector<std::string> node_names(const Team& team, const std::vector<int>& ranks) {
+  std::map<std::string, int> uses;
+  for (const int rank : ranks) ++uses[team.host(rank)];
+  std::vector<std::string> names;
+  names.reserve(ranks.size());
+  for (const int rank : ranks) {
+    names.push_back(uses[team.host(rank)] > 1 ? fmt::format("{}/{}", team.host(rank), rank)
+                                              : team.host(rank));
+  }
+  return names;
+}
+
+Provider first_interface(Team& team, const FabricOptions& wanted, bool shared_memory) {
+  Interfaces interfaces(team, {.provider = wanted.provider, .fabric = wanted.fabric, .domain = wanted.domain},
+                        shared_memory);
+  const Provider* provider = interfaces.next();
+  if (provider == nullptr) fail<UsageError>("no provider is on all nodes; fabmark-info lists what each has");
+  return *provider;
+}
+
+std::uint64_t message_bytes(const SweepOptions& sweep, const Provider& provider) {
+  const std::uint64_t bytes = *std::max_element(sweep.sizes.begin(), sweep.sizes.end());
+  if (sweep.effort.interval)
+    fail<UsageError>("--interval: to watch one link over time, use fabmark-bandwidth");
+  if (bytes == 0 || bytes > provider.limits().message) {
+    fail<UsageError>("-S: give a size from 1 to {} bytes, the limit of {}", provider.limits().message,
+                     provider.name());
+  }
+  require_memory(bytes, "the message");
+  return bytes;
+}
+
+}  // namespace
+
+void add_options(CommandLine& command_line, LinksOptions& options) {
+  command_line.section("Links");
+  command_line.flag("--one-at-a-time", options.one_at_a_time,
+                    "Measure one pair at a time, not all of a round together");
+  command_line.whole("--sample", options.sample, 1, 1'000'000,
+                     "Give each node only this many partners, drawn at random");
+  command_line.real("--threshold", options.threshold_percent, 0, 100,
+                    fmt::format("A link is slow this many percent below a good one (default {:g}, or {:g} "
+                                "if ranks outnumber cores)",
+                                usual_threshold_percent, crowded_threshold_percent));
+  command_line.real("--latency-factor", options.latency_factor, 1, 1e9,
+                    fmt::format("A link is also slow at this many times a good one's latency (default {})",
+                                options.latency_factor));
+  command_line.real("--expect", options.expected_mb_per_s, 0.001, 1e9,
+                    "The MB/sec of a good link (default: what the best quarter reach)");
+  add_options(command_line, options.sweep, "256K");
+  add_options(command_line, options.job);
+}
+
+void survey_links(Job& job, const LinksOptions& options) {
+  Team& team = job.team();
+  const FabricOptions& fabric = options.job.fabric;
+  const std::vector<int> ranks = measuring_ranks(job.context().shape());
+  // Shared memory is no link, and is taken only if asked for by name.
+  const bool shared_memory = job.context().shape().nodes() == 1 && !fabric.provider.empty();
+  const Provider provider = first_interface(team, fabric, shared_memory);
+  const std::uint64_t bytes = message_bytes(options.sweep, provider);
+
+  job.begin({});
+  job.remark(fmt::format("provider {} on {}", provider.name(), provider.domain()));
+  job.remark(fmt::format(
+      "MB/sec is a stream of {} messages from row to column, in 10^6 bytes; usec is half a round trip",
+      format_bytes(bytes)));
+  Crew crew(team, ranks, provider,
+            {bytes, options.sweep.effort, fabric.timeout, job.context().oversubscribed()});
+  job.set_phase("measuring");
+  if (job.rank() != 0) return crew.serve();
+  lead_survey(job, options, crew, node_names(team, ranks), {.provider = provider.name(), .bytes = bytes});
+  crew.dismiss();
+}
+
+}  // namespace fabmark

@@ -1,0 +1,35 @@
+#include "bench/links/survey.hpp"
+
+namespace fabmark {
+namespace {
+
+/// Where so few round trips were made that they have no median, their mean stands in.
+double latency_of(const Figures& figures) { return figures.p50_us.value_or(figures.mean_us.value_or(0)); }
+
+void keep_better(Figures& kept, const Figures& fresh, bool fresh_is_better) {
+  const std::uint64_t wrong = kept.wrong.value_or(0) + fresh.wrong.value_or(0);
+  if (fresh_is_better) kept = fresh;
+  kept.wrong = wrong;
+}
+
+}  // namespace
+
+void Survey::add(const Sounding& sounding, bool alone) {
+  Sounding& best = best_[sounding.ends];
+  if (!best.figures) {
+    best = sounding;
+  } else if (const auto& fresh = sounding.figures) {
+    LinkFigures& kept = *best.figures;
+    keep_better(kept.latency, fresh->latency, latency_of(fresh->latency) < latency_of(kept.latency));
+    keep_better(kept.bandwidth, fresh->bandwidth, fresh->bandwidth.mb_per_s > kept.bandwidth.mb_per_s);
+  }
+
+  LinkState& link = matrix_[sounding.ends];
+  link.tries_alone += alone ? 1 : 0;
+  link.unreachable = !best.figures;
+  if (link.unreachable) return;
+  link.latency_us = latency_of(best.figures->latency);
+  link.mb_per_s = best.figures->bandwidth.mb_per_s;
+}
+
+}  // namespace fabmark

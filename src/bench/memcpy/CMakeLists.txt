@@ -1,0 +1,3 @@
+fabmark_component(memcpy
+  SOURCES copy_trial.cpp device_sweep.cpp device_trial.cpp
+  USES fabmark_device fabmark_harness fabmark_cpu)

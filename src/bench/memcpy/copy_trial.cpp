@@ -1,0 +1,150 @@
+#include "bench/memcpy/copy_trial.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "compute/cpu/copy.hpp"
+#include "compute/elements.hpp"
+#include "util/units.hpp"
+
+namespace fabmark {
+namespace {
+
+/// Prime, so that data in the wrong place shows; small, so that every sum is exact in every type.
+constexpr std::size_t period = 127;
+
+double left_value(std::size_t index, std::size_t salt) {
+  return static_cast<double>((index + salt) % period);
+}
+double right_value(std::size_t index) { return static_cast<double>(index % period * 5 % period); }
+
+/// Writes one period of elements, and then doubles it until `bytes` is full.
+template <class Value>
+void fill_periodic(std::span<std::byte> bytes, DataType type, Value value) {
+  std::array<std::byte, period * sizeof(double)> first{};
+  for (std::size_t i = 0; i < period; ++i) store_element(type, first.data(), i, value(i));
+  std::size_t done = std::min(period * size_of(type), bytes.size());
+  std::memcpy(bytes.data(), first.data(), done);
+  for (; done < bytes.size(); done *= 2) {
+    std::memcpy(bytes.data() + done, bytes.data(), std::min(done, bytes.size() - done));
+  }
+}
+
+}  // namespace
+
+CopyArrays::CopyArrays(std::span<const CopyTask> tasks, std::size_t source_bytes) {
+  std::size_t target_bytes = source_bytes;
+  for (const CopyTask& task : tasks) {
+    target_bytes = std::max(target_bytes, source_bytes / size_of(task.from) * size_of(task.to));
+  }
+  require_memory(2 * source_bytes + target_bytes, "two sources and a target");
+  left = Pages(source_bytes);
+  right = Pages(source_bytes);
+  target = Pages(target_bytes);
+}
+
+CopyTrial::CopyTrial(const CopyTask& task, std::size_t bytes, CopyArrays& arrays)
+    : task_(task),
+      kernel_(task.variant == CopyVariant::add ? Kernel::add(task.from, task.to)
+                                               : Kernel::cast(task.from, task.to)),
+      bytes_(bytes),
+      count_(bytes / size_of(task.from)),
+      left_(arrays.left.bytes().first(copies_bytes() ? bytes : count_ * size_of(task.from))),
+      right_(arrays.right.bytes().first(task.variant == CopyVariant::add ? left_.size() : 0)),
+      target_(arrays.target.bytes().first(copies_bytes() ? bytes : count_ * size_of(task.to))) {}
+
+Tally CopyTrial::run(const Batch& batch, Histogram& samples) {
+  // Reading the clock takes as long as copying a few KiB, so small copies are timed in groups.
+  const std::uint64_t group = batch.verify || bytes_ > 32 * KiB ? 1 : 256 * KiB / std::max(bytes_, KiB);
+  const auto start = Clock::now();
+  Tally tally{.iterations = batch.iterations,
+              .transfers = batch.iterations,
+              .bytes = batch.iterations * left_.size()};
+  for (std::uint64_t done = 0; done < batch.iterations; done += group) {
+    if (done == 0 || batch.verify) fill();
+    if (batch.verify) std::memset(target_.data(), 0xFF, target_.size());
+    take_into_own_cache();
+    const std::uint64_t calls = std::min(group, batch.iterations - done);
+    const Duration elapsed = time(calls);
+    samples.add(elapsed, calls);
+    tally.elapsed += elapsed;
+    if (batch.verify) tally.wrong += count_wrong();
+  }
+  tally.wall = Clock::now() - start;
+  return tally;
+}
+
+void CopyTrial::fill() {
+  ++fills_;
+  fill_periodic(left_, task_.from, [this](std::size_t i) { return left_value(i, fills_); });
+  fill_periodic(right_, task_.from, right_value);
+}
+
+/// A real caller has just made the source and used the target. Left alone between iterations, each thread's
+/// share would stay in that thread's cache, and threads would seem to pay far too early.
+void CopyTrial::take_into_own_cache() {
+  for (const std::span<std::byte> bytes : {left_, right_, target_}) {
+    volatile std::byte* lines = bytes.data();
+    for (std::size_t i = 0; i < bytes.size(); i += cache_line) lines[i] = lines[i];
+  }
+}
+
+Duration CopyTrial::time(std::uint64_t calls) {
+  const auto repeat = [calls](auto call) {
+    const auto start = Clock::now();
+    for (std::uint64_t i = 0; i < calls; ++i) {
+      call();
+      asm volatile("" ::: "memory");  // keeps the compiler from merging the calls
+    }
+    return Clock::now() - start;
+  };
+  std::byte* const to = target_.data();
+  const std::byte* const from = left_.data();
+  const std::size_t bytes = bytes_;
+  const Threads threads = task_.threads;
+  if (task_.variant == CopyVariant::memcpy) return repeat([=] { std::memcpy(to, from, bytes); });
+  if (copies_bytes()) return repeat([=] { parallel_copy(to, from, bytes, threads); });
+  const Operands operands{from, right_.data(), {&to, 1}, count_, worth_streaming(target_.size())};
+  return repeat([&] { kernel_(operands, threads); });
+}
+
+std::uint64_t CopyTrial::count_wrong() const {
+  std::array<double, period> expected{};
+  for (std::size_t i = 0; i < period; ++i) {
+    expected[i] = left_value(i, fills_) + (right_.empty() ? 0 : right_value(i));
+  }
+  std::uint64_t wrong = 0;
+  for (std::size_t i = 0; i < count_; ++i) {
+    wrong += load_element(task_.to, target_.data(), i) != expected[i % period] ? 1 : 0;
+  }
+  const std::size_t whole = count_ * size_of(task_.from);
+  const bool tail_differs =
+      copies_bytes() && std::memcmp(target_.data() + whole, left_.data() + whole, bytes_ - whole) != 0;
+  return wrong + (tail_differs ? 1 : 0);
+}
+
+void CopyTrial::describe(const Tally& /*tally*/, Result& row) const {
+  row.benchmark = "copy";
+  row.variant = name_of(task_.variant);
+  if (!copies_bytes()) row.dtype = name_of(task_.from);
+  if (task_.to != task_.from) row.dtype += fmt::format("->{}", name_of(task_.to));
+  row.ranks = 1;
+  row.bytes = bytes_;
+  row.settings = fmt::format("threads={}", task_.threads.count);
+  if (row.mean_us > 0) {
+    row.bus_mb_per_s = static_cast<double>(left_.size() + right_.size() + target_.size()) / *row.mean_us;
+  }
+}
+
+std::string describe_crossover(const Speedups& of_threads) {
+  const auto last_loss = std::find_if(of_threads.rbegin(), of_threads.rend(),
+                                      [](const auto& point) { return point.second <= 1; });
+  const auto first_win = last_loss.base();
+  if (first_win == of_threads.end()) return "no crossover: threads do not beat memcpy at the largest size";
+  const auto best = std::max_element(first_win, of_threads.end(),
+                                     [](const auto& a, const auto& b) { return a.second < b.second; });
+  return fmt::format("crossover: threads beat memcpy from {} on, and most at {}, by {:.2f}x",
+                     format_bytes(first_win->first), format_bytes(best->first), best->second);
+}
+
+}  // namespace fabmark

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "bench/harness/options.hpp"
+#include "bench/harness/reporter.hpp"
+#include "compute/device/device.hpp"
+
+namespace fabmark {
+
+/// fabmark-copy on a device: its own copy, these kernels, and copies to and from the host.
+ExitStatus measure_device(const DeviceOptions& options, const std::vector<Arithmetic>& kernels,
+                          const SweepOptions& sweep, Launch launch, Reporter& reporter, Watchdog& watchdog);
+
+}  // namespace fabmark

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <functional>
+
+#include "util/error.hpp"
+
+namespace fabmark {
+
+/// A forked process that runs one function. Neither it nor a shared-memory file of its own outlives this
+/// object. Make it while no other thread runs, not even a watchdog: a lock that one holds would stay held in
+/// the copy for ever.
+class Child {
+ public:
+  explicit Child(const std::function<ExitStatus()>& body);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() { stop(); }
+
+  /// Its exit status, as a shell gives it.
+  int wait() const;
+
+  /// Kills it unless it has ended. For any thread.
+  void stop();
+
+ private:
+  std::atomic<pid_t> pid_;
+};
+
+}  // namespace fabmark

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+
+#include "compute/device/host_view.hpp"
+
+namespace fabmark {
+
+/// The sizes of one side's two buffers.
+struct Areas {
+  std::uint64_t outgoing = 0;
+  std::uint64_t incoming = 0;
+};
+
+/// One side's memory. No part is empty, since signals need a registered address too.
+struct Buffers {
+  struct Direction {
+    Allocation payloads;
+    Allocation
+        wire;  ///< what the endpoint is given: the same, or the pinned ring that they are staged through
+  };
+
+  static Buffers on_host(const Areas& areas);
+  static Buffers on_device(const Areas& areas, Device& device, bool staged, std::uint64_t largest,
+                           Duration timeout);
+
+  Direction outgoing;
+  Direction incoming;
+  HostView view;
+};
+
+}  // namespace fabmark

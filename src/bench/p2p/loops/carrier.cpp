@@ -1,0 +1,152 @@
+#include "bench/p2p/loops/carrier.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "bench/p2p/loops/payload.hpp"
+#include "bench/p2p/loops/staged.hpp"
+
+namespace fabmark {
+namespace {
+
+class Messages : public Carrier {
+ public:
+  using Carrier::Carrier;
+
+  void send(const Round& round, std::uint64_t count) override {
+    for (std::uint64_t i = 0; i < count; ++i) link_.send(link_.outgoing(round.slot(i), round.point.bytes));
+  }
+  void expect(const Round& round, std::uint64_t count) override {
+    for (std::uint64_t i = 0; i < count; ++i) link_.receive(link_.incoming(round.slot(i), round.point.bytes));
+  }
+  void await(const Round& /*round*/, std::uint64_t count) override { link_.await_receives(count); }
+};
+
+/// A write's completion does not mean that it has landed. A signal behind the writes does, if the provider
+/// keeps that order or each write has confirmed its delivery.
+class Writes : public Carrier {
+ public:
+  explicit Writes(Link& link)
+      : Carrier(link),
+        ordered_(link.endpoint().provider().orders_writes()),
+        // shm promises the order, but copies a long write in steps that a signal can overtake.
+        must_wait_(!ordered_ || link.endpoint().provider().is_shared_memory()) {}
+
+  void send(const Round& round, std::uint64_t count) override {
+    for (std::uint64_t i = 0; i < count; ++i)
+      link_.write(round.slot(i), round.point.bytes, {.delivered = !ordered_});
+    if (must_wait_) link_.await_transmits();
+    link_.signal();
+  }
+  void expect(const Round& /*round*/, std::uint64_t /*count*/) override { link_.expect_signal(); }
+  void await(const Round& /*round*/, std::uint64_t /*count*/) override { link_.await_receives(1); }
+
+ private:
+  bool ordered_;
+  bool must_wait_;
+};
+
+/// Each write carries its number to the target's completion queue.
+class WritesWithData : public Carrier {
+ public:
+  explicit WritesWithData(Link& link)
+      : Carrier(link),
+        counts_(link.endpoint().counts()),
+        takes_receive_(link.endpoint().provider().remote_data_takes_receive()) {}
+
+  void send(const Round& round, std::uint64_t count) override {
+    for (std::uint64_t i = 0; i < count; ++i)
+      link_.write(round.slot(i), round.point.bytes, {.data = ++sent_});
+  }
+  void expect(const Round& /*round*/, std::uint64_t count) override {
+    for (std::uint64_t i = 0; takes_receive_ && i < count; ++i) link_.expect_signal();
+  }
+  void await(const Round& /*round*/, std::uint64_t count) override {
+    if (takes_receive_) link_.await_receives(count);
+    for (std::uint64_t i = 0; i < count; ++i) expected_sum_ += static_cast<std::uint32_t>(++expected_);
+    link_.let_gather(counts_.remote_writes, expected_);
+    link_.until([&] { return counts_.remote_writes >= expected_; }, Link::Awaiting::receives);
+  }
+  bool report(Tally& tally) override {
+    if (std::exchange(expected_sum_, counts_.remote_data_sum) != counts_.remote_data_sum) ++tally.wrong;
+    return false;
+  }
+
+ private:
+  const Endpoint::Counts& counts_;
+  bool takes_receive_;
+  std::uint32_t sent_ = 0;
+  std::uint64_t expected_ = 0;
+  std::uint32_t expected_sum_ = 0;
+};
+
+/// The target watches the last byte of each slot for a marker that changes with every turn.
+class PolledWrites : public Carrier {
+ public:
+  using Carrier::Carrier;
+
+  void prepare(const Round& round) override {
+    for (std::uint64_t slot = 0; slot < round.group; ++slot) {
+      link_.incoming(slot, round.point.bytes).back() = marker(turns_received_);
+    }
+  }
+  void send(const Round& round, std::uint64_t count) override {
+    link_.await_transmits();  // the provider owns the previous marker until then
+    ++turns_sent_;
+    for (std::uint64_t slot = 0; slot < count; ++slot) {
+      link_.outgoing(slot, round.point.bytes).back() = marker(turns_sent_);
+      link_.write(slot, round.point.bytes);
+    }
+  }
+  void expect(const Round& /*round*/, std::uint64_t /*count*/) override {}
+  void await(const Round& round, std::uint64_t count) override {
+    const std::byte expected = marker(++turns_received_);
+    for (std::uint64_t slot = 0; slot < count; ++slot) {
+      const Link::Bytes arriving = link_.incoming(slot, round.point.bytes);
+      const std::atomic_ref last(arriving.back());
+      link_.until([&] { return last.load(std::memory_order_acquire) == expected; });
+      if (round.verify)
+        await_body({other(link_.side()), round.serial, slot}, arriving.first(arriving.size() - 1));
+    }
+  }
+  bool report(Tally& tally) override {
+    tally += std::exchange(found_, {});
+    return true;
+  }
+
+ private:
+  static std::byte marker(std::uint64_t turn) { return static_cast<std::byte>(turn); }
+
+  /// Bytes that are still not right long after their marker are wrong, not late.
+  void await_body(const Payload& payload, Link::ConstBytes body) {
+    std::uint64_t wrong = payload.count_wrong(body);
+    if (wrong == 0) return;
+    const Clock::time_point end =
+        Clock::now() + std::min<Duration>(link_.timeout() / 4, std::chrono::seconds(1));
+    link_.until([&] {
+      const bool late = Clock::now() > end;
+      wrong = payload.count_wrong(body);
+      return wrong == 0 || late;
+    });
+    found_.wrong += wrong;
+    found_.early_markers += wrong == 0 ? 1 : 0;
+  }
+
+  std::uint64_t turns_sent_ = 0;
+  std::uint64_t turns_received_ = 0;
+  Tally found_;
+};
+
+}  // namespace
+
+std::unique_ptr<Carrier> make_carrier(Link& link) {
+  const RunPlan& plan = link.plan();
+  if (link.is_staged()) return make_staged_carrier(link);
+  if (plan.pattern == Pattern::poll) return std::make_unique<PolledWrites>(link);
+  if (plan.is_rma(RmaOp::write)) return std::make_unique<Writes>(link);
+  if (plan.is_rma(RmaOp::writedata)) return std::make_unique<WritesWithData>(link);
+  return std::make_unique<Messages>(link);
+}
+
+}  // namespace fabmark

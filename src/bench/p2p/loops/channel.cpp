@@ -1,0 +1,204 @@
+#include "bench/p2p/loops/channel.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "compute/device/staging.hpp"
+#include "util/units.hpp"
+
+namespace fabmark {
+namespace {
+
+constexpr Tag link_tag = 1;
+
+/// Receives for signals, which may be posted beside a group's.
+constexpr std::uint64_t signal_receives = 2;
+
+std::uint64_t depth_of(const RunPlan& plan) {
+  return std::max(2 * plan.group(), plan.memory == Memory::host ? 0 : Staging::most_tiles) + signal_receives;
+}
+
+/// A window must fit the queues at once, or it would not be the window that was asked for.
+const Provider& require_fit(const Provider& provider, const RunPlan& plan) {
+  const ProviderLimits limits = provider.limits();
+  const std::uint64_t receives = limits.receive_queue - (plan.one_sided() ? 0 : signal_receives);
+  if (const std::uint64_t most = std::min(limits.transmit_queue, receives); plan.group() > most) {
+    fail<UsageError>("{}: the queues of {} hold at most {}", plan.takes_turns() ? "--burst" : "-W",
+                     provider.name(), most);
+  }
+  if (plan.inject > limits.inject) {
+    fail<UsageError>("-j: {} injects at most {} bytes", provider.name(), limits.inject);
+  }
+  return provider;
+}
+
+std::optional<std::uint64_t> inject_limit_of(const Provider& provider, const RunPlan& plan) {
+  // An inject has no completion, so it cannot confirm delivery.
+  if (provider.requirement().delivery_complete || plan.one_sided() || plan.inject == 0U) return std::nullopt;
+  if (plan.memory != Memory::host) return std::nullopt;
+  return plan.inject.value_or(provider.limits().inject);
+}
+
+}  // namespace
+
+Link::Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& pulse, Device* device)
+    : plan_(plan),
+      side_(side),
+      pulse_(pulse),
+      device_(device),
+      inject_limit_(inject_limit_of(provider, plan)),
+      polls_delay_sender_(provider.is_shared_memory() && !plan.takes_turns()),
+      transmits_(std::bit_floor(std::min(std::bit_ceil(depth_of(plan)), provider.limits().transmit_queue))),
+      receives_(std::bit_ceil(depth_of(plan))),
+      endpoint_(require_fit(provider, plan), {.depth = receives_.size(),
+                                              .counters = plan.completion == Completion::counter,
+                                              .blocking = plan.wait == Wait::sread,
+                                              .exact_lengths = plan.endpoint != EndpointType::dgram,
+                                              .listen = side == Side::server}) {}
+
+void Link::connect(std::string_view address, const std::string& label, const Areas& areas, Duration timeout) {
+  timeout_ = timeout;
+  peer_ = endpoint_.add_peer(address, label);
+  buffers_ = device_ == nullptr ? Buffers::on_host(areas)
+                                : Buffers::on_device(areas, *device_, is_staged(), plan_.largest, timeout);
+  for (Deadline deadline(timeout, true); !endpoint_.connected();) {
+    if (pulse_.peer_gone || deadline.idle()) give_up();
+  }
+  const bool reads = plan_.is_rma(RmaOp::read);
+  const bool changes = !reads && (plan_.benchmark == Benchmark::rma || plan_.benchmark == Benchmark::atomic);
+  std::optional<int> ordinal;
+  if (device_ != nullptr && !is_staged()) ordinal = device_->identity().ordinal;
+  const auto region_of = [&](const Buffers::Direction& area, bool remote) {
+    return endpoint_.register_memory(area.wire.bytes(), remote ? Access::remote : Access::local, ordinal);
+  };
+  outgoing_region_ = region_of(buffers_.outgoing, reads);
+  incoming_region_ = region_of(buffers_.incoming, changes);
+}
+
+std::size_t Link::most_in_flight() const {
+  return std::min(transmits_.size(), endpoint_.limits().receive_queue - signal_receives);
+}
+
+RemoteMemory Link::exposed() const {
+  const Region& region = plan_.is_rma(RmaOp::read) ? outgoing_region_ : incoming_region_;
+  return {any_peer, region.remote_address(), region.key()};
+}
+
+std::uint64_t Link::stride(std::uint64_t bytes, std::uint64_t prefix) {
+  return round_up(std::max<std::uint64_t>(bytes + prefix, 1), cache_line);
+}
+
+template <class Post>
+void Link::post(const Post& attempt) {
+  until([&] {
+    beat();
+    const bool posted = attempt();
+    beat();
+    return posted;
+  });
+}
+
+Operation& Link::next_transmit() {
+  const std::uint64_t index = transmits_used_++ & (transmits_.size() - 1);
+  if (index == 0 && plan_.completion == Completion::counter) await_transmits();
+  Operation& op = transmits_[index];
+  until([&] { return op.done(); }, Awaiting::transmits);
+  return op;
+}
+
+void Link::send(ConstBytes data) {
+  if (injects(data.size())) {
+    return post([&] {
+      return plan_.tagged ? endpoint_.inject(data, peer_, link_tag) : endpoint_.inject(data, peer_);
+    });
+  }
+  Operation& op = next_transmit();
+  post([&] {
+    return plan_.tagged ? endpoint_.post_send(data, outgoing_region_, peer_, link_tag, op)
+                        : endpoint_.post_send(data, outgoing_region_, peer_, op);
+  });
+}
+
+void Link::signal() {
+  // Even an empty inject must point to host memory.
+  const ConstBytes nothing = std::as_bytes(std::span(&link_tag, 0));
+  post([&] {
+    return plan_.tagged ? endpoint_.inject(nothing, peer_, link_tag) : endpoint_.inject(nothing, peer_);
+  });
+}
+
+void Link::receive(Bytes room) {
+  Operation& op = receives_[endpoint_.counts().receives_posted & (receives_.size() - 1)];
+  post([&] {
+    return plan_.tagged ? endpoint_.post_receive(room, incoming_region_, peer_, link_tag, op)
+                        : endpoint_.post_receive(room, incoming_region_, peer_, op);
+  });
+}
+
+void Link::write(std::uint64_t slot, std::uint64_t bytes, const WriteOptions& options) {
+  const ConstBytes data = outgoing(slot, bytes);
+  const RemoteMemory target = remote_ + slot * stride(bytes, 0);
+  if (injects(bytes) && !options.delivered) {
+    return post([&] { return endpoint_.inject_write(data, target, options.data); });
+  }
+  Operation& op = next_transmit();
+  post([&] { return endpoint_.post_write(data, outgoing_region_, target, options, op); });
+}
+
+void Link::read(std::uint64_t slot, std::uint64_t bytes) {
+  const RemoteMemory source = remote_ + slot * stride(bytes, 0);
+  Operation& op = next_transmit();
+  post([&] { return endpoint_.post_read(incoming(slot, bytes), incoming_region_, source, op); });
+}
+
+void Link::atomic(AtomicKind kind, const AtomicBuffers& local, std::uint64_t slot, std::uint64_t bytes) {
+  const RemoteMemory target = remote_ + slot * stride(bytes, 0);
+  Operation& op = next_transmit();
+  post([&] { return endpoint_.post_atomic(kind, local, outgoing_region_, target, op); });
+}
+
+void Link::await_transmits() {
+  const Endpoint::Counts& counts = endpoint_.counts();
+  until([&] { return counts.transmits_done >= counts.transmits_posted; }, Awaiting::transmits);
+}
+
+// On shm each poll takes the queue's cache lines, and in 1.17 its lock, from the sender.
+void Link::let_gather(const std::uint64_t& arrived, std::uint64_t total) {
+  constexpr std::uint64_t nearly_all = 8;
+  constexpr std::chrono::microseconds pause(2);
+  if (!polls_delay_sender_) return;
+  until(
+      [&] {
+        if (arrived + nearly_all >= total) return true;
+        for (const Clock::time_point end = Clock::now() + pause; Clock::now() < end;) {
+        }
+        return false;
+      },
+      Awaiting::receives);
+}
+
+void Link::await_receives(std::uint64_t count) {
+  let_gather(endpoint_.counts().receives_done, receives_taken_ + count);
+  if (plan_.completion == Completion::counter) {
+    receives_taken_ += count;
+    return until([&] { return endpoint_.counts().receives_done >= receives_taken_; }, Awaiting::receives);
+  }
+  for (; count > 0; --count, ++receives_taken_) {
+    until([&op = next_receive()] { return op.done(); }, Awaiting::receives);
+  }
+}
+
+bool Link::poll(Awaiting awaiting) {
+  // Datagrams are lost in silence, so their waits must wake in time to ask.
+  const std::chrono::milliseconds nap(plan_.endpoint == EndpointType::dgram ? 1 : 20);
+  beat();
+  const bool finished = !sleeps(awaiting)                 ? endpoint_.progress()
+                        : awaiting == Awaiting::transmits ? endpoint_.wait_for_transmits(nap)
+                                                          : endpoint_.wait_for_receives(nap);
+  beat();
+  return finished;
+}
+
+void Link::give_up() const { fail<Silence>("was silent for {} s", in_seconds(timeout_)); }
+
+}  // namespace fabmark

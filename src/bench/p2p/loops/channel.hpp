@@ -1,0 +1,159 @@
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <string>
+#include <vector>
+
+#include "bench/p2p/loops/buffers.hpp"
+#include "bench/p2p/loops/config.hpp"
+#include "transport/endpoint.hpp"
+#include "util/deadline.hpp"
+#include "util/memory.hpp"
+
+namespace fabmark {
+
+/// What a link shares with a thread that watches over it.
+struct Pulse {
+  std::atomic<std::uint64_t> beats = 0;  ///< odd while a wait is inside libfabric
+  std::atomic<bool> peer_gone = false;   ///< set by the watcher
+};
+
+/// A wait ended without an answer.
+class Silence : public FabricError {
+ public:
+  using FabricError::FabricError;
+};
+
+/// One side of a two-host run: an endpoint with one peer, its buffers, and transfers that wait for room.
+/// Every wait keeps the provider running and ends at the timeout. Nothing allocates after connect().
+class Link {
+ public:
+  using Bytes = Endpoint::Bytes;
+  using ConstBytes = Endpoint::ConstBytes;
+
+  /// What a wait may sleep on under `-c sread`.
+  enum class Awaiting { room, transmits, receives };
+
+  /// Throws a UsageError if the plan is beyond the provider's limits. Payloads are on `device`, if given.
+  Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& pulse, Device* device = nullptr);
+
+  /// Lowers the plan's largest size. Call it before connect().
+  void limit_size(std::uint64_t bytes) { plan_.largest = std::min(plan_.largest, bytes); }
+
+  void connect(std::string_view address, const std::string& label, const Areas& areas, Duration timeout);
+
+  /// The area that the peer may reach, and the peer's.
+  RemoteMemory exposed() const;
+  void set_remote(std::uint64_t address, std::uint64_t key) { remote_ = {peer_, address, key}; }
+
+  Endpoint& endpoint() { return endpoint_; }
+  const Endpoint& endpoint() const { return endpoint_; }
+  const RunPlan& plan() const { return plan_; }
+  Side side() const { return side_; }
+  bool is_client() const { return side_ == Side::client; }
+  Duration timeout() const { return timeout_; }
+
+  Buffers& buffers() { return buffers_; }
+  Device* device() const { return device_; }
+
+  /// Whether payloads are on a device that the provider cannot reach.
+  bool is_staged() const { return device_ != nullptr && !endpoint_.provider().requirement().device_memory; }
+
+  /// The sends, and the receives, that may be outstanding beside signals.
+  std::size_t most_in_flight() const;
+
+  /// The longest payload that is injected, if any is.
+  std::optional<std::uint64_t> inject_limit() const { return inject_limit_; }
+
+  /// The areas, cut into slots for payloads of `bytes`.
+  static std::uint64_t stride(std::uint64_t bytes, std::uint64_t prefix);
+  Bytes outgoing(std::uint64_t slot, std::uint64_t bytes) const {
+    return slot_of(buffers_.outgoing, slot, bytes);
+  }
+  Bytes incoming(std::uint64_t slot, std::uint64_t bytes) const {
+    return slot_of(buffers_.incoming, slot, bytes);
+  }
+
+  void send(ConstBytes data);
+  void receive(Bytes room);
+
+  /// An empty message.
+  void signal();
+  void expect_signal() { receive(buffers_.incoming.wire.bytes().first(0)); }
+
+  /// Between the same slot on both sides.
+  void write(std::uint64_t slot, std::uint64_t bytes, const WriteOptions& options = {});
+  void read(std::uint64_t slot, std::uint64_t bytes);
+  void atomic(AtomicKind kind, const AtomicBuffers& local, std::uint64_t slot, std::uint64_t bytes);
+
+  /// Waits for all that have been posted.
+  void await_transmits();
+
+  /// Waits for the oldest `count` that have not been waited for. A counter cannot tell which receives are
+  /// done, so with counters no later message may be on its way.
+  void await_receives(std::uint64_t count);
+
+  /// Polls seldom while a count of arrivals is far from `total`, on a provider where that helps the sender.
+  void let_gather(const std::uint64_t& arrived, std::uint64_t total);
+
+  const Operation& last_transmit() const {
+    return transmits_[(transmits_used_ - 1) & (transmits_.size() - 1)];
+  }
+
+  /// The receive that await_receives(1) would wait for.
+  const Operation& next_receive() const { return receives_[receives_taken_ & (receives_.size() - 1)]; }
+
+  /// One turn of the provider, asleep for a moment if the plan and `awaiting` allow. True if anything
+  /// finished.
+  bool poll(Awaiting awaiting = Awaiting::room);
+
+  template <class Condition>
+  void until(const Condition& holds, Awaiting awaiting = Awaiting::room) {
+    for (Deadline deadline(timeout_, plan_.wait == Wait::yield); !holds();) {
+      if (poll(awaiting)) {
+        deadline.restart();
+      } else if (pulse_.peer_gone || (sleeps(awaiting) ? deadline.expired() : deadline.idle())) {
+        give_up();
+      }
+    }
+  }
+
+  [[noreturn]] void give_up() const;
+
+ private:
+  Bytes slot_of(const Buffers::Direction& area, std::uint64_t slot, std::uint64_t bytes) const {
+    const std::uint64_t prefix = endpoint_.limits().prefix;
+    return {area.payloads.data() + slot * stride(bytes, prefix) + prefix, bytes};
+  }
+  bool sleeps(Awaiting awaiting) const { return plan_.wait == Wait::sread && awaiting != Awaiting::room; }
+  bool injects(std::uint64_t bytes) const { return inject_limit_ && bytes <= *inject_limit_; }
+  void beat() {
+    pulse_.beats.store(pulse_.beats.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+  Operation& next_transmit();
+  template <class Post>
+  void post(const Post& attempt);
+
+  RunPlan plan_;
+  Side side_;
+  Pulse& pulse_;
+  Device* device_;
+  Duration timeout_{};
+  std::optional<std::uint64_t> inject_limit_;
+  bool polls_delay_sender_;
+  Peer peer_ = any_peer;
+  RemoteMemory remote_;
+  std::uint64_t transmits_used_ = 0;
+  std::uint64_t receives_taken_ = 0;
+
+  // The endpoint comes last, so that it closes before anything that it may still point to.
+  Buffers buffers_;
+  std::vector<Operation> transmits_;
+  std::vector<Operation> receives_;
+  Region outgoing_region_;
+  Region incoming_region_;
+  Endpoint endpoint_;
+};
+
+}  // namespace fabmark

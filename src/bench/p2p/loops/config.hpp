@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "compute/device/device.hpp"
+#include "transport/atomic.hpp"
+#include "transport/requirement.hpp"
+
+namespace fabmark {
+
+enum class Side { client, server };
+enum class Benchmark { pingpong, bandwidth, rma, atomic };
+enum class Pattern { window, stream, latency, pingpong, poll };
+enum class RmaOp { write, read, writedata };
+enum class Completion { queue, counter };
+enum class Wait { spin, sread, yield };
+
+template <>
+inline constexpr std::array names_of<Side>{"client", "server"};
+template <>
+inline constexpr std::array names_of<Benchmark>{"pingpong", "bandwidth", "rma", "atomic"};
+template <>
+inline constexpr std::array names_of<Pattern>{"window", "stream", "latency", "pingpong", "poll"};
+template <>
+inline constexpr std::array names_of<RmaOp>{"write", "read", "writedata"};
+template <>
+inline constexpr std::array names_of<Completion>{"queue", "counter"};
+template <>
+inline constexpr std::array names_of<Wait>{"spin", "sread", "yield"};
+
+inline constexpr std::uint64_t max_window = 65536;
+
+/// What both sides of a two-host run must know before they open their endpoints.
+struct RunPlan {
+  Benchmark benchmark = Benchmark::pingpong;
+  Pattern pattern = Pattern::window;
+  RmaOp rma_op = RmaOp::write;
+  EndpointType endpoint = EndpointType::rdm;
+  Completion completion = Completion::queue;
+  Wait wait = Wait::spin;
+  Memory memory = Memory::host;
+  bool tagged = false;
+  bool bidirectional = false;
+  bool delivery_complete = false;
+  std::uint64_t window = 64;
+  std::uint64_t burst = 1;
+  std::optional<std::uint64_t> inject;  ///< without it, the provider's limit
+  std::uint64_t largest = 0;            ///< of the sizes that will be run
+
+  /// Whether the sides send in turn.
+  bool takes_turns() const { return pattern == Pattern::pingpong || pattern == Pattern::poll; }
+
+  bool sends_messages() const {
+    return benchmark == Benchmark::pingpong || benchmark == Benchmark::bandwidth;
+  }
+  bool is_rma(RmaOp op) const { return benchmark == Benchmark::rma && rma_op == op; }
+
+  /// Whether the server's only part is to keep its provider running.
+  bool one_sided() const {
+    return benchmark == Benchmark::atomic || is_rma(RmaOp::read) ||
+           (is_rma(RmaOp::write) && pattern == Pattern::latency);
+  }
+
+  /// Transfers that a side starts before it waits.
+  std::uint64_t group() const { return takes_turns() ? burst : pattern == Pattern::latency ? 1 : window; }
+
+  /// Whether payload leaves this side's memory.
+  bool is_source(Side side) const {
+    return takes_turns() || bidirectional || (side == Side::client) != is_rma(RmaOp::read);
+  }
+};
+
+/// One row of a run.
+struct RunPoint {
+  std::uint64_t bytes = 0;
+  AtomicKind atomic;
+  bool one_at_a_time = false;  ///< atomics measure latency and rate over one connection
+};
+
+constexpr Side other(Side side) { return side == Side::client ? Side::server : Side::client; }
+
+/// Throws a UsageError that names the options which cannot go together.
+void validate(const RunPlan& plan);
+
+Requirement requirement_of(const RunPlan& plan);
+
+}  // namespace fabmark

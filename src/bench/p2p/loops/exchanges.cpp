@@ -1,0 +1,187 @@
+#include "bench/p2p/loops/exchanges.hpp"
+
+#include <algorithm>
+
+#include "bench/p2p/loops/carrier.hpp"
+
+namespace fabmark {
+namespace {
+
+/// The groups that a side will receive in a round, with receives posted ahead of them.
+class Inflow {
+ public:
+  Inflow(Carrier& carrier, const Round& round, std::uint64_t most_ahead)
+      : carrier_(carrier), round_(round), most_ahead_(most_ahead) {
+    post_ahead();
+  }
+
+  /// Call before letting the peer send its next group.
+  void post_next() { post(1); }
+
+  /// Call afterwards, while that group is on its way.
+  void post_ahead() { post(most_ahead_); }
+
+  void await_group() {
+    const std::uint64_t count = std::min(round_.group, round_.count - arrived_);
+    carrier_.await(round_, count);
+    arrived_ += count;
+  }
+
+  bool all_posted() const { return posted_ == round_.count; }
+  bool all_arrived() const { return arrived_ == round_.count; }
+
+ private:
+  void post(std::uint64_t groups) {
+    while (!all_posted() && posted_ - arrived_ < groups * round_.group) {
+      const std::uint64_t count = std::min(round_.group, round_.count - posted_);
+      carrier_.expect(round_, count);
+      posted_ += count;
+    }
+  }
+
+  Carrier& carrier_;
+  const Round& round_;
+  std::uint64_t most_ahead_;
+  std::uint64_t posted_ = 0;
+  std::uint64_t arrived_ = 0;
+};
+
+class Exchange : public Rounds {
+ public:
+  explicit Exchange(Link& link) : Rounds(link), carrier_(make_carrier(link)) {
+    const bool room_for_two = 2 * plan().group() + 2 <= link.endpoint().limits().receive_queue;
+    // In a stream a later group can finish first, which a counter would take for the earlier one.
+    const bool counted_stream = plan().pattern == Pattern::stream && plan().completion == Completion::counter;
+    groups_ahead_ = room_for_two && !counted_stream ? 2 : 1;
+  }
+
+  std::string caveat(const RunPoint& point, bool verify) const override {
+    if (plan().pattern != Pattern::poll) return Rounds::caveat(point, verify);
+    return verify ? "the time includes checking the bytes before each marker"
+                  : "timed to the last byte, which need not land last";
+  }
+
+ private:
+  void prepare(const Round& round) override {
+    Rounds::prepare(round);
+    carrier_->prepare(round);
+  }
+
+  void check(const Round& round, Tally& tally) override {
+    if (!carrier_->report(tally)) Rounds::check(round, tally);
+  }
+
+  void play(const Round& round, Stopwatch& watch) override {
+    const bool stream = plan().pattern == Pattern::stream;
+    if (plan().bidirectional)
+      return stream ? stream_both_ways(round, watch) : windows_both_ways(round, watch);
+    if (!link().is_client()) return answer(round, watch);
+    if (plan().takes_turns()) return ping(round, watch);
+    stream ? send_stream(round, watch) : send_windows(round, watch);
+  }
+
+  void ping(const Round& round, Stopwatch& watch) {
+    Inflow replies(*carrier_, round, groups_ahead_);
+    line_up(watch);
+    for (bool first = true; !replies.all_arrived(); first = false) {
+      replies.post_next();
+      carrier_->send(round, round.group);
+      first ? watch.set_aside() : watch.lap(2 * round.group);
+      replies.post_ahead();
+      replies.await_group();
+    }
+    watch.last_lap(2 * round.group);
+  }
+
+  void send_windows(const Round& round, Stopwatch& watch) {
+    line_up(watch);
+    for (std::uint64_t sent = 0; sent < round.count; sent += round.group) {
+      const std::uint64_t count = std::min(round.group, round.count - sent);
+      link().expect_signal();
+      carrier_->send(round, count);
+      link().await_receives(1);
+      watch.lap(count);
+    }
+  }
+
+  void send_stream(const Round& round, Stopwatch& watch) {
+    link().expect_signal();
+    line_up(watch);
+    for (std::uint64_t sent = 0; sent < round.count; sent += round.group) {
+      const std::uint64_t count = std::min(round.group, round.count - sent);
+      carrier_->send(round, count);
+      if (sent + count == round.count) link().await_receives(1);
+      watch.lap(count);
+    }
+  }
+
+  /// The server's part in the three patterns above.
+  void answer(const Round& round, Stopwatch& watch) {
+    Inflow inflow(*carrier_, round, groups_ahead_);
+    line_up(watch);
+    while (!inflow.all_arrived()) {
+      inflow.await_group();
+      inflow.post_next();
+      if (plan().takes_turns()) {
+        carrier_->send(round, round.group);
+      } else if (plan().pattern != Pattern::stream || inflow.all_arrived()) {
+        link().signal();
+      }
+      inflow.post_ahead();
+    }
+  }
+
+  /// The client's signal opens each window, and the server's closes it once the server has all of its part.
+  void windows_both_ways(const Round& round, Stopwatch& watch) {
+    const bool client = link().is_client();
+    const auto expect_window = [&](std::uint64_t count) {
+      if (!client) link().expect_signal();
+      carrier_->expect(round, count);
+      if (client) carrier_->expect_signal_behind();
+    };
+    std::uint64_t count = std::min(round.group, round.count);
+    expect_window(count);
+    line_up(watch);
+    for (std::uint64_t left = round.count; left > 0;) {
+      client ? link().signal() : link().await_receives(1);
+      carrier_->send(round, count);
+      carrier_->await(round, count);
+      if (client) {
+        link().await_receives(1);
+        watch.lap(2 * count);
+      }
+      left -= count;
+      count = std::min(round.group, left);
+      if (left > 0) expect_window(count);
+      if (!client) link().signal();
+    }
+  }
+
+  /// As above, with one signal each for the whole round.
+  void stream_both_ways(const Round& round, Stopwatch& watch) {
+    const bool client = link().is_client();
+    if (!client) link().expect_signal();
+    Inflow inflow(*carrier_, round, groups_ahead_);
+    line_up(watch);
+    client ? link().signal() : link().await_receives(1);
+    for (std::uint64_t sent = 0; sent < round.count; sent += round.group) {
+      const std::uint64_t count = std::min(round.group, round.count - sent);
+      const bool last = sent + count == round.count;
+      inflow.post_ahead();
+      if (last && client) carrier_->expect_signal_behind();
+      carrier_->send(round, count);
+      inflow.await_group();
+      if (last) client ? link().await_receives(1) : link().signal();
+      watch.lap(2 * count);
+    }
+  }
+
+  std::unique_ptr<Carrier> carrier_;
+  std::uint64_t groups_ahead_;
+};
+
+}  // namespace
+
+std::unique_ptr<Loop> make_exchange_loop(Link& link) { return std::make_unique<Exchange>(link); }
+
+}  // namespace fabmark

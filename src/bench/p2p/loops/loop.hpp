@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "bench/harness/trial.hpp"
+#include "bench/p2p/loops/channel.hpp"
+
+namespace fabmark {
+
+/// A pattern of transfers. Both sides make the same calls in the same order, and each plays its part.
+class Loop {
+ public:
+  virtual ~Loop() = default;
+
+  /// The first transfer each way, which makes the provider's connections.
+  virtual void greet() = 0;
+
+  /// The client's tally has the counts and the time. The server's has only what its checks found.
+  virtual Tally run(const RunPoint& point, const Batch& batch, Histogram& samples) = 0;
+
+  /// Call again and again between batches, as the peer may still need this side's provider.
+  virtual void idle() = 0;
+
+  /// What a reader must know about a row, if anything.
+  virtual std::string caveat(const RunPoint& point, bool verify) const = 0;
+};
+
+/// The buffers that a side needs for sizes up to `plan.largest`.
+Areas areas_for(const RunPlan& plan, Side side, const ProviderLimits& limits);
+
+/// The loop for the link's plan. Call it once the link is connected.
+std::unique_ptr<Loop> make_loop(Link& link);
+
+}  // namespace fabmark

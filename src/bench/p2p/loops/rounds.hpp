@@ -1,0 +1,56 @@
+#pragma once
+
+#include "bench/p2p/loops/loop.hpp"
+#include "bench/p2p/loops/stopwatch.hpp"
+
+namespace fabmark {
+
+/// Transfers between two moments at which nothing is in flight.
+struct Round {
+  RunPoint point;
+  std::uint64_t serial;
+  std::uint64_t count;  ///< transfers in each direction that carries any
+  std::uint64_t group;  ///< of which this many are started before a wait
+  bool verify;          ///< then `count` is at most `group`, and each transfer has a slot of its own
+
+  /// Unchecked transfers share one buffer, as in fabtests, so that the fabric is measured and not the memory.
+  std::uint64_t slot(std::uint64_t index) const { return verify ? index : 0; }
+};
+
+/// The base of the loops on reliable endpoints. An unchecked batch is one round; a checked one is a round for
+/// each group, with the buffers filled before it and compared after it.
+class Rounds : public Loop {
+ public:
+  explicit Rounds(Link& link) : link_(link) {}
+
+  void greet() final;
+  Tally run(const RunPoint& point, const Batch& batch, Histogram& samples) final;
+  void idle() final { link_.poll(); }
+  std::string caveat(const RunPoint& point, bool verify) const override;
+
+ protected:
+  virtual void prepare(const Round& round);
+  virtual void check(const Round& round, Tally& tally);
+
+  /// Posts the first receives, calls line_up(), and transfers. The client takes a lap for each group.
+  virtual void play(const Round& round, Stopwatch& watch) = 0;
+
+  /// Holds the client until the server is ready, and starts the clock.
+  void line_up(Stopwatch& watch);
+
+  Link& link() const { return link_; }
+  const RunPlan& plan() const { return link_.plan(); }
+
+ private:
+  std::uint64_t group_of(const RunPoint& point, bool verify) const;
+  bool checks_inside_clock() const;
+  void play_round(const Round& round, Stopwatch& watch, Tally& tally);
+
+  Link& link_;
+  std::uint64_t serial_ = 0;
+};
+
+/// The bytes that hold one direction's slots.
+std::uint64_t round_area(const RunPlan& plan);
+
+}  // namespace fabmark

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "bench/p2p/loops/carrier.hpp"
+
+namespace fabmark {
+
+/// Messages between device buffers that the link's provider cannot reach.
+std::unique_ptr<Carrier> make_staged_carrier(Link& link);
+
+}  // namespace fabmark

@@ -1,0 +1,121 @@
+#include "bench/p2p/main.hpp"
+
+#include <hwloc.h>
+
+#include <memory>
+
+#include "bench/p2p/child.hpp"
+#include "bench/p2p/client.hpp"
+#include "bench/p2p/provider_choice.hpp"
+#include "bench/p2p/server.hpp"
+#include "cli/main.hpp"
+
+namespace fabmark {
+namespace {
+
+/// The last two cores that this process may use, since the first ones take most interrupts.
+class CorePair {
+ public:
+  CorePair() {
+    hwloc_topology_t topology = nullptr;
+    if (hwloc_topology_init(&topology) != 0) fail<UsageError>("cannot read the topology: {}", errno_text());
+    topology_.reset(topology);
+    hwloc_topology_set_flags(topology,
+                             HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
+    if (hwloc_topology_load(topology) != 0) fail<UsageError>("cannot read the topology: {}", errno_text());
+    unit_ = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE) >= 2 ? HWLOC_OBJ_CORE : HWLOC_OBJ_PU;
+    count_ = hwloc_get_nbobjs_by_type(topology, unit_);
+  }
+
+  bool is_one() const { return count_ < 2; }
+
+  void bind(Side side) const {
+    if (is_one()) return;
+    const hwloc_obj* core =
+        hwloc_get_obj_by_type(topology_.get(), unit_, count_ - (side == Side::client ? 2 : 1));
+    hwloc_set_cpubind(topology_.get(), core->cpuset, HWLOC_CPUBIND_PROCESS);
+  }
+
+ private:
+  std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)> topology_{nullptr,
+                                                                               hwloc_topology_destroy};
+  hwloc_obj_type_t unit_;
+  int count_;
+};
+
+/// Both ends of a loopback connection. Nothing is left listening.
+std::pair<std::optional<Socket>, std::optional<Socket>> loopback_pair(const TwoHostOptions& options) {
+  Listener listener(options.source.empty() ? "127.0.0.1" : options.source, 0);
+  Socket client = Socket::connect(listener.address().ip, listener.address().port, options.fabric.timeout);
+  while (std::optional<Socket> server = listener.accept(options.fabric.timeout)) {
+    if (server->peer_address() == client.own_address()) return {std::move(client), std::move(server)};
+  }
+  throw FabricError("cannot connect over loopback");
+}
+
+ExitStatus run_both_sides(const CommandLine& command_line, TwoHostOptions& options) {
+  const CorePair cores;
+  if (cores.is_one() && !command_line.given("-c")) options.plan.wait = Wait::yield;
+  auto ends = loopback_pair(options);
+  Child server([&] {
+    ends.first.reset();
+    cores.bind(Side::server);
+    return serve_locally(std::move(*ends.second), options);
+  });
+  ends.second.reset();
+  cores.bind(Side::client);
+
+  Watchdog watchdog;
+  const Watchdog::Hook stop = watchdog.on_end([&] { server.stop(); });
+  Reporter reporter(options.output, watchdog);
+  return run_client(std::move(*ends.first), command_line, options, watchdog, reporter);
+}
+
+ExitStatus run_against_host(const CommandLine& command_line, const TwoHostOptions& options) {
+  Watchdog watchdog;
+  Reporter reporter(options.output, watchdog);
+  // A request that this side cannot meet should not have to wait for a server.
+  require_providers(requirement_of(options.plan, options.fabric));
+  if (options.plan.memory != Memory::host) open_device(options.device, 0);
+
+  watchdog.set_phase("connecting");
+  std::optional<Socket> socket;
+  try {
+    socket = Socket::connect(options.host, options.server_port, options.fabric.timeout, options.source);
+  } catch (const FabricError& error) {
+    fail<FabricError>("{}. Start {} there, and check -P and the firewall", error.what(),
+                      command_line.program());
+  }
+  watchdog.set_phase("set-up");
+  return run_client(std::move(*socket), command_line, options, watchdog, reporter);
+}
+
+}  // namespace
+
+int run_two_hosts(int argc, char** argv,
+                  const std::function<void(CommandLine&, TwoHostOptions&)>& configure) {
+  // fabtests' -b=PORT and -E=PORT set the port of its control connection, in a form that CLI11 cannot read.
+  std::vector<std::string> words(argv, argv + argc);
+  std::vector<char*> arguments;
+  for (std::string& word : words) {
+    if (word.starts_with("-b=") || word.starts_with("-E=")) word.replace(0, 2, "--port");
+    arguments.push_back(word.data());
+  }
+  return run_program(argc, arguments.data(), [&](CommandLine& command_line) {
+    TwoHostOptions options;
+    command_line.section("Pattern");
+    configure(command_line, options);
+    add_options(command_line, options);
+    bool ignored = false;
+    command_line.section("Accepted for fabtests' scripts");
+    command_line.flag("-b,-E,-k", ignored,
+                      "No effect: control is always apart from data, and prefixes are offered");
+    command_line.parse();
+    finish_options(command_line, options);
+
+    if (options.local) return run_both_sides(command_line, options);
+    return options.host.empty() ? run_server(options) : run_against_host(command_line, options);
+  });
+}
+
+}  // namespace fabmark

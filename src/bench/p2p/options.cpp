@@ -1,0 +1,154 @@
+#include "bench/p2p/options.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "bench/harness/device_options.hpp"
+#include "bench/p2p/loops/payload.hpp"
+#include "cli/main.hpp"
+#include "util/sizes.hpp"
+
+namespace fabmark {
+namespace {
+
+std::string sizes_term(const std::vector<std::uint64_t>& sizes) {
+  std::string text;
+  std::uint64_t digest = 0;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (i < 20) append_item(text, ",", format_bytes(sizes[i]));
+    digest = scramble(digest + sizes[i]);
+  }
+  return sizes.size() <= 20 ? text
+                            : fmt::format("{},... ({} sizes, digest {:x})", text, sizes.size(), digest);
+}
+
+std::vector<Term> terms_of(const TwoHostOptions& options) {
+  const RunPlan& plan = options.plan;
+  const Effort& effort = options.sweep.effort;
+  const AtomicChoice& atomics = options.atomics;
+  const bool atomic = plan.benchmark == Benchmark::atomic;
+  const auto flag = [](bool on) { return on ? "on" : "off"; };
+  const auto count = [](std::optional<std::uint64_t> n) { return n ? std::to_string(*n) : "unset"; };
+  const auto word = [](auto value) { return std::string(name_of(value)); };
+  const auto choice = [&](const auto& value) { return value ? word(*value) : "all"; };
+  return {
+      {"-S", sizes_term(options.sweep.sizes)},
+      {"-I", count(effort.iterations)},
+      {"-w", count(effort.warm_up)},
+      {"--duration", effort.iterations ? "unset" : fmt::format("{}", in_seconds(effort.duration))},
+      {"-v", flag(effort.verify)},
+      {"-e", word(plan.endpoint)},
+      {"-W", count(plan.window)},
+      {"-j", count(plan.inject)},
+      {"-U", flag(plan.delivery_complete)},
+      {"-t", word(plan.completion)},
+      {"-c", word(plan.wait)},
+      {"--memory", word(plan.memory)},
+      {"--burst", count(plan.burst)},
+      {"--tagged", flag(plan.tagged)},
+      {"--bidirectional", flag(plan.bidirectional)},
+      {"--pattern", atomic ? choice(atomics.pattern) : word(plan.pattern)},
+      {"-o", atomic ? choice(atomics.op) : word(plan.rma_op)},
+      {"-z", choice(atomics.type)},
+      {"--form", choice(atomics.form)},
+  };
+}
+
+void add_connection_options(CommandLine& command_line, TwoHostOptions& options) {
+  command_line.section("Connection");
+  command_line.text("HOST", "", options.host, "The server to run against. Without it, be the server");
+  command_line.flag("--local", options.local, "Run both sides here, on two cores, over loopback only");
+  command_line.text("-s,--source", "ADDR", options.source, "This side's own address");
+  command_line.whole("-B,--listen-port", options.listen_port, 0, 65535,
+                     "The port to listen on (default 9228; 0 is any free one)");
+  command_line.whole("-P,--server-port", options.server_port, 1, 65535, "The server's port (default 9228)");
+  command_line.value("--port", "N", "Both -B and -P", [&options](std::string_view given) {
+    options.listen_port = options.server_port = static_cast<std::uint16_t>(parse_whole(given, 1, 65535));
+  });
+  command_line.flag("--keep-listening", options.keep_listening, "Serve one client after another");
+  command_line.bytes("--max-memory", options.max_memory,
+                     "Refuse a run whose buffers need more (a server's default: half of what is free)");
+}
+
+void add_transfer_options(CommandLine& command_line, RunPlan& plan) {
+  command_line.choice<EndpointType>("-e,--endpoint", plan.endpoint, "Endpoint type (default rdm)");
+  command_line.whole("-W,--window", plan.window, 1, max_window, "Transfers in a window (default 64)");
+  command_line.bytes("-j,--inject", plan.inject, "Inject up to this size (default: the provider's limit)");
+  command_line.flag("-U,--delivery-complete", plan.delivery_complete,
+                    "Complete each transfer only once it is delivered; never inject");
+  command_line.choice<Completion>("-t,--completion", plan.completion,
+                                  "What counts completions (default queue)");
+  command_line.choice<Wait>("-c,--wait", plan.wait, "Spin, sleep or yield the core (default spin)");
+}
+
+void check_roles(const CommandLine& command_line, const TwoHostOptions& options) {
+  const bool server = options.host.empty() && !options.local;
+  if (command_line.given("HOST") && options.host.empty()) fail<UsageError>("HOST is empty");
+  if (options.local && !options.host.empty())
+    fail<UsageError>("give either --local or the host '{}'", options.host);
+  if (options.keep_listening && !server)
+    fail<UsageError>("--keep-listening is for a server: drop HOST or --local");
+  const std::string& source = options.source;
+  if (options.local && !source.empty() && !source.starts_with("127.") && source != "::1" &&
+      source != "localhost") {
+    fail<UsageError>("-s: --local uses loopback only, not '{}'", source);
+  }
+  // These are harmless where scripts give both sides the same options, but could be a mistake.
+  if (server && (options.output.csv || options.output.json)) {
+    tell_user("a server writes no results: give --csv and --json to the client");
+  }
+  if (server && command_line.given("-P") && !command_line.given("-B")) {
+    tell_user("-P is for the client: a server listens on the port of -B");
+  }
+  if (!options.host.empty() && command_line.given("-B") && !command_line.given("-P")) {
+    tell_user("-B is for the server: a client calls the port of -P");
+  }
+}
+
+}  // namespace
+
+void add_options(CommandLine& command_line, TwoHostOptions& options) {
+  add_connection_options(command_line, options);
+  add_options(command_line, options.sweep, options.default_sizes);
+  add_options(command_line, options.fabric);
+  add_transfer_options(command_line, options.plan);
+  if (options.plan.sends_messages()) add_options(command_line, options.device);
+  add_options(command_line, options.output);
+}
+
+void add_pattern_option(CommandLine& command_line, const std::vector<Pattern>& choices,
+                        const std::string& help, const std::function<void(Pattern)>& choose) {
+  const std::string names = joined(choices, "|", name_of<Pattern>);
+  command_line.value("--pattern", names, help, [=](std::string_view given) {
+    const auto found =
+        std::find_if(choices.begin(), choices.end(), [&](Pattern p) { return name_of(p) == given; });
+    if (found == choices.end()) fail<UsageError>("'{}' is not one of {}", given, names);
+    choose(*found);
+  });
+}
+
+void finish_options(const CommandLine& command_line, TwoHostOptions& options) {
+  check_roles(command_line, options);
+  const std::vector<std::uint64_t>& sizes = options.sweep.sizes;
+  options.plan.largest = *std::max_element(sizes.begin(), sizes.end());
+  options.plan.memory = options.device.memory;
+  options.open_sweep = !command_line.given("-S") || sizes == parse_sizes("all");
+  options.fixed_duration = command_line.given("--duration");
+  options.fixed_timeout = command_line.given("--timeout");
+  if (const char* token = std::getenv("FABMARK_TOKEN")) options.token = token;
+  if (options.token.size() > 1024) fail<UsageError>("FABMARK_TOKEN is longer than 1024 bytes");
+
+  options.terms = terms_of(options);
+  for (const Term& term : options.terms) {
+    if (command_line.given(term.option)) options.given_terms.push_back(term);
+  }
+  // A server's options are only a part of a plan, which the client completes.
+  if (options.host.empty() && !options.local) return;
+  validate(options.plan);
+  validate(options.device);
+  if (options.plan.pattern == Pattern::poll && std::find(sizes.begin(), sizes.end(), 0) != sizes.end()) {
+    fail<UsageError>("-S: --pattern poll needs at least 1 byte, for its marker");
+  }
+}
+
+}  // namespace fabmark

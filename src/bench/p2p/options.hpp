@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/harness/options.hpp"
+#include "bench/p2p/loops/config.hpp"
+#include "bench/p2p/protocol.hpp"
+#include "compute/device/device.hpp"
+
+namespace fabmark {
+
+/// Which atomics to run. An empty field means all.
+struct AtomicChoice {
+  std::optional<AtomicForm> form;
+  std::optional<AtomicOp> op;
+  std::optional<AtomicType> type;
+  std::optional<Pattern> pattern;
+};
+
+struct TwoHostOptions {
+  static constexpr std::uint16_t default_port = 9228;
+
+  RunPlan plan;
+  AtomicChoice atomics;
+  SweepOptions sweep;
+  FabricOptions fabric;
+  DeviceOptions device;
+  OutputOptions output;
+  const char* default_sizes = "8:1M";
+
+  std::string host;  ///< empty for a server
+  std::string source;
+  std::uint16_t listen_port = default_port;
+  std::uint16_t server_port = default_port;
+  bool local = false;
+  bool keep_listening = false;
+  std::optional<std::uint64_t> max_memory;
+  std::string token;
+
+  /// Whether a size beyond the endpoint's limit only ends the sweep, since nobody asked for it by name.
+  bool open_sweep = true;
+  bool fixed_duration = false;
+  bool fixed_timeout = false;
+
+  /// The options that both sides must agree on, and those of them that were on the command line.
+  std::vector<Term> terms;
+  std::vector<Term> given_terms;
+};
+
+/// The options that all four programs share.
+void add_options(CommandLine& command_line, TwoHostOptions& options);
+
+/// --pattern, limited to `choices`.
+void add_pattern_option(CommandLine& command_line, const std::vector<Pattern>& choices,
+                        const std::string& help, const std::function<void(Pattern)>& choose);
+
+/// Completes and checks the options once the command line is parsed.
+void finish_options(const CommandLine& command_line, TwoHostOptions& options);
+
+}  // namespace fabmark

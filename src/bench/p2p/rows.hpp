@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "bench/p2p/session.hpp"
+#include "results/schema/table.hpp"
+
+// Which rows a run has, and what they say of themselves.
+namespace fabmark {
+
+struct PlannedRow {
+  RunPoint point;
+  std::string skipped;  ///< why it cannot be measured
+};
+
+/// Throws a UsageError if something that was asked for by name cannot be measured.
+std::vector<PlannedRow> plan_rows(const TwoHostOptions& options, const Rendezvous& meeting);
+
+/// Fills in what was measured, but no figure.
+void name_row(const Link& link, const RunPoint& point, Result& row);
+
+Table table_for(const TwoHostOptions& options);
+
+/// What the table's figures mean.
+std::string conventions_of(const RunPlan& plan);
+
+}  // namespace fabmark

@@ -1,0 +1,148 @@
+#include "bench/p2p/session.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "bench/p2p/provider_choice.hpp"
+#include "transport/shm_files.hpp"
+#include "util/host.hpp"
+
+namespace fabmark {
+namespace {
+
+/// Filling, checking or copying gigabytes takes seconds in which nothing completes.
+Duration allowance_for(const RunPlan& plan) {
+  const std::uint64_t seconds = plan.largest / (256 * MiB) + plan.largest * plan.group() / GiB;
+  return std::chrono::seconds(std::min<std::uint64_t>(seconds, 3600));
+}
+
+/// What `step` throws as a FabricError, or nothing.
+std::string fabric_error_of(const std::function<void()>& step) {
+  try {
+    step();
+    return "";
+  } catch (const FabricError& error) {
+    return error.what();
+  }
+}
+
+}  // namespace
+
+void Rendezvous::meet(const RunPlan& plan, std::optional<std::uint64_t> max_memory) {
+  const int local_rank = options_.local && control_.side() == Side::server ? 1 : 0;
+  if (plan.memory != Memory::host) device_ = open_device(options_.device, local_rank);
+  const Host own{host_name(),   shm_scope(),         static_cast<std::uint64_t>(getpid()),
+                 cpu_binding(), libfabric_version(), device_ ? label_of(*device_) : ""};
+  peer_ = control_.exchange(own);
+  control_.set_peer_name(peer_.name);
+  same_machine_ = peer_.machine == own.machine;
+  timeout_ = control_.timeout();
+  tidy_ = control_.watchdog().on_end([this] {
+    // A peer that is mapping the file must not lose it halfway. One that has yet to start sees the hang-up.
+    if (peer_may_map_) {
+      shutdown(control_.socket().fd(), SHUT_WR);
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+    remove_shm_files_of(getpid());
+    if (same_machine_) remove_shm_files_of(peer_.pid);
+  });
+
+  // Each libfabric release lays its shared memory out in its own way.
+  const bool share_memory = same_machine_ && peer_.libfabric_version == own.libfabric_version;
+  const std::vector<Provider> providers = common_providers(control_, options_, plan, share_memory);
+  for (const Provider& provider : providers) {
+    const std::string error =
+        attempt(device_ ? agree_on_path(control_, provider, *device_, options_.device.staged) : provider,
+                plan, max_memory);
+    if (error.empty()) return;
+    // A card may be present and not connected. What stops one socket provider stops them all.
+    if (provider.uses_kernel_sockets() || &provider == &providers.back()) throw FabricError(error);
+    passed_over_.push_back(error);
+    close();
+  }
+}
+
+std::string Rendezvous::attempt(const Provider& provider, const RunPlan& plan,
+                                std::optional<std::uint64_t> max_memory) {
+  control_.watchdog().set_phase(fmt::format("set-up of {}", provider.name()));
+  const auto verdict = [&](const std::string& own, const std::string& theirs) {
+    const std::string& error = own.empty() ? theirs : own;
+    return error.empty() ? ""
+                         : fmt::format("{} does not work between the two sides: {}", provider.name(), error);
+  };
+  Opened opened{.ip = provider.address(), .longest_message = provider.limits().message};
+  opened.error = fabric_error_of([&] {
+    link_ = std::make_unique<Link>(provider, plan, control_.side(), control_.pulse(), device_.get());
+    opened.address = link_->endpoint().address();
+  });
+  peer_may_map_ = provider.is_shared_memory();
+  const Opened theirs = control_.exchange(opened);
+  if (!opened.error.empty() || !theirs.error.empty()) return verdict(opened.error, theirs.error);
+
+  peer_ip_ = theirs.ip.empty() ? control_.socket().peer_address().ip : theirs.ip;
+  longest_message_ = std::min(opened.longest_message, theirs.longest_message);
+  link_->limit_size(longest_message_);
+  control_.set_timeout(timeout_ + allowance_for(link_->plan()));
+  // Without another provider to try, there is nothing to tell the peer but the failure.
+  Ready ready;
+  if (provider.uses_kernel_sockets() || provider.is_shared_memory()) {
+    connect(theirs, max_memory);
+  } else {
+    ready.error = fabric_error_of([&] { connect(theirs, max_memory); });
+  }
+  ready.address = link_->exposed().address;
+  ready.key = link_->exposed().key;
+  const Ready their_ready = control_.exchange(ready, [&] {
+    if (ready.error.empty()) loop_->idle();
+  });
+  link_->set_remote(their_ready.address, their_ready.key);
+  link_->endpoint().unlink_shared_memory();
+  peer_may_map_ = false;
+  return verdict(ready.error, their_ready.error);
+}
+
+void Rendezvous::connect(const Opened& theirs, std::optional<std::uint64_t> max_memory) {
+  const RunPlan& plan = link_->plan();
+  const ProviderLimits& limits = link_->endpoint().limits();
+  const auto total = [](const Areas& areas) { return areas.outgoing + areas.incoming; };
+  const Areas areas = areas_for(plan, control_.side(), limits);
+  if (max_memory && total(areas) > *max_memory) {
+    fail<UsageError>("the {}'s buffers for -S {} need {} bytes, and its --max-memory is {}",
+                     name_of(control_.side()), format_bytes(plan.largest), total(areas), *max_memory);
+  }
+  // Only the client asks for both sides, before either has taken any.
+  const bool both = same_machine_ && control_.side() == Side::client;
+  const std::uint64_t peers = both ? total(areas_for(plan, Side::server, limits)) : 0;
+  require_memory(total(areas) + peers, fmt::format("the buffers of -S {}", format_bytes(plan.largest)));
+  control_.exchange(Agreed{});
+  if (control_.socket().hung_up()) throw FabricError("the peer hung up");
+
+  link_->connect(theirs.address, "the " + control_.peer(), areas, control_.timeout());
+  loop_ = make_loop(*link_);
+  loop_->greet();
+}
+
+std::string Rendezvous::own_ip() const {
+  const std::string ip = link_->endpoint().provider().address();
+  return ip.empty() ? control_.socket().own_address().ip : ip;
+}
+
+void Rendezvous::part(const Bye& own) {
+  control_.watchdog().set_phase("closing");
+  control_.expect_hang_up();
+  control_.send(own);
+  if (control_.side() == Side::client) control_.receive<Bye>();
+  close();
+}
+
+void Rendezvous::close() {
+  // To the watchdog this is one more call into libfabric.
+  ++control_.pulse().beats;
+  loop_.reset();
+  link_.reset();
+  ++control_.pulse().beats;
+}
+
+}  // namespace fabmark

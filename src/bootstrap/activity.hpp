@@ -1,0 +1,46 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "util/memory.hpp"
+
+namespace fabmark {
+
+/// What a rank's communication is doing. Its main thread writes this, and a watchdog may read it.
+class alignas(cache_line) Activity {
+ public:
+  /// Marks a wait for other ranks. Long work of the rank's own is no stall, so only these waits are watched.
+  class Waiting {
+   public:
+    explicit Waiting(Activity& activity) : activity_(activity) { activity_.waiting_.store(true, relaxed); }
+    Waiting(const Waiting&) = delete;
+    Waiting& operator=(const Waiting&) = delete;
+    ~Waiting() {
+      activity_.waiting_.store(false, relaxed);
+      activity_.set_awaited(-1);
+      activity_.note_progress();
+    }
+
+   private:
+    Activity& activity_;
+  };
+
+  void note_progress() { progress_.store(progress_.load(relaxed) + 1, relaxed); }
+  void set_awaited(int rank) { awaited_.store(rank, relaxed); }
+
+  bool waiting() const { return waiting_.load(relaxed); }
+  std::uint64_t progress() const { return progress_.load(relaxed); }
+
+  /// The rank that is waited for, or -1 if that is not known.
+  int awaited() const { return awaited_.load(relaxed); }
+
+ private:
+  static constexpr auto relaxed = std::memory_order_relaxed;
+
+  std::atomic<std::uint64_t> progress_ = 0;
+  std::atomic<int> awaited_ = -1;
+  std::atomic<bool> waiting_ = false;
+};
+
+}  // namespace fabmark

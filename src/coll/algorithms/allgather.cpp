@@ -1,0 +1,153 @@
+#include <algorithm>
+#include <array>
+
+#include "coll/algorithms/algorithms.hpp"
+#include "coll/algorithms/stages.hpp"
+
+namespace fabmark::schedule {
+namespace {
+
+/// The three gathering collectives differ only in what happens to a block before it leaves and after it
+/// arrives. Gather-first passes on blocks as they were before the add, so it keeps them in scratch and not in
+/// the output.
+class Gather {
+ public:
+  explicit Gather(Task& task) : task_(task), adds_last_(task.collective == Collective::gather_first) {}
+
+  /// Where this rank's block is sent from, once start() has run.
+  Region own() const {
+    const bool plain = task_.collective == Collective::allgather;
+    return adds_last_ || (plain && !task_.fuses_sends) ? task_.input : out(task_.rank);
+  }
+
+  Step start() const {
+    return task_.collective == Collective::add_first ? combine(own(), task_.input, task_.addend, task_.length)
+                                                     : copy(own(), task_.input, task_.length);
+  }
+
+  /// A place for a block that will be passed on.
+  Region place_for(int block) { return adds_last_ ? task_.new_scratch(task_.length) : out(block); }
+
+  /// Puts a block that is held at `place` in the output, if it is not there already.
+  Step finish(int block, Region place, int peer = nobody) const {
+    return adds_last_ ? combine(out(block), place, task_.addend + offset(block), task_.length, peer)
+                      : copy(out(block), place, task_.length);
+  }
+
+  /// Receives and finishes a block that goes no further.
+  Step take(int block, int peer) const {
+    return adds_last_ ? finish(block, incoming, peer) : receive(peer, out(block), task_.length);
+  }
+
+  bool adds_last() const { return adds_last_; }
+
+ private:
+  std::size_t offset(int block) const { return task_.blocks().offset(block); }
+  Region out(int block) const { return task_.output + offset(block); }
+
+  Task& task_;
+  bool adds_last_;
+};
+
+/// Sends or receives `blocks` blocks from `first` on, round the ring, in as few messages as their places
+/// allow.
+Steps move_blocks(Step (*move)(int, Region, std::size_t), int peer, Region base, Parts parts, int first,
+                  int blocks, int ranks) {
+  const bool adjacent = parts.offset(1) == parts.length(0);
+  while (blocks > 0) {
+    const int run = adjacent ? std::min(blocks, ranks - first) : 1;
+    co_yield move(peer, base + parts.offset(first), parts.length(0) * static_cast<std::size_t>(run));
+    first = (first + run) % ranks;
+    blocks -= run;
+  }
+}
+
+/// The rank through which `block` enters `node`. Taking turns spreads the network's work over a node's ranks.
+int gateway(const Shape& shape, int node, int block) {
+  const std::vector<int>& members = shape.node(node);
+  return members[static_cast<std::size_t>(block) % members.size()];
+}
+
+}  // namespace
+
+Steps allgather_ring(Task& task) {
+  Gather gather(task);
+  const Group ring = task.everyone();
+  co_yield gather.start();
+  Region held = gather.own();
+  for (int k = 1; k < ring.size(); ++k) {
+    co_yield send(ring.ahead(1), held, task.length);
+    co_yield gather.finish(ring.ahead(1 - k), held);
+    if (k + 1 == ring.size()) {
+      co_yield gather.take(ring.ahead(-k), ring.ahead(-1));
+      co_return;
+    }
+    held = gather.place_for(ring.ahead(-k));
+    co_yield receive(ring.ahead(-1), held, task.length);
+  }
+  co_yield gather.finish(task.rank, held);
+}
+
+Steps allgather_bruck(Task& task) {
+  Gather gather(task);
+  const Group ring = task.everyone();
+  const int ranks = ring.size();
+  const Parts parts = gather.adds_last() ? Parts::blocks(task.length, task.length) : task.blocks();
+  const Region base = gather.adds_last() ? task.new_scratch(parts.offset(ranks)) : task.output;
+
+  co_yield gather.start();
+  co_yield copy(base + parts.offset(task.rank), gather.own(), task.length);
+  for (int held = 1; held < ranks; held *= 2) {
+    const int blocks = std::min(held, ranks - held);
+    co_yield move_blocks(send, ring.ahead(-held), base, parts, task.rank, blocks, ranks);
+    co_yield move_blocks(receive, ring.ahead(held), base, parts, ring.ahead(held), blocks, ranks);
+  }
+  for (int block = 0; gather.adds_last() && block < ranks; ++block) {
+    co_yield gather.finish(block, base + parts.offset(block));
+  }
+}
+
+Steps allgather_mesh(Task& task) {
+  Gather gather(task);
+  const Group all = task.everyone();
+  co_yield gather.start();
+  co_yield send_to_all(all, gather.own(), task.length);
+  co_yield gather.finish(task.rank, gather.own());
+  for (int k = 1; k < all.size(); ++k) co_yield gather.take(all.ahead(-k), all.ahead(-k));
+}
+
+/// Each block crosses the network once for each other node, whose gateway hands it round.
+Steps allgather_node_aware(Task& task) {
+  Gather gather(task);
+  const Shape& shape = task.shape;
+  const Group all = task.everyone();
+  const Group node = task.my_node();
+  const int home = shape.node_of(task.rank);
+
+  co_yield gather.start();
+  co_yield send_to_all(node, gather.own(), task.length);
+  for (int k = 1; k < shape.nodes(); ++k) {
+    co_yield send(gateway(shape, (home + k) % shape.nodes(), task.rank), gather.own(), task.length);
+  }
+  co_yield gather.finish(task.rank, gather.own());
+  for (int k = 1; k < node.size(); ++k) co_yield gather.take(node[node.ahead(-k)], node[node.ahead(-k)]);
+
+  // All ranks of a node go through the foreign blocks in the same order: first as gateways, then as takers.
+  for (const bool as_gateway : std::array{true, false}) {
+    for (int k = 1; k <= all.size(); ++k) {
+      const int block = (node[0] + all.size() - k) % all.size();
+      const int entry = gateway(shape, home, block);
+      if (shape.node_of(block) == home || (entry == task.rank) != as_gateway) continue;
+      if (!as_gateway || node.size() == 1) {
+        co_yield gather.take(block, as_gateway ? block : entry);
+        continue;
+      }
+      const Region place = gather.place_for(block);
+      co_yield receive(block, place, task.length);
+      co_yield send_to_all(node, place, task.length);
+      co_yield gather.finish(block, place);
+    }
+  }
+}
+
+}  // namespace fabmark::schedule

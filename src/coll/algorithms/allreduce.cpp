@@ -1,0 +1,183 @@
+#include <bit>
+#include <functional>
+
+#include "coll/algorithms/algorithms.hpp"
+#include "coll/algorithms/stages.hpp"
+#include "util/units.hpp"
+
+// Every element's result is computed once and copied, or computed everywhere from the same operands in the
+// same order, so that all ranks get the same bits.
+namespace fabmark::schedule {
+namespace {
+
+/// target = the reduction of `source` over a group. The two may be the same.
+struct Reduction {
+  Region source;
+  Region target;
+  std::size_t length;
+};
+
+Reduction whole_tile(const Task& task) { return {task.input, task.output, task.length}; }
+
+using PowerOfTwoAlgorithm = Steps (*)(Task&, Group, int size, Reduction);
+
+/// Members beyond the largest power of two hand their terms to one within it, and get the result back.
+Steps folded(PowerOfTwoAlgorithm algorithm, Task& task, Group group, Reduction r) {
+  const auto core = static_cast<int>(std::bit_floor(static_cast<unsigned>(group.size())));
+  const int partner = group.me() ^ core;
+  if (group.me() >= core) {
+    co_yield send(group[partner], r.source, r.length);
+    co_yield receive(group[partner], r.target, r.length);
+    co_return;
+  }
+  if (partner < group.size()) {
+    const Region both = task.new_scratch(r.length);
+    co_yield combine(both, r.source, incoming, r.length, group[partner]);
+    r.source = both;
+  }
+  co_yield algorithm(task, group, core, r);
+  if (partner < group.size()) co_yield send(group[partner], r.target, r.length);
+}
+
+/// Each round's result goes to a new place, as the partner may still be reading the last one.
+Steps exchange_doubling(Task& task, Group group, int size, Reduction r) {
+  Region held = r.source;
+  if (size > 1 && r.source == r.target) {
+    held = task.new_scratch(r.length);
+    co_yield copy(held, r.source, r.length);
+  }
+  for (int bit = 1; bit < size; bit *= 2) {
+    const int peer = group[group.me() ^ bit];
+    const Region result = 2 * bit == size ? r.target : task.new_scratch(r.length);
+    co_yield send(peer, held, r.length);
+    co_yield (group.me() & bit) == 0 ? combine(result, held, incoming, r.length, peer)
+                                     : combine(result, incoming, held, r.length, peer);
+    held = result;
+  }
+  co_yield copy(r.target, held, r.length);
+}
+
+/// Keeps one half and gives the other away, has the kept half finished in the same way, and swaps results.
+/// The largest halves go to the nearest members, which most likely share a node.
+Steps halve_from(int bit, Group group, int size, Reduction r) {
+  if (bit == size) {
+    co_yield copy(r.target, r.source, r.length);
+    co_return;
+  }
+  const int peer = group[group.me() ^ bit];
+  const Parts halves = Parts::slices(r.length, 2);
+  const int kept = (group.me() & bit) == 0 ? 0 : 1;
+  const int given = 1 - kept;
+  const Reduction half{r.target + halves.offset(kept), r.target + halves.offset(kept), halves.length(kept)};
+
+  co_yield send(peer, r.source + halves.offset(given), halves.length(given));
+  co_yield combine(half.target, r.source + halves.offset(kept), incoming, half.length, peer);
+  co_yield halve_from(2 * bit, group, size, half);
+  co_yield send(peer, half.target, half.length);
+  co_yield receive(peer, r.target + halves.offset(given), halves.length(given));
+}
+
+Steps halve_then_double(Task& /*task*/, Group group, int size, Reduction r) {
+  return halve_from(1, group, size, r);
+}
+
+Steps round_the_ring(Task& task, Group group, Reduction r) {
+  const Parts slices = Parts::slices(r.length, group.size());
+  co_yield ring_reduce_scatter(task, group, slices, r.source, r.target + slices.offset(group.me()));
+  co_yield ring_allgather(group, slices, r.target);
+}
+
+/// What an owner does with its slice once it holds its group's terms.
+using NextLevel = std::function<Steps(int owner, Reduction slice)>;
+
+Steps no_further_level(int /*owner*/, Reduction slice) {
+  co_yield copy(slice.target, slice.source, slice.length);
+}
+
+/// The first `owners` members each reduce one slice for the group, take it through the next level and hand it
+/// back.
+Steps through_owners(Group group, int owners, Reduction r, NextLevel next_level) {
+  const Parts slices = Parts::slices(r.length, owners);
+  for (int k = 1; k < group.size(); ++k) {
+    const int owner = group.ahead(k);
+    if (owner < owners) co_yield send(group[owner], r.source + slices.offset(owner), slices.length(owner));
+  }
+  if (const int me = group.me(); me < owners) {
+    Reduction slice{r.source + slices.offset(me), r.target + slices.offset(me), slices.length(me)};
+    co_yield fold_from_all(group, slice.source, slice.target, slice.length);
+    if (group.size() > 1) slice.source = slice.target;
+    co_yield next_level(me, slice);
+    co_yield send_to_all(group, slice.target, slice.length);
+  }
+  for (int k = 1; k < group.size(); ++k) {
+    const int owner = group.ahead(-k);
+    if (owner < owners) co_yield receive(group[owner], r.target + slices.offset(owner), slices.length(owner));
+  }
+}
+
+/// A slice below this is not worth a message of its own.
+constexpr std::size_t smallest_slice_bytes = 4 * KiB;
+
+int owners_for(const Task& task, int available) {
+  const std::size_t worthwhile = task.length * task.element_size / smallest_slice_bytes;
+  return static_cast<int>(std::clamp<std::size_t>(worthwhile, 1, static_cast<std::size_t>(available)));
+}
+
+Steps between_nodes(Task& task, std::vector<int> ranks, Reduction r) {
+  const bool small = r.length * task.element_size <= smallest_slice_bytes;
+  co_yield folded(small ? exchange_doubling : halve_then_double, task, Group(ranks, task.rank), r);
+}
+
+/// One rank from each socket of a node reduces a slice at the first socket's, which takes it to the other
+/// nodes.
+Steps between_sockets(Task& task, int owner, Reduction r) {
+  const Shape& shape = task.shape;
+  std::vector<int> in_node;
+  for (const int socket : shape.sockets_of_node(shape.node_of(task.rank))) {
+    in_node.push_back(shape.socket(socket)[owner]);
+  }
+  const NextLevel across_the_network = [&task, &shape, owner](int, Reduction slice) {
+    std::vector<int> ranks(static_cast<std::size_t>(shape.nodes()));
+    for (int node = 0; node < shape.nodes(); ++node) {
+      ranks[node] = shape.socket(shape.sockets_of_node(node).front())[owner];
+    }
+    return between_nodes(task, std::move(ranks), slice);
+  };
+  co_yield through_owners(Group(in_node, task.rank), 1, r, across_the_network);
+}
+
+}  // namespace
+
+Steps allreduce_recursive_doubling(Task& task) {
+  return folded(exchange_doubling, task, task.everyone(), whole_tile(task));
+}
+
+Steps allreduce_rabenseifner(Task& task) {
+  return folded(halve_then_double, task, task.everyone(), whole_tile(task));
+}
+
+Steps allreduce_ring(Task& task) { return round_the_ring(task, task.everyone(), whole_tile(task)); }
+
+Steps allreduce_knomial(Task& task) {
+  co_yield tree_reduce(task.everyone(), task.input, task.output, task.length);
+  co_yield tree_broadcast(task.everyone(), 0, task.output, task.length);
+}
+
+Steps allreduce_mesh(Task& task) {
+  return through_owners(task.everyone(), task.shape.ranks(), whole_tile(task), no_further_level);
+}
+
+Steps allreduce_node_aware(Task& task) {
+  return through_owners(task.my_node(), owners_for(task, task.shape.smallest_node()), whole_tile(task),
+                        [&task](int owner, Reduction slice) {
+                          return between_nodes(task, member_of_each_node(task.shape, owner), slice);
+                        });
+}
+
+Steps allreduce_socket_aware(Task& task) {
+  const Group socket(task.shape.socket(task.shape.socket_of(task.rank)), task.rank);
+  return through_owners(socket, owners_for(task, task.shape.smallest_socket()), whole_tile(task),
+                        [&task](int owner, Reduction slice) { return between_sockets(task, owner, slice); });
+}
+
+}  // namespace fabmark::schedule

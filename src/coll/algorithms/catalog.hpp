@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "coll/algorithms/steps.hpp"
+#include "coll/algorithms/task.hpp"
+
+namespace fabmark::schedule {
+
+std::vector<Algorithm> algorithms_of(Collective collective);
+
+/// Throws a UsageError that lists the collective's algorithms if this is not one of them.
+void require_algorithm(Collective collective, Algorithm algorithm);
+
+/// A function of what all ranks know, so that all choose alike.
+Algorithm choose_algorithm(const Problem& problem, const Shape& shape, Backend backend);
+
+/// The task must outlive its steps.
+Steps steps_of(Task& task, Algorithm algorithm);
+
+/// Algorithms stay simple by yielding empty slices and copies onto themselves. Whoever runs them skips those.
+inline bool does_nothing(const Step& step, const Problem& problem) {
+  if (step.length == 0) return problem.collective != Collective::barrier;
+  return step.kind == Step::Kind::compute && step.right.area == Area::none && step.target == step.left;
+}
+
+}  // namespace fabmark::schedule

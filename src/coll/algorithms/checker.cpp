@@ -1,0 +1,245 @@
+#include "coll/algorithms/checker.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <numeric>
+#include <random>
+
+#include "coll/algorithms/catalog.hpp"
+#include "coll/algorithms/model.hpp"
+
+namespace fabmark::schedule {
+namespace {
+
+struct Fault : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A first-in, first-out queue for each ordered pair of ranks, in one pool.
+class Queues {
+ public:
+  struct Item {
+    std::uint32_t offset;
+    std::uint32_t length;
+    std::uint32_t round;
+    Area area;
+
+    Region region() const { return {area, offset}; }
+  };
+
+  explicit Queues(int ranks) : ranks_(static_cast<std::size_t>(ranks)), ends_(ranks_ * ranks_) {}
+
+  bool empty(int from, int to) const { return ends_[index(from, to)].first == 0; }
+
+  void push(int from, int to, Region region, std::size_t length, std::uint32_t round = 0) {
+    if (free_ == 0) {
+      free_ = static_cast<std::uint32_t>(links_.size());
+      links_.emplace_back();
+    }
+    const std::uint32_t link = std::exchange(free_, links_[free_].next);
+    links_[link] = {
+        {static_cast<std::uint32_t>(region.offset), static_cast<std::uint32_t>(length), round, region.area}};
+    Ends& ends = ends_[index(from, to)];
+    (ends.first == 0 ? ends.first : links_[ends.last].next) = link;
+    ends.last = link;
+  }
+
+  Item pop(int from, int to) {
+    std::uint32_t& first = ends_[index(from, to)].first;
+    const std::uint32_t link = first;
+    first = std::exchange(links_[link].next, std::exchange(free_, link));
+    return links_[link].item;
+  }
+
+ private:
+  struct Link {
+    Item item;
+    std::uint32_t next = 0;
+  };
+  struct Ends {
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+  };
+
+  std::size_t index(int from, int to) const { return static_cast<std::size_t>(to) * ranks_ + from; }
+
+  std::size_t ranks_;
+  std::vector<Ends> ends_;
+  std::vector<Link> links_{1};  // link 0 stands for none
+  std::uint32_t free_ = 0;
+};
+
+class Simulation {
+ public:
+  Simulation(const Schedule& schedule, const Problem& problem, const Shape& shape, Conditions conditions)
+      : problem_(problem),
+        shape_(shape),
+        early_(conditions.delivery == Delivery::early),
+        model_(problem, shape),
+        sent_(shape.ranks()),
+        posted_(early_ ? shape.ranks() : 0),
+        turns_(shape.ranks()) {
+    std::iota(turns_.begin(), turns_.end(), 0);
+    if (conditions.seed != 0) std::shuffle(turns_.begin(), turns_.end(), std::mt19937(conditions.seed));
+    for (int rank = 0; rank < shape.ranks(); ++rank) {
+      ranks_.emplace_back(schedule, Task(problem, shape, rank));
+      if (early_) post_receives(schedule, rank);
+    }
+  }
+
+  /// Lets all ranks but `absent` go as far as they can. Returns a rank that has ended, if any has.
+  int run(int absent = nobody) {
+    std::deque<int> ready(turns_.begin(), turns_.end());
+    int ended = nobody;
+    for (; !ready.empty(); ready.pop_front()) {
+      if (ready.front() != absent && advance(ready.front(), ready)) ended = ready.front();
+    }
+    return ended;
+  }
+
+  Findings conclude() {
+    for (int rank = 0; rank < shape_.ranks(); ++rank) {
+      const Rank& state = ranks_[rank];
+      if (state.step != nullptr) fail<Fault>("deadlock: rank {} waits for rank {}", rank, state.step->peer);
+      findings_.messages = std::max(findings_.messages, state.messages);
+      findings_.elements_sent = std::max(findings_.elements_sent, state.elements_sent);
+      findings_.scratch = std::max<std::uint64_t>(findings_.scratch, state.task.scratch_used());
+      findings_.rounds = std::max<std::uint64_t>(findings_.rounds, state.round);
+    }
+    if (unreceived_ != 0) fail<Fault>("unmatched: {} messages are sent and never received", unreceived_);
+    findings_.fault = model_.mistake();
+    return findings_;
+  }
+
+ private:
+  struct Rank {
+    Rank(const Schedule& schedule, const Task& share)
+        : task(share), steps(schedule(task)), step(steps.next()) {}
+
+    Task task;
+    Steps steps;
+    const Step* step;
+    int waits_for = nobody;
+    std::uint32_t round = 0;
+    std::uint64_t messages = 0;
+    std::uint64_t elements_sent = 0;
+  };
+
+  void post_receives(const Schedule& schedule, int rank) {
+    Task task(problem_, shape_, rank);
+    Steps steps = schedule(task);
+    while (const Step* step = steps.next()) {
+      if (!step->receives() || does_nothing(*step, problem_)) continue;
+      require_peer(rank, step->peer);
+      posted_.push(step->peer, rank, step->kind == Step::Kind::receive ? step->target : Region{},
+                   step->length);
+    }
+  }
+
+  bool advance(int rank, std::deque<int>& ready) {
+    Rank& state = ranks_[rank];
+    for (; state.step != nullptr; state.step = state.steps.next()) {
+      const Step& step = *state.step;
+      if (does_nothing(step, problem_)) continue;
+      if (step.sends() || step.receives()) require_peer(rank, step.peer);
+      if (step.sends()) {
+        send_message(rank, step);
+        if (ranks_[step.peer].waits_for == rank) {
+          ranks_[step.peer].waits_for = nobody;
+          ready.push_back(step.peer);
+        }
+      } else if (step.receives() && sent_.empty(step.peer, rank)) {
+        state.waits_for = step.peer;
+        return false;
+      } else {
+        compute(rank, step);
+      }
+    }
+    return true;
+  }
+
+  void send_message(int rank, const Step& step) {
+    Rank& state = ranks_[rank];
+    sent_.push(rank, step.peer, step.left, step.length, state.round + 1);
+    ++unreceived_;
+    ++state.messages;
+    state.elements_sent += step.length;
+    if (shape_.node_of(rank) != shape_.node_of(step.peer)) findings_.elements_between_nodes += step.length;
+
+    if (!early_ || posted_.empty(rank, step.peer)) return;
+    const Queues::Item posted = posted_.pop(rank, step.peer);
+    if (posted.area != Area::none && posted.length == step.length) {
+      std::copy_n(terms(rank, step.left, step.length), step.length,
+                  terms(step.peer, posted.region(), step.length));
+    }
+  }
+
+  void compute(int rank, Step step) {
+    const Term* message = nullptr;
+    if (step.receives()) {
+      const Queues::Item sent = sent_.pop(step.peer, rank);
+      --unreceived_;
+      ranks_[rank].round = std::max(ranks_[rank].round, sent.round);
+      if (sent.length != step.length) {
+        fail<Fault>("unmatched: rank {} sends {} elements where rank {} expects {}", step.peer, sent.length,
+                    rank, step.length);
+      }
+      if (early_ && step.kind == Step::Kind::receive) return;
+      message = terms(step.peer, sent.region(), step.length);
+    }
+    if (step.kind == Step::Kind::pack) step.left = {problem_.in_place ? Area::output : Area::input};
+    if (step.kind == Step::Kind::unpack) step.target = {Area::output};
+
+    model_.at(rank, {Area::scratch}, ranks_[rank].task.scratch_used());
+    const auto operand = [&](Region region) {
+      return region == incoming ? message : terms(rank, region, step.length);
+    };
+    const Term* left = operand(step.left);
+    const Term* right = step.right.area == Area::none ? nullptr : operand(step.right);
+    Term* target = terms(rank, step.target, step.length);
+    for (std::size_t i = 0; i < step.length; ++i) target[i] = right != nullptr ? left[i] + right[i] : left[i];
+  }
+
+  Term* terms(int rank, Region region, std::size_t length) {
+    const std::span<Term> found = model_.at(rank, region, length);
+    if (found.size() != length) fail<Fault>("rank {} reaches past the end of a buffer", rank);
+    return found.data();
+  }
+
+  void require_peer(int rank, int peer) const {
+    if (peer < 0 || peer >= shape_.ranks() || peer == rank)
+      fail<Fault>("rank {} has {} as its peer", rank, peer);
+  }
+
+  Problem problem_;
+  const Shape& shape_;
+  bool early_;
+  Model model_;
+  Queues sent_;
+  Queues posted_;
+  std::vector<int> turns_;
+  std::deque<Rank> ranks_;
+  std::uint64_t unreceived_ = 0;
+  Findings findings_;
+};
+
+}  // namespace
+
+Findings check(const Schedule& schedule, const Problem& problem, const Shape& shape, Conditions conditions) {
+  try {
+    // A barrier holds if no rank ends while one is absent. Large groups are sampled.
+    const int stride = shape.ranks() <= 128 ? 1 : shape.ranks() / 3;
+    for (int absent = 0; problem.collective == Collective::barrier && absent < shape.ranks();
+         absent += stride) {
+      const int ended = Simulation(schedule, problem, shape, conditions).run(absent);
+      if (ended != nobody) fail<Fault>("rank {} leaves the barrier before rank {} has come", ended, absent);
+    }
+    Simulation simulation(schedule, problem, shape, conditions);
+    simulation.run();
+    return simulation.conclude();
+  } catch (const Fault& fault) {
+    return {.fault = fault.what()};
+  }
+}
+
+}  // namespace fabmark::schedule

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "coll/algorithms/steps.hpp"
+#include "coll/algorithms/task.hpp"
+
+namespace fabmark::schedule {
+
+/// The two extremes of what a fabric may do with a message.
+enum class Delivery {
+  late,   ///< no buffering: the source is read when the receiver gets to the step
+  early,  ///< the data lands in the target as soon as it is sent
+};
+
+struct Conditions {
+  Delivery delivery = Delivery::late;
+  std::uint32_t seed = 0;  ///< 0 gives the ranks their turns in order; another number shuffles them
+};
+
+struct Findings {
+  std::string fault;  ///< empty if there is none
+
+  // Of the busiest rank.
+  std::uint64_t messages = 0;
+  std::uint64_t elements_sent = 0;
+  std::uint64_t scratch = 0;
+
+  std::uint64_t rounds = 0;                  ///< the longest chain of messages
+  std::uint64_t elements_between_nodes = 0;  ///< from all ranks together
+};
+
+using Schedule = std::function<Steps(Task&)>;
+
+/// Runs the steps of all ranks in one thread. Finds deadlocks, unmatched transfers, lost and doubled terms,
+/// results that could differ between ranks, writes outside the tile, and barriers that let a rank through.
+Findings check(const Schedule& schedule, const Problem& problem, const Shape& shape,
+               Conditions conditions = {});
+
+}  // namespace fabmark::schedule

@@ -1,0 +1,94 @@
+#include "coll/algorithms/stages.hpp"
+
+#include <algorithm>
+
+namespace fabmark::schedule {
+namespace {
+
+constexpr int radix = 4;
+
+/// How many members the subtree of `member` spans when the root is 0: the weight of its lowest non-zero
+/// digit.
+int subtree_span(int member, int size) {
+  int span = 1;
+  while (span < size && member % (span * radix) == 0) span *= radix;
+  return span;
+}
+
+int parent_of(int member, int size) { return member - member % (subtree_span(member, size) * radix); }
+
+/// Those with the smallest subtrees first.
+std::vector<int> children_of(int member, int size) {
+  std::vector<int> children;
+  for (int span = 1; span < subtree_span(member, size); span *= radix) {
+    for (int digit = 1; digit < radix && member + digit * span < size; ++digit) {
+      children.push_back(member + digit * span);
+    }
+  }
+  return children;
+}
+
+}  // namespace
+
+Steps send_to_all(Group group, Region source, std::size_t length) {
+  for (int k = 1; k < group.size(); ++k) co_yield send(group[group.ahead(k)], source, length);
+}
+
+Steps fold_from_all(Group group, Region own, Region target, std::size_t length) {
+  for (int k = 1; k < group.size(); ++k) {
+    co_yield combine(target, k == 1 ? own : target, incoming, length, group[group.ahead(-k)]);
+  }
+}
+
+Steps ring_reduce_scatter(Task& task, Group group, Parts parts, Region source, Region result) {
+  const int next = group[group.ahead(1)];
+  const int previous = group[group.ahead(-1)];
+  int part = group.ahead(-1);
+  Region partial = source + parts.offset(part);
+  for (int k = 2; k <= group.size(); ++k) {
+    co_yield send(next, partial, parts.length(part));
+    part = group.ahead(-k);
+    partial = k == group.size() ? result : task.new_scratch(parts.length(part));
+    co_yield combine(partial, incoming, source + parts.offset(part), parts.length(part), previous);
+  }
+  co_yield copy(result, partial, parts.length(part));
+}
+
+Steps ring_allgather(Group group, Parts parts, Region data) {
+  for (int k = 1; k < group.size(); ++k) {
+    const int held = group.ahead(1 - k);
+    const int wanted = group.ahead(-k);
+    co_yield send(group[group.ahead(1)], data + parts.offset(held), parts.length(held));
+    co_yield receive(group[group.ahead(-1)], data + parts.offset(wanted), parts.length(wanted));
+  }
+}
+
+Steps tree_reduce(Group group, Region source, Region target, std::size_t length) {
+  const std::vector<int> children = children_of(group.me(), group.size());
+  for (const int child : children) {
+    co_yield combine(target, source, incoming, length, group[child]);
+    source = target;
+  }
+  if (group.me() == 0) {
+    co_yield copy(target, source, length);
+  } else {
+    co_yield send(group[parent_of(group.me(), group.size())], source, length);
+  }
+}
+
+Steps tree_broadcast(Group group, int root, Region data, std::size_t length) {
+  const int member = group.ahead(-root);
+  const auto rank_of = [&](int relative) { return group[(relative + root) % group.size()]; };
+  if (member != 0) co_yield receive(rank_of(parent_of(member, group.size())), data, length);
+  std::vector<int> children = children_of(member, group.size());
+  std::reverse(children.begin(), children.end());
+  for (const int child : children) co_yield send(rank_of(child), data, length);
+}
+
+std::vector<int> member_of_each_node(const Shape& shape, int index) {
+  std::vector<int> ranks(static_cast<std::size_t>(shape.nodes()));
+  for (int node = 0; node < shape.nodes(); ++node) ranks[node] = shape.node(node)[index];
+  return ranks;
+}
+
+}  // namespace fabmark::schedule

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "coll/runtime/request.hpp"
+#include "compute/cpu/kernel.hpp"
+#include "compute/cpu/pack.hpp"
+#include "util/memory.hpp"
+
+namespace fabmark {
+
+/// The `mpi` back end: the fastest way to meet a request with the MPI library's own collective. Whatever MPI
+/// leaves to its caller, it does with the same kernels and threads as the other back ends.
+class Baseline {
+ public:
+  /// The request must outlive it.
+  Baseline(const Request& request, const schedule::Problem& problem, Team& team, Threads threads,
+           bool streaming);
+  Baseline(const Baseline&) = delete;
+  Baseline& operator=(const Baseline&) = delete;
+  ~Baseline();
+
+  void run();
+
+  /// The gathering collectives can run in tiles, with one MPI_Iallgather for each. The others have one tile.
+  std::size_t tile_length() const { return tile_length_; }
+  bool has_tiles() const { return !requests_.empty(); }
+
+  void begin() { started_ = finished_ = 0; }
+  void commit(std::size_t tiles);
+
+  /// True if a tile finished.
+  bool advance();
+  std::size_t finished() const { return finished_; }
+
+ private:
+  int add_first();
+  int gather_first();
+  int allreduce();
+  int reduce_scatter();
+  void add(const std::byte* left, std::size_t addend, std::size_t target, std::size_t count) const;
+  std::byte* gathered() const { return temporary_.size() > 0 ? temporary_.data() : output_; }
+  void cut_into_tiles();
+  std::size_t length_of(std::size_t tile) const;
+
+  const Request& request_;
+  Team& team_;
+  Threads threads_;
+  bool in_place_;
+  int count_;
+  const std::byte* input_;
+  const void* send_;  // the input, or MPI_IN_PLACE
+  std::byte* output_;
+  MPI_Datatype type_;
+  MPI_Op op_;
+  bool owns_op_ = false;
+  Kernel add_;
+  bool streaming_;
+  std::optional<Packer> packer_;
+  Pages temporary_;
+
+  std::size_t tile_length_;
+  std::array<MPI_Datatype, 2> tile_types_{MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};  // a full tile and the last
+  std::vector<MPI_Request> requests_;
+  std::size_t started_ = 0;
+  std::size_t finished_ = 0;
+};
+
+}  // namespace fabmark

@@ -1,0 +1,59 @@
+#include "coll/runtime/segment.hpp"
+
+#include <fcntl.h>
+#include <linux/mman.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "util/error.hpp"
+#include "util/units.hpp"
+
+namespace fabmark {
+namespace {
+
+/// Linux 6.1's MADV_COLLAPSE, which gives huge pages even where shared memory does not get them by default.
+constexpr int collapse_into_huge_pages = 25;
+
+/// Fills the page tables now, so that no fault falls inside the clock. Older kernels fault during warm-up.
+Pages map_whole(const Descriptor& file, std::size_t size) {
+  Pages pages = Pages::of_file(file.get(), size);
+  madvise(pages.data(), size, MADV_POPULATE_WRITE);
+  return pages;
+}
+
+}  // namespace
+
+Segment::Segment(std::size_t bytes, std::size_t lead) : file_(memfd_create("fabmark", MFD_CLOEXEC)) {
+  require_memory(bytes, "a shared buffer");
+  const std::size_t size = in_whole_pages(lead + bytes);
+  if (!file_ || fchmod(file_.get(), S_IRUSR | S_IWUSR) != 0 ||
+      ftruncate(file_.get(), static_cast<off_t>(size)) != 0) {
+    fail<UsageError>("cannot allocate {} bytes of shared memory: {}", bytes, errno_text());
+  }
+  pages_ = Pages::of_file(file_.get(), size);
+  if (gets_huge_pages(size)) {
+    // A range is collapsed only if some page of it exists.
+    for (std::size_t offset = 0; offset < size; offset += huge_page_size) data()[offset] = std::byte{0};
+    madvise(data(), size, collapse_into_huge_pages);
+  }
+  if (fallocate(file_.get(), 0, 0, static_cast<off_t>(size)) != 0) {
+    fail<UsageError>("cannot allocate {} bytes of shared memory: {}", bytes, errno_text());
+  }
+  madvise(data(), size, MADV_POPULATE_WRITE);
+}
+
+Segment::Ticket Segment::ticket() const { return {getpid(), file_.get(), size()}; }
+
+Pages Segment::map(const Ticket& ticket) {
+  const std::string path = fmt::format("/proc/{}/fd/{}", ticket.process, ticket.descriptor);
+  const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
+  if (!file) {
+    fail<FabricError>("cannot map a neighbour's memory at {}: {}. The fabric back end needs no such access",
+                      path, errno_text());
+  }
+  return map_whole(file, ticket.size);
+}
+
+}  // namespace fabmark

@@ -1,0 +1,111 @@
+#include "compute/cpu/kernel.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "util/memory.hpp"
+#include "util/units.hpp"
+
+namespace fabmark {
+namespace {
+
+/// Results for many targets pass through this much of the first-level cache.
+constexpr std::size_t staging_bytes = 4096;
+
+std::size_t bytes_to_next_line(const std::byte* address) {
+  return -reinterpret_cast<std::uintptr_t>(address) % cache_line;
+}
+
+/// A loop's arguments, which can move along the arrays.
+struct Pass {
+  Loop loop;
+  std::size_t from_size;
+  std::size_t to_size;
+  const std::byte* left;
+  const std::byte* right;
+  std::byte* first;
+  std::byte* second;
+
+  void skip(std::size_t count) {
+    left += count * from_size;
+    first += count * to_size;
+    if (right != nullptr) right += count * from_size;
+    if (second != nullptr) second += count * to_size;
+  }
+
+  bool can_stream() const {
+    const std::size_t head = bytes_to_next_line(first);
+    return head % to_size == 0 && (second == nullptr || bytes_to_next_line(second) == head);
+  }
+
+  /// Streams whole cache lines only: a part of one would cost a read of the rest.
+  void run(std::size_t count, bool streaming) {
+    if (streaming) {
+      const std::size_t head = std::min(bytes_to_next_line(first) / to_size, count);
+      const std::size_t body = (count - head) * to_size / cache_line * cache_line / to_size;
+      loop(left, right, first, second, head, false);
+      skip(head);
+      loop(left, right, first, second, body, true);
+      skip(body);
+      count -= head + body;
+    }
+    loop(left, right, first, second, count, false);
+  }
+};
+
+}  // namespace
+
+Kernel::Kernel(Loop loop, std::size_t from_size, std::size_t to_size)
+    : loop_(loop), byte_loop_(choose_byte_loop()), from_size_(from_size), to_size_(to_size) {}
+
+Kernel::Kernel(LoopKind operation, DataType from, DataType to)
+    : Kernel(choose_loop(operation, from, to), size_of(from), size_of(to)) {
+  arithmetic_ = {operation, from, to};
+}
+
+Kernel Kernel::cast(DataType from, DataType to) { return {LoopKind::cast, from, to}; }
+
+Kernel Kernel::add(DataType from, DataType to) { return {LoopKind::sum, from, to}; }
+
+Kernel Kernel::reduce(DataType type, ReduceOp op) {
+  constexpr std::array operations{LoopKind::sum, LoopKind::prod, LoopKind::min, LoopKind::max};
+  return {operations.at(static_cast<std::size_t>(op)), type, type};
+}
+
+Kernel Kernel::copy_bytes() { return {choose_byte_loop(), 1, 1}; }
+
+void Kernel::run_slice(const Operands& operands, std::size_t begin, std::size_t end) const {
+  const auto& [left, right, targets, count, streaming] = operands;
+  if (begin >= end || targets.empty()) return;
+
+  Pass direct{
+      loop_, from_size_, to_size_, left, right, targets[0], targets.size() > 1 ? targets[1] : nullptr};
+  if (targets.size() <= 2 && (!streaming || direct.can_stream())) {
+    direct.skip(begin);
+    direct.run(end - begin, streaming);
+  } else {
+    alignas(cache_line) std::array<std::byte, staging_bytes> staged;
+    for (std::size_t i = begin, step = staged.size() / to_size_; i < end; i += step) {
+      const std::size_t length = std::min(step, end - i);
+      loop_(left + i * from_size_, right == nullptr ? nullptr : right + i * from_size_, staged.data(),
+            nullptr, length, false);
+      for (std::byte* target : targets) {
+        Pass copy{byte_loop_, 1, 1, staged.data(), nullptr, target + i * to_size_, nullptr};
+        copy.run(length * to_size_, streaming);
+      }
+    }
+  }
+  if (streaming) fence_streaming_stores();
+}
+
+void Kernel::run_shared(const Operands& operands, int threads) const {
+  const auto slices = static_cast<std::size_t>(threads);
+  const std::size_t length = round_up(divide_up(operands.count, slices), cache_line);
+#pragma omp parallel for num_threads(threads) schedule(static)
+  for (std::size_t slice = 0; slice < slices; ++slice) {
+    run_slice(operands, slice * length, std::min((slice + 1) * length, operands.count));
+  }
+}
+
+}  // namespace fabmark

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "compute/cpu/loops.hpp"
+#include "compute/cpu/threads.hpp"
+#include "fabmark/types.hpp"
+
+namespace fabmark {
+
+/// A target may be exactly `left` or `right` if both types have the same size. Nothing else may overlap.
+struct Operands {
+  const std::byte* left = nullptr;
+  const std::byte* right = nullptr;  ///< not read by a cast
+  std::span<std::byte* const> targets;
+  std::size_t count = 0;   ///< elements
+  bool streaming = false;  ///< store past the cache, for targets that it could not hold anyway
+};
+
+/// An element-wise operation that loads its sources once and stores the result to every target. It is chosen
+/// once for this CPU, and gives the same bits on every CPU. docs/data.md has the rules of its arithmetic.
+class Kernel {
+ public:
+  /// Only for assigning to.
+  Kernel() = default;
+
+  /// A plain copy if the types are equal.
+  static Kernel cast(DataType from, DataType to);
+  static Kernel add(DataType from, DataType to);
+  static Kernel reduce(DataType type, ReduceOp op);
+
+  /// A copy whose elements are bytes.
+  static Kernel copy_bytes();
+
+  /// Not for copy_bytes().
+  const Arithmetic& arithmetic() const { return arithmetic_; }
+
+  void operator()(const Operands& operands) const {
+    const std::size_t targets = operands.targets.size();
+    if (operands.streaming || targets == 0 || targets > 2) return run_slice(operands, 0, operands.count);
+    loop_(operands.left, operands.right, operands.targets[0], targets == 2 ? operands.targets[1] : nullptr,
+          operands.count, false);
+  }
+
+  void operator()(const Operands& operands, const Threads& threads) const {
+    if (threads.share(operands.count * to_size_)) return run_shared(operands, threads.count);
+    (*this)(operands);
+  }
+
+ private:
+  Kernel(Loop loop, std::size_t from_size, std::size_t to_size);
+  Kernel(LoopKind operation, DataType from, DataType to);
+
+  void run_slice(const Operands& operands, std::size_t begin, std::size_t end) const;
+  void run_shared(const Operands& operands, int threads) const;
+
+  Loop loop_ = nullptr;
+  Loop byte_loop_ = nullptr;
+  std::size_t from_size_ = 0;
+  std::size_t to_size_ = 0;
+  Arithmetic arithmetic_{};
+};
+
+}  // namespace fabmark

@@ -1,0 +1,164 @@
+#include "compute/cpu/loops.hpp"
+
+#include <array>
+#include <cstring>
+
+#include "compute/cpu/scalar.hpp"
+
+// Before AVX2 there is no fp16 conversion, and Highway's stand-in does not round. SVE machines have NEON.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "compute/cpu/loops.cpp"
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
+#include "compute/cpu/vector-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace fabmark::HWY_NAMESPACE {
+
+#if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
+
+constexpr bool has_vectors = true;
+
+struct Bytes {
+  const std::byte* source;
+  HWY_INLINE Vector<std::uint8_t> operator()(std::size_t i) const {
+    return load_bytes(Full<std::uint8_t>(), source + i);
+  }
+};
+
+/// Stores as many elements as fill whole vectors, and returns their number.
+template <std::size_t ElementSize, class Source>
+HWY_INLINE std::size_t store_vectors(Source source, std::byte* first, std::byte* second, std::size_t count,
+                                     bool streaming) {
+  const Full<std::uint8_t> d;
+  constexpr std::size_t step = lanes<std::uint8_t> / ElementSize;
+  const std::size_t end = count / step * step;
+  auto* const one = reinterpret_cast<std::uint8_t*>(first);
+  auto* const two = reinterpret_cast<std::uint8_t*>(second);
+  if (streaming) {
+    for (std::size_t i = 0; i < end; i += step) {
+      const auto v = source(i);
+      Stream(v, d, one + i * ElementSize);
+      if (two != nullptr) Stream(v, d, two + i * ElementSize);
+    }
+  } else if (two == nullptr) {
+    for (std::size_t i = 0; i < end; i += step) StoreU(source(i), d, one + i * ElementSize);
+  } else {
+    for (std::size_t i = 0; i < end; i += step) {
+      const auto v = source(i);
+      StoreU(v, d, one + i * ElementSize);
+      StoreU(v, d, two + i * ElementSize);
+    }
+  }
+  return end;
+}
+
+#else
+
+constexpr bool has_vectors = false;
+
+struct Bytes {
+  const std::byte* source;
+};
+
+template <LoopKind Op, class From, class To>
+struct Results {
+  const std::byte* left;
+  const std::byte* right;
+};
+
+template <std::size_t ElementSize, class Source>
+std::size_t store_vectors(Source, std::byte*, std::byte*, std::size_t, bool) {
+  return 0;
+}
+
+#endif
+
+template <std::size_t ElementSize>
+void copy_loop(const std::byte* left, const std::byte* /*right*/, std::byte* first, std::byte* second,
+               std::size_t count, bool streaming) {
+  const std::size_t bytes = count * ElementSize;
+  // For one ordinary target the C library is hard to beat.
+  const bool plain = second == nullptr && !streaming;
+  const std::size_t done = plain ? 0 : store_vectors<1>(Bytes{left}, first, second, bytes, streaming);
+  if (done == bytes) return;
+  if (second != nullptr) std::memmove(second + done, left + done, bytes - done);
+  std::memmove(first + done, left + done, bytes - done);
+}
+
+/// Runs `whole` on copies of the elements from `begin` to `end`, which are less than a vector.
+template <std::size_t FromSize, std::size_t ToSize>
+HWY_NOINLINE void padded_tail(Loop whole, const std::byte* left, const std::byte* right, std::byte* first,
+                              std::byte* second, std::size_t begin, std::size_t end) {
+  constexpr std::size_t count = HWY_MAX_BYTES / ToSize;
+  std::array<std::byte, count * FromSize> a{};
+  std::array<std::byte, count * FromSize> b{};
+  std::array<std::byte, count * ToSize> results;
+  std::memcpy(a.data(), left + begin * FromSize, (end - begin) * FromSize);
+  std::memcpy(b.data(), right + begin * FromSize, (end - begin) * FromSize);
+  whole(a.data(), b.data(), results.data(), nullptr, count, false);
+  std::memcpy(first + begin * ToSize, results.data(), (end - begin) * ToSize);
+  if (second != nullptr) std::memcpy(second + begin * ToSize, results.data(), (end - begin) * ToSize);
+}
+
+template <LoopKind Op, class From, class To>
+void loop(const std::byte* left, const std::byte* right, std::byte* first, std::byte* second,
+          std::size_t count, bool streaming) {
+  const std::size_t done =
+      store_vectors<sizeof(To)>(Results<Op, From, To>{left, right}, first, second, count, streaming);
+  if (done == count) return;
+  // Converting a 16-bit element alone takes about as long as padding the tail to a vector.
+  if constexpr (has_vectors && (sizeof(From) == 2 || sizeof(To) == 2)) {
+    const std::byte* other = Op == LoopKind::cast ? left : right;
+    padded_tail<sizeof(From), sizeof(To)>(loop<Op, From, To>, left, other, first, second, done, count);
+  } else {
+    scalar::loop<Op, From, To>(left, right, first, second, done, count);
+  }
+}
+
+template <class From, class To>
+Loop loop_between(LoopKind operation) {
+  using enum LoopKind;
+  if (operation == sum) return loop<sum, From, To>;
+  if constexpr (std::is_same_v<From, To>) {
+    if (operation == prod) return loop<prod, From, To>;
+    if (operation == min) return loop<min, From, To>;
+    if (operation == max) return loop<max, From, To>;
+    return copy_loop<sizeof(To)>;
+  } else {
+    return loop<cast, From, To>;
+  }
+}
+
+Loop find_loop(LoopKind operation, DataType from, DataType to) {
+  return with_element_type(from, [&]<class From>(From) {
+    return with_element_type(to, [&]<class To>(To) { return loop_between<From, To>(operation); });
+  });
+}
+
+Loop find_byte_loop() { return copy_loop<1>; }
+
+}  // namespace fabmark::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace fabmark {
+
+HWY_EXPORT(find_loop);
+HWY_EXPORT(find_byte_loop);
+
+Loop choose_loop(LoopKind operation, DataType from, DataType to) {
+  return HWY_DYNAMIC_DISPATCH(find_loop)(operation, from, to);
+}
+
+Loop choose_byte_loop() { return HWY_DYNAMIC_DISPATCH(find_byte_loop)(); }
+
+void fence_streaming_stores() { hwy::FlushStream(); }
+
+}  // namespace fabmark
+#endif

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "compute/device/pass.hpp"
+
+namespace fabmark {
+
+cudaError_t launch_cuda_kernel(const DevicePass& pass, cudaStream_t stream);
+
+}  // namespace fabmark

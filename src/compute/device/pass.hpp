@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+
+#include "compute/cpu/arithmetic.hpp"
+
+namespace fabmark {
+
+constexpr bool device_has(DataType type) {
+  return type == DataType::fp32 || type == DataType::fp16 || type == DataType::bf16;
+}
+
+/// One launch of a kernel, under the rules of Operands, with all addresses on the device.
+struct DevicePass {
+  static constexpr std::size_t most_targets = 8;
+
+  Arithmetic arithmetic;
+  const std::byte* left;
+  const std::byte* right;
+  std::size_t count;  ///< at least 1
+  std::size_t target_count;
+  std::byte* targets[most_targets];  // std::array has no device functions
+};
+
+}  // namespace fabmark

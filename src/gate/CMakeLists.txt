@@ -1,1 +1,0 @@
-fabmark_component(gate SOURCES gate.cpp launcher.cpp pairs.cpp USES fabmark_analysis fabmark_cli)

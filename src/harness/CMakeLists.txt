@@ -1,3 +1,0 @@
-fabmark_component(harness
-  SOURCES device_options.cpp histogram.cpp launch.cpp measure.cpp options.cpp reporter.cpp
-  USES fabmark_cli fabmark_results)

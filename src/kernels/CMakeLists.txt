@@ -1,5 +1,0 @@
-fabmark_component(kernels SOURCES copy.cpp kernel.cpp loops.cpp pack.cpp threads.cpp USES fabmark_core)
-target_link_libraries(fabmark_kernels PRIVATE PkgConfig::highway OpenMP::OpenMP_CXX)
-# Highway includes this file again for each instruction set.
-set_source_files_properties(loops.cpp PROPERTIES COMPILE_OPTIONS $<IF:$<CONFIG:Debug>,-Og,-O2>
-                                                 SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,3 +1,0 @@
-fabmark_component(report
-  SOURCES axis.cpp chart.cpp figure_table.cpp heat_map.cpp page.cpp sections.cpp series.cpp
-  USES fabmark_analysis)

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/compare/judge.hpp"
+#include "results/compare/result_set.hpp"
+#include "util/error.hpp"
+
+namespace fabmark {
+
+struct CompareOptions {
+  double threshold = 0.05;
+  const Metric* metric = nullptr;  ///< without it, each row's natural one
+  Traits ignored;
+};
+
+/// The verdict on one row, or on all the sizes of one benchmark together.
+struct Finding {
+  struct Side {
+    std::size_t launches = 0;
+    std::optional<double> median;
+  };
+
+  PointKey key;
+  bool all_sizes = false;
+  Verdict verdict = Verdict::same;
+  const Metric* metric = nullptr;
+  Side base;
+  Side candidate;
+  std::optional<Judgement> judgement;
+  std::string note;
+};
+
+struct Difference {
+  std::string_view column;
+  std::string base;
+  std::string candidate;
+};
+
+struct Comparison {
+  std::string base_name;
+  std::string candidate_name;
+  double threshold = 0;
+  std::vector<Finding> findings;        ///< the worst first
+  std::vector<Difference> differences;  ///< of machine and software
+  std::size_t untested = 0;             ///< rows that were judged by their medians
+  std::size_t launches_needed = 0;
+
+  /// Findings for all sizes together are not counted.
+  std::size_t rows(Verdict verdict) const;
+
+  bool failed() const { return !findings.empty() && fails_gate(findings.front().verdict); }
+  bool inconclusive() const { return untested + rows(Verdict::unclear) + rows(Verdict::skipped) > 0; }
+};
+
+/// Throws a UsageError if the two sides have nothing to compare.
+Comparison compare(const ResultSet& base, const ResultSet& candidate, const CompareOptions& options);
+
+/// The fewest pairs of launches with which each of this many rows gets the paired test at full strictness.
+std::size_t pairs_needed_for(std::size_t rows);
+
+}  // namespace fabmark

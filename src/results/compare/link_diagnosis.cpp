@@ -1,0 +1,118 @@
+#include "results/compare/link_diagnosis.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace fabmark {
+namespace {
+
+template <class Order>
+double better_quartile(const LinkMatrix& matrix, std::optional<double> LinkState::*figure, Order better) {
+  std::vector<double> values;
+  for (const LinkState& link : matrix.links()) {
+    if (link.*figure) values.push_back(*(link.*figure));
+  }
+  if (values.empty()) return 0;
+  const auto quartile = values.begin() + std::ssize(values) / 4;
+  std::nth_element(values.begin(), quartile, values.end(), better);
+  return *quartile;
+}
+
+/// The links that leave one node, or those that reach it.
+struct Port {
+  std::size_t node;
+  bool sending;
+  std::size_t measured = 0;  ///< both counts leave out the links that another port explains
+  std::size_t slow = 0;
+  bool blamed = false;
+
+  LinkEnds link_with(std::size_t peer) const { return sending ? LinkEnds{node, peer} : LinkEnds{peer, node}; }
+  bool is_suspect() const { return !blamed && slow >= 2 && slow * 4 >= measured * 3; }
+};
+
+class Ports {
+ public:
+  Ports(const LinkMatrix& matrix, const LinkStandard& standard) : matrix_(matrix), standard_(standard) {
+    for (std::size_t node = 0; node < matrix.nodes(); ++node) {
+      for (const bool sending : {false, true}) {
+        Port& port = ports_.emplace_back(Port{node, sending});
+        for (std::size_t peer = 0; peer < matrix.nodes(); ++peer) {
+          port.measured += matrix[port.link_with(peer)].measured() ? 1 : 0;
+          port.slow += standard.is_slow(matrix[port.link_with(peer)]) ? 1 : 0;
+        }
+      }
+    }
+  }
+
+  Port& at(std::size_t node, bool sending) { return ports_[2 * node + (sending ? 1 : 0)]; }
+
+  /// Blames the suspect that explains the most, which may clear its peers. False if there is none.
+  bool blame_worst() {
+    const auto weight = [](const Port& port) { return port.is_suspect() ? port.slow : 0; };
+    const auto worst = std::max_element(ports_.begin(), ports_.end(),
+                                        [&](const Port& a, const Port& b) { return weight(a) < weight(b); });
+    if (worst == ports_.end() || !worst->is_suspect()) return false;
+    worst->blamed = true;
+    for (std::size_t peer = 0; peer < matrix_.nodes(); ++peer) {
+      const LinkState& link = matrix_[worst->link_with(peer)];
+      Port& far_end = at(peer, !worst->sending);
+      far_end.measured -= link.measured() ? 1 : 0;
+      far_end.slow -= standard_.is_slow(link) ? 1 : 0;
+    }
+    return true;
+  }
+
+ private:
+  const LinkMatrix& matrix_;
+  const LinkStandard& standard_;
+  std::vector<Port> ports_;
+};
+
+}  // namespace
+
+LinkStandard standard_of(const LinkMatrix& matrix) {
+  return {.mb_per_s = better_quartile(matrix, &LinkState::mb_per_s, std::greater()),
+          .latency_us = better_quartile(matrix, &LinkState::latency_us, std::less())};
+}
+
+Diagnosis diagnose(const LinkMatrix& matrix, const LinkStandard& standard) {
+  Ports ports(matrix, standard);
+  while (ports.blame_worst()) {
+  }
+  Diagnosis diagnosis;
+  for (std::size_t node = 0; node < matrix.nodes(); ++node) {
+    const SlowNode slow{node, ports.at(node, true).blamed, ports.at(node, false).blamed};
+    if (slow.sending || slow.receiving) diagnosis.nodes.push_back(slow);
+    for (std::size_t to = 0; to < matrix.nodes() && !slow.sending; ++to) {
+      if (!ports.at(to, false).blamed && standard.is_slow(matrix[{node, to}]))
+        diagnosis.links.push_back({node, to});
+    }
+  }
+  return diagnosis;
+}
+
+std::vector<LinkEnds> unconfirmed_suspects(const LinkMatrix& matrix, const LinkStandard& standard,
+                                           int tries) {
+  constexpr std::size_t witnesses = 3;
+  const Diagnosis diagnosis = diagnose(matrix, standard);
+  std::vector<LinkEnds> suspects = diagnosis.links;
+  for (const SlowNode& slow : diagnosis.nodes) {
+    for (const bool sending : {true, false}) {
+      if (!(sending ? slow.sending : slow.receiving)) continue;
+      const Port port{slow.node, sending};
+      for (std::size_t peer = 0, found = 0; peer < matrix.nodes() && found < witnesses; ++peer) {
+        if (!standard.is_slow(matrix[port.link_with(peer)])) continue;
+        suspects.push_back(port.link_with(peer));
+        ++found;
+      }
+    }
+  }
+  std::erase_if(suspects, [&](LinkEnds ends) {
+    return matrix[ends].tries_alone >= (matrix[ends].unreachable ? 1 : tries);
+  });
+  std::sort(suspects.begin(), suspects.end());
+  suspects.erase(std::unique(suspects.begin(), suspects.end()), suspects.end());
+  return suspects;
+}
+
+}  // namespace fabmark

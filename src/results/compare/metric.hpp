@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "results/schema/result.hpp"
+
+namespace fabmark {
+
+enum class Better { lower, higher };
+
+/// A column that can be compared.
+struct Metric {
+  std::string_view name;
+  Result::Real Result::*field;
+  Better better;
+  std::string_view unit;
+};
+
+inline constexpr auto metrics = std::to_array<Metric>({
+    {"p50_us", &Result::p50_us, Better::lower, "us"},
+    {"mean_us", &Result::mean_us, Better::lower, "us"},
+    {"mb_per_s", &Result::mb_per_s, Better::higher, "MB/s"},
+    {"transfers_per_s", &Result::transfers_per_s, Better::higher, "/s"},
+    {"bus_mb_per_s", &Result::bus_mb_per_s, Better::higher, "MB/s"},
+    {"elapsed_us", &Result::elapsed_us, Better::lower, "us"},
+    {"p99_us", &Result::p99_us, Better::lower, "us"},
+    {"p999_us", &Result::p999_us, Better::lower, "us"},
+    {"min_us", &Result::min_us, Better::lower, "us"},
+    {"max_us", &Result::max_us, Better::lower, "us"},
+    {"speedup", &Result::speedup, Better::higher, "x"},
+    {"skew_us", &Result::skew_us, Better::lower, "us"},
+    {"compute_us", &Result::compute_us, Better::lower, "us"},
+    {"communication_us", &Result::communication_us, Better::lower, "us"},
+    {"waiting_us", &Result::waiting_us, Better::lower, "us"},
+    {"hidden_share", &Result::hidden_share, Better::higher, ""},
+    {"objective", &Result::objective, Better::lower, ""},
+    {"test_error", &Result::test_error, Better::lower, ""},
+});
+
+/// A column's name, with or without its unit: "p99_us" or "p99". Throws a UsageError for anything else.
+const Metric& metric_named(std::string_view name);
+
+inline std::size_t index_of(const Metric& metric) {
+  return static_cast<std::size_t>(&metric - metrics.data());
+}
+
+}  // namespace fabmark

@@ -1,0 +1,127 @@
+#include "results/compare/rank_tests.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+namespace fabmark {
+namespace {
+
+constexpr std::size_t most_exact = 50;
+constexpr double interval_tail = 0.025;
+
+double normal_below(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
+
+/// Twice the rank that `value` has, or would have, among `sorted`: tied values share a rank that ends in a
+/// half.
+std::ptrdiff_t doubled_rank(const std::vector<double>& sorted, double value) {
+  const auto [first, last] = std::equal_range(sorted.begin(), sorted.end(), value);
+  return (first - sorted.begin()) + (last - sorted.begin());
+}
+
+/// The orders of n and m values with k inversions are counted by the coefficient of q^k in the product of
+/// (1 - q^(m+i)) / (1 - q^i) for i from 1 to n.
+std::vector<double> inversion_distribution(std::size_t n, std::size_t m) {
+  std::vector<long double> counts(n * m + 1);
+  counts[0] = 1;
+  for (std::size_t i = 1; i <= n; ++i) {
+    for (std::size_t k = counts.size() - 1; k >= m + i; --k) counts[k] -= counts[k - m - i];
+    for (std::size_t k = i; k < counts.size(); ++k) counts[k] += counts[k - i];
+  }
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  std::vector<double> cumulative;
+  cumulative.reserve(counts.size());
+  for (const long double count : counts) cumulative.push_back(static_cast<double>(count / counts.back()));
+  return cumulative;
+}
+
+/// The chance that a subset of the weights, each taken on the toss of a coin, adds up to at most `limit`.
+double subset_tail(const std::vector<std::size_t>& weights, std::size_t limit) {
+  if (weights.size() > most_exact) {
+    double mean = 0;
+    double variance = 0;
+    for (const std::size_t weight : weights) {
+      mean += static_cast<double>(weight) / 2;
+      variance += std::pow(static_cast<double>(weight) / 2, 2);
+    }
+    return normal_below((static_cast<double>(limit) + 1 - mean) / std::sqrt(variance));
+  }
+  std::vector<double> counts(limit + 1);
+  counts[0] = 1;
+  for (const std::size_t weight : weights) {
+    for (std::size_t sum = limit; sum >= weight; --sum) counts[sum] += counts[sum - weight];
+  }
+  return std::ldexp(std::accumulate(counts.begin(), counts.end(), 0.0), -static_cast<int>(weights.size()));
+}
+
+/// The largest k up to `most` for which `tail(k)` is within the interval's share, or 0.
+template <class Tail>
+std::size_t most_trimmed(std::size_t most, const Tail& tail) {
+  std::size_t low = 0;
+  while (low < most) {
+    const std::size_t middle = (low + most + 1) / 2;
+    if (tail(middle) <= interval_tail) {
+      low = middle;
+    } else {
+      most = middle - 1;
+    }
+  }
+  return low;
+}
+
+}  // namespace
+
+Significance RankSumTest::operator()(std::span<const double> first, std::span<const double> second) {
+  std::vector<double> sorted(second.begin(), second.end());
+  std::sort(sorted.begin(), sorted.end());
+  double inversions = 0;
+  for (const double value : first) inversions += static_cast<double>(doubled_rank(sorted, value)) / 2;
+  const auto all = static_cast<double>(first.size() * second.size());
+  return {tail(first.size(), second.size(), inversions), tail(first.size(), second.size(), all - inversions)};
+}
+
+double RankSumTest::tail(std::size_t n, std::size_t m, double inversions) {
+  if (n > m) std::swap(n, m);
+  if (n * m > most_exact * most_exact) {
+    const auto pairs = static_cast<double>(n * m);
+    return normal_below((inversions + 0.5 - pairs / 2) /
+                        std::sqrt(pairs * static_cast<double>(n + m + 1) / 12));
+  }
+  std::vector<double>& distribution = distributions_[{n, m}];
+  if (distribution.empty()) distribution = inversion_distribution(n, m);
+  return distribution[static_cast<std::size_t>(std::ceil(inversions))];
+}
+
+std::size_t RankSumTest::trimmed_from_interval(std::size_t n, std::size_t m) {
+  return most_trimmed(n * m / 2, [&](std::size_t k) { return tail(n, m, static_cast<double>(k)); });
+}
+
+Significance paired_rank_test(std::span<const double> first, std::span<const double> second) {
+  std::vector<double> sorted(first.begin(), first.end());
+  sorted.insert(sorted.end(), second.begin(), second.end());
+  std::sort(sorted.begin(), sorted.end());
+  std::vector<std::size_t> weights;
+  std::size_t rises = 0;
+  std::size_t falls = 0;
+  for (std::size_t i = 0; i < first.size(); ++i) {
+    const std::ptrdiff_t change = doubled_rank(sorted, second[i]) - doubled_rank(sorted, first[i]);
+    if (change == 0) continue;
+    weights.push_back(static_cast<std::size_t>(std::abs(change)));
+    (change > 0 ? rises : falls) += weights.back();
+  }
+  return {subset_tail(weights, falls), subset_tail(weights, rises)};
+}
+
+std::size_t trimmed_from_paired_interval(std::size_t n) {
+  if (n > most_exact) {
+    const auto count = static_cast<double>(n);
+    return most_trimmed(n / 2, [&](std::size_t k) {
+      return normal_below((static_cast<double>(k) + 0.5 - count / 2) / std::sqrt(count / 4));
+    });
+  }
+  const std::vector<std::size_t> signs(n, 1);
+  return most_trimmed(n / 2, [&](std::size_t k) { return subset_tail(signs, k); });
+}
+
+}  // namespace fabmark

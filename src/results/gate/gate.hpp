@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command_line.hpp"
+#include "results/compare/comparison.hpp"
+#include "results/schema/output_file.hpp"
+
+// What fabmark-compare and fabmark-ab share: the options, and the way from two sides to an exit status.
+namespace fabmark {
+
+struct GateOptions {
+  std::vector<std::string> sides;
+  CompareOptions compare;
+  bool strict = false;
+
+  /// Where the Markdown, the JUnit and the JSON go; "-" is standard output.
+  std::array<std::optional<std::string>, 3> outputs;
+};
+
+/// --threshold, --metric and --ignore.
+void add_options(CommandLine& command_line, CompareOptions& options);
+
+/// Adds the gate's options and parses the command line, which must name two sides.
+GateOptions parse_gate_options(CommandLine& command_line, const std::string& sides_usage,
+                               const std::string& sides_help);
+
+class Gate {
+ public:
+  /// Opens the outputs, so that a bad one is found before any work is done.
+  explicit Gate(const GateOptions& options);
+
+  /// Each side is a file or a folder.
+  ExitStatus judge(const std::string& base, const std::string& candidate);
+
+ private:
+  GateOptions options_;
+  std::array<std::optional<OutputFile>, 3> files_;
+};
+
+/// Throws if writing to `output` would destroy one of the inputs.
+void require_not_an_input(const std::string& option, const std::string& output,
+                          const std::vector<std::string>& inputs);
+
+}  // namespace fabmark

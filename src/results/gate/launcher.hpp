@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <filesystem>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "util/clock.hpp"
+#include "util/watchdog.hpp"
+
+namespace fabmark {
+
+/// Runs shell commands one at a time, each in a process group of its own, and leaves nothing of them running:
+/// not after they end, not after their time is up, and not after Ctrl-C.
+class Launcher {
+ public:
+  Launcher(Watchdog& watchdog, Duration limit);
+
+  /// The exit status as a shell gives it, or nothing if the time was up.
+  std::optional<int> run(const std::string& command, const std::filesystem::path& out,
+                         const std::filesystem::path& err);
+
+  Duration limit() const { return limit_; }
+
+ private:
+  void end_group();
+
+  Duration limit_;
+  std::mutex mutex_;
+  pid_t leader_ = 0;
+  Watchdog::Hook on_end_;
+};
+
+}  // namespace fabmark

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/html/axis.hpp"
+
+namespace fabmark {
+
+/// The style sheet has this many colours for lines.
+inline constexpr std::size_t line_colours = 8;
+
+struct Chart {
+  struct Mark {
+    double x;
+    double y;
+    double low;  ///< the band around the line
+    double high;
+  };
+
+  struct Line {
+    std::string name;
+    std::size_t colour;
+    std::vector<Mark> marks;
+  };
+
+  std::string title;
+  std::string subtitle;
+  std::string x_title;
+  Scale x_scale = Scale::log_bytes;
+  Scale y_scale = Scale::log;
+  std::optional<double> reference;  ///< a level to draw across, such as a speed-up of 1
+  std::vector<Line> lines;
+};
+
+/// A <figure> with inline SVG, or nothing if no line has a mark.
+std::string chart_html(const Chart& chart);
+
+}  // namespace fabmark

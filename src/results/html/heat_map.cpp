@@ -1,0 +1,147 @@
+#include "results/html/heat_map.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <set>
+
+#include "results/compare/link_rows.hpp"
+#include "results/compare/verdict_words.hpp"
+#include "results/html/html.hpp"
+#include "util/units.hpp"
+
+namespace fabmark {
+namespace {
+
+/// In a larger cluster a square stands for several links, and shows the worst of them.
+constexpr std::size_t most_squares = 64;
+
+struct LinkValue {
+  LinkVariant link;
+  std::optional<double> value;  ///< nothing for an unreachable link
+};
+
+/// Puts node2 before node10.
+struct HostOrder {
+  bool operator()(const std::string& a, const std::string& b) const {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+  }
+};
+
+class HeatMap {
+ public:
+  HeatMap(LinkFigure figure, const std::vector<std::string>& hosts)
+      : figure_(figure),
+        hosts_(hosts),
+        hosts_per_square_(divide_up(hosts.size(), most_squares)),
+        side_(300.0 / static_cast<double>(divide_up(hosts.size(), hosts_per_square_))) {}
+
+  std::string html(const std::vector<LinkValue>& links) {
+    std::vector<double> values;
+    std::map<std::pair<std::size_t, std::size_t>, const LinkValue*> squares;
+    for (const LinkValue& one : links) {
+      if (one.link.figure != figure_) continue;
+      if (one.value) values.push_back(*one.value);
+      const LinkValue*& worst = squares[{square_of(one.link.from), square_of(one.link.to)}];
+      if (worst == nullptr || cost_of(one.value) > cost_of(worst->value)) worst = &one;
+    }
+    if (squares.empty()) return "";
+    std::sort(values.begin(), values.end(), [this](double a, double b) { return cost_of(a) < cost_of(b); });
+    good_ = values.empty() ? 1 : values[values.size() / 4];
+
+    std::string svg = labels();
+    for (const auto& [place, link] : squares) svg += square(place.first, place.second, *link);
+    return fmt::format(
+        "<figure><figcaption><b>{0}</b> in {1}, from row to column; a good link has {2}</figcaption>\n"
+        "<svg class=\"heat\" viewBox=\"0 0 400 380\" role=\"img\" aria-label=\"{0}\">{3}</svg></figure>\n",
+        figure_ == LinkFigure::bandwidth ? "Bandwidth" : "Latency", unit(), figure_text(good_), svg);
+  }
+
+ private:
+  static constexpr double margin = 75;
+
+  std::string_view unit() const { return figure_ == LinkFigure::bandwidth ? "MB/s" : "µs"; }
+  double edge(std::size_t square) const { return margin + side_ * static_cast<double>(square); }
+
+  double cost_of(std::optional<double> value) const {
+    const double figure = std::max(value.value_or(0), 1e-9);
+    return !value ? HUGE_VAL : (figure_ == LinkFigure::bandwidth ? 1 / figure : figure);
+  }
+
+  std::size_t square_of(std::string_view host) const {
+    const auto place = std::lower_bound(hosts_.begin(), hosts_.end(), std::string(host), HostOrder());
+    return static_cast<std::size_t>(place - hosts_.begin()) / hosts_per_square_;
+  }
+
+  std::string labels() const {
+    const auto stride = static_cast<std::size_t>(std::ceil(14 / side_));
+    std::string svg;
+    for (std::size_t i = 0; i * hosts_per_square_ < hosts_.size(); i += stride) {
+      const std::string& host = hosts_[i * hosts_per_square_];
+      const std::string name = host.substr(0, host.find('.'));
+      const std::string text = xml_text(name.size() > 11 ? "…" + name.substr(name.size() - 10) : name);
+      svg += fmt::format(
+          R"svg(<text class="end" x="{0}" y="{1:.1f}" dy="4">{2}</text>)svg"
+          R"svg(<text class="start" transform="translate({1:.1f} {0}) rotate(-60)">{2}</text>)svg",
+          margin - 5, edge(i) + side_ / 2, text);
+    }
+    return svg;
+  }
+
+  std::string square(std::size_t row, std::size_t column, const LinkValue& one) const {
+    // Red starts beyond ordinary noise, and is full at a quarter of the bandwidth or sixteen times the
+    // latency.
+    const double doublings = std::log2(cost_of(one.value) / cost_of(good_));
+    const double heat = std::clamp(
+        figure_ == LinkFigure::bandwidth ? (doublings - 0.25) / 1.75 : (doublings - 1) / 3, 0.0, 1.0);
+    const std::string text = one.value ? figure_text(*one.value) : "none";
+    std::string svg = fmt::format(
+        R"svg(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="rgb({:.0f},{:.0f},{:.0f})">)svg"
+        "<title>{} to {}: {} {}</title></rect>",
+        edge(column), edge(row), side_ * 0.96, side_ * 0.96, 214 + 18 * heat, 232 - 142 * heat,
+        245 - 170 * heat, xml_text(one.link.from), xml_text(one.link.to), text, unit());
+    if (side_ > 36) {
+      svg += fmt::format(R"(<text class="value" x="{:.1f}" y="{:.1f}">{}</text>)",
+                         edge(column) + side_ * 0.48, edge(row) + side_ * 0.48 + 4, text);
+    }
+    return svg + "\n";
+  }
+
+  LinkFigure figure_;
+  const std::vector<std::string>& hosts_;
+  std::size_t hosts_per_square_;
+  double side_;
+  double good_ = 1;
+};
+
+}  // namespace
+
+std::string links_section(const ResultSet& run, const std::string& title) {
+  std::vector<LinkValue> links;
+  std::set<std::string, HostOrder> hosts;
+  std::set<std::string, HostOrder> named;
+  for (const auto& [key, point] : run.points()) {
+    const auto link = LinkVariant::of(key);
+    if (!link) continue;
+    const Metric& metric =
+        link->figure == LinkFigure::bandwidth ? metric_named("mb_per_s") : metric_named("p50_us");
+    links.push_back({*link, point.median(metric)});
+    hosts.emplace(link->from);
+    hosts.emplace(link->to);
+    if (point.note.starts_with(slow_node_note) || point.note.starts_with(slow_link_note)) {
+      named.insert(point.note.substr(0, point.note.find(';')));
+    }
+  }
+  if (links.empty()) return "";
+
+  std::string findings;
+  for (const std::string& finding : named) findings += element("li", finding, "slower");
+  const std::vector<std::string> order(hosts.begin(), hosts.end());
+  return fmt::format(
+      "<section>{}<ul>{}</ul><div class=\"charts\">{}{}</div></section>\n", element("h2", title),
+      named.empty() ? element("li", "No node or link was named as slow.") : findings,
+      HeatMap(LinkFigure::bandwidth, order).html(links), HeatMap(LinkFigure::latency, order).html(links));
+}
+
+}  // namespace fabmark

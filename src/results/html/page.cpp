@@ -1,0 +1,114 @@
+#include "results/html/page.hpp"
+
+#include <algorithm>
+
+#include "results/compare/verdict_words.hpp"
+#include "results/html/heat_map.hpp"
+#include "results/html/html.hpp"
+#include "results/html/sections.hpp"
+#include "results/html/series.hpp"
+#include "results/html/style.hpp"
+
+namespace fabmark {
+namespace {
+
+std::string verdict_rows(const VerdictTable& table, std::size_t first, std::size_t end) {
+  std::string html = "<tr>";
+  for (std::size_t i = 0; i < finding_titles.size(); ++i)
+    html += element("th", finding_titles[i], is_figure_cell(i) ? "figure" : "");
+  html += "</tr>\n";
+  for (std::size_t row = first; row < end; ++row) {
+    const FindingCells& cells = table.rows[row];
+    html += "<tr>" + element("td", cells[0], cells[0]);
+    for (std::size_t i = 1; i < cells.size(); ++i)
+      html += element("td", cells[i], is_figure_cell(i) ? "figure" : "");
+    html += "</tr>\n";
+  }
+  return scrolling_table(html);
+}
+
+std::string verdict_section(const Comparison& comparison, const std::vector<std::string>& names) {
+  constexpr std::size_t most_rows = 2000;
+  constexpr std::size_t most_unfolded = 12;
+  const VerdictTable table = verdict_table(comparison, most_rows);
+  const auto same = std::find(table.verdicts.begin(), table.verdicts.end(), Verdict::same);
+  const std::size_t unfolded =
+      std::min(static_cast<std::size_t>(same - table.verdicts.begin()), most_unfolded);
+
+  std::string html = element("h2", headline(comparison), comparison.failed() ? "slower" : "faster");
+  html += element("p", fmt::format("BASE is {}, and NEW is {}.{}", names[0], names[1],
+                                   table.common.empty() ? "" : " All rows: " + table.common + "."));
+  if (unfolded > 0) html += verdict_rows(table, 0, unfolded);
+  if (unfolded < table.rows.size()) {
+    const std::string beyond = table.left_out > 0 ? fmt::format(", and {} not shown", table.left_out) : "";
+    html += folded(fmt::format("{} more rows{}", table.rows.size() - unfolded, beyond),
+                   verdict_rows(table, unfolded, table.rows.size()));
+  }
+  for (const std::string& remark : remarks_on(comparison)) html += element("p", remark);
+  return fmt::format("<section>{}</section>\n", html);
+}
+
+std::string verdicts_if_any(std::span<const ResultSet> runs, const CompareOptions& options) {
+  if (runs.size() != 2) return "";
+  try {
+    return verdict_section(compare(runs[0], runs[1], options), run_names(runs));
+  } catch (const UsageError&) {
+    // Two files of different benchmarks are a collection, not two sides.
+    return "";
+  }
+}
+
+std::string environment_cell(std::string_view column, const std::set<std::string>& values) {
+  constexpr std::size_t most = 8;
+  if (column == "started_at" && values.size() > 1) {
+    return element("td", fmt::format("{} to {}", *values.begin(), *values.rbegin()), "prose");
+  }
+  std::string html;
+  std::size_t shown = 0;
+  for (const std::string& value : values) {
+    if (shown++ < most) html += element("div", value);
+  }
+  if (shown > most) html += element("div", fmt::format("and {} more", shown - most));
+  return fmt::format("<td class=\"prose\">{}</td>", html);
+}
+
+std::string environment_section(const ResultSet& run, const std::string& title) {
+  std::string rows = fmt::format("<tr><th>file</th>{}</tr>\n<tr><th>launches</th><td>{}</td></tr>\n",
+                                 element("td", run.name(), "prose"), run.launches());
+  for (const auto& [column, values] : run.environment()) {
+    rows += fmt::format("<tr>{}{}</tr>\n", element("th", column), environment_cell(column, values));
+  }
+  return fmt::format("<section>{}{}</section>\n", element("h2", title), scrolling_table(rows));
+}
+
+}  // namespace
+
+std::string report_page(std::span<const ResultSet> runs, const std::string& title,
+                        const CompareOptions& options) {
+  const std::vector<std::string> names = run_names(runs);
+  const auto heading = [&](std::string_view what, std::size_t run) {
+    return runs.size() == 1 ? std::string(what) : fmt::format("{} of {}", what, names[run]);
+  };
+  std::string body = verdicts_if_any(runs, options);
+  for (std::size_t i = 0; i < runs.size(); ++i) body += links_section(runs[i], heading("Links", i));
+  body += benchmark_sections(runs);
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    body += environment_section(runs[i], heading("Environment", i));
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8"/>
+<meta name="viewport" content="width=device-width, initial-scale=1"/>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"/>
+<title>{0}</title>
+<style>{1}</style>
+</head>
+<body>
+<h1>{0}</h1>
+{2}</body>
+</html>
+)",
+                     xml_text(title), report_style, body);
+}
+
+}  // namespace fabmark

@@ -1,0 +1,88 @@
+#include "results/html/series.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "results/compare/curves.hpp"
+#include "results/compare/link_rows.hpp"
+#include "util/text.hpp"
+
+namespace fabmark {
+namespace {
+
+/// A section is known by its key without these, and by whether it goes by step.
+const Traits overlaid{Trait::provider, Trait::backend, Trait::algorithm, Trait::settings};
+using Sections = std::map<std::pair<PointKey, bool>, std::vector<Series>>;
+
+void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections& sections) {
+  std::vector<const ResultSet::Entry*> entries;
+  std::vector<const PointKey*> keys;
+  for (const ResultSet::Entry& entry : run.points()) {
+    if (entry.first.step.has_value() != by_step || LinkVariant::of(entry.first)) continue;
+    entries.push_back(&entry);
+    keys.push_back(&entry.first);
+  }
+  for (const Curve& curve : curves_through(keys)) {
+    std::map<Result::Whole, Series> parts;
+    for (const std::size_t i : curve.members) {
+      // Intervals are drawn apart for each size. A workload's bytes may change from step to step.
+      const Result::Whole size = entries[i]->second.is_interval ? keys[i]->bytes : std::nullopt;
+      Series& series = parts.try_emplace(size, Series{number, {curve.key.traits, size}}).first->second;
+      series.points.push_back(entries[i]);
+    }
+    for (auto& [size, series] : parts)
+      sections[{series.key.without(overlaid), by_step}].push_back(std::move(series));
+  }
+}
+
+/// Names each series by what differs among them, and the section by the rest.
+Section named_section(std::vector<Series> all, bool by_step, const std::vector<std::string>& runs) {
+  Traits shared;
+  Traits differing;
+  for (const Trait trait : all_of_enum<Trait>()) {
+    const auto agrees = [&](const Series& series) { return series.key[trait] == all[0].key[trait]; };
+    (std::all_of(all.begin(), all.end(), agrees) ? shared : differing).add(trait);
+  }
+  const bool several_runs = all.front().run != all.back().run;
+  for (Series& series : all) {
+    series.name = several_runs ? runs[series.run] : "";
+    append_word(series.name, describe(series.key.without_size(), shared));
+  }
+  std::string title = describe(all[0].key, differing);
+  if (runs.size() > 1 && !several_runs) append_word(title, fmt::format("({})", runs[all[0].run]));
+  return {title.empty() ? "Results" : title, by_step, std::move(all)};
+}
+
+}  // namespace
+
+std::vector<std::string> run_names(std::span<const ResultSet> runs) {
+  std::vector<std::string> labels;
+  std::vector<std::string> files;
+  std::vector<std::string> paths;
+  for (const ResultSet& run : runs) {
+    const auto label = run.environment().find("label");
+    const bool has_label = label != run.environment().end() && label->second.size() == 1;
+    const std::string file = std::filesystem::path(run.name()).filename();
+    paths.push_back(run.name());
+    files.push_back(file.empty() ? run.name() : file);
+    labels.push_back(has_label ? *label->second.begin() : files.back());
+  }
+  const auto distinct = [](const std::vector<std::string>& names) {
+    return std::set(names.begin(), names.end()).size() == names.size();
+  };
+  return distinct(labels) ? labels : (distinct(files) ? files : paths);
+}
+
+std::vector<Section> sections_of(std::span<const ResultSet> runs) {
+  Sections unnamed;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    for (const bool by_step : {false, true}) add_series(runs[i], i, by_step, unnamed);
+  }
+  const std::vector<std::string> names = run_names(runs);
+  std::vector<Section> sections;
+  for (auto& [key, series] : unnamed) sections.push_back(named_section(std::move(series), key.second, names));
+  return sections;
+}
+
+}  // namespace fabmark

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/compare/result_set.hpp"
+
+// How the points of some runs are sorted into the lines and sections of a report.
+namespace fabmark {
+
+/// One line in each chart of its section.
+struct Series {
+  std::size_t run;
+  PointKey key;
+  std::string name;  ///< what sets it apart in its section
+  std::vector<const ResultSet::Entry*> points;
+};
+
+struct Section {
+  std::string title;
+  bool by_step = false;  ///< over a workload's iterations or a long run's intervals, and not over sizes
+  std::vector<Series> series;
+};
+
+/// For each run, its label if that tells it from the others, or else the name of its file.
+std::vector<std::string> run_names(std::span<const ResultSet> runs);
+
+/// A section for each benchmark, variant, type and number of ranks. The rows of fabmark-links are left out.
+std::vector<Section> sections_of(std::span<const ResultSet> runs);
+
+}  // namespace fabmark

@@ -1,0 +1,113 @@
+#include "results/import/cells.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "results/import/lines.hpp"
+#include "util/error.hpp"
+#include "util/units.hpp"
+
+namespace fabmark {
+namespace {
+
+/// The length from the decimal mark on, or -1 for an empty cell.
+std::ptrdiff_t decimals_of(std::string_view cell) {
+  if (cell.empty()) return -1;
+  const std::size_t mark = cell.find_last_of(".,");
+  return mark == std::string_view::npos ? 0 : static_cast<std::ptrdiff_t>(cell.size() - mark);
+}
+
+/// A spreadsheet saves 1048576 as it shows it in a narrow column: 1.05E+06.
+bool has_lost_digits(std::string_view text, double value) {
+  const std::size_t exponent = text.find_first_of("eE");
+  return exponent != std::string_view::npos && text.find('.') < exponent &&
+         value >= std::pow(10.0, static_cast<double>(exponent - 1));
+}
+
+}  // namespace
+
+const Column* find_column(std::string_view name) {
+  std::string plain = lower_case(trim(name));
+  std::replace_if(
+      plain.begin(), plain.end(), [](char c) { return c == ' ' || c == '-'; }, '_');
+  for (const Column& column : result_columns()) {
+    if (column.name == plain) return &column;
+  }
+  return nullptr;
+}
+
+bool holds_text(const Column& column) { return std::holds_alternative<std::string Result::*>(column.field); }
+
+std::optional<double> to_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+bool is_placeholder(std::string_view text) {
+  return text.empty() || text == "-" || text == "NA" || text == "N/A" || text == "n/a" || text == "null" ||
+         text == "NULL";
+}
+
+void store_cell(Result& row, const Column& column, std::string_view text) {
+  if (holds_text(column)) {
+    row.*std::get<std::string Result::*>(column.field) = text;
+    return;
+  }
+  if (is_placeholder(text)) return;
+  const auto value = to_number(text);
+  if (column.name == "bytes") {
+    if (value && has_lost_digits(text, *value)) {
+      fail<UsageError>("bytes: '{}' has been rounded; save the column with all its digits", excerpt(text));
+    }
+    if (!value && is_digits(text.substr(0, 1))) {
+      row.bytes = parse_bytes(excerpt(text));
+      return;
+    }
+  }
+  if (!value) fail<UsageError>("{}: '{}' is not a number", column.name, excerpt(text));
+  store_number(row, column, *value);
+}
+
+void store_number(Result& row, const Column& column, double value) {
+  if (std::isnan(value)) fail<UsageError>("{} is NaN, not a number", column.name);
+  if (std::isinf(value)) fail<UsageError>("{} is infinite", column.name);
+  const bool may_be_negative = column.name == "objective" || column.name == "hidden_share";
+  if (value < 0 && !may_be_negative) fail<UsageError>("{} is negative: {}", column.name, value);
+  if (const auto* real = std::get_if<Result::Real Result::*>(&column.field)) {
+    row.** real = value;
+    return;
+  }
+  if (value != std::floor(value) || value >= 0x1p64) {
+    fail<UsageError>("{}: {} is not a whole number of 64 bits", column.name, value);
+  }
+  row.*std::get<Result::Whole Result::*>(column.field) = static_cast<std::uint64_t>(value);
+  if (row.schema > current_schema) {
+    fail<UsageError>("schema {} is newer than this fabmark reads ({}); update fabmark", value,
+                     current_schema);
+  }
+}
+
+void LastCell::remember(std::string_view cell) {
+  same_decimals_ = same_decimals_ && (!previous_ || decimals_of(*previous_) == decimals_of(cell));
+  previous_ = cell;
+}
+
+bool LastCell::number_is_cut(std::string_view cell) const {
+  if (cell.ends_with('.')) return true;
+  return previous_ && same_decimals_ && decimals_of(cell) < decimals_of(*previous_);
+}
+
+bool LastCell::text_is_cut(std::string_view cell) const {
+  return previous_ && previous_->size() > cell.size() && previous_->starts_with(cell);
+}
+
+void fail_cut_in_last_cell(std::string_view cell) {
+  fail<UsageError>("the file is cut off in its last cell, '{}'; if that is whole, end the line",
+                   excerpt(cell));
+}
+
+}  // namespace fabmark

@@ -1,0 +1,101 @@
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "results/import/tools.hpp"
+#include "util/error.hpp"
+
+namespace fabmark {
+namespace {
+
+// clang-format off
+constexpr auto yaml_headings = std::to_array<Heading>({
+    {"xfer_size", "bytes"}, {"iterations", "iterations"}, {"total", "total_bytes"}, {"time", "elapsed_us", 1e6},
+    {"MB/sec", "mb_per_s"}, {"usec/xfer", "mean_us"}, {"Mxfers/sec", "transfers_per_s", 1e6},
+    // fabmark
+    {"backend", "backend"}, {"algorithm", "algorithm"}, {"variant", "variant"}, {"dtype", "dtype"},
+    {"step", "step"}, {"lost", "lost"}, {"wrong", "wrong"},
+});
+// clang-format on
+
+std::string_view unquoted(std::string_view text) {
+  const bool quoted = text.size() >= 2 && text.starts_with('"') && text.ends_with('"');
+  return quoted ? text.substr(1, text.size() - 2) : text;
+}
+
+/// Launches of one program are told apart by the options that change what it measures, and by no others.
+Result described_by_command(std::string_view command) {
+  constexpr std::array<std::string_view, 8> with_value{"-e", "-o", "-z", "-W", "-j", "-t", "-c", "--pattern"};
+  constexpr std::array<std::string_view, 3> flags{"-U", "--tagged", "--bidirectional"};
+  Result common;
+  common.command = command;
+  const Words words = words_of(command);
+  if (words.empty()) return common;
+  const std::string program = std::filesystem::path(words[0]).filename();
+  if (const auto name = text_after(program, "fabmark-")) {
+    common.benchmark = *name;
+  } else {
+    common.variant = program;
+  }
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const std::string_view value = i + 1 < words.size() ? words[i + 1] : "";
+    if (words[i] == "-p" || words[i] == "--provider") common.provider = value;
+    if (std::find(flags.begin(), flags.end(), words[i]) != flags.end())
+      append_word(common.settings, words[i]);
+    if (std::find(with_value.begin(), with_value.end(), words[i]) != with_value.end()) {
+      append_word(common.settings, fmt::format("{} {}", words[i], value));
+    }
+  }
+  return common;
+}
+
+/// The pieces of "a: 1, b: "x, y"".
+Words members_of(std::string_view text) {
+  Words members;
+  bool quoted = false;
+  std::size_t start = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '"') quoted = !quoted;
+    if (text[i] != ',' || quoted) continue;
+    members.push_back(text.substr(start, i - start));
+    start = i + 1;
+  }
+  members.push_back(text.substr(start));
+  return members;
+}
+
+}  // namespace
+
+bool FabtestsYamlReader::starts(std::string_view line, const Words& /*words*/) {
+  return line == "---" || line.starts_with("- { xfer_size");
+}
+
+void FabtestsYamlReader::read(std::string_view line, const Words& words, PrintedTable& table) {
+  if (line == "---") {
+    common = {};
+    return table.begin();
+  }
+  if (!line.starts_with("- {")) {
+    if (line == "-" && !table.line_ended()) fail<UsageError>("the row is cut off");
+    if (words.back() == ":") common = described_by_command(unquoted(trim(line.substr(0, line.size() - 1))));
+    return;
+  }
+  if (!line.ends_with('}')) fail<UsageError>("the row is cut off: it does not end with '}}'");
+
+  Result row = common;
+  for (const std::string_view member : members_of(line.substr(3, line.size() - 4))) {
+    const std::string_view key = trim(member.substr(0, member.find(':')));
+    const std::string_view value = unquoted(text_after(member, ":").value_or(""));
+    for (const Heading& heading : yaml_headings) {
+      if (heading.title == key) store_printed(row, *find_column(heading.column), value, heading.scale);
+    }
+  }
+  // Named as in fabtests' table, so that the two forms can be compared.
+  if (row.benchmark.empty() && row.bytes > 0U && row.iterations > 0U) {
+    const bool two_way = row.total_bytes.value_or(0) / *row.bytes / *row.iterations >= 2;
+    row.benchmark = two_way ? "fabtests pingpong" : "fabtests bandwidth";
+  }
+  table.add(std::move(row));
+}
+
+}  // namespace fabmark

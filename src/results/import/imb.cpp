@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <array>
+
+#include "results/import/tools.hpp"
+#include "util/error.hpp"
+
+namespace fabmark {
+namespace {
+
+// clang-format off
+constexpr auto imb_headings = std::to_array<Heading>({
+    {"#bytes", "bytes"}, {"#repetitions", "iterations"},
+    {"t[usec]", "mean_us"}, {"t_avg[usec]", "mean_us"}, {"t_min[usec]", "min_us"}, {"t_max[usec]", "max_us"},
+    {"Mbytes/sec", "mb_per_s"}, {"Msg/sec", "transfers_per_s"},
+    {"t_ovrl[usec]", "mean_us"}, {"t_pure[usec]", "communication_us"}, {"t_CPU[usec]", "compute_us"},
+    {"overlap[%]", "hidden_share", 0.01},
+});
+// clang-format on
+
+bool is_imb_header(const Words& words) {
+  return std::find(words.begin(), words.end(), "#repetitions") != words.end();
+}
+
+std::string_view leading_digits(std::string_view text) {
+  return text.substr(0, text.find_first_not_of("0123456789"));
+}
+
+void read_imb_comment(std::string_view line, const Words& words, Result& common) {
+  if (line.starts_with("# Benchmarking ") && words.size() > 2) {
+    common.benchmark = fmt::format("IMB {}", words[2]);
+    common.variant.clear();
+    common.ranks.reset();
+  } else if (const auto ranks = text_after(line, "#processes =")) {
+    store_cell(common, *find_column("ranks"), leading_digits(*ranks));
+  } else if (const auto group_size = text_after(line, " groups of ")) {
+    store_cell(common, *find_column("ranks"), leading_digits(*group_size));
+  } else if (const auto mode = text_after(line, "MODE:")) {
+    common.variant = lower_case(*mode);
+  } else if (const auto version = text_after(line, "MPI Benchmarks ")) {
+    common.environment = fmt::format("IMB {}", version->substr(0, version->find(',')));
+  }
+}
+
+/// In place of figures, IMB may say "out-of-mem.; needed X= ...", "time-out.; ..." or "int-overflow; ...".
+std::optional<std::size_t> place_of_excuse(const Words& words) {
+  for (std::size_t i = 1; i < std::min<std::size_t>(words.size(), 3); ++i) {
+    if (words[i].ends_with(';') && is_digits(words[0]) && is_digits(words[i - 1])) return i;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool ImbReader::starts(std::string_view line, const Words& words) {
+  return line.starts_with("# Benchmarking ") || is_imb_header(words) ||
+         (line.starts_with('#') && text_after(line, "Intel") && text_after(line, "MPI Benchmark"));
+}
+
+void ImbReader::read(std::string_view line, const Words& words, PrintedTable& table) {
+  if (is_imb_header(words)) {
+    if (common.benchmark.empty()) common.benchmark = "IMB";
+    has_groups = words.front() == "Group";
+    has_defects = words.back() == "defects";
+    return table.begin(words, imb_headings);
+  }
+  if (line.starts_with('#')) {
+    table.close();
+    return read_imb_comment(line, words, common);
+  }
+
+  Result row;
+  if (const auto excuse = place_of_excuse(words); excuse && *excuse <= table.width()) {
+    row = table.read(std::span(words).first(*excuse), common);
+    row.note = fmt::format("skipped: {}", words[*excuse].substr(0, words[*excuse].find_first_of(".;")));
+  } else if (table.is_row(words)) {
+    table.require_whole(words);
+    row = table.read(words, common);
+    if (has_defects) row.wrong = to_number(words.back()) == 0.0 ? 0 : 1;
+  } else {
+    return;
+  }
+  if (has_groups) append_word(row.variant, fmt::format("group {}", words[0]));
+  table.add(std::move(row));
+}
+
+}  // namespace fabmark

@@ -1,0 +1,159 @@
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <iterator>
+
+#include "results/import/cells.hpp"
+#include "results/import/formats.hpp"
+#include "util/error.hpp"
+
+namespace fabmark {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Walks the text for the parser, which keeps its position to itself, and shows where it has got to.
+struct Cursor {
+  using iterator_category = std::input_iterator_tag;
+  using value_type = char;
+  using difference_type = std::ptrdiff_t;
+  using pointer = const char*;
+  using reference = const char&;
+
+  const char* at;
+  const char** reached;
+
+  reference operator*() const { return *at; }
+  Cursor& operator++() {
+    *reached = at++;
+    return *this;
+  }
+  bool operator==(const Cursor& other) const { return at == other.at; }
+};
+
+/// Takes rows from {"schema": 1, "results": [ROW...]}, or from a bare [ROW...], without building a tree.
+class RowEvents : public nlohmann::json_sax<Json> {
+ public:
+  explicit RowEvents(RowStream& rows) : rows_(rows) {}
+
+  bool null() override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool boolean(bool value) override { return store(value ? "true" : "false"); }
+  bool string(string_t& value) override { return store(trim(value)); }
+  bool number_integer(number_integer_t value) override { return store(std::to_string(value)); }
+  bool number_unsigned(number_unsigned_t value) override { return store(std::to_string(value)); }
+  bool number_float(number_float_t /*value*/, const string_t& text) override { return store(text); }
+
+  bool key(string_t& name) override {
+    if (depth_ == 1) in_results_ = name == "results";
+    column_ = in_row() || (depth_ == 1 && name == "schema") ? column_named(name) : nullptr;
+    return true;
+  }
+
+  bool start_object(std::size_t /*size*/) override {
+    descend();
+    if (in_row()) row_ = {};
+    return true;
+  }
+
+  bool end_object() override {
+    if (in_row()) {
+      rows_.begin_table();
+      rows_.add(std::move(row_));
+    }
+    return ascend();
+  }
+
+  bool start_array(std::size_t /*size*/) override {
+    if (depth_ == 0) {
+      in_results_ = true;
+      row_depth_ = 2;
+    }
+    return descend();
+  }
+
+  bool end_array() override { return ascend(); }
+
+  bool parse_error(std::size_t /*position*/, const std::string& token,
+                   const Json::exception& error) override {
+    const std::string_view what = error.what();
+    if (what.find("end of input") != std::string_view::npos ||
+        what.find("missing closing") != std::string_view::npos) {
+      fail<UsageError>("the JSON is cut off");
+    }
+    if (token.ends_with('I')) fail<UsageError>("a figure is infinite");
+    if (token.ends_with('N') || token.ends_with("na")) fail<UsageError>("a figure is NaN, not a number");
+    fail<UsageError>("the JSON is malformed or cut off after '{}'",
+                     excerpt(token.substr(token.size() - std::min<std::size_t>(token.size(), 40))));
+  }
+
+ private:
+  bool in_row() const { return in_results_ && depth_ == row_depth_; }
+
+  bool descend() {
+    if (column_ != nullptr) fail<UsageError>("{} is a list or an object, not a single value", column_->name);
+    if (++depth_ > 100) fail<UsageError>("the JSON is nested more than 100 deep");
+    return true;
+  }
+
+  bool ascend() {
+    --depth_;
+    column_ = nullptr;
+    return true;
+  }
+
+  /// fabmark writes the members in the order of the columns, so the next one is tried first.
+  const Column* column_named(std::string_view name) {
+    const auto columns = result_columns();
+    next_column_ %= columns.size();
+    const Column* column = columns[next_column_].name == name ? &columns[next_column_] : find_column(name);
+    if (column != nullptr) next_column_ = static_cast<std::size_t>(column - columns.data()) + 1;
+    return column;
+  }
+
+  bool store(std::string_view text) {
+    if (column_ != nullptr) store_cell(row_, *column_, text);
+    return true;
+  }
+
+  RowStream& rows_;
+  Result row_;
+  const Column* column_ = nullptr;
+  std::size_t next_column_ = 0;
+  int depth_ = 0;
+  int row_depth_ = 3;
+  bool in_results_ = false;
+};
+
+/// Where a document starts, at the start of a line. A launcher's "[host:123]" or "[1,0]" is not one.
+const char* find_document(std::string_view text) {
+  for (Lines lines(text); const auto line = lines.next();) {
+    const std::string_view start = trim(line->text);
+    if (start.empty()) continue;
+    const std::string_view rest = trim({start.data() + 1, text.data() + text.size()});
+    if (start[0] == '{' && rest.starts_with('"')) return start.data();
+    if (start[0] == '[' && rest.starts_with('{')) return start.data();
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool read_json(std::string_view text, RowStream& rows) {
+  const char* const end = text.data() + text.size();
+  const char* reached = nullptr;
+  try {
+    for (const char* start = find_document(text); start != nullptr;
+         start = find_document({reached + 1, end})) {
+      RowEvents events(rows);
+      Json::sax_parse(Cursor{start, &reached}, Cursor{end, &reached}, &events, Json::input_format_t::json,
+                      false);
+    }
+  } catch (const UsageError&) {
+    rows.set_line(1 + static_cast<std::size_t>(std::count(text.data(), reached, '\n')));
+    throw;
+  }
+  return !rows.empty();
+}
+
+}  // namespace fabmark

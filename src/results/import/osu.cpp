@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <array>
+
+#include "results/import/tools.hpp"
+#include "util/error.hpp"
+
+namespace fabmark {
+namespace {
+
+// Titles are given without their blanks, which differ between versions.
+// clang-format off
+constexpr auto osu_headings = std::to_array<Heading>({
+    {"Size", "bytes"}, {"Iterations", "iterations"},
+    {"Latency(us)", "mean_us"}, {"AvgLatency(us)", "mean_us"}, {"MinLatency(us)", "min_us"},
+    {"MaxLatency(us)", "max_us"}, {"P50TailLat(us)", "p50_us"}, {"P99TailLat(us)", "p99_us"},
+    {"Bandwidth(MB/s)", "mb_per_s"}, {"Bi-Bandwidth(MB/s)", "mb_per_s"}, {"MB/s", "mb_per_s"},
+    {"Messages/s", "transfers_per_s"},
+    {"Overall(us)", "mean_us"}, {"Compute(us)", "compute_us"}, {"PureComm.(us)", "communication_us"},
+    {"Overlap(%)", "hidden_share", 0.01},
+});
+// clang-format on
+
+/// A title ends with its unit, or is one of a few bare words. Wide titles run into each other.
+std::vector<std::string> osu_titles(const Words& words) {
+  constexpr std::array<std::string_view, 6> bare{"Size",       "TransmitSize", "Iterations",
+                                                 "Validation", "MB/s",         "Messages/s"};
+  std::vector<std::string> titles(1);
+  for (const std::string_view word : words) {
+    for (const char c : word) {
+      if (c != '#') titles.back() += c;
+      if (c == ')' || std::find(bare.begin(), bare.end(), titles.back()) != bare.end()) titles.emplace_back();
+    }
+  }
+  if (titles.back().empty()) titles.pop_back();
+  return titles;
+}
+
+bool is_osu_header(std::string_view line) {
+  const std::string_view text = trim(line.substr(1));
+  if (!line.starts_with('#')) return false;
+  return (text.starts_with("Size") && text.find_first_of("(/") != std::string_view::npos) ||
+         text.starts_with("Avg Latency") || text.starts_with("Overall(us)");
+}
+
+/// "# OSU MPI Allreduce Latency Test v7.4"
+Result described_by_title(const Words& words) {
+  Result common;
+  for (const std::string_view word : std::span(words).subspan(1)) {
+    if (word.starts_with('v') && is_digits(word.substr(1, 1))) {
+      common.environment = fmt::format("OSU {}", word.substr(1));
+    } else if (word != "Test") {
+      append_word(common.benchmark, word);
+    }
+  }
+  return common;
+}
+
+void read_osu_setting(std::string_view line, Result& common) {
+  if (const auto type = text_after(line, "# Datatype:")) {
+    common.dtype = type->substr(0, type->find('.'));
+    return;
+  }
+  for (const char* start : {"# Window creation", "# Synchronization", "# Send Buffer", "# Rank 0 Memory",
+                            "# [ pairs", "# Number of"}) {
+    if (line.starts_with(start) && common.settings.size() < 1000)
+      append_word(common.settings, line.substr(2));
+  }
+}
+
+/// osu_mbw_mr -V prints a column of bandwidths for each window, under a header of numbers.
+void read_window_profile(const Words& words, const OsuReader& reader, PrintedTable& table) {
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    Result row = reader.common;
+    append_word(row.variant, "window " + reader.titles[i]);
+    store_cell(row, *find_column("bytes"), words[0]);
+    store_cell(row, *find_column("mb_per_s"), words[i]);
+    table.add(std::move(row));
+  }
+}
+
+}  // namespace
+
+bool OsuReader::starts(std::string_view line, const Words& /*words*/) {
+  return line.starts_with("# OSU") || is_osu_header(line);
+}
+
+void OsuReader::read(std::string_view line, const Words& words, PrintedTable& table) {
+  if (line.starts_with("# OSU")) {
+    *this = {.common = described_by_title(words)};
+    table.close();
+  } else if (line.starts_with("# Message Rate Profile")) {
+    in_rate_profile = true;
+    table.close();
+  } else if (is_osu_header(line)) {
+    if (common.benchmark.empty()) common.benchmark = "OSU";
+    titles = osu_titles(words);
+    table.begin(Words(titles.begin(), titles.end()), osu_headings);
+  } else if (words.size() > 1 && words[0] == "#" && std::all_of(words.begin() + 1, words.end(), is_digits)) {
+    titles.assign(words.begin(), words.end());
+    if (!in_rate_profile) table.begin(words, {});
+  } else if (line.starts_with('#')) {
+    read_osu_setting(line, common);
+  } else if (line.starts_with("DATA VALIDATION ERROR")) {
+    Result row = common;
+    row.wrong = 1;
+    const auto size = text_after(line, "message size");
+    if (size) store_cell(row, *find_column("bytes"), size->substr(0, size->find('.')));
+    table.add(std::move(row));
+  } else if (table.is_row(words)) {
+    table.require_whole(words);
+    if (titles[0] == "#") return read_window_profile(words, *this, table);
+    Result row = table.read(words, common);
+    const auto validation = std::find(titles.begin(), titles.end(), "Validation");
+    if (validation != titles.end()) {
+      row.wrong = lower_case(words[static_cast<std::size_t>(validation - titles.begin())]).starts_with("pass")
+                      ? 0
+                      : 1;
+    }
+    table.add(std::move(row));
+  }
+}
+
+}  // namespace fabmark

@@ -1,0 +1,109 @@
+#include "results/import/read_results.hpp"
+
+#include <fcntl.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+
+#include "results/import/formats.hpp"
+#include "util/descriptor.hpp"
+#include "util/error.hpp"
+
+namespace fabmark {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse_size(const fs::path& path) {
+  fail<UsageError>("{}: is larger than the limit of 1 GiB; compare it in parts", path.string());
+}
+
+bool may_hold_results(const fs::path& file) {
+  constexpr std::array others{".md", ".html", ".xml", ".png", ".svg", ".pdf", ".err"};
+  return std::find(others.begin(), others.end(), file.extension()) == others.end();
+}
+
+/// Pipes are read too, so the limit is also checked on the way.
+std::string contents_of(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) fail<UsageError>("cannot read '{}': {}", path.string(), errno_text());
+  std::string text;
+  if (fs::is_regular_file(path)) {
+    if (fs::file_size(path) > max_result_bytes) refuse_size(path);
+    text.reserve(fs::file_size(path));
+  }
+  std::array<char, 64 * KiB> block;
+  while (const ssize_t count = read(file.get(), block.data(), block.size())) {
+    if (count < 0) fail<UsageError>("cannot read '{}': {}", path.string(), errno_text());
+    if (text.size() + static_cast<std::size_t>(count) > max_result_bytes) refuse_size(path);
+    text.append(block.data(), static_cast<std::size_t>(count));
+  }
+  return text;
+}
+
+/// What PowerShell's `>` and a spreadsheet's "Unicode text" write.
+std::string from_utf16(std::string_view text) {
+  std::string converted(text.size() * 2, '\0');
+  char* in = const_cast<char*>(text.data());
+  char* out = converted.data();
+  std::size_t in_left = text.size();
+  std::size_t out_left = converted.size();
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  if (in_left != 0) fail<UsageError>("is cut off, or is not the UTF-16 text that its first bytes announce");
+  converted.resize(converted.size() - out_left);
+  return converted;
+}
+
+void read_any_format(std::string_view text, RowStream& rows) {
+  text = without_prefix(text, byte_order_mark);
+  if (trim(text).empty()) fail<UsageError>("is empty");
+  if (text.find('\0') != std::string_view::npos) {
+    fail<UsageError>("is not a text file; unpack an archive, and save a workbook as CSV");
+  }
+  if (!read_json(text, rows) && !read_csv(text, rows)) read_tool_output(text, rows);
+  rows.set_line(0);
+  if (rows.empty()) {
+    fail<UsageError>(
+        "holds no results: expected rows under a CSV header with a column such as p50_us, mean_us or "
+        "mb_per_s, fabmark's JSON, or the output of fabtests, fi_pingpong, OSU, IMB or nccl-tests");
+  }
+}
+
+}  // namespace
+
+std::vector<fs::path> result_files(const fs::path& path) {
+  if (!fs::is_directory(path)) return {path};
+  std::vector<fs::path> files;
+  std::uint64_t bytes = 0;
+  for (auto entry = fs::recursive_directory_iterator(path); entry != fs::end(entry); ++entry) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file() && may_hold_results(entry->path())) {
+      files.push_back(entry->path());
+      bytes += entry->file_size();
+      if (bytes > max_result_bytes) refuse_size(path);
+    }
+  }
+  if (files.empty()) fail<UsageError>("{}: the folder holds no result files", path.string());
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+void read_result_file(const fs::path& path, const ResultSink& sink) {
+  read_results(contents_of(path), path.string(), sink);
+}
+
+void read_results(std::string_view text, const std::string& name, const ResultSink& sink) {
+  RowStream rows(name, sink);
+  try {
+    const bool utf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
+    read_any_format(utf16 ? std::string_view(from_utf16(text)) : text, rows);
+  } catch (const UsageError& error) {
+    fail<UsageError>("{}: {}", rows.place(), error.what());
+  }
+}
+
+}  // namespace fabmark

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "results/schema/result.hpp"
+#include "util/units.hpp"
+
+// Results from fabmark's CSV, JSON, YAML and table, and from the output of fabtests, fi_pingpong, OSU, IMB
+// and nccl-tests. The format is told from the contents. Every failure is a UsageError that names file and
+// line.
+namespace fabmark {
+
+/// For one file, or all the files of one folder.
+inline constexpr std::uint64_t max_result_bytes = GiB;
+inline constexpr std::uint64_t max_result_rows = 3'000'000;
+
+/// Gets each row in turn. Every row has a `run_id`, made up where the file has none.
+using ResultSink = std::function<void(const Result&)>;
+
+/// The path itself, or the files in a folder and below it, less hidden files, pictures and documents.
+std::vector<std::filesystem::path> result_files(const std::filesystem::path& path);
+
+void read_result_file(const std::filesystem::path& path, const ResultSink& sink);
+
+/// `name` stands for the text in messages.
+void read_results(std::string_view text, const std::string& name, const ResultSink& sink);
+
+}  // namespace fabmark

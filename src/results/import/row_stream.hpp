@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <unordered_map>
+
+#include "results/import/read_results.hpp"
+
+namespace fabmark {
+
+/// Carries the rows of one file from a reader to the caller, and knows where in the file the reader is.
+class RowStream {
+ public:
+  RowStream(std::string file, const ResultSink& sink) : file_(std::move(file)), sink_(sink) {}
+
+  /// Counted from 1; 0 means the file as a whole.
+  void set_line(std::size_t line) { line_ = line; }
+  std::string place() const;
+
+  /// Where rows have no run_id, a point that comes again in a later table belongs to a later launch.
+  void begin_table() { ++table_; }
+
+  void add(Result row);
+  bool empty() const { return empty_; }
+
+ private:
+  struct Sightings {
+    std::size_t launches = 0;
+    std::size_t last_table = 0;
+  };
+
+  std::string file_;
+  const ResultSink& sink_;
+  std::size_t line_ = 0;
+  std::size_t table_ = 1;
+  bool empty_ = true;
+  std::unordered_map<std::string, Sightings> points_;
+};
+
+}  // namespace fabmark

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "util/text.hpp"
+
+namespace fabmark {
+
+/// The version of the CSV and JSON formats. Files of every earlier version must stay readable.
+inline constexpr std::uint64_t current_schema = 1;
+
+/// What all rows of one launch share: enough to repeat it.
+struct Launch {
+  std::string run_id;
+  std::string label;
+  std::string hosts;
+  std::string addresses;
+  std::string cpu;
+  std::string binding;
+  std::string fabmark_version;
+  std::string libfabric_version;
+  std::string mpi_version;
+  std::string environment;
+  std::string command;
+  std::string started_at;
+};
+
+/// One measured point. docs/results.md defines each field; one that does not apply stays empty.
+struct Result : Launch {
+  using Whole = std::optional<std::uint64_t>;
+  using Real = std::optional<double>;
+
+  Whole schema = current_schema;
+
+  // What was measured.
+  std::string benchmark;
+  std::string variant;
+  std::string provider;
+  std::string backend;
+  std::string algorithm;
+  std::string dtype;
+  Whole ranks;
+  Whole bytes;
+  Whole step;
+  std::string settings;
+
+  // What was timed.
+  Whole iterations;
+  Whole transfers;
+  Whole total_bytes;
+  Real elapsed_us;
+
+  Real mean_us;
+  Real min_us;
+  Real p50_us;
+  Real p99_us;
+  Real p999_us;
+  Real max_us;
+  Real mb_per_s;
+  Real transfers_per_s;
+
+  // Whether it can be believed.
+  Whole wrong;
+  std::string checked;
+  Whole lost;
+  Whole early_markers;
+  std::string note;
+
+  // Collectives.
+  Real bus_mb_per_s;
+  Real speedup;
+  Real skew_us;
+  Whole slowest_rank;
+  Whole nodes;
+  Whole network_bytes;
+
+  // Overlap and workloads.
+  Real compute_us;
+  Real communication_us;
+  Real waiting_us;
+  Real hidden_share;
+  Real objective;
+  Real test_error;
+};
+
+/// A row's note holds any number of remarks.
+inline void add_note(std::string& note, std::string_view remark) { append_item(note, "; ", remark); }
+
+}  // namespace fabmark

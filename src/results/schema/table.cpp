@@ -1,0 +1,91 @@
+#include "results/schema/table.hpp"
+
+#include <fmt/core.h>
+
+#include <string_view>
+
+#include "util/units.hpp"
+
+namespace fabmark {
+namespace {
+
+struct Shown {
+  std::string_view title;
+  std::size_t width;
+  std::string text;
+};
+
+/// Two decimals as in fabtests, or three for a figure under 1, where two would hide a change of 5%.
+std::string decimals(const Result::Real& value, double scale = 1, std::string_view unit = "") {
+  if (!value) return "";
+  return fmt::format("{:.{}f}{}", *value * scale, *value * scale < 1 && unit.empty() ? 3 : 2, unit);
+}
+
+std::string digits(const Result::Whole& value) { return value ? std::to_string(*value) : ""; }
+
+std::string rounded_bytes(const Result::Whole& value) { return value ? format_bytes_rounded(*value) : ""; }
+
+Shown show(Cell cell, const Result& r) {
+  // clang-format off
+  switch (cell) {
+    case Cell::bytes:         return {"bytes", 7, r.bytes ? format_bytes(*r.bytes) : ""};
+    case Cell::iterations:    return {"iters", 8, digits(r.iterations)};
+    case Cell::total:         return {"total", 6, rounded_bytes(r.total_bytes)};
+    case Cell::time:          return {"time", 6, decimals(r.elapsed_us, 1e-6, "s")};
+    case Cell::mb_per_s:      return {"MB/sec", 9, decimals(r.mb_per_s)};
+    case Cell::mean:          return {"usec/xfer", 10, decimals(r.mean_us)};
+    case Cell::million_per_s: return {"Mxfers/sec", 10, decimals(r.transfers_per_s, 1e-6)};
+    case Cell::p50:           return {"p50", 9, decimals(r.p50_us)};
+    case Cell::p99:           return {"p99", 9, decimals(r.p99_us)};
+    case Cell::max:           return {"max", 9, decimals(r.max_us)};
+    case Cell::variant:       return {"variant", 24, r.variant};
+    case Cell::dtype:         return {"type", 19, r.dtype};
+    case Cell::backend:       return {"backend", 7, r.backend};
+    case Cell::algorithm:     return {"algorithm", 18, r.algorithm};
+    case Cell::step:          return {"step", 5, digits(r.step)};
+    case Cell::bus_mb_per_s:  return {"busMB/sec", 9, decimals(r.bus_mb_per_s)};
+    case Cell::speedup:       return {"speedup", 7, decimals(r.speedup, 1, "x")};
+    case Cell::skew:          return {"skew", 7, decimals(r.skew_us)};
+    case Cell::slowest_rank:  return {"slowest", 7, digits(r.slowest_rank)};
+    case Cell::network_bytes: return {"network", 7, rounded_bytes(r.network_bytes)};
+    case Cell::wrong:         return {"wrong", 5, digits(r.wrong)};
+    case Cell::lost:          return {"lost", 8, digits(r.lost)};
+    case Cell::early_markers: return {"early", 6, digits(r.early_markers)};
+    case Cell::compute:       return {"compute", 11, decimals(r.compute_us)};
+    case Cell::communication: return {"comm", 11, decimals(r.communication_us)};
+    case Cell::waiting:       return {"waiting", 11, decimals(r.waiting_us)};
+    case Cell::hidden_share:  return {"hidden", 8, decimals(r.hidden_share, 100, "%")};
+    case Cell::objective:     return {"objective", 17, r.objective ? fmt::format("{:.10g}", *r.objective) : ""};
+    case Cell::test_error:    return {"test-error", 10, decimals(r.test_error, 100, "%")};
+  }
+  // clang-format on
+  return {};
+}
+
+std::string table_line(const Table& table, const Result& result, bool titles) {
+  std::string line;
+  for (const Cell cell : table) {
+    const Shown shown = show(cell, result);
+    const std::string_view filled = shown.text.empty() ? std::string_view("-") : shown.text;
+    const std::string_view text = titles ? shown.title : filled;
+    line +=
+        line.empty() ? fmt::format("{:<{}}", text, shown.width) : fmt::format(" {:>{}}", text, shown.width);
+  }
+  if (!result.note.empty()) line += fmt::format("  # {}", result.note);
+  return line + "\n";
+}
+
+}  // namespace
+
+Table standard_table(std::initializer_list<Cell> more) {
+  using enum Cell;
+  Table table{bytes, iterations, total, time, mb_per_s, mean, million_per_s, p50, p99, max};
+  for (const Cell cell : more) table.push_back(cell);
+  return table;
+}
+
+std::string table_header(const Table& table) { return table_line(table, {}, true); }
+
+std::string table_row(const Table& table, const Result& result) { return table_line(table, result, false); }
+
+}  // namespace fabmark

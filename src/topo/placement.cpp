@@ -1,0 +1,105 @@
+#include "topo/placement.hpp"
+
+#include <hwloc.h>
+#include <hwloc/glibc-sched.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "util/error.hpp"
+#include "util/host.hpp"
+
+namespace fabmark {
+namespace {
+
+/// For machines that do not say.
+constexpr std::size_t usual_cache_bytes = std::size_t{32} << 20;
+
+void ask_hwloc(Whereabouts& here) {
+  hwloc_topology_t topology = nullptr;
+  if (hwloc_topology_init(&topology) != 0) fail<UsageError>("hwloc cannot start: {}", errno_text());
+  const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology, hwloc_topology_destroy);
+  // The x86 component would move this thread from core to core.
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+  if (hwloc_topology_load(topology) != 0) fail<UsageError>("hwloc cannot read the machine: {}", errno_text());
+
+  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> bound(hwloc_bitmap_alloc(),
+                                                                        hwloc_bitmap_free);
+  hwloc_cpuset_from_glibc_sched_affinity(topology, bound.get(), &here.bound, sizeof here.bound);
+  hwloc_cpuset_to_glibc_sched_affinity(topology, hwloc_topology_get_allowed_cpuset(topology), &here.permitted,
+                                       sizeof here.permitted);
+  for (hwloc_obj_t around = hwloc_get_obj_covering_cpuset(topology, bound.get()); around != nullptr;
+       around = around->parent) {
+    if (around->type == HWLOC_OBJ_PACKAGE) here.socket = static_cast<int>(around->logical_index);
+  }
+  for (hwloc_obj_t around = hwloc_get_pu_obj_by_os_index(topology, hwloc_bitmap_first(bound.get()));
+       around != nullptr; around = around->parent) {
+    if (hwloc_obj_type_is_dcache(around->type) == 0 || around->attr->cache.size == 0) continue;
+    here.cache_bytes = around->attr->cache.size;
+    here.cache_cores = hwloc_bitmap_weight(around->cpuset);
+  }
+}
+
+schedule::Shape shape_of(std::span<const Whereabouts> ranks) {
+  std::map<std::uint64_t, int> nodes;
+  std::vector<schedule::Shape::Seat> seats;
+  for (const Whereabouts& rank : ranks) {
+    seats.push_back({nodes.emplace(rank.node, nodes.size()).first->second, rank.socket});
+  }
+  return schedule::Shape(seats);
+}
+
+/// Counting down from the highest, which launchers hand out last.
+std::optional<int> nth_core(const cpu_set_t& cores, int n) {
+  for (int core = CPU_SETSIZE - 1; core >= 0; --core) {
+    if (CPU_ISSET(core, &cores) && n-- == 0) return core;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Whereabouts Whereabouts::of_this_process(std::string_view host) {
+  const std::hash<std::string> hash;
+  Whereabouts here{.machine = hash(boot_id()),
+                   .node = hash(fmt::format("{} {} {}", boot_id(), host, pid_namespace())),
+                   .socket = -1,
+                   .cache_bytes = usual_cache_bytes,
+                   .cache_cores = CPU_SETSIZE};
+  sched_getaffinity(0, sizeof here.bound, &here.bound);
+  ask_hwloc(here);
+  return here;
+}
+
+Placement::Placement(std::span<const Whereabouts> ranks, int rank) : shape(shape_of(ranks)) {
+  const Whereabouts& me = ranks[rank];
+  cpu_set_t unused = me.permitted;
+  int confined = 0;
+  int earlier_sharers = 0;
+  int earlier_ranks = 0;
+  for (const Whereabouts& other : ranks) {
+    on_this_machine.push_back(other.machine == me.machine);
+    if (other.machine != me.machine) continue;
+    if (&other == &me) {
+      earlier_sharers = sharers;
+      earlier_ranks = machine_ranks;
+    }
+    ++machine_ranks;
+
+    cpu_set_t common;
+    CPU_AND(&common, &me.bound, &other.bound);
+    if (CPU_COUNT(&common) > 0) ++sharers;
+    if (CPU_EQUAL(&common, &other.bound)) ++confined;
+    CPU_AND(&common, &unused, &other.bound);
+    CPU_XOR(&unused, &unused, &common);
+  }
+  const int cores = CPU_COUNT(&me.bound);
+  oversubscribed = confined > cores;
+  cache_share = me.cache_bytes / static_cast<std::size_t>(std::min(machine_ranks, me.cache_cores));
+  spare_core = cores >= 2 * sharers ? nth_core(me.bound, earlier_sharers) : nth_core(unused, earlier_ranks);
+}
+
+}  // namespace fabmark

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <sched.h>
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "topo/topology.hpp"
+
+namespace fabmark {
+
+/// Where one process runs, as plain bytes that ranks can exchange.
+struct Whereabouts {
+  std::uint64_t machine;    ///< equal for processes under one kernel, which share its cores and its clock
+  std::uint64_t node;       ///< equal if they also share a host name and can see each other's processes
+  int socket;               ///< -1 unless the process is bound within one
+  std::size_t cache_bytes;  ///< of the last level
+  int cache_cores;          ///< that share it
+  cpu_set_t bound;
+  cpu_set_t permitted;  ///< by its control group
+
+  static Whereabouts of_this_process(std::string_view host);
+};
+
+/// What follows for one rank from the whereabouts of all.
+struct Placement {
+  Placement(std::span<const Whereabouts> ranks, int rank);
+
+  schedule::Shape shape;
+  std::vector<bool> on_this_machine;  ///< by rank
+  int machine_ranks = 0;
+  int sharers = 0;              ///< ranks that may run on this one's cores, itself included
+  bool oversubscribed = false;  ///< more ranks are confined to this one's cores than it has
+  std::optional<int> spare_core;
+  std::size_t cache_share = 0;  ///< bytes of the last-level cache for each rank
+};
+
+}  // namespace fabmark

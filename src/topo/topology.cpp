@@ -1,0 +1,72 @@
+#include "topo/topology.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "util/error.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
+
+namespace fabmark::schedule {
+namespace {
+
+int smallest_of(const std::vector<std::vector<int>>& groups) {
+  std::size_t smallest = max_ranks;
+  for (const auto& group : groups) smallest = std::min(smallest, group.size());
+  return static_cast<int>(smallest);
+}
+
+}  // namespace
+
+Shape::Shape(std::span<const Seat> seats) {
+  std::map<int, int> node_numbers;
+  std::map<std::pair<int, int>, int> socket_numbers;
+  for (const Seat& seat : seats) {
+    const int rank = ranks();
+    const auto [node, new_node] = node_numbers.emplace(seat.node, nodes());
+    if (new_node) {
+      nodes_.emplace_back();
+      sockets_of_node_.emplace_back();
+    }
+    const auto [socket, new_socket] =
+        socket_numbers.emplace(std::pair(seat.node, seat.socket), sockets_.size());
+    if (new_socket) {
+      sockets_.emplace_back();
+      sockets_of_node_[node->second].push_back(socket->second);
+    }
+    node_of_.push_back(node->second);
+    socket_of_.push_back(socket->second);
+    nodes_[node->second].push_back(rank);
+    sockets_[socket->second].push_back(rank);
+  }
+  smallest_node_ = smallest_of(nodes_);
+  smallest_socket_ = smallest_of(sockets_);
+}
+
+Shape Shape::parse(std::string_view text) {
+  std::vector<Seat> seats;
+  Seat seat;
+  for (const std::string_view node : split(text, ',')) {
+    for (const std::string_view socket : split(node, '+')) {
+      seats.insert(seats.end(), parse_whole(socket, 1, max_ranks), seat);
+      if (seats.size() > max_ranks) fail<UsageError>("a topology has at most {} ranks", max_ranks);
+      ++seat.socket;
+    }
+    ++seat.node;
+  }
+  return Shape(seats);
+}
+
+std::string Shape::text() const {
+  std::string text;
+  for (const auto& sockets : sockets_of_node_) {
+    for (const int socket : sockets) {
+      if (!text.empty()) text += socket == sockets.front() ? ',' : '+';
+      text += std::to_string(sockets_[socket].size());
+    }
+  }
+  return text;
+}
+
+}  // namespace fabmark::schedule

@@ -1,0 +1,22 @@
+#include "util/error.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+namespace fabmark {
+
+ExitStatus exit_status_for(const std::exception& error) {
+  return dynamic_cast<const FabricError*>(&error) != nullptr ? ExitStatus::fabric_failed
+                                                             : ExitStatus::bad_usage;
+}
+
+std::string errno_text() { return std::generic_category().message(errno); }
+
+void tell_user(std::string_view message) {
+  const std::string line = fmt::format("{}: {}\n", program_invocation_short_name, message);
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
+}
+
+}  // namespace fabmark

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <exception>
+#include <string>
+#include <utility>
+
+#include "fabmark/error.hpp"
+
+namespace fabmark {
+
+/// What a program returns to its shell.
+enum class ExitStatus { success = 0, check_failed = 1, bad_usage = 2, fabric_failed = 3, inconclusive = 4 };
+
+ExitStatus exit_status_for(const std::exception& error);
+
+/// Throws a `Kind` with a formatted message.
+template <class Kind, class... Args>
+[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
+  throw Kind(fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// What `errno` says now, in words.
+std::string errno_text();
+
+/// Writes "PROGRAM: message" to standard error in one piece, so that lines from several ranks never mix.
+void tell_user(std::string_view message);
+
+}  // namespace fabmark

@@ -1,0 +1,47 @@
+#include "util/host.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+
+#include "util/text.hpp"
+
+namespace fabmark {
+namespace {
+
+/// The value of the first "key : value" line in a kernel file.
+std::string kernel_field(const char* path, std::string_view key) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with(key)) return std::string(text_after(line, ":").value_or(""));
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+std::string cpu_model() { return kernel_field("/proc/cpuinfo", "model name"); }
+
+std::string cpu_binding() { return kernel_field("/proc/self/status", "Cpus_allowed_list"); }
+
+std::string boot_id() {
+  std::string id;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+  return id;
+}
+
+std::uint64_t pid_namespace() {
+  struct stat link {};
+  stat("/proc/self/ns/pid", &link);
+  return link.st_ino;
+}
+
+}  // namespace fabmark

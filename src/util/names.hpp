@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "fabmark/types.hpp"
+#include "util/error.hpp"
+#include "util/text.hpp"
+
+namespace fabmark {
+
+/// The words that users type for an enum, in the order of its enumerators. Specialise it beside the enum.
+template <class Enum>
+inline constexpr auto names_of = nullptr;
+
+template <>
+inline constexpr std::array names_of<DataType>{"fp32", "fp64", "fp16", "bf16", "int32", "int64"};
+template <>
+inline constexpr std::array names_of<ReduceOp>{"sum", "prod", "min", "max"};
+
+template <class Enum>
+constexpr std::string_view name_of(Enum value) {
+  return names_of<Enum>.at(static_cast<std::size_t>(value));
+}
+
+template <class Enum>
+constexpr auto all_of_enum() {
+  std::array<Enum, names_of<Enum>.size()> values{};
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<Enum>(i);
+  return values;
+}
+
+template <class Enum>
+std::string joined_names(std::string_view separator) {
+  return joined(names_of<Enum>, separator);
+}
+
+template <class Enum>
+Enum parse_name(std::string_view text) {
+  for (const Enum value : all_of_enum<Enum>()) {
+    if (name_of(value) == text) return value;
+  }
+  fail<UsageError>("'{}' is not one of {}", text, joined_names<Enum>(", "));
+}
+
+}  // namespace fabmark

@@ -1,0 +1,65 @@
+#include "util/text.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace fabmark {
+namespace {
+
+bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && (is_blank(text.front()) || text.starts_with(no_break_space))) {
+    text.remove_prefix(is_blank(text.front()) ? 1 : no_break_space.size());
+  }
+  while (!text.empty() && (is_blank(text.back()) || text.ends_with(no_break_space))) {
+    text.remove_suffix(is_blank(text.back()) ? 1 : no_break_space.size());
+  }
+  return text;
+}
+
+std::string_view without_prefix(std::string_view text, std::string_view prefix) {
+  return text.substr(text.starts_with(prefix) ? prefix.size() : 0);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
+}
+
+bool is_digits(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; });
+}
+
+std::optional<std::string_view> text_after(std::string_view text, std::string_view marker) {
+  const std::size_t start = text.find(marker);
+  if (start == std::string_view::npos) return std::nullopt;
+  return trim(text.substr(start + marker.size()));
+}
+
+Words words_of(std::string_view text) {
+  Words words;
+  for (text = trim(text); !text.empty(); text = trim(text.substr(words.back().size()))) {
+    words.emplace_back(text.begin(), std::find_if(text.begin(), text.end(), is_blank));
+  }
+  return words;
+}
+
+Words split(std::string_view text, char separator) {
+  Words pieces;
+  while (true) {
+    const std::size_t end = text.find(separator);
+    pieces.push_back(trim(text.substr(0, end)));
+    if (end == std::string_view::npos) return pieces;
+    text.remove_prefix(end + 1);
+  }
+}
+
+void append_item(std::string& list, std::string_view separator, std::string_view item) {
+  list.append(list.empty() || item.empty() ? "" : separator).append(item);
+}
+
+}  // namespace fabmark

@@ -1,0 +1,94 @@
+#include "util/units.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+
+#include "util/error.hpp"
+#include "util/text.hpp"
+
+namespace fabmark {
+namespace {
+
+struct ByteUnit {
+  char letter;
+  std::uint64_t bytes;
+};
+constexpr std::array<ByteUnit, 4> byte_units{{{'t', TiB}, {'g', GiB}, {'m', MiB}, {'k', KiB}}};
+
+template <class Number>
+std::optional<Number> number_from(std::string_view text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::optional<std::uint64_t> bytes_in_unit(std::string_view written) {
+  const std::string suffix = lower_case(written);
+  if (suffix.empty() || suffix == "b") return 1;
+  const std::string_view rest = std::string_view(suffix).substr(1);
+  for (const ByteUnit& unit : byte_units) {
+    if (suffix[0] == unit.letter && (rest.empty() || rest == "b" || rest == "ib")) return unit.bytes;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::uint64_t parse_whole(std::string_view text, std::uint64_t min, std::uint64_t max) {
+  const auto value = number_from<std::uint64_t>(text);
+  if (!value || *value < min || *value > max) {
+    fail<UsageError>("'{}' is not a whole number from {} to {}", text, min, max);
+  }
+  return *value;
+}
+
+double parse_real(std::string_view text, double min, double max) {
+  const auto value = number_from<double>(text);
+  if (!value || !(*value >= min && *value <= max)) {
+    fail<UsageError>("'{}' is not a number from {} to {}", text, min, max);
+  }
+  return *value;
+}
+
+std::uint64_t parse_bytes(std::string_view text) {
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const auto unit = bytes_in_unit(trim(text.substr(digits)));
+  if (digits == 0 || !unit) {
+    fail<UsageError>("'{}' is not a size: give a whole number of bytes, such as 64, 4K, 16M or 2G", text);
+  }
+  const auto count = number_from<std::uint64_t>(text.substr(0, digits));
+  if (!count || *count > TiB / *unit) fail<UsageError>("'{}' is above the largest size, 1T", text);
+  return *count * *unit;
+}
+
+Duration parse_seconds(std::string_view text) {
+  constexpr double year = 365.0 * 24 * 3600;
+  const auto seconds = number_from<double>(text);
+  if (!seconds || !(*seconds >= 0.001 && *seconds <= year)) {
+    fail<UsageError>("'{}' is not a number of seconds from 0.001 to {} (a year)", text, year);
+  }
+  return std::chrono::round<Duration>(std::chrono::duration<double>(*seconds));
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+  for (const ByteUnit& unit : byte_units) {
+    if (bytes != 0 && bytes % unit.bytes == 0) return fmt::format("{}{}", bytes / unit.bytes, unit.letter);
+  }
+  return std::to_string(bytes);
+}
+
+std::string format_bytes_rounded(std::uint64_t bytes) {
+  for (const ByteUnit& unit : byte_units) {
+    if (bytes < unit.bytes) continue;
+    const std::uint64_t whole = bytes / unit.bytes;
+    const std::uint64_t tenths = bytes % unit.bytes * 10 / unit.bytes;
+    if (whole < 10 && tenths != 0) return fmt::format("{}.{}{}", whole, tenths, unit.letter);
+    return fmt::format("{}{}", whole, unit.letter);
+  }
+  return std::to_string(bytes);
+}
+
+}  // namespace fabmark

@@ -1,0 +1,100 @@
+#include "util/watchdog.hpp"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+
+#include "util/error.hpp"
+
+namespace fabmark {
+namespace {
+
+Descriptor take_ending_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  struct sigaction hangup {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  const bool under_nohup = hangup.sa_handler == SIG_IGN;
+  if (!under_nohup) sigaddset(&signals, SIGHUP);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
+}
+
+}  // namespace
+
+Watchdog::Watchdog(std::string phase)
+    : signals_(take_ending_signals()), stop_(eventfd(0, EFD_CLOEXEC)), phase_(std::move(phase)) {
+  if (!signals_ || !stop_) fail<UsageError>("cannot start the watchdog: {}", errno_text());
+  thread_ = std::thread([this] { watch(); });
+}
+
+Watchdog::~Watchdog() {
+  eventfd_write(stop_.get(), 1);
+  thread_.join();
+}
+
+Watchdog::Hook Watchdog::on_tick(std::function<void()> check) { return add(checks_, std::move(check)); }
+
+Watchdog::Hook Watchdog::on_end(std::function<void()> tidy) { return add(tidies_, std::move(tidy)); }
+
+Watchdog::Hook Watchdog::add(Functions& functions, std::function<void()> function) {
+  const std::scoped_lock lock(hooks_mutex_);
+  functions.push_front(std::move(function));
+  return {nullptr, [this, &functions, entry = functions.begin()](void*) {
+            const std::scoped_lock removal(hooks_mutex_);
+            functions.erase(entry);
+          }};
+}
+
+void Watchdog::set_phase(std::string phase) {
+  const std::scoped_lock lock(phase_mutex_);
+  phase_ = std::move(phase);
+}
+
+std::string Watchdog::phase() const {
+  const std::scoped_lock lock(phase_mutex_);
+  return phase_;
+}
+
+void Watchdog::end(int status, std::string_view message) {
+  // Never released: a second caller waits here, and no hooked object can be destroyed under its function.
+  hooks_mutex_.lock();
+  if (!message.empty()) tell_user(message);
+  for (const auto& tidy : tidies_) {
+    try {
+      tidy();
+    } catch (const std::exception& error) {
+      tell_user(error.what());
+    }
+  }
+  std::_Exit(status);
+}
+
+void Watchdog::watch() {
+  std::array<pollfd, 2> events{{{signals_.get(), POLLIN, 0}, {stop_.get(), POLLIN, 0}}};
+  while (true) {
+    poll(events.data(), events.size(), static_cast<int>(tick.count()));
+    signalfd_siginfo signal{};
+    if (events[0].revents != 0 && read(signals_.get(), &signal, sizeof signal) > 0) {
+      const auto number = static_cast<int>(signal.ssi_signo);
+      end(128 + number, fmt::format("ended by SIG{} during {}", sigabbrev_np(number), phase()));
+    }
+    if (events[1].revents != 0) return;
+
+    const std::scoped_lock lock(hooks_mutex_);
+    try {
+      for (const auto& check : checks_) check();
+    } catch (const std::exception& error) {
+      end(static_cast<int>(exit_status_for(error)), error.what());
+    }
+  }
+}
+
+}  // namespace fabmark

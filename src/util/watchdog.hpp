@@ -1,0 +1,60 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <thread>
+
+#include "util/descriptor.hpp"
+
+namespace fabmark {
+
+/// A thread that can end the process tidily wherever the main thread is.
+///
+/// A deadline in a polling loop is not enough: a blocking MPI call has none, and the shm provider spins for
+/// ever on a lock that a dead peer holds. The watchdog also takes SIGINT, SIGTERM and SIGHUP, by blocking
+/// them in the thread that makes it, so make it before any other thread starts. It does not survive a fork.
+class Watchdog {
+ public:
+  /// Keeps a function registered for as long as it lives. It must not outlive the watchdog.
+  using Hook = std::shared_ptr<void>;
+
+  static constexpr std::chrono::milliseconds tick{100};
+
+  explicit Watchdog(std::string phase = "set-up");
+  ~Watchdog();
+
+  /// Runs `check` on the watchdog's thread at every tick. What it throws ends the process.
+  [[nodiscard]] Hook on_tick(std::function<void()> check);
+
+  /// Runs `tidy`, latest first, if the watchdog ends the process, in which case no destructor runs.
+  [[nodiscard]] Hook on_end(std::function<void()> tidy);
+
+  /// What the program is doing, for messages: "set-up", "timing 4k".
+  void set_phase(std::string phase);
+  std::string phase() const;
+
+  /// Prints the message unless it is empty, runs the `on_end` functions and exits. For any thread.
+  [[noreturn]] void end(int status, std::string_view message);
+
+ private:
+  using Functions = std::list<std::function<void()>>;
+
+  Hook add(Functions& functions, std::function<void()> function);
+  void watch();
+
+  Descriptor signals_;
+  Descriptor stop_;
+  std::recursive_mutex hooks_mutex_;
+  Functions checks_;
+  Functions tidies_;
+  mutable std::mutex phase_mutex_;
+  std::string phase_;
+  std::thread thread_;
+};
+
+}  // namespace fabmark

@@ -1,0 +1,101 @@
+// The server against clients that are mistaken, broken or no clients at all.
+#include <sys/socket.h>
+
+#include <csignal>
+
+#include "bench/p2p/harness.hpp"
+#include "bench/p2p/protocol.hpp"
+#include "bootstrap/socket.hpp"
+
+namespace fabmark::test {
+namespace {
+
+constexpr const char* short_run = "fabmark-pingpong -S 8 -I 5";
+
+Socket call(const Server& server) { return Socket::connect("127.0.0.1", server.port, patience); }
+
+ControlMessage ask(Socket& socket, const std::string& bytes) {
+  socket.send(bytes, patience);
+  return decode(socket.receive(patience)).value();
+}
+
+/// What the server says to a proposal, which must be a refusal.
+std::string refusal_of(const Server& server, const std::string& proposal) {
+  Socket socket = call(server);
+  std::get<Agreed>(ask(socket, encode(Hello{})));
+  return std::get<Failure>(ask(socket, proposal)).reason;
+}
+
+TEST(Serving, StraysAreDroppedAndTheRealClientIsServed) {
+  Server server("fabmark-pingpong --timeout 9999");
+  const Socket silent = call(server);
+  const Socket browser = call(server);
+  const Socket stalled = call(server);
+  ASSERT_GT(send(browser.fd(), "GET / HTTP/1.1\r\n\r\n", 18, 0), 0);
+  ASSERT_GT(send(stalled.fd(), "\0\0\1\0half", 8, 0), 0);
+  call(server).send("well framed, but no hello", patience);
+  EXPECT_EQ(run(server.client(short_run)).status, 0);
+  EXPECT_THAT(server.wait(), Ends(0, "it is no fabmark client"));
+}
+
+TEST(Serving, AContradictionIsNamedByBothSides) {
+  Server server("fabmark-pingpong -S 64");
+  const std::string reason = "-S is 64 on the server but 8 on the client";
+  EXPECT_THAT(run(server.client(short_run)), Ends(2, reason));
+  EXPECT_THAT(server.wait(), Ends(2, reason));
+}
+
+TEST(Serving, OnlyTheRightVersionWithTheRightTokenGetsIn) {
+  Server server("env FABMARK_TOKEN=sesame fabmark-pingpong");
+  Socket newer = call(server);
+  const std::string versions =
+      fmt::format("protocol version 999 and the server version {}", protocol_version);
+  EXPECT_THAT(std::get<Failure>(ask(newer, encode(Hello{999, "sesame"}))).reason, HasSubstr(versions));
+  for (const char* token : {"", "sesam", "sesame!"}) {
+    Socket guesser = call(server);
+    EXPECT_THAT(std::get<Failure>(ask(guesser, encode(Hello{.token = token}))).reason,
+                HasSubstr("FABMARK_TOKEN"));
+  }
+  EXPECT_THAT(run(server.client(short_run)), Ends(2, "does not hold the server's FABMARK_TOKEN"));
+  const Outcome served = run(server.client(fmt::format("env FABMARK_TOKEN=sesame {} --csv -", short_run)));
+  EXPECT_EQ(served.status, 0);
+  EXPECT_THAT(served.out + served.err, Not(HasSubstr("sesame")));
+  EXPECT_THAT(server.wait(), Ends(0, versions));
+}
+
+std::size_t descriptors_of(pid_t pid) {
+  const std::filesystem::directory_iterator files(fmt::format("/proc/{}/fd", pid));
+  return static_cast<std::size_t>(std::distance(begin(files), end(files)));
+}
+
+TEST(Serving, KeepListeningSurvivesBadPlansAndDeadClientsAndStaysFlat) {
+  Server server("fabmark-pingpong --keep-listening --max-memory 1M");
+  const std::size_t descriptors = descriptors_of(server.pid());
+  const RunPlan good{Benchmark::pingpong, Pattern::pingpong};
+  const auto proposing = [](const RunPlan& plan) { return encode(Proposal{plan, patience}); };
+
+  for (int i = 0; i < 10; ++i) {
+    EXPECT_THAT(refusal_of(server, proposing(good).substr(0, 20 + i)), HasSubstr("malformed"));
+  }
+  EXPECT_THAT(refusal_of(server, encode(Bye{})), HasSubstr("out of turn"));
+  EXPECT_THAT(refusal_of(server, proposing({Benchmark::pingpong, Pattern::poll})),
+              HasSubstr("no such pattern"));
+  EXPECT_THAT(refusal_of(server, proposing({Benchmark::rma})),
+              HasSubstr("the client is fabmark-rma and the server fabmark-pingpong"));
+  EXPECT_THAT(run(server.client("fabmark-pingpong -S 2M")),
+              Ends(2, "need 4194304 bytes, and its --max-memory is 1048576"));
+  {
+    const TempDir folder;
+    const Process doomed(server.client(fmt::format("fabmark-pingpong {} --csv {}", endless, folder / "csv")));
+    ASSERT_TRUE(gets_a_row(folder / "csv"));
+    doomed.signal(SIGKILL);
+  }
+  EXPECT_EQ(run(server.client(short_run)).status, 0);
+  ASSERT_TRUE(server.says("status 0"));
+  EXPECT_EQ(descriptors_of(server.pid()), descriptors);
+  server.signal(SIGTERM);
+  EXPECT_EQ(server.wait().status, 128 + SIGTERM);
+}
+
+}  // namespace
+}  // namespace fabmark::test

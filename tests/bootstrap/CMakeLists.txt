@@ -1,0 +1,1 @@
+fabmark_test(SOURCES socket_test.cpp USES fabmark_bootstrap)

@@ -1,0 +1,1 @@
+fabmark_test(SOURCES manual_test.cpp USES fabmark_cli)

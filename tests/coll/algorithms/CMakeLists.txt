@@ -1,0 +1,5 @@
+fabmark_test(SOURCES algorithms_test.cpp checker_test.cpp USES fabmark_checker)
+
+# Prints the table of costs in docs/algorithms.md.
+add_executable(schedule_costs costs.cpp)
+target_link_libraries(schedule_costs PRIVATE fabmark_checker)

@@ -1,0 +1,147 @@
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <random>
+
+#include "coll/algorithms/catalog.hpp"
+#include "coll/algorithms/checker.hpp"
+#include "support/errors.hpp"
+#include "support/sanitizers.hpp"
+
+namespace fabmark::schedule {
+namespace {
+
+Findings check_algorithm(Algorithm algorithm, const Problem& problem, const Shape& shape,
+                         Conditions conditions = {}) {
+  return check([algorithm](Task& task) { return steps_of(task, algorithm); }, problem, shape, conditions);
+}
+
+/// Unequal nodes and sockets, with the ranks scattered over them.
+Shape random_shape(int ranks, std::mt19937& random) {
+  const auto nodes = 1 + random() % static_cast<unsigned>(std::min(ranks, 9));
+  const auto sockets = 1 + random() % 3;
+  std::vector<Shape::Seat> seats(static_cast<std::size_t>(ranks));
+  for (auto& seat : seats) seat = {static_cast<int>(random() % nodes), static_cast<int>(random() % sockets)};
+  return Shape(seats);
+}
+
+class EveryAlgorithm : public ::testing::TestWithParam<Collective> {};
+
+TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
+  std::mt19937 random(7);
+  for (int ranks = 1; ranks <= 65; ranks += test::sanitized && ranks > 9 ? 14 : 1) {
+    const auto p = static_cast<std::size_t>(ranks);
+    for (const std::size_t count : {std::size_t{0}, std::size_t{1}, p - 1, p, p + 1}) {
+      const Shape shape = random_shape(ranks, random);
+      for (const Algorithm algorithm : algorithms_of(GetParam())) {
+        // Large elements bring in the slices and the algorithms that are meant for large tiles.
+        const Problem problem{.collective = GetParam(),
+                              .count = count,
+                              .length = random() % 4 == 0 ? (count + 1) / 2 : count,
+                              .element_size = random() % 2 == 0 ? std::size_t{4} : 4096,
+                              .root = static_cast<int>(random() % p),
+                              .in_place = random() % 2 == 0,
+                              .fuses_sends = random() % 2 == 0,
+                              .packed = GetParam() == Collective::allreduce && random() % 4 == 0};
+        const Conditions conditions{random() % 2 == 0 ? Delivery::late : Delivery::early,
+                                    static_cast<std::uint32_t>(random() % 8)};
+        ASSERT_EQ(check_algorithm(algorithm, problem, shape, conditions).fault, "")
+            << name_of(algorithm) << " on " << shape.text() << " with " << problem.length << " of " << count
+            << (problem.in_place ? " in place" : "");
+      }
+      if (GetParam() == Collective::barrier) break;
+    }
+  }
+}
+
+TEST_P(EveryAlgorithm, IsRightOnSmallShapesHoweverMessagesAreTimed) {
+  for (const char* text : {"2", "3", "1,1,1,1", "3,1", "2+1,1", "2+2,3+1", "7,8"}) {
+    const Shape shape = Shape::parse(text);
+    for (const Algorithm algorithm : algorithms_of(GetParam())) {
+      for (std::uint32_t variant = 0; variant < 32; ++variant) {
+        const Problem problem{.collective = GetParam(),
+                              .count = 17,
+                              .length = 17,
+                              .element_size = 2048,
+                              .in_place = variant % 2 == 0};
+        const Conditions conditions{variant / 2 % 2 == 0 ? Delivery::late : Delivery::early, variant / 4};
+        ASSERT_EQ(check_algorithm(algorithm, problem, shape, conditions).fault, "")
+            << name_of(algorithm) << " on " << text << ", variant " << variant;
+      }
+    }
+  }
+}
+
+TEST_P(EveryAlgorithm, IsAmongThoseChosenAutomatically) {
+  std::mt19937 random(11);
+  for (int round = 0; round < 200; ++round) {
+    const Shape shape = random_shape(1 + static_cast<int>(random() % 40), random);
+    const Problem problem{.collective = GetParam(), .count = std::size_t{1} << random() % 28};
+    const Algorithm chosen =
+        choose_algorithm(problem, shape, round % 2 == 0 ? Backend::hybrid : Backend::fabric);
+    EXPECT_THAT(algorithms_of(GetParam()), ::testing::Contains(chosen));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Collectives, EveryAlgorithm, ::testing::ValuesIn(all_of_enum<Collective>()),
+                         [](const auto& each) {
+                           std::string name(name_of(each.param));
+                           std::replace(name.begin(), name.end(), '-', '_');
+                           return name;
+                         });
+
+TEST(Scale, EveryAlgorithmIsRightFor4096RanksWithin2GiB) {
+  if (test::sanitized) GTEST_SKIP() << "a sanitizer multiplies the time and the memory";
+  constexpr int ranks = 4096;
+  std::vector<Shape::Seat> seats(ranks);
+  for (int rank = 0; rank < ranks; ++rank) seats[rank] = {rank / 60, rank % 60 / 32};
+  const Shape shape(seats);
+
+  // Allgather and gather-first send the same messages as add-first.
+  for (const Collective collective :
+       {Collective::add_first, Collective::allreduce, Collective::reduce_scatter, Collective::broadcast,
+        Collective::alltoall, Collective::barrier}) {
+    for (const Algorithm algorithm : algorithms_of(collective)) {
+      std::size_t count = 1;
+      if (collective == Collective::allreduce)
+        count = algorithm == Algorithm::recursive_doubling ? 64 : ranks;
+      const Problem problem{
+          .collective = collective, .count = count, .length = count, .element_size = 64, .root = 77};
+      EXPECT_EQ(check_algorithm(algorithm, problem, shape).fault, "")
+          << name_of(collective) << " " << name_of(algorithm);
+    }
+  }
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  EXPECT_LT(usage.ru_maxrss, 2 << 20);
+}
+
+TEST(NodeAware, SendsEachBlockToEachOtherNodeOnce) {
+  const Problem problem{.collective = Collective::allgather, .count = 10, .length = 10};
+  const Shape shape = Shape::parse("2,1,3");
+  EXPECT_EQ(check_algorithm(Algorithm::node_aware, problem, shape).elements_between_nodes, 6 * 2 * 10);
+  EXPECT_EQ(check_algorithm(Algorithm::mesh, problem, shape).elements_between_nodes,
+            (2 * 4 + 5 + 3 * 3) * 10);
+}
+
+TEST(Catalog, NamesTheAlgorithmsThatACollectiveHas) {
+  EXPECT_FAILS(UsageError, require_algorithm(Collective::add_first, Algorithm::knomial),
+               "ring, bruck, mesh, node-aware");
+}
+
+TEST(Shapes, GroupScatteredRanksInOrderOfTheirLowest) {
+  const std::vector<Shape::Seat> seats{{5, 1}, {2, 0}, {5, 0}, {2, 0}, {5, 1}};
+  const Shape shape(seats);
+  EXPECT_EQ(shape.text(), "2+1,2");
+  EXPECT_THAT(shape.node(0), ::testing::ElementsAre(0, 2, 4));
+  EXPECT_THAT(shape.socket(shape.socket_of(4)), ::testing::ElementsAre(0, 4));
+}
+
+TEST(Shapes, RefuseBadText) {
+  for (const char* text : {"", "2,", "2++1", "0", "-1", "a"})
+    EXPECT_FAILS(UsageError, Shape::parse(text), "whole number");
+  EXPECT_FAILS(UsageError, Shape::parse("1000000,1000000"), "at most");
+}
+
+}  // namespace
+}  // namespace fabmark::schedule

@@ -1,0 +1,45 @@
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "coll/algorithms/catalog.hpp"
+#include "coll/algorithms/checker.hpp"
+
+using namespace fabmark;
+using namespace fabmark::schedule;
+
+namespace {
+
+/// Nodes of two sockets of four ranks.
+Shape cluster_of(int ranks) {
+  std::vector<Shape::Seat> seats(static_cast<std::size_t>(ranks));
+  for (int rank = 0; rank < ranks; ++rank) seats[rank] = {rank / 8, rank / 4};
+  return Shape(seats);
+}
+
+void print_costs(Collective collective, Algorithm algorithm) {
+  fmt::print("| {} | {} |", name_of(collective), name_of(algorithm));
+  for (const int ranks : {16, 128, 1024}) {
+    const Shape shape = cluster_of(ranks);
+    const std::size_t count = collective == Collective::allreduce ? 1024 : 1;
+    const Problem problem{.collective = collective, .count = count, .length = count, .element_size = 256};
+    const Findings found =
+        check([algorithm](Task& task) { return steps_of(task, algorithm); }, problem, shape);
+    const auto blocks = [count](std::uint64_t elements) {
+      return static_cast<double>(elements) / static_cast<double>(count);
+    };
+    fmt::print(" {} / {} / {:.4g} / {:.4g}{} |", found.rounds, found.messages, blocks(found.elements_sent),
+               blocks(found.elements_between_nodes) / shape.nodes(), found.fault);
+  }
+  fmt::print("\n");
+}
+
+}  // namespace
+
+int main() {  // NOLINT(bugprone-exception-escape)
+  fmt::print("| Collective | Algorithm | 16 ranks | 128 ranks | 1024 ranks |\n|---|---|---|---|---|\n");
+  for (const Collective collective : all_of_enum<Collective>()) {
+    if (collective == Collective::add_first || collective == Collective::gather_first) continue;
+    for (const Algorithm algorithm : algorithms_of(collective)) print_costs(collective, algorithm);
+  }
+}

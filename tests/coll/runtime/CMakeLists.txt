@@ -1,0 +1,11 @@
+# Tests that all ranks of a job run together. launch_test.cpp starts this under mpirun.
+add_executable(collective_ranks ranks_main.cpp device_steps_test.cpp layouts_test.cpp plans_test.cpp results_test.cpp)
+target_link_libraries(collective_ranks PRIVATE fabmark_coll test_support)
+
+add_executable(example_allgather_add ${PROJECT_SOURCE_DIR}/examples/allgather_add.cpp)
+target_link_libraries(example_allgather_add PRIVATE fabmark::fabmark)
+
+fabmark_test(
+  SOURCES launch_test.cpp parts_test.cpp
+  USES fabmark_coll test_strict
+  RUNS collective_ranks example_allgather_add)

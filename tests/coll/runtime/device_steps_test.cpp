@@ -1,0 +1,46 @@
+#include "coll/lowering/device_steps.hpp"
+
+#include <gtest/gtest.h>
+
+namespace fabmark::test {
+namespace {
+
+/// A letter for each instruction: Launch, Copy, a wait for the Device, Send, Receive, sIgnal, Await a signal.
+std::string moved_to_device(const std::string& letters, bool staged) {
+  std::array<std::byte, 4096> memory{};
+  const Message message{.place = {memory.data()}, .bytes = 8};
+  const std::map<char, Instruction> instructions{{'L', instruction::Compute{}},
+                                                 {'S', instruction::Send{message}},
+                                                 {'R', instruction::AwaitMessage{}},
+                                                 {'I', instruction::Signal{}},
+                                                 {'A', instruction::AwaitSignal{}}};
+  Program program;
+  for (const char letter : letters) {
+    program.instructions.push_back(instructions.at(letter));
+    if (letter == 'R') program.receives.push_back(message);
+  }
+  const PinnedTiles pinned{{&memory[1024]}, nullptr};
+  std::string moved;
+  for (const Instruction& each :
+       move_to_device(program, staged ? std::optional(pinned) : std::nullopt).instructions) {
+    if (const auto* work = std::get_if<instruction::OnDevice>(&each)) moved += "LCD"[work->index()];
+    for (const auto& [letter, kind] : instructions)
+      moved.append(kind.index() == each.index() ? 1 : 0, letter);
+  }
+  return moved;
+}
+
+TEST(DeviceSteps, WaitOnlyBeforeTellingOthersOrChangingStream) {
+  EXPECT_EQ(moved_to_device("LALRLISL", false), "LALRLDISLD");
+  EXPECT_EQ(moved_to_device("RRL", true), "RCRCDLD");
+}
+
+TEST(DeviceSteps, CopyTheSameBytesOnceUnlessTheyMayHaveChanged) {
+  EXPECT_EQ(moved_to_device("LSIS", true), "LDCDSIS");
+  EXPECT_EQ(moved_to_device("RS", true), "RCDS");
+  EXPECT_EQ(moved_to_device("RLS", true), "RCDLDCDS");
+  EXPECT_EQ(moved_to_device("SAS", true), "CDSACDS");
+}
+
+}  // namespace
+}  // namespace fabmark::test

@@ -1,0 +1,290 @@
+#include <algorithm>
+#include <random>
+
+#include "coll/algorithms/catalog.hpp"
+#include "coll/runtime/ranks.hpp"
+#include "support/sanitizers.hpp"
+
+// Every collective against a serial loop.
+namespace fabmark::test {
+namespace {
+
+using schedule::Collective;
+using ::testing::ElementsAreArray;
+
+struct Case {
+  Collective collective;
+  PlanOptions options;
+  std::size_t count;
+  DataType type = DataType::fp32;
+  DataType out_type = type;
+  ReduceOp op = ReduceOp::sum;
+  int root = 0;
+  bool shared = true;
+  bool in_place = false;
+
+  std::string text() const {
+    return fmt::format("{} {} {} {} count {} tile {} {} to {} {} root {} shared {} in place {}",
+                       name_of(collective), name_of(options.backend), name_of(options.algorithm),
+                       name_of(options.progress), count, options.tile_bytes, name_of(type), name_of(out_type),
+                       name_of(op), root, shared, in_place);
+  }
+};
+
+class Exercise {
+ public:
+  Exercise(Communicator& ranks, const Case& c)
+      : ranks_(ranks),
+        c_(c),
+        blocks_(blocks_of(c.collective, ranks.size())),
+        inputs_(ranks, c.shared, c.type, blocks_.input * c.count),
+        addends_(ranks, c.shared, c.type, blocks_.addend * c.count),
+        outputs_(ranks, c.shared, c.out_type, blocks_.output * c.count),
+        in_(inputs_.all()),
+        x2_(addends_.all()),
+        out_(outputs_.all()) {
+    const std::size_t own_block = ranks.rank() * c.count;
+    if (!c.in_place || c.collective == Collective::broadcast) return;
+    if (c.collective == Collective::gather_first) {
+      x2_ = out_;
+    } else if (c.collective == Collective::reduce_scatter) {
+      out_ = inputs_.part(own_block, c.count);
+    } else {
+      in_ = gathers(c.collective) ? outputs_.part(own_block, c.count) : out_;
+    }
+  }
+
+  /// Once blocking, and once with the tiles committed backwards.
+  void run() {
+    SCOPED_TRACE(c_.text());
+    Plan plan = make_plan();
+    fill(0);
+    plan.run();
+    check(0);
+    fill(1);
+    plan.prepare();
+    for (std::size_t tile = plan.tiles(); tile-- > 0;) plan.commit(tile);
+    plan.wait();
+    check(1);
+  }
+
+ private:
+  Plan make_plan() {
+    switch (c_.collective) {
+      case Collective::add_first:
+        return ranks_.allgather_add(in_, x2_, out_, Order::add_first, c_.options);
+      case Collective::gather_first:
+        return ranks_.allgather_add(in_, x2_, out_, Order::gather_first, c_.options);
+      case Collective::allgather:
+        return ranks_.allgather(in_, out_, c_.options);
+      case Collective::allreduce:
+        return ranks_.allreduce(in_, out_, c_.op, c_.options);
+      case Collective::reduce_scatter:
+        return ranks_.reduce_scatter(in_, out_, c_.op, c_.options);
+      case Collective::broadcast:
+        return ranks_.broadcast(out_, c_.root, c_.options);
+      case Collective::alltoall:
+        return ranks_.alltoall(in_, out_, c_.options);
+      default:
+        return ranks_.barrier(c_.options);
+    }
+  }
+
+  double input(int rank, std::size_t index, int run) const {
+    const double value = sample(rank, index, run);
+    return c_.op == ReduceOp::prod ? 1 + static_cast<int>(value) % 3 : value;
+  }
+
+  double reduced(std::size_t index, int run) const {
+    double result = input(0, index, run);
+    for (int rank = 1; rank < ranks_.size(); ++rank) {
+      const double term = input(rank, index, run);
+      const std::array results{result + term, result * term, std::min(result, term), std::max(result, term)};
+      result = results.at(static_cast<std::size_t>(c_.op));
+    }
+    return result;
+  }
+
+  double expected(std::size_t index, int run) const {
+    const auto block = static_cast<int>(index / c_.count);
+    const std::size_t within = index % c_.count;
+    const std::size_t own_block = ranks_.rank() * c_.count;
+    switch (c_.collective) {
+      case Collective::add_first:
+        return input(block, within, run) + sample(block, within, run + 2);
+      case Collective::gather_first:
+        return input(block, within, run) + sample(ranks_.rank(), index, run + 2);
+      case Collective::allgather:
+        return input(block, within, run);
+      case Collective::allreduce:
+        return reduced(index, run);
+      case Collective::reduce_scatter:
+        return reduced(own_block + index, run);
+      case Collective::broadcast:
+        return input(c_.root, index, run);
+      default:
+        return input(block, own_block + within, run);
+    }
+  }
+
+  void fill(int run) {
+    outputs_.fill(Array::untouched);
+    const Output source = c_.collective == Collective::broadcast && ranks_.rank() == c_.root ? out_ : in_;
+    for (std::size_t i = 0; i < source.count; ++i) set(source, i, input(ranks_.rank(), i, run));
+    for (std::size_t i = 0; i < x2_.count; ++i) set(x2_, i, sample(ranks_.rank(), i, run + 2));
+  }
+
+  void check(int run) const {
+    std::size_t wrong = 0;
+    for (std::size_t i = 0; i < out_.count; ++i) wrong += get(out_, i) != expected(i, run) ? 1 : 0;
+    for (std::size_t i = 0; i < in_.count && !c_.in_place; ++i)
+      wrong += get(in_, i) != input(ranks_.rank(), i, run) ? 1 : 0;
+    EXPECT_EQ(wrong, 0);
+    EXPECT_TRUE(inputs_.guards_intact() && addends_.guards_intact() && outputs_.guards_intact());
+  }
+
+  Communicator& ranks_;
+  Case c_;
+  schedule::Blocks blocks_;
+  Array inputs_;
+  Array addends_;
+  Array outputs_;
+  Output in_;
+  Output x2_;
+  Output out_;
+};
+
+TEST(Examples, AddFirst) {
+  Communicator ranks = world();
+  const std::vector<float> x(256, static_cast<float>(ranks.rank() + 1));
+  std::vector<float> expected;
+  for (int rank = 0; rank < ranks.size(); ++rank)
+    expected.insert(expected.end(), 256, static_cast<float>(2 * rank + 2));
+  for (const Backend backend : all_of_enum<Backend>()) {
+    std::vector<float> out(expected.size());
+    ranks.allgather_add(x, x, out, Order::add_first, {backend}).run();
+    EXPECT_EQ(out, expected);
+  }
+}
+
+TEST(Examples, GatherFirst) {
+  if (world_size() != 2) GTEST_SKIP() << "the example has two ranks";
+  Communicator ranks = world();
+  const auto a = ranks.rank() == 0 ? std::vector<float>{1, 2, 3} : std::vector<float>{10, 11, 12};
+  const auto b = ranks.rank() == 0 ? std::vector<float>{4, 5, 6, 7, 8, 9} : std::vector<float>(6);
+  const auto expected =
+      ranks.rank() == 0 ? std::vector<float>{5, 7, 9, 17, 19, 21} : std::vector<float>{1, 2, 3, 10, 11, 12};
+  for (const Backend backend : all_of_enum<Backend>()) {
+    std::vector<float> out(6);
+    ranks.allgather_add(a, b, out, Order::gather_first, {backend}).run();
+    EXPECT_THAT(out, ElementsAreArray(expected));
+  }
+}
+
+/// Lengths 0, 1, and one that is no multiple of the tile and long enough for direct access.
+TEST(Matrix, AllGatherAddInEveryOrderAlgorithmTypeBufferAndEngine) {
+  Communicator ranks = world();
+  int combination = 0;
+  for (const Collective order : {Collective::add_first, Collective::gather_first}) {
+    for (const Algorithm algorithm : algorithms_of(order)) {
+      for (const DataType type : all_of_enum<DataType>()) {
+        for (const bool shared : {true, false}) {
+          for (const Progress progress : all_of_enum<Progress>()) {
+            for (const std::size_t count : {0, 1, 601}) {
+              if (sanitized && ++combination % 7 != 0) continue;
+              for (const Backend backend : {Backend::hybrid, Backend::fabric}) {
+                const PlanOptions options{backend, algorithm, 100 * size_of(type), progress};
+                Exercise(
+                    ranks,
+                    {.collective = order, .options = options, .count = count, .type = type, .shared = shared})
+                    .run();
+              }
+            }
+          }
+        }
+      }
+    }
+  }
+}
+
+TEST(Properties, EveryCollectiveAndAlgorithmOnEveryShape) {
+  std::mt19937 random(5);
+  const auto pick = [&](const auto& choices) { return choices[random() % choices.size()]; };
+  const auto p = static_cast<std::size_t>(world_size());
+  for (const std::string& topology : topologies()) {
+    Communicator ranks = world(topology);
+    SCOPED_TRACE(topology);
+    for (const Collective collective : all_of_enum<Collective>()) {
+      for (const Algorithm algorithm : algorithms_of(collective)) {
+        for (const std::size_t count : {std::size_t{0}, std::size_t{1}, p - 1, p, p + 1, std::size_t{700},
+                                        std::size_t{1100}, std::size_t{4200}}) {
+          const std::array backends{Backend::hybrid, Backend::hybrid, Backend::hybrid,
+                                    Backend::fabric, Backend::fabric, Backend::mpi};
+          const std::size_t tile = pick(std::array<std::size_t, 4>{0, 0, 1 + count / 2, 8 + count});
+          Case c{.collective = collective,
+                 .options = {pick(backends), algorithm, tile, pick(all_of_enum<Progress>())},
+                 .count = collective == Collective::barrier ? 0 : count,
+                 .type = pick(all_of_enum<DataType>()),
+                 .root = static_cast<int>(random() % p),
+                 .shared = random() % 3 != 0,
+                 .in_place = random() % 2 == 0};
+          if (is_allgather_add(collective) && !c.in_place) c.out_type = pick(all_of_enum<DataType>());
+          if (collective == Collective::allreduce || collective == Collective::reduce_scatter)
+            c.op = pick(all_of_enum<ReduceOp>());
+          if (!sanitized || random() % 3 == 0) Exercise(ranks, c).run();
+        }
+      }
+    }
+  }
+}
+
+TEST(Properties, InexactSumsGiveTheSameBitsOnAllRanksAndInAllRuns) {
+  for (const std::string& topology : topologies()) {
+    Communicator ranks = world(topology);
+    const std::size_t count = 5000;
+    const Array in(ranks, true, DataType::fp16, count);
+    std::mt19937 random(ranks.rank());
+    for (std::size_t i = 0; i < count; ++i) set(in.all(), i, std::normal_distribution<>(0, 100)(random));
+
+    for (const Algorithm algorithm : algorithms_of(Collective::allreduce)) {
+      for (const Backend backend : {Backend::hybrid, Backend::fabric}) {
+        const Buffer out = ranks.allocate(2 * count);
+        const std::span bits = out.as<std::uint16_t>();
+        Plan plan = ranks.allreduce(in.all(), {out.data(), count, DataType::fp16}, ReduceOp::sum,
+                                    {backend, algorithm});
+        plan.run();
+        std::vector<std::uint16_t> first(bits.begin(), bits.end());
+        MPI_Bcast(first.data(), count, MPI_UINT16_T, 0, MPI_COMM_WORLD);
+        for (int run = 0; run < 3; ++run) {
+          EXPECT_TRUE(std::equal(bits.begin(), bits.end(), first.begin()))
+              << name_of(algorithm) << " on " << topology;
+          plan.run();
+        }
+      }
+    }
+  }
+}
+
+/// A slot that was used again too soon would show as another run's data.
+TEST(Properties, RunsBackToBackNeverMix) {
+  Communicator ranks = world();
+  for (const Backend backend : {Backend::hybrid, Backend::fabric}) {
+    std::array<std::int64_t, 3> word{};
+    std::array<std::int64_t, 3> total{};
+    Plan broadcast = ranks.broadcast(word, 0, {backend});
+    Plan allreduce = ranks.allreduce(word, total, ReduceOp::sum, {backend});
+    int wrong = 0;
+    for (std::int64_t run = 0; run < 600; ++run) {
+      word.fill(ranks.rank() == 0 ? run : -1);
+      broadcast.run();
+      wrong += word.back() != run ? 1 : 0;
+      if (run % 200 < 100) continue;
+      allreduce.run();
+      wrong += total.back() != run * ranks.size() ? 1 : 0;
+    }
+    EXPECT_EQ(wrong, 0);
+  }
+}
+
+}  // namespace
+}  // namespace fabmark::test

@@ -1,0 +1,1 @@
+fabmark_test(SOURCES copy_test.cpp kernel_test.cpp layout_test.cpp USES fabmark_cpu PkgConfig::highway)

@@ -1,1 +1,0 @@
-fabmark_test(core SOURCES units_test.cpp)

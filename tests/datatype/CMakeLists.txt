@@ -1,1 +1,0 @@
-fabmark_test(datatype SOURCES mpi_layout_test.cpp USES fabmark_datatype fabmark_kernels)

@@ -1,0 +1,195 @@
+#include "results/compare/comparison.hpp"
+
+#include <cmath>
+#include <functional>
+#include <random>
+
+#include "results/compare/verdict_words.hpp"
+#include "results/fixtures.hpp"
+
+namespace fabmark::test {
+namespace {
+
+using ::testing::HasSubstr;
+
+/// Launches of a ping-pong whose times have log-normal noise.
+struct Simulation {
+  std::size_t rows = 20;
+  std::size_t launches = 10;
+  double noise = 0.05;
+  std::string launch_prefix = "r";
+  std::function<double(std::size_t row, std::size_t launch)> factor = [](auto, auto) { return 1.0; };
+
+  ResultSet run(std::mt19937& random) const {
+    std::lognormal_distribution<double> jitter(0, noise);
+    ResultSet side("side");
+    for (std::size_t launch = 0; launch < launches; ++launch) {
+      Result result{.benchmark = "pingpong"};
+      result.run_id = launch_prefix + std::to_string(launch);
+      for (std::size_t row = 0; row < rows; ++row) {
+        result.bytes = row;
+        result.p50_us = static_cast<double>(row + 1) * factor(row, launch) * jitter(random);
+        side.add(result);
+      }
+    }
+    return side;
+  }
+};
+
+Comparison simulated(const Simulation& base, const Simulation& candidate, unsigned seed = 1) {
+  std::mt19937 random(seed);
+  const ResultSet before = base.run(random);
+  return compare(before, candidate.run(random), {});
+}
+
+int failures_in(unsigned trials, const Simulation& candidate) {
+  int failures = 0;
+  for (unsigned seed = 0; seed < trials; ++seed) failures += simulated({}, candidate, seed).failed() ? 1 : 0;
+  return failures;
+}
+
+Comparison compared(std::string_view base, std::string_view candidate, const CompareOptions& options = {}) {
+  std::array sides{ResultSet("base"), ResultSet("new")};
+  for (const Result& row : rows_in(base)) sides[0].add(row);
+  for (const Result& row : rows_in(candidate)) sides[1].add(row);
+  return compare(sides[0], sides[1], options);
+}
+
+TEST(Simulated, EqualSidesRaiseAtMostTwoFalseAlarmsInAHundred) {
+  const int alarms = failures_in(1000, {});
+  RecordProperty("alarms_in_1000", alarms);
+  EXPECT_LE(alarms, 20);
+}
+
+TEST(Simulated, OneRowAQuarterSlowerIsCaught) {
+  const int caught = failures_in(1000, {.factor = [](std::size_t row, auto) { return row == 7 ? 1.25 : 1; }});
+  RecordProperty("caught_in_1000", caught);
+  EXPECT_GE(caught, 950);
+}
+
+TEST(Simulated, ASmallShiftOfAllSizesIsCaughtWhereNoRowShowsIt) {
+  const Simulation shifted{.noise = 0.15, .factor = [](auto, auto) { return 1.09; }};
+  int by_all_sizes_alone = 0;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    const Comparison comparison = simulated({.noise = 0.15}, shifted, seed);
+    if (comparison.failed() && comparison.rows(Verdict::slower) == 0) ++by_all_sizes_alone;
+  }
+  EXPECT_GE(by_all_sizes_alone, 50);
+
+  const int caught = failures_in(1000, {.factor = [](auto, auto) { return 1.07; }});
+  RecordProperty("caught_in_1000", caught);
+  EXPECT_GE(caught, 950);
+}
+
+TEST(Simulated, ASpikeInOneLaunchPassesAndAQuarterInAllFails) {
+  const Simulation spiked{.factor = [](auto, std::size_t launch) { return launch == 3 ? 10.0 : 1; }};
+  const Simulation slower{.factor = [](auto, auto) { return 1.25; }};
+  EXPECT_FALSE(simulated({}, spiked).failed());
+  EXPECT_EQ(simulated({}, slower).rows(Verdict::slower), 20);
+  EXPECT_EQ(simulated(slower, {}).rows(Verdict::faster), 20);
+  EXPECT_TRUE(simulated(spiked, slower).failed());
+}
+
+TEST(Simulated, ACertainChangeWithinTheThresholdPasses) {
+  const Simulation slightly_slower{.noise = 0.001, .factor = [](auto, auto) { return 1.03; }};
+  EXPECT_EQ(simulated({.noise = 0.001}, slightly_slower).rows(Verdict::same), 20);
+}
+
+TEST(Simulated, PairsSeeThroughADriftThatBothSidesShare) {
+  for (const std::string prefix : {"pair-", "r"}) {
+    const auto drifting = [&](double cost) {
+      return Simulation{1, 10, 0.01, prefix,
+                        [cost](auto, std::size_t launch) { return cost * std::pow(1.3, launch); }};
+    };
+    EXPECT_EQ(simulated(drifting(1), drifting(1.1)).findings[0].verdict,
+              prefix == "r" ? Verdict::unclear : Verdict::slower);
+  }
+}
+
+TEST(Simulated, TooFewLaunchesFallBackOnMediansAndSayHowManyAreNeeded) {
+  const auto with_launches = [](std::size_t count) {
+    return simulated({.launches = count}, {.launches = count, .factor = [](auto, auto) { return 2.0; }});
+  };
+  const Comparison few = with_launches(5);
+  EXPECT_EQ(few.rows(Verdict::slower), 20);
+  EXPECT_EQ(few.untested, 20);
+  EXPECT_THAT(remarks_on(few), ::testing::Contains(HasSubstr("At least 6 launches")));
+  EXPECT_EQ(with_launches(6).untested, 0);
+  EXPECT_EQ(with_launches(6).rows(Verdict::slower), 20);
+}
+
+TEST(Comparison, ALaunchIsOneSampleHoweverManyRowsItHas) {
+  const Comparison comparison = compared("run_id,p50_us\na,1\na,2\na,9\n", "run_id,p50_us\nb,2\nb,2\nc,2\n");
+  EXPECT_EQ(comparison.findings[0].base.launches, 1);
+  EXPECT_EQ(comparison.findings[0].base.median, 2);
+  EXPECT_EQ(comparison.findings[0].candidate.launches, 2);
+}
+
+TEST(Comparison, KnowsWhichWayIsBetter) {
+  const std::string header = "benchmark,bytes,p50_us,p99_us,mb_per_s\n";
+  const auto verdict = [&](const std::string& benchmark, const char* figures,
+                           const Metric* metric = nullptr) {
+    return compared(header + benchmark + ",8,1,5,100\n", header + benchmark + figures, {.metric = metric})
+        .findings[0]
+        .verdict;
+  };
+  EXPECT_EQ(verdict("bandwidth", ",8,1,5,80\n"), Verdict::slower);
+  EXPECT_EQ(verdict("bandwidth", ",8,1,5,0\n"), Verdict::slower);
+  EXPECT_EQ(verdict("bandwidth", ",8,1,5,120\n"), Verdict::faster);
+  EXPECT_EQ(verdict("pingpong", ",8,1.05,9,100\n"), Verdict::same);
+  EXPECT_EQ(verdict("pingpong", ",8,1,9,100\n", &metric_named("p99")), Verdict::slower);
+  EXPECT_EQ(verdict("pingpong", ",8,1,,100\n", &metric_named("p99")), Verdict::missing);
+  EXPECT_FAILS(UsageError, verdict("pingpong", ",8,1,5,100\n", &metric_named("max")), "no row has figures");
+}
+
+TEST(Comparison, MissingSkippedAndWrongRowsAreListedWorstFirst) {
+  const std::string header = "bytes,p50_us,wrong,note\n";
+  const Comparison comparison =
+      compared(header + "1,1,0,\n2,1,0,\n3,1,0,\n4,,,skipped: no\n5,1,0,\n",
+               header + "1,1,0,\n3,,,skipped: too large\n4,,,skipped: no\n5,1,2,\n6,1,0,\n");
+  std::vector<std::string> lines;
+  for (const Finding& finding : comparison.findings) {
+    lines.push_back(fmt::format("{} {} {}", *finding.key.bytes, name_of(finding.verdict), finding.note));
+  }
+  EXPECT_THAT(lines, ::testing::ElementsAre("5 wrong wrong data in NEW", "2 missing not in NEW",
+                                            "3 missing NEW skipped: too large", "4 skipped NEW skipped: no",
+                                            "6 added not in BASE", "1 same "));
+}
+
+TEST(Comparison, ARowThatSomeLaunchesLackIsNotTheSame) {
+  const std::string three_rows = "run_id,bytes,p50_us\na,1,1\na,2,1\nb,1,1\n";
+  const Finding worst = compared(three_rows + "b,2,1\n", three_rows).findings[0];
+  EXPECT_EQ(worst.verdict, Verdict::unclear);
+  EXPECT_EQ(worst.note, "missing from 1 of NEW's 2 launches");
+}
+
+TEST(Comparison, SettingsAreComparedAcrossSidesButNeverPooled) {
+  const Comparison comparison = compared("settings,p50_us\nwait=spin window=1,9\nwait=spin window=64,1\n",
+                                         "settings,p50_us\nwait=spin window=1,9\nwait=spin window=8,2\n");
+  EXPECT_EQ(headline(comparison), "FAIL: 1 slower, 1 same");
+  EXPECT_EQ(comparison.findings[0].note, "settings window=64 -> window=8");
+}
+
+TEST(Comparison, AChangedAlgorithmFailsUnlessIgnored) {
+  const char* base = "algorithm,bytes,p50_us\ntree,8,1\nring,64,1\n";
+  const char* candidate = "algorithm,bytes,p50_us\ntree,8,1\ntree,64,1\n";
+  EXPECT_THAT(compared(base, candidate).findings[0].note, HasSubstr("algorithm ring -> tree"));
+  EXPECT_TRUE(compared(base, candidate).failed());
+  EXPECT_EQ(compared(base, candidate, {.ignored = {Trait::algorithm}}).rows(Verdict::same), 2);
+  EXPECT_EQ(compared(base, "bytes,p50_us\n8,1\n64,1\n").rows(Verdict::same), 2);
+}
+
+TEST(Comparison, IntervalsAreLeftOutButAWorkloadsStepsAreNot) {
+  const std::string header = "step,p50_us,objective\n";
+  EXPECT_FALSE(compared(header + "1,1,\n2,1,\n,1,\n", header + "1,9,\n,1,\n").failed());
+  EXPECT_EQ(compared(header + "1,1,5\n2,1,4\n", header + "1,1,5\n").rows(Verdict::missing), 1);
+}
+
+TEST(Comparison, ShowsDifferencesOfMachineAndRefusesStrangers) {
+  EXPECT_THAT(remarks_on(compared("cpu,p50_us\nZen 3,1\n", "cpu,p50_us\nZen 4,1\n")),
+              ::testing::Contains(HasSubstr("cpu: Zen 3 in BASE, Zen 4 in NEW")));
+  EXPECT_FAILS(UsageError, compared(sample("osu.txt"), sample("imb.txt")), "no row in common");
+}
+
+}  // namespace
+}  // namespace fabmark::test

@@ -1,0 +1,131 @@
+#include <fmt/core.h>
+
+#include <csignal>
+#include <filesystem>
+#include <set>
+
+#include "results/compare/escape.hpp"
+#include "results/fixtures.hpp"
+#include "support/process.hpp"
+
+namespace fabmark::test {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+/// A folder with base.csv, and new.csv in which one of two rows takes twice as long.
+class GatePrograms : public ::testing::Test {
+ protected:
+  GatePrograms() {
+    const std::string start = "benchmark,label,backend,bytes,p50_us,mb_per_s\n";
+    write_file(folder / "base.csv", start + "a<b>|c,old,mpi,8,1,8\na<b>|c,old,mpi,64,2,32\n");
+    write_file(folder / "new.csv",
+               start + "a<b>|c,<script>\x1B\xFF,mpi,8,1,8\na<b>|c,<script>\x1B\xFF,mpi,64,4,16\n");
+  }
+
+  Outcome in_folder(const std::string& command) const {
+    return run(fmt::format("cd '{}' && {}", folder.path(), command));
+  }
+
+  TempDir folder;
+};
+
+MATCHER_P2(Ends, status, text, "") {
+  return arg.status == status && (arg.out + arg.err).find(text) != std::string::npos;
+}
+
+TEST_F(GatePrograms, CompareExitsByItsVerdict) {
+  EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv"), Ends(1, "FAIL: 1 slower, 1 same"));
+  EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv --threshold 150%"), Ends(0, "2 same"));
+  EXPECT_THAT(in_folder("fabmark-compare new.csv base.csv --strict"), Ends(4, "Too few launches"));
+  EXPECT_THAT(in_folder("fabmark-compare base.csv absent.csv"), Ends(2, "cannot read 'absent.csv'"));
+  EXPECT_THAT(in_folder("fabmark-compare base.csv"), Ends(2, "expected two arguments"));
+  EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv --metric speed"), Ends(2, "--metric"));
+  EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv --json new.csv"), Ends(2, "also an input"));
+  EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv --json --junit"), Ends(2, "only one of"));
+}
+
+TEST_F(GatePrograms, FormatsGoToAFileOrToStandardOutput) {
+  const Outcome outcome = in_folder("fabmark-compare base.csv new.csv --markdown md --junit xml --json json");
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("verdict"), Not(HasSubstr("\x1B"))));
+  EXPECT_THAT(read_file(folder / "md"),
+              AllOf(HasSubstr("| **slower** | a&lt;b&gt;\\|c 64 B |"), Not(HasSubstr("<script"))));
+  EXPECT_THAT(read_file(folder / "xml"),
+              AllOf(HasSubstr("tests=\"2\" failures=\"1\""), Not(HasSubstr("<script"))));
+  EXPECT_THAT(read_file(folder / "json"),
+              AllOf(StartsWith("{\"passed\": false"), HasSubstr("\"ratio\": 2,")));
+  for (const char* arguments :
+       {"base.csv new.csv --json", "--json base.csv new.csv", "--json - base.csv new.csv"}) {
+    EXPECT_EQ(in_folder(fmt::format("fabmark-compare {}", arguments)).out, read_file(folder / "json"));
+  }
+}
+
+TEST_F(GatePrograms, AbRunsPairsInRandomOrderAndKeepsThem) {
+  const Outcome outcome = in_folder(
+      "fabmark-ab 'printf b >>order; cat base.csv' 'printf n >>order; cat new.csv' --pairs 40 --out kept");
+  EXPECT_THAT(outcome, Ends(1, "40 pairs"));
+  EXPECT_THAT(outcome.err, HasSubstr("pair 40 of 40"));
+  std::set<std::string> orders;
+  const std::string order = read_file(folder / "order");
+  for (std::size_t i = 0; i < order.size(); i += 2) orders.insert(order.substr(i, 2));
+  EXPECT_THAT(orders, ::testing::ElementsAre("bn", "nb"));
+  EXPECT_EQ(in_folder("fabmark-compare kept/base kept/new").out, outcome.out);
+  EXPECT_THAT(in_folder("fabmark-ab true true --out kept"), Ends(2, "holds earlier results"));
+}
+
+TEST_F(GatePrograms, AbStopsAtALaunchThatFails) {
+  const auto with_new = [&](const char* rest) {
+    return in_folder(fmt::format("TMPDIR=. fabmark-ab 'cat base.csv' {}", rest));
+  };
+  EXPECT_THAT(with_new("'cat base.csv'"), Ends(0, "PASS: 2 same"));
+  EXPECT_THAT(with_new("'echo peer died >&2; exit 3'"),
+              Ends(3, "NEW command of pair 1 exited with status 3\n  peer died"));
+  EXPECT_THAT(with_new("no-such-program"), Ends(2, "status 127"));
+  EXPECT_THAT(with_new("'echo hello'"), Ends(2, "printed no usable results"));
+  EXPECT_THAT(with_new("'printf \"bytes,p50_us,wrong\\n8,1,1\\n\"; exit 1' --pairs 2"), Ends(1, "1 wrong"));
+  EXPECT_THAT(in_folder("TMPDIR=. fabmark-ab 'sleep 600' 'sleep 600' --timeout 0.1"),
+              Ends(3, "was ended after 0.1 s"));
+}
+
+TEST_F(GatePrograms, AbLeavesNothingRunningAfterCtrlC) {
+  const std::string command = "'sleep 600 & echo $! >pid.new; mv pid.new pid; wait'";
+  Process ab(fmt::format("cd '{0}'; exec fabmark-ab {1} {1} --out kept", folder.path(), command));
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(folder / "pid"); }));
+  ab.signal(SIGINT);
+  EXPECT_EQ(ab.wait().status, 128 + SIGINT);
+  EXPECT_NE(kill(std::stoi(read_file(folder / "pid")), 0), 0);
+}
+
+TEST_F(GatePrograms, ReportHasChartsAndVerdictsAndLoadsNothing) {
+  ASSERT_EQ(in_folder("fabmark-report base.csv new.csv -o page.html").status, 0);
+  const std::string page = read_file(folder / "page.html");
+  for (const char* part : {"FAIL: 1 slower", "<b>Time</b>", "<b>Bandwidth</b>", "<b>Speed-up</b> over old",
+                           "at 64: 0.500", "Environment of &lt;script&gt;"}) {
+    EXPECT_THAT(page, HasSubstr(part));
+  }
+  for (const char* part : {"<script", "http:", "https:", "src=", "href=", "nan", "a<b>"})
+    EXPECT_THAT(page, Not(HasSubstr(part)));
+  EXPECT_THAT(in_folder("fabmark-report absent.csv -o page.html"), Ends(2, "absent.csv"));
+  EXPECT_EQ(read_file(folder / "page.html"), page);
+}
+
+TEST_F(GatePrograms, ReportDrawsOtherToolsAndLinks) {
+  write_file(folder / "links.csv",
+             "benchmark,variant,mb_per_s,note\nlinks,bandwidth n2 -> n10,900,\n"
+             "links,bandwidth n10 -> n2,25,slow link n10 -> n2\n");
+  const Outcome outcome = in_folder(fmt::format("fabmark-report links.csv '{}' -o -", sample_path("")));
+  EXPECT_THAT(outcome, AllOf(Ends(0, "n10 to n2: 25.00 MB/s"), Ends(0, "slow link n10 -&gt; n2"),
+                             Ends(0, "IMB PingPong"), Ends(0, "had wrong data")));
+}
+
+TEST(Escape, TextStaysText) {
+  EXPECT_EQ(printable("é\xC0\x80\n\x07€"), "é\uFFFD\uFFFD \uFFFD€");
+  EXPECT_EQ(xml_text("<a href='x'>&\""), "&lt;a href=&#39;x&#39;&gt;&amp;&quot;");
+  EXPECT_EQ(markdown_text("[x](y) `z` @me"), "\\[x\\](y) \\`z\\` @&#8203;me");
+}
+
+}  // namespace
+}  // namespace fabmark::test

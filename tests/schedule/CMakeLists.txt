@@ -1,5 +1,0 @@
-fabmark_test(schedule SOURCES algorithms_test.cpp checker_test.cpp USES fabmark_checker)
-
-# Prints the table of costs in docs/algorithms.md.
-add_executable(schedule_costs costs.cpp)
-target_link_libraries(schedule_costs PRIVATE fabmark_checker)

@@ -1,5 +1,0 @@
-fabmark_test(trials
-  SOURCES faults_test.cpp programs_test.cpp test_data_test.cpp
-  USES fabmark_trials test_strict nlohmann_json::nlohmann_json
-  RUNS fabmark-allgather-add fabmark-allreduce fabmark-allgather fabmark-reduce-scatter fabmark-broadcast
-       fabmark-alltoall fabmark-barrier)

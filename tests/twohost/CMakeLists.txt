@@ -1,4 +1,0 @@
-fabmark_test(twohost
-  SOURCES faults_test.cpp hosts_test.cpp loops_test.cpp parts_test.cpp programs_test.cpp server_test.cpp
-  USES fabmark_twohost test_strict nlohmann_json::nlohmann_json
-  RUNS fabmark-pingpong fabmark-bandwidth fabmark-rma fabmark-atomic fabmark-info fabmark-compare strict_provider)

@@ -1,0 +1,1 @@
+fabmark_test(SOURCES units_test.cpp)
