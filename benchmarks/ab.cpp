@@ -4,6 +4,8 @@
 
 int main(int argc, char** argv) {
   using namespace fabmark;
+  using namespace cli;
+  using namespace results;
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
         "Compares the speed of two commands. It runs them in randomly ordered pairs, keeps what they print, "

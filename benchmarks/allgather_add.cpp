@@ -2,7 +2,9 @@
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
-using schedule::Collective;
+using namespace coll;
+using namespace bench;
+using coll::Collective;
 
 namespace {
 

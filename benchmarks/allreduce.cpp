@@ -2,6 +2,8 @@
 #include "compute/layout/layouts.hpp"
 
 using namespace fabmark;
+using namespace coll;
+using namespace bench;
 
 namespace {
 
@@ -35,12 +37,12 @@ int main(int argc, char** argv) {
         "Allreduce: every rank ends with the element-wise reduction of all ranks' inputs.",
         {"mpirun -np 2 fabmark-allreduce",
          "mpirun -np 2 fabmark-allreduce --layout vector:4:8 --count 1000 --dtype bf16 --op max"});
-    CollectiveOptions options(schedule::Collective::allreduce);
+    CollectiveOptions options(coll::Collective::allreduce);
     add_options(command_line, options);
     command_line.value("--layout", "LAYOUT",
                        "vector:BLOCK:STRIDE, indexed:OFFSET+LENGTH,...[:EXTENT] or empty, in elements",
                        [&options](std::string_view given) {
-                         parse_layout(given, options.type);
+                         compute::parse_layout(given, options.type);
                          options.layout = given;
                        });
     return run_collective(command_line, options, describe);

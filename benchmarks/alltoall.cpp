@@ -1,6 +1,8 @@
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
+using namespace coll;
+using namespace bench;
 
 namespace {
 
@@ -25,7 +27,7 @@ int main(int argc, char** argv) {
     command_line.describe(
         "All-to-all: block r of each rank's input goes to rank r.",
         {"mpirun -np 2 fabmark-alltoall", "mpirun -np 2 fabmark-alltoall -S 1M --in-place"});
-    CollectiveOptions options(schedule::Collective::alltoall);
+    CollectiveOptions options(coll::Collective::alltoall);
     add_options(command_line, options);
     return run_collective(command_line, options, describe);
   });

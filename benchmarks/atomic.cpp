@@ -1,6 +1,7 @@
 #include "bench/p2p/main.hpp"
 
 using namespace fabmark;
+using namespace bench;
 
 namespace {
 
@@ -19,7 +20,7 @@ void one_or_all(CommandLine& command_line, const std::string& names, const std::
 int main(int argc, char** argv) {
   return run_two_hosts(argc, argv, [](CommandLine& command_line, TwoHostOptions& options) {
     AtomicChoice& atomics = options.atomics;
-    options.plan.benchmark = Benchmark::atomic;
+    options.config.benchmark = Benchmark::atomic;
     options.default_sizes = "0";
     command_line.describe(
         "Latency and rate of remote atomic operations, checked against a serial model. "

@@ -1,6 +1,8 @@
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
+using namespace coll;
+using namespace bench;
 
 namespace {
 
@@ -16,7 +18,7 @@ int main(int argc, char** argv) {
         "Barrier: no rank leaves before all have come. It has no data, so it gives one row "
         "whatever the sizes.",
         {"mpirun -np 2 fabmark-barrier", "mpirun -np 2 fabmark-barrier -I 1000 --algorithm all"});
-    CollectiveOptions options(schedule::Collective::barrier);
+    CollectiveOptions options(coll::Collective::barrier);
     add_options(command_line, options);
     return run_collective(command_line, options, describe);
   });

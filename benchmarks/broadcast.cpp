@@ -1,6 +1,9 @@
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
+using namespace topo;
+using namespace coll;
+using namespace bench;
 
 namespace {
 
@@ -22,9 +25,9 @@ int main(int argc, char** argv) {
     command_line.describe(
         "Broadcast: every rank ends with the root's data.",
         {"mpirun -np 2 fabmark-broadcast", "mpirun -np 2 fabmark-broadcast -S 1M --root 1"});
-    CollectiveOptions options(schedule::Collective::broadcast);
+    CollectiveOptions options(coll::Collective::broadcast);
     add_options(command_line, options);
-    command_line.whole("--root", options.root, 0, schedule::max_ranks - 1,
+    command_line.whole("--root", options.root, 0, topo::max_ranks - 1,
                        "The rank that has the data (default 0)");
     return run_collective(command_line, options, describe);
   });

@@ -3,6 +3,8 @@
 
 int main(int argc, char** argv) {
   using namespace fabmark;
+  using namespace cli;
+  using namespace results;
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
         "Says which rows of NEW are slower than in BASE. It exits 1 if any is slower, missing or wrong. It "

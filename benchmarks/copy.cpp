@@ -9,6 +9,8 @@
 #include "cli/main.hpp"
 
 using namespace fabmark;
+using namespace compute;
+using namespace bench;
 
 namespace {
 

@@ -7,6 +7,9 @@
 #include "transport/provider.hpp"
 
 using namespace fabmark;
+using namespace transport;
+using namespace results;
+using namespace bench;
 
 namespace {
 
@@ -16,7 +19,7 @@ struct Ability {
 };
 
 std::vector<Ability> abilities_on(EndpointType type) {
-  const auto of = [type](RunPlan plan) { return plan.endpoint = type, requirement_of(plan); };
+  const auto of = [type](RunConfig config) { return config.endpoint = type, requirement_of(config); };
   std::vector<Ability> abilities{{"pingpong bandwidth", of({})}, {"--tagged", of({.tagged = true})}};
   if (type == EndpointType::dgram) return abilities;
   abilities.push_back({"rma", of({.benchmark = Benchmark::rma})});
@@ -67,7 +70,7 @@ std::string describe(EndpointType type, const FabricOptions& filter) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return run_program(argc, argv, [](CommandLine& command_line) {
+  return cli::run_program(argc, argv, [](CommandLine& command_line) {
     FabricOptions filter;
     std::optional<EndpointType> only;
     command_line.describe(

@@ -7,6 +7,7 @@
 #include "cli/main.hpp"
 
 using namespace fabmark;
+using namespace bench;
 
 namespace {
 

@@ -4,6 +4,7 @@
 
 int main(int argc, char** argv) {
   using namespace fabmark;
+  using namespace bench;
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
         "Finds slow nodes and links. It measures bandwidth and latency each way between all pairs of nodes, "

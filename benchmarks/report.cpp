@@ -4,6 +4,8 @@
 
 int main(int argc, char** argv) {
   using namespace fabmark;
+  using namespace cli;
+  using namespace results;
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
         "Draws results as one HTML file that needs no network. Each file or folder is one run, and runs are "

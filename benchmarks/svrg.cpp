@@ -7,6 +7,7 @@
 #include "cli/main.hpp"
 
 using namespace fabmark;
+using namespace bench;
 
 namespace {
 
@@ -68,7 +69,9 @@ void train(Job& job, Options& options) {
   job.remark(fmt::format("{}; step {:.4g}", settings, runs[0].step()));
 
   const Dataset& judged = test ? *test : data;
-  const auto right = [&](const Svrg& svrg) { return job.team().reduce(svrg.count_right(judged), MPI_SUM); };
+  const auto right = [&](const Svrg& svrg) {
+    return job.bootstrap().reduce(svrg.count_right(judged), MPI_SUM);
+  };
   for (std::uint64_t epoch = 0; epoch < options.epochs; ++epoch) {
     for (std::size_t i = 0; i < runs.size(); ++i) {
       Result row = lanes[i].time([&] { runs[i].run_epoch(); });

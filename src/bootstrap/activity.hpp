@@ -5,7 +5,7 @@
 
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::bootstrap {
 
 /// What a rank's communication is doing. Its main thread writes this, and a watchdog may read it.
 class alignas(cache_line) Activity {
@@ -43,4 +43,4 @@ class alignas(cache_line) Activity {
   std::atomic<bool> waiting_ = false;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bootstrap

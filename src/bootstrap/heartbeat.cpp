@@ -8,7 +8,7 @@
 
 #include "util/traffic.hpp"
 
-namespace fabmark {
+namespace fabmark::bootstrap {
 namespace {
 
 using namespace std::chrono_literals;
@@ -23,20 +23,21 @@ constexpr const char* ending = "ending";    // with this status, which rank 0 ha
 
 }  // namespace
 
-Liveness::Liveness(Team& team, Watchdog& watchdog, Duration timeout, std::vector<Socket> sockets)
-    : team_(team),
+Heartbeat::Heartbeat(MpiBootstrap& bootstrap, Watchdog& watchdog, Duration timeout,
+                     std::vector<Socket> sockets)
+    : bootstrap_(bootstrap),
       watchdog_(watchdog),
       timeout_(std::max<Duration>(timeout, 5 * Watchdog::tick)),
       beat_interval_(std::min<Duration>(timeout_ / 8, 1s)),
-      judges_(team.rank() == 0 || sockets.empty()) {
+      judges_(bootstrap.rank() == 0 || sockets.empty()) {
   for (Socket& socket : sockets) {
     descriptors_.push_back(socket.fd());
-    links_.push_back({team.rank() == 0 ? static_cast<int>(links_.size()) + 1 : 0, std::move(socket)});
+    links_.push_back({bootstrap.rank() == 0 ? static_cast<int>(links_.size()) + 1 : 0, std::move(socket)});
   }
   on_tick_ = watchdog.on_tick([this] { tick(); });
 }
 
-void Liveness::fail(const std::exception& error) {
+void Heartbeat::fail(const std::exception& error) {
   Failure failure{static_cast<int>(exit_status_for(error)), error.what()};
   if (failure.status == fabric_failed) failure.message += fmt::format(" (during {})", watchdog_.phase());
   {
@@ -45,10 +46,10 @@ void Liveness::fail(const std::exception& error) {
   }
   // The watchdogs end the job. Only if rank 0 does not answer is it left to this rank to speak.
   std::this_thread::sleep_for(1500ms);
-  watchdog_.end(failure.status, fmt::format("{}: {}", team_.name(team_.rank()), failure.message));
+  watchdog_.end(failure.status, fmt::format("{}: {}", bootstrap_.name(bootstrap_.rank()), failure.message));
 }
 
-void Liveness::tick() {
+void Heartbeat::tick() {
   // A job that was suspended as a whole finds nobody silent when it goes on.
   const Clock::time_point now = Clock::now();
   const Duration passed = std::min<Duration>(now - std::exchange(last_tick_, now), 3 * Watchdog::tick);
@@ -63,7 +64,7 @@ void Liveness::tick() {
     if (link.open && link.silence >= timeout_) {
       end({fabric_failed, fmt::format("{} has been silent for {} s during {}: it is frozen, or its link is "
                                       "down. Check that host, or raise --timeout",
-                                      team_.name(link.rank), in_seconds(timeout_), watchdog_.phase())});
+                                      bootstrap_.name(link.rank), in_seconds(timeout_), watchdog_.phase())});
     }
   }
   if ((since_beat_ += passed) >= beat_interval_) beat();
@@ -77,7 +78,7 @@ void Liveness::tick() {
   }
 }
 
-void Liveness::listen(Link& link) {
+void Heartbeat::listen(Link& link) {
   try {
     while (const std::optional<std::string> message = link.socket.poll()) {
       link.silence = {};
@@ -90,34 +91,35 @@ void Liveness::listen(Link& link) {
       if (word == moving) standstill_ = {};
       if (word == ending) watchdog_.end(number, "");
       if (word == failed && !reported_)
-        reported_ = {number, fmt::format("{}:{}", team_.name(link.rank), rest)};
+        reported_ = {number, fmt::format("{}:{}", bootstrap_.name(link.rank), rest)};
     }
   } catch (const FabricError&) {
     link.open = false;
     if (leaving_) return;
     end({fabric_failed,
          fmt::format("{} died during {}. Look on that host for a signal, a crash or a lack of memory",
-                     team_.name(link.rank), watchdog_.phase())});
+                     bootstrap_.name(link.rank), watchdog_.phase())});
   }
 }
 
-void Liveness::beat() {
+void Heartbeat::beat() {
   since_beat_ = {};
   const bool moved = moved_since_last_asked();
   if (moved) standstill_ = {};
-  tell_all(moved ? fmt::format("{} 0", moving) : fmt::format("{} {}", waiting, team_.activity().awaited()));
+  tell_all(moved ? fmt::format("{} 0", moving)
+                 : fmt::format("{} {}", waiting, bootstrap_.activity().awaited()));
 }
 
 /// A rank's own work counts as moving, and so does a long message on a slow link.
-bool Liveness::moved_since_last_asked() {
-  const Activity& activity = team_.activity();
+bool Heartbeat::moved_since_last_asked() {
+  const Activity& activity = bootstrap_.activity();
   const std::uint64_t progress = activity.progress();
   if (std::exchange(progress_, progress) != progress || !activity.waiting()) return true;
   const std::uint64_t bytes = tcp_bytes_moved(descriptors_);
   return std::exchange(tcp_bytes_, bytes) != bytes;
 }
 
-void Liveness::judge(Duration passed) {
+void Heartbeat::judge(Duration passed) {
   if (own_failure_) end(*own_failure_);
   // Another rank's error waits a moment: it may be one that all ranks have, or the echo of a death.
   if (reported_ && ++ticks_since_report_ > 2) end(*reported_);
@@ -128,22 +130,22 @@ void Liveness::judge(Duration passed) {
   }
 }
 
-std::string Liveness::who_waits_for_whom() const {
+std::string Heartbeat::who_waits_for_whom() const {
   constexpr std::size_t enough = 600;
   std::string text;
   const auto add = [&](int rank, int awaited) {
     if (text.size() > enough) return;
-    text += fmt::format("{} {} waits{}", text.empty() ? ":" : ",", team_.name(rank),
+    text += fmt::format("{} {} waits{}", text.empty() ? ":" : ",", bootstrap_.name(rank),
                         awaited < 0       ? " in MPI"
                         : awaited == rank ? " for its GPU"
-                                          : " for " + team_.name(awaited));
+                                          : " for " + bootstrap_.name(awaited));
   };
-  add(team_.rank(), team_.activity().awaited());
+  add(bootstrap_.rank(), bootstrap_.activity().awaited());
   for (const Link& link : links_) add(link.rank, link.awaited);
   return text;
 }
 
-void Liveness::tell_all(const std::string& message) {
+void Heartbeat::tell_all(const std::string& message) {
   for (Link& link : links_) {
     try {
       if (link.open) link.socket.send(message, 1ms);
@@ -153,12 +155,12 @@ void Liveness::tell_all(const std::string& message) {
   }
 }
 
-void Liveness::end(const Failure& failure) {
+void Heartbeat::end(const Failure& failure) {
   // The others leave only after the message is out, as the launcher kills the job when the first one does.
   const Watchdog::Hook last = watchdog_.on_end([&] {
-    if (team_.rank() == 0) tell_all(fmt::format("{} {}", ending, failure.status));
+    if (bootstrap_.rank() == 0) tell_all(fmt::format("{} {}", ending, failure.status));
   });
   watchdog_.end(failure.status, failure.message);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bootstrap

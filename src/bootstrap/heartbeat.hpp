@@ -11,7 +11,7 @@
 #include "util/error.hpp"
 #include "util/watchdog.hpp"
 
-namespace fabmark {
+namespace fabmark::bootstrap {
 
 /// Ends the whole job, with one message that names the cause, when a rank dies, freezes or fails, or nothing
 /// moves.
@@ -19,10 +19,10 @@ namespace fabmark {
 /// When one rank freezes, all others wait, mostly for innocent neighbours and perhaps inside MPI. So each
 /// rank's watchdog reports to rank 0's over a socket of their own, and rank 0 sees which rank has fallen
 /// silent.
-class Liveness {
+class Heartbeat {
  public:
   /// `sockets` as from connect_to_rank_0. With none, a rank can only time its own waits.
-  Liveness(Team& team, Watchdog& watchdog, Duration timeout, std::vector<Socket> sockets);
+  Heartbeat(MpiBootstrap& bootstrap, Watchdog& watchdog, Duration timeout, std::vector<Socket> sockets);
 
   /// Ends all ranks with this error.
   [[noreturn]] void fail(const std::exception& error);
@@ -53,7 +53,7 @@ class Liveness {
   void tell_all(const std::string& message);
   [[noreturn]] void end(const Failure& failure);
 
-  Team& team_;
+  MpiBootstrap& bootstrap_;
   Watchdog& watchdog_;
   Duration timeout_;
   Duration beat_interval_;
@@ -77,4 +77,4 @@ class Liveness {
   Watchdog::Hook on_tick_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bootstrap

@@ -15,7 +15,7 @@
 #include "util/text.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::bootstrap {
 namespace {
 
 using namespace std::chrono_literals;
@@ -110,39 +110,40 @@ class Register {
 
 }  // namespace
 
-std::optional<std::vector<Socket>> connect_to_rank_0(Team& team) {
-  const bool on_first_host = team.host(team.rank()) == team.host(0);
-  const bool one_host = team.all(on_first_host);
+std::optional<std::vector<Socket>> connect_to_rank_0(MpiBootstrap& bootstrap) {
+  const bool on_first_host = bootstrap.host(bootstrap.rank()) == bootstrap.host(0);
+  const bool one_host = bootstrap.all(on_first_host);
   std::optional<Register> roll;
   std::string addresses;
-  team.together([&] {
-    if (team.rank() != 0) return;
-    roll.emplace(one_host ? "127.0.0.1" : "", team.size());
+  bootstrap.together([&] {
+    if (bootstrap.rank() != 0) return;
+    roll.emplace(one_host ? "127.0.0.1" : "", bootstrap.size());
     for (const std::string& address : outward_addresses()) addresses += address + " ";
   });
-  const auto port = static_cast<std::uint16_t>(team.reduce(roll ? roll->port() : 0, MPI_MAX));
-  const std::string hello = team.broadcast(roll ? roll->password() : "") + std::to_string(team.rank());
-  addresses = team.broadcast(addresses);
+  const auto port = static_cast<std::uint16_t>(bootstrap.reduce(roll ? roll->port() : 0, MPI_MAX));
+  const std::string hello =
+      bootstrap.broadcast(roll ? roll->password() : "") + std::to_string(bootstrap.rank());
+  addresses = bootstrap.broadcast(addresses);
 
   std::optional<Socket> own;
   if (roll) {
-    team.patience().meanwhile = [&roll] { roll->poll(); };
+    bootstrap.wait_policy().while_waiting = [&roll] { roll->poll(); };
   } else {
     own = answer_roll_call(on_first_host ? std::vector<std::string>{"127.0.0.1"} : ways_to(addresses), port,
                            hello);
   }
-  const bool all_connected = team.all(roll || own);
-  team.patience().meanwhile = nullptr;
+  const bool all_connected = bootstrap.all(roll || own);
+  bootstrap.wait_policy().while_waiting = nullptr;
   for (const auto end = Clock::now() + 2s;
        roll && all_connected && !roll->complete() && Clock::now() < end;) {
     roll->poll();
     sched_yield();
   }
-  if (!team.all(!roll || roll->complete())) return std::nullopt;
+  if (!bootstrap.all(!roll || roll->complete())) return std::nullopt;
   if (roll) return std::move(*roll).sockets();
   std::vector<Socket> sockets;
   sockets.push_back(std::move(*own));
   return sockets;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bootstrap

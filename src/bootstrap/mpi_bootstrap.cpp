@@ -10,7 +10,7 @@
 #include "util/error.hpp"
 #include "util/host.hpp"
 
-namespace fabmark {
+namespace fabmark::bootstrap {
 
 void check_mpi(const char* call, int code) {
   if (code == MPI_SUCCESS) return;
@@ -21,14 +21,14 @@ void check_mpi(const char* call, int code) {
 }
 
 template <class Start>
-void Team::perform(const char* call, int peer, const Start& start) {
+void MpiBootstrap::perform(const char* call, int peer, const Start& start) {
   MPI_Request request = MPI_REQUEST_NULL;
   check_mpi(call, start(&request));
   await(request, peer);
 }
 
-Team::Team(MPI_Comm ranks, Duration timeout, Routing routing)
-    : routing_(routing), comm_(ranks), patience_{timeout} {
+MpiBootstrap::MpiBootstrap(MPI_Comm ranks, Duration timeout, Routing routing)
+    : routing_(routing), comm_(ranks), wait_policy_{timeout} {
   int initialised = 0;
   MPI_Initialized(&initialised);
   if (initialised == 0 || !usable())
@@ -48,36 +48,36 @@ Team::Team(MPI_Comm ranks, Duration timeout, Routing routing)
   hosts_ = allgather(host_name());
 }
 
-Team::~Team() {
+MpiBootstrap::~MpiBootstrap() {
   if (usable() && routing_ == Routing::any) MPI_Comm_free(&comm_);
 }
 
-std::string Team::name(int rank) const { return fmt::format("rank {} on {}", rank, hosts_[rank]); }
+std::string MpiBootstrap::name(int rank) const { return fmt::format("rank {} on {}", rank, hosts_[rank]); }
 
-bool Team::usable() const {
+bool MpiBootstrap::usable() const {
   int finalised = 0;
   MPI_Finalized(&finalised);
   return finalised == 0 && staging_ != nullptr;
 }
 
-std::byte* Team::staging(std::size_t bytes) {
+std::byte* MpiBootstrap::staging(std::size_t bytes) {
   if (!staging_) fail<FabricError>("the ranks have lost touch after an earlier failure");
   if (staging_->size() < bytes + 1) staging_->resize(bytes + 1);
   return staging_->data();
 }
 
-void Team::await(MPI_Request& request, int peer) {
+void MpiBootstrap::await(MPI_Request& request, int peer) {
   const Activity::Waiting waiting(activity_);
   activity_.set_awaited(peer);
   try {
     int done = 0;
-    for (Deadline deadline(patience_.timeout, patience_.yield);;) {
+    for (Deadline deadline(wait_policy_.timeout, wait_policy_.yield);;) {
       check_mpi("MPI_Test", MPI_Test(&request, &done, MPI_STATUS_IGNORE));
       if (done != 0) return;
-      if (patience_.meanwhile) patience_.meanwhile();
+      if (wait_policy_.while_waiting) wait_policy_.while_waiting();
       if (deadline.idle()) {
         fail<FabricError>("rank {} has waited {} s for {}, which may have died, frozen or skipped this call",
-                          rank_, in_seconds(patience_.timeout), peer < 0 ? "another rank" : name(peer));
+                          rank_, in_seconds(wait_policy_.timeout), peer < 0 ? "another rank" : name(peer));
       }
     }
   } catch (...) {
@@ -86,13 +86,13 @@ void Team::await(MPI_Request& request, int peer) {
   }
 }
 
-void Team::barrier() {
+void MpiBootstrap::barrier() {
   if (routing_ == Routing::through_rank_0) return static_cast<void>(all(true));
   staging(0);
   perform("MPI_Ibarrier", -1, [&](MPI_Request* request) { return MPI_Ibarrier(comm_, request); });
 }
 
-std::string Team::broadcast(std::string_view text, int root) {
+std::string MpiBootstrap::broadcast(std::string_view text, int root) {
   const auto length = static_cast<int>(reduce(rank_ == root ? std::ssize(text) : 0, MPI_MAX));
   auto* buffer = reinterpret_cast<char*>(staging(length));
   if (rank_ == root) text.copy(buffer, text.size());
@@ -107,7 +107,7 @@ std::string Team::broadcast(std::string_view text, int root) {
   return {buffer, buffer + length};
 }
 
-const std::byte* Team::allgather_bytes(const void* mine, std::size_t bytes) {
+const std::byte* MpiBootstrap::allgather_bytes(const void* mine, std::size_t bytes) {
   std::byte* all = staging(bytes * size_);
   std::memcpy(all + bytes * rank_, mine, bytes);
   if (routing_ == Routing::through_rank_0) {
@@ -122,7 +122,7 @@ const std::byte* Team::allgather_bytes(const void* mine, std::size_t bytes) {
   return all;
 }
 
-std::vector<std::string> Team::allgather(std::string_view text) {
+std::vector<std::string> MpiBootstrap::allgather(std::string_view text) {
   const std::vector<std::size_t> lengths = allgather_plain(text.size());
   std::string padded(text);
   padded.resize(*std::max_element(lengths.begin(), lengths.end()));
@@ -133,7 +133,7 @@ std::vector<std::string> Team::allgather(std::string_view text) {
   return texts;
 }
 
-void Team::reduce(std::span<std::int64_t> values, MPI_Op op) {
+void MpiBootstrap::reduce(std::span<std::int64_t> values, MPI_Op op) {
   if (routing_ == Routing::through_rank_0) return reduce_through_rank_0(values, op);
   std::byte* buffer = staging(values.size_bytes());
   std::memcpy(buffer, values.data(), values.size_bytes());
@@ -144,12 +144,12 @@ void Team::reduce(std::span<std::int64_t> values, MPI_Op op) {
   std::memcpy(values.data(), buffer, values.size_bytes());
 }
 
-std::int64_t Team::reduce(std::int64_t value, MPI_Op op) {
+std::int64_t MpiBootstrap::reduce(std::int64_t value, MPI_Op op) {
   reduce({&value, 1}, op);
   return value;
 }
 
-void Team::reduce_through_rank_0(std::span<std::int64_t> values, MPI_Op op) {
+void MpiBootstrap::reduce_through_rank_0(std::span<std::int64_t> values, MPI_Op op) {
   const std::size_t bytes = values.size_bytes();
   auto* total = static_cast<std::byte*>(std::memcpy(staging(2 * bytes), values.data(), bytes));
   if (rank_ != 0) send_bytes(total, bytes, 0);
@@ -161,35 +161,35 @@ void Team::reduce_through_rank_0(std::span<std::int64_t> values, MPI_Op op) {
   std::memcpy(values.data(), total, bytes);
 }
 
-void Team::spread_from_rank_0(void* data, std::size_t bytes) {
+void MpiBootstrap::spread_from_rank_0(void* data, std::size_t bytes) {
   if (rank_ != 0) return receive_bytes(data, bytes, 0);
   for (int to = 1; to < size_; ++to) send_bytes(data, bytes, to);
 }
 
-void Team::send_bytes(const void* data, std::size_t bytes, int to) {
+void MpiBootstrap::send_bytes(const void* data, std::size_t bytes, int to) {
   perform("MPI_Isend", to, [&](MPI_Request* request) {
     return MPI_Isend(data, static_cast<int>(bytes), MPI_BYTE, to, 0, comm_, request);
   });
 }
 
-void Team::receive_bytes(void* data, std::size_t bytes, int from) {
+void MpiBootstrap::receive_bytes(void* data, std::size_t bytes, int from) {
   perform("MPI_Irecv", from, [&](MPI_Request* request) {
     return MPI_Irecv(data, static_cast<int>(bytes), MPI_BYTE, from, 0, comm_, request);
   });
 }
 
-void Team::send(std::int64_t value, int to) {
+void MpiBootstrap::send(std::int64_t value, int to) {
   send_bytes(std::memcpy(staging(sizeof value), &value, sizeof value), sizeof value, to);
 }
 
-std::int64_t Team::receive(int from) {
+std::int64_t MpiBootstrap::receive(int from) {
   std::int64_t value = 0;
   receive_bytes(staging(sizeof value), sizeof value, from);
   std::memcpy(&value, staging_->data(), sizeof value);
   return value;
 }
 
-void Team::together(const std::function<void()>& local) {
+void MpiBootstrap::together(const std::function<void()>& local) {
   std::string error;
   bool of_fabric = false;
   try {
@@ -207,13 +207,13 @@ void Team::together(const std::function<void()>& local) {
   throw UsageError(message);
 }
 
-void Team::require_same(std::span<const Term> terms) {
+void MpiBootstrap::require_same(std::span<const OptionValue> terms) {
   std::string mine;
-  for (const Term& term : terms) mine.append(term.value).push_back('\0');
+  for (const OptionValue& term : terms) mine.append(term.value).push_back('\0');
   const std::string first = broadcast(mine);
   together([&] {
     const char* theirs = first.c_str();
-    for (const Term& term : terms) {
+    for (const OptionValue& term : terms) {
       if (term.value != theirs) {
         fail<UsageError>("the ranks disagree on {}: {} here, but {} on rank 0", term.name, term.value,
                          theirs);
@@ -224,4 +224,4 @@ void Team::require_same(std::span<const Term> terms) {
   });
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bootstrap

@@ -14,7 +14,7 @@
 #include "bootstrap/activity.hpp"
 #include "util/clock.hpp"
 
-namespace fabmark {
+namespace fabmark::bootstrap {
 
 /// Throws a FabricError unless `code` is MPI_SUCCESS.
 void check_mpi(const char* call, int code);
@@ -25,25 +25,25 @@ enum class Routing { any, through_rank_0 };
 
 /// The ranks of a job, and the little that they say to each other through MPI: addresses, options, errors and
 /// timings. Unless noted, all ranks make each call together. Every call has a deadline.
-class Team {
+class MpiBootstrap {
  public:
   /// How waits behave.
-  struct Patience {
+  struct WaitPolicy {
     Duration timeout;
     bool yield = true;
-    std::function<void()> meanwhile;  ///< keeps an endpoint's transfers moving
+    std::function<void()> while_waiting;  ///< keeps an endpoint's transfers moving
   };
 
   /// A value on which all ranks must agree, under the name by which the user knows it.
-  struct Term {
+  struct OptionValue {
     std::string_view name;
     std::string value;
   };
 
-  Team(MPI_Comm ranks, Duration timeout, Routing routing = Routing::any);
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
-  ~Team();
+  MpiBootstrap(MPI_Comm ranks, Duration timeout, Routing routing = Routing::any);
+  MpiBootstrap(const MpiBootstrap&) = delete;
+  MpiBootstrap& operator=(const MpiBootstrap&) = delete;
+  ~MpiBootstrap();
 
   int rank() const { return rank_; }
   int size() const { return size_; }
@@ -53,7 +53,7 @@ class Team {
   /// "rank 3 on node2".
   std::string name(int rank) const;
 
-  Patience& patience() { return patience_; }
+  WaitPolicy& wait_policy() { return wait_policy_; }
   Activity& activity() { return activity_; }
 
   /// False once a wait has failed, or MPI has been finalised.
@@ -88,7 +88,7 @@ class Team {
   void together(const std::function<void()>& local);
 
   /// Throws a UsageError on all ranks, with both values, if any differs from rank 0's.
-  void require_same(std::span<const Term> terms);
+  void require_same(std::span<const OptionValue> terms);
 
   /// Waits for a request of the caller's own, whose buffers must then never be freed if this throws.
   void await(MPI_Request& request, int peer = -1);
@@ -108,10 +108,10 @@ class Team {
   int rank_ = 0;
   int size_ = 1;
   std::vector<std::string> hosts_;
-  Patience patience_;
+  WaitPolicy wait_policy_;
 
   // A collective cannot be cancelled, so MPI only ever sees this memory, which is left to it after a timeout.
   std::unique_ptr<std::vector<std::byte>> staging_ = std::make_unique<std::vector<std::byte>>();
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bootstrap

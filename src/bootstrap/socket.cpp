@@ -18,7 +18,7 @@
 
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::bootstrap {
 namespace {
 
 using namespace std::chrono_literals;
@@ -203,4 +203,4 @@ std::optional<Socket> Listener::accept(Duration wait) {
 
 SocketAddress Listener::address() const { return address_of(fd(), getsockname); }
 
-}  // namespace fabmark
+}  // namespace fabmark::bootstrap

@@ -8,7 +8,7 @@
 #include "util/clock.hpp"
 #include "util/descriptor.hpp"
 
-namespace fabmark {
+namespace fabmark::bootstrap {
 
 /// A numeric IPv4 or IPv6 address and a port.
 struct SocketAddress {
@@ -76,4 +76,4 @@ class Listener {
   Descriptor fd_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bootstrap

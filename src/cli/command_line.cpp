@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <utility>
 
-namespace fabmark {
+namespace fabmark::cli {
 namespace {
 
 std::string shell_word(const std::string& word) {
@@ -123,4 +123,4 @@ std::string CommandLine::quoted() const {
   return command;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::cli

@@ -11,7 +11,7 @@
 #include "util/names.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::cli {
 
 /// Thrown by CommandLine::parse for --help and --version: the program prints the text and succeeds.
 struct HelpRequest {
@@ -112,4 +112,4 @@ class CommandLine {
   std::unique_ptr<Parsing> parsing_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::cli

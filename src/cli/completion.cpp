@@ -4,7 +4,7 @@
 
 #include "cli/manual.hpp"
 
-namespace fabmark {
+namespace fabmark::cli {
 namespace {
 
 /// The bash that completes the value of an option, or an argument.
@@ -55,4 +55,4 @@ complete -F _{1} {0}
                      manual.program, function, names, cases, arguments);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::cli

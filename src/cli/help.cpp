@@ -2,7 +2,7 @@
 
 #include "cli/manual.hpp"
 
-namespace fabmark {
+namespace fabmark::cli {
 namespace {
 
 constexpr std::size_t screen_width = 80;
@@ -53,4 +53,4 @@ std::string help_text(const Manual& manual) {
   return fmt::format("{}\nExamples:\n  {}\n", text, joined(manual.examples, "\n  "));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::cli

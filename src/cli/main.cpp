@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <new>
 
-namespace fabmark {
+namespace fabmark::cli {
 namespace {
 
 /// Debian's libfabric loads libinfinipath, which takes these signals before `main` and answers each with exit
@@ -34,4 +34,4 @@ int run_program(int argc, char** argv, const std::function<ExitStatus(CommandLin
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::cli

@@ -6,7 +6,7 @@
 
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::cli {
 
 /// What a program says of itself. Its --help, its manual page and its completion are all made from this.
 struct Manual {
@@ -42,4 +42,4 @@ std::string manual_page(const Manual& manual);
 /// A script for bash that needs no other.
 std::string bash_completion(const Manual& manual);
 
-}  // namespace fabmark
+}  // namespace fabmark::cli

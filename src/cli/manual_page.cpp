@@ -5,7 +5,7 @@
 
 #include "cli/manual.hpp"
 
-namespace fabmark {
+namespace fabmark::cli {
 namespace {
 
 /// Text that roff shows as it is, and with the ASCII characters that a shell needs if it is pasted.
@@ -93,4 +93,4 @@ of the folder where fabmark is installed.
                      fmt::arg("examples", joined(manual.examples, "\n", roff)));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::cli

@@ -5,36 +5,37 @@
 namespace fabmark {
 
 using detail::Internals;
-using schedule::Collective;
 
 Communicator::Communicator(MPI_Comm ranks, const CommunicatorOptions& options)
     : context_(std::make_shared<detail::Context>(ranks, options)) {}
 
 Communicator::Communicator(std::shared_ptr<detail::Context> context) : context_(std::move(context)) {}
 
-int Communicator::rank() const { return context_->team().rank(); }
+int Communicator::rank() const { return context_->bootstrap().rank(); }
 
-int Communicator::size() const { return context_->team().size(); }
+int Communicator::size() const { return context_->bootstrap().size(); }
 
 Buffer Communicator::allocate(std::size_t bytes) { return {context_->allocate(bytes), bytes}; }
 
 Plan Communicator::allgather_add(Input x1, Input x2, Output out, Order order, const PlanOptions& options) {
-  const Collective collective = order == Order::add_first ? Collective::add_first : Collective::gather_first;
+  const coll::Collective collective =
+      order == Order::add_first ? coll::Collective::add_first : coll::Collective::gather_first;
   return Internals::make_plan(*this, {collective, options, out, x1, x2});
 }
 
 Plan Communicator::allgather(Input in, Output out, const PlanOptions& options) {
-  return Internals::make_plan(*this, {Collective::allgather, options, out, in});
+  return Internals::make_plan(*this, {coll::Collective::allgather, options, out, in});
 }
 
 Plan Communicator::allreduce(Input in, Output out, ReduceOp op, const PlanOptions& options) {
   return Internals::make_plan(
-      *this, {.collective = Collective::allreduce, .options = options, .output = out, .input = in, .op = op});
+      *this,
+      {.collective = coll::Collective::allreduce, .options = options, .output = out, .input = in, .op = op});
 }
 
 Plan Communicator::allreduce(const void* in, void* out, std::size_t count, const Layout& layout, ReduceOp op,
                              const PlanOptions& options) {
-  return Internals::make_plan(*this, {.collective = Collective::allreduce,
+  return Internals::make_plan(*this, {.collective = coll::Collective::allreduce,
                                       .options = options,
                                       .output = {out, count, layout.type()},
                                       .input = {in, count, layout.type()},
@@ -43,22 +44,24 @@ Plan Communicator::allreduce(const void* in, void* out, std::size_t count, const
 }
 
 Plan Communicator::reduce_scatter(Input in, Output out, ReduceOp op, const PlanOptions& options) {
-  return Internals::make_plan(
-      *this,
-      {.collective = Collective::reduce_scatter, .options = options, .output = out, .input = in, .op = op});
+  return Internals::make_plan(*this, {.collective = coll::Collective::reduce_scatter,
+                                      .options = options,
+                                      .output = out,
+                                      .input = in,
+                                      .op = op});
 }
 
 Plan Communicator::broadcast(Output data, int root, const PlanOptions& options) {
   return Internals::make_plan(
-      *this, {.collective = Collective::broadcast, .options = options, .output = data, .root = root});
+      *this, {.collective = coll::Collective::broadcast, .options = options, .output = data, .root = root});
 }
 
 Plan Communicator::alltoall(Input in, Output out, const PlanOptions& options) {
-  return Internals::make_plan(*this, {Collective::alltoall, options, out, in});
+  return Internals::make_plan(*this, {coll::Collective::alltoall, options, out, in});
 }
 
 Plan Communicator::barrier(const PlanOptions& options) {
-  return Internals::make_plan(*this, {Collective::barrier, options});
+  return Internals::make_plan(*this, {coll::Collective::barrier, options});
 }
 
 }  // namespace fabmark

@@ -6,20 +6,21 @@
 namespace fabmark {
 namespace detail {
 
-PlanState::PlanState(std::shared_ptr<Context> context, Request request)
+PlanState::PlanState(std::shared_ptr<Context> context, coll::Request request)
     : context_(std::move(context)), request_(std::move(request)) {
   context_->require_idle();
-  Team& team = context_->team();
-  problem_ = agree_on(request_, team);
+  bootstrap::MpiBootstrap& bootstrap = context_->bootstrap();
+  problem_ = agree_on(request_, bootstrap);
   if (request_.options.backend == Backend::mpi && context_->device_heap() != nullptr) {
-    team.together([&] {
-      round_trip_.emplace(request_, problem_, *context_->device_heap(), team);
-      baseline_.emplace(round_trip_->host_request(), round_trip_->host_problem(), team, context_->threads(),
-                        false);
+    bootstrap.together([&] {
+      round_trip_.emplace(request_, problem_, *context_->device_heap(), bootstrap);
+      baseline_.emplace(round_trip_->host_request(), round_trip_->host_problem(), bootstrap,
+                        context_->threads(), false);
     });
   } else if (request_.options.backend == Backend::mpi) {
     const bool streaming = should_stream(request_, problem_, context_->placement().cache_share);
-    team.together([&] { baseline_.emplace(request_, problem_, team, context_->threads(), streaming); });
+    bootstrap.together(
+        [&] { baseline_.emplace(request_, problem_, bootstrap, context_->threads(), streaming); });
   } else {
     pipeline_.emplace(*context_, request_, problem_);
   }
@@ -122,7 +123,7 @@ void PlanState::hand_over(std::size_t committed) {
 }
 
 void PlanState::run_baseline() {
-  const Activity::Waiting waiting(context_->team().activity());
+  const bootstrap::Activity::Waiting waiting(context_->bootstrap().activity());
   if (round_trip_) round_trip_->to_host();
   baseline_->run();
   if (round_trip_) round_trip_->to_device();
@@ -149,25 +150,27 @@ int PlanState::awaited_rank() const {
 }
 
 void PlanState::await(std::size_t tiles) {
-  Team& team = context_->team();
-  const Activity::Waiting waiting(team.activity());
-  const Team::Patience& patience = team.patience();
-  Deadline deadline(patience.timeout, patience.yield || (server_ != nullptr && !server_->has_own_core()));
+  bootstrap::MpiBootstrap& bootstrap = context_->bootstrap();
+  const bootstrap::Activity::Waiting waiting(bootstrap.activity());
+  const bootstrap::MpiBootstrap::WaitPolicy& wait_policy = bootstrap.wait_policy();
+  Deadline deadline(wait_policy.timeout,
+                    wait_policy.yield || (server_ != nullptr && !server_->has_own_core()));
   for (std::uint32_t empty_polls = 0; finished_ < tiles;) {
     if (poll()) {
       deadline.restart();
-      team.activity().note_progress();
+      bootstrap.activity().note_progress();
       continue;
     }
     const bool expired = deadline.idle();
     if (!expired && ++empty_polls % 256 != 0) continue;
     const int awaited = awaited_rank();
-    team.activity().set_awaited(awaited);
+    bootstrap.activity().set_awaited(awaited);
     if (expired) {
       fail<FabricError>(
           "{} of {} bytes: {} has waited {} s for {}, which may have died, frozen or not started this run",
-          name_of(problem_.collective), problem_.count * size_of(request_.input.type), team.name(team.rank()),
-          in_seconds(patience.timeout), awaited < 0 ? "another rank" : team.name(awaited));
+          name_of(problem_.collective), problem_.count * size_of(request_.input.type),
+          bootstrap.name(bootstrap.rank()), in_seconds(wait_policy.timeout),
+          awaited < 0 ? "another rank" : bootstrap.name(awaited));
     }
   }
 }

@@ -14,7 +14,7 @@ namespace fabmark::detail {
 /// What is behind a Plan: the order of its calls, the waiting, and the choice of who drives the engine.
 class PlanState {
  public:
-  PlanState(std::shared_ptr<Context> context, Request request);
+  PlanState(std::shared_ptr<Context> context, coll::Request request);
   PlanState(const PlanState&) = delete;
   PlanState& operator=(const PlanState&) = delete;
   ~PlanState();
@@ -29,7 +29,7 @@ class PlanState {
   Plan::Tile tile(std::size_t index) const;
 
   /// Empty on the `mpi` back end.
-  const std::optional<Pipeline>& pipeline() const { return pipeline_; }
+  const std::optional<coll::Pipeline>& pipeline() const { return pipeline_; }
 
  private:
   void begin();
@@ -46,15 +46,15 @@ class PlanState {
   void guarded(const Work& work);
 
   std::shared_ptr<Context> context_;
-  Request request_;
-  schedule::Problem problem_;
-  std::optional<RoundTrip> round_trip_;
-  std::optional<Baseline> baseline_;
-  std::optional<Pipeline> pipeline_;
+  coll::Request request_;
+  coll::Problem problem_;
+  std::optional<coll::RoundTrip> round_trip_;
+  std::optional<coll::MpiBackend> baseline_;
+  std::optional<coll::Pipeline> pipeline_;
   std::size_t tile_length_ = 0;
   std::size_t tiles_ = 1;
 
-  Server* server_ = nullptr;  // of the current run
+  coll::ProgressThread* server_ = nullptr;  // of the current run
   std::uint32_t server_motion_ = 0;
   bool running_ = false;
   std::vector<bool> ready_;  // by tile, as commits may come in any order
@@ -69,7 +69,7 @@ struct Internals {
   }
   static Context& context(const Communicator& communicator) { return *communicator.context_; }
   static const PlanState& state(const Plan& plan) { return *plan.state_; }
-  static Plan make_plan(const Communicator& communicator, Request request) {
+  static Plan make_plan(const Communicator& communicator, coll::Request request) {
     return Plan(std::make_unique<PlanState>(communicator.context_, std::move(request)));
   }
 };

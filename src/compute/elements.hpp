@@ -12,7 +12,7 @@
 #include "fabmark/types.hpp"
 
 // One element at a time. Conversions assume the default rounding mode, to nearest even.
-namespace fabmark {
+namespace fabmark::compute {
 
 /// A 16-bit floating-point number with `FractionBits` bits after the point.
 template <int FractionBits>
@@ -107,4 +107,4 @@ inline void store_element(DataType type, std::byte* base, std::size_t index, dou
                     [&](auto element) { set_element(base, index, rounded_to<decltype(element)>(value)); });
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -12,13 +12,13 @@
 #include "util/error.hpp"
 #include "util/host.hpp"
 
-namespace fabmark {
+namespace fabmark::topo {
 namespace {
 
 /// For machines that do not say.
 constexpr std::size_t usual_cache_bytes = std::size_t{32} << 20;
 
-void ask_hwloc(Whereabouts& here) {
+void ask_hwloc(RankLocation& here) {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) fail<UsageError>("hwloc cannot start: {}", errno_text());
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology, hwloc_topology_destroy);
@@ -43,13 +43,13 @@ void ask_hwloc(Whereabouts& here) {
   }
 }
 
-schedule::Shape shape_of(std::span<const Whereabouts> ranks) {
+Topology topology_of(std::span<const RankLocation> ranks) {
   std::map<std::uint64_t, int> nodes;
-  std::vector<schedule::Shape::Seat> seats;
-  for (const Whereabouts& rank : ranks) {
-    seats.push_back({nodes.emplace(rank.node, nodes.size()).first->second, rank.socket});
+  std::vector<Topology::Position> positions;
+  for (const RankLocation& rank : ranks) {
+    positions.push_back({nodes.emplace(rank.node, nodes.size()).first->second, rank.socket});
   }
-  return schedule::Shape(seats);
+  return Topology(positions);
 }
 
 /// Counting down from the highest, which launchers hand out last.
@@ -62,25 +62,25 @@ std::optional<int> nth_core(const cpu_set_t& cores, int n) {
 
 }  // namespace
 
-Whereabouts Whereabouts::of_this_process(std::string_view host) {
+RankLocation RankLocation::of_this_process(std::string_view host) {
   const std::hash<std::string> hash;
-  Whereabouts here{.machine = hash(boot_id()),
-                   .node = hash(fmt::format("{} {} {}", boot_id(), host, pid_namespace())),
-                   .socket = -1,
-                   .cache_bytes = usual_cache_bytes,
-                   .cache_cores = CPU_SETSIZE};
+  RankLocation here{.machine = hash(boot_id()),
+                    .node = hash(fmt::format("{} {} {}", boot_id(), host, pid_namespace())),
+                    .socket = -1,
+                    .cache_bytes = usual_cache_bytes,
+                    .cache_cores = CPU_SETSIZE};
   sched_getaffinity(0, sizeof here.bound, &here.bound);
   ask_hwloc(here);
   return here;
 }
 
-Placement::Placement(std::span<const Whereabouts> ranks, int rank) : shape(shape_of(ranks)) {
-  const Whereabouts& me = ranks[rank];
+Placement::Placement(std::span<const RankLocation> ranks, int rank) : topology(topology_of(ranks)) {
+  const RankLocation& me = ranks[rank];
   cpu_set_t unused = me.permitted;
   int confined = 0;
   int earlier_sharers = 0;
   int earlier_ranks = 0;
-  for (const Whereabouts& other : ranks) {
+  for (const RankLocation& other : ranks) {
     on_this_machine.push_back(other.machine == me.machine);
     if (other.machine != me.machine) continue;
     if (&other == &me) {
@@ -102,4 +102,4 @@ Placement::Placement(std::span<const Whereabouts> ranks, int rank) : shape(shape
   spare_core = cores >= 2 * sharers ? nth_core(me.bound, earlier_sharers) : nth_core(unused, earlier_ranks);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::topo

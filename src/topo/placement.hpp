@@ -10,10 +10,10 @@
 
 #include "topo/topology.hpp"
 
-namespace fabmark {
+namespace fabmark::topo {
 
 /// Where one process runs, as plain bytes that ranks can exchange.
-struct Whereabouts {
+struct RankLocation {
   std::uint64_t machine;    ///< equal for processes under one kernel, which share its cores and its clock
   std::uint64_t node;       ///< equal if they also share a host name and can see each other's processes
   int socket;               ///< -1 unless the process is bound within one
@@ -22,14 +22,14 @@ struct Whereabouts {
   cpu_set_t bound;
   cpu_set_t permitted;  ///< by its control group
 
-  static Whereabouts of_this_process(std::string_view host);
+  static RankLocation of_this_process(std::string_view host);
 };
 
 /// What follows for one rank from the whereabouts of all.
 struct Placement {
-  Placement(std::span<const Whereabouts> ranks, int rank);
+  Placement(std::span<const RankLocation> ranks, int rank);
 
-  schedule::Shape shape;
+  Topology topology;
   std::vector<bool> on_this_machine;  ///< by rank
   int machine_ranks = 0;
   int sharers = 0;              ///< ranks that may run on this one's cores, itself included
@@ -38,4 +38,4 @@ struct Placement {
   std::size_t cache_share = 0;  ///< bytes of the last-level cache for each rank
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::topo

@@ -8,7 +8,7 @@
 #include "util/text.hpp"
 #include "util/units.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::topo {
 namespace {
 
 int smallest_of(const std::vector<std::vector<int>>& groups) {
@@ -19,10 +19,10 @@ int smallest_of(const std::vector<std::vector<int>>& groups) {
 
 }  // namespace
 
-Shape::Shape(std::span<const Seat> seats) {
+Topology::Topology(std::span<const Position> positions) {
   std::map<int, int> node_numbers;
   std::map<std::pair<int, int>, int> socket_numbers;
-  for (const Seat& seat : seats) {
+  for (const Position& seat : positions) {
     const int rank = ranks();
     const auto [node, new_node] = node_numbers.emplace(seat.node, nodes());
     if (new_node) {
@@ -44,21 +44,21 @@ Shape::Shape(std::span<const Seat> seats) {
   smallest_socket_ = smallest_of(sockets_);
 }
 
-Shape Shape::parse(std::string_view text) {
-  std::vector<Seat> seats;
-  Seat seat;
+Topology Topology::parse(std::string_view text) {
+  std::vector<Position> positions;
+  Position seat;
   for (const std::string_view node : split(text, ',')) {
     for (const std::string_view socket : split(node, '+')) {
-      seats.insert(seats.end(), parse_whole(socket, 1, max_ranks), seat);
-      if (seats.size() > max_ranks) fail<UsageError>("a topology has at most {} ranks", max_ranks);
+      positions.insert(positions.end(), parse_whole(socket, 1, max_ranks), seat);
+      if (positions.size() > max_ranks) fail<UsageError>("a topology has at most {} ranks", max_ranks);
       ++seat.socket;
     }
     ++seat.node;
   }
-  return Shape(seats);
+  return Topology(positions);
 }
 
-std::string Shape::text() const {
+std::string Topology::text() const {
   std::string text;
   for (const auto& sockets : sockets_of_node_) {
     for (const int socket : sockets) {
@@ -69,4 +69,4 @@ std::string Shape::text() const {
   return text;
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::topo

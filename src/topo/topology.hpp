@@ -6,22 +6,22 @@
 #include <string_view>
 #include <vector>
 
-namespace fabmark::schedule {
+namespace fabmark::topo {
 
 /// Which ranks share a node and which a socket, in any placement and in O(P) memory.
 /// Nodes, sockets and their members are all in the order of their lowest rank.
-class Shape {
+class Topology {
  public:
   /// Where a rank runs. The numbers only tell places apart; a socket's counts within its node.
-  struct Seat {
+  struct Position {
     int node = 0;
     int socket = 0;
   };
 
-  explicit Shape(std::span<const Seat> seats);
+  explicit Topology(std::span<const Position> positions);
 
   /// "2+1,1": nodes (commas) of sockets (plus signs) of these sizes, filled with consecutive ranks.
-  static Shape parse(std::string_view text);
+  static Topology parse(std::string_view text);
 
   int ranks() const { return static_cast<int>(node_of_.size()); }
   int nodes() const { return static_cast<int>(nodes_.size()); }
@@ -51,4 +51,4 @@ class Shape {
 /// The most ranks that a message's tag can tell apart.
 inline constexpr int max_ranks = 1 << 20;
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::topo

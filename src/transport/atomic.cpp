@@ -2,7 +2,7 @@
 
 #include "transport/endpoint.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 
 static_assert(static_cast<int>(AtomicOp::mswap) == FI_MSWAP);
 static_assert(static_cast<int>(AtomicType::uint128) == FI_UINT128);
@@ -17,7 +17,7 @@ std::size_t Endpoint::atomic_limit(AtomicKind kind) const {
   return has_form(kind.op, kind.form) && valid(endpoint_.get(), type, op, &count) == 0 ? count : 0;
 }
 
-bool Endpoint::post_atomic(AtomicKind kind, const AtomicBuffers& local, const Region& region,
+bool Endpoint::post_atomic(AtomicKind kind, const AtomicBuffers& local, const MemoryRegion& region,
                            const RemoteMemory& target, Operation& operation) {
   const auto type = static_cast<fi_datatype>(kind.type);
   const auto op = static_cast<fi_op>(kind.op);
@@ -41,4 +41,4 @@ bool Endpoint::post_atomic(AtomicKind kind, const AtomicBuffers& local, const Re
   return transmitted("fi_atomicmsg", target.peer, operation, fi_atomicmsg(endpoint_.get(), &message, flags));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

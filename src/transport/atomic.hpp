@@ -5,7 +5,7 @@
 
 #include "util/names.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 
 /// `base` changes the target; `fetch` also returns its old value; `compare` takes a second operand too.
 enum class AtomicForm { base, fetch, compare };
@@ -21,16 +21,13 @@ enum class AtomicType {
   long_double, long_double_complex, int128, uint128,
 };
 
-template <>
-inline constexpr std::array names_of<AtomicForm>{"base", "fetch", "compare"};
-template <>
-inline constexpr std::array names_of<AtomicOp>{
+constexpr auto names_of(AtomicForm) { return std::array{"base", "fetch", "compare"}; }
+constexpr auto names_of(AtomicOp) { return std::array{
     "min", "max", "sum", "prod", "lor", "land", "bor", "band", "lxor", "bxor", "read", "write",
-    "cswap", "cswap_ne", "cswap_le", "cswap_lt", "cswap_ge", "cswap_gt", "mswap"};
-template <>
-inline constexpr std::array names_of<AtomicType>{
+    "cswap", "cswap_ne", "cswap_le", "cswap_lt", "cswap_ge", "cswap_gt", "mswap"}; }
+constexpr auto names_of(AtomicType) { return std::array{
     "int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float", "double",
-    "float_complex", "double_complex", "long_double", "long_double_complex", "int128", "uint128"};
+    "float_complex", "double_complex", "long_double", "long_double_complex", "int128", "uint128"}; }
 // clang-format on
 
 struct AtomicKind {
@@ -53,4 +50,4 @@ struct AtomicBuffers {
   std::byte* result;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

@@ -6,7 +6,7 @@
 
 #include "transport/endpoint.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 
 void Endpoint::listen() {
   listener_ = open<fid_pep>("fi_passive_ep", [&](auto out) {
@@ -59,4 +59,4 @@ bool Endpoint::connected() {
   return connected_;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

@@ -2,7 +2,7 @@
 
 #include <rdma/fi_domain.h>
 
-namespace fabmark {
+namespace fabmark::transport {
 namespace {
 
 bool can_register(const Provider& provider, std::span<const std::byte> sample, int device) {
@@ -43,4 +43,4 @@ int register_on_device(fid_domain* domain, std::span<const std::byte> memory, in
   return fi_mr_regattr(domain, &attributes, FI_HMEM_DEVICE_ONLY, region);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

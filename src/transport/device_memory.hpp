@@ -5,7 +5,7 @@
 
 #include "transport/provider.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 
 /// The same provider on the same interface with FI_HMEM, if it grants that and can register `sample`, which
 /// is on CUDA device `device`. Providers grant FI_HMEM even in a libfabric that was built without CUDA.
@@ -16,4 +16,4 @@ std::optional<Provider> reaching_device(const Provider& provider, std::span<cons
 int register_on_device(fid_domain* domain, std::span<const std::byte> memory, int device,
                        std::uint64_t rights, std::uint64_t key, fid_mr** region);
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

@@ -12,7 +12,7 @@
 #include "util/descriptor.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 namespace {
 
 ProviderLimits cut_to_depth(ProviderLimits limits, std::size_t depth) {
@@ -153,7 +153,7 @@ void Endpoint::unlink_shared_memory() const {
   if (!shared_memory_name_.empty()) shm_unlink(shared_memory_name_.c_str());
 }
 
-Region Endpoint::register_memory(ConstBytes memory, Access access, std::optional<int> device) {
+MemoryRegion Endpoint::register_memory(ConstBytes memory, Access access, std::optional<int> device) {
   const fi_domain_attr& domain = *provider_.info()->domain_attr;
   const auto needs = [&](int mode) { return (domain.mr_mode & mode) != 0; };
   const bool remote = access == Access::remote;
@@ -172,7 +172,7 @@ Region Endpoint::register_memory(ConstBytes memory, Access access, std::optional
                      fabric_error_text(code),
                      device ? ". It is device memory: try --staged" : memlock_hint());
   }
-  Region region;
+  MemoryRegion region;
   region.registration_ = std::make_shared<Handle<fid_mr>>(opened);
   std::erase_if(regions_, [](const auto& earlier) { return earlier.expired(); });
   regions_.push_back(region.registration_);
@@ -193,4 +193,4 @@ void Endpoint::check(const char* call, long code) const {
   if (code != 0) fail<FabricError>("{} failed on {}: {}", call, provider_.name(), fabric_error_text(code));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

@@ -17,7 +17,7 @@
 #include "transport/operation.hpp"
 #include "transport/provider.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 
 struct EndpointOptions {
   std::size_t peers = 1;
@@ -72,14 +72,16 @@ class Endpoint {
 
   /// Every buffer but an injected one must lie in a region. Its pages must have been touched.
   /// Memory on a CUDA `device` needs a provider from reaching_device(), and must never be injected.
-  Region register_memory(ConstBytes memory, Access access = Access::local, std::optional<int> device = {});
+  MemoryRegion register_memory(ConstBytes memory, Access access = Access::local,
+                               std::optional<int> device = {});
 
-  [[nodiscard]] bool post_send(ConstBytes data, const Region& region, Peer peer, Tag tag, Operation& op) {
+  [[nodiscard]] bool post_send(ConstBytes data, const MemoryRegion& region, Peer peer, Tag tag,
+                               Operation& op) {
     return transmitted("fi_tsend", peer, op,
                        fi_tsend(endpoint_.get(), data.data() - limits_.prefix, data.size() + limits_.prefix,
                                 region.descriptor(), peer, tag, &op));
   }
-  [[nodiscard]] bool post_send(ConstBytes data, const Region& region, Peer peer, Operation& op) {
+  [[nodiscard]] bool post_send(ConstBytes data, const MemoryRegion& region, Peer peer, Operation& op) {
     return transmitted("fi_send", peer, op,
                        fi_send(endpoint_.get(), data.data() - limits_.prefix, data.size() + limits_.prefix,
                                region.descriptor(), peer, &op));
@@ -98,18 +100,18 @@ class Endpoint {
 
   /// `peer` only names the sender in errors. Never post less room than the message needs: some providers
   /// hang.
-  [[nodiscard]] bool post_receive(Bytes room, const Region& region, Peer peer, Tag tag, Operation& op) {
+  [[nodiscard]] bool post_receive(Bytes room, const MemoryRegion& region, Peer peer, Tag tag, Operation& op) {
     return receiving("fi_trecv", peer, room.size(), op,
                      fi_trecv(endpoint_.get(), room.data() - limits_.prefix, room.size() + limits_.prefix,
                               region.descriptor(), any_peer, tag, 0, &op));
   }
-  [[nodiscard]] bool post_receive(Bytes room, const Region& region, Peer peer, Operation& op) {
+  [[nodiscard]] bool post_receive(Bytes room, const MemoryRegion& region, Peer peer, Operation& op) {
     return receiving("fi_recv", peer, room.size(), op,
                      fi_recv(endpoint_.get(), room.data() - limits_.prefix, room.size() + limits_.prefix,
                              region.descriptor(), any_peer, &op));
   }
 
-  [[nodiscard]] bool post_write(ConstBytes data, const Region& region, const RemoteMemory& target,
+  [[nodiscard]] bool post_write(ConstBytes data, const MemoryRegion& region, const RemoteMemory& target,
                                 const WriteOptions& options, Operation& op) {
     const iovec local{const_cast<std::byte*>(data.data()), data.size()};
     const fi_rma_iov remote{target.address, data.size(), target.key};
@@ -130,7 +132,8 @@ class Endpoint {
                                                   target.address, target.key));
   }
 
-  [[nodiscard]] bool post_read(Bytes room, const Region& region, const RemoteMemory& source, Operation& op) {
+  [[nodiscard]] bool post_read(Bytes room, const MemoryRegion& region, const RemoteMemory& source,
+                               Operation& op) {
     return transmitted("fi_read", source.peer, op,
                        fi_read(endpoint_.get(), room.data(), room.size(), region.descriptor(), source.peer,
                                source.address, source.key, &op));
@@ -140,7 +143,7 @@ class Endpoint {
   std::size_t atomic_limit(AtomicKind kind) const;
 
   /// Completes once the target has changed; but see ProviderDefects::confirms_no_atomics.
-  [[nodiscard]] bool post_atomic(AtomicKind kind, const AtomicBuffers& local, const Region& region,
+  [[nodiscard]] bool post_atomic(AtomicKind kind, const AtomicBuffers& local, const MemoryRegion& region,
                                  const RemoteMemory& target, Operation& operation);
 
   /// Moves transfers along and marks the finished operations. True if any finished.
@@ -247,4 +250,4 @@ Handle<Fid> Endpoint::open(const char* name, const Call& call) const {
   return Handle<Fid>(opened);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

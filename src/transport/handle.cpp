@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-namespace fabmark {
+namespace fabmark::transport {
 
 std::string fabric_error_text(long code) { return fi_strerror(static_cast<int>(std::labs(code))); }
 
@@ -13,4 +13,4 @@ std::string libfabric_version() {
   return fmt::format("{}.{}", FI_MAJOR(fi_version()), FI_MINOR(fi_version()));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-namespace fabmark {
+namespace fabmark::transport {
 
 struct CloseFid {
   template <class Fid>
@@ -30,4 +30,4 @@ std::string fabric_error_text(long code);
 /// Of the library that is loaded, such as "1.17".
 std::string libfabric_version();
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

@@ -9,7 +9,7 @@
 #include "transport/handle.hpp"
 
 // What a transfer is made of: a peer, memory on either side, and the operation that tracks it.
-namespace fabmark {
+namespace fabmark::transport {
 
 using Peer = fi_addr_t;
 
@@ -56,7 +56,7 @@ struct RemoteMemory {
 
 /// A registration, which lasts until the last copy of this or its endpoint is destroyed, whichever is first.
 /// The memory must outlive it.
-class Region {
+class MemoryRegion {
  public:
   void* descriptor() const { return descriptor_; }
 
@@ -73,4 +73,4 @@ class Region {
   std::uint64_t key_ = 0;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

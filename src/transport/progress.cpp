@@ -1,7 +1,7 @@
 // How an endpoint learns that operations have finished.
 #include "transport/endpoint.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 
 bool Endpoint::read_queue(std::optional<std::chrono::milliseconds> sleep) {
   std::array<fi_cq_data_entry, 64> entries;
@@ -88,4 +88,4 @@ void Endpoint::fail_transfer(const char* call, Peer peer, const std::string& rea
                     label == labels_.end() ? "" : " with " + label->second, reason);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

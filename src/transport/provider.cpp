@@ -12,7 +12,7 @@
 #include "util/text.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 namespace {
 
 constexpr std::uint32_t api_version = FI_VERSION(1, 17);
@@ -224,4 +224,4 @@ std::vector<Provider> require_providers(const Requirement& requirement) {
   return found;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

@@ -8,7 +8,7 @@
 #include "transport/handle.hpp"
 #include "transport/requirement.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 
 struct ProviderLimits {
   std::size_t inject;          ///< the longest payload that may be injected
@@ -71,4 +71,4 @@ std::string explain_no_provider(const Requirement& requirement);
 /// As find_providers, but no match is a UsageError with that explanation.
 std::vector<Provider> require_providers(const Requirement& requirement);
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

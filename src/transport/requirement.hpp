@@ -5,12 +5,11 @@
 
 #include "util/names.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 
 enum class EndpointType { msg, rdm, dgram };
 
-template <>
-inline constexpr std::array names_of<EndpointType>{"msg", "rdm", "dgram"};
+constexpr auto names_of(EndpointType) { return std::array{"msg", "rdm", "dgram"}; }
 
 /// What a benchmark needs of a provider. Ask for no more: each feature can cost speed or ordering.
 struct Requirement {
@@ -35,4 +34,4 @@ struct Requirement {
   std::string address;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

@@ -9,7 +9,7 @@
 
 #include "util/host.hpp"
 
-namespace fabmark {
+namespace fabmark::transport {
 
 std::string shm_scope() {
   // Two containers on one host may have neither the same /dev/shm nor the same process ids.
@@ -29,4 +29,4 @@ void remove_shm_files_of(std::uint64_t pid) {
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

@@ -4,7 +4,7 @@
 #include <string>
 
 // The files that the shm provider keeps in /dev/shm.
-namespace fabmark {
+namespace fabmark::transport {
 
 /// Equal for two processes that can open each other's files.
 std::string shm_scope();
@@ -12,4 +12,4 @@ std::string shm_scope();
 /// Removes those of this process, or of one that is dead.
 void remove_shm_files_of(std::uint64_t pid);
 
-}  // namespace fabmark
+}  // namespace fabmark::transport

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace fabmark {
+namespace fabmark::inline util {
 
 using Clock = std::chrono::steady_clock;
 using Duration = std::chrono::nanoseconds;
@@ -12,4 +12,4 @@ constexpr double in_microseconds(Duration time) {
   return std::chrono::duration<double, std::micro>(time).count();
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -4,7 +4,7 @@
 
 #include "util/traffic.hpp"
 
-namespace fabmark {
+namespace fabmark::inline util {
 
 bool Deadline::expired() {
   using namespace std::chrono_literals;
@@ -28,4 +28,4 @@ bool Deadline::expired() {
   return false;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -6,7 +6,7 @@
 
 #include "util/clock.hpp"
 
-namespace fabmark {
+namespace fabmark::inline util {
 
 /// Bounds one polling loop. Making one costs nothing, and the clock is read only after many empty polls.
 ///
@@ -48,4 +48,4 @@ class Deadline {
   std::uint64_t bytes_moved_ = 0;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

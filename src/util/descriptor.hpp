@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace fabmark {
+namespace fabmark::inline util {
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -27,4 +27,4 @@ class Descriptor {
   int fd_ = -1;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <system_error>
 
-namespace fabmark {
+namespace fabmark::inline util {
 
 ExitStatus exit_status_for(const std::exception& error) {
   return dynamic_cast<const FabricError*>(&error) != nullptr ? ExitStatus::fabric_failed
@@ -19,4 +19,4 @@ void tell_user(std::string_view message) {
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

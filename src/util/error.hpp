@@ -8,7 +8,7 @@
 
 #include "fabmark/error.hpp"
 
-namespace fabmark {
+namespace fabmark::inline util {
 
 /// What a program returns to its shell.
 enum class ExitStatus { success = 0, check_failed = 1, bad_usage = 2, fabric_failed = 3, inconclusive = 4 };
@@ -27,4 +27,4 @@ std::string errno_text();
 /// Writes "PROGRAM: message" to standard error in one piece, so that lines from several ranks never mix.
 void tell_user(std::string_view message);
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -8,7 +8,7 @@
 
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::inline util {
 namespace {
 
 /// The value of the first "key : value" line in a kernel file.
@@ -44,4 +44,4 @@ std::uint64_t pid_namespace() {
   return link.st_ino;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -4,7 +4,7 @@
 #include <string>
 
 // What the kernel says of this machine and this process.
-namespace fabmark {
+namespace fabmark::inline util {
 
 std::string host_name();
 std::string cpu_model();
@@ -18,4 +18,4 @@ std::string boot_id();
 /// Under one kernel, equal for processes that mean the same by a process id.
 std::uint64_t pid_namespace();
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

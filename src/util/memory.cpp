@@ -13,7 +13,7 @@
 #include "util/error.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::inline util {
 namespace {
 
 /// The number after the word `key` in a kernel file, or with no key its first word.
@@ -101,4 +101,4 @@ Pages Pages::of_file(int fd, std::size_t bytes) { return {bytes, MAP_SHARED, fd}
 
 void Pages::Unmap::operator()(std::byte* address) const { munmap(address, length); }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-namespace fabmark {
+namespace fabmark::inline util {
 
 inline constexpr std::size_t cache_line = 64;
 inline constexpr std::size_t page_size = 4096;
@@ -55,4 +55,4 @@ class Pages {
   std::size_t size_ = 0;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

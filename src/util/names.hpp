@@ -9,32 +9,28 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::inline util {
 
-/// The words that users type for an enum, in the order of its enumerators. Specialise it beside the enum.
-template <class Enum>
-inline constexpr auto names_of = nullptr;
-
-template <>
-inline constexpr std::array names_of<DataType>{"fp32", "fp64", "fp16", "bf16", "int32", "int64"};
-template <>
-inline constexpr std::array names_of<ReduceOp>{"sum", "prod", "min", "max"};
+// names_of gives the words that users type for an enum, in the order of its enumerators. Every such enum has
+// an overload in its own namespace.
+constexpr auto names_of(DataType) { return std::array{"fp32", "fp64", "fp16", "bf16", "int32", "int64"}; }
+constexpr auto names_of(ReduceOp) { return std::array{"sum", "prod", "min", "max"}; }
 
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {
-  return names_of<Enum>.at(static_cast<std::size_t>(value));
+  return names_of(Enum{}).at(static_cast<std::size_t>(value));
 }
 
 template <class Enum>
 constexpr auto all_of_enum() {
-  std::array<Enum, names_of<Enum>.size()> values{};
+  std::array<Enum, names_of(Enum{}).size()> values{};
   for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<Enum>(i);
   return values;
 }
 
 template <class Enum>
 std::string joined_names(std::string_view separator) {
-  return joined(names_of<Enum>, separator);
+  return joined(names_of(Enum{}), separator);
 }
 
 template <class Enum>
@@ -45,4 +41,4 @@ Enum parse_name(std::string_view text) {
   fail<UsageError>("'{}' is not one of {}", text, joined_names<Enum>(", "));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -7,7 +7,7 @@
 #include "util/text.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::inline util {
 namespace {
 
 using Sizes = std::vector<std::uint64_t>;
@@ -73,4 +73,4 @@ std::vector<std::uint64_t> parse_sizes(std::string_view text) {
   return sizes;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace fabmark {
+namespace fabmark::inline util {
 
 inline constexpr std::size_t max_sizes = 100'000;
 
@@ -13,4 +13,4 @@ inline constexpr std::size_t max_sizes = 100'000;
 /// and "r:start,step,end". A size that is given twice is measured once.
 std::vector<std::uint64_t> parse_sizes(std::string_view text);
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

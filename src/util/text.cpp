@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-namespace fabmark {
+namespace fabmark::inline util {
 namespace {
 
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
@@ -62,4 +62,4 @@ void append_item(std::string& list, std::string_view separator, std::string_view
   list.append(list.empty() || item.empty() ? "" : separator).append(item);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -7,7 +7,7 @@
 #include <vector>
 
 // Taking text apart and putting it together.
-namespace fabmark {
+namespace fabmark::inline util {
 
 using Words = std::vector<std::string_view>;
 
@@ -47,4 +47,4 @@ std::string joined(const Items& items, std::string_view separator, const Text& t
   return text;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -10,7 +10,7 @@
 #include <memory>
 #include <string_view>
 
-namespace fabmark {
+namespace fabmark::inline util {
 
 std::uint64_t tcp_bytes_moved(std::span<const int> except) {
   const std::unique_ptr<DIR, int (*)(DIR*)> descriptors(opendir("/proc/self/fd"), closedir);
@@ -30,4 +30,4 @@ std::uint64_t tcp_bytes_moved(std::span<const int> except) {
   return total;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

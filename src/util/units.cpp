@@ -8,7 +8,7 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::inline util {
 namespace {
 
 struct ByteUnit {
@@ -91,4 +91,4 @@ std::string format_bytes_rounded(std::uint64_t bytes) {
   return std::to_string(bytes);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

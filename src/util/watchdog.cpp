@@ -11,7 +11,7 @@
 
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::inline util {
 namespace {
 
 Descriptor take_ending_signals() {
@@ -97,4 +97,4 @@ void Watchdog::watch() {
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -11,7 +11,7 @@
 
 #include "util/descriptor.hpp"
 
-namespace fabmark {
+namespace fabmark::inline util {
 
 /// A thread that can end the process tidily wherever the main thread is.
 ///
@@ -57,4 +57,4 @@ class Watchdog {
   std::thread thread_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::inline util

@@ -8,6 +8,8 @@
 namespace fabmark {
 namespace {
 
+using namespace bootstrap;
+
 using namespace std::chrono_literals;
 
 struct SocketPair {

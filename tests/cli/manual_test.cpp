@@ -6,6 +6,8 @@
 namespace fabmark {
 namespace {
 
+using namespace cli;
+
 std::string answer_to(const std::string& request) {
   CommandLine command_line({"folder/fabmark-toy", request});
   command_line.describe("Plays with 1.5 toys. It says \"hello\" to C:\\toys.", {"fabmark-toy 'a b' --fast"});

@@ -4,6 +4,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace fabmark;
+  using namespace bench;
   using namespace fabmark::fuzz;
   const std::optional<ControlMessage> message = decode(as_text(data, size));
   if (!message) return 0;
@@ -13,11 +14,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   // A plan that the server accepts asks for room for its largest size, and the sum does not wrap around.
   if (const auto* proposal = std::get_if<Proposal>(&*message)) {
     allow_refusal([&] {
-      const RunPlan& plan = proposal->plan;
-      validate(plan);
-      const Areas areas = areas_for(plan, Side::server, {.receive_queue = 1024, .prefix = 40});
-      require(areas.outgoing + areas.incoming >= plan.largest && areas.outgoing + areas.incoming < 1ULL
-                                                                                                       << 60);
+      const RunConfig& config = proposal->config;
+      validate(config);
+      const Areas areas = areas_for(config, Side::server, {.receive_queue = 1024, .prefix = 40});
+      require(areas.outgoing + areas.incoming >= config.largest &&
+              areas.outgoing + areas.incoming < 1ULL << 60);
     });
   }
   return 0;

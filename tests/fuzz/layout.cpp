@@ -5,6 +5,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace fabmark;
+  using namespace compute;
   using namespace fabmark::fuzz;
   allow_refusal([&] {
     constexpr std::ptrdiff_t items = 3;

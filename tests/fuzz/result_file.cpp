@@ -8,6 +8,7 @@
 // Whatever is read is also compared and drawn, with its rows dealt out to the two sides in turn.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace fabmark;
+  using namespace results;
   using namespace fabmark::fuzz;
   allow_refusal([&] {
     std::array sides{ResultSet("base"), ResultSet("new")};

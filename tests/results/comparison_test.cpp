@@ -10,6 +10,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace results;
+
 using ::testing::HasSubstr;
 
 /// Launches of a ping-pong whose times have log-normal noise.

@@ -10,6 +10,8 @@
 
 namespace fabmark::test {
 
+using namespace results;
+
 inline std::string sample_path(std::string_view name) {
   return FABMARK_SOURCE_DIR "/tests/results/data/" + std::string(name);
 }

@@ -7,6 +7,8 @@
 namespace fabmark {
 namespace {
 
+using namespace results;
+
 using ::testing::ElementsAre;
 using ::testing::IsEmpty;
 

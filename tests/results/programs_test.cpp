@@ -11,6 +11,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace results;
+
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;

@@ -9,6 +9,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace results;
+
 Result awkward_row(std::mt19937& random) {
   const std::vector<std::string> pieces{"=", "'", "\"", ",", ";", "a\nb", "a b", "é", "-1", "@", "<"};
   Result row{

@@ -13,6 +13,8 @@
 namespace fabmark {
 namespace {
 
+using namespace results;
+
 const std::vector<double> earlier{10.2, 9.8, 10.5, 10.1, 9.9, 10.4, 10.0, 9.7, 10.3, 10.6};
 const std::vector<double> later{10.45, 10.9, 10.15, 11.2, 10.8, 10.35, 11.0, 9.95, 10.7, 31.0};
 

@@ -7,6 +7,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace results;
+
 std::string as_csv_rows(std::string_view text) {
   std::string csv;
   for (const Result& row : rows_in(text)) csv += csv_row(row);

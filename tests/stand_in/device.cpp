@@ -10,6 +10,8 @@
 namespace fabmark::stand_in {
 namespace {
 
+using namespace compute;
+
 /// Addresses are looked up only now, so that memory which was freed too early is found out.
 void run_kernel(DevicePass pass) {
   const auto reach = [&](const std::byte* first, DataType type) {
@@ -114,8 +116,8 @@ class StandIn : public Device {
 }  // namespace
 }  // namespace fabmark::stand_in
 
-extern "C" const fabmark::Driver fabmark_stand_in_driver{
+extern "C" const fabmark::compute::Driver fabmark_stand_in_driver{
     [] { return static_cast<int>(fabmark::stand_in::setting("STAND_IN_DEVICES", 1)); },
-    [](int ordinal) -> std::unique_ptr<fabmark::Device> {
+    [](int ordinal) -> std::unique_ptr<fabmark::compute::Device> {
       return std::make_unique<fabmark::stand_in::StandIn>(ordinal);
     }};

@@ -18,6 +18,8 @@
 namespace fabmark::stand_in {
 namespace {
 
+using namespace compute;
+
 enum class Kind { own, mapped, pinned };
 
 /// Device memory is a file, whose first page counts the other processes that have it mapped.

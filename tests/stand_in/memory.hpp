@@ -7,6 +7,8 @@
 // The stand-in's memory, which all devices of a process share as they share its addresses.
 namespace fabmark::stand_in {
 
+using namespace compute;
+
 void demand(bool kept, const char* rule);
 std::uint64_t setting(const char* name, std::uint64_t otherwise);
 

@@ -9,6 +9,8 @@
 namespace fabmark {
 namespace {
 
+using namespace transport;
+
 Requirement on_loopback(const std::string& provider) {
   return {.tagged = true, .ordered = true, .provider = provider, .address = "127.0.0.1"};
 }
@@ -25,8 +27,8 @@ struct EndpointPair {
   void transfer(std::size_t sent_bytes, std::size_t room_bytes) {
     const auto data = std::as_bytes(std::span(sent));
     const auto room = std::as_writable_bytes(std::span(received));
-    const Region source = a.register_memory(data);
-    const Region target = b.register_memory(room);
+    const MemoryRegion source = a.register_memory(data);
+    const MemoryRegion target = b.register_memory(room);
     until([&] { return b.post_receive(room.first(room_bytes), target, to_a, 7, receive); });
     until([&] { return a.post_send(data.first(sent_bytes), source, to_b, 7, send); });
     until([&] { return send.done() && receive.done(); });

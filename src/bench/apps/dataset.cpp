@@ -6,7 +6,7 @@
 
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 void Dataset::use_features(const std::vector<int>& others) {
   std::size_t kept = 0;
@@ -60,4 +60,4 @@ Dataset generate_dataset(const Recipe& recipe, Share share) {
   return data;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,7 +7,7 @@
 #include "bench/apps/matrix.hpp"
 #include "bench/apps/peers.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 inline constexpr std::size_t max_feature_index = 100'000'000;
 inline constexpr std::size_t max_classes = 10'000;
@@ -52,4 +52,4 @@ struct Recipe {
 /// Noisy rows around one centre for each class. They are the same for any number of ranks.
 Dataset generate_dataset(const Recipe& recipe, Share share);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

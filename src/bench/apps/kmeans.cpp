@@ -6,7 +6,7 @@
 #include <limits>
 #include <set>
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// Products are made for this many pairs of a row and a centre at a time, so that they stay in the cache.
@@ -220,4 +220,4 @@ void KMeans::refill(std::size_t cluster, std::span<double> distances) {
   size(donor) -= 1;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -6,15 +6,13 @@
 #include "bench/apps/dataset.hpp"
 #include "util/names.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 enum class Init { first, random };
 enum class Storage { sparse, dense };
 
-template <>
-inline constexpr std::array names_of<Init>{"first", "random"};
-template <>
-inline constexpr std::array names_of<Storage>{"sparse", "dense"};
+constexpr auto names_of(Init) { return std::array{"first", "random"}; }
+constexpr auto names_of(Storage) { return std::array{"sparse", "dense"}; }
 
 struct KMeansOptions {
   std::size_t clusters = 10;
@@ -85,4 +83,4 @@ class KMeans {
   Reduction moved_row_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

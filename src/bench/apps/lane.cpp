@@ -3,7 +3,7 @@
 #include <numeric>
 #include <string_view>
 
-namespace fabmark {
+namespace fabmark::bench {
 
 Peers Lane::peers() {
   return {share_of(job_), [this](std::size_t count, ReduceOp op) { return plan(count, op); }};
@@ -27,20 +27,20 @@ Reduction Lane::plan(std::size_t count, ReduceOp op) {
 }
 
 Result Lane::time(const std::function<void()>& iteration) {
-  Team& team = job_.team();
+  bootstrap::MpiBootstrap& bootstrap = job_.bootstrap();
   job_.set_phase(fmt::format("iteration {} on {}", ++iterations_, name_of(backend_)));
   call_nanoseconds_.clear();
   bytes_ = 0;
-  team.barrier();
+  bootstrap.barrier();
   const auto start = Clock::now();
   iteration();
   const std::int64_t own = Duration(Clock::now() - start).count();
 
   const auto in_calls = [this] { return std::reduce(call_nanoseconds_.begin(), call_nanoseconds_.end()); };
-  const Duration elapsed(team.reduce(own, MPI_MAX));
-  const Duration compute(team.reduce(own - in_calls(), MPI_SUM) / team.size());
+  const Duration elapsed(bootstrap.reduce(own, MPI_MAX));
+  const Duration compute(bootstrap.reduce(own - in_calls(), MPI_SUM) / bootstrap.size());
   // The last rank to arrive waits for nobody, so the shortest stay in a call is the cost of the call itself.
-  team.reduce(call_nanoseconds_, MPI_MIN);
+  bootstrap.reduce(call_nanoseconds_, MPI_MIN);
   const Duration communication(in_calls());
 
   Result row;
@@ -64,8 +64,8 @@ std::uint64_t Lane::ranks_that_differ() const {
   const Buffer& model = largest_->buffer;
   const auto digest = static_cast<std::int64_t>(
       std::hash<std::string_view>()({reinterpret_cast<const char*>(model.data()), model.size()}));
-  const std::int64_t of_rank_0 = job_.team().reduce(job_.rank() == 0 ? digest : 0, MPI_SUM);
-  return job_.team().reduce(digest != of_rank_0 ? 1 : 0, MPI_SUM);
+  const std::int64_t of_rank_0 = job_.bootstrap().reduce(job_.rank() == 0 ? digest : 0, MPI_SUM);
+  return job_.bootstrap().reduce(digest != of_rank_0 ? 1 : 0, MPI_SUM);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,7 +7,7 @@
 #include "bench/apps/peers.hpp"
 #include "bench/launch/job.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 inline Share share_of(const Job& job) {
   return {static_cast<std::size_t>(job.rank()), static_cast<std::size_t>(job.size())};
@@ -43,4 +43,4 @@ class Lane {
   std::uint64_t iterations_ = 0;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

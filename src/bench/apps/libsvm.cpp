@@ -11,7 +11,7 @@
 #include "util/text.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// Sums of squares of such values stay far from overflow.
@@ -200,4 +200,4 @@ Dataset read_libsvm(const std::string& path, Share share) {
   return data;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -1,6 +1,6 @@
 #include "bench/apps/matrix.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 void Matrix::make_dense() {
   std::vector<double> cells(rows() * columns);
@@ -19,4 +19,4 @@ double Matrix::squared_norm(std::size_t row) const {
   return sum;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

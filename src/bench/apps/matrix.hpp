@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// A rank's rows: compressed sparse rows, or after make_dense() every cell.
 struct Matrix {
@@ -49,4 +49,4 @@ void multiply(const Matrix& matrix, std::size_t first, std::span<const double> r
 /// The library that multiply() uses for this matrix.
 const char* product_library(const Matrix& matrix);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,7 +7,7 @@
 #include "bench/apps/random.hpp"
 #include "fabmark/types.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Which rows of a data set a rank keeps. Rows are dealt in rounds of one for each rank, and each round
 /// starts at a random rank: every share is then a fair sample, even of a file that is sorted or cycles
@@ -43,4 +43,4 @@ struct Peers {
   }
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

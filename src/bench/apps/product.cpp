@@ -8,7 +8,7 @@
 #include <mkl_spblas.h>
 #endif
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 using Dense = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -82,4 +82,4 @@ void multiply(const Matrix& matrix, std::size_t first, std::span<const double> r
 
 const char* product_library(const Matrix& matrix) { return matrix.dense ? "eigen" : sparse_library; }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

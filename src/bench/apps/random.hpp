@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// SplitMix64. It is cheap enough to seed for every row, and unlike the distributions of <random> it gives
 /// the same numbers with every standard library.
@@ -30,4 +30,4 @@ class SplitMix {
   std::uint64_t state_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

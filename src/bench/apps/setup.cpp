@@ -8,7 +8,7 @@
 #include "bench/apps/lane.hpp"
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 struct NamedPath {
@@ -60,10 +60,10 @@ Dataset read_dataset(Job& job, const std::string& path) {
   require_memory_on_each_rank(job, estimate_libsvm(path, share_of(job)).bytes(),
                               fmt::format("the rows of '{}'", path));
   Dataset data;
-  job.team().together([&] { data = read_libsvm(path, share_of(job)); });
+  job.bootstrap().together([&] { data = read_libsvm(path, share_of(job)); });
   const std::string name = fmt::format("the size of '{}'", path);
-  const std::array terms{Team::Term{name, describe_size(data)}};
-  job.team().require_same(terms);
+  const std::array terms{bootstrap::MpiBootstrap::OptionValue{name, describe_size(data)}};
+  job.bootstrap().require_same(terms);
   job.set_phase("set-up");
   return data;
 }
@@ -82,18 +82,18 @@ std::string describe_size(const Dataset& data) {
 }
 
 void require_memory_on_each_rank(Job& job, std::uint64_t bytes, std::string_view purpose) {
-  Team& team = job.team();
+  bootstrap::MpiBootstrap& bootstrap = job.bootstrap();
   std::uint64_t neighbours = 1;
-  for (int rank = 0; rank < team.size(); ++rank) {
-    if (rank != team.rank() && team.host(rank) == team.host(team.rank())) ++neighbours;
+  for (int rank = 0; rank < bootstrap.size(); ++rank) {
+    if (rank != bootstrap.rank() && bootstrap.host(rank) == bootstrap.host(bootstrap.rank())) ++neighbours;
   }
-  team.together([&] { require_memory(std::min(bytes, UINT64_MAX / neighbours) * neighbours, purpose); });
+  bootstrap.together([&] { require_memory(std::min(bytes, UINT64_MAX / neighbours) * neighbours, purpose); });
 }
 
 RowFile::RowFile(Job& job, const std::string& option, const std::optional<std::string>& path,
                  const WorkloadOptions& options, const std::optional<std::string>& other_input)
     : job_(job), wanted_(path.has_value()) {
-  job.team().together([&] {
+  job.bootstrap().together([&] {
     if (job.rank() != 0) return;
     const NamedPath own{option, path};
     const NamedPath csv{"--csv", options.job.output.csv};
@@ -118,7 +118,7 @@ void RowFile::write(std::span<const double> own, std::size_t total_rows) {
     for (std::size_t i = 0; i < bits.size(); ++i) {
       if (share.owns(first + i)) bits[i] = std::bit_cast<std::int64_t>(own[share.round_of(first + i)]);
     }
-    job_.team().reduce(bits, MPI_SUM);
+    job_.bootstrap().reduce(bits, MPI_SUM);
     if (!file_) continue;
     std::string lines;
     for (const std::int64_t number : bits) lines += fmt::format("{}\n", std::bit_cast<double>(number));
@@ -126,4 +126,4 @@ void RowFile::write(std::span<const double> own, std::size_t total_rows) {
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -9,7 +9,7 @@
 #include "results/schema/output_file.hpp"
 
 // What the workload programs share around their iterations. All ranks call these together.
-namespace fabmark {
+namespace fabmark::bench {
 
 struct WorkloadOptions {
   std::optional<std::string> data;
@@ -45,7 +45,7 @@ class RowFile {
  private:
   Job& job_;
   bool wanted_;
-  std::optional<OutputFile> file_;
+  std::optional<results::OutputFile> file_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// Averaging makes an epoch only as good as one rank's steps, so a small share is gone through more than
@@ -199,4 +199,4 @@ std::int64_t Svrg::count_right(const Dataset& data) const {
                                std::plus(), std::equal_to());
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

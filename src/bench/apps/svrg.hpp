@@ -7,15 +7,13 @@
 #include "bench/apps/dataset.hpp"
 #include "util/names.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 enum class Loss { logistic, squared };
 enum class SnapshotMode { fast, compact };
 
-template <>
-inline constexpr std::array names_of<Loss>{"logistic", "squared"};
-template <>
-inline constexpr std::array names_of<SnapshotMode>{"fast", "compact"};
+constexpr auto names_of(Loss) { return std::array{"logistic", "squared"}; }
+constexpr auto names_of(SnapshotMode) { return std::array{"fast", "compact"}; }
 
 struct SvrgOptions {
   Loss loss = Loss::logistic;
@@ -72,4 +70,4 @@ class Svrg {
   Reduction loss_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -6,20 +6,20 @@
 
 #include "coll/plan_state.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// What a rank notes of an iteration, each in a form whose maximum over the ranks is wanted.
 enum Field : std::size_t { time_and_rank, last_start, minus_first_start, minus_first_end, fields };
 
-constexpr std::int64_t rank_values = schedule::max_ranks;
+constexpr std::int64_t rank_values = topo::max_ranks;
 
 }  // namespace
 
-CollectiveTrial::CollectiveTrial(Job& job, Scenario& scenario, StartLine& start_line, Subject subject)
+CollectiveTrial::CollectiveTrial(Job& job, Scenario& scenario, CommonStart& common_start, Subject subject)
     : job_(job),
       scenario_(scenario),
-      start_line_(start_line),
+      common_start_(common_start),
       subject_(std::move(subject)),
       times_(most_iterations * fields),
       times_slowest_(static_cast<std::size_t>(job.size())) {}
@@ -29,7 +29,7 @@ Tally CollectiveTrial::run(const Batch& batch, Histogram& samples) {
   job_.set_phase(fmt::format("{} {} on the {} back end", phases.at(static_cast<std::size_t>(batch.phase)),
                              format_bytes(scenario_.input_bytes()), name_of(subject_.backend)));
   const Clock::time_point began = Clock::now();
-  start_line_.synchronise();
+  common_start_.synchronise();
   const bool checks = batch.verify && subject_.has_result;
   const std::uint64_t sent_before = bytes_sent_between_nodes();
   std::uint64_t wrong = 0;
@@ -39,19 +39,19 @@ Tally CollectiveTrial::run(const Batch& batch, Histogram& samples) {
     if (checks) wrong += scenario_.count_wrong();
   }
 
-  Team& team = job_.team();
+  bootstrap::MpiBootstrap& bootstrap = job_.bootstrap();
   std::array sums{static_cast<std::int64_t>(wrong),
                   static_cast<std::int64_t>(bytes_sent_between_nodes() - sent_before)};
-  team.reduce(sums, MPI_SUM);
-  team.reduce(std::span(times_).first(batch.iterations * fields), MPI_MAX);
+  bootstrap.reduce(sums, MPI_SUM);
+  bootstrap.reduce(std::span(times_).first(batch.iterations * fields), MPI_MAX);
   Tally tally{.iterations = batch.iterations,
               .transfers = batch.iterations,
               .bytes = batch.iterations * scenario_.payload(),
               .wrong = static_cast<std::uint64_t>(sums[0]),
               .network_bytes = static_cast<std::uint64_t>(sums[1]),
-              .wall = Duration(team.reduce((Clock::now() - began).count(), MPI_MAX))};
+              .wall = Duration(bootstrap.reduce((Clock::now() - began).count(), MPI_MAX))};
 
-  const bool is_barrier = scenario_.options.collective == schedule::Collective::barrier;
+  const bool is_barrier = scenario_.options.collective == coll::Collective::barrier;
   for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
     const std::int64_t* noted = &times_[iteration * fields];
     const Duration time(noted[time_and_rank] / rank_values);
@@ -60,17 +60,17 @@ Tally CollectiveTrial::run(const Batch& batch, Histogram& samples) {
     tally.skew += Duration(noted[last_start] + noted[minus_first_start]);
     if (batch.phase == Phase::timing) ++times_slowest_[noted[time_and_rank] % rank_values];
     const Duration left_early(noted[last_start] + noted[minus_first_end]);
-    if (is_barrier && batch.verify && left_early > 2 * start_line_.uncertainty()) ++tally.wrong;
+    if (is_barrier && batch.verify && left_early > 2 * common_start_.uncertainty()) ++tally.wrong;
   }
   return tally;
 }
 
 void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
-  Clock::time_point start = start_line_.wait();
+  Clock::time_point start = common_start_.wait();
   // A barrier has no data. What can be checked is that no rank leaves before one that comes late.
-  if (batch.phase == Phase::checking && scenario_.options.collective == schedule::Collective::barrier &&
+  if (batch.phase == Phase::checking && scenario_.options.collective == coll::Collective::barrier &&
       job_.rank() == job_.size() - 1) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(2) + 4 * start_line_.uncertainty());
+    std::this_thread::sleep_for(std::chrono::milliseconds(2) + 4 * common_start_.uncertainty());
     start = Clock::now();
   }
   subject_.operation();
@@ -78,22 +78,22 @@ void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
 
   std::int64_t* noted = &times_[iteration * fields];
   noted[time_and_rank] = (end - start).count() * rank_values + job_.rank();
-  noted[last_start] = start_line_.common_time(start);
-  noted[minus_first_start] = -start_line_.common_time(start);
-  noted[minus_first_end] = -start_line_.common_time(end);
+  noted[last_start] = common_start_.common_time(start);
+  noted[minus_first_start] = -common_start_.common_time(start);
+  noted[minus_first_end] = -common_start_.common_time(end);
 }
 
 std::uint64_t CollectiveTrial::bytes_sent_between_nodes() const {
-  const std::optional<Pipeline>& pipeline = detail::Internals::state(subject_.plan).pipeline();
+  const std::optional<coll::Pipeline>& pipeline = detail::Internals::state(subject_.plan).pipeline();
   return pipeline ? pipeline->engine->network_bytes() : 0;
 }
 
 void CollectiveTrial::describe(const Tally& tally, Result& row) const {
   const CollectiveOptions& options = scenario_.options;
-  const bool is_barrier = options.collective == schedule::Collective::barrier;
+  const bool is_barrier = options.collective == coll::Collective::barrier;
   job_.describe(subject_.plan, subject_.backend, row);
   row.variant = options.variant();
-  if (const DeviceHeap* heap = job_.context().device_heap())
+  if (const coll::DeviceHeap* heap = job_.context().device_heap())
     append_item(row.variant, "/", heap->device().identity().kind);
   row.bytes = scenario_.input_bytes();
   row.settings = settings();
@@ -108,11 +108,11 @@ void CollectiveTrial::describe(const Tally& tally, Result& row) const {
 
 /// How device memory gets to other ranks: "ipc", "direct" or "staged", or the first and one of the others.
 std::string CollectiveTrial::device_path() const {
-  const std::optional<Pipeline>& pipeline = detail::Internals::state(subject_.plan).pipeline();
+  const std::optional<coll::Pipeline>& pipeline = detail::Internals::state(subject_.plan).pipeline();
   if (!pipeline) return "staged";
   if (job_.size() == 1) return "none";
   std::string path =
-      pipeline->tuning.through_memory && job_.context().shape().nodes() < job_.size() ? "ipc" : "";
+      pipeline->tuning.through_memory && job_.context().topology().nodes() < job_.size() ? "ipc" : "";
   if (pipeline->uses_network) {
     append_item(
         path, "+",
@@ -123,7 +123,7 @@ std::string CollectiveTrial::device_path() const {
 
 std::string CollectiveTrial::settings() const {
   const CollectiveOptions& options = scenario_.options;
-  std::string text = options.device.memory == Memory::host
+  std::string text = options.device.memory == compute::Memory::host
                          ? fmt::format("buffers={}", name_of(options.buffers))
                          : "path=" + device_path();
   if (subject_.backend != Backend::mpi) {
@@ -134,4 +134,4 @@ std::string CollectiveTrial::settings() const {
   return text;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,7 +7,7 @@
 #include "bench/harness/trial.hpp"
 #include "bench/launch/common_start.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Times one operation of all ranks. An iteration's time is that of its slowest rank.
 class CollectiveTrial : public Trial {
@@ -19,7 +19,7 @@ class CollectiveTrial : public Trial {
     bool has_result = true;
   };
 
-  CollectiveTrial(Job& job, Scenario& scenario, StartLine& start_line, Subject subject);
+  CollectiveTrial(Job& job, Scenario& scenario, CommonStart& common_start, Subject subject);
 
   Limits limits() const override { return {.most = most_iterations}; }
   Tally run(const Batch& batch, Histogram& samples) override;
@@ -36,10 +36,10 @@ class CollectiveTrial : public Trial {
 
   Job& job_;
   Scenario& scenario_;
-  StartLine& start_line_;
+  CommonStart& common_start_;
   Subject subject_;
   std::vector<std::int64_t> times_;
   std::vector<std::uint64_t> times_slowest_;  // by rank
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

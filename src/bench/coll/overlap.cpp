@@ -6,7 +6,7 @@
 #include "bench/coll/collective_trial.hpp"
 #include "coll/plan_state.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 void crunch(std::uint64_t steps) {
@@ -18,7 +18,7 @@ void crunch(std::uint64_t steps) {
 }
 
 /// The same on all ranks.
-double steps_per_microsecond(Team& team) {
+double steps_per_microsecond(bootstrap::MpiBootstrap& bootstrap) {
   constexpr std::uint64_t steps = 1'000'000;
   Duration fastest = Duration::max();
   for (int attempt = 0; attempt < 5; ++attempt) {
@@ -26,15 +26,16 @@ double steps_per_microsecond(Team& team) {
     crunch(steps);
     fastest = std::min<Duration>(fastest, Clock::now() - start);
   }
-  return steps / in_microseconds(Duration(team.reduce(fastest.count(), MPI_MAX)));
+  return steps / in_microseconds(Duration(bootstrap.reduce(fastest.count(), MPI_MAX)));
 }
 
 using TileWork = std::function<void()>;
 
-TileWork work_of(ComputeKind kind, double microseconds, Team& team) {
+TileWork work_of(ComputeKind kind, double microseconds, bootstrap::MpiBootstrap& bootstrap) {
   if (kind == ComputeKind::work) {
-    return
-        [steps = static_cast<std::uint64_t>(microseconds * steps_per_microsecond(team))] { crunch(steps); };
+    return [steps = static_cast<std::uint64_t>(microseconds * steps_per_microsecond(bootstrap))] {
+      crunch(steps);
+    };
   }
   return [time = Duration(static_cast<Duration::rep>(microseconds * 1e3))] {
     for (const Clock::time_point end = Clock::now() + time; Clock::now() < end;) crunch(16);
@@ -73,7 +74,7 @@ Result combined(const Result& computing, const Result& communicating, Result bot
 
 void measure_overlap(Bench& bench, const Computation& computation) {
   if (bench.scenario.options.roofline) fail<UsageError>("give either --roofline or --overlap");
-  if (bench.scenario.options.device.memory != Memory::host)
+  if (bench.scenario.options.device.memory != compute::Memory::host)
     fail<UsageError>("--overlap computes on the host, and needs --memory host");
   TileWork busy;
   const TileWork idle = [] {};
@@ -88,7 +89,7 @@ void measure_overlap(Bench& bench, const Computation& computation) {
   for (Contender& each : bench.contenders) {
     const auto add = [&](std::function<void()> operation, bool has_result) {
       all.push_back(&trials.emplace_back(
-          bench.job, bench.scenario, bench.start_line,
+          bench.job, bench.scenario, bench.common_start,
           CollectiveTrial::Subject{std::move(operation), each.plan, each.backend, has_result}));
     };
     add(compute_alone, false);
@@ -98,7 +99,7 @@ void measure_overlap(Bench& bench, const Computation& computation) {
 
   const double microseconds = computation.microseconds ? *computation.microseconds
                                                        : median_us(trials[1]) / static_cast<double>(tiles);
-  busy = work_of(computation.kind, microseconds, bench.job.team());
+  busy = work_of(computation.kind, microseconds, bench.job.bootstrap());
   measure(all, bench.scenario.options.sweep.effort, [&](std::span<Result> rows) {
     std::vector<Result> shown;
     for (std::size_t i = 0; i < rows.size(); i += 3)
@@ -120,4 +121,4 @@ Procedure overlapped(const Computation& computation) {
           256 * KiB};
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -4,7 +4,7 @@
 
 #include "bench/coll/sweep.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 enum class ComputeKind {
   work,  ///< a fixed amount of arithmetic, which is delayed by whatever the network's code takes from the
@@ -12,8 +12,7 @@ enum class ComputeKind {
   time,  ///< a fixed time in which the caller is busy, as when it waits for an accelerator
 };
 
-template <>
-inline constexpr std::array names_of<ComputeKind>{"work", "time"};
+constexpr auto names_of(ComputeKind) { return std::array{"work", "time"}; }
 
 struct Computation {
   ComputeKind kind = ComputeKind::work;
@@ -26,4 +25,4 @@ struct Computation {
 /// computed.
 Procedure overlapped(const Computation& computation);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -5,10 +5,8 @@
 #include "compute/cpu/pack.hpp"
 #include "compute/layout/layouts.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
-
-using schedule::Collective;
 
 std::span<std::byte> bytes_of(Output block) {
   return {static_cast<std::byte*>(block.data), block.count * size_of(block.type)};
@@ -17,7 +15,7 @@ std::span<std::byte> bytes_of(Output block) {
 /// The bytes that `count` items of a layout cover, with a guard at each end.
 struct Span {
   Span(const Layout& layout, std::size_t count) {
-    const Footprint touched = footprint(layout, count);
+    const compute::Footprint touched = compute::footprint(layout, count);
     const auto element = static_cast<std::ptrdiff_t>(size_of(layout.type()));
     first = touched.first * element - guard;
     bytes = static_cast<std::size_t>(touched.last * element + guard - first);
@@ -40,7 +38,7 @@ Scenario::Scenario(Job& job, const CollectiveOptions& chosen, Size size)
       input_bytes_(size.bytes) {
   const std::size_t widest =
       std::max(size_of(options.type), size_of(options.out_type.value_or(options.type)));
-  if (heap_ != nullptr) view_ = HostView(heap_->device(), count * widest, heap_->timeout());
+  if (heap_ != nullptr) view_ = compute::HostView(heap_->device(), count * widest, heap_->timeout());
 }
 
 std::byte* Scenario::allocate_bytes(std::size_t bytes) {
@@ -82,7 +80,7 @@ void Scenario::expect(Output block, const TestData& data) {
 void Scenario::input(std::byte* origin, const Layout& layout, const TestData& data) {
   const std::size_t elements = count * layout.size();
   std::byte* packed = private_.emplace_back(input_bytes_).data();
-  fills_.emplace_back([=, this, packer = Packer(layout)] {
+  fills_.emplace_back([=, this, packer = compute::Packer(layout)] {
     data.fill(packed, elements, iteration_);
     packer.unpack(packed, 0, elements, origin);
   });
@@ -94,7 +92,7 @@ void Scenario::expect(std::byte* origin, const Layout& layout, const TestData& d
   const std::span covered(origin + span.first, span.bytes);
   std::byte* packed = private_.emplace_back(input_bytes_).data();
   poisonings_.emplace_back([=] { std::fill(covered.begin(), covered.end(), poison); });
-  checks_.emplace_back([=, this, packer = Packer(layout)] {
+  checks_.emplace_back([=, this, packer = compute::Packer(layout)] {
     packer.pack(origin, 0, elements, packed);
     const std::uint64_t wrong = data.count_wrong(packed, elements, iteration_);
     // With the data poisoned again, whatever is not poison was written to a gap.
@@ -121,8 +119,9 @@ std::uint64_t Scenario::count_wrong() {
 
 std::uint64_t Scenario::payload() const {
   // Add-first casts before it sends, and gather-first after.
-  const DataType sent =
-      options.collective == Collective::add_first ? options.out_type.value_or(options.type) : options.type;
+  const DataType sent = options.collective == coll::Collective::add_first
+                            ? options.out_type.value_or(options.type)
+                            : options.type;
   return std::max<std::uint64_t>(input_bytes_, blocks_of(options.collective, ranks).output * count *
                                                    size_of(sent) * (options.layout.empty() ? 1 : 0));
 }
@@ -132,12 +131,12 @@ std::uint64_t scenario_bytes(const CollectiveOptions& options, Size size, int ra
     return std::min<std::uint64_t>(Span(*layout, size.count).bytes, 1024 * TiB) * (options.in_place ? 1 : 2) +
            3 * size.bytes;
   }
-  schedule::Blocks blocks = blocks_of(options.collective, ranks);
-  if (options.in_place && options.collective == Collective::gather_first) blocks.addend = 0;
-  if (options.in_place && options.collective != Collective::gather_first)
+  coll::Blocks blocks = blocks_of(options.collective, ranks);
+  if (options.in_place && options.collective == coll::Collective::gather_first) blocks.addend = 0;
+  if (options.in_place && options.collective != coll::Collective::gather_first)
     (blocks.input > blocks.output ? blocks.output : blocks.input) = 0;
   return size.count * ((blocks.input + blocks.addend) * size_of(options.type) +
                        blocks.output * size_of(options.out_type.value_or(options.type)));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,7 +7,7 @@
 #include "bench/coll/sweep_options.hpp"
 #include "bench/coll/test_data.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// One collective at one size: its buffers, what goes in, what must come out, and how to plan it.
 /// A program fills this in; all back ends then run on the same buffers and data.
@@ -56,9 +56,9 @@ class Scenario {
  private:
   std::byte* allocate_bytes(std::size_t bytes);
 
-  DeviceHeap* heap_;
-  HostView view_;
-  std::vector<Allocation> on_device_;
+  coll::DeviceHeap* heap_;
+  compute::HostView view_;
+  std::vector<compute::Allocation> on_device_;
   std::vector<Buffer> shared_;
   std::vector<Pages> private_;
   std::vector<std::function<void()>> poisonings_;
@@ -71,4 +71,4 @@ class Scenario {
 /// The memory that a scenario's buffers take on one rank.
 std::uint64_t scenario_bytes(const CollectiveOptions& options, Size size, int ranks);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,17 +7,18 @@
 #include "bench/coll/collective_trial.hpp"
 #include "coll/plan_state.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// Ranks that ran different numbers of iterations would wait for each other. Plans check all the rest.
-void require_same_sweep(Team& team, const CollectiveOptions& options, const std::vector<Size>& sizes) {
+void require_same_sweep(bootstrap::MpiBootstrap& bootstrap, const CollectiveOptions& options,
+                        const std::vector<Size>& sizes) {
   const auto count = [](const std::optional<std::uint64_t>& value) {
     return value ? std::to_string(*value) : "not given";
   };
   const auto name = [](auto value) { return name_of(value); };
   const Effort& effort = options.sweep.effort;
-  team.require_same(std::to_array<Team::Term>({
+  bootstrap.require_same(std::to_array<bootstrap::MpiBootstrap::OptionValue>({
       {"--dtype", std::string(name_of(options.type))},
       {"the sizes in bytes", joined(sizes, ",", [](const Size& size) { return std::to_string(size.bytes); })},
       {"--memory", std::string(name_of(options.device.memory))},
@@ -37,15 +38,16 @@ void require_room(Job& job, const CollectiveOptions& options, const std::vector<
   const Size largest =
       *std::max_element(sizes.begin(), sizes.end(), [](Size a, Size b) { return a.count < b.count; });
   const int neighbours = job.context().placement().machine_ranks;
-  Allocation on_device;  // held until all ranks have theirs, as they may share a device
-  job.team().together([&] {
+  compute::Allocation on_device;  // held until all ranks have theirs, as they may share a device
+  job.bootstrap().together([&] {
     const std::uint64_t bytes =
         std::min<std::uint64_t>(scenario_bytes(options, largest, job.size()), 4096 * TiB / neighbours);
     require_memory(bytes * neighbours,
                    fmt::format("{} {} on the {} ranks of {}", options.count ? "--count" : "-S",
                                options.count ? std::to_string(largest.count) : format_bytes(largest.bytes),
-                               neighbours, job.team().host(job.rank())));
-    if (const DeviceHeap* heap = job.context().device_heap()) on_device = heap->device().allocate(bytes);
+                               neighbours, job.bootstrap().host(job.rank())));
+    if (const coll::DeviceHeap* heap = job.context().device_heap())
+      on_device = heap->device().allocate(bytes);
   });
 }
 
@@ -82,7 +84,7 @@ void add_speedups(std::span<Result> rows) {
 class RooflineTrial : public CollectiveTrial {
  public:
   RooflineTrial(Bench& bench, const Plan& plan)
-      : CollectiveTrial(bench.job, bench.scenario, bench.start_line,
+      : CollectiveTrial(bench.job, bench.scenario, bench.common_start,
                         {[engine = detail::Internals::state(plan).pipeline()->engine.get()] {
                            engine->compute_unsynchronised();
                          },
@@ -102,7 +104,7 @@ void measure_side_by_side(Bench& bench) {
   std::vector<Trial*> all;
   for (Contender& each : bench.contenders) {
     const CollectiveTrial::Subject subject{[&plan = each.plan] { plan.run(); }, each.plan, each.backend};
-    all.push_back(&trials.emplace_back(bench.job, bench.scenario, bench.start_line, subject));
+    all.push_back(&trials.emplace_back(bench.job, bench.scenario, bench.common_start, subject));
     if (bench.scenario.options.roofline && each.backend == Backend::hybrid)
       all.push_back(&rooflines.emplace_back(bench, each.plan));
   }
@@ -113,8 +115,8 @@ void measure_side_by_side(Bench& bench) {
 
 Procedure side_by_side(const CollectiveOptions& options) {
   using enum Cell;
-  Table table =
-      standard_table({backend, algorithm, bus_mb_per_s, speedup, skew, slowest_rank, network_bytes, wrong});
+  Table table = results::standard_table(
+      {backend, algorithm, bus_mb_per_s, speedup, skew, slowest_rank, network_bytes, wrong});
   if (options.sweep.effort.interval) table.push_back(step);
   return {measure_side_by_side, table,
           "bytes: one rank's input. Times in us, of each iteration's slowest rank. skew: between the ranks' "
@@ -127,17 +129,17 @@ ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& op
                           const std::function<Procedure(const CollectiveOptions&)>& procedure_for) {
   return run_job(command_line, options.job, [&](Job& job) {
     std::vector<Size> sizes;
-    job.team().together([&] {
+    job.bootstrap().together([&] {
       require_supported_memory(options);
       sizes = sizes_to_measure(options, job.size());
     });
-    require_same_sweep(job.team(), options, sizes);
-    if (options.device.memory != Memory::host) job.context().use_device(options.device);
-    DeviceHeap* heap = job.context().device_heap();
+    require_same_sweep(job.bootstrap(), options, sizes);
+    if (options.device.memory != compute::Memory::host) job.context().use_device(options.device);
+    coll::DeviceHeap* heap = job.context().device_heap();
     require_room(job, options, sizes);
-    job.team().together([&] {
+    job.bootstrap().together([&] {
       if (options.roofline &&
-          (job.context().shape().nodes() > 1 ||
+          (job.context().topology().nodes() > 1 ||
            std::count(options.backends.begin(), options.backends.end(), Backend::hybrid) == 0)) {
         fail<UsageError>("--roofline needs the hybrid back end, and all ranks on one node");
       }
@@ -153,12 +155,12 @@ ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& op
       }
     };
     const Procedure procedure = procedure_for(options);
-    StartLine start_line(job.context());
+    CommonStart common_start(job.context());
     for (const Size& size : sizes) {
       job.set_phase(fmt::format("set-up of {}", format_bytes(size.bytes)));
-      if (heap != nullptr) heap->release_unused(job.team());
+      if (heap != nullptr) heap->release_unused(job.bootstrap());
       Scenario scenario(job, options, size);
-      job.team().together([&] { describe(scenario); });
+      job.bootstrap().together([&] { describe(scenario); });
       std::vector<Contender> contenders =
           plan_contenders(scenario, options.tile_bytes != 0 ? options.tile_bytes : procedure.tile_bytes);
       if (&size == &sizes.front()) {
@@ -168,11 +170,11 @@ ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& op
         job.begin(procedure.table);
         if (job.reporter() != nullptr && job.reporter()->shows_table()) job.remark(procedure.legend);
       }
-      Bench bench{job, start_line, scenario, contenders, report};
+      Bench bench{job, common_start, scenario, contenders, report};
       procedure.measure(bench);
     }
-    if (heap != nullptr) heap->release_unused(job.team());
+    if (heap != nullptr) heap->release_unused(job.bootstrap());
   });
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

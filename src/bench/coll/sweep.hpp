@@ -7,7 +7,7 @@
 #include "bench/launch/common_start.hpp"
 #include "cli/main.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// One way of running the scenario, which gets a row of its own.
 struct Contender {
@@ -18,7 +18,7 @@ struct Contender {
 /// What the contenders of one size are measured on.
 struct Bench {
   Job& job;
-  StartLine& start_line;
+  CommonStart& common_start;
   Scenario& scenario;
   std::vector<Contender>& contenders;
   const RowSink& report;
@@ -41,4 +41,4 @@ ExitStatus run_collective(
     const std::function<void(Scenario&)>& describe,
     const std::function<Procedure(const CollectiveOptions&)>& procedure_for = side_by_side);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,13 +7,11 @@
 #include "coll/algorithms/catalog.hpp"
 #include "compute/layout/layouts.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
-using schedule::Collective;
-
-bool reduces(Collective collective) {
-  return collective == Collective::allreduce || collective == Collective::reduce_scatter;
+bool reduces(coll::Collective collective) {
+  return collective == coll::Collective::allreduce || collective == coll::Collective::reduce_scatter;
 }
 
 void add_algorithm_option(CommandLine& command_line, CollectiveOptions& options) {
@@ -39,7 +37,7 @@ void add_algorithm_option(CommandLine& command_line, CollectiveOptions& options)
 }  // namespace
 
 std::optional<Layout> CollectiveOptions::parsed_layout() const {
-  return layout.empty() ? std::nullopt : std::optional(parse_layout(layout, type));
+  return layout.empty() ? std::nullopt : std::optional(compute::parse_layout(layout, type));
 }
 
 std::string CollectiveOptions::variant() const {
@@ -90,10 +88,10 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
 
 void require_supported_memory(const CollectiveOptions& options) {
   validate(options.device);
-  if (options.device.memory == Memory::host) return;
-  if (!is_allgather_add(options.collective) && options.collective != Collective::allreduce)
+  if (options.device.memory == compute::Memory::host) return;
+  if (!is_allgather_add(options.collective) && options.collective != coll::Collective::allreduce)
     fail<UsageError>("of the collectives, --memory cuda is for fabmark-allgather-add and fabmark-allreduce");
-  require_device_types(options.type, options.out_type.value_or(options.type));
+  compute::require_device_types(options.type, options.out_type.value_or(options.type));
   if (!options.layout.empty()) fail<UsageError>("--layout needs --memory host: no kernel packs on the GPU");
   if (options.buffers != BufferKind::shared)
     fail<UsageError>("--buffers private needs --memory host: neighbours can map any device memory");
@@ -102,7 +100,7 @@ void require_supported_memory(const CollectiveOptions& options) {
 }
 
 std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks) {
-  if (options.collective == Collective::barrier) return {{0, 0}};
+  if (options.collective == coll::Collective::barrier) return {{0, 0}};
   const std::optional<Layout> layout = options.parsed_layout();
   const std::size_t item = size_of(options.type) * (layout ? layout->size() : 1);
   const std::size_t unit = item * std::max<std::size_t>(blocks_of(options.collective, ranks).input, 1);
@@ -129,4 +127,4 @@ std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks) 
   return sizes;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

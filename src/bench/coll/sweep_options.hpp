@@ -7,21 +7,20 @@
 #include "bench/launch/job.hpp"
 #include "coll/algorithms/task.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 enum class BufferKind { shared, ordinary };
 
-template <>
-inline constexpr std::array names_of<BufferKind>{"shared", "private"};
+constexpr auto names_of(BufferKind) { return std::array{"shared", "private"}; }
 
 /// What the collectives' programs can be told. A program adds the options for the fields that only it uses.
 struct CollectiveOptions {
-  explicit CollectiveOptions(schedule::Collective which) : collective(which) {}
+  explicit CollectiveOptions(coll::Collective which) : collective(which) {}
 
-  schedule::Collective collective;
+  coll::Collective collective;
   SweepOptions sweep;
   JobOptions job;
-  DeviceOptions device;
+  compute::DeviceOptions device;
   std::vector<Backend> backends;
   std::vector<Algorithm> algorithms{Algorithm::automatic};
   std::optional<std::size_t> count;
@@ -59,4 +58,4 @@ struct Size {
 /// From -S or --count. A size that is no whole number of elements for each rank is rounded down.
 std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,7 +7,7 @@
 #include "compute/elements.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// Every whole number up to this is exact in the type.
@@ -26,7 +26,8 @@ double apply(ReduceOp op, double left, double right) {
 
 TestData::TestData(DataType type, const std::vector<double>& values) : type_(type) {
   std::vector<std::byte> cycle(2 * period * size_of(type));
-  for (std::size_t i = 0; i < 2 * period; ++i) store_element(type, cycle.data(), i, values[i % period]);
+  for (std::size_t i = 0; i < 2 * period; ++i)
+    compute::store_element(type, cycle.data(), i, values[i % period]);
   cycle_ = std::make_shared<const std::vector<std::byte>>(std::move(cycle));
 }
 
@@ -84,7 +85,7 @@ TestData TestData::shifted(std::size_t places) const {
 }
 
 double TestData::value(std::size_t place) const {
-  return load_element(type_, cycle_->data(), place + shift_);
+  return compute::load_element(type_, cycle_->data(), place + shift_);
 }
 
 const std::byte* TestData::stretch(std::size_t index, std::uint64_t iteration) const {
@@ -115,4 +116,4 @@ std::uint64_t TestData::count_wrong(const std::byte* elements, std::size_t count
   return wrong;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

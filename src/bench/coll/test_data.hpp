@@ -7,7 +7,7 @@
 
 #include "fabmark/types.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Data that differs by rank, index and iteration, whose results are exact and can be checked at memcmp's
 /// speed.
@@ -53,4 +53,4 @@ class TestData {
 /// Outputs are filled with this before a check. In no type is it a value that TestData holds.
 inline constexpr std::byte poison{0xEE};
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

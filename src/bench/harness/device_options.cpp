@@ -1,10 +1,10 @@
 #include "bench/harness/device_options.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
-void add_options(CommandLine& command_line, DeviceOptions& options, bool uses_provider) {
+void add_options(cli::CommandLine& command_line, compute::DeviceOptions& options, bool uses_provider) {
   command_line.section("GPU");
-  command_line.choice<Memory>("--memory", options.memory, "Where the buffers are (default host)");
+  command_line.choice<compute::Memory>("--memory", options.memory, "Where the buffers are (default host)");
   command_line.value("--device", "N", "The GPU to use (default: a machine's processes take them in turn)",
                      [&options](std::string_view given) {
                        options.ordinal = static_cast<int>(parse_whole(given, 0, 1023));
@@ -15,9 +15,9 @@ void add_options(CommandLine& command_line, DeviceOptions& options, bool uses_pr
   }
 }
 
-void validate(const DeviceOptions& options) {
-  if (options.memory == Memory::host && (options.ordinal || options.staged))
+void validate(const compute::DeviceOptions& options) {
+  if (options.memory == compute::Memory::host && (options.ordinal || options.staged))
     fail<UsageError>("{} needs --memory cuda", options.ordinal ? "--device" : "--staged");
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

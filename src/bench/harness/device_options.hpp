@@ -1,14 +1,14 @@
 #pragma once
 
-#include "cli/command_line.hpp"
+#include "bench/harness/options.hpp"
 #include "compute/device/device.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// --memory and --device, and --staged if the program uses a provider.
-void add_options(CommandLine& command_line, DeviceOptions& options, bool uses_provider = true);
+void add_options(CommandLine& command_line, compute::DeviceOptions& options, bool uses_provider = true);
 
 /// Throws a UsageError for a device's option without --memory cuda.
-void validate(const DeviceOptions& options);
+void validate(const compute::DeviceOptions& options);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

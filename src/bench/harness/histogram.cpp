@@ -2,7 +2,7 @@
 
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 void Histogram::clear() {
   std::fill(buckets_.begin(), buckets_.end(), 0);
@@ -36,4 +36,4 @@ std::optional<double> Histogram::percentile_us(std::uint64_t per_mille) const {
   return std::clamp(std::bit_cast<double>(middle), min_, max_) / 1e3;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

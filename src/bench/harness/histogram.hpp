@@ -9,7 +9,7 @@
 
 #include "util/clock.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Any number of timing samples in 104 KiB. The extremes are exact and percentiles are within 0.2%.
 class Histogram {
@@ -51,4 +51,4 @@ class Histogram {
   double max_ = 0;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

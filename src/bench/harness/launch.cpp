@@ -10,7 +10,7 @@
 
 #include "util/host.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// The variables that change how libfabric, MPI and fabmark perform.
@@ -42,7 +42,7 @@ std::string utc_now() {
 
 }  // namespace
 
-Launch describe_launch(const CommandLine& command_line) {
+results::Launch describe_launch(const cli::CommandLine& command_line) {
   std::random_device random;
   return {
       // The letter keeps a spreadsheet from reading the id as a number.
@@ -57,4 +57,4 @@ Launch describe_launch(const CommandLine& command_line) {
   };
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

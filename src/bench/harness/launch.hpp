@@ -3,10 +3,10 @@
 #include "cli/command_line.hpp"
 #include "results/schema/result.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// A new run id, and what this process knows of itself: host, CPU, binding, environment, command and time.
 /// A program with peers or libraries adds theirs.
-Launch describe_launch(const CommandLine& command_line);
+results::Launch describe_launch(const cli::CommandLine& command_line);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -6,7 +6,7 @@
 
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 using namespace std::chrono_literals;
@@ -77,8 +77,8 @@ class Measurement {
     current_.tally.wrong += untimed_wrong_;
     Result row = row_for(current_);
     if (worst_.step) {
-      add_note(row.note, fmt::format("worst interval: {} with {:.3f} usec/xfer and {:.2f} MB/sec",
-                                     *worst_.step, *worst_.mean_us, *worst_.mb_per_s));
+      results::add_note(row.note, fmt::format("worst interval: {} with {:.3f} usec/xfer and {:.2f} MB/sec",
+                                              *worst_.step, *worst_.mean_us, *worst_.mb_per_s));
     }
     return row;
   }
@@ -192,4 +192,4 @@ Result figures_of(const Tally& tally, const Histogram& samples) {
   return row;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -8,7 +8,7 @@
 
 #include "bench/harness/trial.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// How long each size is measured.
 struct Effort {
@@ -29,4 +29,4 @@ void measure(std::span<Trial* const> trials, const Effort& effort, const RowSink
 /// The figures that follow from a tally and its samples.
 Result figures_of(const Tally& tally, const Histogram& samples);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

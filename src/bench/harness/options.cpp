@@ -3,7 +3,7 @@
 #include "compute/cpu/threads.hpp"
 #include "util/sizes.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 void add_options(CommandLine& command_line, SweepOptions& options, const std::string& default_sizes) {
   Effort& effort = options.effort;
@@ -54,7 +54,7 @@ void add_parallel_copy_option(CommandLine& command_line, std::optional<std::size
   command_line.bytes("--parallel-copy-size", bytes,
                      fmt::format("A process's cores share copies and sums from this size on (default: "
                                  "FABMARK_PARALLEL_COPY_SIZE, or else {})",
-                                 format_bytes(Threads::usual_threshold)));
+                                 format_bytes(compute::Threads::usual_threshold)));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -9,7 +9,9 @@
 #include "cli/command_line.hpp"
 
 // The options that benchmarks share. A field's value before `add_options` is its default.
-namespace fabmark {
+namespace fabmark::bench {
+
+using cli::CommandLine;
 
 struct SweepOptions {
   std::vector<std::uint64_t> sizes;
@@ -45,4 +47,4 @@ void add_options(CommandLine& command_line, FabricOptions& options);
 /// --parallel-copy-size.
 void add_parallel_copy_option(CommandLine& command_line, std::optional<std::size_t>& bytes);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

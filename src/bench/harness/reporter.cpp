@@ -8,7 +8,7 @@
 #include "cli/main.hpp"
 #include "results/schema/formats.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// Whether a file that is to be appended to has the header already. Throws if rows would not fit under it.
@@ -17,7 +17,7 @@ bool has_csv_header(const std::string& path) {
   std::string line;
   if (!std::filesystem::is_regular_file(path) || !std::getline(file, line)) return false;
 
-  if (trim(without_prefix(line, byte_order_mark)) != trim(csv_header())) {
+  if (trim(without_prefix(line, byte_order_mark)) != trim(results::csv_header())) {
     fail<UsageError>("--append: '{}' has another header than this version writes; use a new file", path);
   }
   if (file.seekg(-1, std::ios::end).get() != '\n') {
@@ -27,7 +27,9 @@ bool has_csv_header(const std::string& path) {
   return true;
 }
 
-std::string json_opening() { return fmt::format("{{\"schema\": {}, \"results\": [\n", current_schema); }
+std::string json_opening() {
+  return fmt::format("{{\"schema\": {}, \"results\": [\n", results::current_schema);
+}
 
 }  // namespace
 
@@ -42,7 +44,7 @@ Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog) : options_(
   if (options.csv) {
     csv_has_header_ = options.append && has_csv_header(*options.csv);
     csv_.emplace("--csv", *options.csv,
-                 options.append ? OutputFile::Mode::append : OutputFile::Mode::replace);
+                 options.append ? results::OutputFile::Mode::append : results::OutputFile::Mode::replace);
   }
   if (options.json) json_.emplace("--json", *options.json);
   if (csv_ && json_ && csv_->same_file_as(*json_)) fail<UsageError>("--csv and --json name the same file");
@@ -50,7 +52,7 @@ Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog) : options_(
   on_end_ = watchdog.on_end([this] { close(); });
 }
 
-void Reporter::begin(Launch launch, Table table) {
+void Reporter::begin(results::Launch launch, Table table) {
   launch_ = std::move(launch);
   launch_.label = options_.label;
   table_ = std::move(table);
@@ -69,13 +71,13 @@ void Reporter::show_text(std::string_view lines) {
 }
 
 void Reporter::show_perf(Result row) {
-  static_cast<Launch&>(row) = launch_;
+  static_cast<results::Launch&>(row) = launch_;
   wrong_ = wrong_ || row.wrong.value_or(0) > 0;
 
   // Files come first: they keep the row even if the reader of standard output has gone.
   const std::scoped_lock lock(writing_);
   const bool first = std::exchange(first_row_, false);
-  if (csv_) csv_->write((first && !csv_has_header_ ? csv_header() : "") + csv_row(row));
+  if (csv_) csv_->write((first && !csv_has_header_ ? results::csv_header() : "") + csv_row(row));
   if (json_) json_->write((first ? json_opening() : ",\n") + json_row(row), "\n]}\n");
   if (!screen_ || (table_.empty() && !options_.yaml)) return;
   if (first) screen_->write(options_.yaml ? yaml_header(launch_) : table_header(table_));
@@ -87,7 +89,7 @@ void Reporter::add_json_member(std::string_view name, std::string_view json) {
   const std::scoped_lock lock(writing_);
   const std::string opening = std::exchange(first_row_, false) ? json_opening() : "";
   const std::string_view rows_end = std::exchange(json_rows_closed_, true) ? "" : "\n]";
-  json_->write(fmt::format("{}{},\n{}: {}", opening, rows_end, json_string(name), json), "}\n");
+  json_->write(fmt::format("{}{},\n{}: {}", opening, rows_end, results::json_string(name), json), "}\n");
 }
 
 void Reporter::close() {
@@ -101,4 +103,4 @@ void Reporter::close() {
   if (json_) json_->close();
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -10,7 +10,10 @@
 #include "util/error.hpp"
 #include "util/watchdog.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
+
+using results::Cell;
+using results::Table;
 
 /// Where every program's results go. After each row, every file is valid and holds all rows so far.
 class Reporter {
@@ -19,7 +22,7 @@ class Reporter {
   Reporter(const OutputOptions& options, Watchdog& watchdog);
 
   /// Call once, before the first row. With an empty table, people are shown no rows.
-  void begin(Launch launch, Table table);
+  void begin(results::Launch launch, Table table);
 
   /// A line for people: "# text" in the table, or on standard error when a machine reads standard output.
   void remark(std::string_view text);
@@ -42,17 +45,17 @@ class Reporter {
   void close();
 
   OutputOptions options_;
-  std::optional<OutputFile> csv_;
-  std::optional<OutputFile> json_;
-  std::optional<OutputFile> screen_;
+  std::optional<results::OutputFile> csv_;
+  std::optional<results::OutputFile> json_;
+  std::optional<results::OutputFile> screen_;
   bool csv_has_header_ = false;
   bool first_row_ = true;
   bool json_rows_closed_ = false;
   bool wrong_ = false;
-  Launch launch_;
+  results::Launch launch_;
   Table table_;
   std::mutex writing_;
   Watchdog::Hook on_end_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

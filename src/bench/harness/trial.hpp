@@ -7,7 +7,9 @@
 #include "results/schema/result.hpp"
 #include "util/clock.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
+
+using results::Result;
 
 enum class Phase { warm_up, timing, checking };
 
@@ -55,4 +57,4 @@ class Trial {
   virtual void describe(const Tally& tally, Result& row) const = 0;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -3,57 +3,59 @@
 #include <algorithm>
 #include <array>
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 constexpr int clock_probes = 5;
 
 }  // namespace
 
-void StartLine::synchronise() {
-  Team& team = context_.team();
+void CommonStart::synchronise() {
+  bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
   // The number of ranks that know rank 0's time doubles in each round.
-  for (int known = 1; known < team.size(); known *= 2) {
-    if (team.rank() < known && team.rank() + known < team.size()) teach_offset_to(team.rank() + known);
-    if (team.rank() >= known && team.rank() < 2 * known) learn_offset_from(team.rank() - known);
+  for (int known = 1; known < bootstrap.size(); known *= 2) {
+    if (bootstrap.rank() < known && bootstrap.rank() + known < bootstrap.size())
+      teach_offset_to(bootstrap.rank() + known);
+    if (bootstrap.rank() >= known && bootstrap.rank() < 2 * known)
+      learn_offset_from(bootstrap.rank() - known);
   }
-  uncertainty_ = Duration(team.reduce(uncertainty_.count(), MPI_MAX));
+  uncertainty_ = Duration(bootstrap.reduce(uncertainty_.count(), MPI_MAX));
   if (context_.oversubscribed()) return;
 
   std::array<std::int64_t, 5> lags{};
   for (std::int64_t& lag : lags) {
-    const std::int64_t last_arrival = team.reduce(common_time(Clock::now()), MPI_MAX);
+    const std::int64_t last_arrival = bootstrap.reduce(common_time(Clock::now()), MPI_MAX);
     lag = common_time(Clock::now()) - last_arrival;
   }
-  team.reduce(lags, MPI_MAX);
+  bootstrap.reduce(lags, MPI_MAX);
   std::sort(lags.begin(), lags.end());
   margin_ = Duration(2 * lags[lags.size() / 2]);
 }
 
-void StartLine::teach_offset_to(int rank) {
-  Team& team = context_.team();
-  if (team.rank() == 0) uncertainty_ = {};
-  team.send(uncertainty_.count(), rank);
-  if (context_.placement().on_this_machine[rank]) return team.send(offset_.count(), rank);
+void CommonStart::teach_offset_to(int rank) {
+  bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
+  if (bootstrap.rank() == 0) uncertainty_ = {};
+  bootstrap.send(uncertainty_.count(), rank);
+  if (context_.placement().on_this_machine[rank]) return bootstrap.send(offset_.count(), rank);
   for (int probe = 0; probe < clock_probes; ++probe) {
-    team.receive(rank);
-    team.send(common_time(Clock::now()), rank);
+    bootstrap.receive(rank);
+    bootstrap.send(common_time(Clock::now()), rank);
   }
 }
 
 /// The teacher read its clock somewhere within a round trip, so the shortest one says the most.
-void StartLine::learn_offset_from(int rank) {
-  Team& team = context_.team();
-  uncertainty_ = Duration(team.receive(rank));
+void CommonStart::learn_offset_from(int rank) {
+  bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
+  uncertainty_ = Duration(bootstrap.receive(rank));
   if (context_.placement().on_this_machine[rank]) {
-    offset_ = Duration(team.receive(rank));
+    offset_ = Duration(bootstrap.receive(rank));
     return;
   }
   Duration shortest = Duration::max();
   for (int probe = 0; probe < clock_probes; ++probe) {
     const Clock::time_point asked = Clock::now();
-    team.send(0, rank);
-    const Duration theirs(team.receive(rank));
+    bootstrap.send(0, rank);
+    const Duration theirs(bootstrap.receive(rank));
     const Duration round_trip = Clock::now() - asked;
     if (round_trip < shortest) offset_ = theirs - (asked + round_trip / 2).time_since_epoch();
     shortest = std::min(shortest, round_trip);
@@ -61,8 +63,8 @@ void StartLine::learn_offset_from(int rank) {
   uncertainty_ += shortest / 2;
 }
 
-Clock::time_point StartLine::wait() {
-  const std::int64_t last_arrival = context_.team().reduce(common_time(Clock::now()), MPI_MAX);
+Clock::time_point CommonStart::wait() {
+  const std::int64_t last_arrival = context_.bootstrap().reduce(common_time(Clock::now()), MPI_MAX);
   Clock::time_point now = Clock::now();
   const Clock::time_point start =
       now + std::min(Duration(last_arrival - common_time(now)), Duration{}) + margin_;
@@ -70,4 +72,4 @@ Clock::time_point StartLine::wait() {
   return now;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

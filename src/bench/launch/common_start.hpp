@@ -3,14 +3,14 @@
 #include "coll/runtime/context.hpp"
 #include "util/clock.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Starts all ranks at the same moment. A barrier lets its ranks go one after another, in a pattern that
 /// favours some algorithms; so the ranks agree on a time just beyond the barrier, and each watches its clock
 /// for it.
-class StartLine {
+class CommonStart {
  public:
-  explicit StartLine(detail::Context& context) : context_(context) {}
+  explicit CommonStart(detail::Context& context) : context_(context) {}
 
   /// All ranks together, again every so often, as the clocks of different machines drift apart.
   void synchronise();
@@ -34,4 +34,4 @@ class StartLine {
   Duration margin_{};
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -15,7 +15,7 @@
 #include "coll/plan_state.hpp"
 #include "transport/shm_files.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 constexpr std::string_view crowded = "more ranks than cores: timings are not meaningful";
@@ -48,7 +48,7 @@ bool parse_on_every_rank(CommandLine& command_line) {
   try {
     command_line.parse();
     return true;
-  } catch (const HelpRequest&) {
+  } catch (const cli::HelpRequest&) {
     if (launcher_rank() == 0) throw;
     return false;
   } catch (const UsageError&) {
@@ -59,24 +59,25 @@ bool parse_on_every_rank(CommandLine& command_line) {
 
 ExitStatus run_watched(Job& job, Watchdog& watchdog, Duration timeout,
                        const std::function<void(Job&)>& body) {
-  Team& team = job.team();
-  std::optional<std::vector<Socket>> sockets = connect_to_rank_0(team);
+  bootstrap::MpiBootstrap& bootstrap = job.bootstrap();
+  std::optional<std::vector<bootstrap::Socket>> sockets = connect_to_rank_0(bootstrap);
   if (!sockets && job.rank() == 0)
     tell_user("not all ranks reach rank 0 by TCP, so a frozen rank cannot be named");
-  Liveness liveness(team, watchdog, timeout, std::move(sockets).value_or(std::vector<Socket>()));
+  bootstrap::Heartbeat heartbeat(bootstrap, watchdog, timeout,
+                                 std::move(sockets).value_or(std::vector<bootstrap::Socket>()));
   // A rank that waits for a slow link between two others sees nothing move. Only the whole job can tell.
-  team.patience().timeout = std::chrono::years(10);
+  bootstrap.wait_policy().timeout = std::chrono::years(10);
   try {
     job.open_outputs();
     body(job);
     job.set_phase("shut-down");
     const ExitStatus status = job.status();
-    liveness.allow_leaving();
-    team.barrier();
-    team.patience().timeout = timeout;
+    heartbeat.allow_leaving();
+    bootstrap.barrier();
+    bootstrap.wait_policy().timeout = timeout;
     return status;
   } catch (const std::exception& error) {
-    liveness.fail(error);
+    heartbeat.fail(error);
   }
 }
 
@@ -86,7 +87,7 @@ void add_options(CommandLine& command_line, JobOptions& options) {
   add_options(command_line, options.fabric);
   command_line.value(
       "--topology", "2+1,1", "Treat the ranks as nodes (commas) of sockets (plus signs) of these sizes",
-      [&options](std::string_view given) { options.topology = schedule::Shape::parse(given).text(); });
+      [&options](std::string_view given) { options.topology = topo::Topology::parse(given).text(); });
   add_parallel_copy_option(command_line, options.parallel_copy_bytes);
   add_options(command_line, options.output);
 }
@@ -122,25 +123,27 @@ Job::Job(const CommandLine& command_line, const JobOptions& options, Watchdog& w
 detail::Context& Job::context() const { return detail::Internals::context(communicator_); }
 
 void Job::open_outputs() {
-  team().together([this] {
+  bootstrap().together([this] {
     if (rank() == 0) reporter_.emplace(options_.output, watchdog_);
   });
 }
 
 void Job::begin(Table table) {
-  const Network* network = context().network_if_open();
-  Launch launch = describe_launch(command_line_);
-  launch.hosts = listed(team().allgather(launch.hosts), true);
-  launch.binding = listed(team().allgather(launch.binding), false);
-  launch.addresses = listed(team().allgather(network != nullptr ? network->provider().address() : ""), true);
-  const DeviceHeap* heap = context().device_heap();
-  const std::string devices = heap != nullptr ? listed(team().allgather(label_of(heap->device())), true) : "";
+  const coll::Network* network = context().network_if_open();
+  results::Launch launch = describe_launch(command_line_);
+  launch.hosts = listed(bootstrap().allgather(launch.hosts), true);
+  launch.binding = listed(bootstrap().allgather(launch.binding), false);
+  launch.addresses =
+      listed(bootstrap().allgather(network != nullptr ? network->provider().address() : ""), true);
+  const coll::DeviceHeap* heap = context().device_heap();
+  const std::string devices =
+      heap != nullptr ? listed(bootstrap().allgather(label_of(heap->device())), true) : "";
   append_item(launch.cpu, "; ", devices);
-  launch.libfabric_version = libfabric_version();
+  launch.libfabric_version = transport::libfabric_version();
   launch.mpi_version = mpi_library();
   if (!reporter_) return;
 
-  const int nodes = context().shape().nodes();
+  const int nodes = context().topology().nodes();
   remark(fmt::format("{} rank{} on {} node{} ({}); libfabric {}; {}", size(), size() == 1 ? "" : "s", nodes,
                      nodes == 1 ? "" : "s", launch.hosts, launch.libfabric_version, launch.mpi_version));
   if (network != nullptr) {
@@ -159,18 +162,18 @@ void Job::remark(std::string_view text) {
 void Job::show_perf(Result row) {
   if (!reporter_) return;
   row.ranks = row.ranks.value_or(size());
-  row.nodes = row.nodes.value_or(context().shape().nodes());
-  if (context().oversubscribed()) add_note(row.note, crowded);
+  row.nodes = row.nodes.value_or(context().topology().nodes());
+  if (context().oversubscribed()) results::add_note(row.note, crowded);
   reporter_->show_perf(std::move(row));
 }
 
 ExitStatus Job::status() {
   const bool passed = !check_failed_ && (!reporter_ || reporter_->status() == ExitStatus::success);
-  return team().all(passed) ? ExitStatus::success : ExitStatus::check_failed;
+  return bootstrap().all(passed) ? ExitStatus::success : ExitStatus::check_failed;
 }
 
 void Job::describe(const Plan& plan, Backend backend, Result& row) const {
-  const std::optional<Pipeline>& pipeline = detail::Internals::state(plan).pipeline();
+  const std::optional<coll::Pipeline>& pipeline = detail::Internals::state(plan).pipeline();
   row.backend = name_of(backend);
   row.algorithm = pipeline ? name_of(plan.algorithm()) : "native";
   if (pipeline && pipeline->uses_network) row.provider = context().network_if_open()->provider().name();
@@ -181,7 +184,7 @@ ExitStatus run_job(CommandLine& command_line, const JobOptions& options,
   if (!parse_on_every_rank(command_line)) return ExitStatus::success;
   Watchdog watchdog;
   // For a job that ends before its endpoints have met.
-  const Watchdog::Hook tidy = watchdog.on_end([] { remove_shm_files_of(getpid()); });
+  const Watchdog::Hook tidy = watchdog.on_end([] { transport::remove_shm_files_of(getpid()); });
   start_mpi(watchdog, options.fabric.timeout);
 
   std::optional<Job> job;
@@ -200,4 +203,4 @@ ExitStatus run_job(CommandLine& command_line, const JobOptions& options,
   return status;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

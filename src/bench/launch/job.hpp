@@ -7,10 +7,13 @@
 
 #include "bench/harness/options.hpp"
 #include "bench/harness/reporter.hpp"
+#include "cli/main.hpp"
 #include "coll/runtime/context.hpp"
 #include "fabmark/communicator.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
+
+using cli::run_program;
 
 /// The options of every program that runs under mpirun.
 struct JobOptions {
@@ -18,7 +21,7 @@ struct JobOptions {
   OutputOptions output;
   std::string topology;
   std::optional<std::size_t> parallel_copy_bytes;
-  Routing routing = Routing::any;
+  bootstrap::Routing routing = bootstrap::Routing::any;
 };
 
 void add_options(CommandLine& command_line, JobOptions& options);
@@ -33,7 +36,7 @@ class Job {
 
   Communicator& communicator() { return communicator_; }
   detail::Context& context() const;
-  Team& team() const { return context().team(); }
+  bootstrap::MpiBootstrap& bootstrap() const { return context().bootstrap(); }
   Watchdog& watchdog() const { return watchdog_; }
   int rank() const { return communicator_.rank(); }
   int size() const { return communicator_.size(); }
@@ -78,4 +81,4 @@ class Job {
 ExitStatus run_job(CommandLine& command_line, const JobOptions& options,
                    const std::function<void(Job&)>& body);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

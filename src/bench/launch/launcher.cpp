@@ -12,7 +12,7 @@
 
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// The first of these variables that is set, and its value.
@@ -89,4 +89,4 @@ void end_mpi(Watchdog& watchdog, Duration timeout) {
   MPI_Finalize();
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

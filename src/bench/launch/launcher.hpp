@@ -4,7 +4,7 @@
 #include "util/watchdog.hpp"
 
 // What mpirun or srun has set up, and the start and end of MPI.
-namespace fabmark {
+namespace fabmark::bench {
 
 /// This process's rank as its launcher gives it, before MPI has started. 0 without a launcher.
 int launcher_rank();
@@ -14,4 +14,4 @@ void start_mpi(Watchdog& watchdog, Duration timeout);
 
 void end_mpi(Watchdog& watchdog, Duration timeout);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

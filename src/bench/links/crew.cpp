@@ -4,7 +4,7 @@
 #include <thread>
 #include <type_traits>
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 template <class Plain>
@@ -22,15 +22,18 @@ Plain from_message(std::string_view message) {
 
 }  // namespace
 
-Crew::Crew(Team& team, std::vector<int> ranks, Provider provider, const ProbeOptions& options)
-    : team_(team), ranks_(std::move(ranks)), provider_(std::move(provider)), options_(options) {
+Crew::Crew(bootstrap::MpiBootstrap& bootstrap, std::vector<int> ranks, transport::Provider provider,
+           const ProbeOptions& options)
+    : bootstrap_(bootstrap), ranks_(std::move(ranks)), provider_(std::move(provider)), options_(options) {
   // A rank that waits must leave the cores to those that measure.
-  team_.patience().meanwhile = [] { std::this_thread::sleep_for(std::chrono::microseconds(500)); };
+  bootstrap_.wait_policy().while_waiting = [] {
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
+  };
 }
 
-std::vector<Sounding> Crew::measure(std::span<const LinkEnds> pairs, Ways ways) {
+std::vector<Sounding> Crew::measure(std::span<const results::LinkEnds> pairs, Ways ways) {
   std::map<int, Order> orders;
-  for (const LinkEnds& pair : pairs) {
+  for (const results::LinkEnds& pair : pairs) {
     orders[ranks_[pair.from]] = {ranks_[pair.to], true, ways};
     orders[ranks_[pair.to]] = {ranks_[pair.from], false, ways};
   }
@@ -49,7 +52,7 @@ std::vector<Sounding> Crew::measure(std::span<const LinkEnds> pairs, Ways ways) 
   }
 
   std::vector<Sounding> soundings;
-  for (const LinkEnds& pair : pairs) {
+  for (const results::LinkEnds& pair : pairs) {
     const Report& first = reports[ranks_[pair.from]];
     const Report& second = reports[ranks_[pair.to]];
     soundings.push_back({pair, first.figures, first.failure.data()});
@@ -60,7 +63,7 @@ std::vector<Sounding> Crew::measure(std::span<const LinkEnds> pairs, Ways ways) 
 }
 
 void Crew::dismiss() {
-  for (int rank = 1; rank < team_.size(); ++rank) send(as_message(Order{-1}), rank);
+  for (int rank = 1; rank < bootstrap_.size(); ++rank) send(as_message(Order{-1}), rank);
 }
 
 void Crew::serve() {
@@ -78,7 +81,7 @@ std::string Crew::open_probe() { return probe_.emplace(provider_, options_).addr
 Crew::Report Crew::carry_out(const Order& order, std::string_view address) {
   Report report{};
   try {
-    probe_->connect(address, team_.name(order.partner));
+    probe_->connect(address, bootstrap_.name(order.partner));
     if (!order.leads_first) probe_->follow();
     if (order.leads_first || order.ways == Ways::both) report.figures = probe_->lead();
     if (order.leads_first && order.ways == Ways::both) probe_->follow();
@@ -89,13 +92,15 @@ Crew::Report Crew::carry_out(const Order& order, std::string_view address) {
   return report;
 }
 
-void Crew::send(std::string_view message, int to) { team_.send_bytes(message.data(), message.size(), to); }
+void Crew::send(std::string_view message, int to) {
+  bootstrap_.send_bytes(message.data(), message.size(), to);
+}
 
 /// Padded with zeros, which a provider ignores after an address.
 std::string Crew::receive(int from) {
   inbox_.fill(0);
-  team_.receive_bytes(inbox_.data(), inbox_.size(), from);
+  bootstrap_.receive_bytes(inbox_.data(), inbox_.size(), from);
   return {inbox_.data(), inbox_.size()};
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -10,11 +10,11 @@
 #include "bootstrap/mpi_bootstrap.hpp"
 #include "results/compare/link_diagnosis.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// What came of measuring one direction: figures, or else why there are none.
 struct Sounding {
-  LinkEnds ends;
+  results::LinkEnds ends;
   std::optional<LinkFigures> figures;
   std::string failure;
 };
@@ -26,10 +26,11 @@ class Crew {
   enum class Ways { one, both };
 
   /// `ranks` has a rank for each node, starting with 0.
-  Crew(Team& team, std::vector<int> ranks, Provider provider, const ProbeOptions& options);
+  Crew(bootstrap::MpiBootstrap& bootstrap, std::vector<int> ranks, transport::Provider provider,
+       const ProbeOptions& options);
 
   /// On rank 0: measures the pairs, which share no node, all at the same time.
-  std::vector<Sounding> measure(std::span<const LinkEnds> pairs, Ways ways);
+  std::vector<Sounding> measure(std::span<const results::LinkEnds> pairs, Ways ways);
 
   /// On rank 0: ends serve() on the others.
   void dismiss();
@@ -55,12 +56,12 @@ class Crew {
   void send(std::string_view message, int to);
   std::string receive(int from);
 
-  Team& team_;
+  bootstrap::MpiBootstrap& bootstrap_;
   std::vector<int> ranks_;
-  Provider provider_;
+  transport::Provider provider_;
   ProbeOptions options_;
   std::optional<Probe> probe_;
   std::array<char, 1024> inbox_{};
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

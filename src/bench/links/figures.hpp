@@ -2,7 +2,7 @@
 
 #include "results/schema/result.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// The measured part of a row, as plain bytes: small enough to keep for a million links, and fit to send.
 struct Figures {
@@ -43,4 +43,4 @@ struct LinkFigures {
   Figures bandwidth;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -5,109 +5,116 @@
 #include "results/compare/verdict_words.hpp"
 #include "results/schema/formats.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
-LinkReport::LinkReport(const Survey& survey, const LinkStandard& standard, Diagnosis diagnosis)
+LinkReport::LinkReport(const Survey& survey, const results::LinkStandard& standard,
+                       results::Diagnosis diagnosis)
     : survey_(survey), standard_(standard), diagnosis_(std::move(diagnosis)) {}
 
-bool LinkReport::is_named(LinkEnds ends) const {
+bool LinkReport::is_named(results::LinkEnds ends) const {
   return std::binary_search(diagnosis_.links.begin(), diagnosis_.links.end(), ends);
 }
 
-Result LinkReport::row(const Sounding& sounding, LinkFigure figure) const {
-  const LinkEnds ends = sounding.ends;
+Result LinkReport::row(const Sounding& sounding, results::LinkFigure figure) const {
+  const results::LinkEnds ends = sounding.ends;
   const LinkFigures figures = sounding.figures.value_or(LinkFigures{});
-  auto row = with_figures_of<Result>(figure == LinkFigure::latency ? figures.latency : figures.bandwidth);
-  row.variant = LinkVariant{figure, survey_.hosts()[ends.from], survey_.hosts()[ends.to]}.text();
+  auto row =
+      with_figures_of<Result>(figure == results::LinkFigure::latency ? figures.latency : figures.bandwidth);
+  row.variant = results::LinkVariant{figure, survey_.hosts()[ends.from], survey_.hosts()[ends.to]}.text();
 
   const auto node = std::find_if(diagnosis_.nodes.begin(), diagnosis_.nodes.end(),
-                                 [&](const SlowNode& slow) { return slow.explains(ends); });
+                                 [&](const results::SlowNode& slow) { return slow.explains(ends); });
   if (node != diagnosis_.nodes.end())
-    add_note(row.note, fmt::format("{} {}", slow_node_note, survey_.hosts()[node->node]));
-  if (is_named(ends)) add_note(row.note, fmt::format("{} {}", slow_link_note, survey_.name(ends)));
-  if (!sounding.figures) add_note(row.note, symptom_of(ends));
+    results::add_note(row.note, fmt::format("{} {}", results::slow_node_note, survey_.hosts()[node->node]));
+  if (is_named(ends))
+    results::add_note(row.note, fmt::format("{} {}", results::slow_link_note, survey_.name(ends)));
+  if (!sounding.figures) results::add_note(row.note, symptom_of(ends));
   if (const int tries = survey_.matrix()[ends].tries_alone; tries > 0 && sounding.figures) {
-    add_note(row.note, fmt::format("best of {}, {} of them alone", tries + 1, tries));
+    results::add_note(row.note, fmt::format("best of {}, {} of them alone", tries + 1, tries));
   }
   return row;
 }
 
-std::string LinkReport::matrix_text(LinkFigure figure) const {
+std::string LinkReport::matrix_text(results::LinkFigure figure) const {
   const std::vector<std::string>& hosts = survey_.hosts();
   std::size_t width = 0;
   for (const std::string& host : hosts) width = std::max(width, host.size());
 
-  const bool bandwidth = figure == LinkFigure::bandwidth;
+  const bool bandwidth = figure == results::LinkFigure::bandwidth;
   std::string text = fmt::format("{:<{}}", bandwidth ? "MB/sec" : "usec", width + 4);
   for (std::size_t to = 0; to < hosts.size(); ++to)
     text += fmt::format("{:>8} ", fmt::format("to {}", to + 1));
   for (std::size_t from = 0; from < hosts.size(); ++from) {
     text += fmt::format("\n{:>3} {:<{}}", from + 1, hosts[from], width);
     for (std::size_t to = 0; to < hosts.size(); ++to) {
-      const LinkState& link = survey_.matrix()[{from, to}];
+      const results::LinkState& link = survey_.matrix()[{from, to}];
       const std::optional<double> value = bandwidth ? link.mb_per_s : link.latency_us;
       const bool marked =
           link.unreachable || (bandwidth ? standard_.is_narrow(link) : standard_.is_late(link));
-      text += fmt::format("{:>8}{}", value ? figure_text(*value) : (link.unreachable ? "none" : "-"),
+      text += fmt::format("{:>8}{}", value ? results::figure_text(*value) : (link.unreachable ? "none" : "-"),
                           marked ? '*' : ' ');
     }
   }
   return text + "\n\n";
 }
 
-std::string LinkReport::symptom_of(LinkEnds ends) const {
-  const LinkState& link = survey_.matrix()[ends];
+std::string LinkReport::symptom_of(results::LinkEnds ends) const {
+  const results::LinkState& link = survey_.matrix()[ends];
   if (link.unreachable) return fmt::format("unreachable ({})", survey_.best().at(ends).failure);
-  if (standard_.is_narrow(link)) return fmt::format("{} MB/sec", figure_text(*link.mb_per_s));
-  return fmt::format("{} usec", figure_text(link.latency_us.value_or(0)));
+  if (standard_.is_narrow(link)) return fmt::format("{} MB/sec", results::figure_text(*link.mb_per_s));
+  return fmt::format("{} usec", results::figure_text(link.latency_us.value_or(0)));
 }
 
-std::string LinkReport::line_for(const SlowNode& slow) const {
+std::string LinkReport::line_for(const results::SlowNode& slow) const {
   const auto is_witness = [&](const auto& entry) {
-    const LinkState& link = survey_.matrix()[entry.first];
+    const results::LinkState& link = survey_.matrix()[entry.first];
     return slow.explains(entry.first) && standard_.is_slow(link) && link.tries_alone > 0;
   };
-  const LinkEnds witness = std::find_if(survey_.best().begin(), survey_.best().end(), is_witness)->first;
+  const results::LinkEnds witness =
+      std::find_if(survey_.best().begin(), survey_.best().end(), is_witness)->first;
   const char* way = slow.sending && slow.receiving ? "both ways" : (slow.sending ? "sending" : "receiving");
-  return fmt::format("{} {}, {}: for one, {} is {}\n", slow_node_note, survey_.hosts()[slow.node], way,
-                     survey_.name(witness), symptom_of(witness));
+  return fmt::format("{} {}, {}: for one, {} is {}\n", results::slow_node_note, survey_.hosts()[slow.node],
+                     way, survey_.name(witness), symptom_of(witness));
 }
 
 std::string LinkReport::text() const {
   constexpr std::size_t most_columns = 64;
-  std::string text = survey_.hosts().size() > most_columns
-                         ? "The matrix is too wide to print: fabmark-report draws it from --csv.\n"
-                         : matrix_text(LinkFigure::bandwidth) + matrix_text(LinkFigure::latency);
+  std::string text =
+      survey_.hosts().size() > most_columns
+          ? "The matrix is too wide to print: fabmark-report draws it from --csv.\n"
+          : matrix_text(results::LinkFigure::bandwidth) + matrix_text(results::LinkFigure::latency);
   if (standard_.latency_us > 0) {
     text +=
         fmt::format("A good link has {} MB/sec and {} usec. Slow (*) is under {} MB/sec or over {} usec.\n",
-                    figure_text(standard_.mb_per_s), figure_text(standard_.latency_us),
-                    figure_text(standard_.mb_per_s * standard_.least_share),
-                    figure_text(standard_.latency_us * standard_.most_latency_factor));
+                    results::figure_text(standard_.mb_per_s), results::figure_text(standard_.latency_us),
+                    results::figure_text(standard_.mb_per_s * standard_.least_share),
+                    results::figure_text(standard_.latency_us * standard_.most_latency_factor));
   } else {
     text += "No node reached another. Check firewalls, or name the provider and interface with -p and -d.\n";
   }
-  for (const SlowNode& slow : diagnosis_.nodes) text += line_for(slow);
-  for (const LinkEnds ends : diagnosis_.links) {
-    text += fmt::format("{} {}: {}\n", slow_link_note, survey_.name(ends), symptom_of(ends));
+  for (const results::SlowNode& slow : diagnosis_.nodes) text += line_for(slow);
+  for (const results::LinkEnds ends : diagnosis_.links) {
+    text += fmt::format("{} {}: {}\n", results::slow_link_note, survey_.name(ends), symptom_of(ends));
   }
   return healthy() ? text + "Nothing is slow.\n" : text;
 }
 
 std::string LinkReport::slow_nodes_json() const {
-  const auto host = [this](const SlowNode& slow) { return json_string(survey_.hosts()[slow.node]); };
+  const auto host = [this](const results::SlowNode& slow) {
+    return results::json_string(survey_.hosts()[slow.node]);
+  };
   return fmt::format("[{}]", joined(diagnosis_.nodes, ", ", host));
 }
 
 std::string LinkReport::slow_links_json() const {
   std::string items;
-  for (const LinkEnds ends : diagnosis_.links) {
+  for (const results::LinkEnds ends : diagnosis_.links) {
     if (ends.to < ends.from && is_named({ends.to, ends.from})) continue;
     append_item(items, ", ",
-                fmt::format("[{}, {}]", json_string(survey_.hosts()[ends.from]),
-                            json_string(survey_.hosts()[ends.to])));
+                fmt::format("[{}, {}]", results::json_string(survey_.hosts()[ends.from]),
+                            results::json_string(survey_.hosts()[ends.to])));
   }
   return fmt::format("[{}]", items);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -6,17 +6,17 @@
 #include "bench/links/survey.hpp"
 #include "results/compare/link_rows.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// A survey and its diagnosis, put into words and rows.
 class LinkReport {
  public:
-  LinkReport(const Survey& survey, const LinkStandard& standard, Diagnosis diagnosis);
+  LinkReport(const Survey& survey, const results::LinkStandard& standard, results::Diagnosis diagnosis);
 
   bool healthy() const { return diagnosis_.healthy(); }
 
   /// The variant, the figures and the note.
-  Result row(const Sounding& sounding, LinkFigure figure) const;
+  Result row(const Sounding& sounding, results::LinkFigure figure) const;
 
   /// The two matrices, and a line for each slow node and link.
   std::string text() const;
@@ -27,14 +27,14 @@ class LinkReport {
   std::string slow_links_json() const;
 
  private:
-  std::string matrix_text(LinkFigure figure) const;
-  std::string symptom_of(LinkEnds ends) const;
-  std::string line_for(const SlowNode& slow) const;
-  bool is_named(LinkEnds ends) const;
+  std::string matrix_text(results::LinkFigure figure) const;
+  std::string symptom_of(results::LinkEnds ends) const;
+  std::string line_for(const results::SlowNode& slow) const;
+  bool is_named(results::LinkEnds ends) const;
 
   const Survey& survey_;
-  LinkStandard standard_;
-  Diagnosis diagnosis_;
+  results::LinkStandard standard_;
+  results::Diagnosis diagnosis_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

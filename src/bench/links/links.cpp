@@ -6,39 +6,42 @@
 #include "bench/links/surveyor.hpp"
 #include "coll/runtime/interfaces.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// The first rank of each node; or every rank, so that the program can be tried on one machine.
-std::vector<int> measuring_ranks(const schedule::Shape& shape) {
-  std::vector<int> ranks(static_cast<std::size_t>(shape.nodes() > 1 ? shape.nodes() : shape.ranks()));
-  for (int i = 0; i < std::ssize(ranks); ++i) ranks[i] = shape.nodes() > 1 ? shape.node(i).front() : i;
+std::vector<int> measuring_ranks(const topo::Topology& topology) {
+  std::vector<int> ranks(
+      static_cast<std::size_t>(topology.nodes() > 1 ? topology.nodes() : topology.ranks()));
+  for (int i = 0; i < std::ssize(ranks); ++i) ranks[i] = topology.nodes() > 1 ? topology.node(i).front() : i;
   if (ranks.size() < 2) fail<UsageError>("links need at least two ranks; start one on each node");
   return ranks;
 }
 
 /// Host names, with the rank added where a host stands for several nodes.
-std::vector<std::string> node_names(const Team& team, const std::vector<int>& ranks) {
+std::vector<std::string> node_names(const bootstrap::MpiBootstrap& bootstrap, const std::vector<int>& ranks) {
   std::map<std::string, int> uses;
-  for (const int rank : ranks) ++uses[team.host(rank)];
+  for (const int rank : ranks) ++uses[bootstrap.host(rank)];
   std::vector<std::string> names;
   names.reserve(ranks.size());
   for (const int rank : ranks) {
-    names.push_back(uses[team.host(rank)] > 1 ? fmt::format("{}/{}", team.host(rank), rank)
-                                              : team.host(rank));
+    names.push_back(uses[bootstrap.host(rank)] > 1 ? fmt::format("{}/{}", bootstrap.host(rank), rank)
+                                                   : bootstrap.host(rank));
   }
   return names;
 }
 
-Provider first_interface(Team& team, const FabricOptions& wanted, bool shared_memory) {
-  Interfaces interfaces(team, {.provider = wanted.provider, .fabric = wanted.fabric, .domain = wanted.domain},
-                        shared_memory);
-  const Provider* provider = interfaces.next();
+transport::Provider first_interface(bootstrap::MpiBootstrap& bootstrap, const FabricOptions& wanted,
+                                    bool shared_memory) {
+  coll::Interfaces interfaces(bootstrap,
+                              {.provider = wanted.provider, .fabric = wanted.fabric, .domain = wanted.domain},
+                              shared_memory);
+  const transport::Provider* provider = interfaces.next();
   if (provider == nullptr) fail<UsageError>("no provider is on all nodes; fabmark-info lists what each has");
   return *provider;
 }
 
-std::uint64_t message_bytes(const SweepOptions& sweep, const Provider& provider) {
+std::uint64_t message_bytes(const SweepOptions& sweep, const transport::Provider& provider) {
   const std::uint64_t bytes = *std::max_element(sweep.sizes.begin(), sweep.sizes.end());
   if (sweep.effort.interval)
     fail<UsageError>("--interval: to watch one link over time, use fabmark-bandwidth");
@@ -72,12 +75,12 @@ void add_options(CommandLine& command_line, LinksOptions& options) {
 }
 
 void survey_links(Job& job, const LinksOptions& options) {
-  Team& team = job.team();
+  bootstrap::MpiBootstrap& bootstrap = job.bootstrap();
   const FabricOptions& fabric = options.job.fabric;
-  const std::vector<int> ranks = measuring_ranks(job.context().shape());
+  const std::vector<int> ranks = measuring_ranks(job.context().topology());
   // Shared memory is no link, and is taken only if asked for by name.
-  const bool shared_memory = job.context().shape().nodes() == 1 && !fabric.provider.empty();
-  const Provider provider = first_interface(team, fabric, shared_memory);
+  const bool shared_memory = job.context().topology().nodes() == 1 && !fabric.provider.empty();
+  const transport::Provider provider = first_interface(bootstrap, fabric, shared_memory);
   const std::uint64_t bytes = message_bytes(options.sweep, provider);
 
   job.begin({});
@@ -85,12 +88,13 @@ void survey_links(Job& job, const LinksOptions& options) {
   job.remark(fmt::format(
       "MB/sec is a stream of {} messages from row to column, in 10^6 bytes; usec is half a round trip",
       format_bytes(bytes)));
-  Crew crew(team, ranks, provider,
+  Crew crew(bootstrap, ranks, provider,
             {bytes, options.sweep.effort, fabric.timeout, job.context().oversubscribed()});
   job.set_phase("measuring");
   if (job.rank() != 0) return crew.serve();
-  lead_survey(job, options, crew, node_names(team, ranks), {.provider = provider.name(), .bytes = bytes});
+  lead_survey(job, options, crew, node_names(bootstrap, ranks),
+              {.provider = provider.name(), .bytes = bytes});
   crew.dismiss();
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -6,19 +6,19 @@
 #include "bench/launch/job.hpp"
 #include "results/compare/link_diagnosis.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Where nodes share cores, a healthy link's speed halves or doubles as the scheduler moves its two ends.
-inline constexpr double usual_threshold_percent = 100 * (1 - LinkStandard().least_share);
+inline constexpr double usual_threshold_percent = 100 * (1 - results::LinkStandard().least_share);
 inline constexpr double crowded_threshold_percent = 60;
 
 struct LinksOptions {
-  JobOptions job{.routing = Routing::through_rank_0};
+  JobOptions job{.routing = bootstrap::Routing::through_rank_0};
   SweepOptions sweep{.effort = {.duration = std::chrono::milliseconds(100)}};
   bool one_at_a_time = false;
   std::optional<std::size_t> sample;  ///< partners for each node
   std::optional<double> threshold_percent;
-  double latency_factor = LinkStandard().most_latency_factor;
+  double latency_factor = results::LinkStandard().most_latency_factor;
   std::optional<double> expected_mb_per_s;
 };
 
@@ -27,4 +27,4 @@ void add_options(CommandLine& command_line, LinksOptions& options);
 /// Measures the links between the job's nodes, and names those that are slow. All ranks together.
 void survey_links(Job& job, const LinksOptions& options);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

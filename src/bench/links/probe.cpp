@@ -8,11 +8,11 @@
 
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
-constexpr Tag note_tag = 1;
-constexpr Tag message_tag = 2;
+constexpr transport::Tag note_tag = 1;
+constexpr transport::Tag message_tag = 2;
 
 /// A link that has never answered is given up sooner than one that has.
 constexpr Duration first_answer_limit = std::chrono::seconds(3);
@@ -51,7 +51,7 @@ class CalledTrial : public Trial {
 
 }  // namespace
 
-Probe::Probe(const Provider& provider, const ProbeOptions& options)
+Probe::Probe(const transport::Provider& provider, const ProbeOptions& options)
     : options_(options),
       patience_(std::min(options.timeout, first_answer_limit)),
       memory_(page_size + options.bytes),
@@ -77,7 +77,7 @@ void Probe::follow() {
     if (note.step != Step::stream && note.step != Step::check) continue;
 
     const bool checks = note.step == Step::check;
-    move_messages(checks ? 1 : note.number, [this](Operation& op) {
+    move_messages(checks ? 1 : note.number, [this](transport::Operation& op) {
       return endpoint_.post_receive(message(), region_, peer_, message_tag, op);
     });
     // The first answer stops the leader's clock, so the check comes after it.
@@ -117,7 +117,7 @@ Tally Probe::stream(const Batch& batch, Histogram& samples) {
     ask(batch.verify ? Note{Step::check, serial_} : Note{Step::stream, count});
     expect_note();
     const Clock::time_point start = Clock::now();
-    move_messages(count, [this](Operation& op) {
+    move_messages(count, [this](transport::Operation& op) {
       return endpoint_.post_send(message(), region_, peer_, message_tag, op);
     });
     await_note();
@@ -160,11 +160,11 @@ Probe::Note Probe::await_note() {
 template <class Post>
 void Probe::move_messages(std::uint64_t count, const Post& post) {
   for (std::uint64_t i = 0; i < count; ++i) {
-    Operation& op = window_[i % window_.size()];
+    transport::Operation& op = window_[i % window_.size()];
     until([&] { return op.done(); });
     until([&] { return post(op); });
   }
-  for (const Operation& op : window_) until([&] { return op.done(); });
+  for (const transport::Operation& op : window_) until([&] { return op.done(); });
 }
 
 // Not a Deadline, which would take the job's heartbeats for a sign that this link is moving.
@@ -181,4 +181,4 @@ void Probe::until(const Condition& condition) {
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -9,7 +9,7 @@
 #include "transport/endpoint.hpp"
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 struct ProbeOptions {
   std::uint64_t bytes;  ///< of each message in the stream
@@ -26,7 +26,7 @@ class Probe {
   /// The size of the messages that measure latency.
   static constexpr std::uint64_t ping_bytes = 16;
 
-  Probe(const Provider& provider, const ProbeOptions& options);
+  Probe(const transport::Provider& provider, const ProbeOptions& options);
 
   std::string address() const { return endpoint_.address(); }
   void connect(std::string_view address, std::string label) {
@@ -67,12 +67,12 @@ class Probe {
   Duration patience_;
   std::uint64_t serial_ = 0;
   Pages memory_;  ///< a page for the two notes, then the message
-  Operation note_out_;
-  Operation note_in_;
-  std::array<Operation, 16> window_;
-  Endpoint endpoint_;
-  Region region_;
-  Peer peer_ = any_peer;
+  transport::Operation note_out_;
+  transport::Operation note_in_;
+  std::array<transport::Operation, 16> window_;
+  transport::Endpoint endpoint_;
+  transport::MemoryRegion region_;
+  transport::Peer peer_ = transport::any_peer;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -1,12 +1,12 @@
 #include "bench/links/rounds.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 // Nodes on a circle of odd length meet when their numbers add up to the round's. The one that would meet
 // itself meets the last node, if that stands outside the circle, and otherwise rests.
-std::vector<LinkEnds> pairs_of_round(std::size_t nodes, std::size_t round) {
+std::vector<results::LinkEnds> pairs_of_round(std::size_t nodes, std::size_t round) {
   const std::size_t circle = rounds_for(nodes);
-  std::vector<LinkEnds> pairs;
+  std::vector<results::LinkEnds> pairs;
   for (std::size_t node = 0; node < circle; ++node) {
     const std::size_t opposite = (round + circle - node) % circle;
     const std::size_t partner = opposite == node ? circle : opposite;
@@ -15,4 +15,4 @@ std::vector<LinkEnds> pairs_of_round(std::size_t nodes, std::size_t round) {
   return pairs;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -1,6 +1,6 @@
 #include "bench/links/survey.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// Where so few round trips were made that they have no median, their mean stands in.
@@ -24,7 +24,7 @@ void Survey::add(const Sounding& sounding, bool alone) {
     keep_better(kept.bandwidth, fresh->bandwidth, fresh->bandwidth.mb_per_s > kept.bandwidth.mb_per_s);
   }
 
-  LinkState& link = matrix_[sounding.ends];
+  results::LinkState& link = matrix_[sounding.ends];
   link.tries_alone += alone ? 1 : 0;
   link.unreachable = !best.figures;
   if (link.unreachable) return;
@@ -32,4 +32,4 @@ void Survey::add(const Sounding& sounding, bool alone) {
   link.mb_per_s = best.figures->bandwidth.mb_per_s;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,7 +7,7 @@
 #include "bench/links/crew.hpp"
 #include "results/compare/link_diagnosis.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// All that has been measured of a cluster's links.
 class Survey {
@@ -18,16 +18,16 @@ class Survey {
   void add(const Sounding& sounding, bool alone);
 
   const std::vector<std::string>& hosts() const { return hosts_; }
-  const LinkMatrix& matrix() const { return matrix_; }
-  const std::map<LinkEnds, Sounding>& best() const { return best_; }
+  const results::LinkMatrix& matrix() const { return matrix_; }
+  const std::map<results::LinkEnds, Sounding>& best() const { return best_; }
 
   /// "node1 -> node2"
-  std::string name(LinkEnds ends) const { return hosts_[ends.from] + " -> " + hosts_[ends.to]; }
+  std::string name(results::LinkEnds ends) const { return hosts_[ends.from] + " -> " + hosts_[ends.to]; }
 
  private:
   std::vector<std::string> hosts_;
-  LinkMatrix matrix_;
-  std::map<LinkEnds, Sounding> best_;
+  results::LinkMatrix matrix_;
+  std::map<results::LinkEnds, Sounding> best_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -9,7 +9,7 @@
 #include "bench/links/link_report.hpp"
 #include "bench/links/rounds.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// A link is named only if it is slow this many times more, with all others idle.
@@ -37,7 +37,7 @@ class Surveyor {
  private:
   void measure_and_report() {
     measure_all();
-    LinkStandard standard = standard_of(survey_.matrix());
+    results::LinkStandard standard = standard_of(survey_.matrix());
     const double usual =
         job_.context().oversubscribed() ? crowded_threshold_percent : usual_threshold_percent;
     standard.least_share = 1 - options_.threshold_percent.value_or(usual) / 100;
@@ -49,7 +49,7 @@ class Surveyor {
     report(LinkReport(survey_, standard, diagnose(survey_.matrix(), standard)));
   }
 
-  void measure(std::span<const LinkEnds> pairs, Crew::Ways ways) {
+  void measure(std::span<const results::LinkEnds> pairs, Crew::Ways ways) {
     const std::vector<Sounding> soundings = crew_.measure(pairs, ways);
     const std::scoped_lock lock(mutex_);
     for (const Sounding& sounding : soundings) survey_.add(sounding, ways == Crew::Ways::one);
@@ -63,7 +63,7 @@ class Surveyor {
     rounds.resize(std::min(rounds.size(), options_.sample.value_or(rounds.size())));
     for (std::size_t i = 0; i < rounds.size(); ++i) {
       job_.set_phase(fmt::format("round {} of {}", i + 1, rounds.size()));
-      const std::vector<LinkEnds> pairs = pairs_of_round(nodes, rounds[i]);
+      const std::vector<results::LinkEnds> pairs = pairs_of_round(nodes, rounds[i]);
       const std::size_t at_once = options_.one_at_a_time ? 1 : pairs.size();
       for (std::size_t first = 0; first < pairs.size(); first += at_once) {
         measure(std::span(pairs).subspan(first, at_once), Crew::Ways::both);
@@ -73,9 +73,9 @@ class Surveyor {
 
   /// The whole cluster may be slower now than it was, so suspects are held to what a good link does beside
   /// them.
-  void lower_to_good_link(LinkStandard& standard) {
+  void lower_to_good_link(results::LinkStandard& standard) {
     const auto is_good = [&](const auto& entry) {
-      const LinkState& link = survey_.matrix()[entry.first];
+      const results::LinkState& link = survey_.matrix()[entry.first];
       return link.mb_per_s >= standard.mb_per_s && !standard.is_slow(link);
     };
     const auto good = std::find_if(survey_.best().begin(), survey_.best().end(), is_good);
@@ -87,11 +87,12 @@ class Surveyor {
     standard.latency_us = std::max(standard.latency_us, now->latency.p50_us.value_or(0));
   }
 
-  void confirm_suspects(LinkStandard& standard) {
+  void confirm_suspects(results::LinkStandard& standard) {
     while (true) {
-      const std::vector<LinkEnds> suspects = unconfirmed_suspects(survey_.matrix(), standard, tries_alone);
+      const std::vector<results::LinkEnds> suspects =
+          unconfirmed_suspects(survey_.matrix(), standard, tries_alone);
       if (suspects.empty()) return;
-      for (const LinkEnds& suspect : suspects) {
+      for (const results::LinkEnds& suspect : suspects) {
         job_.set_phase(fmt::format("measuring {} alone", survey_.name(suspect)));
         measure({&suspect, 1}, Crew::Ways::one);
       }
@@ -101,13 +102,14 @@ class Surveyor {
 
   void write_rows(const LinkReport& link_report) {
     for (const auto& [ends, sounding] : survey_.best()) {
-      for (const LinkFigure figure : all_of_enum<LinkFigure>()) {
+      for (const results::LinkFigure figure : all_of_enum<results::LinkFigure>()) {
         Result row = link_report.row(sounding, figure);
-        row.benchmark = links_benchmark;
+        row.benchmark = results::links_benchmark;
         row.provider = common_.provider;
         row.ranks = 2;
-        row.bytes = figure == LinkFigure::latency ? Probe::ping_bytes : common_.bytes;
-        row.checked = figure == LinkFigure::latency || options_.sweep.effort.verify ? "every" : "once";
+        row.bytes = figure == results::LinkFigure::latency ? Probe::ping_bytes : common_.bytes;
+        row.checked =
+            figure == results::LinkFigure::latency || options_.sweep.effort.verify ? "every" : "once";
         job_.show_perf(std::move(row));
       }
     }
@@ -138,4 +140,4 @@ void lead_survey(Job& job, const LinksOptions& options, Crew& crew, std::vector<
   Surveyor(job, options, crew, Survey(std::move(hosts)), std::move(common)).run();
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

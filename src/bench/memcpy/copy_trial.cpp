@@ -7,7 +7,7 @@
 #include "compute/elements.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// Prime, so that data in the wrong place shows; small, so that every sum is exact in every type.
@@ -22,7 +22,7 @@ double right_value(std::size_t index) { return static_cast<double>(index % perio
 template <class Value>
 void fill_periodic(std::span<std::byte> bytes, DataType type, Value value) {
   std::array<std::byte, period * sizeof(double)> first{};
-  for (std::size_t i = 0; i < period; ++i) store_element(type, first.data(), i, value(i));
+  for (std::size_t i = 0; i < period; ++i) compute::store_element(type, first.data(), i, value(i));
   std::size_t done = std::min(period * size_of(type), bytes.size());
   std::memcpy(bytes.data(), first.data(), done);
   for (; done < bytes.size(); done *= 2) {
@@ -45,8 +45,8 @@ CopyArrays::CopyArrays(std::span<const CopyTask> tasks, std::size_t source_bytes
 
 CopyTrial::CopyTrial(const CopyTask& task, std::size_t bytes, CopyArrays& arrays)
     : task_(task),
-      kernel_(task.variant == CopyVariant::add ? Kernel::add(task.from, task.to)
-                                               : Kernel::cast(task.from, task.to)),
+      kernel_(task.variant == CopyVariant::add ? compute::Kernel::add(task.from, task.to)
+                                               : compute::Kernel::cast(task.from, task.to)),
       bytes_(bytes),
       count_(bytes / size_of(task.from)),
       left_(arrays.left.bytes().first(copies_bytes() ? bytes : count_ * size_of(task.from))),
@@ -101,10 +101,11 @@ Duration CopyTrial::time(std::uint64_t calls) {
   std::byte* const to = target_.data();
   const std::byte* const from = left_.data();
   const std::size_t bytes = bytes_;
-  const Threads threads = task_.threads;
+  const compute::Threads threads = task_.threads;
   if (task_.variant == CopyVariant::memcpy) return repeat([=] { std::memcpy(to, from, bytes); });
   if (copies_bytes()) return repeat([=] { parallel_copy(to, from, bytes, threads); });
-  const Operands operands{from, right_.data(), {&to, 1}, count_, worth_streaming(target_.size())};
+  const compute::Operands operands{
+      from, right_.data(), {&to, 1}, count_, compute::worth_streaming(target_.size())};
   return repeat([&] { kernel_(operands, threads); });
 }
 
@@ -115,7 +116,7 @@ std::uint64_t CopyTrial::count_wrong() const {
   }
   std::uint64_t wrong = 0;
   for (std::size_t i = 0; i < count_; ++i) {
-    wrong += load_element(task_.to, target_.data(), i) != expected[i % period] ? 1 : 0;
+    wrong += compute::load_element(task_.to, target_.data(), i) != expected[i % period] ? 1 : 0;
   }
   const std::size_t whole = count_ * size_of(task_.from);
   const bool tail_differs =
@@ -147,4 +148,4 @@ std::string describe_crossover(const Speedups& of_threads) {
                      format_bytes(first_win->first), format_bytes(best->first), best->second);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

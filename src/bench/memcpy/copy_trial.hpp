@@ -9,18 +9,19 @@
 #include "util/memory.hpp"
 #include "util/names.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 enum class CopyVariant { memcpy, parallel_copy, threads_always, cast, add };
 
-template <>
-inline constexpr std::array names_of<CopyVariant>{"memcpy", "parallel-copy", "threads-always", "cast", "add"};
+constexpr auto names_of(CopyVariant) {
+  return std::array{"memcpy", "parallel-copy", "threads-always", "cast", "add"};
+}
 
 struct CopyTask {
   CopyVariant variant;
   DataType from;
   DataType to;
-  Threads threads;
+  compute::Threads threads;
 };
 
 /// The memory that all trials share, so that none is luckier with its pages than another.
@@ -48,7 +49,7 @@ class CopyTrial : public Trial {
   std::uint64_t count_wrong() const;
 
   CopyTask task_;
-  Kernel kernel_;
+  compute::Kernel kernel_;
   std::size_t bytes_;
   std::size_t count_;
   std::span<std::byte> left_;
@@ -63,4 +64,4 @@ using Speedups = std::map<std::uint64_t, double>;
 /// A line that names the size from which threads always beat memcpy.
 std::string describe_crossover(const Speedups& of_threads);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -5,16 +5,16 @@
 
 #include "bench/memcpy/device_trial.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// Each yardstick comes before the tasks that are held against it.
-std::vector<DeviceTask> device_tasks(const std::vector<Arithmetic>& kernels) {
+std::vector<DeviceTask> device_tasks(const std::vector<compute::Arithmetic>& kernels) {
   using enum DeviceVariant;
   std::vector<DeviceTask> tasks{{device_copy}};
-  for (const Arithmetic& kernel : kernels) {
-    require_device_types(kernel.from, kernel.to);
-    tasks.push_back({kernel.operation == LoopKind::sum ? add : cast, kernel.from, kernel.to});
+  for (const compute::Arithmetic& kernel : kernels) {
+    compute::require_device_types(kernel.from, kernel.to);
+    tasks.push_back({kernel.operation == compute::LoopKind::sum ? add : cast, kernel.from, kernel.to});
   }
   tasks.insert(tasks.end(), {{to_host}, {staged_out}, {from_host}, {staged_in}});
   return tasks;
@@ -33,10 +33,11 @@ void add_shares(std::span<const DeviceTask> tasks, std::span<Result> rows) {
 
 }  // namespace
 
-ExitStatus measure_device(const DeviceOptions& options, const std::vector<Arithmetic>& kernels,
-                          const SweepOptions& sweep, Launch launch, Reporter& reporter, Watchdog& watchdog) {
+ExitStatus measure_device(const compute::DeviceOptions& options,
+                          const std::vector<compute::Arithmetic>& kernels, const SweepOptions& sweep,
+                          results::Launch launch, Reporter& reporter, Watchdog& watchdog) {
   const std::vector<DeviceTask> tasks = device_tasks(kernels);
-  const std::unique_ptr<Device> device = open_device(options, 0);
+  const std::unique_ptr<compute::Device> device = open_device(options, 0);
   DeviceArrays arrays(*device, tasks, *std::max_element(sweep.sizes.begin(), sweep.sizes.end()));
 
   using enum Cell;
@@ -61,4 +62,4 @@ ExitStatus measure_device(const DeviceOptions& options, const std::vector<Arithm
   return reporter.status();
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

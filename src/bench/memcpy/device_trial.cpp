@@ -8,14 +8,15 @@
 #include "util/deadline.hpp"
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 constexpr Duration device_patience = std::chrono::seconds(60);
 
 }  // namespace
 
-DeviceArrays::DeviceArrays(Device& owner, std::span<const DeviceTask> tasks, std::size_t source_bytes)
+DeviceArrays::DeviceArrays(compute::Device& owner, std::span<const DeviceTask> tasks,
+                           std::size_t source_bytes)
     : device(owner) {
   std::size_t target_bytes = source_bytes;
   for (const DeviceTask& task : tasks) {
@@ -24,8 +25,8 @@ DeviceArrays::DeviceArrays(Device& owner, std::span<const DeviceTask> tasks, std
   require_memory(2 * source_bytes + 2 * target_bytes, "the host's copies of two sources and a target");
   target = device.allocate(target_bytes);
   host_target = device.allocate_pinned(target_bytes);
-  ring = device.allocate_pinned(Staging::ring_bytes(source_bytes));
-  view = HostView(device, target_bytes, device_patience);
+  ring = device.allocate_pinned(compute::Staging::ring_bytes(source_bytes));
+  view = compute::HostView(device, target_bytes, device_patience);
 
   std::mt19937_64 random;
   for (const auto& [on_device, on_host] : {std::pair{&left, &host_left}, {&right, &host_right}}) {
@@ -34,7 +35,7 @@ DeviceArrays::DeviceArrays(Device& owner, std::span<const DeviceTask> tasks, std
     std::generate_n(reinterpret_cast<std::uint64_t*>(on_host->data()), on_host->size / sizeof(std::uint64_t),
                     std::ref(random));
     device.copy(on_device->data(), on_host->data(), source_bytes);
-    Fence(device, device_patience).wait(Stream::transfer);
+    compute::Fence(device, device_patience).wait(compute::Stream::transfer);
   }
 }
 
@@ -46,7 +47,8 @@ DeviceTrial::DeviceTrial(const DeviceTask& task, std::size_t bytes, DeviceArrays
       source_bytes_(is_kernel() ? count_ * size_of(task.from) : bytes),
       target_bytes_(is_kernel() ? count_ * size_of(task.to) : bytes),
       fence_(arrays.device, device_patience),
-      staging_(arrays.device, *this, arrays.ring.bytes(), arrays.ring.bytes(), Staging::most_tiles) {}
+      staging_(arrays.device, *this, arrays.ring.bytes(), arrays.ring.bytes(), compute::Staging::most_tiles) {
+}
 
 Tally DeviceTrial::run(const Batch& batch, Histogram& samples) {
   const bool staged = task_.variant == DeviceVariant::staged_out || task_.variant == DeviceVariant::staged_in;
@@ -63,7 +65,7 @@ Tally DeviceTrial::run(const Batch& batch, Histogram& samples) {
     const Clock::time_point first_call = Clock::now();
     if (staged) stage(calls);
     for (std::uint64_t call = 0; !staged && call < calls; ++call) start();
-    fence_.wait(is_kernel() ? Stream::compute : Stream::transfer);
+    fence_.wait(is_kernel() ? compute::Stream::compute : compute::Stream::transfer);
     const Duration elapsed = Clock::now() - first_call;
 
     samples.add(elapsed, calls);
@@ -74,8 +76,9 @@ Tally DeviceTrial::run(const Batch& batch, Histogram& samples) {
   return tally;
 }
 
-Arithmetic DeviceTrial::arithmetic() const {
-  return {task_.variant == DeviceVariant::add ? LoopKind::sum : LoopKind::cast, task_.from, task_.to};
+compute::Arithmetic DeviceTrial::arithmetic() const {
+  return {task_.variant == DeviceVariant::add ? compute::LoopKind::sum : compute::LoopKind::cast, task_.from,
+          task_.to};
 }
 
 void DeviceTrial::start() {
@@ -97,13 +100,13 @@ void DeviceTrial::stage(std::uint64_t messages) {
   }
 }
 
-void DeviceTrial::send_piece(std::size_t /*tile*/, Staging::Bytes piece) {
+void DeviceTrial::send_piece(std::size_t /*tile*/, compute::Staging::Bytes piece) {
   if (!carried_) return;
   std::memcpy(arrays_.host_target.data() + *carried_, piece.data(), piece.size());
   *carried_ += piece.size();
 }
 
-void DeviceTrial::expect_piece(Staging::Bytes room) {
+void DeviceTrial::expect_piece(compute::Staging::Bytes room) {
   if (!carried_) return;
   std::memcpy(room.data(), arrays_.host_left.data() + *carried_, room.size());
   *carried_ += room.size();
@@ -122,7 +125,7 @@ std::uint64_t DeviceTrial::count_wrong() {
                                 ? arrays_.host_target.data()
                                 : arrays_.view.read(arrays_.target.bytes().first(target_bytes_)).data();
   if (is_kernel()) {
-    const Loop loop = choose_loop(arithmetic().operation, task_.from, task_.to);
+    const compute::Loop loop = choose_loop(arithmetic().operation, task_.from, task_.to);
     loop(expected, arrays_.host_right.data(), arrays_.host_target.data(), nullptr, count_, false);
     expected = arrays_.host_target.data();
   }
@@ -147,4 +150,4 @@ void DeviceTrial::describe(const Tally& /*tally*/, Result& row) const {
   if (row.mean_us > 0) row.bus_mb_per_s = static_cast<double>(touched) / *row.mean_us;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -4,13 +4,13 @@
 #include "compute/device/host_view.hpp"
 #include "compute/device/staging.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 enum class DeviceVariant { device_copy, cast, add, to_host, staged_out, from_host, staged_in };
 
-template <>
-inline constexpr std::array names_of<DeviceVariant>{"device-copy", "cast",      "add",      "to-host",
-                                                    "staged-out",  "from-host", "staged-in"};
+constexpr auto names_of(DeviceVariant) {
+  return std::array{"device-copy", "cast", "add", "to-host", "staged-out", "from-host", "staged-in"};
+}
 
 struct DeviceTask {
   DeviceVariant variant;
@@ -20,17 +20,17 @@ struct DeviceTask {
 
 /// The memory that all trials share. The sources hold the same random bits on the host and on the device.
 struct DeviceArrays {
-  DeviceArrays(Device& owner, std::span<const DeviceTask> tasks, std::size_t source_bytes);
+  DeviceArrays(compute::Device& owner, std::span<const DeviceTask> tasks, std::size_t source_bytes);
 
-  Device& device;
-  Allocation left, right, target;
-  Allocation host_left, host_right, host_target;
-  Allocation ring;
-  HostView view;
+  compute::Device& device;
+  compute::Allocation left, right, target;
+  compute::Allocation host_left, host_right, host_target;
+  compute::Allocation ring;
+  compute::HostView view;
 };
 
 /// A kernel or a copy of a device. The staged ones run the pipeline over a wire that takes no time.
-class DeviceTrial : public Trial, Staging::Wire {
+class DeviceTrial : public Trial, compute::Staging::Wire {
  public:
   /// `bytes` of one source. A cast or an add takes the whole elements in them.
   DeviceTrial(const DeviceTask& task, std::size_t bytes, DeviceArrays& arrays);
@@ -49,15 +49,15 @@ class DeviceTrial : public Trial, Staging::Wire {
   bool ends_on_host() const {
     return task_.variant == DeviceVariant::to_host || task_.variant == DeviceVariant::staged_out;
   }
-  Arithmetic arithmetic() const;
+  compute::Arithmetic arithmetic() const;
   void start();
   void stage(std::uint64_t messages);
   void poison_target();
   std::uint64_t count_wrong();
 
-  void send_piece(std::size_t tile, Staging::Bytes piece) override;
+  void send_piece(std::size_t tile, compute::Staging::Bytes piece) override;
   bool has_sent(std::size_t /*tile*/) override { return true; }
-  void expect_piece(Staging::Bytes room) override;
+  void expect_piece(compute::Staging::Bytes room) override;
   bool take_arrival() override { return true; }
 
   DeviceTask task_;
@@ -66,9 +66,9 @@ class DeviceTrial : public Trial, Staging::Wire {
   std::size_t count_;
   std::size_t source_bytes_;
   std::size_t target_bytes_;
-  Fence fence_;
-  Staging staging_;
+  compute::Fence fence_;
+  compute::Staging staging_;
   std::optional<std::size_t> carried_;  // bytes so far; the wire carries any only for a check
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -8,7 +8,7 @@
 #include "cli/main.hpp"
 #include "transport/shm_files.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 pid_t start_child(const std::function<ExitStatus()>& body) {
@@ -44,7 +44,7 @@ void Child::stop() {
   if (pid == 0) return;
   kill(pid, SIGKILL);
   waitpid(pid, nullptr, 0);
-  remove_shm_files_of(pid);
+  transport::remove_shm_files_of(pid);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,7 +7,7 @@
 
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// A forked process that runs one function. Neither it nor a shared-memory file of its own outlives this
 /// object. Make it while no other thread runs, not even a watchdog: a lock that one holds would stay held in
@@ -29,4 +29,4 @@ class Child {
   std::atomic<pid_t> pid_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

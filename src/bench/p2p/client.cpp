@@ -8,28 +8,30 @@
 #include "cli/main.hpp"
 #include "util/host.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// One row, as the harness sees it: each batch is a command to the server and this side's part in it.
 class RemoteTrial : public Trial {
  public:
-  RemoteTrial(Control& control, const Rendezvous& meeting, const RunPoint& point, bool verify, bool crowded)
+  RemoteTrial(Control& control, const Session& session, const RunPoint& point, bool verify, bool crowded)
       : control_(control),
-        link_(meeting.link()),
-        loop_(meeting.loop()),
-        plan_(link_.plan()),
+        channel_(session.channel()),
+        loop_(session.loop()),
+        config_(channel_.config()),
         point_(point),
         verify_(verify),
         crowded_(crowded) {}
 
   Limits limits() const override {
-    return {.unit = plan_.takes_turns() || point_.one_at_a_time ? 1 : plan_.group(), .most = max_iterations};
+    return {.unit = config_.takes_turns() || point_.one_at_a_time ? 1 : config_.group(),
+            .most = max_iterations};
   }
 
   Tally run(const Batch& batch, Histogram& samples) override {
     // A single check could miss: the one datagram may be lost, or the one comparison false.
-    const bool chancy = plan_.benchmark == Benchmark::atomic || plan_.endpoint == EndpointType::dgram;
+    const bool chancy =
+        config_.benchmark == Benchmark::atomic || config_.endpoint == transport::EndpointType::dgram;
     const std::uint64_t total =
         std::max<std::uint64_t>(batch.iterations, chancy && batch.phase == Phase::checking ? 32 : 1);
     Tally tally;
@@ -43,20 +45,20 @@ class RemoteTrial : public Trial {
   }
 
   void describe(const Tally& tally, Result& row) const override {
-    name_row(link_, point_, row);
-    add_note(row.note, loop_.caveat(point_, verify_));
-    if (plan_.is_rma(RmaOp::read) && plan_.pattern == Pattern::latency)
-      add_note(row.note, "a whole round trip");
-    if (crowded_) add_note(row.note, "both sides share one core: the timings are not meaningful");
-    if (plan_.endpoint == EndpointType::dgram) row.lost = tally.lost;
-    if (tally.lost != 0) add_note(row.note, fmt::format("{} datagrams lost", tally.lost));
-    if (plan_.pattern == Pattern::poll && verify_) row.early_markers = tally.early_markers;
+    name_row(channel_, point_, row);
+    results::add_note(row.note, loop_.caveat(point_, verify_));
+    if (config_.is_rma(RmaOp::read) && config_.pattern == Pattern::latency)
+      results::add_note(row.note, "a whole round trip");
+    if (crowded_) results::add_note(row.note, "both sides share one core: the timings are not meaningful");
+    if (config_.endpoint == transport::EndpointType::dgram) row.lost = tally.lost;
+    if (tally.lost != 0) results::add_note(row.note, fmt::format("{} datagrams lost", tally.lost));
+    if (config_.pattern == Pattern::poll && verify_) row.early_markers = tally.early_markers;
   }
 
  private:
   /// A passive server sees no sign of life during a batch, so it must get its next command well in time.
   std::uint64_t longest_piece() const {
-    if (!plan_.one_sided()) return max_iterations;
+    if (!config_.one_sided()) return max_iterations;
     const double growth = in_seconds(control_.timeout() / 8) / in_seconds(std::max(last_.wall, Duration(1)));
     const double count = std::clamp(static_cast<double>(last_.iterations) * growth, 1.0, 1e12);
     return round_up(static_cast<std::uint64_t>(count), limits().unit);
@@ -75,42 +77,42 @@ class RemoteTrial : public Trial {
   }
 
   Control& control_;
-  const Link& link_;
+  const Channel& channel_;
   Loop& loop_;
-  const RunPlan& plan_;
+  const RunConfig& config_;
   RunPoint point_;
   bool verify_;
   bool crowded_;
   Tally last_;
 };
 
-void introduce(const CommandLine& command_line, const TwoHostOptions& options, const Rendezvous& meeting,
+void introduce(const CommandLine& command_line, const TwoHostOptions& options, const Session& session,
                Reporter& reporter) {
-  const Host& server = meeting.peer();
-  const Provider& provider = meeting.link().endpoint().provider();
-  Launch launch = describe_launch(command_line);
-  for (const std::string& reason : meeting.passed_over()) reporter.remark(reason);
+  const Host& server = session.peer();
+  const transport::Provider& provider = session.channel().endpoint().provider();
+  results::Launch launch = describe_launch(command_line);
+  for (const std::string& reason : session.passed_over()) reporter.remark(reason);
   reporter.remark(fmt::format("provider {}{}, {} endpoint on {}: client {} ({}), server {} ({})",
                               provider.name(),
                               options.fabric.provider.empty() ? " (the fastest that reaches the server)" : "",
-                              name_of(options.plan.endpoint), provider.domain(), launch.hosts,
-                              meeting.own_ip(), server.name, meeting.peer_ip()));
-  if (const Device* device = meeting.link().device()) {
+                              name_of(options.config.endpoint), provider.domain(), launch.hosts,
+                              session.own_ip(), server.name, session.peer_ip()));
+  if (const compute::Device* device = session.channel().device()) {
     reporter.remark(
         fmt::format("buffers: the client's on {}, the server's on {}", label_of(*device), server.device));
     launch.cpu += fmt::format("; {}; {}", label_of(*device), server.device);
   }
-  if (options.plan.benchmark != Benchmark::atomic) {
+  if (options.config.benchmark != Benchmark::atomic) {
     Result row;
-    name_row(meeting.link(), {}, row);
+    name_row(session.channel(), {}, row);
     reporter.remark(fmt::format("{}: {}", row.variant, row.settings));
   }
-  reporter.remark(conventions_of(options.plan));
+  reporter.remark(conventions_of(options.config));
 
   launch.hosts += " " + server.name;
-  launch.addresses = meeting.own_ip() + " " + meeting.peer_ip();
+  launch.addresses = session.own_ip() + " " + session.peer_ip();
   launch.binding += " " + server.binding;
-  launch.libfabric_version = libfabric_version();
+  launch.libfabric_version = transport::libfabric_version();
   if (server.libfabric_version != launch.libfabric_version)
     launch.libfabric_version += " " + server.libfabric_version;
   reporter.begin(std::move(launch), table_for(options));
@@ -119,32 +121,32 @@ void introduce(const CommandLine& command_line, const TwoHostOptions& options, c
 /// A run of every atomic has hundreds of rows, which share the time of a sweep.
 Effort effort_for(const TwoHostOptions& options, const std::vector<PlannedRow>& rows) {
   Effort effort = options.sweep.effort;
-  if (options.plan.benchmark == Benchmark::atomic && !options.fixed_duration) {
+  if (options.config.benchmark == Benchmark::atomic && !options.fixed_duration) {
     effort.duration = std::min(effort.duration, Duration(std::chrono::seconds(6)) / std::ssize(rows));
   }
   return effort;
 }
 
-void sweep(Control& control, const Rendezvous& meeting, const TwoHostOptions& options,
+void sweep(Control& control, const Session& session, const TwoHostOptions& options,
            const std::vector<PlannedRow>& rows, Reporter& reporter) {
   const Effort effort = effort_for(options, rows);
   const std::string binding = cpu_binding();
-  const bool crowded = options.local && binding == meeting.peer().binding;
+  const bool crowded = options.local && binding == session.peer().binding;
   for (const PlannedRow& planned : rows) {
     if (!planned.skipped.empty()) {
       Result row;
-      name_row(meeting.link(), planned.point, row);
+      name_row(session.channel(), planned.point, row);
       row.note = "skipped: " + planned.skipped;
       reporter.show_perf(row);
       continue;
     }
-    RemoteTrial trial(control, meeting, planned.point, effort.verify, crowded);
+    RemoteTrial trial(control, session, planned.point, effort.verify, crowded);
     measure(std::array<Trial*, 1>{&trial}, effort,
             [&](std::span<Result> results) { reporter.show_perf(results[0]); });
   }
-  if (options.plan.benchmark != Benchmark::atomic && rows.size() < options.sweep.sizes.size()) {
+  if (options.config.benchmark != Benchmark::atomic && rows.size() < options.sweep.sizes.size()) {
     reporter.remark(
-        fmt::format("the sweep stops at the endpoint's limit of {} bytes", meeting.longest_message()));
+        fmt::format("the sweep stops at the endpoint's limit of {} bytes", session.longest_message()));
   }
 }
 
@@ -156,28 +158,29 @@ std::string phase_of(const Run& run) {
                      format_bytes(run.point.bytes));
 }
 
-ExitStatus run_client(Socket socket, const CommandLine& command_line, const TwoHostOptions& options,
-                      Watchdog& watchdog, Reporter& reporter) {
+ExitStatus run_client(bootstrap::Socket socket, const CommandLine& command_line,
+                      const TwoHostOptions& options, Watchdog& watchdog, Reporter& reporter) {
   Control control(std::move(socket), watchdog, {Side::client, options.fabric.timeout});
-  Rendezvous meeting(control, options);
+  Session session(control, options);
   control.guard([&] {
-    RunPlan plan = options.plan;
-    if (plan.benchmark == Benchmark::atomic) {
-      plan.largest = std::max<std::uint64_t>(plan.largest, size_of(AtomicType::long_double_complex));
+    RunConfig config = options.config;
+    if (config.benchmark == Benchmark::atomic) {
+      config.largest =
+          std::max<std::uint64_t>(config.largest, size_of(transport::AtomicType::long_double_complex));
     }
     control.send(Hello{.token = options.token});
     control.receive<Agreed>();
-    control.send(Proposal{plan, options.fabric.timeout, options.terms});
+    control.send(Proposal{config, options.fabric.timeout, options.terms});
     control.receive<Agreed>();
-    meeting.meet(plan, options.max_memory);
+    session.meet(config, options.max_memory);
 
-    const std::vector<PlannedRow> rows = plan_rows(options, meeting);
-    introduce(command_line, options, meeting, reporter);
-    sweep(control, meeting, options, rows, reporter);
-    meeting.part({reporter.status() != ExitStatus::success});
+    const std::vector<PlannedRow> rows = plan_rows(options, session);
+    introduce(command_line, options, session, reporter);
+    sweep(control, session, options, rows, reporter);
+    session.part({reporter.status() != ExitStatus::success});
   });
   if (reporter.status() != ExitStatus::success) tell_user("wrong data arrived: see the column 'wrong'");
   return reporter.status();
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

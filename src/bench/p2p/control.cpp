@@ -2,11 +2,11 @@
 
 #include <new>
 
-namespace fabmark {
+namespace fabmark::bench {
 
 using namespace std::chrono_literals;
 
-Control::Control(Socket socket, Watchdog& watchdog, const Options& options)
+Control::Control(bootstrap::Socket socket, Watchdog& watchdog, const Options& options)
     : socket_(std::move(socket)),
       watchdog_(watchdog),
       side_(options.side),
@@ -117,4 +117,4 @@ void Control::end(ExitStatus status, const std::string& message) {
   watchdog_.end(static_cast<int>(status), quiet_ ? "" : message);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

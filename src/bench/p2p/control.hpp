@@ -9,7 +9,7 @@
 #include "bootstrap/socket.hpp"
 #include "util/watchdog.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// The control connection, and the end of a run that fails: it tells the peer why, or finds out from the
 /// peer. It also keeps the watchdog on the peer, for when libfabric never returns from a call.
@@ -21,7 +21,7 @@ class Control {
     bool quiet = false;  ///< failures are left for the peer to print
   };
 
-  Control(Socket socket, Watchdog& watchdog, const Options& options);
+  Control(bootstrap::Socket socket, Watchdog& watchdog, const Options& options);
 
   void send(const ControlMessage& message);
 
@@ -62,7 +62,7 @@ class Control {
   void set_timeout(Duration timeout) { timeout_ = timeout; }
 
   Side side() const { return side_; }
-  const Socket& socket() const { return socket_; }
+  const bootstrap::Socket& socket() const { return socket_; }
   Watchdog& watchdog() const { return watchdog_; }
   Pulse& pulse() { return pulse_; }
 
@@ -73,7 +73,7 @@ class Control {
   std::string account_of_silence() const;
   [[noreturn]] void end(ExitStatus status, const std::string& message);
 
-  Socket socket_;
+  bootstrap::Socket socket_;
   Watchdog& watchdog_;
   Side side_;
   bool quiet_;
@@ -91,4 +91,4 @@ class Control {
   Watchdog::Hook watching_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

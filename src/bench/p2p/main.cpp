@@ -10,7 +10,7 @@
 #include "bench/p2p/server.hpp"
 #include "cli/main.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// The last two cores that this process may use, since the first ones take most interrupts.
@@ -44,10 +44,12 @@ class CorePair {
 };
 
 /// Both ends of a loopback connection. Nothing is left listening.
-std::pair<std::optional<Socket>, std::optional<Socket>> loopback_pair(const TwoHostOptions& options) {
-  Listener listener(options.source.empty() ? "127.0.0.1" : options.source, 0);
-  Socket client = Socket::connect(listener.address().ip, listener.address().port, options.fabric.timeout);
-  while (std::optional<Socket> server = listener.accept(options.fabric.timeout)) {
+std::pair<std::optional<bootstrap::Socket>, std::optional<bootstrap::Socket>> loopback_pair(
+    const TwoHostOptions& options) {
+  bootstrap::Listener listener(options.source.empty() ? "127.0.0.1" : options.source, 0);
+  bootstrap::Socket client =
+      bootstrap::Socket::connect(listener.address().ip, listener.address().port, options.fabric.timeout);
+  while (std::optional<bootstrap::Socket> server = listener.accept(options.fabric.timeout)) {
     if (server->peer_address() == client.own_address()) return {std::move(client), std::move(server)};
   }
   throw FabricError("cannot connect over loopback");
@@ -55,7 +57,7 @@ std::pair<std::optional<Socket>, std::optional<Socket>> loopback_pair(const TwoH
 
 ExitStatus run_both_sides(const CommandLine& command_line, TwoHostOptions& options) {
   const CorePair cores;
-  if (cores.is_one() && !command_line.given("-c")) options.plan.wait = Wait::yield;
+  if (cores.is_one() && !command_line.given("-c")) options.config.wait = Wait::yield;
   auto ends = loopback_pair(options);
   Child server([&] {
     ends.first.reset();
@@ -75,13 +77,14 @@ ExitStatus run_against_host(const CommandLine& command_line, const TwoHostOption
   Watchdog watchdog;
   Reporter reporter(options.output, watchdog);
   // A request that this side cannot meet should not have to wait for a server.
-  require_providers(requirement_of(options.plan, options.fabric));
-  if (options.plan.memory != Memory::host) open_device(options.device, 0);
+  require_providers(requirement_of(options.config, options.fabric));
+  if (options.config.memory != compute::Memory::host) open_device(options.device, 0);
 
   watchdog.set_phase("connecting");
-  std::optional<Socket> socket;
+  std::optional<bootstrap::Socket> socket;
   try {
-    socket = Socket::connect(options.host, options.server_port, options.fabric.timeout, options.source);
+    socket =
+        bootstrap::Socket::connect(options.host, options.server_port, options.fabric.timeout, options.source);
   } catch (const FabricError& error) {
     fail<FabricError>("{}. Start {} there, and check -P and the firewall", error.what(),
                       command_line.program());
@@ -101,7 +104,7 @@ int run_two_hosts(int argc, char** argv,
     if (word.starts_with("-b=") || word.starts_with("-E=")) word.replace(0, 2, "--port");
     arguments.push_back(word.data());
   }
-  return run_program(argc, arguments.data(), [&](CommandLine& command_line) {
+  return cli::run_program(argc, arguments.data(), [&](CommandLine& command_line) {
     TwoHostOptions options;
     command_line.section("Pattern");
     configure(command_line, options);
@@ -118,4 +121,4 @@ int run_two_hosts(int argc, char** argv,
   });
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

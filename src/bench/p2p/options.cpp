@@ -8,7 +8,7 @@
 #include "cli/main.hpp"
 #include "util/sizes.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 std::string sizes_term(const std::vector<std::uint64_t>& sizes) {
@@ -22,11 +22,11 @@ std::string sizes_term(const std::vector<std::uint64_t>& sizes) {
                             : fmt::format("{},... ({} sizes, digest {:x})", text, sizes.size(), digest);
 }
 
-std::vector<Term> terms_of(const TwoHostOptions& options) {
-  const RunPlan& plan = options.plan;
+std::vector<OptionValue> terms_of(const TwoHostOptions& options) {
+  const RunConfig& config = options.config;
   const Effort& effort = options.sweep.effort;
   const AtomicChoice& atomics = options.atomics;
-  const bool atomic = plan.benchmark == Benchmark::atomic;
+  const bool atomic = config.benchmark == Benchmark::atomic;
   const auto flag = [](bool on) { return on ? "on" : "off"; };
   const auto count = [](std::optional<std::uint64_t> n) { return n ? std::to_string(*n) : "unset"; };
   const auto word = [](auto value) { return std::string(name_of(value)); };
@@ -37,18 +37,18 @@ std::vector<Term> terms_of(const TwoHostOptions& options) {
       {"-w", count(effort.warm_up)},
       {"--duration", effort.iterations ? "unset" : fmt::format("{}", in_seconds(effort.duration))},
       {"-v", flag(effort.verify)},
-      {"-e", word(plan.endpoint)},
-      {"-W", count(plan.window)},
-      {"-j", count(plan.inject)},
-      {"-U", flag(plan.delivery_complete)},
-      {"-t", word(plan.completion)},
-      {"-c", word(plan.wait)},
-      {"--memory", word(plan.memory)},
-      {"--burst", count(plan.burst)},
-      {"--tagged", flag(plan.tagged)},
-      {"--bidirectional", flag(plan.bidirectional)},
-      {"--pattern", atomic ? choice(atomics.pattern) : word(plan.pattern)},
-      {"-o", atomic ? choice(atomics.op) : word(plan.rma_op)},
+      {"-e", word(config.endpoint)},
+      {"-W", count(config.window)},
+      {"-j", count(config.inject)},
+      {"-U", flag(config.delivery_complete)},
+      {"-t", word(config.completion)},
+      {"-c", word(config.wait)},
+      {"--memory", word(config.memory)},
+      {"--burst", count(config.burst)},
+      {"--tagged", flag(config.tagged)},
+      {"--bidirectional", flag(config.bidirectional)},
+      {"--pattern", atomic ? choice(atomics.pattern) : word(config.pattern)},
+      {"-o", atomic ? choice(atomics.op) : word(config.rma_op)},
       {"-z", choice(atomics.type)},
       {"--form", choice(atomics.form)},
   };
@@ -70,15 +70,16 @@ void add_connection_options(CommandLine& command_line, TwoHostOptions& options) 
                      "Refuse a run whose buffers need more (a server's default: half of what is free)");
 }
 
-void add_transfer_options(CommandLine& command_line, RunPlan& plan) {
-  command_line.choice<EndpointType>("-e,--endpoint", plan.endpoint, "Endpoint type (default rdm)");
-  command_line.whole("-W,--window", plan.window, 1, max_window, "Transfers in a window (default 64)");
-  command_line.bytes("-j,--inject", plan.inject, "Inject up to this size (default: the provider's limit)");
-  command_line.flag("-U,--delivery-complete", plan.delivery_complete,
+void add_transfer_options(CommandLine& command_line, RunConfig& config) {
+  command_line.choice<transport::EndpointType>("-e,--endpoint", config.endpoint,
+                                               "Endpoint type (default rdm)");
+  command_line.whole("-W,--window", config.window, 1, max_window, "Transfers in a window (default 64)");
+  command_line.bytes("-j,--inject", config.inject, "Inject up to this size (default: the provider's limit)");
+  command_line.flag("-U,--delivery-complete", config.delivery_complete,
                     "Complete each transfer only once it is delivered; never inject");
-  command_line.choice<Completion>("-t,--completion", plan.completion,
+  command_line.choice<Completion>("-t,--completion", config.completion,
                                   "What counts completions (default queue)");
-  command_line.choice<Wait>("-c,--wait", plan.wait, "Spin, sleep or yield the core (default spin)");
+  command_line.choice<Wait>("-c,--wait", config.wait, "Spin, sleep or yield the core (default spin)");
 }
 
 void check_roles(const CommandLine& command_line, const TwoHostOptions& options) {
@@ -111,8 +112,8 @@ void add_options(CommandLine& command_line, TwoHostOptions& options) {
   add_connection_options(command_line, options);
   add_options(command_line, options.sweep, options.default_sizes);
   add_options(command_line, options.fabric);
-  add_transfer_options(command_line, options.plan);
-  if (options.plan.sends_messages()) add_options(command_line, options.device);
+  add_transfer_options(command_line, options.config);
+  if (options.config.sends_messages()) add_options(command_line, options.device);
   add_options(command_line, options.output);
 }
 
@@ -130,8 +131,8 @@ void add_pattern_option(CommandLine& command_line, const std::vector<Pattern>& c
 void finish_options(const CommandLine& command_line, TwoHostOptions& options) {
   check_roles(command_line, options);
   const std::vector<std::uint64_t>& sizes = options.sweep.sizes;
-  options.plan.largest = *std::max_element(sizes.begin(), sizes.end());
-  options.plan.memory = options.device.memory;
+  options.config.largest = *std::max_element(sizes.begin(), sizes.end());
+  options.config.memory = options.device.memory;
   options.open_sweep = !command_line.given("-S") || sizes == parse_sizes("all");
   options.fixed_duration = command_line.given("--duration");
   options.fixed_timeout = command_line.given("--timeout");
@@ -139,16 +140,16 @@ void finish_options(const CommandLine& command_line, TwoHostOptions& options) {
   if (options.token.size() > 1024) fail<UsageError>("FABMARK_TOKEN is longer than 1024 bytes");
 
   options.terms = terms_of(options);
-  for (const Term& term : options.terms) {
+  for (const OptionValue& term : options.terms) {
     if (command_line.given(term.option)) options.given_terms.push_back(term);
   }
   // A server's options are only a part of a plan, which the client completes.
   if (options.host.empty() && !options.local) return;
-  validate(options.plan);
+  validate(options.config);
   validate(options.device);
-  if (options.plan.pattern == Pattern::poll && std::find(sizes.begin(), sizes.end(), 0) != sizes.end()) {
+  if (options.config.pattern == Pattern::poll && std::find(sizes.begin(), sizes.end(), 0) != sizes.end()) {
     fail<UsageError>("-S: --pattern poll needs at least 1 byte, for its marker");
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -10,24 +10,24 @@
 #include "bench/p2p/protocol.hpp"
 #include "compute/device/device.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Which atomics to run. An empty field means all.
 struct AtomicChoice {
-  std::optional<AtomicForm> form;
-  std::optional<AtomicOp> op;
-  std::optional<AtomicType> type;
+  std::optional<transport::AtomicForm> form;
+  std::optional<transport::AtomicOp> op;
+  std::optional<transport::AtomicType> type;
   std::optional<Pattern> pattern;
 };
 
 struct TwoHostOptions {
   static constexpr std::uint16_t default_port = 9228;
 
-  RunPlan plan;
+  RunConfig config;
   AtomicChoice atomics;
   SweepOptions sweep;
   FabricOptions fabric;
-  DeviceOptions device;
+  compute::DeviceOptions device;
   OutputOptions output;
   const char* default_sizes = "8:1M";
 
@@ -46,8 +46,8 @@ struct TwoHostOptions {
   bool fixed_timeout = false;
 
   /// The options that both sides must agree on, and those of them that were on the command line.
-  std::vector<Term> terms;
-  std::vector<Term> given_terms;
+  std::vector<OptionValue> terms;
+  std::vector<OptionValue> given_terms;
 };
 
 /// The options that all four programs share.
@@ -60,4 +60,4 @@ void add_pattern_option(CommandLine& command_line, const std::vector<Pattern>& c
 /// Completes and checks the options once the command line is parsed.
 void finish_options(const CommandLine& command_line, TwoHostOptions& options);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -6,7 +6,7 @@
 
 #include "bench/harness/options.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 constexpr std::string_view wire_mark = "fabmark";
@@ -76,7 +76,7 @@ struct Fields {
 
   template <class Enum>
   requires std::is_enum_v<Enum>
-  void field(Enum& value) { bounded(value, 0, names_of<Enum>.size() - 1); }
+  void field(Enum& value) { bounded(value, 0, names_of(Enum{}).size() - 1); }
 
   void field(std::string& text) {
     wire.raw(text);
@@ -106,9 +106,9 @@ struct Fields {
   }
   void field(Failure& m) { all(m.bad_usage, m.reason); }
   void field(Agreed& /*m*/) {}
-  void field(Term& m) { all(m.option, m.value); }
+  void field(OptionValue& m) { all(m.option, m.value); }
   void field(Proposal& m) {
-    RunPlan& p = m.plan;
+    RunConfig& p = m.config;
     all(p.benchmark, p.pattern, p.rma_op, p.endpoint, p.completion, p.wait, p.memory, p.tagged,
         p.bidirectional, p.delivery_complete, p.inject);
     bounded(p.window, 1, max_window);
@@ -128,7 +128,7 @@ struct Fields {
   }
   void field(Ready& m) { all(m.error, m.address, m.key); }
   void field(Run& m) {
-    AtomicKind& kind = m.point.atomic;
+    transport::AtomicKind& kind = m.point.atomic;
     all(kind.form, kind.op, kind.type, m.point.one_at_a_time, m.batch.phase, m.batch.verify);
     bounded(m.point.bytes, 0, TiB);
     bounded(m.batch.iterations, 1, max_iterations);
@@ -167,4 +167,4 @@ std::optional<ControlMessage> decode(std::string_view bytes) {
   return message;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -25,7 +25,7 @@
 //   Bye                  <->     Bye
 //
 // Either side may send a Failure at any point, and then hangs up.
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Raise it with any change to a message or to a pattern's transfers. Hello and Failure keep their form and
 /// their place in ControlMessage for good, so that any two versions can tell each other apart.
@@ -45,15 +45,15 @@ struct Failure {
 struct Agreed {};
 
 /// An option's value as text, for comparing the two command lines.
-struct Term {
+struct OptionValue {
   std::string option;
   std::string value;
 };
 
 struct Proposal {
-  RunPlan plan;
+  RunConfig config;
   Duration timeout{};
-  std::vector<Term> terms;
+  std::vector<OptionValue> terms;
 };
 
 struct Host {
@@ -110,4 +110,4 @@ std::string encode(const ControlMessage& message);
 /// be printed comes back without control characters.
 std::optional<ControlMessage> decode(std::string_view bytes);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -5,18 +5,19 @@
 #include "bench/p2p/control.hpp"
 #include "bench/p2p/options.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// What the plan and this side's -p, -f and -d ask of a provider.
-Requirement requirement_of(const RunPlan& plan, const FabricOptions& fabric);
+transport::Requirement requirement_of(const RunConfig& config, const FabricOptions& fabric);
 
 /// Both sides together: this side's end of each provider that both have, fastest first.
 /// `share_memory` says that they could talk through shm. None is a UsageError.
-std::vector<Provider> common_providers(Control& control, const TwoHostOptions& options, const RunPlan& plan,
-                                       bool share_memory);
+std::vector<transport::Provider> common_providers(Control& control, const TwoHostOptions& options,
+                                                  const RunConfig& config, bool share_memory);
 
 /// Both sides together: `provider` with FI_HMEM if it reaches both their devices and neither wants staging.
 /// Otherwise `provider` as it is, since FI_HMEM can slow it down for host memory.
-Provider agree_on_path(Control& control, const Provider& provider, Device& device, bool staged);
+transport::Provider agree_on_path(Control& control, const transport::Provider& provider,
+                                  compute::Device& device, bool staged);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

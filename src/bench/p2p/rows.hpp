@@ -7,7 +7,7 @@
 #include "results/schema/table.hpp"
 
 // Which rows a run has, and what they say of themselves.
-namespace fabmark {
+namespace fabmark::bench {
 
 struct PlannedRow {
   RunPoint point;
@@ -15,14 +15,14 @@ struct PlannedRow {
 };
 
 /// Throws a UsageError if something that was asked for by name cannot be measured.
-std::vector<PlannedRow> plan_rows(const TwoHostOptions& options, const Rendezvous& meeting);
+std::vector<PlannedRow> plan_rows(const TwoHostOptions& options, const Session& session);
 
 /// Fills in what was measured, but no figure.
-void name_row(const Link& link, const RunPoint& point, Result& row);
+void name_row(const Channel& channel, const RunPoint& point, Result& row);
 
 Table table_for(const TwoHostOptions& options);
 
 /// What the table's figures mean.
-std::string conventions_of(const RunPlan& plan);
+std::string conventions_of(const RunConfig& config);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

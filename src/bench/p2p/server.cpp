@@ -11,7 +11,7 @@
 #include "bench/p2p/session.hpp"
 #include "cli/main.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 using namespace std::chrono_literals;
@@ -32,20 +32,20 @@ class Doorman {
     tell_user(fmt::format("listening on {}", listener_.address().text()));
   }
 
-  Socket next_client() {
+  bootstrap::Socket next_client() {
     while (true) {
       std::vector<pollfd> events{{listener_.fd(), POLLIN, 0}};
       for (const Caller& caller : callers_) events.push_back({caller.socket.fd(), POLLIN, 0});
       ::poll(events.data(), events.size(), callers_.empty() ? -1 : 100);
 
-      if (std::optional<Socket> socket = listener_.accept()) {
+      if (std::optional<bootstrap::Socket> socket = listener_.accept()) {
         if (callers_.size() == most_callers) callers_.pop_front();
         callers_.push_back({std::move(*socket), Clock::now() + options_.fabric.timeout});
       }
       for (auto caller = callers_.begin(); caller != callers_.end();) {
         const Verdict verdict = hear(*caller);
         if (verdict == Verdict::admit) {
-          Socket socket = std::move(caller->socket);
+          bootstrap::Socket socket = std::move(caller->socket);
           callers_.erase(caller);
           return socket;
         }
@@ -60,11 +60,11 @@ class Doorman {
   enum class Verdict { wait, admit, drop };
 
   struct Caller {
-    Socket socket;
+    bootstrap::Socket socket;
     Clock::time_point limit;
   };
 
-  static Listener listen(const TwoHostOptions& options) try {
+  static bootstrap::Listener listen(const TwoHostOptions& options) try {
     return {options.source, options.listen_port};
   } catch (const UsageError& error) {
     fail<UsageError>("{}. Choose another port with -B, or another address with -s", error.what());
@@ -100,19 +100,19 @@ class Doorman {
   }
 
   const TwoHostOptions& options_;
-  Listener listener_;
+  bootstrap::Listener listener_;
   std::list<Caller> callers_;
 };
 
 void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
-  if (proposal.plan.benchmark != options.plan.benchmark) {
-    fail<UsageError>("the client is fabmark-{} and the server fabmark-{}", name_of(proposal.plan.benchmark),
-                     name_of(options.plan.benchmark));
+  if (proposal.config.benchmark != options.config.benchmark) {
+    fail<UsageError>("the client is fabmark-{} and the server fabmark-{}", name_of(proposal.config.benchmark),
+                     name_of(options.config.benchmark));
   }
-  validate(proposal.plan);
-  for (const Term& own : options.given_terms) {
+  validate(proposal.config);
+  for (const OptionValue& own : options.given_terms) {
     const auto theirs = std::find_if(proposal.terms.begin(), proposal.terms.end(),
-                                     [&](const Term& term) { return term.option == own.option; });
+                                     [&](const OptionValue& term) { return term.option == own.option; });
     if (theirs != proposal.terms.end() && theirs->value == own.value) continue;
     fail<UsageError>(
         "{} is {} on the server but {} on the client. A server needs no options: the client sends its plan",
@@ -120,23 +120,23 @@ void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
   }
 }
 
-void check_run(const Run& run, const RunPlan& plan) {
+void check_run(const Run& run, const RunConfig& config) {
   const RunPoint& point = run.point;
-  const bool atomic = plan.benchmark == Benchmark::atomic;
-  const bool fits = point.bytes <= plan.largest && (point.bytes > 0 || plan.pattern != Pattern::poll);
+  const bool atomic = config.benchmark == Benchmark::atomic;
+  const bool fits = point.bytes <= config.largest && (point.bytes > 0 || config.pattern != Pattern::poll);
   const bool whole = atomic ? point.bytes % size_of(point.atomic.type) == 0 : !point.one_at_a_time;
   if (!fits || !whole)
     fail<UsageError>("the client asked for size {}, which is outside its plan", point.bytes);
 }
 
-Bye obey(Control& control, const Rendezvous& meeting) {
-  Loop& loop = meeting.loop();
+Bye obey(Control& control, const Session& session) {
+  Loop& loop = session.loop();
   Histogram unused;
   while (true) {
     const ControlMessage message = control.receive_any([&] { loop.idle(); });
     if (const auto* bye = std::get_if<Bye>(&message)) return *bye;
     const auto run = Control::expect<Run>(message);
-    check_run(run, meeting.link().plan());
+    check_run(run, session.channel().config());
     control.watchdog().set_phase(phase_of(run));
     const Tally tally = loop.run(run.point, run.batch, unused);
     control.send(Findings{tally.wrong, tally.early_markers});
@@ -144,9 +144,9 @@ Bye obey(Control& control, const Rendezvous& meeting) {
 }
 
 /// Serves a client whose hello has been heard, unless it is the local one.
-ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdog) {
+ExitStatus serve(bootstrap::Socket socket, const TwoHostOptions& options, Watchdog& watchdog) {
   Control control(std::move(socket), watchdog, {Side::server, options.fabric.timeout, options.local});
-  Rendezvous meeting(control, options);
+  Session session(control, options);
   Bye bye;
   control.guard([&] {
     if (options.local) control.receive<Hello>();
@@ -155,24 +155,24 @@ ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdo
     check_proposal(proposal, options);
     if (!options.fixed_timeout) control.set_timeout(proposal.timeout);
     control.send(Agreed{});
-    meeting.meet(proposal.plan,
+    session.meet(proposal.config,
                  options.local ? options.max_memory : options.max_memory.value_or(available_memory() / 2));
     if (!options.local) {
       tell_user(fmt::format("serving the {} on {}, from {} to {}", control.peer(),
-                            meeting.link().endpoint().provider().name(), meeting.peer_ip(),
-                            meeting.own_ip()));
+                            session.channel().endpoint().provider().name(), session.peer_ip(),
+                            session.own_ip()));
     }
-    bye = obey(control, meeting);
-    meeting.part(bye);
+    bye = obey(control, session);
+    session.part(bye);
   });
   if (bye.wrong_data && !options.local) tell_user("wrong data arrived: see the client's results");
   return bye.wrong_data ? ExitStatus::check_failed : ExitStatus::success;
 }
 
 /// So that a mistyped -p is found now, and not by the first client.
-ExitStatus check_fabric_options(const FabricOptions& fabric, EndpointType given) {
-  Requirement need{.provider = fabric.provider, .fabric = fabric.fabric, .domain = fabric.domain};
-  for (const EndpointType type : all_of_enum<EndpointType>()) {
+ExitStatus check_fabric_options(const FabricOptions& fabric, transport::EndpointType given) {
+  transport::Requirement need{.provider = fabric.provider, .fabric = fabric.fabric, .domain = fabric.domain};
+  for (const transport::EndpointType type : all_of_enum<transport::EndpointType>()) {
     need.type = type;
     if (!find_providers(need).empty()) return ExitStatus::success;
   }
@@ -183,13 +183,13 @@ ExitStatus check_fabric_options(const FabricOptions& fabric, EndpointType given)
 /// Each client gets a new process, so that nothing of one run, not a byte, a leak or a crash, reaches the
 /// next. This one never starts libfabric, which some providers would not survive a fork of.
 ExitStatus keep_serving(const TwoHostOptions& options) {
-  if (Child([&] { return check_fabric_options(options.fabric, options.plan.endpoint); }).wait() != 0) {
+  if (Child([&] { return check_fabric_options(options.fabric, options.config.endpoint); }).wait() != 0) {
     return ExitStatus::bad_usage;
   }
   std::optional<Watchdog> watchdog(std::in_place, "listening");
   std::optional<Doorman> doorman(std::in_place, options);
   while (true) {
-    std::optional<Socket> socket = doorman->next_client();
+    std::optional<bootstrap::Socket> socket = doorman->next_client();
     const std::string client = socket->peer_address().text();
     watchdog.reset();  // A signal stays pending for the next one.
     Child child([&] {
@@ -208,16 +208,16 @@ ExitStatus keep_serving(const TwoHostOptions& options) {
 ExitStatus run_server(const TwoHostOptions& options) {
   if (options.keep_listening) return keep_serving(options);
   Watchdog watchdog;
-  check_fabric_options(options.fabric, options.plan.endpoint);
+  check_fabric_options(options.fabric, options.config.endpoint);
   watchdog.set_phase("listening");
-  Socket socket = Doorman(options).next_client();
+  bootstrap::Socket socket = Doorman(options).next_client();
   watchdog.set_phase("set-up");
   return serve(std::move(socket), options, watchdog);
 }
 
-ExitStatus serve_locally(Socket socket, const TwoHostOptions& options) {
+ExitStatus serve_locally(bootstrap::Socket socket, const TwoHostOptions& options) {
   Watchdog watchdog;
   return serve(std::move(socket), options, watchdog);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -10,24 +10,24 @@
 #include "bench/p2p/loops/loop.hpp"
 #include "bench/p2p/options.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// The way from a control connection to a running loop, which is the same for both sides: they settle on the
 /// fastest provider that both have and that carries a message between them.
-class Rendezvous {
+class Session {
  public:
-  Rendezvous(Control& control, const TwoHostOptions& options) : control_(control), options_(options) {}
-  Rendezvous(const Rendezvous&) = delete;
-  Rendezvous& operator=(const Rendezvous&) = delete;
+  Session(Control& control, const TwoHostOptions& options) : control_(control), options_(options) {}
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
 
   /// `max_memory` bounds this side's buffers.
-  void meet(const RunPlan& plan, std::optional<std::uint64_t> max_memory);
+  void meet(const RunConfig& config, std::optional<std::uint64_t> max_memory);
 
   /// Agrees on the end of the run, and closes the endpoint.
   void part(const Bye& own);
 
   /// Its plan's `largest` is cut to the endpoints' limit.
-  Link& link() const { return *link_; }
+  Channel& channel() const { return *channel_; }
   Loop& loop() const { return *loop_; }
 
   const Host& peer() const { return peer_; }
@@ -39,7 +39,8 @@ class Rendezvous {
   const std::vector<std::string>& passed_over() const { return passed_over_; }
 
  private:
-  std::string attempt(const Provider& provider, const RunPlan& plan, std::optional<std::uint64_t> max_memory);
+  std::string attempt(const transport::Provider& provider, const RunConfig& config,
+                      std::optional<std::uint64_t> max_memory);
   void connect(const Opened& theirs, std::optional<std::uint64_t> max_memory);
   void close();
 
@@ -52,10 +53,10 @@ class Rendezvous {
   std::string peer_ip_;
   std::uint64_t longest_message_ = 0;
   std::vector<std::string> passed_over_;
-  std::unique_ptr<Device> device_;
-  std::unique_ptr<Link> link_;
+  std::unique_ptr<compute::Device> device_;
+  std::unique_ptr<Channel> channel_;
   std::unique_ptr<Loop> loop_;
   Watchdog::Hook tidy_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -3,7 +3,7 @@
 #include "coll/algorithms/steps.hpp"
 #include "coll/algorithms/task.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 // These four serve all-gather-add in both orders as well.
 Steps allgather_ring(Task& task);
@@ -32,4 +32,4 @@ Steps alltoall_mesh(Task& task);
 Steps barrier_bruck(Task& task);
 Steps barrier_node_aware(Task& task);
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

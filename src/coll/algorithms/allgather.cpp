@@ -4,7 +4,7 @@
 #include "coll/algorithms/algorithms.hpp"
 #include "coll/algorithms/stages.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 namespace {
 
 /// The three gathering collectives differ only in what happens to a block before it leaves and after it
@@ -63,8 +63,8 @@ Steps move_blocks(Step (*move)(int, Region, std::size_t), int peer, Region base,
 }
 
 /// The rank through which `block` enters `node`. Taking turns spreads the network's work over a node's ranks.
-int gateway(const Shape& shape, int node, int block) {
-  const std::vector<int>& members = shape.node(node);
+int gateway(const topo::Topology& topology, int node, int block) {
+  const std::vector<int>& members = topology.node(node);
   return members[static_cast<std::size_t>(block) % members.size()];
 }
 
@@ -119,15 +119,15 @@ Steps allgather_mesh(Task& task) {
 /// Each block crosses the network once for each other node, whose gateway hands it round.
 Steps allgather_node_aware(Task& task) {
   Gather gather(task);
-  const Shape& shape = task.shape;
+  const topo::Topology& topology = task.topology;
   const Group all = task.everyone();
   const Group node = task.my_node();
-  const int home = shape.node_of(task.rank);
+  const int home = topology.node_of(task.rank);
 
   co_yield gather.start();
   co_yield send_to_all(node, gather.own(), task.length);
-  for (int k = 1; k < shape.nodes(); ++k) {
-    co_yield send(gateway(shape, (home + k) % shape.nodes(), task.rank), gather.own(), task.length);
+  for (int k = 1; k < topology.nodes(); ++k) {
+    co_yield send(gateway(topology, (home + k) % topology.nodes(), task.rank), gather.own(), task.length);
   }
   co_yield gather.finish(task.rank, gather.own());
   for (int k = 1; k < node.size(); ++k) co_yield gather.take(node[node.ahead(-k)], node[node.ahead(-k)]);
@@ -136,8 +136,8 @@ Steps allgather_node_aware(Task& task) {
   for (const bool as_gateway : std::array{true, false}) {
     for (int k = 1; k <= all.size(); ++k) {
       const int block = (node[0] + all.size() - k) % all.size();
-      const int entry = gateway(shape, home, block);
-      if (shape.node_of(block) == home || (entry == task.rank) != as_gateway) continue;
+      const int entry = gateway(topology, home, block);
+      if (topology.node_of(block) == home || (entry == task.rank) != as_gateway) continue;
       if (!as_gateway || node.size() == 1) {
         co_yield gather.take(block, as_gateway ? block : entry);
         continue;
@@ -150,4 +150,4 @@ Steps allgather_node_aware(Task& task) {
   }
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

@@ -7,7 +7,7 @@
 
 // Every element's result is computed once and copied, or computed everywhere from the same operands in the
 // same order, so that all ranks get the same bits.
-namespace fabmark::schedule {
+namespace fabmark::coll {
 namespace {
 
 /// target = the reduction of `source` over a group. The two may be the same.
@@ -131,15 +131,15 @@ Steps between_nodes(Task& task, std::vector<int> ranks, Reduction r) {
 /// One rank from each socket of a node reduces a slice at the first socket's, which takes it to the other
 /// nodes.
 Steps between_sockets(Task& task, int owner, Reduction r) {
-  const Shape& shape = task.shape;
+  const topo::Topology& topology = task.topology;
   std::vector<int> in_node;
-  for (const int socket : shape.sockets_of_node(shape.node_of(task.rank))) {
-    in_node.push_back(shape.socket(socket)[owner]);
+  for (const int socket : topology.sockets_of_node(topology.node_of(task.rank))) {
+    in_node.push_back(topology.socket(socket)[owner]);
   }
-  const NextLevel across_the_network = [&task, &shape, owner](int, Reduction slice) {
-    std::vector<int> ranks(static_cast<std::size_t>(shape.nodes()));
-    for (int node = 0; node < shape.nodes(); ++node) {
-      ranks[node] = shape.socket(shape.sockets_of_node(node).front())[owner];
+  const NextLevel across_the_network = [&task, &topology, owner](int, Reduction slice) {
+    std::vector<int> ranks(static_cast<std::size_t>(topology.nodes()));
+    for (int node = 0; node < topology.nodes(); ++node) {
+      ranks[node] = topology.socket(topology.sockets_of_node(node).front())[owner];
     }
     return between_nodes(task, std::move(ranks), slice);
   };
@@ -164,20 +164,20 @@ Steps allreduce_knomial(Task& task) {
 }
 
 Steps allreduce_mesh(Task& task) {
-  return through_owners(task.everyone(), task.shape.ranks(), whole_tile(task), no_further_level);
+  return through_owners(task.everyone(), task.topology.ranks(), whole_tile(task), no_further_level);
 }
 
 Steps allreduce_node_aware(Task& task) {
-  return through_owners(task.my_node(), owners_for(task, task.shape.smallest_node()), whole_tile(task),
+  return through_owners(task.my_node(), owners_for(task, task.topology.smallest_node()), whole_tile(task),
                         [&task](int owner, Reduction slice) {
-                          return between_nodes(task, member_of_each_node(task.shape, owner), slice);
+                          return between_nodes(task, member_of_each_node(task.topology, owner), slice);
                         });
 }
 
 Steps allreduce_socket_aware(Task& task) {
-  const Group socket(task.shape.socket(task.shape.socket_of(task.rank)), task.rank);
-  return through_owners(socket, owners_for(task, task.shape.smallest_socket()), whole_tile(task),
+  const Group socket(task.topology.socket(task.topology.socket_of(task.rank)), task.rank);
+  return through_owners(socket, owners_for(task, task.topology.smallest_socket()), whole_tile(task),
                         [&task](int owner, Reduction slice) { return between_sockets(task, owner, slice); });
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

@@ -1,6 +1,6 @@
 #include "coll/algorithms/algorithms.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 Steps alltoall_mesh(Task& task) {
   const Group all = task.everyone();
@@ -20,4 +20,4 @@ Steps alltoall_mesh(Task& task) {
   }
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

@@ -1,7 +1,7 @@
 #include "coll/algorithms/algorithms.hpp"
 #include "coll/algorithms/stages.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 namespace {
 
 constexpr Region nothing{Area::scratch};
@@ -26,9 +26,9 @@ Steps barrier_node_aware(Task& task) {
     co_return;
   }
   for (int member = 1; member < node.size(); ++member) co_yield receive(node[member], nothing, 0);
-  const std::vector<int> leaders = member_of_each_node(task.shape, 0);
+  const std::vector<int> leaders = member_of_each_node(task.topology, 0);
   co_yield disseminate(Group(leaders, task.rank));
   co_yield send_to_all(node, nothing, 0);
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

@@ -1,7 +1,7 @@
 #include "coll/algorithms/algorithms.hpp"
 #include "coll/algorithms/stages.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 Steps broadcast_knomial(Task& task) {
   return tree_broadcast(task.everyone(), task.root, task.output, task.length);
@@ -23,10 +23,10 @@ Steps broadcast_mesh(Task& task) {
 }
 
 Steps broadcast_node_aware(Task& task) {
-  const int root_node = task.shape.node_of(task.root);
-  std::vector<int> leaders = member_of_each_node(task.shape, 0);
+  const int root_node = task.topology.node_of(task.root);
+  std::vector<int> leaders = member_of_each_node(task.topology, 0);
   leaders[root_node] = task.root;
-  const int leader = leaders[task.shape.node_of(task.rank)];
+  const int leader = leaders[task.topology.node_of(task.rank)];
   if (task.rank == leader) {
     co_yield tree_broadcast(Group(leaders, task.rank), root_node, task.output, task.length);
     co_yield send_to_all(task.my_node(), task.output, task.length);
@@ -35,4 +35,4 @@ Steps broadcast_node_aware(Task& task) {
   }
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

@@ -6,7 +6,7 @@
 #include "coll/algorithms/algorithms.hpp"
 #include "util/units.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 namespace {
 
 struct Entry {
@@ -77,11 +77,11 @@ void require_algorithm(Collective collective, Algorithm algorithm) {
   if (algorithm != Algorithm::automatic) entry_for(collective, algorithm);
 }
 
-Algorithm choose_algorithm(const Problem& problem, const Shape& shape, Backend backend) {
+Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topology, Backend backend) {
   const std::size_t bytes = problem.count * problem.element_size;
-  const bool all_in_memory = shape.nodes() == 1 && backend == Backend::hybrid;
-  const bool two_levels = shape.nodes() > 1 && shape.nodes() < shape.ranks();
-  const bool few = shape.ranks() <= 8;
+  const bool all_in_memory = topology.nodes() == 1 && backend == Backend::hybrid;
+  const bool two_levels = topology.nodes() > 1 && topology.nodes() < topology.ranks();
+  const bool few = topology.ranks() <= 8;
   const bool small = bytes <= (all_in_memory ? 2 * KiB : 32 * KiB);
 
   switch (family_of(problem.collective)) {
@@ -91,8 +91,8 @@ Algorithm choose_algorithm(const Problem& problem, const Shape& shape, Backend b
       return all_in_memory || few ? Algorithm::mesh : Algorithm::ring;
     case Collective::allreduce:
       if (two_levels)
-        return shape.smallest_socket() < shape.smallest_node() ? Algorithm::socket_aware
-                                                               : Algorithm::node_aware;
+        return topology.smallest_socket() < topology.smallest_node() ? Algorithm::socket_aware
+                                                                     : Algorithm::node_aware;
       if (small) return Algorithm::recursive_doubling;
       return all_in_memory || few ? Algorithm::mesh : Algorithm::rabenseifner;
     case Collective::reduce_scatter:
@@ -100,7 +100,7 @@ Algorithm choose_algorithm(const Problem& problem, const Shape& shape, Backend b
     case Collective::broadcast:
       if (two_levels) return Algorithm::node_aware;
       if (all_in_memory) return Algorithm::mesh;
-      return bytes >= MiB * static_cast<std::size_t>(shape.ranks()) ? Algorithm::ring : Algorithm::knomial;
+      return bytes >= MiB * static_cast<std::size_t>(topology.ranks()) ? Algorithm::ring : Algorithm::knomial;
     case Collective::barrier:
       return two_levels ? Algorithm::node_aware : Algorithm::bruck;
     default:
@@ -113,4 +113,4 @@ Steps steps_of(Task& task, Algorithm algorithm) {
   return task.packed ? between_pack_and_unpack(task, entry) : entry.steps(task);
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

@@ -5,7 +5,7 @@
 #include "coll/algorithms/steps.hpp"
 #include "coll/algorithms/task.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 std::vector<Algorithm> algorithms_of(Collective collective);
 
@@ -13,7 +13,7 @@ std::vector<Algorithm> algorithms_of(Collective collective);
 void require_algorithm(Collective collective, Algorithm algorithm);
 
 /// A function of what all ranks know, so that all choose alike.
-Algorithm choose_algorithm(const Problem& problem, const Shape& shape, Backend backend);
+Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topology, Backend backend);
 
 /// The task must outlive its steps.
 Steps steps_of(Task& task, Algorithm algorithm);
@@ -24,4 +24,4 @@ inline bool does_nothing(const Step& step, const Problem& problem) {
   return step.kind == Step::Kind::compute && step.right.area == Area::none && step.target == step.left;
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

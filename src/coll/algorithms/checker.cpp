@@ -8,7 +8,7 @@
 #include "coll/algorithms/catalog.hpp"
 #include "coll/algorithms/model.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 namespace {
 
 struct Fault : std::runtime_error {
@@ -71,18 +71,19 @@ class Queues {
 
 class Simulation {
  public:
-  Simulation(const Schedule& schedule, const Problem& problem, const Shape& shape, Conditions conditions)
+  Simulation(const Schedule& schedule, const Problem& problem, const topo::Topology& topology,
+             Conditions conditions)
       : problem_(problem),
-        shape_(shape),
+        topology_(topology),
         early_(conditions.delivery == Delivery::early),
-        model_(problem, shape),
-        sent_(shape.ranks()),
-        posted_(early_ ? shape.ranks() : 0),
-        turns_(shape.ranks()) {
+        model_(problem, topology),
+        sent_(topology.ranks()),
+        posted_(early_ ? topology.ranks() : 0),
+        turns_(topology.ranks()) {
     std::iota(turns_.begin(), turns_.end(), 0);
     if (conditions.seed != 0) std::shuffle(turns_.begin(), turns_.end(), std::mt19937(conditions.seed));
-    for (int rank = 0; rank < shape.ranks(); ++rank) {
-      ranks_.emplace_back(schedule, Task(problem, shape, rank));
+    for (int rank = 0; rank < topology.ranks(); ++rank) {
+      ranks_.emplace_back(schedule, Task(problem, topology, rank));
       if (early_) post_receives(schedule, rank);
     }
   }
@@ -98,7 +99,7 @@ class Simulation {
   }
 
   Findings conclude() {
-    for (int rank = 0; rank < shape_.ranks(); ++rank) {
+    for (int rank = 0; rank < topology_.ranks(); ++rank) {
       const Rank& state = ranks_[rank];
       if (state.step != nullptr) fail<Fault>("deadlock: rank {} waits for rank {}", rank, state.step->peer);
       findings_.messages = std::max(findings_.messages, state.messages);
@@ -126,7 +127,7 @@ class Simulation {
   };
 
   void post_receives(const Schedule& schedule, int rank) {
-    Task task(problem_, shape_, rank);
+    Task task(problem_, topology_, rank);
     Steps steps = schedule(task);
     while (const Step* step = steps.next()) {
       if (!step->receives() || does_nothing(*step, problem_)) continue;
@@ -164,7 +165,8 @@ class Simulation {
     ++unreceived_;
     ++state.messages;
     state.elements_sent += step.length;
-    if (shape_.node_of(rank) != shape_.node_of(step.peer)) findings_.elements_between_nodes += step.length;
+    if (topology_.node_of(rank) != topology_.node_of(step.peer))
+      findings_.elements_between_nodes += step.length;
 
     if (!early_ || posted_.empty(rank, step.peer)) return;
     const Queues::Item posted = posted_.pop(rank, step.peer);
@@ -207,12 +209,12 @@ class Simulation {
   }
 
   void require_peer(int rank, int peer) const {
-    if (peer < 0 || peer >= shape_.ranks() || peer == rank)
+    if (peer < 0 || peer >= topology_.ranks() || peer == rank)
       fail<Fault>("rank {} has {} as its peer", rank, peer);
   }
 
   Problem problem_;
-  const Shape& shape_;
+  const topo::Topology& topology_;
   bool early_;
   Model model_;
   Queues sent_;
@@ -225,16 +227,17 @@ class Simulation {
 
 }  // namespace
 
-Findings check(const Schedule& schedule, const Problem& problem, const Shape& shape, Conditions conditions) {
+Findings check(const Schedule& schedule, const Problem& problem, const topo::Topology& topology,
+               Conditions conditions) {
   try {
     // A barrier holds if no rank ends while one is absent. Large groups are sampled.
-    const int stride = shape.ranks() <= 128 ? 1 : shape.ranks() / 3;
-    for (int absent = 0; problem.collective == Collective::barrier && absent < shape.ranks();
+    const int stride = topology.ranks() <= 128 ? 1 : topology.ranks() / 3;
+    for (int absent = 0; problem.collective == Collective::barrier && absent < topology.ranks();
          absent += stride) {
-      const int ended = Simulation(schedule, problem, shape, conditions).run(absent);
+      const int ended = Simulation(schedule, problem, topology, conditions).run(absent);
       if (ended != nobody) fail<Fault>("rank {} leaves the barrier before rank {} has come", ended, absent);
     }
-    Simulation simulation(schedule, problem, shape, conditions);
+    Simulation simulation(schedule, problem, topology, conditions);
     simulation.run();
     return simulation.conclude();
   } catch (const Fault& fault) {
@@ -242,4 +245,4 @@ Findings check(const Schedule& schedule, const Problem& problem, const Shape& sh
   }
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

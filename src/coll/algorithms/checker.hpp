@@ -7,7 +7,7 @@
 #include "coll/algorithms/steps.hpp"
 #include "coll/algorithms/task.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 /// The two extremes of what a fabric may do with a message.
 enum class Delivery {
@@ -36,7 +36,7 @@ using Schedule = std::function<Steps(Task&)>;
 
 /// Runs the steps of all ranks in one thread. Finds deadlocks, unmatched transfers, lost and doubled terms,
 /// results that could differ between ranks, writes outside the tile, and barriers that let a rank through.
-Findings check(const Schedule& schedule, const Problem& problem, const Shape& shape,
+Findings check(const Schedule& schedule, const Problem& problem, const topo::Topology& topology,
                Conditions conditions = {});
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

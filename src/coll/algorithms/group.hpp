@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 /// The ranks that run an algorithm together, as one of them sees it. It does not own the list.
 class Group {
@@ -65,4 +65,4 @@ class Parts {
   std::size_t longer_;
 };
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

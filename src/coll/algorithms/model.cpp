@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 namespace {
 
 std::uint32_t scramble(std::uint64_t value) {
@@ -19,11 +19,11 @@ Term operator+(Term left, Term right) {
   return {left.sum + right.sum, scramble(std::uint64_t{left.order} << 32 | right.order)};
 }
 
-Model::Model(const Problem& problem, const Shape& shape)
-    : problem_(problem), shape_(shape), memory_(shape.ranks()) {
-  const Blocks blocks = blocks_of(problem.collective, shape.ranks());
-  for (int rank = 0; rank < shape.ranks(); ++rank) {
-    tasks_.emplace_back(problem, shape, rank);
+Model::Model(const Problem& problem, const topo::Topology& topology)
+    : problem_(problem), topology_(topology), memory_(topology.ranks()) {
+  const Blocks blocks = blocks_of(problem.collective, topology.ranks());
+  for (int rank = 0; rank < topology.ranks(); ++rank) {
+    tasks_.emplace_back(problem, topology, rank);
     memory_[rank].input.resize(blocks.input * problem.count);
     memory_[rank].addend.resize(blocks.addend * problem.count);
     memory_[rank].output.resize(blocks.output * problem.count);
@@ -34,7 +34,7 @@ Model::Model(const Problem& problem, const Shape& shape)
   }
   if (problem.collective != Collective::allreduce && problem.collective != Collective::reduce_scatter) return;
   totals_.resize(blocks.input * problem.count);
-  for (int rank = 0; rank < shape.ranks(); ++rank) {
+  for (int rank = 0; rank < topology.ranks(); ++rank) {
     for (std::size_t i = 0; i < totals_.size(); ++i)
       totals_[i].sum += original(rank, tasks_[rank].input + i).sum;
   }
@@ -86,7 +86,7 @@ Term Model::expected(int rank, std::size_t block, std::size_t index) {
 }
 
 std::string Model::wrong_result(int rank) {
-  for (std::size_t block = 0; block < blocks_of(problem_.collective, shape_.ranks()).output; ++block) {
+  for (std::size_t block = 0; block < blocks_of(problem_.collective, topology_.ranks()).output; ++block) {
     const std::size_t first = block * problem_.count;
     const auto results = at(rank, tasks_[rank].output + first, problem_.length);
     for (std::size_t i = 0; i < results.size(); ++i) {
@@ -104,7 +104,7 @@ std::string Model::wrong_result(int rank) {
 std::string Model::stray_write(int rank) {
   const Region output = tasks_[rank].output;
   const std::size_t output_end =
-      output.offset + blocks_of(problem_.collective, shape_.ranks()).output * problem_.count;
+      output.offset + blocks_of(problem_.collective, topology_.ranks()).output * problem_.count;
   for (const Area which : callers_areas) {
     const std::vector<Term>& terms = area(rank, which);
     for (std::size_t i = 0; i < terms.size(); ++i) {
@@ -120,9 +120,9 @@ std::string Model::stray_write(int rank) {
 
 std::string Model::mistake() {
   std::string found;
-  for (int rank = 0; rank < shape_.ranks() && found.empty(); ++rank)
+  for (int rank = 0; rank < topology_.ranks() && found.empty(); ++rank)
     found = wrong_result(rank) + stray_write(rank);
   return found;
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

@@ -7,7 +7,7 @@
 
 #include "coll/algorithms/task.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 /// A stand-in for an element that remembers how it was made.
 struct Term {
@@ -21,7 +21,7 @@ struct Term {
 /// The memory of all ranks, with what each collective must leave in it.
 class Model {
  public:
-  Model(const Problem& problem, const Shape& shape);
+  Model(const Problem& problem, const topo::Topology& topology);
 
   /// Empty if the range lies outside its buffer. Scratch grows as needed, which moves it.
   std::span<Term> at(int rank, Region region, std::size_t length);
@@ -44,10 +44,10 @@ class Model {
   std::string stray_write(int rank);
 
   Problem problem_;
-  const Shape& shape_;
+  const topo::Topology& topology_;
   std::vector<Memory> memory_;
   std::vector<Task> tasks_;
   std::vector<Term> totals_;
 };
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

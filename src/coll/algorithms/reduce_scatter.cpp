@@ -1,7 +1,7 @@
 #include "coll/algorithms/algorithms.hpp"
 #include "coll/algorithms/stages.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 Steps reduce_scatter_ring(Task& task) {
   return ring_reduce_scatter(task, task.everyone(), task.blocks(), task.input, task.output);
@@ -18,4 +18,4 @@ Steps reduce_scatter_mesh(Task& task) {
   if (all.size() == 1) co_yield copy(task.output, own, task.length);
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

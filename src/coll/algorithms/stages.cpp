@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 namespace {
 
 constexpr int radix = 4;
@@ -85,10 +85,10 @@ Steps tree_broadcast(Group group, int root, Region data, std::size_t length) {
   for (const int child : children) co_yield send(rank_of(child), data, length);
 }
 
-std::vector<int> member_of_each_node(const Shape& shape, int index) {
-  std::vector<int> ranks(static_cast<std::size_t>(shape.nodes()));
-  for (int node = 0; node < shape.nodes(); ++node) ranks[node] = shape.node(node)[index];
+std::vector<int> member_of_each_node(const topo::Topology& topology, int index) {
+  std::vector<int> ranks(static_cast<std::size_t>(topology.nodes()));
+  for (int node = 0; node < topology.nodes(); ++node) ranks[node] = topology.node(node)[index];
   return ranks;
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

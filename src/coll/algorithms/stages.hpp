@@ -6,7 +6,7 @@
 #include "coll/algorithms/task.hpp"
 
 // The pieces from which several algorithms are composed.
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 /// Sends `source` to every other member.
 Steps send_to_all(Group group, Region source, std::size_t length);
@@ -25,6 +25,6 @@ Steps tree_reduce(Group group, Region source, Region target, std::size_t length)
 Steps tree_broadcast(Group group, int root, Region data, std::size_t length);
 
 /// Member `index` of each node, which every node must have.
-std::vector<int> member_of_each_node(const Shape& shape, int index);
+std::vector<int> member_of_each_node(const topo::Topology& topology, int index);
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

@@ -9,7 +9,7 @@
 // A receive blocks, but the data may land in its target at any time after the peer has sent it. So an
 // algorithm overwrites what it has sent, and expects data where it has worked, only when a chain of messages
 // orders the two. Messages between two ranks match in order. The checker tests all of this.
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 enum class Area : std::uint8_t { none, input, addend, output, scratch, message };
 
@@ -61,4 +61,4 @@ constexpr Step combine(Region target, Region left, Region right, std::size_t len
   return {Step::Kind::compute, peer, length, target, left, right};
 }
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

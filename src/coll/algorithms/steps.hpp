@@ -5,7 +5,7 @@
 
 #include "coll/algorithms/step.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 /// A coroutine that yields steps, or all the steps of another such coroutine. Steps are made on demand, since
 /// a stored ring for 4096 ranks takes gigabytes. This stands in for C++23's std::generator.
@@ -61,4 +61,4 @@ class [[nodiscard]] Steps {
   Handle handle_;
 };
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

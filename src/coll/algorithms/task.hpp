@@ -10,7 +10,7 @@
 #include "topo/topology.hpp"
 #include "util/names.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 
 enum class Collective {
   add_first,
@@ -22,6 +22,11 @@ enum class Collective {
   alltoall,
   barrier
 };
+
+constexpr auto names_of(Collective) {
+  return std::array{"add-first",      "gather-first", "allgather", "allreduce",
+                    "reduce-scatter", "broadcast",    "alltoall",  "barrier"};
+}
 
 constexpr bool is_allgather_add(Collective collective) {
   return collective == Collective::add_first || collective == Collective::gather_first;
@@ -69,8 +74,8 @@ constexpr Blocks blocks_of(Collective collective, int ranks) {
 /// One rank's share of a problem. In place, two of the regions name the same memory.
 class Task : public Problem {
  public:
-  Task(const Problem& problem, const Shape& machine, int own_rank)
-      : Problem(problem), shape(machine), rank(own_rank) {
+  Task(const Problem& problem, const topo::Topology& machine, int own_rank)
+      : Problem(problem), topology(machine), rank(own_rank) {
     if (!in_place) return;
     const std::size_t own_block = static_cast<std::size_t>(rank) * count;
     if (collective == Collective::gather_first) {
@@ -82,14 +87,14 @@ class Task : public Problem {
     }
   }
 
-  const Shape& shape;
+  const topo::Topology& topology;
   const int rank;
   Region input{Area::input};
   Region addend{Area::addend};
   Region output{Area::output};
 
-  Group everyone() const { return {shape.ranks(), rank}; }
-  Group my_node() const { return {shape.node(shape.node_of(rank)), rank}; }
+  Group everyone() const { return {topology.ranks(), rank}; }
+  Group my_node() const { return {topology.node(topology.node_of(rank)), rank}; }
   Parts blocks() const { return Parts::blocks(count, length); }
 
   /// Scratch that nothing else in this tile uses.
@@ -102,23 +107,16 @@ class Task : public Problem {
   std::size_t scratch_used_ = 0;
 };
 
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll
 
 namespace fabmark {
 
-template <>
-inline constexpr std::array names_of<schedule::Collective>{"add-first", "gather-first",   "allgather",
-                                                           "allreduce", "reduce-scatter", "broadcast",
-                                                           "alltoall",  "barrier"};
-template <>
-inline constexpr std::array names_of<Algorithm>{
-    "auto",         "ring",    "bruck",      "mesh",        "recursive-doubling",
-    "rabenseifner", "knomial", "node-aware", "socket-aware"};
-template <>
-inline constexpr std::array names_of<Backend>{"hybrid", "fabric", "mpi"};
-template <>
-inline constexpr std::array names_of<Order>{"add-first", "gather-first"};
-template <>
-inline constexpr std::array names_of<Progress>{"inline", "server"};
+constexpr auto names_of(Algorithm) {
+  return std::array{"auto",         "ring",    "bruck",      "mesh",        "recursive-doubling",
+                    "rabenseifner", "knomial", "node-aware", "socket-aware"};
+}
+constexpr auto names_of(Backend) { return std::array{"hybrid", "fabric", "mpi"}; }
+constexpr auto names_of(Order) { return std::array{"add-first", "gather-first"}; }
+constexpr auto names_of(Progress) { return std::array{"inline", "server"}; }
 
 }  // namespace fabmark

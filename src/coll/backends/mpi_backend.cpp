@@ -7,11 +7,8 @@
 
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 namespace {
-
-using schedule::Area;
-using schedule::Collective;
 
 MPI_Datatype mpi_type_of(DataType type) {
   const std::array<MPI_Datatype, 6> types{MPI_FLOAT,    MPI_DOUBLE,  MPI_UINT16_T,
@@ -21,7 +18,7 @@ MPI_Datatype mpi_type_of(DataType type) {
 
 template <DataType Type, ReduceOp Op>
 void reduce_for_mpi(void* in, void* in_out, int* count, MPI_Datatype* /*type*/) {
-  static const Kernel kernel = Kernel::reduce(Type, Op);
+  static const compute::Kernel kernel = compute::Kernel::reduce(Type, Op);
   auto* target = static_cast<std::byte*>(in_out);
   kernel({static_cast<const std::byte*>(in), target, {&target, 1}, static_cast<std::size_t>(*count)});
 }
@@ -32,7 +29,8 @@ MPI_Op create_op(ReduceOp op) {
   constexpr std::array functions{reduce_for_mpi<Type, ReduceOp::sum>, reduce_for_mpi<Type, ReduceOp::prod>,
                                  reduce_for_mpi<Type, ReduceOp::min>, reduce_for_mpi<Type, ReduceOp::max>};
   MPI_Op created = MPI_OP_NULL;
-  check_mpi("MPI_Op_create", MPI_Op_create(functions.at(static_cast<std::size_t>(op)), 1, &created));
+  bootstrap::check_mpi("MPI_Op_create",
+                       MPI_Op_create(functions.at(static_cast<std::size_t>(op)), 1, &created));
   return created;
 }
 
@@ -45,10 +43,10 @@ int mpi_count(std::size_t count) {
 
 }  // namespace
 
-Baseline::Baseline(const Request& request, const schedule::Problem& problem, Team& team, Threads threads,
-                   bool streaming)
+MpiBackend::MpiBackend(const Request& request, const Problem& problem, bootstrap::MpiBootstrap& bootstrap,
+                       compute::Threads threads, bool streaming)
     : request_(request),
-      team_(team),
+      bootstrap_(bootstrap),
       threads_(threads),
       in_place_(problem.in_place),
       count_(mpi_count(problem.count)),
@@ -58,13 +56,13 @@ Baseline::Baseline(const Request& request, const schedule::Problem& problem, Tea
       type_(mpi_type_of(request.type_of(Area::message))),
       op_(std::array<MPI_Op, 4>{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX}.at(
           static_cast<std::size_t>(request.op))),
-      add_(Kernel::add(request.input.type, request.output.type)),
+      add_(compute::Kernel::add(request.input.type, request.output.type)),
       streaming_(streaming && request.collective == Collective::add_first),
       tile_length_(problem.count) {
   const bool gathers_aside = request.collective == Collective::gather_first &&
                              (in_place_ || request.input.type != request.output.type);
   if (gathers_aside || request.layout) {
-    const std::size_t bytes = problem.count * problem.element_size * (gathers_aside ? team.size() : 1);
+    const std::size_t bytes = problem.count * problem.element_size * (gathers_aside ? bootstrap.size() : 1);
     require_memory(bytes, "the mpi back end's temporary buffer");
     temporary_ = Pages(bytes);
   }
@@ -78,75 +76,77 @@ Baseline::Baseline(const Request& request, const schedule::Problem& problem, Tea
                                  : create_op<DataType::bf16>(request.op);
 }
 
-Baseline::~Baseline() {
-  if (!team_.usable()) return;
+MpiBackend::~MpiBackend() {
+  if (!bootstrap_.usable()) return;
   if (owns_op_) MPI_Op_free(&op_);
   for (MPI_Datatype& type : tile_types_) {
     if (type != MPI_DATATYPE_NULL) MPI_Type_free(&type);
   }
 }
 
-void Baseline::run() {
-  MPI_Comm comm = team_.comm();
+void MpiBackend::run() {
+  MPI_Comm comm = bootstrap_.comm();
   if (count_ == 0 && request_.collective != Collective::barrier) return;
   switch (request_.collective) {
     case Collective::add_first:
-      return check_mpi("MPI_Allgather", add_first());
+      return bootstrap::check_mpi("MPI_Allgather", add_first());
     case Collective::gather_first:
-      return check_mpi("MPI_Allgather", gather_first());
+      return bootstrap::check_mpi("MPI_Allgather", gather_first());
     case Collective::allgather:
-      return check_mpi("MPI_Allgather", MPI_Allgather(send_, count_, type_, output_, count_, type_, comm));
+      return bootstrap::check_mpi("MPI_Allgather",
+                                  MPI_Allgather(send_, count_, type_, output_, count_, type_, comm));
     case Collective::allreduce:
-      return check_mpi("MPI_Allreduce", allreduce());
+      return bootstrap::check_mpi("MPI_Allreduce", allreduce());
     case Collective::reduce_scatter:
-      return check_mpi("MPI_Reduce_scatter_block", reduce_scatter());
+      return bootstrap::check_mpi("MPI_Reduce_scatter_block", reduce_scatter());
     case Collective::broadcast:
-      return check_mpi("MPI_Bcast", MPI_Bcast(output_, count_, type_, request_.root, comm));
+      return bootstrap::check_mpi("MPI_Bcast", MPI_Bcast(output_, count_, type_, request_.root, comm));
     case Collective::alltoall:
-      return check_mpi("MPI_Alltoall", MPI_Alltoall(send_, count_, type_, output_, count_, type_, comm));
+      return bootstrap::check_mpi("MPI_Alltoall",
+                                  MPI_Alltoall(send_, count_, type_, output_, count_, type_, comm));
     case Collective::barrier:
-      return check_mpi("MPI_Barrier", MPI_Barrier(comm));
+      return bootstrap::check_mpi("MPI_Barrier", MPI_Barrier(comm));
   }
 }
 
 /// `addend` and `target` count elements in those buffers.
-void Baseline::add(const std::byte* left, std::size_t addend, std::size_t target, std::size_t count) const {
+void MpiBackend::add(const std::byte* left, std::size_t addend, std::size_t target, std::size_t count) const {
   const auto* right =
       static_cast<const std::byte*>(request_.addend.data) + addend * size_of(request_.addend.type);
   std::byte* sum = output_ + target * size_of(request_.output.type);
   add_({left, right, {&sum, 1}, count, streaming_}, threads_);
 }
 
-int Baseline::add_first() {
-  add(input_, 0, request_.input.count * team_.rank(), count_);
-  return MPI_Allgather(MPI_IN_PLACE, 0, type_, output_, count_, type_, team_.comm());
+int MpiBackend::add_first() {
+  add(input_, 0, request_.input.count * bootstrap_.rank(), count_);
+  return MPI_Allgather(MPI_IN_PLACE, 0, type_, output_, count_, type_, bootstrap_.comm());
 }
 
-int Baseline::gather_first() {
-  const int code = MPI_Allgather(input_, count_, type_, gathered(), count_, type_, team_.comm());
+int MpiBackend::gather_first() {
+  const int code = MPI_Allgather(input_, count_, type_, gathered(), count_, type_, bootstrap_.comm());
   add(gathered(), 0, 0, request_.output.count);
   return code;
 }
 
 /// MPI's operations are not defined on derived datatypes.
-int Baseline::allreduce() {
-  if (!packer_) return MPI_Allreduce(send_, output_, count_, type_, op_, team_.comm());
+int MpiBackend::allreduce() {
+  if (!packer_) return MPI_Allreduce(send_, output_, count_, type_, op_, bootstrap_.comm());
   packer_->pack(input_, 0, count_, temporary_.data());
-  const int code = MPI_Allreduce(MPI_IN_PLACE, temporary_.data(), count_, type_, op_, team_.comm());
+  const int code = MPI_Allreduce(MPI_IN_PLACE, temporary_.data(), count_, type_, op_, bootstrap_.comm());
   packer_->unpack(temporary_.data(), 0, count_, output_);
   return code;
 }
 
 /// In place, MPI leaves the result in the first block and not in the rank's own.
-int Baseline::reduce_scatter() {
+int MpiBackend::reduce_scatter() {
   std::byte* result = in_place_ ? const_cast<std::byte*>(input_) : output_;
-  const int code = MPI_Reduce_scatter_block(send_, result, count_, type_, op_, team_.comm());
+  const int code = MPI_Reduce_scatter_block(send_, result, count_, type_, op_, bootstrap_.comm());
   if (result != output_) std::memcpy(output_, result, request_.bytes(Area::output).size());
   return code;
 }
 
 /// A tile's datatype is as wide as a block, which puts each rank's tile in that rank's block.
-void Baseline::cut_into_tiles() {
+void MpiBackend::cut_into_tiles() {
   tile_length_ =
       std::clamp<std::size_t>(request_.options.tile_bytes / size_of(request_.input.type), 1, count_);
   requests_.assign(divide_up(count_, tile_length_), MPI_REQUEST_NULL);
@@ -160,29 +160,30 @@ void Baseline::cut_into_tiles() {
   }
 }
 
-std::size_t Baseline::length_of(std::size_t tile) const {
+std::size_t MpiBackend::length_of(std::size_t tile) const {
   return std::min(tile_length_, count_ - tile * tile_length_);
 }
 
-void Baseline::commit(std::size_t tiles) {
+void MpiBackend::commit(std::size_t tiles) {
   for (; started_ < tiles; ++started_) {
     const std::size_t first = started_ * tile_length_;
     const std::size_t length = length_of(started_);
     const std::byte* tile = input_ + first * size_of(request_.input.type);
     const bool adds = request_.collective == Collective::add_first;
-    if (adds) add(tile, first, request_.input.count * team_.rank() + first, length);
+    if (adds) add(tile, first, request_.input.count * bootstrap_.rank() + first, length);
     const bool in_output = adds || (in_place_ && request_.collective == Collective::allgather);
-    check_mpi("MPI_Iallgather", MPI_Iallgather(in_output ? MPI_IN_PLACE : tile, mpi_count(length), type_,
-                                               gathered() + first * size_of(request_.type_of(Area::message)),
-                                               1, tile_types_[started_ + 1 == requests_.size() ? 1 : 0],
-                                               team_.comm(), &requests_[started_]));
+    bootstrap::check_mpi("MPI_Iallgather",
+                         MPI_Iallgather(in_output ? MPI_IN_PLACE : tile, mpi_count(length), type_,
+                                        gathered() + first * size_of(request_.type_of(Area::message)), 1,
+                                        tile_types_[started_ + 1 == requests_.size() ? 1 : 0],
+                                        bootstrap_.comm(), &requests_[started_]));
   }
 }
 
-bool Baseline::advance() {
+bool MpiBackend::advance() {
   const std::size_t before = finished_;
   for (int done = 0; finished_ < started_; ++finished_) {
-    check_mpi("MPI_Test", MPI_Test(&requests_[finished_], &done, MPI_STATUS_IGNORE));
+    bootstrap::check_mpi("MPI_Test", MPI_Test(&requests_[finished_], &done, MPI_STATUS_IGNORE));
     if (done == 0) break;
     if (request_.collective != Collective::gather_first) continue;
     for (std::size_t at = finished_ * tile_length_; at < request_.output.count; at += count_) {
@@ -192,4 +193,4 @@ bool Baseline::advance() {
   return finished_ != before;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

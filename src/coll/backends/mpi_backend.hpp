@@ -9,18 +9,18 @@
 #include "compute/cpu/pack.hpp"
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// The `mpi` back end: the fastest way to meet a request with the MPI library's own collective. Whatever MPI
 /// leaves to its caller, it does with the same kernels and threads as the other back ends.
-class Baseline {
+class MpiBackend {
  public:
   /// The request must outlive it.
-  Baseline(const Request& request, const schedule::Problem& problem, Team& team, Threads threads,
-           bool streaming);
-  Baseline(const Baseline&) = delete;
-  Baseline& operator=(const Baseline&) = delete;
-  ~Baseline();
+  MpiBackend(const Request& request, const Problem& problem, bootstrap::MpiBootstrap& bootstrap,
+             compute::Threads threads, bool streaming);
+  MpiBackend(const MpiBackend&) = delete;
+  MpiBackend& operator=(const MpiBackend&) = delete;
+  ~MpiBackend();
 
   void run();
 
@@ -46,8 +46,8 @@ class Baseline {
   std::size_t length_of(std::size_t tile) const;
 
   const Request& request_;
-  Team& team_;
-  Threads threads_;
+  bootstrap::MpiBootstrap& bootstrap_;
+  compute::Threads threads_;
   bool in_place_;
   int count_;
   const std::byte* input_;
@@ -56,9 +56,9 @@ class Baseline {
   MPI_Datatype type_;
   MPI_Op op_;
   bool owns_op_ = false;
-  Kernel add_;
+  compute::Kernel add_;
   bool streaming_;
-  std::optional<Packer> packer_;
+  std::optional<compute::Packer> packer_;
   Pages temporary_;
 
   std::size_t tile_length_;
@@ -68,4 +68,4 @@ class Baseline {
   std::size_t finished_ = 0;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

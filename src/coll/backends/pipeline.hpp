@@ -5,12 +5,12 @@
 #include "coll/runtime/context.hpp"
 #include "coll/runtime/engine.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// All that a plan on the `hybrid` or `fabric` back end sets up, on all ranks together.
 struct Pipeline {
   /// The request must outlive it.
-  Pipeline(detail::Context& context, const Request& request, const schedule::Problem& problem);
+  Pipeline(detail::Context& context, const Request& request, const Problem& problem);
 
   Tuning tuning;
   bool uses_network = false;
@@ -18,4 +18,4 @@ struct Pipeline {
   std::unique_ptr<Engine> engine;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

@@ -2,18 +2,16 @@
 
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
-using schedule::Area;
-using schedule::Collective;
-
-RoundTrip::RoundTrip(const Request& request, const schedule::Problem& problem, DeviceHeap& heap, Team& team)
+RoundTrip::RoundTrip(const Request& request, const Problem& problem, DeviceHeap& heap,
+                     bootstrap::MpiBootstrap& bootstrap)
     : request_(request),
       device_(heap.device()),
-      fence_(device_, heap.timeout(), team.patience().yield),
+      fence_(device_, heap.timeout(), bootstrap.wait_policy().yield),
       host_problem_(problem),
       element_(problem.element_size),
-      own_{gathers(request.collective) ? problem.count * team.rank() : 0, problem.count},
+      own_{gathers(request.collective) ? problem.count * bootstrap.rank() : 0, problem.count},
       returning_{own_} {
   const std::size_t total = request.output.count;
   require_memory(total * element_, "the mpi back end's pinned buffer");
@@ -41,11 +39,11 @@ void RoundTrip::to_host() {
   if (request_.collective == Collective::gather_first) add(block, own_.first, own_);
   if (request_.collective == Collective::add_first) {
     add(block, 0, own_);
-    fence_.wait(Stream::compute);
+    fence_.wait(compute::Stream::compute);
     block = output_at(own_.first);
   }
   device_.copy(pinned_.data() + own_.first * element_, block, own_.count * element_);
-  fence_.wait(Stream::transfer);
+  fence_.wait(compute::Stream::transfer);
 }
 
 void RoundTrip::to_device() {
@@ -54,10 +52,10 @@ void RoundTrip::to_device() {
     const std::size_t offset = range.first * element_;
     std::byte* landing = adds ? gathered_.data() + offset : output_at(range.first);
     device_.copy(landing, pinned_.data() + offset, range.count * element_);
-    fence_.wait(Stream::transfer);
+    fence_.wait(compute::Stream::transfer);
     if (adds) add(landing, range.first, range);
   }
-  if (adds) fence_.wait(Stream::compute);
+  if (adds) fence_.wait(compute::Stream::compute);
 }
 
 std::byte* RoundTrip::output_at(std::size_t element) const {
@@ -68,8 +66,8 @@ std::byte* RoundTrip::output_at(std::size_t element) const {
 void RoundTrip::add(const std::byte* left, std::size_t addend, Range range) {
   const DataType type = request_.input.type;
   std::byte* sum = output_at(range.first);
-  launch(device_, {LoopKind::sum, type, request_.output.type}, left,
+  launch(device_, {compute::LoopKind::sum, type, request_.output.type}, left,
          request_.bytes(Area::addend).data() + addend * size_of(type), {&sum, 1}, range.count);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

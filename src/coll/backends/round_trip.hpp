@@ -3,18 +3,19 @@
 #include "coll/runtime/device_heap.hpp"
 #include "coll/runtime/request.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// What the `mpi` back end does around its collective when the buffers are on a device: it adds there, and
 /// copies to pinned memory and back. A rank's own block goes only one way.
 class RoundTrip {
  public:
   /// The request must outlive it.
-  RoundTrip(const Request& request, const schedule::Problem& problem, DeviceHeap& heap, Team& team);
+  RoundTrip(const Request& request, const Problem& problem, DeviceHeap& heap,
+            bootstrap::MpiBootstrap& bootstrap);
 
   /// What is left for MPI: an allgather or an allreduce in place, on the host.
   const Request& host_request() const { return host_request_; }
-  const schedule::Problem& host_problem() const { return host_problem_; }
+  const Problem& host_problem() const { return host_problem_; }
 
   void to_host();
   void to_device();
@@ -30,15 +31,15 @@ class RoundTrip {
   void add(const std::byte* left, std::size_t addend, Range range);
 
   const Request& request_;
-  Device& device_;
-  Fence fence_;
+  compute::Device& device_;
+  compute::Fence fence_;
   Request host_request_;
-  schedule::Problem host_problem_;
+  Problem host_problem_;
   std::size_t element_;  // bytes of one in a message
   Range own_;
   std::vector<Range> returning_;
-  Allocation pinned_;
-  Allocation gathered_;  // gather-first's blocks on the device, before the add
+  compute::Allocation pinned_;
+  compute::Allocation gathered_;  // gather-first's blocks on the device, before the add
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

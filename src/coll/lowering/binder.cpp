@@ -3,16 +3,15 @@
 #include <deque>
 #include <set>
 
-namespace fabmark {
+namespace fabmark::coll {
 namespace {
 
 namespace in = instruction;
-using schedule::Area;
-using LineKind = schedule::Step::Kind;
+using LineKind = Step::Kind;
 
 class Binder : Binding {
  public:
-  Binder(const Drafts& drafts, const Binding& binding)
+  Binder(const RankSchedules& drafts, const Binding& binding)
       : Binding(binding), drafts_(drafts), lines_(drafts.at(rank).lines), partners_(lines_.size()) {
     match_local_lines();
     find_final_results();
@@ -20,7 +19,7 @@ class Binder : Binding {
 
   Program bind() && {
     for (std::size_t i = 0; i < lines_.size(); ++i) {
-      const DraftLine& line = lines_[i];
+      const ScheduledStep& line = lines_[i];
       if (line.kind == LineKind::pack) {
         emit(in::Pack{own(line.target), line.length});
       } else if (line.kind == LineKind::unpack) {
@@ -32,8 +31,8 @@ class Binder : Binding {
       } else if (line.receives() && line.local) {
         take(i);
       } else {
-        if (line.parking) await_message(line, *line.parking);
-        compute(i, line.parking ? own(*line.parking) : Place{});
+        if (line.bounce) await_message(line, *line.bounce);
+        compute(i, line.bounce ? own(*line.bounce) : Place{});
       }
     }
     for (const auto& [peer, lines] : pulls_from_buffers_) await_signal(peer, lines);
@@ -64,40 +63,39 @@ class Binder : Binding {
     final_.resize(lines_.size());
     std::set<std::pair<Area, std::size_t>> read_later;
     for (std::size_t i = lines_.size(); i-- > 0;) {
-      const DraftLine& line = lines_[i];
+      const ScheduledStep& line = lines_[i];
       final_[i] =
           line.target.area != Area::scratch && !read_later.contains({line.target.area, line.target.offset});
-      if (line.fresh && (line.local ? line.parking || pushed(i) : tuning.streams_sent)) continue;
-      for (const schedule::Region& source : {line.left, line.right})
-        read_later.emplace(source.area, source.offset);
+      if (line.fresh && (line.local ? line.bounce || pushed(i) : tuning.streams_sent)) continue;
+      for (const Region& source : {line.left, line.right}) read_later.emplace(source.area, source.offset);
     }
   }
 
-  const DraftLine& partner(std::size_t i) const { return drafts_.at(lines_[i].peer).lines[partners_[i]]; }
+  const ScheduledStep& partner(std::size_t i) const { return drafts_.at(lines_[i].peer).lines[partners_[i]]; }
 
   /// For either end of a local message.
   bool pushed(std::size_t i) const {
-    const DraftLine& sender = lines_[i].sends() ? lines_[i] : partner(i);
-    const DraftLine& receiver = lines_[i].sends() ? partner(i) : lines_[i];
+    const ScheduledStep& sender = lines_[i].sends() ? lines_[i] : partner(i);
+    const ScheduledStep& receiver = lines_[i].sends() ? partner(i) : lines_[i];
     return tuning.direct && sender.fresh && receiver.kind == LineKind::receive &&
            receiver.target.area != Area::scratch;
   }
 
   /// The sender's end of a local message.
   void offer(std::size_t i) {
-    const DraftLine& line = lines_[i];
-    const bool parked = line.fresh || (i > 0 && lines_[i - 1].parking == line.parking);
-    if (line.parking && !parked) {
-      emit(in::Compute{kernel_for(schedule::copy(*line.parking, line.left, 0)),
+    const ScheduledStep& line = lines_[i];
+    const bool parked = line.fresh || (i > 0 && lines_[i - 1].bounce == line.bounce);
+    if (line.bounce && !parked) {
+      emit(in::Compute{kernel_for(copy(*line.bounce, line.left, 0)),
                        own(line.left),
                        {},
-                       {own(*line.parking)},
+                       {own(*line.bounce)},
                        line.length,
                        tuning.streaming});
     }
     signal(i + 1);
     if (pushed(i)) return;
-    if (line.parking || line.left.area == Area::scratch) {
+    if (line.bounce || line.left.area == Area::scratch) {
       scratch_readers_.insert(line.peer);
     } else {
       pulls_from_buffers_[line.peer] = partners_[i] + 1;
@@ -106,47 +104,46 @@ class Binder : Binding {
 
   /// The receiver's end.
   void take(std::size_t i) {
-    const DraftLine& line = lines_[i];
+    const ScheduledStep& line = lines_[i];
     await_signal(line.peer, partners_[i] + 1);
     if (pushed(i)) {
       program_.invites_stores = true;
       return;
     }
-    const schedule::Region source = partner(i).parking.value_or(partner(i).left);
+    const Region source = partner(i).bounce.value_or(partner(i).left);
     if (line.length > 0) compute(i, workspace.place(line.peer, source));
     if (source.area != Area::scratch) signal(i + 1);
   }
 
   /// The same pass stores the result wherever the sends that follow would take it within the node.
   void compute(std::size_t i, Place message) {
-    const DraftLine& line = lines_[i];
-    const auto operand = [&](schedule::Region region) {
-      return region == schedule::incoming ? message : own(region);
-    };
+    const ScheduledStep& line = lines_[i];
+    const auto operand = [&](Region region) { return region == incoming ? message : own(region); };
     in::Compute pass{kernel_for(line),   operand(line.left), operand(line.right),
                      {own(line.target)}, line.length,        tuning.streaming && final_[i]};
     std::optional<Place> staged;
     for (std::size_t j = i + 1; j < lines_.size() && lines_[j].fresh; ++j) {
-      const DraftLine& sent = lines_[j];
+      const ScheduledStep& sent = lines_[j];
       if (sent.local && pushed(j)) {
         await_signal(sent.peer, 0);
         pass.targets.push_back(workspace.place(sent.peer, partner(j).target));
-      } else if (sent.parking) {
-        staged = own(*sent.parking);
+      } else if (sent.bounce) {
+        staged = own(*sent.bounce);
       }
     }
     if (staged) pass.targets.push_back(*staged);
     emit(std::move(pass));
   }
 
-  Kernel kernel_for(const schedule::Step& step) const {
+  compute::Kernel kernel_for(const Step& step) const {
     const DataType from = request.type_of(step.left.area);
     const DataType to = request.type_of(step.target.area);
-    if (step.right.area == Area::none) return Kernel::cast(from, to);
-    return request.op == ReduceOp::sum ? Kernel::add(from, to) : Kernel::reduce(to, request.op);
+    if (step.right.area == Area::none) return compute::Kernel::cast(from, to);
+    return request.op == ReduceOp::sum ? compute::Kernel::add(from, to)
+                                       : compute::Kernel::reduce(to, request.op);
   }
 
-  Message message(const DraftLine& line, schedule::Region region) const {
+  Message message(const ScheduledStep& line, Region region) const {
     const std::size_t bytes = line.length * size_of(request.type_of(Area::message));
     if (const std::size_t limit = network->provider().limits().message; bytes > limit) {
       fail<UsageError>("a message of {} bytes is above {}'s limit of {}: use smaller tiles", bytes,
@@ -157,15 +154,15 @@ class Binder : Binding {
 
   /// A run must leave nothing queued in this process, since its caller may next block in MPI. Only shm has
   /// handed an injected message over when the call returns; on other providers, only a completion says so.
-  void emit_send(const DraftLine& line) {
+  void emit_send(const ScheduledStep& line) {
     const Message sent = message(line, line.left);
-    const Provider& provider = network->provider();
+    const transport::Provider& provider = network->provider();
     emit(in::Send{sent, provider.is_shared_memory() && sent.bytes <= provider.limits().inject,
-                  shape.node_of(line.peer) != shape.node_of(rank)});
+                  topology.node_of(line.peer) != topology.node_of(rank)});
     ++program_.sends;
   }
 
-  void await_message(const DraftLine& line, schedule::Region landing) {
+  void await_message(const ScheduledStep& line, Region landing) {
     program_.receives.push_back(message(line, landing));
     emit(in::AwaitMessage{line.peer});
   }
@@ -185,11 +182,11 @@ class Binder : Binding {
     emit(in::AwaitSignal{peer, workspace.flag(peer), static_cast<std::uint32_t>(lines)});
   }
 
-  Place own(schedule::Region region) const { return workspace.place(rank, region); }
+  Place own(Region region) const { return workspace.place(rank, region); }
   void emit(Instruction instruction) { program_.instructions.push_back(std::move(instruction)); }
 
-  const Drafts& drafts_;
-  const std::vector<DraftLine>& lines_;
+  const RankSchedules& drafts_;
+  const std::vector<ScheduledStep>& lines_;
   std::vector<std::size_t> partners_;
   std::vector<bool> final_;
   std::map<int, std::size_t> awaited_;
@@ -200,6 +197,6 @@ class Binder : Binding {
 
 }  // namespace
 
-Program bind(const Drafts& drafts, const Binding& binding) { return Binder(drafts, binding).bind(); }
+Program bind(const RankSchedules& drafts, const Binding& binding) { return Binder(drafts, binding).bind(); }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

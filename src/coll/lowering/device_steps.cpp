@@ -5,7 +5,7 @@
 
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 namespace {
 
 class Mover {
@@ -18,8 +18,8 @@ class Mover {
 
  private:
   void move(instruction::Compute& pass) {
-    start(Stream::compute, instruction::Launch{pass.kernel.arithmetic(), pass.left, pass.right,
-                                               std::move(pass.targets), pass.count});
+    start(compute::Stream::compute, instruction::Launch{pass.kernel.arithmetic(), pass.left, pass.right,
+                                                        std::move(pass.targets), pass.count});
     last_staged_.reset();
   }
 
@@ -32,7 +32,8 @@ class Mover {
       redirect(message);
     } else {
       stage(message);
-      start(Stream::transfer, instruction::Copy{message.place, last_staged_->on_device, message.bytes});
+      start(compute::Stream::transfer,
+            instruction::Copy{message.place, last_staged_->on_device, message.bytes});
     }
     settle();
     emit(send);
@@ -43,7 +44,8 @@ class Mover {
     if (!pinned_) return;
     Message& message = program_.receives[receives_++];
     stage(message);
-    start(Stream::transfer, instruction::Copy{last_staged_->on_device, message.place, message.bytes});
+    start(compute::Stream::transfer,
+          instruction::Copy{last_staged_->on_device, message.place, message.bytes});
   }
 
   void move(instruction::Signal& signal) {
@@ -74,7 +76,7 @@ class Mover {
   }
 
   /// A stream keeps its own work in order, so only a change of stream needs a wait.
-  void start(Stream stream, instruction::OnDevice work) {
+  void start(compute::Stream stream, instruction::OnDevice work) {
     if (busy_ != stream) settle();
     busy_ = stream;
     emit(std::move(work));
@@ -96,7 +98,7 @@ class Mover {
   Program& program_;
   std::optional<PinnedTiles> pinned_;  // what is left of them
   std::optional<Staged> last_staged_;
-  std::optional<Stream> busy_;
+  std::optional<compute::Stream> busy_;
   std::size_t receives_ = 0;
 };
 
@@ -117,7 +119,7 @@ Program move_to_device(Program program, const std::optional<PinnedTiles>& pinned
   return program;
 }
 
-DeviceLanes::DeviceLanes(Device& device, std::size_t lanes, std::span<const Program> programs)
+DeviceLanes::DeviceLanes(compute::Device& device, std::size_t lanes, std::span<const Program> programs)
     : device_(device) {
   for (const Program& program : programs) {
     for (const Instruction& each : program.instructions) {
@@ -129,20 +131,20 @@ DeviceLanes::DeviceLanes(Device& device, std::size_t lanes, std::span<const Prog
 }
 
 bool DeviceLanes::execute(const instruction::OnDevice& instruction, std::size_t tile, std::size_t slot) {
-  Event& event = *last_work_[tile % last_work_.size()];
+  compute::Event& event = *last_work_[tile % last_work_.size()];
   if (const auto* pass = std::get_if<instruction::Launch>(&instruction)) {
     const std::span targets(targets_.data(), pass->targets.size());
     for (std::size_t i = 0; i < targets.size(); ++i) targets[i] = pass->targets[i].at(tile, slot);
     launch(device_, pass->arithmetic, pass->left.at(tile, slot), pass->right.at(tile, slot), targets,
            pass->count);
-    event.record(Stream::compute);
+    event.record(compute::Stream::compute);
   } else if (const auto* copy = std::get_if<instruction::Copy>(&instruction)) {
     if (copy->bytes > 0) device_.copy(copy->to.at(tile, slot), copy->from.at(tile, slot), copy->bytes);
-    event.record(Stream::transfer);
+    event.record(compute::Stream::transfer);
   } else {
     return event.done();
   }
   return true;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

@@ -6,7 +6,7 @@
 #include "coll/lowering/instructions.hpp"
 #include "compute/device/device.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// Kernels and copy engines are fastest from multiples of this.
 inline constexpr std::size_t device_alignment = 256;
@@ -14,7 +14,7 @@ inline constexpr std::size_t device_alignment = 256;
 /// Where a slot's messages wait in pinned memory, if the provider cannot reach the device.
 struct PinnedTiles {
   Place first;
-  const Region* region;
+  const transport::MemoryRegion* region;
 };
 
 /// Enough pinned memory for one slot.
@@ -28,15 +28,15 @@ Program move_to_device(Program program, const std::optional<PinnedTiles>& pinned
 /// Runs a device's instructions for an engine's lanes. It never blocks, and no kernel waits for another.
 class DeviceLanes {
  public:
-  DeviceLanes(Device& device, std::size_t lanes, std::span<const Program> programs);
+  DeviceLanes(compute::Device& device, std::size_t lanes, std::span<const Program> programs);
 
   /// False if it has to be tried again.
   bool execute(const instruction::OnDevice& instruction, std::size_t tile, std::size_t slot);
 
  private:
-  Device& device_;
-  std::vector<std::unique_ptr<Event>> last_work_;  // by lane
+  compute::Device& device_;
+  std::vector<std::unique_ptr<compute::Event>> last_work_;  // by lane
   std::vector<std::byte*> targets_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

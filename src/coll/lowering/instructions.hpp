@@ -9,7 +9,7 @@
 #include "transport/operation.hpp"
 
 // A rank's steps for one tile, bound to memory, kernels and peers, so that running them decides nothing.
-namespace fabmark {
+namespace fabmark::coll {
 
 /// An address that moves with the tile, in a caller's buffer, or with the slot, in a rank's scratch.
 struct Place {
@@ -27,16 +27,16 @@ struct Place {
 /// A transfer through libfabric.
 struct Message {
   int rank;
-  Peer peer;
+  transport::Peer peer;
   Place place;
   std::size_t bytes;
-  const Region* region;
+  const transport::MemoryRegion* region;
 };
 
 namespace instruction {
 
 struct Compute {
-  Kernel kernel;
+  compute::Kernel kernel;
   Place left;
   Place right;
   std::vector<Place> targets;
@@ -78,7 +78,7 @@ struct Unpack {
 
 /// Starts a kernel.
 struct Launch {
-  Arithmetic arithmetic;
+  compute::Arithmetic arithmetic;
   Place left;
   Place right;
   std::vector<Place> targets;
@@ -112,4 +112,4 @@ struct Program {
   std::vector<int> scratch_readers;  ///< neighbours that must finish with a slot before it is used again
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

@@ -6,10 +6,10 @@
 #include "coll/algorithms/task.hpp"
 #include "coll/tuning/tuning.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// A step, with what is known about running it before any address is.
-struct DraftLine : schedule::Step {
+struct ScheduledStep : Step {
   /// The peer is reached through shared memory.
   bool local = false;
 
@@ -17,16 +17,16 @@ struct DraftLine : schedule::Step {
   bool fresh = false;
 
   /// Scratch for a copy of a sent region that the peer cannot see, or for a message on its way into a sum.
-  std::optional<schedule::Region> parking;
+  std::optional<Region> bounce;
 };
 
 /// One rank's steps for one tile. It is a function of what all ranks know, so a rank can draft its
 /// neighbours'.
-struct Draft {
-  Draft(const schedule::Problem& problem, const schedule::Shape& shape, const Tuning& tuning, int rank);
+struct RankSchedule {
+  RankSchedule(const Problem& problem, const topo::Topology& topology, const Tuning& tuning, int rank);
 
-  std::vector<DraftLine> lines;
+  std::vector<ScheduledStep> lines;
   std::size_t scratch = 0;  ///< in elements
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

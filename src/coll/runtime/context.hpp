@@ -19,37 +19,39 @@ namespace fabmark::detail {
 /// What a Communicator and its plans share. It ends with the last of them.
 class Context {
  public:
-  Context(MPI_Comm ranks, CommunicatorOptions options, Routing routing = Routing::any);
+  Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing routing = bootstrap::Routing::any);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context();
 
-  Team& team() { return team_; }
-  const Placement& placement() const { return placement_; }
-  const Threads& threads() const { return threads_; }
+  bootstrap::MpiBootstrap& bootstrap() { return bootstrap_; }
+  const topo::Placement& placement() const { return placement_; }
+  const compute::Threads& threads() const { return threads_; }
 
   /// The real shape, or the one that the options impose.
-  const schedule::Shape& shape() const { return imposed_shape_ ? *imposed_shape_ : placement_.shape; }
+  const topo::Topology& topology() const {
+    return imposed_topology_ ? *imposed_topology_ : placement_.topology;
+  }
 
   /// Whether, anywhere in the job, ranks outnumber their cores.
   bool oversubscribed() const { return oversubscribed_; }
 
   /// Opened by the first plan that needs it, on all ranks together.
-  Network& network();
-  const Network* network_if_open() const { return network_.get(); }
+  coll::Network& network();
+  const coll::Network* network_if_open() const { return network_.get(); }
 
-  Server& server();
+  coll::ProgressThread& server();
 
   /// All ranks together, before the first plan. The buffers of every plan must then come from device_heap().
-  void use_device(const DeviceOptions& options);
-  DeviceHeap* device_heap() const { return device_heap_.get(); }
+  void use_device(const compute::DeviceOptions& options);
+  coll::DeviceHeap* device_heap() const { return device_heap_.get(); }
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes);
 
   /// The segment from allocate() that holds all of `memory`, if one does.
-  std::shared_ptr<Segment> segment_of(std::span<const std::byte> memory) const;
+  std::shared_ptr<coll::Segment> segment_of(std::span<const std::byte> memory) const;
 
-  std::uint64_t next_plan_number() { return 1 + plans_++ % Network::plan_numbers; }
+  std::uint64_t next_plan_number() { return 1 + plans_++ % coll::Network::plan_numbers; }
 
   /// Throws unless a run could start now.
   void require_idle() const {
@@ -71,18 +73,18 @@ class Context {
   [[noreturn]] void fail_not_idle() const;
 
   CommunicatorOptions options_;
-  Team team_;
-  Placement placement_;
-  std::optional<schedule::Shape> imposed_shape_;
+  bootstrap::MpiBootstrap bootstrap_;
+  topo::Placement placement_;
+  std::optional<topo::Topology> imposed_topology_;
   bool oversubscribed_;
-  Threads threads_;
-  std::map<const std::byte*, std::weak_ptr<Segment>> segments_;
+  compute::Threads threads_;
+  std::map<const std::byte*, std::weak_ptr<coll::Segment>> segments_;
   std::uint64_t allocations_ = 0;
   std::uint64_t plans_ = 0;
   State state_ = State::idle;
-  std::unique_ptr<DeviceHeap> device_heap_;
-  std::unique_ptr<Network> network_;
-  std::unique_ptr<Server> server_;
+  std::unique_ptr<coll::DeviceHeap> device_heap_;
+  std::unique_ptr<coll::Network> network_;
+  std::unique_ptr<coll::ProgressThread> server_;
 };
 
 }  // namespace fabmark::detail

@@ -8,35 +8,38 @@
 #include "compute/device/host_view.hpp"
 #include "transport/provider.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// A rank's device, and the memory on it that its neighbours may map.
 class DeviceHeap {
  public:
-  DeviceHeap(const DeviceOptions& options, int local_rank, Duration timeout)
+  DeviceHeap(const compute::DeviceOptions& options, int local_rank, Duration timeout)
       : device_(open_device(options, local_rank)), staged_(options.staged), timeout_(timeout) {}
 
-  Device& device() const { return *device_; }
+  compute::Device& device() const { return *device_; }
   Duration timeout() const { return timeout_; }
 
   /// All ranks together: `provider` with FI_HMEM if it reaches the devices of all and none wants staging.
   /// Otherwise `provider` as it is, since FI_HMEM can slow it down for host memory.
-  Provider agree_on_path(Team& team, const Provider& provider) const;
+  transport::Provider agree_on_path(bootstrap::MpiBootstrap& bootstrap,
+                                    const transport::Provider& provider) const;
 
   /// It outlasts the result, until release_unused().
-  Allocation allocate(std::size_t bytes) { return allocations_.emplace_back(device_->allocate(bytes)); }
+  compute::Allocation allocate(std::size_t bytes) {
+    return allocations_.emplace_back(device_->allocate(bytes));
+  }
 
   /// The allocation that holds all of `memory`.
-  const Allocation& holder_of(std::span<const std::byte> memory) const;
+  const compute::Allocation& holder_of(std::span<const std::byte> memory) const;
 
   /// All ranks together, having destroyed the same plans: CUDA forbids freeing what a neighbour has mapped.
-  void release_unused(Team& team);
+  void release_unused(bootstrap::MpiBootstrap& bootstrap);
 
  private:
-  std::unique_ptr<Device> device_;
+  std::unique_ptr<compute::Device> device_;
   bool staged_;
   Duration timeout_;
-  std::vector<Allocation> allocations_;
+  std::vector<compute::Allocation> allocations_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

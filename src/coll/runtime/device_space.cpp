@@ -5,34 +5,32 @@
 #include "coll/lowering/device_steps.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
-using schedule::Area;
-
-DeviceSpace::DeviceSpace(Team& team, DeviceHeap& heap, const Request& request,
+DeviceSpace::DeviceSpace(bootstrap::MpiBootstrap& bootstrap, DeviceHeap& heap, const Request& request,
                          const std::set<int>& neighbours, Dimensions dimensions)
     : device_(heap.device()),
       request_(request),
       dimensions_(dimensions),
       slot_bytes_(round_up(dimensions.scratch * size_of(request.type_of(Area::scratch)), device_alignment)) {
   struct Offer {
-    Device::Ticket ticket;
+    compute::Device::Ticket ticket;
     std::ptrdiff_t offset = -1;
   };
   std::array<Offer, areas> own{};
-  team.together([&] {
+  bootstrap.together([&] {
     if (slot_bytes_ > 0) scratch_ = heap.allocate(dimensions.slots * slot_bytes_);
     for (const Area area : {Area::input, Area::addend, Area::output, Area::scratch}) {
       const std::span<const std::byte> bytes = area == Area::scratch ? scratch_.bytes() : request.bytes(area);
-      views_[team.rank()][index_of(area)] = const_cast<std::byte*>(bytes.data());
+      views_[bootstrap.rank()][index_of(area)] = const_cast<std::byte*>(bytes.data());
       if (bytes.empty()) continue;
-      const Allocation& holder = heap.holder_of(bytes);
+      const compute::Allocation& holder = heap.holder_of(bytes);
       if (!neighbours.empty()) own[index_of(area)] = {device_.ticket(holder), bytes.data() - holder.data()};
     }
   });
 
-  const auto offers = team.allgather_plain(own);
-  team.together([&] {
+  const auto offers = bootstrap.allgather_plain(own);
+  bootstrap.together([&] {
     for (const int rank : neighbours) {
       std::transform(offers[rank].begin(), offers[rank].end(), views_[rank].begin(),
                      [&](const Offer& offer) -> std::byte* {
@@ -45,20 +43,20 @@ DeviceSpace::DeviceSpace(Team& team, DeviceHeap& heap, const Request& request,
   });
 }
 
-Place DeviceSpace::place(int rank, schedule::Region region) const {
+Place DeviceSpace::place(int rank, Region region) const {
   const std::size_t element = size_of(request_.type_of(region.area));
   std::byte* first = views_.at(rank)[index_of(region.area)] + region.offset * element;
   if (region.area == Area::scratch) return {first, 0, slot_bytes_};
   return {first, dimensions_.tile_length * element, 0};
 }
 
-void DeviceSpace::adopt(std::vector<Program>& programs, Endpoint* endpoint) {
+void DeviceSpace::adopt(std::vector<Program>& programs, transport::Endpoint* endpoint) {
   std::optional<PinnedTiles> tiles;
   if (endpoint != nullptr && endpoint->provider().requirement().device_memory) {
     for (const Area area : {Area::input, Area::output, Area::scratch}) {
       regions_[index_of(area)] =
           endpoint->register_memory(area == Area::scratch ? scratch_.bytes() : request_.bytes(area),
-                                    Access::local, device_.identity().ordinal);
+                                    transport::Access::local, device_.identity().ordinal);
     }
   } else if (endpoint != nullptr) {
     std::size_t slot_bytes = 0;
@@ -70,4 +68,4 @@ void DeviceSpace::adopt(std::vector<Program>& programs, Endpoint* endpoint) {
   for (Program& program : programs) program = move_to_device(std::move(program), tiles);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

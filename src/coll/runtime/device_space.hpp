@@ -10,7 +10,7 @@
 #include "coll/runtime/request.hpp"
 #include "transport/endpoint.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// The part of a workspace that is on a device: the buffers and the scratch of this rank and its neighbours.
 /// Flags stay in the host's shared memory, where waiting for one keeps no GPU busy.
@@ -23,31 +23,31 @@ class DeviceSpace {
   };
 
   /// All ranks together.
-  DeviceSpace(Team& team, DeviceHeap& heap, const Request& request, const std::set<int>& neighbours,
-              Dimensions dimensions);
+  DeviceSpace(bootstrap::MpiBootstrap& bootstrap, DeviceHeap& heap, const Request& request,
+              const std::set<int>& neighbours, Dimensions dimensions);
 
-  Place place(int rank, schedule::Region region) const;
-  const Region& region(schedule::Area area) const { return regions_[index_of(area)]; }
+  Place place(int rank, Region region) const;
+  const transport::MemoryRegion& region(Area area) const { return regions_[index_of(area)]; }
 
   /// Turns programs that are bound to this space into the device's, and registers what their messages use.
-  void adopt(std::vector<Program>& programs, Endpoint* endpoint);
+  void adopt(std::vector<Program>& programs, transport::Endpoint* endpoint);
 
  private:
   /// Input, addend, output and scratch.
   static constexpr std::size_t areas = 4;
 
-  static std::size_t index_of(schedule::Area area) { return static_cast<std::size_t>(area) - 1; }
+  static std::size_t index_of(Area area) { return static_cast<std::size_t>(area) - 1; }
 
-  Device& device_;
+  compute::Device& device_;
   const Request& request_;
   Dimensions dimensions_;
   std::size_t slot_bytes_;
-  Allocation scratch_;
-  Allocation pinned_;
-  std::map<Device::Ticket, std::shared_ptr<std::byte>> mappings_;
+  compute::Allocation scratch_;
+  compute::Allocation pinned_;
+  std::map<compute::Device::Ticket, std::shared_ptr<std::byte>> mappings_;
   std::map<int, std::array<std::byte*, areas>> views_;  // by rank
-  std::array<Region, areas> regions_;
-  Region pinned_region_;
+  std::array<transport::MemoryRegion, areas> regions_;
+  transport::MemoryRegion pinned_region_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

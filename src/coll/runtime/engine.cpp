@@ -7,7 +7,7 @@
 #include "coll/runtime/gaps.hpp"
 #include "coll/runtime/network.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 namespace {
 
 void publish(std::uint64_t& word, std::uint64_t value) {
@@ -56,8 +56,8 @@ Engine::Engine(Setup setup, const Request& request, const Workspace& workspace)
   }
   for (const int rank : readers) readers_.push_back({rank, &workspace.finished_tiles(rank)});
   for (Lane& lane : lanes_) {
-    lane.receives = std::vector<Operation>(receives);
-    lane.sends = std::vector<Operation>(sends);
+    lane.receives = std::vector<transport::Operation>(receives);
+    lane.sends = std::vector<transport::Operation>(sends);
     lane.destinations.resize(sends);
   }
 }
@@ -109,8 +109,8 @@ bool Engine::slot_is_free(std::uint64_t turn) {
 }
 
 bool Engine::post_receives(Lane& lane) {
-  Endpoint& endpoint = *setup_.endpoint;
-  const Endpoint::Counts& counts = endpoint.counts();
+  transport::Endpoint& endpoint = *setup_.endpoint;
+  const transport::Endpoint::Counts& counts = endpoint.counts();
   const std::size_t before = lane.receives_posted;
   for (std::size_t& i = lane.receives_posted; i < lane.program->receives.size(); ++i) {
     const Message& message = lane.program->receives[i];
@@ -176,11 +176,11 @@ bool Engine::execute(Lane& lane, const instruction::Compute& compute) {
 }
 
 bool Engine::execute(Lane& lane, const instruction::Send& send) {
-  Endpoint& endpoint = *setup_.endpoint;
-  const Endpoint::Counts& counts = endpoint.counts();
+  transport::Endpoint& endpoint = *setup_.endpoint;
+  const transport::Endpoint::Counts& counts = endpoint.counts();
   const Message& message = send.message;
-  const Endpoint::ConstBytes data(lane.at(message.place), message.bytes);
-  const Tag tag = Network::tag(setup_.rank, setup_.plan_number, lane.turn);
+  const transport::Endpoint::ConstBytes data(lane.at(message.place), message.bytes);
+  const transport::Tag tag = Network::tag(setup_.rank, setup_.plan_number, lane.turn);
   if (send.injected) {
     if (!endpoint.inject(data, message.peer, tag)) return false;
   } else {
@@ -221,4 +221,4 @@ bool Engine::execute(Lane& lane, const instruction::Unpack& unpack) {
   return true;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

@@ -11,7 +11,7 @@
 #include "compute/cpu/pack.hpp"
 #include "transport/endpoint.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// Runs a program once for each tile, with a few tiles under way at once. It never blocks or allocates.
 ///
@@ -28,9 +28,9 @@ class Engine {
     std::size_t lanes;
     std::vector<Program> programs;  ///< for a full tile, and for the last one if that is shorter
     bool across_gaps;               ///< passes work on the arrays of a layout, and not on packed tiles
-    Threads threads;
-    Endpoint* endpoint;  ///< null if the programs have no message
-    Device* device;      ///< null if the buffers are in host memory
+    compute::Threads threads;
+    transport::Endpoint* endpoint;  ///< null if the programs have no message
+    compute::Device* device;        ///< null if the buffers are in host memory
   };
 
   Engine(Setup setup, const Request& request, const Workspace& workspace);
@@ -66,8 +66,8 @@ class Engine {
     std::size_t receives_taken = 0;
     std::size_t sends_posted = 0;
     std::size_t sends_done = 0;
-    std::vector<Operation> receives;
-    std::vector<Operation> sends;
+    std::vector<transport::Operation> receives;
+    std::vector<transport::Operation> sends;
     std::vector<int> destinations;  ///< of the sends
 
     std::byte* at(const Place& place) const { return place.at(tile, slot); }
@@ -104,7 +104,7 @@ class Engine {
 
   Setup setup_;
   const Request& request_;
-  std::optional<Packer> packer_;
+  std::optional<compute::Packer> packer_;
   std::size_t slots_;
   Place flag_;
   std::size_t reclaimed_bytes_;
@@ -121,4 +121,4 @@ class Engine {
   std::optional<DeviceLanes> device_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

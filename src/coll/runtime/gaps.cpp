@@ -6,9 +6,9 @@
 
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
-void compute_across_gaps(const instruction::Compute& pass, const Packer& packer, std::size_t tile,
+void compute_across_gaps(const instruction::Compute& pass, const compute::Packer& packer, std::size_t tile,
                          std::size_t slot) {
   using Room = std::array<std::byte, 8192>;
   alignas(cache_line) Room left;
@@ -39,4 +39,4 @@ void compute_across_gaps(const instruction::Compute& pass, const Packer& packer,
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

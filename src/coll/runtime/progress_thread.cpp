@@ -2,11 +2,12 @@
 
 #include <pthread.h>
 
-namespace fabmark {
+namespace fabmark::coll {
 
 using namespace std::chrono_literals;
 
-Server::Server(std::optional<int> spare_core) : has_own_core_(spare_core), thread_([this] { serve(); }) {
+ProgressThread::ProgressThread(std::optional<int> spare_core)
+    : has_own_core_(spare_core), thread_([this] { serve(); }) {
   pthread_setname_np(thread_.native_handle(), "fabmark-server");
   if (!spare_core) return;
   cpu_set_t core{};
@@ -14,24 +15,24 @@ Server::Server(std::optional<int> spare_core) : has_own_core_(spare_core), threa
   pthread_setaffinity_np(thread_.native_handle(), sizeof core, &core);
 }
 
-Server::~Server() {
+ProgressThread::~ProgressThread() {
   submit({Command::Kind::stop});
   thread_.join();
 }
 
-void Server::begin(Engine& engine) {
+void ProgressThread::begin(Engine& engine) {
   finished_.store(0, std::memory_order_relaxed);
   submit({Command::Kind::begin, &engine});
 }
 
-void Server::commit(std::size_t tiles) { submit({Command::Kind::commit, nullptr, tiles}); }
+void ProgressThread::commit(std::size_t tiles) { submit({Command::Kind::commit, nullptr, tiles}); }
 
-std::size_t Server::finished() const {
+std::size_t ProgressThread::finished() const {
   if (failed_.load(std::memory_order_acquire)) std::rethrow_exception(error_);
   return finished_.load(std::memory_order_acquire);
 }
 
-void Server::submit(const Command& command) {
+void ProgressThread::submit(const Command& command) {
   while (!commands_.push(command)) std::this_thread::yield();
   if (sleeping_.load()) {
     const std::scoped_lock lock(sleep_mutex_);
@@ -39,7 +40,7 @@ void Server::submit(const Command& command) {
   }
 }
 
-void Server::serve() {
+void ProgressThread::serve() {
   for (Clock::time_point last_work = Clock::now();;) {
     bool worked = false;
     while (const std::optional<Command> command = commands_.pop()) {
@@ -60,7 +61,7 @@ void Server::serve() {
   }
 }
 
-bool Server::drive() {
+bool ProgressThread::drive() {
   try {
     if (!engine_->advance()) {
       if (const int rank = engine_->awaited(); rank != awaited())
@@ -81,7 +82,7 @@ bool Server::drive() {
 
 /// Polls for a moment, since the next command or message is often close. Then it sleeps: between runs until
 /// the next command, and within one in short naps, because nothing signals an arriving message.
-void Server::rest(Duration idle) {
+void ProgressThread::rest(Duration idle) {
   if (idle < (has_own_core_ ? 1ms : 50us)) {
     if (!has_own_core_) std::this_thread::yield();
     return;
@@ -97,4 +98,4 @@ void Server::rest(Duration idle) {
   sleeping_.store(false);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

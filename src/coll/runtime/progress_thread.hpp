@@ -10,18 +10,18 @@
 #include "coll/runtime/engine.hpp"
 #include "coll/runtime/ring.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// A thread that drives one engine at a time for the caller. From begin() until finished() has reached the
 /// last tile, the engine and its endpoint belong to that thread.
-class Server {
+class ProgressThread {
  public:
-  explicit Server(std::optional<int> spare_core);
-  Server(const Server&) = delete;
-  Server& operator=(const Server&) = delete;
+  explicit ProgressThread(std::optional<int> spare_core);
+  ProgressThread(const ProgressThread&) = delete;
+  ProgressThread& operator=(const ProgressThread&) = delete;
 
   /// Drops a run that is under way.
-  ~Server();
+  ~ProgressThread();
 
   void begin(Engine& engine);
   void commit(std::size_t tiles);
@@ -63,4 +63,4 @@ class Server {
   std::thread thread_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

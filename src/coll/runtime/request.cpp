@@ -6,11 +6,8 @@
 #include "coll/algorithms/catalog.hpp"
 #include "compute/layout/layouts.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 namespace {
-
-using schedule::Area;
-using schedule::Collective;
 
 std::string_view buffer_name(Collective collective, Area area) {
   if (area == Area::output) return "out";
@@ -20,7 +17,7 @@ std::string_view buffer_name(Collective collective, Area area) {
 
 /// The length of one rank's block, which all the buffers must fit.
 std::size_t block_length(const Request& request, int ranks) {
-  const schedule::Blocks blocks = blocks_of(request.collective, ranks);
+  const Blocks blocks = blocks_of(request.collective, ranks);
   const std::size_t length = blocks.input == 1
                                  ? request.input.count
                                  : request.output.count / std::max<std::size_t>(blocks.output, 1);
@@ -28,7 +25,7 @@ std::size_t block_length(const Request& request, int ranks) {
        {std::pair{Area::output, blocks.output}, {Area::input, blocks.input}, {Area::addend, blocks.addend}}) {
     const Input buffer = request.buffer(area);
     const std::string_view name = buffer_name(request.collective, area);
-    checked_offset(0, buffer.count, 1);
+    compute::checked_offset(0, buffer.count, 1);
     if (buffer.count != count * length) {
       fail<UsageError>("`{}` has {} elements, but {} on {} ranks with blocks of {} needs {}", name,
                        buffer.count, name_of(request.collective), ranks, length, count * length);
@@ -52,11 +49,11 @@ void require_types(const Request& request) {
 }
 
 /// Whether the buffers coincide in the way that the schedule's in-place form expects. Other overlaps throw.
-bool is_in_place(const Request& request, schedule::Problem problem, int rank, int ranks) {
+bool is_in_place(const Request& request, Problem problem, int rank, int ranks) {
   problem.in_place = true;
-  const schedule::Shape shape(std::vector<schedule::Shape::Seat>(ranks, {0, 0}));
-  const schedule::Task task(problem, shape, rank);
-  const auto address = [&](schedule::Region region) {
+  const topo::Topology topology(std::vector<topo::Topology::Position>(ranks, {0, 0}));
+  const Task task(problem, topology, rank);
+  const auto address = [&](Region region) {
     return request.bytes(region.area).data() + region.offset * size_of(request.output.type);
   };
 
@@ -78,19 +75,19 @@ bool is_in_place(const Request& request, schedule::Problem problem, int rank, in
   return in_place;
 }
 
-schedule::Problem problem_of(const Request& request, int rank, int ranks) {
+Problem problem_of(const Request& request, int rank, int ranks) {
   require_algorithm(request.collective, request.options.algorithm);
   require_types(request);
   if (request.root < 0 || request.root >= ranks)
     fail<UsageError>("the root is {}, but the ranks are 0 to {}", request.root, ranks - 1);
 
-  schedule::Problem problem{.collective = request.collective,
-                            .count = block_length(request, ranks),
-                            .element_size = size_of(request.type_of(Area::message)),
-                            .root = request.root,
-                            .packed = request.layout.has_value()};
+  Problem problem{.collective = request.collective,
+                  .count = block_length(request, ranks),
+                  .element_size = size_of(request.type_of(Area::message)),
+                  .root = request.root,
+                  .packed = request.layout.has_value()};
   if (request.layout) {
-    footprint(*request.layout, problem.count);
+    compute::footprint(*request.layout, problem.count);
     problem.count *= request.layout->size();
     problem.in_place = request.input.data == request.output.data;
   } else {
@@ -114,7 +111,7 @@ std::span<const std::byte> Request::bytes(Area area) const {
 
 std::span<const std::byte> Request::footprint(Area area) const {
   if (!layout) return bytes(area);
-  const auto [first, last] = fabmark::footprint(*layout, buffer(area).count);
+  const auto [first, last] = compute::footprint(*layout, buffer(area).count);
   const auto element = static_cast<std::ptrdiff_t>(size_of(layout->type()));
   return {bytes(area).data() + first * element, static_cast<std::size_t>((last - first) * element)};
 }
@@ -124,18 +121,18 @@ DataType Request::type_of(Area area) const {
   return collective == Collective::add_first ? output.type : input.type;
 }
 
-bool should_stream(const Request& request, const schedule::Problem& problem, std::size_t cache_bytes) {
+bool should_stream(const Request& request, const Problem& problem, std::size_t cache_bytes) {
   if (problem.packed || (problem.in_place && !gathers(problem.collective))) return false;
   return request.bytes(Area::input).size() + request.bytes(Area::addend).size() +
              request.bytes(Area::output).size() >
          cache_bytes;
 }
 
-schedule::Problem agree_on(const Request& request, Team& team) {
-  schedule::Problem problem;
-  team.together([&] { problem = problem_of(request, team.rank(), team.size()); });
+Problem agree_on(const Request& request, bootstrap::MpiBootstrap& bootstrap) {
+  Problem problem;
+  bootstrap.together([&] { problem = problem_of(request, bootstrap.rank(), bootstrap.size()); });
   const auto text = [](auto value) { return std::string(name_of(value)); };
-  team.require_same(std::to_array<Team::Term>({
+  bootstrap.require_same(std::to_array<bootstrap::MpiBootstrap::OptionValue>({
       {"the collective", text(request.collective)},
       {"the input's type", text(request.input.type)},
       {"the output's type", text(request.output.type)},
@@ -152,4 +149,4 @@ schedule::Problem agree_on(const Request& request, Team& team) {
   return problem;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

@@ -9,11 +9,11 @@
 #include "fabmark/layout.hpp"
 #include "fabmark/options.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// What a caller asks a plan to do. Buffers that the collective lacks stay empty.
 struct Request {
-  schedule::Collective collective;
+  Collective collective;
   PlanOptions options;
   Output output{nullptr, 0, DataType::fp32};
   Input input{nullptr, 0, output.type};
@@ -25,21 +25,21 @@ struct Request {
   std::optional<Layout> layout;
 
   /// One of the caller's three buffers.
-  Input buffer(schedule::Area area) const;
-  std::span<const std::byte> bytes(schedule::Area area) const;
+  Input buffer(Area area) const;
+  std::span<const std::byte> bytes(Area area) const;
 
   /// From its lowest element to its highest, with any gaps.
-  std::span<const std::byte> footprint(schedule::Area area) const;
+  std::span<const std::byte> footprint(Area area) const;
 
   /// Messages and scratch hold the input's type, except that add-first casts before it sends.
-  DataType type_of(schedule::Area area) const;
+  DataType type_of(Area area) const;
 };
 
 /// Whether the buffers are too large for a cache of this size, so that results are better stored past it. Not
 /// so for results that replace their own input, whose cache lines have just been loaded.
-bool should_stream(const Request& request, const schedule::Problem& problem, std::size_t cache_bytes);
+bool should_stream(const Request& request, const Problem& problem, std::size_t cache_bytes);
 
 /// Checks the request on every rank and across ranks. The problem's tile is the whole block.
-schedule::Problem agree_on(const Request& request, Team& team);
+Problem agree_on(const Request& request, bootstrap::MpiBootstrap& bootstrap);
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

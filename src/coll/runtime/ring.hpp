@@ -7,7 +7,7 @@
 
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// A lock-free queue from one thread to one other.
 template <class Item, std::size_t Capacity>
@@ -40,4 +40,4 @@ class Ring {
   std::array<Item, Capacity> items_{};
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

@@ -10,7 +10,7 @@
 #include "util/error.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 namespace {
 
 /// Linux 6.1's MADV_COLLAPSE, which gives huge pages even where shared memory does not get them by default.
@@ -56,4 +56,4 @@ Pages Segment::map(const Ticket& ticket) {
   return map_whole(file, ticket.size);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

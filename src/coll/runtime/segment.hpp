@@ -5,7 +5,7 @@
 #include "util/descriptor.hpp"
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// Zeroed memory that the user's other processes on this node can map. It has no name in any file system, so
 /// nothing is left behind whatever ends the process, and the size of /dev/shm does not limit it.
@@ -36,4 +36,4 @@ class Segment {
   Pages pages_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

@@ -5,10 +5,8 @@
 #include "transport/endpoint.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 namespace {
-
-using schedule::Area;
 
 constexpr std::array buffer_areas{Area::input, Area::addend, Area::output};
 
@@ -23,8 +21,8 @@ struct Workspace::Offer {
   std::array<std::ptrdiff_t, 3> offsets;
 };
 
-Workspace::Workspace(Team& team, const Request& request, Segments segments, const std::set<int>& neighbours,
-                     Dimensions dimensions, DeviceHeap* heap)
+Workspace::Workspace(bootstrap::MpiBootstrap& bootstrap, const Request& request, Segments segments,
+                     const std::set<int>& neighbours, Dimensions dimensions, DeviceHeap* heap)
     : request_(request), tile_length_(dimensions.tile_length), segments_(std::move(segments)) {
   const std::size_t scratch_bytes =
       heap != nullptr ? 0 : dimensions.scratch * size_of(request.type_of(Area::scratch));
@@ -33,9 +31,9 @@ Workspace::Workspace(Team& team, const Request& request, Segments segments, cons
   slots_ = heap == nullptr && slot_bytes_ <= small_slot_limit
                ? many_slots
                : std::bit_ceil(std::max<std::size_t>(dimensions.lanes, 2));
-  team.together([&] { arena_ = std::make_unique<Segment>(header_bytes + slots_ * slot_bytes_); });
+  bootstrap.together([&] { arena_ = std::make_unique<Segment>(header_bytes + slots_ * slot_bytes_); });
 
-  View& own = views_[team.rank()];
+  View& own = views_[bootstrap.rank()];
   own.arena = arena_->data();
   Offer offer{arena_->ticket()};
   for (const Area area : buffer_areas) {
@@ -45,13 +43,14 @@ Workspace::Workspace(Team& team, const Request& request, Segments segments, cons
     offer.buffers[i] = segments_[i]->ticket();
     offer.offsets[i] = own.buffers[i] - segments_[i]->data();
   }
-  const std::vector<Offer> offers = team.allgather_plain(offer);
-  team.together([&] {
+  const std::vector<Offer> offers = bootstrap.allgather_plain(offer);
+  bootstrap.together([&] {
     for (const int rank : neighbours) map_neighbour(rank, offers[rank]);
   });
   if (heap != nullptr) {
-    device_ = std::make_unique<DeviceSpace>(
-        team, *heap, request, neighbours, DeviceSpace::Dimensions{tile_length_, dimensions.scratch, slots_});
+    device_ =
+        std::make_unique<DeviceSpace>(bootstrap, *heap, request, neighbours,
+                                      DeviceSpace::Dimensions{tile_length_, dimensions.scratch, slots_});
   }
 }
 
@@ -69,7 +68,7 @@ void Workspace::map_neighbour(int rank, const Offer& offer) {
   }
 }
 
-void Workspace::register_with(Endpoint& endpoint) {
+void Workspace::register_with(transport::Endpoint& endpoint) {
   regions_[index_of(Area::scratch)] = endpoint.register_memory({arena_->data(), arena_->size()});
   if (request_.layout) return;
   for (const Area area : {Area::input, Area::output}) {
@@ -77,7 +76,7 @@ void Workspace::register_with(Endpoint& endpoint) {
   }
 }
 
-Place Workspace::place(int rank, schedule::Region region) const {
+Place Workspace::place(int rank, Region region) const {
   if (region.area == Area::none) return {};
   if (device_) return device_->place(rank, region);
   const std::size_t element = size_of(request_.type_of(region.area));
@@ -87,4 +86,4 @@ Place Workspace::place(int rank, schedule::Region region) const {
   return {buffer + region.offset * element, tile_length_ * element, 0, request_.layout ? buffer : nullptr};
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

@@ -12,7 +12,7 @@
 #include "coll/runtime/segment.hpp"
 #include "coll/tuning/tuning.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// The caller's input, addend and output, each with its segment if it has one.
 using Segments = std::array<std::shared_ptr<Segment>, 3>;
@@ -31,20 +31,20 @@ class Workspace {
 
   /// All ranks together. `neighbours` are mapped; so are their buffers if `segments` holds this rank's.
   /// With `heap`, the buffers and the scratch are on its device.
-  Workspace(Team& team, const Request& request, Segments segments, const std::set<int>& neighbours,
-            Dimensions dimensions, DeviceHeap* heap);
+  Workspace(bootstrap::MpiBootstrap& bootstrap, const Request& request, Segments segments,
+            const std::set<int>& neighbours, Dimensions dimensions, DeviceHeap* heap);
 
   /// Null in host memory.
   DeviceSpace* on_device() const { return device_.get(); }
 
-  void register_with(Endpoint& endpoint);
+  void register_with(transport::Endpoint& endpoint);
 
-  Place place(int rank, schedule::Region region) const;
+  Place place(int rank, Region region) const;
   Place flag(int rank) const { return {views_.at(rank).arena + header_bytes, 0, slot_bytes_}; }
   std::uint64_t& finished_tiles(int rank) const {
     return *reinterpret_cast<std::uint64_t*>(views_.at(rank).arena);
   }
-  const Region& region(schedule::Area area) const {
+  const transport::MemoryRegion& region(Area area) const {
     return device_ ? device_->region(area) : regions_[index_of(area)];
   }
 
@@ -67,7 +67,7 @@ class Workspace {
   };
   struct Offer;
 
-  static std::size_t index_of(schedule::Area area) { return static_cast<std::size_t>(area) - 1; }
+  static std::size_t index_of(Area area) { return static_cast<std::size_t>(area) - 1; }
   void map_neighbour(int rank, const Offer& offer);
 
   const Request& request_;
@@ -80,7 +80,7 @@ class Workspace {
   std::vector<Pages> mappings_;
   std::map<int, View> views_;
   std::unique_ptr<DeviceSpace> device_;
-  std::array<Region, 4> regions_;
+  std::array<transport::MemoryRegion, 4> regions_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

@@ -5,7 +5,7 @@
 #include "coll/algorithms/catalog.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 namespace {
 
 constexpr std::size_t usual_lanes = 4;
@@ -27,32 +27,32 @@ constexpr std::size_t socket_tile = 2 * MiB;
 constexpr std::size_t scratch_budget = 8 * MiB;
 constexpr std::size_t smallest_tile = 4 * KiB;
 
-std::size_t preferred_tile(const schedule::Problem& problem, const Tuning& tuning, const Provider* provider) {
+std::size_t preferred_tile(const Problem& problem, const Tuning& tuning,
+                           const transport::Provider* provider) {
   if (provider == nullptr) return tuning.direct ? direct_tile : staged_tile;
   if (provider->is_shared_memory()) return tuning.streaming ? 2 * shm_tile : shm_tile;
   // A broadcast's tile crosses one link after another, and each waits for the whole of it.
-  const bool relayed = problem.collective == schedule::Collective::broadcast;
+  const bool relayed = problem.collective == Collective::broadcast;
   return provider->uses_kernel_sockets() && !relayed ? socket_tile : network_tile;
 }
 
 /// Ranks that share a GPU take turns on it, and each tile costs a turn. So tiles are long, and a block has
 /// many only where copies can overlap the network.
-std::size_t device_tile_bytes(const schedule::Problem& problem, const schedule::Shape& shape,
-                              bool networked) {
+std::size_t device_tile_bytes(const Problem& problem, const topo::Topology& topology, bool networked) {
   const std::size_t block = problem.count * problem.element_size;
   const std::size_t wanted = networked ? std::clamp(block / 16, MiB, 4 * MiB) : 64 * MiB;
   const std::size_t budget = networked ? 32 * MiB : 256 * MiB;
-  return round_up(std::min(wanted, budget / static_cast<std::size_t>(shape.ranks())), smallest_tile);
+  return round_up(std::min(wanted, budget / static_cast<std::size_t>(topology.ranks())), smallest_tile);
 }
 
-std::size_t automatic_tile_bytes(const schedule::Problem& problem, const schedule::Shape& shape,
-                                 const Tuning& tuning, const Circumstances& found) {
+std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& topology, const Tuning& tuning,
+                                 const TuningInputs& found) {
   if (found.on_device)
-    return device_tile_bytes(problem, shape, found.provider != nullptr && shape.ranks() > 1);
+    return device_tile_bytes(problem, topology, found.provider != nullptr && topology.ranks() > 1);
   const std::size_t bytes = preferred_tile(problem, tuning, found.provider);
-  const auto ranks = static_cast<std::size_t>(shape.ranks());
-  if (problem.collective == schedule::Collective::broadcast) return bytes;
-  if (problem.collective == schedule::Collective::allreduce) {
+  const auto ranks = static_cast<std::size_t>(topology.ranks());
+  if (problem.collective == Collective::broadcast) return bytes;
+  if (problem.collective == Collective::allreduce) {
     // Its tile is cut into a slice for each rank.
     const bool sliced =
         tuning.algorithm != Algorithm::recursive_doubling && tuning.algorithm != Algorithm::knomial;
@@ -63,26 +63,26 @@ std::size_t automatic_tile_bytes(const schedule::Problem& problem, const schedul
 
 }  // namespace
 
-Tuning tune(const schedule::Problem& problem, const schedule::Shape& shape, const PlanOptions& options,
-            const Circumstances& found) {
+Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOptions& options,
+            const TuningInputs& found) {
   const std::size_t bytes = problem.count * problem.element_size;
   const bool through_memory = options.backend == Backend::hybrid;
   // The shm provider locks a rank's queue for the whole of a copy, so a second tile only stalls the first.
   const bool on_shm = found.provider != nullptr && found.provider->is_shared_memory();
   Tuning tuning{
       .algorithm = options.algorithm == Algorithm::automatic
-                       ? choose_algorithm(problem, shape, options.backend)
+                       ? choose_algorithm(problem, topology, options.backend)
                        : options.algorithm,
       .lanes = on_shm && !found.on_device ? 1 : usual_lanes,
       .through_memory = through_memory,
       .direct = through_memory && (found.on_device || (found.shared_buffers && bytes > staged_limit)),
       .streaming = found.outgrows_cache,
       .streams_sent = found.outgrows_cache && on_shm};
-  const std::size_t length = options.tile_bytes != 0
-                                 ? options.tile_bytes / found.input_element_size
-                                 : automatic_tile_bytes(problem, shape, tuning, found) / problem.element_size;
+  const std::size_t length =
+      options.tile_bytes != 0 ? options.tile_bytes / found.input_element_size
+                              : automatic_tile_bytes(problem, topology, tuning, found) / problem.element_size;
   tuning.tile_length = std::max<std::size_t>(std::min(length, problem.count), 1);
   return tuning;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

@@ -6,7 +6,7 @@
 #include "fabmark/options.hpp"
 #include "transport/provider.hpp"
 
-namespace fabmark {
+namespace fabmark::coll {
 
 /// The choices that only affect speed. All ranks make the same ones.
 struct Tuning {
@@ -20,15 +20,15 @@ struct Tuning {
 };
 
 /// What all ranks have found out together.
-struct Circumstances {
+struct TuningInputs {
   std::size_t input_element_size;
   bool shared_buffers;  ///< all come from the communicator
   bool outgrows_cache;
   bool on_device;
-  const Provider* provider;  ///< null if nothing goes through libfabric
+  const transport::Provider* provider;  ///< null if nothing goes through libfabric
 };
 
-Tuning tune(const schedule::Problem& problem, const schedule::Shape& shape, const PlanOptions& options,
-            const Circumstances& found);
+Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOptions& options,
+            const TuningInputs& found);
 
-}  // namespace fabmark
+}  // namespace fabmark::coll

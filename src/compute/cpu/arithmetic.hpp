@@ -2,7 +2,7 @@
 
 #include "fabmark/types.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 enum class LoopKind { cast, sum, prod, min, max };
 
@@ -13,4 +13,4 @@ struct Arithmetic {
   DataType to;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -6,7 +6,7 @@
 #include "util/names.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 namespace {
 
 const Threads& threads_of_process() {
@@ -25,6 +25,12 @@ void* copy_with_threads(void* to, const void* from, std::size_t bytes, int threa
   Kernel::copy_bytes()(operands, {.count = threads, .threshold = 0});
   return to;
 }
+
+}  // namespace fabmark::compute
+
+namespace fabmark {
+
+using namespace compute;
 
 void* detail::long_copy(void* to, const void* from, std::size_t bytes) {
   return parallel_copy(to, from, bytes, threads_of_process());

@@ -5,7 +5,7 @@
 #include "compute/cpu/threads.hpp"
 #include "fabmark/copy.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 void* copy_with_threads(void* to, const void* from, std::size_t bytes, int threads);
 
@@ -18,4 +18,4 @@ inline void* parallel_copy(void* to, const void* from, std::size_t bytes, const 
 /// Whether a target of this size is better stored past the cache.
 bool worth_streaming(std::size_t bytes);
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

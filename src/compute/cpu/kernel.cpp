@@ -7,7 +7,7 @@
 #include "util/memory.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 namespace {
 
 /// Results for many targets pass through this much of the first-level cache.
@@ -108,4 +108,4 @@ void Kernel::run_shared(const Operands& operands, int threads) const {
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

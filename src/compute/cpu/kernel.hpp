@@ -7,7 +7,7 @@
 #include "compute/cpu/threads.hpp"
 #include "fabmark/types.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 /// A target may be exactly `left` or `right` if both types have the same size. Nothing else may overlap.
 struct Operands {
@@ -62,4 +62,4 @@ class Kernel {
   Arithmetic arithmetic_{};
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

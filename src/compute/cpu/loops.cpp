@@ -18,7 +18,7 @@
 #include "compute/cpu/vector-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
-namespace fabmark::HWY_NAMESPACE {
+namespace fabmark::compute::HWY_NAMESPACE {
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 
@@ -143,11 +143,11 @@ Loop find_loop(LoopKind operation, DataType from, DataType to) {
 
 Loop find_byte_loop() { return copy_loop<1>; }
 
-}  // namespace fabmark::HWY_NAMESPACE
+}  // namespace fabmark::compute::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace fabmark {
+namespace fabmark::compute {
 
 HWY_EXPORT(find_loop);
 HWY_EXPORT(find_byte_loop);
@@ -160,5 +160,5 @@ Loop choose_byte_loop() { return HWY_DYNAMIC_DISPATCH(find_byte_loop)(); }
 
 void fence_streaming_stores() { hwy::FlushStream(); }
 
-}  // namespace fabmark
+}  // namespace fabmark::compute
 #endif

@@ -4,7 +4,7 @@
 
 #include "compute/cpu/arithmetic.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 /// Stores `count` results to `first` and, unless it is null, to `second`. With `streaming` the stores are
 /// non-temporal: both targets must then start a cache line, and fence_streaming_stores() must follow.
@@ -19,4 +19,4 @@ Loop choose_byte_loop();
 
 void fence_streaming_stores();
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <limits>
 
-namespace fabmark {
+namespace fabmark::compute {
 namespace {
 
 /// Evenly spaced places, in bytes.
@@ -145,4 +145,4 @@ void Packer::unpack(const std::byte* packed, std::size_t first, std::size_t coun
   });
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

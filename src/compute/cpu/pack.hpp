@@ -5,7 +5,7 @@
 
 #include "fabmark/layout.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 /// Moves elements between an array of a layout's items and their packed form, without touching the gaps.
 /// `first` and `count` are a range of the packed elements of the whole array, which may start and end inside
@@ -43,4 +43,4 @@ class Packer {
   std::ptrdiff_t batch_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

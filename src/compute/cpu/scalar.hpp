@@ -11,7 +11,7 @@
 
 // The arithmetic of docs/data.md, one element at a time: for tails, and for CPUs with no SIMD target.
 // vector-inl.hpp must give the same bits.
-namespace fabmark::scalar {
+namespace fabmark::compute::scalar {
 
 /// Whether a sum that was rounded to nearest in a wider type could round the wrong way into `To`. It cannot
 /// if the operands are no more precise than `To`, or if the wider type holds their sum exactly.
@@ -86,4 +86,4 @@ template <LoopKind Op, class From, class To>
   }
 }
 
-}  // namespace fabmark::scalar
+}  // namespace fabmark::compute::scalar

@@ -8,7 +8,7 @@
 #include "util/error.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 namespace {
 
 std::size_t default_threshold() {
@@ -29,4 +29,4 @@ Threads default_threads(int ranks_sharing_these_cores) {
   return {.count = std::min(cores, omp_get_max_threads()), .threshold = default_threshold()};
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

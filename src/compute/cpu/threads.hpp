@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace fabmark {
+namespace fabmark::compute {
 
 /// How a large copy or reduction is shared among OpenMP threads.
 struct Threads {
@@ -20,4 +20,4 @@ struct Threads {
 /// more than OMP_NUM_THREADS. The threshold is FABMARK_PARALLEL_COPY_SIZE if that is set.
 Threads default_threads(int ranks_sharing_these_cores = 1);
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -12,7 +12,7 @@
 
 #if HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128
 HWY_BEFORE_NAMESPACE();
-namespace fabmark::HWY_NAMESPACE {
+namespace fabmark::compute::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 using std::is_integral_v;
@@ -205,7 +205,7 @@ struct Results {
   }
 };
 
-}  // namespace fabmark::HWY_NAMESPACE
+}  // namespace fabmark::compute::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 #endif
 

@@ -11,7 +11,7 @@
 #include "util/memory.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 namespace {
 
 /// Smaller allocations share a block of this size, and a process that maps one would get its neighbours too.
@@ -171,4 +171,4 @@ const Driver cuda_driver{count_cuda_devices, [](int ordinal) -> std::unique_ptr<
                            return std::make_unique<CudaDevice>(ordinal);
                          }};
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -1,7 +1,7 @@
 #include "compute/device/cuda_kernels.hpp"
 #include "compute/device/grid.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 namespace {
 
 // Without __grid_constant__, each thread would copy the targets to memory of its own to index them.
@@ -25,4 +25,4 @@ cudaError_t launch_cuda_kernel(const DevicePass& pass, cudaStream_t stream) {
   return grid::with_work(pass.arithmetic, [&](auto work) { return launch(work, pass, stream); });
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

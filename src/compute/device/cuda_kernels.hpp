@@ -4,8 +4,8 @@
 
 #include "compute/device/pass.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 cudaError_t launch_cuda_kernel(const DevicePass& pass, cudaStream_t stream);
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

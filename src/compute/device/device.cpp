@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace fabmark {
+namespace fabmark::compute {
 
 std::unique_ptr<Device> open_device(const DeviceOptions& options, int local_rank) {
   // Tests preload a stand-in, whose rows carry its own name in place of "cuda".
@@ -41,4 +41,4 @@ void launch(Device& device, const Arithmetic& arithmetic, const std::byte* left,
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

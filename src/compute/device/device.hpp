@@ -10,12 +10,11 @@
 #include "compute/device/pass.hpp"
 #include "util/names.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 enum class Memory { host, cuda };
 
-template <>
-inline constexpr std::array names_of<Memory>{"host", "cuda"};
+constexpr auto names_of(Memory) { return std::array{"host", "cuda"}; }
 
 struct DeviceOptions {
   Memory memory = Memory::host;
@@ -100,4 +99,4 @@ std::string label_of(const Device& device);
 void launch(Device& device, const Arithmetic& arithmetic, const std::byte* left, const std::byte* right,
             std::span<std::byte* const> targets, std::size_t count);
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -18,7 +18,7 @@
 
 // How a pass is shared among threads, and what each does. It gives the same bits as kernels/scalar.hpp.
 // All but the 16-bit conversions is the same code for nvcc and for the host's compiler, where tests run it.
-namespace fabmark::grid {
+namespace fabmark::compute::grid {
 
 #ifdef __CUDACC__
 using Half = __half;
@@ -161,4 +161,4 @@ auto with_work(const Arithmetic& arithmetic, const Function& function) {
   });
 }
 
-}  // namespace fabmark::grid
+}  // namespace fabmark::compute::grid

@@ -2,7 +2,7 @@
 
 #include "util/deadline.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 void fail_stalled(const Device& device, Duration waited) {
   fail<FabricError>("{} finished nothing for {} s", label_of(device), in_seconds(waited));
@@ -26,4 +26,4 @@ void HostView::copy(std::byte* to, const std::byte* from, std::size_t bytes) {
   fence_->wait(Stream::transfer);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -6,7 +6,7 @@
 #include "compute/device/device.hpp"
 #include "util/clock.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 [[noreturn]] void fail_stalled(const Device& device, Duration waited);
 
@@ -54,4 +54,4 @@ class HostView {
   std::optional<Fence> fence_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

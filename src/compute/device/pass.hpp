@@ -4,7 +4,7 @@
 
 #include "compute/cpu/arithmetic.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 constexpr bool device_has(DataType type) {
   return type == DataType::fp32 || type == DataType::fp16 || type == DataType::bf16;
@@ -22,4 +22,4 @@ struct DevicePass {
   std::byte* targets[most_targets];  // std::array has no device functions
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -4,7 +4,7 @@
 
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 namespace {
 
 std::size_t tile_bytes(std::size_t message) {
@@ -68,4 +68,4 @@ void Staging::copy(Bytes to, Bytes from, Event& event) {
   event.record(Stream::transfer);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -8,7 +8,7 @@
 #include "compute/device/device.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 /// Carries messages between device memory and a wire that reaches only the host's. A message is cut into
 /// pieces, which pass through a ring of pinned tiles each way, so that some are copied while others travel.
@@ -95,4 +95,4 @@ class Staging {
   Flow in_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

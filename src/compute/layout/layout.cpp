@@ -5,7 +5,7 @@
 #include "compute/layout/layouts.hpp"
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 namespace {
 
 using Run = Layout::Run;
@@ -132,6 +132,35 @@ std::ptrdiff_t checked_offset(std::ptrdiff_t start, std::size_t steps, std::ptrd
   return offset;
 }
 
+std::vector<Layout::Block> list_blocks(const Layout& layout) {
+  std::vector<Layout::Block> blocks;
+  for (const Run& run : layout.runs()) {
+    for (std::size_t i = 0; i < run.count; ++i) {
+      blocks.push_back({run.offset + static_cast<std::ptrdiff_t>(i) * run.stride, run.length});
+    }
+  }
+  return blocks;
+}
+
+Footprint footprint(const Layout& layout, std::size_t count) {
+  if (count == 0 || layout.size() == 0) return {};
+  checked_offset(0, count, signed_length(layout.size()));
+  const Footprint one = bounds_of(layout.runs());
+  const Footprint all = spread(one, count, layout.extent());
+  const bool interleaved = count > 1 && std::abs(layout.extent()) < one.last - one.first;
+  if (interleaved && !are_columns(layout, count) && items_collide(layout, count)) {
+    fail<UsageError>("{} items of the layout overlap: each spans {} elements, and its extent is {}", count,
+                     one.last - one.first, layout.extent());
+  }
+  return all;
+}
+
+}  // namespace fabmark::compute
+
+namespace fabmark {
+
+using namespace compute;
+
 Layout::Layout(DataType type, std::span<const Run> runs) : type_(type) {
   for (const Run& run : runs) {
     if (run.length == 0 || run.count == 0) continue;
@@ -164,29 +193,6 @@ Layout Layout::resized(std::ptrdiff_t extent) const {
   Layout layout = *this;
   layout.extent_ = checked_offset(0, 1, extent);
   return layout;
-}
-
-std::vector<Layout::Block> list_blocks(const Layout& layout) {
-  std::vector<Layout::Block> blocks;
-  for (const Run& run : layout.runs()) {
-    for (std::size_t i = 0; i < run.count; ++i) {
-      blocks.push_back({run.offset + static_cast<std::ptrdiff_t>(i) * run.stride, run.length});
-    }
-  }
-  return blocks;
-}
-
-Footprint footprint(const Layout& layout, std::size_t count) {
-  if (count == 0 || layout.size() == 0) return {};
-  checked_offset(0, count, signed_length(layout.size()));
-  const Footprint one = bounds_of(layout.runs());
-  const Footprint all = spread(one, count, layout.extent());
-  const bool interleaved = count > 1 && std::abs(layout.extent()) < one.last - one.first;
-  if (interleaved && !are_columns(layout, count) && items_collide(layout, count)) {
-    fail<UsageError>("{} items of the layout overlap: each spans {} elements, and its extent is {}", count,
-                     one.last - one.first, layout.extent());
-  }
-  return all;
 }
 
 }  // namespace fabmark

@@ -5,7 +5,7 @@
 
 #include "fabmark/layout.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 
 /// The most blocks that are ever listed one by one. A run counts as one, unless it interleaves with others.
 inline constexpr std::size_t max_listed_blocks = std::size_t{1} << 24;
@@ -30,4 +30,4 @@ Footprint footprint(const Layout& layout, std::size_t count);
 /// `start + steps * stride`. Throws a UsageError unless that is still safe to take in bytes and subtract.
 std::ptrdiff_t checked_offset(std::ptrdiff_t start, std::size_t steps, std::ptrdiff_t stride);
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -25,7 +25,7 @@ struct TypeMap {
     if (runs.empty() && part.type) type = part.type;
     require_room(part.runs.size(), 1);
     for (Layout::Run run : part.runs) {
-      run.offset = checked_offset(run.offset, 1, offset);
+      run.offset = compute::checked_offset(run.offset, 1, offset);
       runs.push_back(run);
     }
   }
@@ -37,23 +37,23 @@ struct TypeMap {
     if (runs.size() == 1) {
       const Layout::Run& run = runs[0];
       if (run.count == 1 && stride == static_cast<std::ptrdiff_t>(run.length)) {
-        return {type, {{run.offset, static_cast<std::size_t>(checked_offset(0, copies, stride))}}};
+        return {type, {{run.offset, static_cast<std::size_t>(compute::checked_offset(0, copies, stride))}}};
       }
       if (run.count == 1) return {type, {{run.offset, run.length, copies, stride}}};
-      if (stride == checked_offset(0, run.count, run.stride)) {
-        const std::ptrdiff_t blocks = checked_offset(0, run.count, count);
+      if (stride == compute::checked_offset(0, run.count, run.stride)) {
+        const std::ptrdiff_t blocks = compute::checked_offset(0, run.count, count);
         return {type, {{run.offset, run.length, static_cast<std::size_t>(blocks), run.stride}}};
       }
     }
     TypeMap all;
     all.require_room(runs.size(), copies);
-    for (std::size_t i = 0; i < copies; ++i) all.append(*this, checked_offset(0, i, stride));
+    for (std::size_t i = 0; i < copies; ++i) all.append(*this, compute::checked_offset(0, i, stride));
     return all;
   }
 
   void require_room(std::size_t more, std::size_t times) const {
-    if (runs.size() + more * times > max_listed_blocks) {
-      fail<UsageError>("the MPI datatype has more than {} irregular blocks", max_listed_blocks);
+    if (runs.size() + more * times > compute::max_listed_blocks) {
+      fail<UsageError>("the MPI datatype has more than {} irregular blocks", compute::max_listed_blocks);
     }
   }
 };
@@ -149,9 +149,9 @@ TypeMap subarray_map(const std::vector<int>& integers, TypeMap part, std::ptrdif
     const std::size_t size = 1 + (integers.back() == MPI_ORDER_C ? dimensions - 1 - level : level);
     TypeMap slab;
     slab.append(part.repeated(integers[size + dimensions], stride),
-                checked_offset(0, integers[size + 2 * dimensions], stride));
+                compute::checked_offset(0, integers[size + 2 * dimensions], stride));
     part = std::move(slab);
-    stride = checked_offset(0, integers[size], stride);
+    stride = compute::checked_offset(0, integers[size], stride);
   }
   return part;
 }

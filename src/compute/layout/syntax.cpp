@@ -5,7 +5,7 @@
 #include "util/text.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::compute {
 namespace {
 
 template <class Number>
@@ -51,4 +51,4 @@ Layout parse_layout(std::string_view text, DataType type) {
   fail<UsageError>("'{}' is not vector:BLOCK:STRIDE, indexed:OFFSET+LENGTH,...[:EXTENT] or empty", text);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::compute

@@ -8,7 +8,7 @@
 #include "results/compare/matching.hpp"
 #include "results/compare/row_costs.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// The chance that a comparison of equals fails. The rows share one half, and the whole benchmarks the other.
@@ -212,4 +212,4 @@ std::size_t pairs_needed_for(std::size_t rows) {
   return Judge({.false_alarms = false_alarms / 2, .tests = rows}).pairs_needed();
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

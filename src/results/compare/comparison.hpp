@@ -9,7 +9,7 @@
 #include "results/compare/result_set.hpp"
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 struct CompareOptions {
   double threshold = 0.05;
@@ -62,4 +62,4 @@ Comparison compare(const ResultSet& base, const ResultSet& candidate, const Comp
 /// The fewest pairs of launches with which each of this many rows gets the paired test at full strictness.
 std::size_t pairs_needed_for(std::size_t rows);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <tuple>
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 using Members = std::vector<std::size_t>;
@@ -39,4 +39,4 @@ std::vector<Curve> curves_through(std::span<const PointKey* const> keys) {
   return curves;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -6,7 +6,7 @@
 
 #include "results/compare/point_key.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// The points of one benchmark across its sizes or steps.
 struct Curve {
@@ -18,4 +18,4 @@ struct Curve {
 /// at one size, each has a curve of its own.
 std::vector<Curve> curves_through(std::span<const PointKey* const> keys);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

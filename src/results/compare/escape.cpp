@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// The length of the well-formed UTF-8 character that `text` starts with, or 0 if it is not one to show.
@@ -64,4 +64,4 @@ std::string markdown_text(std::string_view text) {
   return escaped;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

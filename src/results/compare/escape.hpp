@@ -4,7 +4,7 @@
 #include <string_view>
 
 // Labels, host names and notes come from files, and must stay text wherever they are shown.
-namespace fabmark {
+namespace fabmark::results {
 
 /// Valid UTF-8 on one line, without control characters: safe for a terminal.
 std::string printable(std::string_view text);
@@ -15,4 +15,4 @@ std::string xml_text(std::string_view text);
 /// For GitHub's Markdown, also in a table's cell.
 std::string markdown_text(std::string_view text);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

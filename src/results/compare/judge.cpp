@@ -5,7 +5,7 @@
 
 #include "results/compare/shift.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 // A few launches cannot reach the family's allowance however they fall. They are still tested if their
@@ -73,4 +73,4 @@ std::size_t Judge::pairs_needed() const {
   return pairs;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -7,21 +7,20 @@
 #include "results/compare/rank_tests.hpp"
 #include "results/compare/result_set.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// From the worst to the least remarkable.
 enum class Verdict { wrong, missing, slower, unclear, skipped, added, faster, same };
 
-template <>
-inline constexpr std::array names_of<Verdict>{"wrong",   "missing", "slower", "unclear",
-                                              "skipped", "added",   "faster", "same"};
+constexpr auto names_of(Verdict) {
+  return std::array{"wrong", "missing", "slower", "unclear", "skipped", "added", "faster", "same"};
+}
 
 constexpr bool fails_gate(Verdict verdict) { return verdict <= Verdict::slower; }
 
 enum class Method { paired, unpaired, medians };
 
-template <>
-inline constexpr std::array names_of<Method>{"paired", "unpaired", "medians"};
+constexpr auto names_of(Method) { return std::array{"paired", "unpaired", "medians"}; }
 
 /// Ratios are of cost, whichever way the metric runs: 1.25 means that NEW takes 25% longer.
 struct Judgement {
@@ -61,4 +60,4 @@ class Judge {
   RankSumTest rank_sum_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 template <class Order>
@@ -115,4 +115,4 @@ std::vector<LinkEnds> unconfirmed_suspects(const LinkMatrix& matrix, const LinkS
   return suspects;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -6,7 +6,7 @@
 #include <vector>
 
 // Which nodes and links of a cluster are slow, from what was measured between them.
-namespace fabmark {
+namespace fabmark::results {
 
 /// One direction between two nodes.
 struct LinkEnds {
@@ -83,4 +83,4 @@ Diagnosis diagnose(const LinkMatrix& matrix, const LinkStandard& standard);
 /// node's, until it has been slow `tries` times. An unreachable one is tried once more.
 std::vector<LinkEnds> unconfirmed_suspects(const LinkMatrix& matrix, const LinkStandard& standard, int tries);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -2,7 +2,7 @@
 
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 std::string LinkVariant::text() const { return fmt::format("{} {} -> {}", name_of(figure), from, to); }
 
@@ -16,4 +16,4 @@ std::optional<LinkVariant> LinkVariant::of(const PointKey& key) {
   return std::nullopt;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -7,7 +7,7 @@
 #include "results/compare/point_key.hpp"
 
 // How fabmark-links names its rows, and how the report reads them back.
-namespace fabmark {
+namespace fabmark::results {
 
 inline constexpr std::string_view links_benchmark = "links";
 
@@ -17,8 +17,7 @@ inline constexpr std::string_view slow_link_note = "slow link";
 
 enum class LinkFigure { bandwidth, latency };
 
-template <>
-inline constexpr std::array names_of<LinkFigure>{"bandwidth", "latency"};
+constexpr auto names_of(LinkFigure) { return std::array{"bandwidth", "latency"}; }
 
 struct LinkVariant {
   LinkFigure figure;
@@ -32,4 +31,4 @@ struct LinkVariant {
   static std::optional<LinkVariant> of(const PointKey& key);
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -5,7 +5,7 @@
 
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 bool never_gives(const ResultSet& side, Trait trait) {
@@ -91,4 +91,4 @@ std::vector<Match> match_points(const ResultSet& base, const ResultSet& candidat
   return matches;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

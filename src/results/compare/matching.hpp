@@ -5,7 +5,7 @@
 
 #include "results/compare/result_set.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// A point of BASE and its counterpart in NEW. One of them is null if there is none.
 struct Match {
@@ -18,4 +18,4 @@ struct Match {
 /// the `ignored` traits, and of any trait that one side never gives. Interval rows are left out.
 std::vector<Match> match_points(const ResultSet& base, const ResultSet& candidate, Traits ignored);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -3,7 +3,7 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 const Metric& metric_named(std::string_view name) {
   if (name == "bandwidth") name = "mb_per_s";
@@ -15,4 +15,4 @@ const Metric& metric_named(std::string_view name) {
   fail<UsageError>("'{}' is not one of {}", name, joined(metrics, ", ", &Metric::name));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

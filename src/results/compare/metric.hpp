@@ -6,7 +6,7 @@
 
 #include "results/schema/result.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 enum class Better { lower, higher };
 
@@ -46,4 +46,4 @@ inline std::size_t index_of(const Metric& metric) {
   return static_cast<std::size_t>(&metric - metrics.data());
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

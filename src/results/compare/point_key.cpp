@@ -3,7 +3,7 @@
 #include "util/text.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 PointKey PointKey::of(const Result& row) {
   return {{row.benchmark, row.variant, row.dtype, row.ranks ? std::to_string(*row.ranks) : "", row.provider,
@@ -35,4 +35,4 @@ std::string describe(const PointKey& key, Traits hidden) {
   return text;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -9,14 +9,14 @@
 #include "results/schema/result.hpp"
 #include "util/names.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// The columns that, with the size and the step, say what a row measured.
 enum class Trait { benchmark, variant, dtype, ranks, provider, backend, algorithm, settings };
 
-template <>
-inline constexpr std::array names_of<Trait>{"benchmark", "variant", "dtype",     "ranks",
-                                            "provider",  "backend", "algorithm", "settings"};
+constexpr auto names_of(Trait) {
+  return std::array{"benchmark", "variant", "dtype", "ranks", "provider", "backend", "algorithm", "settings"};
+}
 
 class Traits {
  public:
@@ -29,12 +29,12 @@ class Traits {
   bool has(Trait trait) const { return bits_.test(static_cast<std::size_t>(trait)); }
 
  private:
-  std::bitset<names_of<Trait>.size()> bits_;
+  std::bitset<names_of(Trait{}).size()> bits_;
 };
 
 /// Rows with the same key are launches of the same measurement.
 struct PointKey {
-  std::array<std::string, names_of<Trait>.size()> traits;
+  std::array<std::string, names_of(Trait{}).size()> traits;
   Result::Whole bytes;
   Result::Whole step;
 
@@ -50,4 +50,4 @@ struct PointKey {
 /// "allreduce sum fp32 4 ranks shm hybrid 64k", less the traits in `hidden`.
 std::string describe(const PointKey& key, Traits hidden = {});
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 constexpr std::size_t most_exact = 50;
@@ -124,4 +124,4 @@ std::size_t trimmed_from_paired_interval(std::size_t n) {
   return most_trimmed(n / 2, [&](std::size_t k) { return subset_tail(signs, k); });
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

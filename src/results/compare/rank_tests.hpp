@@ -8,7 +8,7 @@
 
 // Tests of whether one set of launches lies above another. They assume nothing about the shape of the noise,
 // and a launch that is ten times off weighs no more than one that is just the highest.
-namespace fabmark {
+namespace fabmark::results {
 
 /// One-sided p-values.
 struct Significance {
@@ -39,4 +39,4 @@ Significance paired_rank_test(std::span<const double> first, std::span<const dou
 /// How many of n differences a 95% interval for their median leaves out at each end.
 std::size_t trimmed_from_paired_interval(std::size_t n);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -7,7 +7,7 @@
 #include "results/compare/shift.hpp"
 #include "results/import/read_results.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 Readings Point::readings(const Metric& metric) const {
   Readings all;
@@ -90,4 +90,4 @@ std::vector<double> values_of(const Readings& readings) {
   return values;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

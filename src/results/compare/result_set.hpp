@@ -13,7 +13,7 @@
 #include "results/compare/metric.hpp"
 #include "results/compare/point_key.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// One launch's value of a metric.
 struct Reading {
@@ -83,4 +83,4 @@ class ResultSet {
 
 std::vector<double> values_of(const Readings& readings);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

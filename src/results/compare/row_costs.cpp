@@ -7,7 +7,7 @@
 #include "results/compare/shift.hpp"
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 using Distances = std::map<std::string_view, std::vector<double>>;
@@ -75,4 +75,4 @@ Costs typical_costs(std::span<const Costs* const> rows) {
   return {medians_of_complete(base, rows.size()), medians_of_complete(candidate, rows.size())};
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -5,7 +5,7 @@
 #include "results/compare/result_set.hpp"
 
 // Launches are compared by the logarithm of their cost, so that a difference is a ratio and higher is worse.
-namespace fabmark {
+namespace fabmark::results {
 
 struct Costs {
   Readings base;
@@ -24,4 +24,4 @@ Readings log_costs(const Point& point, const Metric& metric);
 /// The noise of single rows cancels in it, and a shift that they share remains.
 Costs typical_costs(std::span<const Costs* const> rows);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

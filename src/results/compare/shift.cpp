@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// The difference of a given rank, from 0, between two sorted samples. It bisects on the value, since there
@@ -61,4 +61,4 @@ Shift paired_shift(std::span<const double> first, std::span<const double> second
   return shift_of(differences.size(), trimmed, [&](std::size_t rank) { return differences[rank]; });
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

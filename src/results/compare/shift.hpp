@@ -5,7 +5,7 @@
 #include <vector>
 
 // How far one sample lies above another. No sample may be empty.
-namespace fabmark {
+namespace fabmark::results {
 
 struct Shift {
   double estimate = 0;
@@ -22,4 +22,4 @@ Shift shift_between(std::vector<double> first, std::vector<double> second, std::
 /// The same for the differences within pairs.
 Shift paired_shift(std::span<const double> first, std::span<const double> second, std::size_t trimmed);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

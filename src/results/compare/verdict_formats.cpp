@@ -7,7 +7,7 @@
 #include "results/compare/verdict_words.hpp"
 #include "results/schema/formats.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 std::string left_out_line(const VerdictTable& table) {
@@ -157,4 +157,4 @@ std::string json_verdicts(const Comparison& comparison) {
       joined(comparison.differences, ", ", difference), joined(comparison.findings, ",\n", json_finding));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -4,7 +4,7 @@
 
 #include "results/compare/comparison.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// Lists every row that is not the same, and the others too unless there are very many.
 std::string terminal_verdicts(const Comparison& comparison);
@@ -17,4 +17,4 @@ std::string junit_verdicts(const Comparison& comparison);
 
 std::string json_verdicts(const Comparison& comparison);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 std::string ratio_text(double ratio) {
@@ -107,4 +107,4 @@ std::vector<std::string> remarks_on(const Comparison& comparison) {
   return remarks;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -9,7 +9,7 @@
 #include "results/compare/comparison.hpp"
 
 // A comparison in words, which each format then escapes and lays out.
-namespace fabmark {
+namespace fabmark::results {
 
 inline constexpr auto finding_titles = std::to_array<std::string_view>(
     {"verdict", "row", "metric", "base", "new", "ratio", "95% interval", "launches", "note"});
@@ -39,4 +39,4 @@ std::vector<std::string> remarks_on(const Comparison& comparison);
 /// Four digits or so, without an exponent in the range that measurements have.
 std::string figure_text(double value);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

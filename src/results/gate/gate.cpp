@@ -6,7 +6,7 @@
 
 #include "results/compare/verdict_formats.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 struct VerdictFormat {
@@ -37,7 +37,7 @@ void take_back_first_side(const std::vector<std::string>& arguments, GateOptions
 
 }  // namespace
 
-void add_options(CommandLine& command_line, CompareOptions& options) {
+void add_options(cli::CommandLine& command_line, CompareOptions& options) {
   command_line.section("Verdicts");
   command_line.value("--threshold", "PERCENT",
                      fmt::format("The smallest change that counts (default {:g})", options.threshold * 100),
@@ -57,7 +57,7 @@ void add_options(CommandLine& command_line, CompareOptions& options) {
   command_line.suggest(joined_names<Trait>(" "));
 }
 
-GateOptions parse_gate_options(CommandLine& command_line, const std::string& sides_usage,
+GateOptions parse_gate_options(cli::CommandLine& command_line, const std::string& sides_usage,
                                const std::string& sides_help) {
   GateOptions options;
   command_line.list(sides_usage, options.sides, sides_help);
@@ -123,4 +123,4 @@ void require_not_an_input(const std::string& option, const std::string& output,
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -10,7 +10,7 @@
 #include "results/schema/output_file.hpp"
 
 // What fabmark-compare and fabmark-ab share: the options, and the way from two sides to an exit status.
-namespace fabmark {
+namespace fabmark::results {
 
 struct GateOptions {
   std::vector<std::string> sides;
@@ -22,10 +22,10 @@ struct GateOptions {
 };
 
 /// --threshold, --metric and --ignore.
-void add_options(CommandLine& command_line, CompareOptions& options);
+void add_options(cli::CommandLine& command_line, CompareOptions& options);
 
 /// Adds the gate's options and parses the command line, which must name two sides.
-GateOptions parse_gate_options(CommandLine& command_line, const std::string& sides_usage,
+GateOptions parse_gate_options(cli::CommandLine& command_line, const std::string& sides_usage,
                                const std::string& sides_help);
 
 class Gate {
@@ -45,4 +45,4 @@ class Gate {
 void require_not_an_input(const std::string& option, const std::string& output,
                           const std::vector<std::string>& inputs);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -12,7 +12,7 @@
 
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 pid_t spawn_shell(std::string command, const std::filesystem::path& out, const std::filesystem::path& err) {
@@ -95,4 +95,4 @@ void Launcher::end_group() {
   leader_ = 0;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -10,7 +10,7 @@
 #include "util/clock.hpp"
 #include "util/watchdog.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// Runs shell commands one at a time, each in a process group of its own, and leaves nothing of them running:
 /// not after they end, not after their time is up, and not after Ctrl-C.
@@ -33,4 +33,4 @@ class Launcher {
   Watchdog::Hook on_end_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::results

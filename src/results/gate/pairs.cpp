@@ -13,7 +13,7 @@
 #include "results/compare/escape.hpp"
 #include "results/gate/launcher.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 namespace fs = std::filesystem;
@@ -124,4 +124,4 @@ std::array<fs::path, 2> run_pairs(const std::array<std::string, 2>& commands, co
   return {folder / side_folders[0], folder / side_folders[1]};
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

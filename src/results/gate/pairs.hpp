@@ -9,7 +9,7 @@
 
 #include "util/clock.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 struct PairOptions {
   std::optional<std::size_t> pairs;   ///< without it, enough for the rows that the first pair prints
@@ -22,4 +22,4 @@ struct PairOptions {
 std::array<std::filesystem::path, 2> run_pairs(const std::array<std::string, 2>& commands,
                                                const PairOptions& options);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -8,7 +8,7 @@
 
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 constexpr double most_ticks = 7;
@@ -96,4 +96,4 @@ std::vector<Axis::Tick> Axis::ticks() const {
   return ticks;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace fabmark {
+namespace fabmark::results {
 
 enum class Scale { log_bytes, log, linear };
 
@@ -32,4 +32,4 @@ class Axis {
   double high_ = 0;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::results

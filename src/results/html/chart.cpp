@@ -7,7 +7,7 @@
 #include "results/compare/escape.hpp"
 #include "results/compare/verdict_words.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// The plot's place in a picture of 400 by 270, which is small enough for its text to be read on a phone.
@@ -89,4 +89,4 @@ std::string chart_html(const Chart& chart) {
       xml_text(chart.title), xml_text(chart.subtitle), svg);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

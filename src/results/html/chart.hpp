@@ -7,7 +7,7 @@
 
 #include "results/html/axis.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// The style sheet has this many colours for lines.
 inline constexpr std::size_t line_colours = 8;
@@ -38,4 +38,4 @@ struct Chart {
 /// A <figure> with inline SVG, or nothing if no line has a mark.
 std::string chart_html(const Chart& chart);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -4,7 +4,7 @@
 #include "results/html/html.hpp"
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// A browser labours under more.
@@ -46,4 +46,4 @@ std::string FigureTable::html() const {
   return table;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -5,7 +5,7 @@
 
 #include "results/html/series.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// The numbers behind some series, a row for each point.
 class FigureTable {
@@ -21,4 +21,4 @@ class FigureTable {
   std::size_t rows_ = 0;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -11,7 +11,7 @@
 #include "results/html/html.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// In a larger cluster a square stands for several links, and shows the worst of them.
@@ -144,4 +144,4 @@ std::string links_section(const ResultSet& run, const std::string& title) {
       HeatMap(LinkFigure::bandwidth, order).html(links), HeatMap(LinkFigure::latency, order).html(links));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

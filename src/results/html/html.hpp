@@ -7,7 +7,7 @@
 
 #include "results/compare/escape.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// An element that holds `text`, escaped.
 inline std::string element(std::string_view tag, std::string_view text, std::string_view style = "") {
@@ -25,4 +25,4 @@ inline std::string folded(std::string_view summary, std::string_view contents) {
   return fmt::format("<details>{}{}</details>\n", element("summary", summary), contents);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -9,7 +9,7 @@
 #include "results/html/series.hpp"
 #include "results/html/style.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 std::string verdict_rows(const VerdictTable& table, std::size_t first, std::size_t end) {
@@ -111,4 +111,4 @@ std::string report_page(std::span<const ResultSet> runs, const std::string& titl
                      xml_text(title), report_style, body);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -5,10 +5,10 @@
 
 #include "results/compare/comparison.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// One HTML page that loads nothing and runs no script. Two runs are also compared, the first as BASE.
 std::string report_page(std::span<const ResultSet> runs, const std::string& title,
                         const CompareOptions& options);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

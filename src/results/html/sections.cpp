@@ -9,7 +9,7 @@
 #include "results/html/html.hpp"
 #include "results/html/series.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// A browser labours under more.
@@ -176,4 +176,4 @@ std::string benchmark_sections(std::span<const ResultSet> runs) {
   return html;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -5,10 +5,10 @@
 
 #include "results/compare/result_set.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// A section of charts for each benchmark, with its runs, providers and back ends overlaid. Benchmarks that
 /// were run at one size only share a table.
 std::string benchmark_sections(std::span<const ResultSet> runs);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -8,7 +8,7 @@
 #include "results/compare/link_rows.hpp"
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// A section is known by its key without these, and by whether it goes by step.
@@ -85,4 +85,4 @@ std::vector<Section> sections_of(std::span<const ResultSet> runs) {
   return sections;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -8,7 +8,7 @@
 #include "results/compare/result_set.hpp"
 
 // How the points of some runs are sorted into the lines and sections of a report.
-namespace fabmark {
+namespace fabmark::results {
 
 /// One line in each chart of its section.
 struct Series {
@@ -30,4 +30,4 @@ std::vector<std::string> run_names(std::span<const ResultSet> runs);
 /// A section for each benchmark, variant, type and number of ranks. The rows of fabmark-links are left out.
 std::vector<Section> sections_of(std::span<const ResultSet> runs);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace fabmark {
+namespace fabmark::results {
 
 // The colours of lines stay apart for the commonest kinds of colour blindness.
 inline constexpr std::string_view report_style = R"css(
@@ -50,4 +50,4 @@ circle { fill: var(--line) }
 .c4 { --line: #c9a10a } .c5 { --line: #62b8e8 } .c6 { --line: #7d63d1 } .c7 { --line: #858c96 }
 )css";
 
-}  // namespace fabmark
+}  // namespace fabmark::results

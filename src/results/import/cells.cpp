@@ -8,7 +8,7 @@
 #include "util/error.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// The length from the decimal mark on, or -1 for an empty cell.
@@ -110,4 +110,4 @@ void fail_cut_in_last_cell(std::string_view cell) {
                    excerpt(cell));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

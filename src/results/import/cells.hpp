@@ -7,7 +7,7 @@
 #include "results/schema/columns.hpp"
 
 // From the text of one cell to a field of a Result.
-namespace fabmark {
+namespace fabmark::results {
 
 /// The column with this name, in any case and with blanks or hyphens for underscores, or null.
 const Column* find_column(std::string_view name);
@@ -44,4 +44,4 @@ class LastCell {
 
 [[noreturn]] void fail_cut_in_last_cell(std::string_view cell);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

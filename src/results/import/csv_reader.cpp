@@ -7,7 +7,7 @@
 #include "results/schema/formats.hpp"
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// Titles, or a launcher's warnings, may stand above the header.
@@ -181,4 +181,4 @@ bool read_csv(std::string_view text, RowStream& rows) {
   return false;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

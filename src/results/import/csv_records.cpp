@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 /// As many columns as a spreadsheet has. Cells beyond them are dropped, which keeps memory bounded.
@@ -54,4 +54,4 @@ void CsvRecords::end_record(int /*ending*/, void* self) noexcept {
   static_cast<CsvRecords*>(self)->complete_ = true;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -10,7 +10,7 @@
 
 #include "results/import/lines.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// libcsv, turned round so that the caller asks for one record after another.
 class CsvRecords {
@@ -43,4 +43,4 @@ class CsvRecords {
   bool has_open_quote_ = false;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::results

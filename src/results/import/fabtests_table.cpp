@@ -5,7 +5,7 @@
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 // clang-format off
@@ -105,4 +105,4 @@ void FabtestsTableReader::read(std::string_view line, const Words& words, Printe
   table.add(std::move(row));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

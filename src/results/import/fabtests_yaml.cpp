@@ -5,7 +5,7 @@
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 // clang-format off
@@ -98,4 +98,4 @@ void FabtestsYamlReader::read(std::string_view line, const Words& words, Printed
   table.add(std::move(row));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -4,7 +4,7 @@
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 // clang-format off
@@ -83,4 +83,4 @@ void ImbReader::read(std::string_view line, const Words& words, PrintedTable& ta
   table.add(std::move(row));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -7,7 +7,7 @@
 #include "results/import/formats.hpp"
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 using Json = nlohmann::json;
@@ -156,4 +156,4 @@ bool read_json(std::string_view text, RowStream& rows) {
   return !rows.empty();
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace fabmark {
+namespace fabmark::results {
 
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 60;
@@ -19,4 +19,4 @@ std::optional<Line> Lines::next() {
   return Line{text, ++number_};
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

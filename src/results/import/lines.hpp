@@ -7,7 +7,7 @@
 
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// Enough of a user's text to find it by, for a message.
 std::string excerpt(std::string_view text);
@@ -34,4 +34,4 @@ class Lines {
   std::size_t number_ = 0;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::results

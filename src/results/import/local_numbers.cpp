@@ -5,7 +5,7 @@
 
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 char other_mark(char mark) { return mark == '.' ? ',' : '.'; }
@@ -49,4 +49,4 @@ std::string plain_number(std::string_view number, char decimal_mark) {
   return plain;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

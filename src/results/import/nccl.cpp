@@ -5,7 +5,7 @@
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 // Older versions have "error", the largest rounding error, in place of "#wrong". It says nothing of failure.
@@ -121,4 +121,4 @@ void NcclReader::finish() const {
   if (!unfinished_row.empty()) fail<UsageError>("the row of size {} is cut off", excerpt(unfinished_row[0]));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -4,7 +4,7 @@
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 // Titles are given without their blanks, which differ between versions.
@@ -120,4 +120,4 @@ void OsuReader::read(std::string_view line, const Words& words, PrintedTable& ta
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

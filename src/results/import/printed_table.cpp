@@ -4,7 +4,7 @@
 
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 void PrintedTable::begin(std::span<const std::string_view> titles, std::span<const Heading> headings) {
   begin();
@@ -58,4 +58,4 @@ void store_printed(Result& row, const Column& column, std::string_view word, dou
   store_number(row, column, *number * scale);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

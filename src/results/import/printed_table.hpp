@@ -8,7 +8,7 @@
 #include "results/import/lines.hpp"
 #include "results/import/row_stream.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// A title in a tool's table, and the column of a Result that its cells go to.
 struct Heading {
@@ -62,4 +62,4 @@ class PrintedTable {
 /// Stores a printed number, times `scale`, or a text.
 void store_printed(Result& row, const Column& column, std::string_view word, double scale);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -10,7 +10,7 @@
 #include "util/descriptor.hpp"
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 namespace fs = std::filesystem;
@@ -106,4 +106,4 @@ void read_results(std::string_view text, const std::string& name, const ResultSi
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -13,7 +13,7 @@
 // Results from fabmark's CSV, JSON, YAML and table, and from the output of fabtests, fi_pingpong, OSU, IMB
 // and nccl-tests. The format is told from the contents. Every failure is a UsageError that names file and
 // line.
-namespace fabmark {
+namespace fabmark::results {
 
 /// For one file, or all the files of one folder.
 inline constexpr std::uint64_t max_result_bytes = GiB;
@@ -30,4 +30,4 @@ void read_result_file(const std::filesystem::path& path, const ResultSink& sink)
 /// `name` stands for the text in messages.
 void read_results(std::string_view text, const std::string& name, const ResultSink& sink);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace fabmark {
+namespace fabmark::results {
 
 std::string RowStream::place() const { return line_ == 0 ? file_ : fmt::format("{}:{}", file_, line_); }
 
@@ -21,4 +21,4 @@ void RowStream::add(Result row) {
   sink_(row);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -6,7 +6,7 @@
 
 #include "results/import/read_results.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// Carries the rows of one file from a reader to the caller, and knows where in the file the reader is.
 class RowStream {
@@ -37,4 +37,4 @@ class RowStream {
   std::unordered_map<std::string, Sightings> points_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::results

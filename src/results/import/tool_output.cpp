@@ -4,7 +4,7 @@
 #include "results/import/formats.hpp"
 #include "results/import/tools.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 using ToolReader = std::variant<FabtestsTableReader, FabtestsYamlReader, OsuReader, ImbReader, NcclReader>;
@@ -83,4 +83,4 @@ void read_tool_output(std::string_view text, RowStream& rows) {
   finish(reader);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -9,7 +9,7 @@
 
 // A reader for each tool's output. `starts` says whether a line begins that tool's output; from then on
 // `read` gets every line, until another tool's output starts.
-namespace fabmark {
+namespace fabmark::results {
 
 /// The table of fabtests' show_perf, which fi_pingpong and fabmark print too, each with further columns.
 struct FabtestsTableReader {
@@ -60,4 +60,4 @@ struct NcclReader {
   bool has_wrong_rows = false;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::results

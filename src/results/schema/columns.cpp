@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace fabmark {
+namespace fabmark::results {
 
 std::span<const Column> result_columns() {
   static constexpr auto columns = std::to_array<Column>({
@@ -62,4 +62,4 @@ std::span<const Column> result_columns() {
   return columns;
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -6,7 +6,7 @@
 
 #include "results/schema/result.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// A field of Result under its name in CSV and JSON.
 struct Column {
@@ -17,4 +17,4 @@ struct Column {
 /// In the order of the CSV header.
 std::span<const Column> result_columns();
 
-}  // namespace fabmark
+}  // namespace fabmark::results

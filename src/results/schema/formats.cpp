@@ -8,7 +8,7 @@
 
 #include "results/schema/columns.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 std::string number_text(const Result::Whole& value) { return value ? std::to_string(*value) : ""; }
@@ -93,4 +93,4 @@ std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

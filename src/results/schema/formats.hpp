@@ -6,7 +6,7 @@
 #include "results/schema/result.hpp"
 
 // A Result as text for machines. Each line comes with its line ending.
-namespace fabmark {
+namespace fabmark::results {
 
 std::string csv_header();
 std::string csv_row(const Result& result);
@@ -25,4 +25,4 @@ std::string yaml_row(const Result& result);
 /// `text` as a JSON string, in which bytes that are not UTF-8 are replaced.
 std::string json_string(std::string_view text);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

@@ -8,7 +8,7 @@
 
 #include "util/error.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 OutputFile::OutputFile(std::string option, std::string path, Mode mode)
     : option_(std::move(option)), path_(std::move(path)), mode_(mode) {
@@ -86,4 +86,4 @@ void OutputFile::fail_to_write(std::string_view reason) const {
   fail<UsageError>("{}: cannot write '{}': {}", option_, path_, reason);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

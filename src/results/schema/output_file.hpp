@@ -6,7 +6,7 @@
 
 #include "util/descriptor.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// A file that is complete after every write, and whose earlier contents survive until the first one.
 /// Failures are UsageErrors that name the option and the file.
@@ -44,4 +44,4 @@ class OutputFile {
   std::string trailer_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::results

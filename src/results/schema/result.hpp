@@ -6,7 +6,7 @@
 
 #include "util/text.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// The version of the CSV and JSON formats. Files of every earlier version must stay readable.
 inline constexpr std::uint64_t current_schema = 1;
@@ -88,4 +88,4 @@ struct Result : Launch {
 /// A row's note holds any number of remarks.
 inline void add_note(std::string& note, std::string_view remark) { append_item(note, "; ", remark); }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

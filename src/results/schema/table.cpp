@@ -6,7 +6,7 @@
 
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 namespace {
 
 struct Shown {
@@ -88,4 +88,4 @@ std::string table_header(const Table& table) { return table_line(table, {}, true
 
 std::string table_row(const Table& table, const Result& result) { return table_line(table, result, false); }
 
-}  // namespace fabmark
+}  // namespace fabmark::results

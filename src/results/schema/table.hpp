@@ -6,7 +6,7 @@
 
 #include "results/schema/result.hpp"
 
-namespace fabmark {
+namespace fabmark::results {
 
 /// A column of the table that people read.
 enum class Cell {
@@ -51,4 +51,4 @@ std::string table_header(const Table& table);
 /// Shows "-" for an empty field, and ends with the row's note.
 std::string table_row(const Table& table, const Result& result);
 
-}  // namespace fabmark
+}  // namespace fabmark::results

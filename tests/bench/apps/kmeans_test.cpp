@@ -10,6 +10,8 @@
 namespace fabmark {
 namespace {
 
+using namespace bench;
+
 using test::Cells;
 using ::testing::ElementsAre;
 

@@ -5,6 +5,8 @@
 namespace fabmark {
 namespace {
 
+using namespace bench;
+
 using test::Cells;
 using test::cells_of;
 using ::testing::ElementsAre;

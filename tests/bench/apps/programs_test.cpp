@@ -9,6 +9,8 @@
 namespace fabmark {
 namespace {
 
+using namespace bench;
+
 using ::testing::HasSubstr;
 
 class Workload : public ::testing::Test {

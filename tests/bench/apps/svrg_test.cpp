@@ -8,6 +8,8 @@
 namespace fabmark {
 namespace {
 
+using namespace bench;
+
 constexpr Recipe small{.rows = 90, .features = 8, .density = 0.4, .classes = 3};
 
 struct Fit {

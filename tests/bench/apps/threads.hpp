@@ -10,6 +10,8 @@
 
 namespace fabmark::test {
 
+using namespace bench;
+
 /// Runs `body(peers)` on one thread for each rank.
 inline void on_threads(std::size_t ranks, const std::function<void(const Peers&)>& body) {
   std::barrier all(static_cast<std::ptrdiff_t>(ranks));

@@ -11,6 +11,9 @@
 namespace fabmark {
 namespace {
 
+using namespace compute;
+using namespace bench;
+
 constexpr std::size_t length = 3 * TestData::period + 5;
 
 std::vector<std::byte> filled(const TestData& data, std::uint64_t iteration, std::size_t count = length) {

@@ -8,6 +8,9 @@
 namespace fabmark {
 namespace {
 
+using namespace results;
+using namespace bench;
+
 using namespace std::chrono_literals;
 
 /// A round trip of 1000 bytes each way on a fake clock. It logs its batches.

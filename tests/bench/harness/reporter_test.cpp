@@ -13,6 +13,9 @@
 namespace fabmark::test {
 namespace {
 
+using namespace results;
+using namespace bench;
+
 using ::testing::HasSubstr;
 
 Result sample_row() {

@@ -11,6 +11,9 @@
 namespace fabmark::test {
 namespace {
 
+using namespace results;
+using namespace bench;
+
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 

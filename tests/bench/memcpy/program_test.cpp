@@ -8,6 +8,8 @@
 namespace fabmark {
 namespace {
 
+using namespace bench;
+
 using ::testing::HasSubstr;
 
 TEST(CopyProgram, VerifiesEveryVariantAndItsRatesFollowFromItsRows) {

@@ -11,6 +11,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace bootstrap;
+
 /// A server and a client in the middle of a long sweep.
 struct Running {
   Running(const std::string& program, const std::string& options)

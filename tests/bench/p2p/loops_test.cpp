@@ -25,15 +25,19 @@ void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(m
 namespace fabmark::test {
 namespace {
 
+using namespace compute;
+using namespace transport;
+using namespace bench;
+
 class TwoSides {
  public:
-  TwoSides(const Provider& provider, const RunPlan& plan)
-      : links_{Link(provider, plan, Side::client, pulses_[0]),
-               Link(provider, plan, Side::server, pulses_[1])} {
+  TwoSides(const Provider& provider, const RunConfig& config)
+      : links_{Channel(provider, config, Side::client, pulses_[0]),
+               Channel(provider, config, Side::server, pulses_[1])} {
     const std::array addresses{links_[1].endpoint().address(), links_[0].endpoint().address()};
     on_both([&](std::size_t i) {
-      links_[i].connect(addresses[i], "the other side", areas_for(plan, links_[i].side(), provider.limits()),
-                        patience);
+      links_[i].connect(addresses[i], "the other side",
+                        areas_for(config, links_[i].side(), provider.limits()), patience);
       loops_[i] = make_loop(links_[i]);
       loops_[i]->greet();
     });
@@ -78,24 +82,24 @@ class TwoSides {
   }
 
   std::array<Pulse, 2> pulses_;
-  std::array<Link, 2> links_;
+  std::array<Channel, 2> links_;
   std::array<std::unique_ptr<Loop>, 2> loops_;
   std::array<Histogram, 2> samples_;
   std::atomic<std::uint64_t> allocations_ = 0;
 };
 
-std::optional<Provider> provider_for(const RunPlan& plan, const std::string& name) {
-  Requirement need = requirement_of(plan);
+std::optional<Provider> provider_for(const RunConfig& config, const std::string& name) {
+  Requirement need = requirement_of(config);
   need.provider = name;
   need.address = "127.0.0.1";
   const std::vector<Provider> found = find_providers(need);
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-std::vector<RunPlan> every_plan(EndpointType type) {
+std::vector<RunConfig> every_plan(EndpointType type) {
   using enum Benchmark;
   constexpr auto counter = Completion::counter;
-  std::vector<RunPlan> plans{
+  std::vector<RunConfig> plans{
       {pingpong, Pattern::pingpong},
       {.benchmark = pingpong,
        .pattern = Pattern::pingpong,
@@ -118,15 +122,15 @@ std::vector<RunPlan> every_plan(EndpointType type) {
       {.benchmark = rma, .rma_op = RmaOp::writedata, .bidirectional = true},
       {rma, Pattern::pingpong, RmaOp::writedata},
   };
-  for (RunPlan& plan : plans) {
-    plan.endpoint = type;
-    plan.window = 12;
-    plan.largest = type == EndpointType::dgram ? 1400 : 70'000;
-    if (plan.wait == Wait::spin) plan.wait = Wait::yield;  // other tests may want the cores
+  for (RunConfig& config : plans) {
+    config.endpoint = type;
+    config.window = 12;
+    config.largest = type == EndpointType::dgram ? 1400 : 70'000;
+    if (config.wait == Wait::spin) config.wait = Wait::yield;  // other tests may want the cores
   }
-  std::erase_if(plans, [&](const RunPlan& plan) {
+  std::erase_if(plans, [&](const RunConfig& config) {
     return type == EndpointType::dgram &&
-           (plan.benchmark == rma || plan.completion == counter || plan.delivery_complete);
+           (config.benchmark == rma || config.completion == counter || config.delivery_complete);
   });
   return plans;
 }
@@ -134,13 +138,13 @@ std::vector<RunPlan> every_plan(EndpointType type) {
 /// The strict provider allocates inside the calls that it wraps.
 bool under_strict_provider() { return std::getenv("STRICT_REPORT") != nullptr; }
 
-void expect_exact_and_right(TwoSides& sides, const RunPlan& plan, std::uint64_t bytes) {
+void expect_exact_and_right(TwoSides& sides, const RunConfig& config, std::uint64_t bytes) {
   constexpr std::uint64_t iterations = 15;
-  const std::uint64_t directions = plan.takes_turns() || plan.bidirectional ? 2 : 1;
+  const std::uint64_t directions = config.takes_turns() || config.bidirectional ? 2 : 1;
   for (const bool verify : {true, false}) {
     const Tally tally = sides.run({bytes}, iterations, verify);
     EXPECT_EQ(tally.wrong, 0) << bytes;
-    EXPECT_EQ(tally.transfers, iterations * plan.burst * directions) << bytes;
+    EXPECT_EQ(tally.transfers, iterations * config.burst * directions) << bytes;
     EXPECT_EQ(tally.bytes, tally.transfers * bytes);
   }
 }
@@ -159,16 +163,16 @@ TEST_P(Loops, EveryPatternDeliversRightDataWithoutAllocating) {
   }
   int plans_run = 0;
   int number = 0;
-  for (const RunPlan& plan : every_plan(GetParam().type)) {
+  for (const RunConfig& config : every_plan(GetParam().type)) {
     SCOPED_TRACE(fmt::format("plan {}", number++));
-    validate(plan);
-    const std::optional<Provider> provider = provider_for(plan, GetParam().name);
+    validate(config);
+    const std::optional<Provider> provider = provider_for(config, GetParam().name);
     if (!provider) continue;
-    TwoSides sides(*provider, plan);
-    for (const std::uint64_t bytes : {std::uint64_t{1}, std::uint64_t{300}, plan.largest}) {
-      expect_exact_and_right(sides, plan, bytes);
+    TwoSides sides(*provider, config);
+    for (const std::uint64_t bytes : {std::uint64_t{1}, std::uint64_t{300}, config.largest}) {
+      expect_exact_and_right(sides, config, bytes);
     }
-    if (plan.benchmark == Benchmark::pingpong) expect_exact_and_right(sides, plan, 0);
+    if (config.benchmark == Benchmark::pingpong) expect_exact_and_right(sides, config, 0);
     EXPECT_TRUE(under_strict_provider() || sides.allocations_in_runs() == 0);
     ++plans_run;
   }
@@ -186,12 +190,12 @@ INSTANTIATE_TEST_SUITE_P(
 TEST(Windows, AnyCountEndsExactlyWithAnyWindow) {
   for (const Pattern pattern : {Pattern::window, Pattern::stream}) {
     for (const std::uint64_t window : {1, 12, 64, 83}) {
-      const RunPlan plan{.benchmark = Benchmark::bandwidth,
-                         .pattern = pattern,
-                         .wait = Wait::yield,
-                         .window = window,
-                         .largest = 8};
-      TwoSides sides(provider_for(plan, "shm").value(), plan);
+      const RunConfig config{.benchmark = Benchmark::bandwidth,
+                             .pattern = pattern,
+                             .wait = Wait::yield,
+                             .window = window,
+                             .largest = 8};
+      TwoSides sides(provider_for(config, "shm").value(), config);
       for (const std::uint64_t iterations : {1, 63, 64, 65}) {
         const Endpoint::Counts& server = sides.endpoint(Side::server).counts();
         const std::uint64_t before = server.receives_done;
@@ -204,9 +208,9 @@ TEST(Windows, AnyCountEndsExactlyWithAnyWindow) {
 }
 
 TEST(Atomics, EveryAcceptedKindMatchesTheModel) {
-  const RunPlan plan{.benchmark = Benchmark::atomic, .wait = Wait::yield, .window = 8, .largest = 96};
+  const RunConfig config{.benchmark = Benchmark::atomic, .wait = Wait::yield, .window = 8, .largest = 96};
   for (const char* name : {"shm", "tcp"}) {
-    TwoSides sides(provider_for(plan, name).value(), plan);
+    TwoSides sides(provider_for(config, name).value(), config);
     int kinds = 0;
     for (const AtomicForm form : all_of_enum<AtomicForm>()) {
       for (const AtomicOp op : all_of_enum<AtomicOp>()) {
@@ -237,7 +241,7 @@ TEST(StrictProvider, DISABLED_SendWithoutADescriptor) {
   Operation operation;
   Endpoint endpoint(provider_for({}, "tcp").value());
   std::ignore =
-      endpoint.post_send(data, Region(), endpoint.add_peer(endpoint.address(), "itself"), operation);
+      endpoint.post_send(data, MemoryRegion(), endpoint.add_peer(endpoint.address(), "itself"), operation);
 }
 
 TEST(StrictProvider, RefusesWhatTheRealOneAllows) {

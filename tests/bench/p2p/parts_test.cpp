@@ -10,6 +10,9 @@
 namespace fabmark::test {
 namespace {
 
+using namespace transport;
+using namespace bench;
+
 using namespace std::chrono_literals;
 
 TEST(Payload, CountsEveryWrongByteAndTellsRoundsSlotsAndSidesApart) {
@@ -60,17 +63,17 @@ TEST(AtomicModel, NoticesAnOperationThatNeverRan) {
 }
 
 std::vector<ControlMessage> sample_messages() {
-  const RunPlan plan{
+  const RunConfig config{
       .benchmark = Benchmark::rma, .rma_op = RmaOp::writedata, .window = 83, .inject = 9, .largest = 3 * GiB};
   return {Hello{1, "secret"},
           Failure{true, "why"},
           Agreed{},
-          Proposal{plan, 10s, {{"-S", "3g"}}},
+          Proposal{config, 10s, {{"-S", "3g"}}},
           Host{"node", "machine", 42, "0-3", "1.17"},
           Offer{{"shm", "tcp"}},
           Opened{"", std::string("\0\1\2", 3), "::1", 1472},
           Ready{"", 4096, 7},
-          fabmark::Run{{2147483649}, {Phase::timing, 65, true}},
+          bench::Run{{2147483649}, {Phase::timing, 65, true}},
           Findings{1, 2},
           Bye{true}};
 }
@@ -83,7 +86,7 @@ TEST(Protocol, EveryMessageReadsBackAndNoPartOfOneDoes) {
     for (std::size_t length = 0; length < bytes.size(); ++length)
       EXPECT_FALSE(decode(bytes.substr(0, length)));
   }
-  EXPECT_EQ(std::get<fabmark::Run>(decode(encode(sample_messages()[8])).value()).point.bytes, 2147483649);
+  EXPECT_EQ(std::get<bench::Run>(decode(encode(sample_messages()[8])).value()).point.bytes, 2147483649);
 }
 
 TEST(Protocol, AChangedByteIsRefusedOrGivesAPlanInRange) {
@@ -96,9 +99,9 @@ TEST(Protocol, AChangedByteIsRefusedOrGivesAPlanInRange) {
     const std::optional<ControlMessage> message = decode(bytes);
     refused += message ? 0 : 1;
     if (const auto* proposal = message ? std::get_if<Proposal>(&*message) : nullptr) {
-      const RunPlan& plan = proposal->plan;
-      EXPECT_TRUE(plan.window >= 1 && plan.window <= max_window && plan.largest <= TiB &&
-                  plan.pattern <= Pattern::poll);
+      const RunConfig& config = proposal->config;
+      EXPECT_TRUE(config.window >= 1 && config.window <= max_window && config.largest <= TiB &&
+                  config.pattern <= Pattern::poll);
     }
   }
   EXPECT_GT(refused, 1500);

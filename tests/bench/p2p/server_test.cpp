@@ -10,6 +10,9 @@
 namespace fabmark::test {
 namespace {
 
+using namespace bootstrap;
+using namespace bench;
+
 constexpr const char* short_run = "fabmark-pingpong -S 8 -I 5";
 
 Socket call(const Server& server) { return Socket::connect("127.0.0.1", server.port, patience); }
@@ -71,8 +74,8 @@ std::size_t descriptors_of(pid_t pid) {
 TEST(Serving, KeepListeningSurvivesBadPlansAndDeadClientsAndStaysFlat) {
   Server server("fabmark-pingpong --keep-listening --max-memory 1M");
   const std::size_t descriptors = descriptors_of(server.pid());
-  const RunPlan good{Benchmark::pingpong, Pattern::pingpong};
-  const auto proposing = [](const RunPlan& plan) { return encode(Proposal{plan, patience}); };
+  const RunConfig good{Benchmark::pingpong, Pattern::pingpong};
+  const auto proposing = [](const RunConfig& config) { return encode(Proposal{config, patience}); };
 
   for (int i = 0; i < 10; ++i) {
     EXPECT_THAT(refusal_of(server, proposing(good).substr(0, 20 + i)), HasSubstr("malformed"));

@@ -8,21 +8,24 @@
 #include "support/errors.hpp"
 #include "support/sanitizers.hpp"
 
-namespace fabmark::schedule {
+namespace fabmark::coll {
 namespace {
 
-Findings check_algorithm(Algorithm algorithm, const Problem& problem, const Shape& shape,
+using namespace topo;
+
+Findings check_algorithm(Algorithm algorithm, const Problem& problem, const Topology& topology,
                          Conditions conditions = {}) {
-  return check([algorithm](Task& task) { return steps_of(task, algorithm); }, problem, shape, conditions);
+  return check([algorithm](Task& task) { return steps_of(task, algorithm); }, problem, topology, conditions);
 }
 
 /// Unequal nodes and sockets, with the ranks scattered over them.
-Shape random_shape(int ranks, std::mt19937& random) {
+Topology random_shape(int ranks, std::mt19937& random) {
   const auto nodes = 1 + random() % static_cast<unsigned>(std::min(ranks, 9));
   const auto sockets = 1 + random() % 3;
-  std::vector<Shape::Seat> seats(static_cast<std::size_t>(ranks));
-  for (auto& seat : seats) seat = {static_cast<int>(random() % nodes), static_cast<int>(random() % sockets)};
-  return Shape(seats);
+  std::vector<Topology::Position> positions(static_cast<std::size_t>(ranks));
+  for (auto& seat : positions)
+    seat = {static_cast<int>(random() % nodes), static_cast<int>(random() % sockets)};
+  return Topology(positions);
 }
 
 class EveryAlgorithm : public ::testing::TestWithParam<Collective> {};
@@ -32,7 +35,7 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
   for (int ranks = 1; ranks <= 65; ranks += test::sanitized && ranks > 9 ? 14 : 1) {
     const auto p = static_cast<std::size_t>(ranks);
     for (const std::size_t count : {std::size_t{0}, std::size_t{1}, p - 1, p, p + 1}) {
-      const Shape shape = random_shape(ranks, random);
+      const Topology topology = random_shape(ranks, random);
       for (const Algorithm algorithm : algorithms_of(GetParam())) {
         // Large elements bring in the slices and the algorithms that are meant for large tiles.
         const Problem problem{.collective = GetParam(),
@@ -45,9 +48,9 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
                               .packed = GetParam() == Collective::allreduce && random() % 4 == 0};
         const Conditions conditions{random() % 2 == 0 ? Delivery::late : Delivery::early,
                                     static_cast<std::uint32_t>(random() % 8)};
-        ASSERT_EQ(check_algorithm(algorithm, problem, shape, conditions).fault, "")
-            << name_of(algorithm) << " on " << shape.text() << " with " << problem.length << " of " << count
-            << (problem.in_place ? " in place" : "");
+        ASSERT_EQ(check_algorithm(algorithm, problem, topology, conditions).fault, "")
+            << name_of(algorithm) << " on " << topology.text() << " with " << problem.length << " of "
+            << count << (problem.in_place ? " in place" : "");
       }
       if (GetParam() == Collective::barrier) break;
     }
@@ -56,7 +59,7 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
 
 TEST_P(EveryAlgorithm, IsRightOnSmallShapesHoweverMessagesAreTimed) {
   for (const char* text : {"2", "3", "1,1,1,1", "3,1", "2+1,1", "2+2,3+1", "7,8"}) {
-    const Shape shape = Shape::parse(text);
+    const Topology topology = Topology::parse(text);
     for (const Algorithm algorithm : algorithms_of(GetParam())) {
       for (std::uint32_t variant = 0; variant < 32; ++variant) {
         const Problem problem{.collective = GetParam(),
@@ -65,7 +68,7 @@ TEST_P(EveryAlgorithm, IsRightOnSmallShapesHoweverMessagesAreTimed) {
                               .element_size = 2048,
                               .in_place = variant % 2 == 0};
         const Conditions conditions{variant / 2 % 2 == 0 ? Delivery::late : Delivery::early, variant / 4};
-        ASSERT_EQ(check_algorithm(algorithm, problem, shape, conditions).fault, "")
+        ASSERT_EQ(check_algorithm(algorithm, problem, topology, conditions).fault, "")
             << name_of(algorithm) << " on " << text << ", variant " << variant;
       }
     }
@@ -75,10 +78,10 @@ TEST_P(EveryAlgorithm, IsRightOnSmallShapesHoweverMessagesAreTimed) {
 TEST_P(EveryAlgorithm, IsAmongThoseChosenAutomatically) {
   std::mt19937 random(11);
   for (int round = 0; round < 200; ++round) {
-    const Shape shape = random_shape(1 + static_cast<int>(random() % 40), random);
+    const Topology topology = random_shape(1 + static_cast<int>(random() % 40), random);
     const Problem problem{.collective = GetParam(), .count = std::size_t{1} << random() % 28};
     const Algorithm chosen =
-        choose_algorithm(problem, shape, round % 2 == 0 ? Backend::hybrid : Backend::fabric);
+        choose_algorithm(problem, topology, round % 2 == 0 ? Backend::hybrid : Backend::fabric);
     EXPECT_THAT(algorithms_of(GetParam()), ::testing::Contains(chosen));
   }
 }
@@ -93,9 +96,9 @@ INSTANTIATE_TEST_SUITE_P(Collectives, EveryAlgorithm, ::testing::ValuesIn(all_of
 TEST(Scale, EveryAlgorithmIsRightFor4096RanksWithin2GiB) {
   if (test::sanitized) GTEST_SKIP() << "a sanitizer multiplies the time and the memory";
   constexpr int ranks = 4096;
-  std::vector<Shape::Seat> seats(ranks);
-  for (int rank = 0; rank < ranks; ++rank) seats[rank] = {rank / 60, rank % 60 / 32};
-  const Shape shape(seats);
+  std::vector<Topology::Position> positions(ranks);
+  for (int rank = 0; rank < ranks; ++rank) positions[rank] = {rank / 60, rank % 60 / 32};
+  const Topology topology(positions);
 
   // Allgather and gather-first send the same messages as add-first.
   for (const Collective collective :
@@ -107,7 +110,7 @@ TEST(Scale, EveryAlgorithmIsRightFor4096RanksWithin2GiB) {
         count = algorithm == Algorithm::recursive_doubling ? 64 : ranks;
       const Problem problem{
           .collective = collective, .count = count, .length = count, .element_size = 64, .root = 77};
-      EXPECT_EQ(check_algorithm(algorithm, problem, shape).fault, "")
+      EXPECT_EQ(check_algorithm(algorithm, problem, topology).fault, "")
           << name_of(collective) << " " << name_of(algorithm);
     }
   }
@@ -118,9 +121,9 @@ TEST(Scale, EveryAlgorithmIsRightFor4096RanksWithin2GiB) {
 
 TEST(NodeAware, SendsEachBlockToEachOtherNodeOnce) {
   const Problem problem{.collective = Collective::allgather, .count = 10, .length = 10};
-  const Shape shape = Shape::parse("2,1,3");
-  EXPECT_EQ(check_algorithm(Algorithm::node_aware, problem, shape).elements_between_nodes, 6 * 2 * 10);
-  EXPECT_EQ(check_algorithm(Algorithm::mesh, problem, shape).elements_between_nodes,
+  const Topology topology = Topology::parse("2,1,3");
+  EXPECT_EQ(check_algorithm(Algorithm::node_aware, problem, topology).elements_between_nodes, 6 * 2 * 10);
+  EXPECT_EQ(check_algorithm(Algorithm::mesh, problem, topology).elements_between_nodes,
             (2 * 4 + 5 + 3 * 3) * 10);
 }
 
@@ -130,18 +133,18 @@ TEST(Catalog, NamesTheAlgorithmsThatACollectiveHas) {
 }
 
 TEST(Shapes, GroupScatteredRanksInOrderOfTheirLowest) {
-  const std::vector<Shape::Seat> seats{{5, 1}, {2, 0}, {5, 0}, {2, 0}, {5, 1}};
-  const Shape shape(seats);
-  EXPECT_EQ(shape.text(), "2+1,2");
-  EXPECT_THAT(shape.node(0), ::testing::ElementsAre(0, 2, 4));
-  EXPECT_THAT(shape.socket(shape.socket_of(4)), ::testing::ElementsAre(0, 4));
+  const std::vector<Topology::Position> positions{{5, 1}, {2, 0}, {5, 0}, {2, 0}, {5, 1}};
+  const Topology topology(positions);
+  EXPECT_EQ(topology.text(), "2+1,2");
+  EXPECT_THAT(topology.node(0), ::testing::ElementsAre(0, 2, 4));
+  EXPECT_THAT(topology.socket(topology.socket_of(4)), ::testing::ElementsAre(0, 4));
 }
 
 TEST(Shapes, RefuseBadText) {
   for (const char* text : {"", "2,", "2++1", "0", "-1", "a"})
-    EXPECT_FAILS(UsageError, Shape::parse(text), "whole number");
-  EXPECT_FAILS(UsageError, Shape::parse("1000000,1000000"), "at most");
+    EXPECT_FAILS(UsageError, Topology::parse(text), "whole number");
+  EXPECT_FAILS(UsageError, Topology::parse("1000000,1000000"), "at most");
 }
 
 }  // namespace
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

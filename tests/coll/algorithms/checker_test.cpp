@@ -3,8 +3,10 @@
 #include <gmock/gmock.h>
 
 // Each schedule here is an allreduce or a barrier of two ranks with one deliberate mistake.
-namespace fabmark::schedule {
+namespace fabmark::coll {
 namespace {
+
+using namespace topo;
 
 using ::testing::HasSubstr;
 
@@ -13,7 +15,7 @@ constexpr std::size_t length = 4;
 std::string fault_of(Steps (*schedule)(Task&), bool in_place = false, Delivery delivery = Delivery::late) {
   const Problem problem{
       .collective = Collective::allreduce, .count = 2 * length, .length = length, .in_place = in_place};
-  return check(schedule, problem, Shape::parse("2"), {delivery}).fault;
+  return check(schedule, problem, Topology::parse("2"), {delivery}).fault;
 }
 
 Step add_peers_terms(const Task& task) {
@@ -28,7 +30,7 @@ Steps exchange(Task& task) {
 
 TEST(Checker, PassesASoundScheduleAndCountsItsCosts) {
   const Problem problem{.collective = Collective::allreduce, .count = length, .length = length};
-  const Findings findings = check(exchange, problem, Shape::parse("1,1"));
+  const Findings findings = check(exchange, problem, Topology::parse("1,1"));
   EXPECT_EQ(findings.fault, "");
   EXPECT_EQ(findings.messages, 1);
   EXPECT_EQ(findings.rounds, 1);
@@ -110,9 +112,9 @@ TEST(Checker, FindsABarrierThatLetsARankThrough) {
   const auto one_way = [](Task& task) -> Steps {
     co_yield task.rank == 0 ? send(1, {Area::scratch}, 0) : receive(0, {Area::scratch}, 0);
   };
-  EXPECT_THAT(check(one_way, {.collective = Collective::barrier}, Shape::parse("2")).fault,
+  EXPECT_THAT(check(one_way, {.collective = Collective::barrier}, Topology::parse("2")).fault,
               HasSubstr("rank 0 leaves the barrier before rank 1"));
 }
 
 }  // namespace
-}  // namespace fabmark::schedule
+}  // namespace fabmark::coll

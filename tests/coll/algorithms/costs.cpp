@@ -6,30 +6,32 @@
 #include "coll/algorithms/checker.hpp"
 
 using namespace fabmark;
-using namespace fabmark::schedule;
+using namespace topo;
+using namespace coll;
+using namespace fabmark::coll;
 
 namespace {
 
 /// Nodes of two sockets of four ranks.
-Shape cluster_of(int ranks) {
-  std::vector<Shape::Seat> seats(static_cast<std::size_t>(ranks));
-  for (int rank = 0; rank < ranks; ++rank) seats[rank] = {rank / 8, rank / 4};
-  return Shape(seats);
+Topology cluster_of(int ranks) {
+  std::vector<Topology::Position> positions(static_cast<std::size_t>(ranks));
+  for (int rank = 0; rank < ranks; ++rank) positions[rank] = {rank / 8, rank / 4};
+  return Topology(positions);
 }
 
 void print_costs(Collective collective, Algorithm algorithm) {
   fmt::print("| {} | {} |", name_of(collective), name_of(algorithm));
   for (const int ranks : {16, 128, 1024}) {
-    const Shape shape = cluster_of(ranks);
+    const Topology topology = cluster_of(ranks);
     const std::size_t count = collective == Collective::allreduce ? 1024 : 1;
     const Problem problem{.collective = collective, .count = count, .length = count, .element_size = 256};
     const Findings found =
-        check([algorithm](Task& task) { return steps_of(task, algorithm); }, problem, shape);
+        check([algorithm](Task& task) { return steps_of(task, algorithm); }, problem, topology);
     const auto blocks = [count](std::uint64_t elements) {
       return static_cast<double>(elements) / static_cast<double>(count);
     };
     fmt::print(" {} / {} / {:.4g} / {:.4g}{} |", found.rounds, found.messages, blocks(found.elements_sent),
-               blocks(found.elements_between_nodes) / shape.nodes(), found.fault);
+               blocks(found.elements_between_nodes) / topology.nodes(), found.fault);
   }
   fmt::print("\n");
 }

@@ -5,6 +5,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace coll;
+
 /// A letter for each instruction: Launch, Copy, a wait for the Device, Send, Receive, sIgnal, Await a signal.
 std::string moved_to_device(const std::string& letters, bool staged) {
   std::array<std::byte, 4096> memory{};

@@ -9,6 +9,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace coll;
+
 struct Sketch {
   std::vector<Layout::Block> blocks;
   std::ptrdiff_t extent;
@@ -62,7 +64,7 @@ TEST(Layouts, RandomOnesReduceAsASerialLoopDoesAndLeaveGapsAlone) {
   std::mt19937 random(9);
   for (const std::string& topology : topologies()) {
     Communicator ranks = world(topology);
-    for (const Algorithm algorithm : algorithms_of(schedule::Collective::allreduce)) {
+    for (const Algorithm algorithm : algorithms_of(coll::Collective::allreduce)) {
       for (const Backend backend : all_of_enum<Backend>()) {
         for (const std::size_t most : {3, 300}) {
           const Sketch sketch = random_sketch(random);
@@ -80,7 +82,7 @@ TEST(Layouts, RandomOnesReduceAsASerialLoopDoesAndLeaveGapsAlone) {
 TEST(Layouts, SharedArraysWithTheSameGapsOrWithOthers) {
   std::mt19937 random(4);
   Communicator ranks = world();
-  for (const Algorithm algorithm : algorithms_of(schedule::Collective::allreduce)) {
+  for (const Algorithm algorithm : algorithms_of(coll::Collective::allreduce)) {
     const Sketch sketch{{{4, 5}, {-3, 2}}, random() % 2 == 0 ? 13 : -12};
     const auto type = static_cast<DataType>(random() % 6);
     exercise_layout(ranks, sketch, type, 600, random() % 2 == 0,

@@ -13,9 +13,12 @@
 namespace fabmark {
 namespace {
 
+using namespace topo;
+using namespace coll;
+
 /// On a machine of 8 cores.
-Whereabouts bound_to(std::initializer_list<int> cores, std::uint64_t node = 1, int socket = 0) {
-  Whereabouts where{
+RankLocation bound_to(std::initializer_list<int> cores, std::uint64_t node = 1, int socket = 0) {
+  RankLocation where{
       .machine = node, .node = node, .socket = socket, .cache_bytes = 32 * MiB, .cache_cores = 8};
   for (const int core : cores) CPU_SET(core, &where.bound);
   for (int core = 0; core < 8; ++core) CPU_SET(core, &where.permitted);
@@ -26,7 +29,7 @@ TEST(Placement, RoundRobinAndUnboundRanksGiveTheirRealShape) {
   const std::vector ranks{bound_to({0}, 7, 0), bound_to({0}, 3, -1), bound_to({4}, 7, 1),
                           bound_to({1}, 3, -1), bound_to({1}, 7, 0)};
   const Placement placement(ranks, 2);
-  EXPECT_EQ(placement.shape.text(), "2+1,2");
+  EXPECT_EQ(placement.topology.text(), "2+1,2");
   EXPECT_EQ(placement.machine_ranks, 3);
   EXPECT_FALSE(placement.oversubscribed);
 }

@@ -12,6 +12,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace coll;
+
 using namespace std::chrono_literals;
 
 /// An in-place allgather of 4 tiles, each too long for an inject.
@@ -168,7 +170,7 @@ TEST(Silence, EndsInAnErrorThatNamesTheRank) {
     if (engine.backend == Backend::mpi) continue;
     Communicator ranks = world();
     Gathering g(ranks, engine);
-    detail::Internals::context(ranks).team().patience().timeout = 100ms;
+    detail::Internals::context(ranks).bootstrap().wait_policy().timeout = 100ms;
     if (ranks.rank() == 0) {
       EXPECT_FAILS(FabricError, g.plan.run(), "for rank 1 on");
       EXPECT_FAILS(FabricError, g.plan.run(), "unusable");
@@ -206,7 +208,7 @@ TEST(Resources, ScratchFollowsTheTileAndNotTheMessage) {
     const Plan plan = ranks.allreduce(data, data, ReduceOp::sum, options);
     return detail::Internals::state(plan).pipeline()->workspace->arena_bytes();
   };
-  for (const Algorithm algorithm : algorithms_of(schedule::Collective::allreduce)) {
+  for (const Algorithm algorithm : algorithms_of(coll::Collective::allreduce)) {
     for (const Backend backend : {Backend::hybrid, Backend::fabric}) {
       const PlanOptions options{backend, algorithm, 16 * KiB};
       const std::size_t for_a_short_one = scratch(16 * KiB, options);

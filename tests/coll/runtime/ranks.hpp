@@ -13,6 +13,8 @@
 // For tests that every rank runs. A rank that left a test early would strand the others, so they use EXPECT.
 namespace fabmark::test {
 
+using namespace compute;
+
 /// Calls of operator new in this process so far.
 std::uint64_t allocations();
 

@@ -9,7 +9,9 @@
 namespace fabmark::test {
 namespace {
 
-using schedule::Collective;
+using namespace coll;
+
+using coll::Collective;
 using ::testing::ElementsAreArray;
 
 struct Case {
@@ -145,7 +147,7 @@ class Exercise {
 
   Communicator& ranks_;
   Case c_;
-  schedule::Blocks blocks_;
+  coll::Blocks blocks_;
   Array inputs_;
   Array addends_;
   Array outputs_;

@@ -13,6 +13,8 @@
 namespace fabmark {
 namespace {
 
+using namespace compute;
+
 TEST(ParallelCopy, CopiesExactlyItsBytesWithAnyThreads) {
   std::vector<std::uint32_t> words(9 * MiB);
   std::iota(words.begin(), words.end(), 1);

@@ -15,6 +15,8 @@
 namespace fabmark {
 namespace {
 
+using namespace compute;
+
 using reference::Bits;
 using Bytes = std::vector<std::byte>;
 using enum DataType;

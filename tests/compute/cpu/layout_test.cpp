@@ -9,6 +9,8 @@
 namespace fabmark {
 namespace {
 
+using namespace compute;
+
 using ::testing::ElementsAre;
 using Block = Layout::Block;
 using Places = std::vector<std::ptrdiff_t>;

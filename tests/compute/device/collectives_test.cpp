@@ -6,6 +6,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace compute;
+
 using ::testing::ElementsAre;
 
 const std::string gather_add = "fabmark-allgather-add --memory cuda -v -I 2 -w 0 ";

@@ -11,6 +11,8 @@
 
 namespace fabmark::test {
 
+using namespace compute;
+
 /// Empty if there is one.
 inline std::string why_no_gpu() try {
   cuda_driver.count_devices();

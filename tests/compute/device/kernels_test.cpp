@@ -8,6 +8,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace compute;
+
 using Bytes = std::vector<std::byte>;
 constexpr std::array device_types{DataType::fp32, DataType::fp16, DataType::bf16};
 

@@ -10,6 +10,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace compute;
+
 /// Leads back to its own side. It reads a piece as late as it may, and spoils a tile as soon as it may.
 class LateWire : public Staging::Wire {
  public:

@@ -3,6 +3,8 @@
 namespace fabmark::test {
 namespace {
 
+using namespace compute;
+
 const std::string pingpong = "fabmark-pingpong --local --memory cuda -w 0 ";
 const std::string bandwidth = "fabmark-bandwidth --local --memory cuda -w 0 ";
 

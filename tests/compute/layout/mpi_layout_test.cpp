@@ -12,6 +12,8 @@
 namespace fabmark {
 namespace {
 
+using namespace compute;
+
 /// MPI in this one process, with no daemon and no network.
 class MpiLayout : public ::testing::Test {
  protected:

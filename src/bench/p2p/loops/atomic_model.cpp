@@ -7,7 +7,7 @@
 
 #include "bench/p2p/loops/payload.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 __extension__ using Int128 = __int128;
@@ -25,7 +25,7 @@ constexpr bool is_whole = !is_complex<T> && !std::is_floating_point_v<T>;
 
 /// Calls `function` with a value of the C++ type that `type` names.
 template <std::size_t index = 0, class Function>
-std::uint64_t with_type(AtomicType type, const Function& function) {
+std::uint64_t with_type(transport::AtomicType type, const Function& function) {
   if constexpr (index + 1 < std::tuple_size_v<AtomicTypes>) {
     if (static_cast<std::size_t>(type) != index) return with_type<index + 1>(type, function);
   }
@@ -34,47 +34,48 @@ std::uint64_t with_type(AtomicType type, const Function& function) {
 
 /// The target's new value, as fi_atomic(3) defines it.
 template <class T>
-T apply_atomic(AtomicOp op, T target, T operand, T compare) {
+T apply_atomic(transport::AtomicOp op, T target, T operand, T compare) {
   const auto truth = [](bool value) { return value ? T(1) : T(0); };
   const auto swap_if = [&](bool condition) { return condition ? operand : target; };
   const bool target_set = target != T(0);
   const bool operand_set = operand != T(0);
-  if (op == AtomicOp::sum) return static_cast<T>(target + operand);
-  if (op == AtomicOp::prod) return static_cast<T>(target * operand);
-  if (op == AtomicOp::lor) return truth(target_set || operand_set);
-  if (op == AtomicOp::land) return truth(target_set && operand_set);
-  if (op == AtomicOp::lxor) return truth(target_set != operand_set);
-  if (op == AtomicOp::write) return operand;
-  if (op == AtomicOp::cswap) return swap_if(compare == target);
-  if (op == AtomicOp::cswap_ne) return swap_if(compare != target);
+  if (op == transport::AtomicOp::sum) return static_cast<T>(target + operand);
+  if (op == transport::AtomicOp::prod) return static_cast<T>(target * operand);
+  if (op == transport::AtomicOp::lor) return truth(target_set || operand_set);
+  if (op == transport::AtomicOp::land) return truth(target_set && operand_set);
+  if (op == transport::AtomicOp::lxor) return truth(target_set != operand_set);
+  if (op == transport::AtomicOp::write) return operand;
+  if (op == transport::AtomicOp::cswap) return swap_if(compare == target);
+  if (op == transport::AtomicOp::cswap_ne) return swap_if(compare != target);
   if constexpr (!is_complex<T>) {
-    if (op == AtomicOp::min) return swap_if(operand < target);
-    if (op == AtomicOp::max) return swap_if(operand > target);
-    if (op == AtomicOp::cswap_le) return swap_if(compare <= target);
-    if (op == AtomicOp::cswap_lt) return swap_if(compare < target);
-    if (op == AtomicOp::cswap_ge) return swap_if(compare >= target);
-    if (op == AtomicOp::cswap_gt) return swap_if(compare > target);
+    if (op == transport::AtomicOp::min) return swap_if(operand < target);
+    if (op == transport::AtomicOp::max) return swap_if(operand > target);
+    if (op == transport::AtomicOp::cswap_le) return swap_if(compare <= target);
+    if (op == transport::AtomicOp::cswap_lt) return swap_if(compare < target);
+    if (op == transport::AtomicOp::cswap_ge) return swap_if(compare >= target);
+    if (op == transport::AtomicOp::cswap_gt) return swap_if(compare > target);
   }
   if constexpr (is_whole<T>) {
-    if (op == AtomicOp::bor) return static_cast<T>(target | operand);
-    if (op == AtomicOp::band) return static_cast<T>(target & operand);
-    if (op == AtomicOp::bxor) return static_cast<T>(target ^ operand);
-    if (op == AtomicOp::mswap) return static_cast<T>((operand & compare) | (target & ~compare));
+    if (op == transport::AtomicOp::bor) return static_cast<T>(target | operand);
+    if (op == transport::AtomicOp::band) return static_cast<T>(target & operand);
+    if (op == transport::AtomicOp::bxor) return static_cast<T>(target ^ operand);
+    if (op == transport::AtomicOp::mswap) return static_cast<T>((operand & compare) | (target & ~compare));
   }
   return target;
 }
 
 /// Small enough for exact sums and products, and often zero. Integers use all their bits where they can.
 template <class T>
-T draw_value(AtomicOp op, std::uint64_t random) {
-  const bool logical = op == AtomicOp::lor || op == AtomicOp::land || op == AtomicOp::lxor;
+T draw_value(transport::AtomicOp op, std::uint64_t random) {
+  const bool logical =
+      op == transport::AtomicOp::lor || op == transport::AtomicOp::land || op == transport::AtomicOp::lxor;
   if (logical && (random >> 63) != 0) return T(0);
   const auto small = static_cast<int>(random % 15) - 7;
   if constexpr (is_complex<T>) {
     using Part = typename T::value_type;
     return {static_cast<Part>(small), static_cast<Part>(random / 15 % 8)};
   } else if constexpr (is_whole<T>) {
-    if (op != AtomicOp::sum && op != AtomicOp::prod)
+    if (op != transport::AtomicOp::sum && op != transport::AtomicOp::prod)
       return static_cast<T>(Uint128{scramble(random)} << 64 | random);
   }
   if constexpr (!is_complex<T>) return static_cast<T>(T(-1) < T(0) ? small : small + 7);
@@ -87,10 +88,11 @@ struct AtomicInputs {
   T compare;
 
   AtomicInputs(const AtomicModel& model, std::size_t index) {
-    const AtomicOp op = model.kind.op;
+    const transport::AtomicOp op = model.kind.op;
     const std::uint64_t random = scramble(scramble(model.seed) + index);
     target = draw_value<T>(op, scramble(random + 1));
-    operand = model.repeated && op == AtomicOp::prod ? T(1) : draw_value<T>(op, scramble(random + 2));
+    operand =
+        model.repeated && op == transport::AtomicOp::prod ? T(1) : draw_value<T>(op, scramble(random + 2));
     compare = random % 3 == 0 ? target : draw_value<T>(op, scramble(random + 3));
   }
 };
@@ -121,12 +123,12 @@ std::uint64_t differs(const std::byte& first, const T& expected) {
 
 }  // namespace
 
-std::size_t size_of(AtomicType type) {
+std::size_t size_of(transport::AtomicType type) {
   return with_type(type, [](auto value) { return sizeof value; });
 }
 
-bool is_defined(AtomicOp op, AtomicType type) {
-  using enum AtomicOp;
+bool is_defined(transport::AtomicOp op, transport::AtomicType type) {
+  using enum transport::AtomicOp;
   const bool bitwise = op == bor || op == band || op == bxor || op == mswap;
   const bool orders = op == min || op == max || (op >= cswap_le && op <= cswap_gt);
   return with_type(type,
@@ -156,9 +158,9 @@ std::uint64_t AtomicModel::wrong_targets(Bytes target) const {
 }
 
 std::uint64_t AtomicModel::wrong_results(Bytes result) const {
-  if (kind.form == AtomicForm::base) return 0;
+  if (kind.form == transport::AtomicForm::base) return 0;
   return each_element(*this, result.size(),
                       [&](std::size_t at, const auto& inputs) { return differs(result[at], inputs.target); });
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

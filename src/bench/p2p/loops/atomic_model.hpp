@@ -5,19 +5,19 @@
 
 #include "transport/atomic.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
-std::size_t size_of(AtomicType type);
+std::size_t size_of(transport::AtomicType type);
 
 /// Whether the operation means anything on the type: complex numbers have no order, and only integers have
 /// bits.
-bool is_defined(AtomicOp op, AtomicType type);
+bool is_defined(transport::AtomicOp op, transport::AtomicType type);
 
 /// Makes the inputs of one atomic operation from a seed, and computes serially what must come of them.
 struct AtomicModel {
   using Bytes = std::span<std::byte>;
 
-  AtomicKind kind;
+  transport::AtomicKind kind;
   std::uint64_t seed;
   bool repeated;  ///< the operation will run many times unchecked, so a product must stay finite
 
@@ -31,4 +31,4 @@ struct AtomicModel {
   std::uint64_t wrong_results(Bytes result) const;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -5,26 +5,27 @@
 #include "compute/device/staging.hpp"
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 Buffers Buffers::on_host(const Areas& areas) {
   const auto direction = [](std::uint64_t bytes) {
     const auto pages = std::make_shared<Pages>(Pages::huge(std::max(bytes, page_size)));
-    const Allocation payloads{{pages, pages->data()}, pages->size()};
+    const compute::Allocation payloads{{pages, pages->data()}, pages->size()};
     return Direction{payloads, payloads};
   };
   return {direction(areas.outgoing), direction(areas.incoming)};
 }
 
-Buffers Buffers::on_device(const Areas& areas, Device& device, bool staged, std::uint64_t largest,
+Buffers Buffers::on_device(const Areas& areas, compute::Device& device, bool staged, std::uint64_t largest,
                            Duration timeout) {
   const auto direction = [&](std::uint64_t bytes) {
-    const Allocation payloads = device.allocate(std::max(bytes, page_size));
+    const compute::Allocation payloads = device.allocate(std::max(bytes, page_size));
     if (!staged) return Direction{payloads, payloads};
-    const Allocation ring = device.allocate_pinned(Staging::ring_bytes(bytes == 0 ? 0 : largest));
+    const compute::Allocation ring =
+        device.allocate_pinned(compute::Staging::ring_bytes(bytes == 0 ? 0 : largest));
     return Direction{payloads, ring};
   };
-  return {direction(areas.outgoing), direction(areas.incoming), HostView(device, largest, timeout)};
+  return {direction(areas.outgoing), direction(areas.incoming), compute::HostView(device, largest, timeout)};
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

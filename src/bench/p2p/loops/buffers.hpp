@@ -4,7 +4,7 @@
 
 #include "compute/device/host_view.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// The sizes of one side's two buffers.
 struct Areas {
@@ -15,18 +15,18 @@ struct Areas {
 /// One side's memory. No part is empty, since signals need a registered address too.
 struct Buffers {
   struct Direction {
-    Allocation payloads;
-    Allocation
+    compute::Allocation payloads;
+    compute::Allocation
         wire;  ///< what the endpoint is given: the same, or the pinned ring that they are staged through
   };
 
   static Buffers on_host(const Areas& areas);
-  static Buffers on_device(const Areas& areas, Device& device, bool staged, std::uint64_t largest,
+  static Buffers on_device(const Areas& areas, compute::Device& device, bool staged, std::uint64_t largest,
                            Duration timeout);
 
   Direction outgoing;
   Direction incoming;
-  HostView view;
+  compute::HostView view;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -7,7 +7,7 @@
 #include "bench/p2p/loops/payload.hpp"
 #include "bench/p2p/loops/staged.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 class Messages : public Carrier {
@@ -15,32 +15,34 @@ class Messages : public Carrier {
   using Carrier::Carrier;
 
   void send(const Round& round, std::uint64_t count) override {
-    for (std::uint64_t i = 0; i < count; ++i) link_.send(link_.outgoing(round.slot(i), round.point.bytes));
+    for (std::uint64_t i = 0; i < count; ++i)
+      channel_.send(channel_.outgoing(round.slot(i), round.point.bytes));
   }
   void expect(const Round& round, std::uint64_t count) override {
-    for (std::uint64_t i = 0; i < count; ++i) link_.receive(link_.incoming(round.slot(i), round.point.bytes));
+    for (std::uint64_t i = 0; i < count; ++i)
+      channel_.receive(channel_.incoming(round.slot(i), round.point.bytes));
   }
-  void await(const Round& /*round*/, std::uint64_t count) override { link_.await_receives(count); }
+  void await(const Round& /*round*/, std::uint64_t count) override { channel_.await_receives(count); }
 };
 
 /// A write's completion does not mean that it has landed. A signal behind the writes does, if the provider
 /// keeps that order or each write has confirmed its delivery.
 class Writes : public Carrier {
  public:
-  explicit Writes(Link& link)
-      : Carrier(link),
-        ordered_(link.endpoint().provider().orders_writes()),
+  explicit Writes(Channel& channel)
+      : Carrier(channel),
+        ordered_(channel.endpoint().provider().orders_writes()),
         // shm promises the order, but copies a long write in steps that a signal can overtake.
-        must_wait_(!ordered_ || link.endpoint().provider().is_shared_memory()) {}
+        must_wait_(!ordered_ || channel.endpoint().provider().is_shared_memory()) {}
 
   void send(const Round& round, std::uint64_t count) override {
     for (std::uint64_t i = 0; i < count; ++i)
-      link_.write(round.slot(i), round.point.bytes, {.delivered = !ordered_});
-    if (must_wait_) link_.await_transmits();
-    link_.signal();
+      channel_.write(round.slot(i), round.point.bytes, {.delivered = !ordered_});
+    if (must_wait_) channel_.await_transmits();
+    channel_.signal();
   }
-  void expect(const Round& /*round*/, std::uint64_t /*count*/) override { link_.expect_signal(); }
-  void await(const Round& /*round*/, std::uint64_t /*count*/) override { link_.await_receives(1); }
+  void expect(const Round& /*round*/, std::uint64_t /*count*/) override { channel_.expect_signal(); }
+  void await(const Round& /*round*/, std::uint64_t /*count*/) override { channel_.await_receives(1); }
 
  private:
   bool ordered_;
@@ -50,23 +52,23 @@ class Writes : public Carrier {
 /// Each write carries its number to the target's completion queue.
 class WritesWithData : public Carrier {
  public:
-  explicit WritesWithData(Link& link)
-      : Carrier(link),
-        counts_(link.endpoint().counts()),
-        takes_receive_(link.endpoint().provider().remote_data_takes_receive()) {}
+  explicit WritesWithData(Channel& channel)
+      : Carrier(channel),
+        counts_(channel.endpoint().counts()),
+        takes_receive_(channel.endpoint().provider().remote_data_takes_receive()) {}
 
   void send(const Round& round, std::uint64_t count) override {
     for (std::uint64_t i = 0; i < count; ++i)
-      link_.write(round.slot(i), round.point.bytes, {.data = ++sent_});
+      channel_.write(round.slot(i), round.point.bytes, {.data = ++sent_});
   }
   void expect(const Round& /*round*/, std::uint64_t count) override {
-    for (std::uint64_t i = 0; takes_receive_ && i < count; ++i) link_.expect_signal();
+    for (std::uint64_t i = 0; takes_receive_ && i < count; ++i) channel_.expect_signal();
   }
   void await(const Round& /*round*/, std::uint64_t count) override {
-    if (takes_receive_) link_.await_receives(count);
+    if (takes_receive_) channel_.await_receives(count);
     for (std::uint64_t i = 0; i < count; ++i) expected_sum_ += static_cast<std::uint32_t>(++expected_);
-    link_.let_gather(counts_.remote_writes, expected_);
-    link_.until([&] { return counts_.remote_writes >= expected_; }, Link::Awaiting::receives);
+    channel_.let_gather(counts_.remote_writes, expected_);
+    channel_.until([&] { return counts_.remote_writes >= expected_; }, Channel::Awaiting::receives);
   }
   bool report(Tally& tally) override {
     if (std::exchange(expected_sum_, counts_.remote_data_sum) != counts_.remote_data_sum) ++tally.wrong;
@@ -74,7 +76,7 @@ class WritesWithData : public Carrier {
   }
 
  private:
-  const Endpoint::Counts& counts_;
+  const transport::Endpoint::Counts& counts_;
   bool takes_receive_;
   std::uint32_t sent_ = 0;
   std::uint64_t expected_ = 0;
@@ -88,26 +90,26 @@ class PolledWrites : public Carrier {
 
   void prepare(const Round& round) override {
     for (std::uint64_t slot = 0; slot < round.group; ++slot) {
-      link_.incoming(slot, round.point.bytes).back() = marker(turns_received_);
+      channel_.incoming(slot, round.point.bytes).back() = marker(turns_received_);
     }
   }
   void send(const Round& round, std::uint64_t count) override {
-    link_.await_transmits();  // the provider owns the previous marker until then
+    channel_.await_transmits();  // the provider owns the previous marker until then
     ++turns_sent_;
     for (std::uint64_t slot = 0; slot < count; ++slot) {
-      link_.outgoing(slot, round.point.bytes).back() = marker(turns_sent_);
-      link_.write(slot, round.point.bytes);
+      channel_.outgoing(slot, round.point.bytes).back() = marker(turns_sent_);
+      channel_.write(slot, round.point.bytes);
     }
   }
   void expect(const Round& /*round*/, std::uint64_t /*count*/) override {}
   void await(const Round& round, std::uint64_t count) override {
     const std::byte expected = marker(++turns_received_);
     for (std::uint64_t slot = 0; slot < count; ++slot) {
-      const Link::Bytes arriving = link_.incoming(slot, round.point.bytes);
+      const Channel::Bytes arriving = channel_.incoming(slot, round.point.bytes);
       const std::atomic_ref last(arriving.back());
-      link_.until([&] { return last.load(std::memory_order_acquire) == expected; });
+      channel_.until([&] { return last.load(std::memory_order_acquire) == expected; });
       if (round.verify)
-        await_body({other(link_.side()), round.serial, slot}, arriving.first(arriving.size() - 1));
+        await_body({other(channel_.side()), round.serial, slot}, arriving.first(arriving.size() - 1));
     }
   }
   bool report(Tally& tally) override {
@@ -119,12 +121,12 @@ class PolledWrites : public Carrier {
   static std::byte marker(std::uint64_t turn) { return static_cast<std::byte>(turn); }
 
   /// Bytes that are still not right long after their marker are wrong, not late.
-  void await_body(const Payload& payload, Link::ConstBytes body) {
+  void await_body(const Payload& payload, Channel::ConstBytes body) {
     std::uint64_t wrong = payload.count_wrong(body);
     if (wrong == 0) return;
     const Clock::time_point end =
-        Clock::now() + std::min<Duration>(link_.timeout() / 4, std::chrono::seconds(1));
-    link_.until([&] {
+        Clock::now() + std::min<Duration>(channel_.timeout() / 4, std::chrono::seconds(1));
+    channel_.until([&] {
       const bool late = Clock::now() > end;
       wrong = payload.count_wrong(body);
       return wrong == 0 || late;
@@ -140,13 +142,13 @@ class PolledWrites : public Carrier {
 
 }  // namespace
 
-std::unique_ptr<Carrier> make_carrier(Link& link) {
-  const RunPlan& plan = link.plan();
-  if (link.is_staged()) return make_staged_carrier(link);
-  if (plan.pattern == Pattern::poll) return std::make_unique<PolledWrites>(link);
-  if (plan.is_rma(RmaOp::write)) return std::make_unique<Writes>(link);
-  if (plan.is_rma(RmaOp::writedata)) return std::make_unique<WritesWithData>(link);
-  return std::make_unique<Messages>(link);
+std::unique_ptr<Carrier> make_carrier(Channel& channel) {
+  const RunConfig& config = channel.config();
+  if (channel.is_staged()) return make_staged_carrier(channel);
+  if (config.pattern == Pattern::poll) return std::make_unique<PolledWrites>(channel);
+  if (config.is_rma(RmaOp::write)) return std::make_unique<Writes>(channel);
+  if (config.is_rma(RmaOp::writedata)) return std::make_unique<WritesWithData>(channel);
+  return std::make_unique<Messages>(channel);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -5,12 +5,12 @@
 
 #include "bench/p2p/loops/rounds.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// How a group of payloads reaches the peer, and how the peer learns that all of it has landed.
 class Carrier {
  public:
-  explicit Carrier(Link& link) : link_(link) {}
+  explicit Carrier(Channel& channel) : channel_(channel) {}
   virtual ~Carrier() = default;
 
   /// Runs after the buffers are filled, before the peer may send.
@@ -21,16 +21,16 @@ class Carrier {
   virtual void await(const Round& round, std::uint64_t count) = 0;
 
   /// For a signal that follows all that has been expected. Wait for it only after await().
-  virtual void expect_signal_behind() { link_.expect_signal(); }
+  virtual void expect_signal_behind() { channel_.expect_signal(); }
 
   /// Adds what it found wrong during the round. True if that covers the payloads too.
   virtual bool report(Tally& /*tally*/) { return false; }
 
  protected:
-  Link& link_;
+  Channel& channel_;
 };
 
 /// Messages, writes, writes with data or polled writes, as the link's plan says.
-std::unique_ptr<Carrier> make_carrier(Link& link);
+std::unique_ptr<Carrier> make_carrier(Channel& channel);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

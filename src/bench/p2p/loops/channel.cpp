@@ -6,90 +6,98 @@
 #include "compute/device/staging.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
-constexpr Tag link_tag = 1;
+constexpr transport::Tag channel_tag = 1;
 
 /// Receives for signals, which may be posted beside a group's.
 constexpr std::uint64_t signal_receives = 2;
 
-std::uint64_t depth_of(const RunPlan& plan) {
-  return std::max(2 * plan.group(), plan.memory == Memory::host ? 0 : Staging::most_tiles) + signal_receives;
+std::uint64_t depth_of(const RunConfig& config) {
+  return std::max(2 * config.group(),
+                  config.memory == compute::Memory::host ? 0 : compute::Staging::most_tiles) +
+         signal_receives;
 }
 
 /// A window must fit the queues at once, or it would not be the window that was asked for.
-const Provider& require_fit(const Provider& provider, const RunPlan& plan) {
-  const ProviderLimits limits = provider.limits();
-  const std::uint64_t receives = limits.receive_queue - (plan.one_sided() ? 0 : signal_receives);
-  if (const std::uint64_t most = std::min(limits.transmit_queue, receives); plan.group() > most) {
-    fail<UsageError>("{}: the queues of {} hold at most {}", plan.takes_turns() ? "--burst" : "-W",
+const transport::Provider& require_fit(const transport::Provider& provider, const RunConfig& config) {
+  const transport::ProviderLimits limits = provider.limits();
+  const std::uint64_t receives = limits.receive_queue - (config.one_sided() ? 0 : signal_receives);
+  if (const std::uint64_t most = std::min(limits.transmit_queue, receives); config.group() > most) {
+    fail<UsageError>("{}: the queues of {} hold at most {}", config.takes_turns() ? "--burst" : "-W",
                      provider.name(), most);
   }
-  if (plan.inject > limits.inject) {
+  if (config.inject > limits.inject) {
     fail<UsageError>("-j: {} injects at most {} bytes", provider.name(), limits.inject);
   }
   return provider;
 }
 
-std::optional<std::uint64_t> inject_limit_of(const Provider& provider, const RunPlan& plan) {
+std::optional<std::uint64_t> inject_limit_of(const transport::Provider& provider, const RunConfig& config) {
   // An inject has no completion, so it cannot confirm delivery.
-  if (provider.requirement().delivery_complete || plan.one_sided() || plan.inject == 0U) return std::nullopt;
-  if (plan.memory != Memory::host) return std::nullopt;
-  return plan.inject.value_or(provider.limits().inject);
+  if (provider.requirement().delivery_complete || config.one_sided() || config.inject == 0U)
+    return std::nullopt;
+  if (config.memory != compute::Memory::host) return std::nullopt;
+  return config.inject.value_or(provider.limits().inject);
 }
 
 }  // namespace
 
-Link::Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& pulse, Device* device)
-    : plan_(plan),
+Channel::Channel(const transport::Provider& provider, const RunConfig& config, Side side, Pulse& pulse,
+                 compute::Device* device)
+    : config_(config),
       side_(side),
       pulse_(pulse),
       device_(device),
-      inject_limit_(inject_limit_of(provider, plan)),
-      polls_delay_sender_(provider.is_shared_memory() && !plan.takes_turns()),
-      transmits_(std::bit_floor(std::min(std::bit_ceil(depth_of(plan)), provider.limits().transmit_queue))),
-      receives_(std::bit_ceil(depth_of(plan))),
-      endpoint_(require_fit(provider, plan), {.depth = receives_.size(),
-                                              .counters = plan.completion == Completion::counter,
-                                              .blocking = plan.wait == Wait::sread,
-                                              .exact_lengths = plan.endpoint != EndpointType::dgram,
-                                              .listen = side == Side::server}) {}
+      inject_limit_(inject_limit_of(provider, config)),
+      polls_delay_sender_(provider.is_shared_memory() && !config.takes_turns()),
+      transmits_(std::bit_floor(std::min(std::bit_ceil(depth_of(config)), provider.limits().transmit_queue))),
+      receives_(std::bit_ceil(depth_of(config))),
+      endpoint_(require_fit(provider, config),
+                {.depth = receives_.size(),
+                 .counters = config.completion == Completion::counter,
+                 .blocking = config.wait == Wait::sread,
+                 .exact_lengths = config.endpoint != transport::EndpointType::dgram,
+                 .listen = side == Side::server}) {}
 
-void Link::connect(std::string_view address, const std::string& label, const Areas& areas, Duration timeout) {
+void Channel::connect(std::string_view address, const std::string& label, const Areas& areas,
+                      Duration timeout) {
   timeout_ = timeout;
   peer_ = endpoint_.add_peer(address, label);
   buffers_ = device_ == nullptr ? Buffers::on_host(areas)
-                                : Buffers::on_device(areas, *device_, is_staged(), plan_.largest, timeout);
+                                : Buffers::on_device(areas, *device_, is_staged(), config_.largest, timeout);
   for (Deadline deadline(timeout, true); !endpoint_.connected();) {
     if (pulse_.peer_gone || deadline.idle()) give_up();
   }
-  const bool reads = plan_.is_rma(RmaOp::read);
-  const bool changes = !reads && (plan_.benchmark == Benchmark::rma || plan_.benchmark == Benchmark::atomic);
+  const bool reads = config_.is_rma(RmaOp::read);
+  const bool changes =
+      !reads && (config_.benchmark == Benchmark::rma || config_.benchmark == Benchmark::atomic);
   std::optional<int> ordinal;
   if (device_ != nullptr && !is_staged()) ordinal = device_->identity().ordinal;
   const auto region_of = [&](const Buffers::Direction& area, bool remote) {
-    return endpoint_.register_memory(area.wire.bytes(), remote ? Access::remote : Access::local, ordinal);
+    return endpoint_.register_memory(area.wire.bytes(),
+                                     remote ? transport::Access::remote : transport::Access::local, ordinal);
   };
   outgoing_region_ = region_of(buffers_.outgoing, reads);
   incoming_region_ = region_of(buffers_.incoming, changes);
 }
 
-std::size_t Link::most_in_flight() const {
+std::size_t Channel::most_in_flight() const {
   return std::min(transmits_.size(), endpoint_.limits().receive_queue - signal_receives);
 }
 
-RemoteMemory Link::exposed() const {
-  const Region& region = plan_.is_rma(RmaOp::read) ? outgoing_region_ : incoming_region_;
-  return {any_peer, region.remote_address(), region.key()};
+transport::RemoteMemory Channel::exposed() const {
+  const transport::MemoryRegion& region = config_.is_rma(RmaOp::read) ? outgoing_region_ : incoming_region_;
+  return {transport::any_peer, region.remote_address(), region.key()};
 }
 
-std::uint64_t Link::stride(std::uint64_t bytes, std::uint64_t prefix) {
+std::uint64_t Channel::stride(std::uint64_t bytes, std::uint64_t prefix) {
   return round_up(std::max<std::uint64_t>(bytes + prefix, 1), cache_line);
 }
 
 template <class Post>
-void Link::post(const Post& attempt) {
+void Channel::post(const Post& attempt) {
   until([&] {
     beat();
     const bool posted = attempt();
@@ -98,72 +106,73 @@ void Link::post(const Post& attempt) {
   });
 }
 
-Operation& Link::next_transmit() {
+transport::Operation& Channel::next_transmit() {
   const std::uint64_t index = transmits_used_++ & (transmits_.size() - 1);
-  if (index == 0 && plan_.completion == Completion::counter) await_transmits();
-  Operation& op = transmits_[index];
+  if (index == 0 && config_.completion == Completion::counter) await_transmits();
+  transport::Operation& op = transmits_[index];
   until([&] { return op.done(); }, Awaiting::transmits);
   return op;
 }
 
-void Link::send(ConstBytes data) {
+void Channel::send(ConstBytes data) {
   if (injects(data.size())) {
     return post([&] {
-      return plan_.tagged ? endpoint_.inject(data, peer_, link_tag) : endpoint_.inject(data, peer_);
+      return config_.tagged ? endpoint_.inject(data, peer_, channel_tag) : endpoint_.inject(data, peer_);
     });
   }
-  Operation& op = next_transmit();
+  transport::Operation& op = next_transmit();
   post([&] {
-    return plan_.tagged ? endpoint_.post_send(data, outgoing_region_, peer_, link_tag, op)
-                        : endpoint_.post_send(data, outgoing_region_, peer_, op);
+    return config_.tagged ? endpoint_.post_send(data, outgoing_region_, peer_, channel_tag, op)
+                          : endpoint_.post_send(data, outgoing_region_, peer_, op);
   });
 }
 
-void Link::signal() {
+void Channel::signal() {
   // Even an empty inject must point to host memory.
-  const ConstBytes nothing = std::as_bytes(std::span(&link_tag, 0));
+  const ConstBytes nothing = std::as_bytes(std::span(&channel_tag, 0));
   post([&] {
-    return plan_.tagged ? endpoint_.inject(nothing, peer_, link_tag) : endpoint_.inject(nothing, peer_);
+    return config_.tagged ? endpoint_.inject(nothing, peer_, channel_tag) : endpoint_.inject(nothing, peer_);
   });
 }
 
-void Link::receive(Bytes room) {
-  Operation& op = receives_[endpoint_.counts().receives_posted & (receives_.size() - 1)];
+void Channel::receive(Bytes room) {
+  transport::Operation& op = receives_[endpoint_.counts().receives_posted & (receives_.size() - 1)];
   post([&] {
-    return plan_.tagged ? endpoint_.post_receive(room, incoming_region_, peer_, link_tag, op)
-                        : endpoint_.post_receive(room, incoming_region_, peer_, op);
+    return config_.tagged ? endpoint_.post_receive(room, incoming_region_, peer_, channel_tag, op)
+                          : endpoint_.post_receive(room, incoming_region_, peer_, op);
   });
 }
 
-void Link::write(std::uint64_t slot, std::uint64_t bytes, const WriteOptions& options) {
+void Channel::write(std::uint64_t slot, std::uint64_t bytes, const transport::WriteOptions& options) {
   const ConstBytes data = outgoing(slot, bytes);
-  const RemoteMemory target = remote_ + slot * stride(bytes, 0);
+  const transport::RemoteMemory target = remote_ + slot * stride(bytes, 0);
   if (injects(bytes) && !options.delivered) {
     return post([&] { return endpoint_.inject_write(data, target, options.data); });
   }
-  Operation& op = next_transmit();
+  transport::Operation& op = next_transmit();
   post([&] { return endpoint_.post_write(data, outgoing_region_, target, options, op); });
 }
 
-void Link::read(std::uint64_t slot, std::uint64_t bytes) {
-  const RemoteMemory source = remote_ + slot * stride(bytes, 0);
-  Operation& op = next_transmit();
+void Channel::read(std::uint64_t slot, std::uint64_t bytes) {
+  const transport::RemoteMemory source = remote_ + slot * stride(bytes, 0);
+  transport::Operation& op = next_transmit();
   post([&] { return endpoint_.post_read(incoming(slot, bytes), incoming_region_, source, op); });
 }
 
-void Link::atomic(AtomicKind kind, const AtomicBuffers& local, std::uint64_t slot, std::uint64_t bytes) {
-  const RemoteMemory target = remote_ + slot * stride(bytes, 0);
-  Operation& op = next_transmit();
+void Channel::atomic(transport::AtomicKind kind, const transport::AtomicBuffers& local, std::uint64_t slot,
+                     std::uint64_t bytes) {
+  const transport::RemoteMemory target = remote_ + slot * stride(bytes, 0);
+  transport::Operation& op = next_transmit();
   post([&] { return endpoint_.post_atomic(kind, local, outgoing_region_, target, op); });
 }
 
-void Link::await_transmits() {
-  const Endpoint::Counts& counts = endpoint_.counts();
+void Channel::await_transmits() {
+  const transport::Endpoint::Counts& counts = endpoint_.counts();
   until([&] { return counts.transmits_done >= counts.transmits_posted; }, Awaiting::transmits);
 }
 
 // On shm each poll takes the queue's cache lines, and in 1.17 its lock, from the sender.
-void Link::let_gather(const std::uint64_t& arrived, std::uint64_t total) {
+void Channel::let_gather(const std::uint64_t& arrived, std::uint64_t total) {
   constexpr std::uint64_t nearly_all = 8;
   constexpr std::chrono::microseconds pause(2);
   if (!polls_delay_sender_) return;
@@ -177,9 +186,9 @@ void Link::let_gather(const std::uint64_t& arrived, std::uint64_t total) {
       Awaiting::receives);
 }
 
-void Link::await_receives(std::uint64_t count) {
+void Channel::await_receives(std::uint64_t count) {
   let_gather(endpoint_.counts().receives_done, receives_taken_ + count);
-  if (plan_.completion == Completion::counter) {
+  if (config_.completion == Completion::counter) {
     receives_taken_ += count;
     return until([&] { return endpoint_.counts().receives_done >= receives_taken_; }, Awaiting::receives);
   }
@@ -188,9 +197,9 @@ void Link::await_receives(std::uint64_t count) {
   }
 }
 
-bool Link::poll(Awaiting awaiting) {
+bool Channel::poll(Awaiting awaiting) {
   // Datagrams are lost in silence, so their waits must wake in time to ask.
-  const std::chrono::milliseconds nap(plan_.endpoint == EndpointType::dgram ? 1 : 20);
+  const std::chrono::milliseconds nap(config_.endpoint == transport::EndpointType::dgram ? 1 : 20);
   beat();
   const bool finished = !sleeps(awaiting)                 ? endpoint_.progress()
                         : awaiting == Awaiting::transmits ? endpoint_.wait_for_transmits(nap)
@@ -199,6 +208,6 @@ bool Link::poll(Awaiting awaiting) {
   return finished;
 }
 
-void Link::give_up() const { fail<Silence>("was silent for {} s", in_seconds(timeout_)); }
+void Channel::give_up() const { fail<Silence>("was silent for {} s", in_seconds(timeout_)); }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

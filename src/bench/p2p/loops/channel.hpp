@@ -11,7 +11,7 @@
 #include "util/deadline.hpp"
 #include "util/memory.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// What a link shares with a thread that watches over it.
 struct Pulse {
@@ -27,35 +27,36 @@ class Silence : public FabricError {
 
 /// One side of a two-host run: an endpoint with one peer, its buffers, and transfers that wait for room.
 /// Every wait keeps the provider running and ends at the timeout. Nothing allocates after connect().
-class Link {
+class Channel {
  public:
-  using Bytes = Endpoint::Bytes;
-  using ConstBytes = Endpoint::ConstBytes;
+  using Bytes = transport::Endpoint::Bytes;
+  using ConstBytes = transport::Endpoint::ConstBytes;
 
   /// What a wait may sleep on under `-c sread`.
   enum class Awaiting { room, transmits, receives };
 
   /// Throws a UsageError if the plan is beyond the provider's limits. Payloads are on `device`, if given.
-  Link(const Provider& provider, const RunPlan& plan, Side side, Pulse& pulse, Device* device = nullptr);
+  Channel(const transport::Provider& provider, const RunConfig& config, Side side, Pulse& pulse,
+          compute::Device* device = nullptr);
 
   /// Lowers the plan's largest size. Call it before connect().
-  void limit_size(std::uint64_t bytes) { plan_.largest = std::min(plan_.largest, bytes); }
+  void limit_size(std::uint64_t bytes) { config_.largest = std::min(config_.largest, bytes); }
 
   void connect(std::string_view address, const std::string& label, const Areas& areas, Duration timeout);
 
   /// The area that the peer may reach, and the peer's.
-  RemoteMemory exposed() const;
+  transport::RemoteMemory exposed() const;
   void set_remote(std::uint64_t address, std::uint64_t key) { remote_ = {peer_, address, key}; }
 
-  Endpoint& endpoint() { return endpoint_; }
-  const Endpoint& endpoint() const { return endpoint_; }
-  const RunPlan& plan() const { return plan_; }
+  transport::Endpoint& endpoint() { return endpoint_; }
+  const transport::Endpoint& endpoint() const { return endpoint_; }
+  const RunConfig& config() const { return config_; }
   Side side() const { return side_; }
   bool is_client() const { return side_ == Side::client; }
   Duration timeout() const { return timeout_; }
 
   Buffers& buffers() { return buffers_; }
-  Device* device() const { return device_; }
+  compute::Device* device() const { return device_; }
 
   /// Whether payloads are on a device that the provider cannot reach.
   bool is_staged() const { return device_ != nullptr && !endpoint_.provider().requirement().device_memory; }
@@ -83,9 +84,10 @@ class Link {
   void expect_signal() { receive(buffers_.incoming.wire.bytes().first(0)); }
 
   /// Between the same slot on both sides.
-  void write(std::uint64_t slot, std::uint64_t bytes, const WriteOptions& options = {});
+  void write(std::uint64_t slot, std::uint64_t bytes, const transport::WriteOptions& options = {});
   void read(std::uint64_t slot, std::uint64_t bytes);
-  void atomic(AtomicKind kind, const AtomicBuffers& local, std::uint64_t slot, std::uint64_t bytes);
+  void atomic(transport::AtomicKind kind, const transport::AtomicBuffers& local, std::uint64_t slot,
+              std::uint64_t bytes);
 
   /// Waits for all that have been posted.
   void await_transmits();
@@ -97,12 +99,14 @@ class Link {
   /// Polls seldom while a count of arrivals is far from `total`, on a provider where that helps the sender.
   void let_gather(const std::uint64_t& arrived, std::uint64_t total);
 
-  const Operation& last_transmit() const {
+  const transport::Operation& last_transmit() const {
     return transmits_[(transmits_used_ - 1) & (transmits_.size() - 1)];
   }
 
   /// The receive that await_receives(1) would wait for.
-  const Operation& next_receive() const { return receives_[receives_taken_ & (receives_.size() - 1)]; }
+  const transport::Operation& next_receive() const {
+    return receives_[receives_taken_ & (receives_.size() - 1)];
+  }
 
   /// One turn of the provider, asleep for a moment if the plan and `awaiting` allow. True if anything
   /// finished.
@@ -110,7 +114,7 @@ class Link {
 
   template <class Condition>
   void until(const Condition& holds, Awaiting awaiting = Awaiting::room) {
-    for (Deadline deadline(timeout_, plan_.wait == Wait::yield); !holds();) {
+    for (Deadline deadline(timeout_, config_.wait == Wait::yield); !holds();) {
       if (poll(awaiting)) {
         deadline.restart();
       } else if (pulse_.peer_gone || (sleeps(awaiting) ? deadline.expired() : deadline.idle())) {
@@ -126,34 +130,34 @@ class Link {
     const std::uint64_t prefix = endpoint_.limits().prefix;
     return {area.payloads.data() + slot * stride(bytes, prefix) + prefix, bytes};
   }
-  bool sleeps(Awaiting awaiting) const { return plan_.wait == Wait::sread && awaiting != Awaiting::room; }
+  bool sleeps(Awaiting awaiting) const { return config_.wait == Wait::sread && awaiting != Awaiting::room; }
   bool injects(std::uint64_t bytes) const { return inject_limit_ && bytes <= *inject_limit_; }
   void beat() {
     pulse_.beats.store(pulse_.beats.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
-  Operation& next_transmit();
+  transport::Operation& next_transmit();
   template <class Post>
   void post(const Post& attempt);
 
-  RunPlan plan_;
+  RunConfig config_;
   Side side_;
   Pulse& pulse_;
-  Device* device_;
+  compute::Device* device_;
   Duration timeout_{};
   std::optional<std::uint64_t> inject_limit_;
   bool polls_delay_sender_;
-  Peer peer_ = any_peer;
-  RemoteMemory remote_;
+  transport::Peer peer_ = transport::any_peer;
+  transport::RemoteMemory remote_;
   std::uint64_t transmits_used_ = 0;
   std::uint64_t receives_taken_ = 0;
 
   // The endpoint comes last, so that it closes before anything that it may still point to.
   Buffers buffers_;
-  std::vector<Operation> transmits_;
-  std::vector<Operation> receives_;
-  Region outgoing_region_;
-  Region incoming_region_;
-  Endpoint endpoint_;
+  std::vector<transport::Operation> transmits_;
+  std::vector<transport::Operation> receives_;
+  transport::MemoryRegion outgoing_region_;
+  transport::MemoryRegion incoming_region_;
+  transport::Endpoint endpoint_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

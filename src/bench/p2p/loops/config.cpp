@@ -2,7 +2,7 @@
 
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 bool has_pattern(Benchmark benchmark, Pattern pattern) {
@@ -18,53 +18,53 @@ void refuse_if(bool condition, const char* message) {
 
 }  // namespace
 
-void validate(const RunPlan& plan) {
-  const bool messages = plan.sends_messages();
-  const bool datagrams = plan.endpoint == EndpointType::dgram;
-  const bool counters = plan.completion == Completion::counter;
-  const bool polls = plan.pattern == Pattern::poll;
+void validate(const RunConfig& config) {
+  const bool messages = config.sends_messages();
+  const bool datagrams = config.endpoint == transport::EndpointType::dgram;
+  const bool counters = config.completion == Completion::counter;
+  const bool polls = config.pattern == Pattern::poll;
 
-  refuse_if(!has_pattern(plan.benchmark, plan.pattern), "--pattern: this benchmark has no such pattern");
-  refuse_if(plan.window < 1 || plan.window > max_window, "-W: the window is out of range");
-  refuse_if(plan.burst < 1 || plan.burst > max_window, "--burst: the burst is out of range");
-  refuse_if(plan.largest > TiB, "-S: the size is out of range");
-  refuse_if(plan.burst > 1 && !plan.takes_turns(), "--burst needs --pattern pingpong or poll");
-  refuse_if(plan.bidirectional && (plan.takes_turns() || plan.benchmark == Benchmark::atomic),
+  refuse_if(!has_pattern(config.benchmark, config.pattern), "--pattern: this benchmark has no such pattern");
+  refuse_if(config.window < 1 || config.window > max_window, "-W: the window is out of range");
+  refuse_if(config.burst < 1 || config.burst > max_window, "--burst: the burst is out of range");
+  refuse_if(config.largest > TiB, "-S: the size is out of range");
+  refuse_if(config.burst > 1 && !config.takes_turns(), "--burst needs --pattern pingpong or poll");
+  refuse_if(config.bidirectional && (config.takes_turns() || config.benchmark == Benchmark::atomic),
             "--bidirectional needs --pattern window or latency: a ping-pong goes both ways already");
-  refuse_if(plan.tagged && !messages, "--tagged is for messages only");
-  refuse_if(polls && !plan.is_rma(RmaOp::write), "--pattern poll needs -o write");
-  refuse_if(polls && plan.wait == Wait::sread, "--pattern poll watches memory, which cannot wake -c sread");
-  refuse_if(plan.is_rma(RmaOp::read) && plan.takes_turns(),
+  refuse_if(config.tagged && !messages, "--tagged is for messages only");
+  refuse_if(polls && !config.is_rma(RmaOp::write), "--pattern poll needs -o write");
+  refuse_if(polls && config.wait == Wait::sread, "--pattern poll watches memory, which cannot wake -c sread");
+  refuse_if(config.is_rma(RmaOp::read) && config.takes_turns(),
             "-o read is a round trip by itself: use --pattern latency");
-  refuse_if(plan.is_rma(RmaOp::writedata) && counters,
+  refuse_if(config.is_rma(RmaOp::writedata) && counters,
             "-o writedata needs -t queue: a counter cannot carry the data");
   refuse_if(datagrams && !messages, "-e dgram carries messages only: use -e rdm or -e msg");
   refuse_if(datagrams && counters, "-e dgram needs -t queue: a counter cannot tell which datagram arrived");
-  refuse_if(datagrams && plan.delivery_complete, "-U needs -e rdm or -e msg: nothing confirms a datagram");
+  refuse_if(datagrams && config.delivery_complete, "-U needs -e rdm or -e msg: nothing confirms a datagram");
 
-  if (plan.memory == Memory::host) return;
+  if (config.memory == compute::Memory::host) return;
   refuse_if(!messages, "--memory cuda is for fabmark-pingpong and fabmark-bandwidth");
   refuse_if(datagrams, "--memory cuda needs -e rdm or -e msg");
   refuse_if(counters, "--memory cuda needs -t queue: a counter cannot tell which tile is free");
-  refuse_if(plan.wait == Wait::sread, "--memory cuda polls the GPU, which cannot wake -c sread");
-  refuse_if(plan.inject > 0U, "-j: device memory cannot be injected");
+  refuse_if(config.wait == Wait::sread, "--memory cuda polls the GPU, which cannot wake -c sread");
+  refuse_if(config.inject > 0U, "-j: device memory cannot be injected");
 }
 
-Requirement requirement_of(const RunPlan& plan) {
-  const bool write = plan.is_rma(RmaOp::write);
+transport::Requirement requirement_of(const RunConfig& config) {
+  const bool write = config.is_rma(RmaOp::write);
   return {
-      .type = plan.endpoint,
-      .tagged = plan.tagged,
-      .ordered = plan.endpoint != EndpointType::dgram,
-      .rma = plan.benchmark == Benchmark::rma,
-      .remote_data = plan.is_rma(RmaOp::writedata),
-      .atomics = plan.benchmark == Benchmark::atomic,
-      .counters = plan.completion == Completion::counter,
+      .type = config.endpoint,
+      .tagged = config.tagged,
+      .ordered = config.endpoint != transport::EndpointType::dgram,
+      .rma = config.benchmark == Benchmark::rma,
+      .remote_data = config.is_rma(RmaOp::writedata),
+      .atomics = config.benchmark == Benchmark::atomic,
+      .counters = config.completion == Completion::counter,
       // Atomics are confirmed with or without -U.
-      .delivery_complete =
-          (plan.delivery_complete && plan.benchmark != Benchmark::atomic) || (write && plan.one_sided()),
-      .wish_write_order = write && !plan.one_sided() && plan.pattern != Pattern::poll,
+      .delivery_complete = (config.delivery_complete && config.benchmark != Benchmark::atomic) ||
+                           (write && config.one_sided()),
+      .wish_write_order = write && !config.one_sided() && config.pattern != Pattern::poll,
   };
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -8,7 +8,7 @@
 #include "transport/atomic.hpp"
 #include "transport/requirement.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 enum class Side { client, server };
 enum class Benchmark { pingpong, bandwidth, rma, atomic };
@@ -17,30 +17,24 @@ enum class RmaOp { write, read, writedata };
 enum class Completion { queue, counter };
 enum class Wait { spin, sread, yield };
 
-template <>
-inline constexpr std::array names_of<Side>{"client", "server"};
-template <>
-inline constexpr std::array names_of<Benchmark>{"pingpong", "bandwidth", "rma", "atomic"};
-template <>
-inline constexpr std::array names_of<Pattern>{"window", "stream", "latency", "pingpong", "poll"};
-template <>
-inline constexpr std::array names_of<RmaOp>{"write", "read", "writedata"};
-template <>
-inline constexpr std::array names_of<Completion>{"queue", "counter"};
-template <>
-inline constexpr std::array names_of<Wait>{"spin", "sread", "yield"};
+constexpr auto names_of(Side) { return std::array{"client", "server"}; }
+constexpr auto names_of(Benchmark) { return std::array{"pingpong", "bandwidth", "rma", "atomic"}; }
+constexpr auto names_of(Pattern) { return std::array{"window", "stream", "latency", "pingpong", "poll"}; }
+constexpr auto names_of(RmaOp) { return std::array{"write", "read", "writedata"}; }
+constexpr auto names_of(Completion) { return std::array{"queue", "counter"}; }
+constexpr auto names_of(Wait) { return std::array{"spin", "sread", "yield"}; }
 
 inline constexpr std::uint64_t max_window = 65536;
 
 /// What both sides of a two-host run must know before they open their endpoints.
-struct RunPlan {
+struct RunConfig {
   Benchmark benchmark = Benchmark::pingpong;
   Pattern pattern = Pattern::window;
   RmaOp rma_op = RmaOp::write;
-  EndpointType endpoint = EndpointType::rdm;
+  transport::EndpointType endpoint = transport::EndpointType::rdm;
   Completion completion = Completion::queue;
   Wait wait = Wait::spin;
-  Memory memory = Memory::host;
+  compute::Memory memory = compute::Memory::host;
   bool tagged = false;
   bool bidirectional = false;
   bool delivery_complete = false;
@@ -75,15 +69,15 @@ struct RunPlan {
 /// One row of a run.
 struct RunPoint {
   std::uint64_t bytes = 0;
-  AtomicKind atomic;
+  transport::AtomicKind atomic;
   bool one_at_a_time = false;  ///< atomics measure latency and rate over one connection
 };
 
 constexpr Side other(Side side) { return side == Side::client ? Side::server : Side::client; }
 
 /// Throws a UsageError that names the options which cannot go together.
-void validate(const RunPlan& plan);
+void validate(const RunConfig& config);
 
-Requirement requirement_of(const RunPlan& plan);
+transport::Requirement requirement_of(const RunConfig& config);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

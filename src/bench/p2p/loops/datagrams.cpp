@@ -8,7 +8,7 @@
 #include "bench/p2p/loops/payload.hpp"
 #include "bench/p2p/loops/stopwatch.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 using namespace std::chrono_literals;
@@ -24,27 +24,27 @@ struct Probe {
   std::uint64_t last = 0;     ///< ends the batch
 };
 
-std::uint64_t datagram_room(const RunPlan& plan) {
-  return std::max<std::uint64_t>(plan.largest, sizeof(Probe));
+std::uint64_t datagram_room(const RunConfig& config) {
+  return std::max<std::uint64_t>(config.largest, sizeof(Probe));
 }
 
-std::uint64_t ring_size(const RunPlan& plan, const ProviderLimits& limits) {
-  return std::min<std::uint64_t>(2 * plan.group() + 2, limits.receive_queue);
+std::uint64_t ring_size(const RunConfig& config, const transport::ProviderLimits& limits) {
+  return std::min<std::uint64_t>(2 * config.group() + 2, limits.receive_queue);
 }
 
 /// What both sides do: keep a ring of receives posted, and count and check what arrives.
 class Datagrams : public Loop {
  public:
-  explicit Datagrams(Link& link)
-      : link_(link),
-        plan_(link.plan()),
-        room_(datagram_room(plan_)),
-        ring_(ring_size(plan_, link.endpoint().limits())) {
-    for (std::uint64_t slot = 0; slot < ring_; ++slot) link_.receive(link_.incoming(slot, room_));
+  explicit Datagrams(Channel& channel)
+      : channel_(channel),
+        config_(channel.config()),
+        room_(datagram_room(config_)),
+        ring_(ring_size(config_, channel.endpoint().limits())) {
+    for (std::uint64_t slot = 0; slot < ring_; ++slot) channel_.receive(channel_.incoming(slot, room_));
   }
 
   void idle() final {
-    link_.poll();
+    channel_.poll();
     take_arrivals();
   }
 
@@ -66,41 +66,41 @@ class Datagrams : public Loop {
   void begin_round(std::uint64_t round) {
     round_ = round;
     if (!verify_) return;
-    link_.await_transmits();
-    Payload(link_.side(), round_, 0).fill(data());
+    channel_.await_transmits();
+    Payload(channel_.side(), round_, 0).fill(data());
   }
 
-  void send_data() { link_.send(data()); }
+  void send_data() { channel_.send(data()); }
 
   void send_probe(const Probe& probe) {
-    const Link::Bytes bytes = link_.outgoing(1, room_).first(sizeof probe);
-    link_.await_transmits();
+    const Channel::Bytes bytes = channel_.outgoing(1, room_).first(sizeof probe);
+    channel_.await_transmits();
     std::memcpy(bytes.data(), &probe, sizeof probe);
-    link_.send(bytes);
+    channel_.send(bytes);
   }
 
   void take_arrivals() {
-    while (link_.next_receive().done()) {
-      const Link::Bytes slot = link_.incoming(taken_++ % ring_, room_);
-      take(slot.first(link_.next_receive().length()));
-      link_.await_receives(1);
-      link_.receive(slot);
+    while (channel_.next_receive().done()) {
+      const Channel::Bytes slot = channel_.incoming(taken_++ % ring_, room_);
+      take(slot.first(channel_.next_receive().length()));
+      channel_.await_receives(1);
+      channel_.receive(slot);
     }
   }
 
-  bool echoes() const { return plan_.takes_turns() || plan_.bidirectional; }
+  bool echoes() const { return config_.takes_turns() || config_.bidirectional; }
 
-  Link& link() const { return link_; }
-  const RunPlan& plan() const { return plan_; }
+  Channel& channel() const { return channel_; }
+  const RunConfig& config() const { return config_; }
   std::uint64_t batch() const { return batch_; }
   std::uint64_t round() const { return round_; }
   std::uint64_t arrived() const { return arrived_; }
   std::uint64_t wrong() const { return wrong_; }
 
  private:
-  Link::Bytes data() const { return link_.outgoing(0, room_).first(bytes_); }
+  Channel::Bytes data() const { return channel_.outgoing(0, room_).first(bytes_); }
 
-  void take(Link::Bytes message) {
+  void take(Channel::Bytes message) {
     Probe probe{.mark = 0};
     if (message.size() == sizeof probe) std::memcpy(&probe, message.data(), sizeof probe);
     if (probe.mark == Probe::expected_mark) return on_probe(probe);
@@ -109,15 +109,15 @@ class Datagrams : public Loop {
     on_data();
     if (!verify_) return;
     // A probe may overtake the data before it.
-    const Side sender = other(link_.side());
+    const Side sender = other(channel_.side());
     const Payload expected(sender, round_, 0);
     const std::uint64_t wrong = expected.count_wrong(message);
     if (wrong != 0) wrong_ += std::min(wrong, Payload(sender, round_ - 1, 0).count_wrong(message));
     expected.poison(message);
   }
 
-  Link& link_;
-  const RunPlan& plan_;
+  Channel& channel_;
+  const RunConfig& config_;
   std::uint64_t room_;
   std::uint64_t ring_;
   std::uint64_t taken_ = 0;
@@ -144,7 +144,7 @@ class DatagramServer : public Datagrams {
  private:
   void serve() {
     finished_ = false;
-    link().until([&] { return take_arrivals(), finished_; }, Link::Awaiting::receives);
+    channel().until([&] { return take_arrivals(), finished_; }, Channel::Awaiting::receives);
   }
 
   void on_data() override {
@@ -174,10 +174,11 @@ class DatagramClient : public Datagrams {
     begin_batch(point, batch);
     ask(Next::round);
     Stopwatch watch(&samples);
-    const std::uint64_t transfers = plan().takes_turns() ? take_turns(batch, watch) : send_all(batch, watch);
+    const std::uint64_t transfers =
+        config().takes_turns() ? take_turns(batch, watch) : send_all(batch, watch);
     ask(Next::nothing);
 
-    const std::uint64_t sent = batch.iterations * plan().burst + (echoes() ? answer_.arrived : 0);
+    const std::uint64_t sent = batch.iterations * config().burst + (echoes() ? answer_.arrived : 0);
     return {.iterations = batch.iterations,
             .transfers = transfers,
             .bytes = transfers * point.bytes,
@@ -193,7 +194,7 @@ class DatagramClient : public Datagrams {
 
   /// Only complete turns are timed: how long it takes to notice a loss says nothing of the fabric.
   std::uint64_t take_turns(const Batch& batch, Stopwatch& watch) {
-    const std::uint64_t burst = plan().burst;
+    const std::uint64_t burst = config().burst;
     std::uint64_t transfers = 0;
     for (std::uint64_t turn = 0; turn < batch.iterations; ++turn) {
       const std::uint64_t goal = arrived() + burst;
@@ -210,13 +211,13 @@ class DatagramClient : public Datagrams {
   }
 
   std::uint64_t send_all(const Batch& batch, Stopwatch& watch) {
-    const bool acknowledged = plan().pattern == Pattern::window || batch.verify;
+    const bool acknowledged = config().pattern == Pattern::window || batch.verify;
     std::uint64_t counted = 0;
     watch.start();
     for (std::uint64_t sent = 1; sent <= batch.iterations; ++sent) {
       send_data();
       if (echoes()) idle();
-      if (sent != batch.iterations && (!acknowledged || sent % plan().window != 0)) continue;
+      if (sent != batch.iterations && (!acknowledged || sent % config().window != 0)) continue;
       ask(Next::round);
       watch.lap(std::max<std::uint64_t>(delivered() - std::exchange(counted, delivered()), 1));
     }
@@ -236,18 +237,18 @@ class DatagramClient : public Datagrams {
                       .round = round() + (next == Next::round ? 1 : 0),
                       .last = next == Next::nothing ? 1U : 0U};
     Clock::time_point due = Clock::now() + delay;
-    link().until(
+    channel().until(
         [&] {
           take_arrivals();
           if (enough() || answer_.serial == probe.serial) return true;
           if (Clock::now() < due) return false;
           send_probe(probe);
-          link().await_transmits();  // or its completion would pass for a sign of life
+          channel().await_transmits();  // or its completion would pass for a sign of life
           delay = std::clamp<Duration>(2 * delay, 200us, 50ms);
           due = Clock::now() + delay;
           return false;
         },
-        Link::Awaiting::receives);
+        Channel::Awaiting::receives);
   }
 
   void on_probe(const Probe& probe) override {
@@ -260,14 +261,14 @@ class DatagramClient : public Datagrams {
 
 }  // namespace
 
-Areas datagram_areas(const RunPlan& plan, const ProviderLimits& limits) {
-  const std::uint64_t stride = Link::stride(datagram_room(plan), limits.prefix);
-  return {.outgoing = 2 * stride, .incoming = ring_size(plan, limits) * stride};
+Areas datagram_areas(const RunConfig& config, const transport::ProviderLimits& limits) {
+  const std::uint64_t stride = Channel::stride(datagram_room(config), limits.prefix);
+  return {.outgoing = 2 * stride, .incoming = ring_size(config, limits) * stride};
 }
 
-std::unique_ptr<Loop> make_datagram_loop(Link& link) {
-  if (link.is_client()) return std::make_unique<DatagramClient>(link);
-  return std::make_unique<DatagramServer>(link);
+std::unique_ptr<Loop> make_datagram_loop(Channel& channel) {
+  if (channel.is_client()) return std::make_unique<DatagramClient>(channel);
+  return std::make_unique<DatagramServer>(channel);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -2,11 +2,11 @@
 
 #include "bench/p2p/loops/loop.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
-Areas datagram_areas(const RunPlan& plan, const ProviderLimits& limits);
+Areas datagram_areas(const RunConfig& config, const transport::ProviderLimits& limits);
 
 /// Ping-pong, windows and streams on an endpoint that may lose any message.
-std::unique_ptr<Loop> make_datagram_loop(Link& link);
+std::unique_ptr<Loop> make_datagram_loop(Channel& channel);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -4,7 +4,7 @@
 
 #include "bench/p2p/loops/carrier.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 /// The groups that a side will receive in a round, with receives posted ahead of them.
@@ -48,15 +48,16 @@ class Inflow {
 
 class Exchange : public Rounds {
  public:
-  explicit Exchange(Link& link) : Rounds(link), carrier_(make_carrier(link)) {
-    const bool room_for_two = 2 * plan().group() + 2 <= link.endpoint().limits().receive_queue;
+  explicit Exchange(Channel& channel) : Rounds(channel), carrier_(make_carrier(channel)) {
+    const bool room_for_two = 2 * config().group() + 2 <= channel.endpoint().limits().receive_queue;
     // In a stream a later group can finish first, which a counter would take for the earlier one.
-    const bool counted_stream = plan().pattern == Pattern::stream && plan().completion == Completion::counter;
+    const bool counted_stream =
+        config().pattern == Pattern::stream && config().completion == Completion::counter;
     groups_ahead_ = room_for_two && !counted_stream ? 2 : 1;
   }
 
   std::string caveat(const RunPoint& point, bool verify) const override {
-    if (plan().pattern != Pattern::poll) return Rounds::caveat(point, verify);
+    if (config().pattern != Pattern::poll) return Rounds::caveat(point, verify);
     return verify ? "the time includes checking the bytes before each marker"
                   : "timed to the last byte, which need not land last";
   }
@@ -72,11 +73,11 @@ class Exchange : public Rounds {
   }
 
   void play(const Round& round, Stopwatch& watch) override {
-    const bool stream = plan().pattern == Pattern::stream;
-    if (plan().bidirectional)
+    const bool stream = config().pattern == Pattern::stream;
+    if (config().bidirectional)
       return stream ? stream_both_ways(round, watch) : windows_both_ways(round, watch);
-    if (!link().is_client()) return answer(round, watch);
-    if (plan().takes_turns()) return ping(round, watch);
+    if (!channel().is_client()) return answer(round, watch);
+    if (config().takes_turns()) return ping(round, watch);
     stream ? send_stream(round, watch) : send_windows(round, watch);
   }
 
@@ -97,20 +98,20 @@ class Exchange : public Rounds {
     line_up(watch);
     for (std::uint64_t sent = 0; sent < round.count; sent += round.group) {
       const std::uint64_t count = std::min(round.group, round.count - sent);
-      link().expect_signal();
+      channel().expect_signal();
       carrier_->send(round, count);
-      link().await_receives(1);
+      channel().await_receives(1);
       watch.lap(count);
     }
   }
 
   void send_stream(const Round& round, Stopwatch& watch) {
-    link().expect_signal();
+    channel().expect_signal();
     line_up(watch);
     for (std::uint64_t sent = 0; sent < round.count; sent += round.group) {
       const std::uint64_t count = std::min(round.group, round.count - sent);
       carrier_->send(round, count);
-      if (sent + count == round.count) link().await_receives(1);
+      if (sent + count == round.count) channel().await_receives(1);
       watch.lap(count);
     }
   }
@@ -122,10 +123,10 @@ class Exchange : public Rounds {
     while (!inflow.all_arrived()) {
       inflow.await_group();
       inflow.post_next();
-      if (plan().takes_turns()) {
+      if (config().takes_turns()) {
         carrier_->send(round, round.group);
-      } else if (plan().pattern != Pattern::stream || inflow.all_arrived()) {
-        link().signal();
+      } else if (config().pattern != Pattern::stream || inflow.all_arrived()) {
+        channel().signal();
       }
       inflow.post_ahead();
     }
@@ -133,9 +134,9 @@ class Exchange : public Rounds {
 
   /// The client's signal opens each window, and the server's closes it once the server has all of its part.
   void windows_both_ways(const Round& round, Stopwatch& watch) {
-    const bool client = link().is_client();
+    const bool client = channel().is_client();
     const auto expect_window = [&](std::uint64_t count) {
-      if (!client) link().expect_signal();
+      if (!client) channel().expect_signal();
       carrier_->expect(round, count);
       if (client) carrier_->expect_signal_behind();
     };
@@ -143,27 +144,27 @@ class Exchange : public Rounds {
     expect_window(count);
     line_up(watch);
     for (std::uint64_t left = round.count; left > 0;) {
-      client ? link().signal() : link().await_receives(1);
+      client ? channel().signal() : channel().await_receives(1);
       carrier_->send(round, count);
       carrier_->await(round, count);
       if (client) {
-        link().await_receives(1);
+        channel().await_receives(1);
         watch.lap(2 * count);
       }
       left -= count;
       count = std::min(round.group, left);
       if (left > 0) expect_window(count);
-      if (!client) link().signal();
+      if (!client) channel().signal();
     }
   }
 
   /// As above, with one signal each for the whole round.
   void stream_both_ways(const Round& round, Stopwatch& watch) {
-    const bool client = link().is_client();
-    if (!client) link().expect_signal();
+    const bool client = channel().is_client();
+    if (!client) channel().expect_signal();
     Inflow inflow(*carrier_, round, groups_ahead_);
     line_up(watch);
-    client ? link().signal() : link().await_receives(1);
+    client ? channel().signal() : channel().await_receives(1);
     for (std::uint64_t sent = 0; sent < round.count; sent += round.group) {
       const std::uint64_t count = std::min(round.group, round.count - sent);
       const bool last = sent + count == round.count;
@@ -171,7 +172,7 @@ class Exchange : public Rounds {
       if (last && client) carrier_->expect_signal_behind();
       carrier_->send(round, count);
       inflow.await_group();
-      if (last) client ? link().await_receives(1) : link().signal();
+      if (last) client ? channel().await_receives(1) : channel().signal();
       watch.lap(2 * count);
     }
   }
@@ -182,6 +183,6 @@ class Exchange : public Rounds {
 
 }  // namespace
 
-std::unique_ptr<Loop> make_exchange_loop(Link& link) { return std::make_unique<Exchange>(link); }
+std::unique_ptr<Loop> make_exchange_loop(Channel& channel) { return std::make_unique<Exchange>(channel); }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -2,9 +2,9 @@
 
 #include "bench/p2p/loops/loop.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// The patterns in which the receiver takes part: ping-pong, acknowledged windows and streams.
-std::unique_ptr<Loop> make_exchange_loop(Link& link);
+std::unique_ptr<Loop> make_exchange_loop(Channel& channel);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

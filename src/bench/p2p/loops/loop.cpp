@@ -5,18 +5,19 @@
 #include "bench/p2p/loops/one_sided.hpp"
 #include "bench/p2p/loops/rounds.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
-Areas areas_for(const RunPlan& plan, Side side, const ProviderLimits& limits) {
-  if (plan.endpoint == EndpointType::dgram) return datagram_areas(plan, limits);
-  const std::uint64_t bytes = round_area(plan);
-  if (plan.benchmark == Benchmark::atomic) return {.outgoing = atomic_buffers * bytes, .incoming = bytes};
-  return {.outgoing = plan.is_source(side) ? bytes : 0, .incoming = plan.is_source(other(side)) ? bytes : 0};
+Areas areas_for(const RunConfig& config, Side side, const transport::ProviderLimits& limits) {
+  if (config.endpoint == transport::EndpointType::dgram) return datagram_areas(config, limits);
+  const std::uint64_t bytes = round_area(config);
+  if (config.benchmark == Benchmark::atomic) return {.outgoing = atomic_buffers * bytes, .incoming = bytes};
+  return {.outgoing = config.is_source(side) ? bytes : 0,
+          .incoming = config.is_source(other(side)) ? bytes : 0};
 }
 
-std::unique_ptr<Loop> make_loop(Link& link) {
-  if (link.plan().endpoint == EndpointType::dgram) return make_datagram_loop(link);
-  return link.plan().one_sided() ? make_one_sided_loop(link) : make_exchange_loop(link);
+std::unique_ptr<Loop> make_loop(Channel& channel) {
+  if (channel.config().endpoint == transport::EndpointType::dgram) return make_datagram_loop(channel);
+  return channel.config().one_sided() ? make_one_sided_loop(channel) : make_exchange_loop(channel);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -6,7 +6,7 @@
 #include "bench/harness/trial.hpp"
 #include "bench/p2p/loops/channel.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// A pattern of transfers. Both sides make the same calls in the same order, and each plays its part.
 class Loop {
@@ -27,9 +27,9 @@ class Loop {
 };
 
 /// The buffers that a side needs for sizes up to `plan.largest`.
-Areas areas_for(const RunPlan& plan, Side side, const ProviderLimits& limits);
+Areas areas_for(const RunConfig& config, Side side, const transport::ProviderLimits& limits);
 
 /// The loop for the link's plan. Call it once the link is connected.
-std::unique_ptr<Loop> make_loop(Link& link);
+std::unique_ptr<Loop> make_loop(Channel& channel);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -5,7 +5,7 @@
 #include "bench/p2p/loops/atomic_model.hpp"
 #include "bench/p2p/loops/rounds.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 class OneSided : public Rounds {
@@ -16,39 +16,39 @@ class OneSided : public Rounds {
   virtual void after_group(const Round& /*round*/) {}
 
   virtual void start(const Round& round, std::uint64_t index) {
-    if (plan().rma_op == RmaOp::read) return link().read(round.slot(index), round.point.bytes);
-    link().write(round.slot(index), round.point.bytes, {.delivered = true});
+    if (config().rma_op == RmaOp::read) return channel().read(round.slot(index), round.point.bytes);
+    channel().write(round.slot(index), round.point.bytes, {.delivered = true});
   }
 
  private:
   /// A side that starts transfers signals when they are done. With both at work, the client's first signal
   /// starts the server, and the client's clock runs until the server is done too.
   void play(const Round& round, Stopwatch& watch) final {
-    const bool client = link().is_client();
-    const bool both = plan().bidirectional;
-    if (!client) link().expect_signal();
-    if (both) link().expect_signal();
+    const bool client = channel().is_client();
+    const bool both = config().bidirectional;
+    if (!client) channel().expect_signal();
+    if (both) channel().expect_signal();
     line_up(watch);
-    if (both) client ? link().signal() : link().await_receives(1);
+    if (both) client ? channel().signal() : channel().await_receives(1);
 
     for (std::uint64_t done = 0; (client || both) && done < round.count; done += round.group) {
       const std::uint64_t count = std::min(round.group, round.count - done);
       for (std::uint64_t i = 0; i < count; ++i) start(round, i);
       after_group(round);
-      link().await_transmits();
-      if (client && both && done + count == round.count) link().await_receives(1);
+      channel().await_transmits();
+      if (client && both && done + count == round.count) channel().await_receives(1);
       watch.lap(both ? 2 * count : count);
     }
-    if (client || both) link().signal();
-    if (!client) link().await_receives(1);
+    if (client || both) channel().signal();
+    if (!client) channel().await_receives(1);
   }
 };
 
 /// Each operation of a group has a target of its own, since providers need not keep their order.
 class Atomics : public OneSided {
  public:
-  explicit Atomics(Link& link)
-      : OneSided(link), unconfirmed_(link.endpoint().provider().defects().confirms_no_atomics) {}
+  explicit Atomics(Channel& channel)
+      : OneSided(channel), unconfirmed_(channel.endpoint().provider().defects().confirms_no_atomics) {}
 
   std::string caveat(const RunPoint& point, bool /*verify*/) const override {
     return needs_read(point) ? "confirmed by an atomic read behind it" : "";
@@ -56,18 +56,19 @@ class Atomics : public OneSided {
 
  private:
   bool needs_read(const RunPoint& point) const {
-    return unconfirmed_ && point.atomic.form == AtomicForm::base;
+    return unconfirmed_ && point.atomic.form == transport::AtomicForm::base;
   }
 
   /// The one provider with this defect runs operations in order. A base operation has no result to spoil.
   void after_group(const Round& round) override {
     if (!needs_read(round.point)) return;
-    const AtomicBuffers buffers{1, local(round, 0, 0).data(), nullptr, local(round, 0, 2).data()};
-    link().atomic({AtomicForm::fetch, AtomicOp::read, AtomicType::uint8}, buffers, 0, 1);
+    const transport::AtomicBuffers buffers{1, local(round, 0, 0).data(), nullptr, local(round, 0, 2).data()};
+    channel().atomic({transport::AtomicForm::fetch, transport::AtomicOp::read, transport::AtomicType::uint8},
+                     buffers, 0, 1);
   }
 
-  Link::Bytes local(const Round& round, std::uint64_t slot, std::uint64_t part) const {
-    return link().outgoing(atomic_buffers * slot + part, round.point.bytes);
+  Channel::Bytes local(const Round& round, std::uint64_t slot, std::uint64_t part) const {
+    return channel().outgoing(atomic_buffers * slot + part, round.point.bytes);
   }
 
   static AtomicModel model(const Round& round, std::uint64_t slot) {
@@ -76,26 +77,27 @@ class Atomics : public OneSided {
 
   void start(const Round& round, std::uint64_t slot) override {
     const RunPoint& point = round.point;
-    const AtomicBuffers buffers{point.bytes / size_of(point.atomic.type), local(round, slot, 0).data(),
-                                local(round, slot, 1).data(), local(round, slot, 2).data()};
-    link().atomic(point.atomic, buffers, slot, point.bytes);
+    const transport::AtomicBuffers buffers{point.bytes / size_of(point.atomic.type),
+                                           local(round, slot, 0).data(), local(round, slot, 1).data(),
+                                           local(round, slot, 2).data()};
+    channel().atomic(point.atomic, buffers, slot, point.bytes);
   }
 
   void prepare(const Round& round) override {
     for (std::uint64_t slot = 0; slot < std::min(round.group, round.count); ++slot) {
-      if (link().is_client()) {
+      if (channel().is_client()) {
         model(round, slot).fill_origin(local(round, slot, 0), local(round, slot, 1), local(round, slot, 2));
       } else {
-        model(round, slot).fill_target(link().incoming(slot, round.point.bytes));
+        model(round, slot).fill_target(channel().incoming(slot, round.point.bytes));
       }
     }
   }
 
   void check(const Round& round, Tally& tally) override {
     for (std::uint64_t slot = 0; round.verify && slot < round.count; ++slot) {
-      tally.wrong += link().is_client()
+      tally.wrong += channel().is_client()
                          ? model(round, slot).wrong_results(local(round, slot, 2))
-                         : model(round, slot).wrong_targets(link().incoming(slot, round.point.bytes));
+                         : model(round, slot).wrong_targets(channel().incoming(slot, round.point.bytes));
     }
   }
 
@@ -104,9 +106,9 @@ class Atomics : public OneSided {
 
 }  // namespace
 
-std::unique_ptr<Loop> make_one_sided_loop(Link& link) {
-  if (link.plan().benchmark == Benchmark::atomic) return std::make_unique<Atomics>(link);
-  return std::make_unique<OneSided>(link);
+std::unique_ptr<Loop> make_one_sided_loop(Channel& channel) {
+  if (channel.config().benchmark == Benchmark::atomic) return std::make_unique<Atomics>(channel);
+  return std::make_unique<OneSided>(channel);
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-namespace fabmark {
+namespace fabmark::bench {
 namespace {
 
 constexpr std::size_t word_bytes = sizeof(std::uint64_t);
@@ -39,4 +39,4 @@ std::uint64_t Payload::count_wrong(std::span<const std::byte> bytes) const {
   return wrong + nonzero_bytes(last ^ word(words));
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

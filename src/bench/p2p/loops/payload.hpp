@@ -6,7 +6,7 @@
 
 #include "bench/p2p/loops/config.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// SplitMix64's mixer: neighbouring inputs give unrelated outputs.
 constexpr std::uint64_t scramble(std::uint64_t value) {
@@ -35,4 +35,4 @@ class Payload {
   std::uint64_t seed_;
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

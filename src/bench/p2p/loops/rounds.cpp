@@ -5,33 +5,33 @@
 #include "bench/p2p/loops/payload.hpp"
 #include "util/units.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
-std::uint64_t round_area(const RunPlan& plan) {
+std::uint64_t round_area(const RunConfig& config) {
   // A checked window of large messages is cut short, so that checking never multiplies the memory needed.
-  const std::uint64_t stride = Link::stride(plan.largest, 0);
-  const std::uint64_t whole = plan.group() * stride;
-  if (plan.takes_turns() || plan.benchmark == Benchmark::atomic) return whole;
+  const std::uint64_t stride = Channel::stride(config.largest, 0);
+  const std::uint64_t whole = config.group() * stride;
+  if (config.takes_turns() || config.benchmark == Benchmark::atomic) return whole;
   return std::max(stride, std::min(whole, 64 * MiB));
 }
 
 void Rounds::greet() {
-  link_.expect_signal();
-  if (link_.is_client()) link_.signal();
-  link_.await_receives(1);
-  if (!link_.is_client()) link_.signal();
+  channel_.expect_signal();
+  if (channel_.is_client()) channel_.signal();
+  channel_.await_receives(1);
+  if (!channel_.is_client()) channel_.signal();
 }
 
 std::uint64_t Rounds::group_of(const RunPoint& point, bool verify) const {
   if (point.one_at_a_time) return 1;
-  return verify ? std::min(plan().group(), round_area(plan()) / Link::stride(point.bytes, 0))
-                : plan().group();
+  return verify ? std::min(config().group(), round_area(config()) / Channel::stride(point.bytes, 0))
+                : config().group();
 }
 
 // Stopping the clock between windows would let a link's buffers drain for free, and flatter the rate.
 bool Rounds::checks_inside_clock() const {
-  return plan().benchmark != Benchmark::atomic &&
-         (plan().pattern == Pattern::window || plan().pattern == Pattern::stream);
+  return config().benchmark != Benchmark::atomic &&
+         (config().pattern == Pattern::window || config().pattern == Pattern::stream);
 }
 
 std::string Rounds::caveat(const RunPoint& point, bool verify) const {
@@ -40,8 +40,8 @@ std::string Rounds::caveat(const RunPoint& point, bool verify) const {
 }
 
 Tally Rounds::run(const RunPoint& point, const Batch& batch, Histogram& samples) {
-  const std::uint64_t directions = plan().takes_turns() || plan().bidirectional ? 2 : 1;
-  const std::uint64_t total = batch.iterations * plan().burst;
+  const std::uint64_t directions = config().takes_turns() || config().bidirectional ? 2 : 1;
+  const std::uint64_t total = batch.iterations * config().burst;
   const std::uint64_t group = group_of(point, batch.verify);
   const std::uint64_t per_round = batch.verify ? group : total;
   const bool inclusive = batch.verify && checks_inside_clock();
@@ -62,38 +62,39 @@ Tally Rounds::run(const RunPoint& point, const Batch& batch, Histogram& samples)
 
 void Rounds::play_round(const Round& round, Stopwatch& watch, Tally& tally) {
   prepare(round);
-  if (link_.is_client()) link_.expect_signal();
+  if (channel_.is_client()) channel_.expect_signal();
   play(round, watch);
-  link_.await_transmits();
+  channel_.await_transmits();
   // Some providers only queue an inject, and the peer's clock may be waiting for it.
-  link_.poll();
+  channel_.poll();
   check(round, tally);
 }
 
 void Rounds::line_up(Stopwatch& watch) {
-  if (!link_.is_client()) return link_.signal();
-  link_.await_receives(1);
+  if (!channel_.is_client()) return channel_.signal();
+  channel_.await_receives(1);
   watch.start();
 }
 
 void Rounds::prepare(const Round& round) {
-  const Side side = link_.side();
+  const Side side = channel_.side();
   const std::uint64_t bytes = round.point.bytes;
-  HostView& view = link_.buffers().view;
+  compute::HostView& view = channel_.buffers().view;
   for (std::uint64_t slot = 0; round.verify && slot < round.count; ++slot) {
-    const auto poison = [&](Link::Bytes room) { Payload(other(side), round.serial, slot).poison(room); };
-    const auto fill = [&](Link::Bytes room) { Payload(side, round.serial, slot).fill(room); };
-    if (plan().is_source(other(side))) view.write(link_.incoming(slot, bytes), poison);
-    if (plan().is_source(side)) view.write(link_.outgoing(slot, bytes), fill);
+    const auto poison = [&](Channel::Bytes room) { Payload(other(side), round.serial, slot).poison(room); };
+    const auto fill = [&](Channel::Bytes room) { Payload(side, round.serial, slot).fill(room); };
+    if (config().is_source(other(side))) view.write(channel_.incoming(slot, bytes), poison);
+    if (config().is_source(side)) view.write(channel_.outgoing(slot, bytes), fill);
   }
 }
 
 void Rounds::check(const Round& round, Tally& tally) {
-  const Side sender = other(link_.side());
-  for (std::uint64_t slot = 0; round.verify && plan().is_source(sender) && slot < round.count; ++slot) {
-    const Link::ConstBytes arrived = link_.buffers().view.read(link_.incoming(slot, round.point.bytes));
+  const Side sender = other(channel_.side());
+  for (std::uint64_t slot = 0; round.verify && config().is_source(sender) && slot < round.count; ++slot) {
+    const Channel::ConstBytes arrived =
+        channel_.buffers().view.read(channel_.incoming(slot, round.point.bytes));
     tally.wrong += Payload(sender, round.serial, slot).count_wrong(arrived);
   }
 }
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -3,7 +3,7 @@
 #include "bench/p2p/loops/loop.hpp"
 #include "bench/p2p/loops/stopwatch.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Transfers between two moments at which nothing is in flight.
 struct Round {
@@ -21,11 +21,11 @@ struct Round {
 /// each group, with the buffers filled before it and compared after it.
 class Rounds : public Loop {
  public:
-  explicit Rounds(Link& link) : link_(link) {}
+  explicit Rounds(Channel& channel) : channel_(channel) {}
 
   void greet() final;
   Tally run(const RunPoint& point, const Batch& batch, Histogram& samples) final;
-  void idle() final { link_.poll(); }
+  void idle() final { channel_.poll(); }
   std::string caveat(const RunPoint& point, bool verify) const override;
 
  protected:
@@ -38,19 +38,19 @@ class Rounds : public Loop {
   /// Holds the client until the server is ready, and starts the clock.
   void line_up(Stopwatch& watch);
 
-  Link& link() const { return link_; }
-  const RunPlan& plan() const { return link_.plan(); }
+  Channel& channel() const { return channel_; }
+  const RunConfig& config() const { return channel_.config(); }
 
  private:
   std::uint64_t group_of(const RunPoint& point, bool verify) const;
   bool checks_inside_clock() const;
   void play_round(const Round& round, Stopwatch& watch, Tally& tally);
 
-  Link& link_;
+  Channel& channel_;
   std::uint64_t serial_ = 0;
 };
 
 /// The bytes that hold one direction's slots.
-std::uint64_t round_area(const RunPlan& plan);
+std::uint64_t round_area(const RunConfig& config);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

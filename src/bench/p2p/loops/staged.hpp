@@ -2,9 +2,9 @@
 
 #include "bench/p2p/loops/carrier.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Messages between device buffers that the link's provider cannot reach.
-std::unique_ptr<Carrier> make_staged_carrier(Link& link);
+std::unique_ptr<Carrier> make_staged_carrier(Channel& channel);
 
-}  // namespace fabmark
+}  // namespace fabmark::bench

@@ -4,7 +4,7 @@
 
 #include "bench/harness/histogram.hpp"
 
-namespace fabmark {
+namespace fabmark::bench {
 
 /// Cuts a timed stretch into samples that add up to it exactly.
 class Stopwatch {
@@ -40,4 +40,4 @@ class Stopwatch {
   Duration elapsed_{};
 };
 
-}  // namespace fabmark
+}  // namespace fabmark::bench
