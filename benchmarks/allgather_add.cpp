@@ -61,7 +61,7 @@ int main(int argc, char** argv) {
     command_line.choice<ComputeKind>("--compute-kind", computation.kind,
                                      "Fixed arithmetic (default), or a fixed time, as on an accelerator");
     return run_collective(command_line, options, describe, [&](const CollectiveOptions& parsed) {
-      return overlap || computation.microseconds ? overlapped(computation) : side_by_side(parsed);
+      return overlap || computation.microseconds ? overlapped(computation) : blocking_runs(parsed);
     });
   });
 }

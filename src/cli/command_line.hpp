@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -86,6 +87,19 @@ class CommandLine {
   void choice(const std::string& names, Target& target, const std::string& help) {
     value(names, joined_names<Enum>("|"), help,
           [&target](std::string_view given) { target = parse_name<Enum>(given); });
+  }
+
+  /// Like `choice`, for one or more values between commas, or "all". Repeats count once.
+  template <class Enum>
+  void choices(const std::string& names, std::vector<Enum>& target, const std::string& help) {
+    value(names, joined_names<Enum>(","), help, [&target](std::string_view given) {
+      const std::string listed = given == "all" ? joined_names<Enum>(",") : std::string(given);
+      target.clear();
+      for (const std::string_view name : split(listed, ',')) {
+        const auto chosen = parse_name<Enum>(name);
+        if (std::ranges::count(target, chosen) == 0) target.push_back(chosen);
+      }
+    });
   }
 
   /// Fills the targets, or throws a UsageError or a HelpRequest.

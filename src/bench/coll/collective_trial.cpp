@@ -16,21 +16,22 @@ constexpr std::int64_t rank_values = topo::max_ranks;
 
 }  // namespace
 
-CollectiveTrial::CollectiveTrial(Job& job, Scenario& scenario, CommonStart& common_start, Subject subject)
-    : job_(job),
+CollectiveTrial::CollectiveTrial(Scenario& scenario, const BackendPlan& planned,
+                                 std::function<void()> operation, bool has_result)
+    : job_(scenario.job),
       scenario_(scenario),
-      common_start_(common_start),
-      subject_(std::move(subject)),
+      common_start_(scenario.common_start),
+      plan_(planned.plan),
+      backend_(planned.backend),
+      operation_(std::move(operation)),
+      has_result_(has_result),
       times_(most_iterations * fields),
-      times_slowest_(static_cast<std::size_t>(job.size())) {}
+      times_slowest_(static_cast<std::size_t>(scenario.ranks)) {}
 
-Tally CollectiveTrial::run(const Batch& batch, Histogram& samples) {
-  constexpr std::array phases{"warming up", "timing", "checking"};
-  job_.set_phase(fmt::format("{} {} on the {} back end", phases.at(static_cast<std::size_t>(batch.phase)),
-                             format_bytes(scenario_.input_bytes()), name_of(subject_.backend)));
+Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
   const Clock::time_point began = Clock::now();
   common_start_.synchronise();
-  const bool checks = batch.verify && subject_.has_result;
+  const bool checks = batch.verify && has_result_;
   const std::uint64_t sent_before = bytes_sent_between_nodes();
   std::uint64_t wrong = 0;
   for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
@@ -44,25 +45,25 @@ Tally CollectiveTrial::run(const Batch& batch, Histogram& samples) {
                   static_cast<std::int64_t>(bytes_sent_between_nodes() - sent_before)};
   bootstrap.reduce(sums, MPI_SUM);
   bootstrap.reduce(std::span(times_).first(batch.iterations * fields), MPI_MAX);
-  Tally tally{.iterations = batch.iterations,
-              .transfers = batch.iterations,
-              .bytes = batch.iterations * scenario_.payload(),
-              .wrong = static_cast<std::uint64_t>(sums[0]),
-              .network_bytes = static_cast<std::uint64_t>(sums[1]),
-              .wall = Duration(bootstrap.reduce((Clock::now() - began).count(), MPI_MAX))};
+  Totals totals{.iterations = batch.iterations,
+                .transfers = batch.iterations,
+                .bytes = batch.iterations * scenario_.payload(),
+                .wrong = static_cast<std::uint64_t>(sums[0]),
+                .network_bytes = static_cast<std::uint64_t>(sums[1]),
+                .wall = Duration(bootstrap.reduce((Clock::now() - began).count(), MPI_MAX))};
 
   const bool is_barrier = scenario_.options.collective == coll::Collective::barrier;
   for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
     const std::int64_t* noted = &times_[iteration * fields];
     const Duration time(noted[time_and_rank] / rank_values);
     samples.add(time);
-    tally.elapsed += time;
-    tally.skew += Duration(noted[last_start] + noted[minus_first_start]);
+    totals.elapsed += time;
+    totals.skew += Duration(noted[last_start] + noted[minus_first_start]);
     if (batch.phase == Phase::timing) ++times_slowest_[noted[time_and_rank] % rank_values];
     const Duration left_early(noted[last_start] + noted[minus_first_end]);
-    if (is_barrier && batch.verify && left_early > 2 * common_start_.uncertainty()) ++tally.wrong;
+    if (is_barrier && batch.verify && left_early > 2 * common_start_.uncertainty()) ++totals.wrong;
   }
-  return tally;
+  return totals;
 }
 
 void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
@@ -73,7 +74,7 @@ void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
     std::this_thread::sleep_for(std::chrono::milliseconds(2) + 4 * common_start_.uncertainty());
     start = Clock::now();
   }
-  subject_.operation();
+  operation_();
   const Clock::time_point end = Clock::now();
 
   std::int64_t* noted = &times_[iteration * fields];
@@ -84,14 +85,14 @@ void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
 }
 
 std::uint64_t CollectiveTrial::bytes_sent_between_nodes() const {
-  const std::optional<coll::Pipeline>& pipeline = detail::Internals::state(subject_.plan).pipeline();
+  const std::optional<coll::Pipeline>& pipeline = detail::Internals::state(plan_).pipeline();
   return pipeline ? pipeline->engine->network_bytes() : 0;
 }
 
-void CollectiveTrial::describe(const Tally& tally, Result& row) const {
+void CollectiveTrial::describe(const Totals& totals, Result& row) const {
   const CollectiveOptions& options = scenario_.options;
   const bool is_barrier = options.collective == coll::Collective::barrier;
-  job_.describe(subject_.plan, subject_.backend, row);
+  job_.describe(plan_, backend_, row);
   row.variant = options.variant();
   if (const coll::DeviceHeap* heap = job_.context().device_heap())
     append_item(row.variant, "/", heap->device().identity().kind);
@@ -100,15 +101,15 @@ void CollectiveTrial::describe(const Tally& tally, Result& row) const {
   if (is_barrier) row.mb_per_s.reset();
   if (!is_barrier) row.dtype = name_of(options.type);
   if (row.mb_per_s) row.bus_mb_per_s = *row.mb_per_s * scenario_.bus_factor;
-  if (tally.iterations == 0) return;
-  row.skew_us = in_microseconds(tally.skew) / static_cast<double>(tally.iterations);
+  if (totals.iterations == 0) return;
+  row.skew_us = in_microseconds(totals.skew) / static_cast<double>(totals.iterations);
   row.slowest_rank = std::max_element(times_slowest_.begin(), times_slowest_.end()) - times_slowest_.begin();
-  if (subject_.backend != Backend::mpi) row.network_bytes = tally.network_bytes / tally.iterations;
+  if (backend_ != Backend::mpi) row.network_bytes = totals.network_bytes / totals.iterations;
 }
 
 /// How device memory gets to other ranks: "ipc", "direct" or "staged", or the first and one of the others.
 std::string CollectiveTrial::device_path() const {
-  const std::optional<coll::Pipeline>& pipeline = detail::Internals::state(subject_.plan).pipeline();
+  const std::optional<coll::Pipeline>& pipeline = detail::Internals::state(plan_).pipeline();
   if (!pipeline) return "staged";
   if (job_.size() == 1) return "none";
   std::string path =
@@ -126,9 +127,9 @@ std::string CollectiveTrial::settings() const {
   std::string text = options.device.memory == compute::Memory::host
                          ? fmt::format("buffers={}", name_of(options.buffers))
                          : "path=" + device_path();
-  if (subject_.backend != Backend::mpi) {
+  if (backend_ != Backend::mpi) {
     text += fmt::format(" progress={} tile={}", name_of(options.progress),
-                        format_bytes(subject_.plan.tile(0).count * size_of(options.type)));
+                        format_bytes(plan_.tile(0).count * size_of(options.type)));
   }
   if (!options.job.topology.empty()) text += " topology=" + options.job.topology;
   return text;

@@ -5,25 +5,20 @@
 
 #include "bench/coll/scenario.hpp"
 #include "bench/harness/trial.hpp"
-#include "bench/launch/common_start.hpp"
 
 namespace fabmark::bench {
 
 /// Times one operation of all ranks. An iteration's time is that of its slowest rank.
 class CollectiveTrial : public Trial {
  public:
-  struct Subject {
-    std::function<void()> operation;
-    const Plan& plan;
-    Backend backend;
-    bool has_result = true;
-  };
+  /// `operation` is what is timed. Unless `has_result`, it leaves nothing in the output to check.
+  CollectiveTrial(Scenario& scenario, const BackendPlan& planned, std::function<void()> operation,
+                  bool has_result = true);
 
-  CollectiveTrial(Job& job, Scenario& scenario, CommonStart& common_start, Subject subject);
-
+  std::string qualifier() const override { return fmt::format("on the {} back end", name_of(backend_)); }
   Limits limits() const override { return {.most = most_iterations}; }
-  Tally run(const Batch& batch, Histogram& samples) override;
-  void describe(const Tally& tally, Result& row) const override;
+  Totals run(const Batch& batch, Histogram& samples) override;
+  void describe(const Totals& totals, Result& row) const override;
 
  private:
   /// The ranks compare their times after each batch.
@@ -37,7 +32,10 @@ class CollectiveTrial : public Trial {
   Job& job_;
   Scenario& scenario_;
   CommonStart& common_start_;
-  Subject subject_;
+  const Plan& plan_;
+  Backend backend_;
+  std::function<void()> operation_;
+  bool has_result_;
   std::vector<std::int64_t> times_;
   std::vector<std::uint64_t> times_slowest_;  // by rank
 };

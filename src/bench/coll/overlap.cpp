@@ -1,7 +1,7 @@
 #include "bench/coll/overlap.hpp"
 
 #include <algorithm>
-#include <deque>
+#include <array>
 
 #include "bench/coll/collective_trial.hpp"
 #include "coll/plan_state.hpp"
@@ -72,48 +72,38 @@ Result combined(const Result& computing, const Result& communicating, Result bot
   return both;
 }
 
-void measure_overlap(Bench& bench, const Computation& computation) {
-  if (bench.scenario.options.roofline) fail<UsageError>("give either --roofline or --overlap");
-  if (bench.scenario.options.device.memory != compute::Memory::host)
+void add_overlap_trials(Scenario& scenario, Point& point, const Computation& computation) {
+  if (scenario.options.roofline) fail<UsageError>("give either --roofline or --overlap");
+  if (scenario.options.device.memory != compute::Memory::host)
     fail<UsageError>("--overlap computes on the host, and needs --memory host");
-  TileWork busy;
-  const TileWork idle = [] {};
-  const std::size_t tiles = bench.contenders.front().plan.tiles();
-
-  const auto compute_alone = [&] {
-    for (std::size_t tile = 0; tile < tiles; ++tile) busy();
+  auto& work = point.keep<TileWork>();
+  const std::size_t tiles = scenario.plans().front().plan.tiles();
+  const auto compute_alone = [&work, tiles] {
+    for (std::size_t tile = 0; tile < tiles; ++tile) work();
   };
-
-  std::deque<CollectiveTrial> trials;
-  std::vector<Trial*> all;
-  for (Contender& each : bench.contenders) {
-    const auto add = [&](std::function<void()> operation, bool has_result) {
-      all.push_back(&trials.emplace_back(
-          bench.job, bench.scenario, bench.common_start,
-          CollectiveTrial::Subject{std::move(operation), each.plan, each.backend, has_result}));
-    };
-    add(compute_alone, false);
-    add([&, &plan = each.plan] { run_in_tiles(plan, idle); }, true);
-    add([&, &plan = each.plan] { run_in_tiles(plan, busy); }, true);
+  for (BackendPlan& each : scenario.plans()) {
+    point.add<CollectiveTrial>(scenario, each, compute_alone, false);
+    point.add<CollectiveTrial>(scenario, each, [&each] { run_in_tiles(each.plan, [] {}); });
+    point.add<CollectiveTrial>(scenario, each, [&each, &work] { run_in_tiles(each.plan, work); });
   }
 
-  const double microseconds = computation.microseconds ? *computation.microseconds
-                                                       : median_us(trials[1]) / static_cast<double>(tiles);
-  busy = work_of(computation.kind, microseconds, bench.job.bootstrap());
-  measure(all, bench.scenario.options.sweep.effort, [&](std::span<Result> rows) {
-    std::vector<Result> shown;
+  const double microseconds = computation.microseconds
+                                  ? *computation.microseconds
+                                  : median_us(*point.trials[1]) / static_cast<double>(tiles);
+  work = work_of(computation.kind, microseconds, scenario.job.bootstrap());
+  point.comparisons.emplace_back([kind = computation.kind](std::vector<Result>& rows) {
     for (std::size_t i = 0; i < rows.size(); i += 3)
-      shown.push_back(combined(rows[i], rows[i + 1], rows[i + 2]));
-    for (Result& row : shown) row.settings += fmt::format(" compute={}", name_of(computation.kind));
-    bench.report(shown);
+      rows[i / 3] = combined(rows[i], rows[i + 1], rows[i + 2]);
+    rows.resize(rows.size() / 3);
+    for (Result& row : rows) row.settings += fmt::format(" compute={}", name_of(kind));
   });
 }
 
 }  // namespace
 
-Procedure overlapped(const Computation& computation) {
+TimingMethod overlapped(const Computation& computation) {
   using enum Cell;
-  return {[=](Bench& bench) { measure_overlap(bench, computation); },
+  return {[=](Scenario& scenario, Point& point) { add_overlap_trials(scenario, point, computation); },
           {bytes, iterations, backend, algorithm, compute, communication, p50, hidden_share, speedup, wrong},
           "Medians in us: compute alone, communication alone, both together (p50). mpi: MPI_Iallgather by "
           "tiles.\n"

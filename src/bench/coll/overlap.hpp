@@ -23,6 +23,6 @@ struct Computation {
 /// Measures how much of an all-gather-add is hidden behind the caller's own computation. Each back end runs
 /// the computation alone, the communication alone, and both together: each tile is committed as it is
 /// computed.
-Procedure overlapped(const Computation& computation);
+TimingMethod overlapped(const Computation& computation);
 
 }  // namespace fabmark::bench

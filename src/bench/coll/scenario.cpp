@@ -28,8 +28,10 @@ struct Span {
 
 }  // namespace
 
-Scenario::Scenario(Job& job, const CollectiveOptions& chosen, Size size)
-    : options(chosen),
+Scenario::Scenario(Job& running, CommonStart& start, const CollectiveOptions& chosen, Size size)
+    : job(running),
+      common_start(start),
+      options(chosen),
       communicator(job.communicator()),
       rank(job.rank()),
       ranks(job.size()),
@@ -101,6 +103,18 @@ void Scenario::expect(std::byte* origin, const Layout& layout, const TestData& d
     const std::size_t stray_bytes = covered.size() - std::count(covered.begin(), covered.end(), poison);
     return wrong + divide_up(stray_bytes, size_of(data.type()));
   });
+}
+
+void Scenario::make_plans(std::size_t tile_bytes) {
+  for (const Backend backend : options.backends) {
+    for (const Algorithm algorithm : options.algorithms) {
+      Plan made = plan({backend, algorithm, tile_bytes, options.progress});
+      const auto same = [&](const BackendPlan& other) {
+        return other.backend == backend && other.plan.algorithm() == made.algorithm();
+      };
+      if (std::ranges::none_of(plans_, same)) plans_.push_back({backend, std::move(made)});
+    }
+  }
 }
 
 void Scenario::prepare(bool for_check) {

@@ -6,15 +6,24 @@
 
 #include "bench/coll/sweep_options.hpp"
 #include "bench/coll/test_data.hpp"
+#include "bench/launch/common_start.hpp"
 
 namespace fabmark::bench {
+
+/// A plan and the back end that made it. Each gets a row.
+struct BackendPlan {
+  Backend backend;
+  Plan plan;
+};
 
 /// One collective at one size: its buffers, what goes in, what must come out, and how to plan it.
 /// A program fills this in; all back ends then run on the same buffers and data.
 class Scenario {
  public:
-  Scenario(Job& job, const CollectiveOptions& chosen, Size size);
+  Scenario(Job& running, CommonStart& start, const CollectiveOptions& chosen, Size size);
 
+  Job& job;
+  CommonStart& common_start;
   const CollectiveOptions& options;
   Communicator& communicator;
   const int rank;
@@ -43,6 +52,10 @@ class Scenario {
   void expect(Output block, const TestData& data);
   void expect(std::byte* origin, const Layout& layout, const TestData& data);
 
+  /// Makes a plan for each back end and algorithm of the options.
+  void make_plans(std::size_t tile_bytes);
+  std::vector<BackendPlan>& plans() { return plans_; }
+
   /// Rewrites the inputs, so that no back end finds them in a reader's cache. Before a check, poisons the
   /// outputs.
   void prepare(bool for_check);
@@ -66,6 +79,7 @@ class Scenario {
   std::vector<std::function<std::uint64_t()>> checks_;
   std::uint64_t iteration_ = 0;
   std::size_t input_bytes_;
+  std::vector<BackendPlan> plans_;  // last, so that they are destroyed before their buffers
 };
 
 /// The memory that a scenario's buffers take on one rank.

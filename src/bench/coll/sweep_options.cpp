@@ -56,7 +56,7 @@ std::string CollectiveOptions::variant() const {
 
 void add_options(CommandLine& command_line, CollectiveOptions& options) {
   // A size takes three times this, as the back ends take turns.
-  options.sweep.effort.duration = std::chrono::milliseconds(100);
+  options.sweep.timing.duration = std::chrono::milliseconds(100);
   add_options(command_line, options.sweep, "64,1K,16K,256K,1M,4M,16M,64M");
   command_line.value("--count", "N", "Elements in one rank's block, or whole layouts, in place of -S",
                      [&](std::string_view given) {

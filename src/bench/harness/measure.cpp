@@ -18,47 +18,51 @@ constexpr std::uint64_t turns = 10;
 constexpr std::uint64_t fewest_units = 3;
 
 struct Record {
-  Tally tally;
+  Totals totals;
   Histogram samples;
 };
 
 /// One trial on its way through the phases.
 class Measurement {
  public:
-  Measurement(Trial& trial, const Effort& effort, bool takes_turns)
-      : trial_(trial), effort_(effort), limits_(trial.limits()), takes_turns_(takes_turns) {}
+  Measurement(Trial& trial, const TimingOptions& timing, const BatchObserver& observer, bool takes_turns)
+      : trial_(trial),
+        timing_(timing),
+        observer_(observer),
+        limits_(trial.limits()),
+        takes_turns_(takes_turns) {}
 
   /// Connections are made by the first transfer, so one untimed batch runs even under `-w 0`. It is also the
   /// one that is checked in every run.
   void check_and_warm_up() {
-    const std::uint64_t checked = std::min(limits_.unit, effort_.iterations.value_or(limits_.unit));
+    const std::uint64_t checked = std::min(limits_.unit, timing_.iterations.value_or(limits_.unit));
     untimed_wrong_ += run(Phase::checking, checked, true, current_.samples).wrong;
 
-    const Duration time = std::min<Duration>(effort_.duration / 10, 20ms);
-    Tally warm;
+    const Duration time = std::min<Duration>(timing_.duration / 10, 20ms);
+    Totals warm;
     for (std::uint64_t next = limits_.unit;
-         effort_.warm_up ? warm.iterations < *effort_.warm_up : warm.wall < time;
+         timing_.warm_up ? warm.iterations < *timing_.warm_up : warm.wall < time;
          next = iterations_in(time - warm.wall)) {
-      const std::uint64_t count = effort_.warm_up ? *effort_.warm_up - warm.iterations : next;
-      warm += run(Phase::warm_up, count, effort_.verify, current_.samples);
+      const std::uint64_t count = timing_.warm_up ? *timing_.warm_up - warm.iterations : next;
+      warm += run(Phase::warm_up, count, timing_.verify, current_.samples);
     }
     untimed_wrong_ += warm.wrong;
     current_.samples.clear();
   }
 
   bool finished() const {
-    if (effort_.iterations) return timed_.iterations >= *effort_.iterations;
-    return timed_.wall >= effort_.duration && timed_.iterations >= fewest_units * limits_.unit;
+    if (timing_.iterations) return timed_.iterations >= *timing_.iterations;
+    return timed_.wall >= timing_.duration && timed_.iterations >= fewest_units * limits_.unit;
   }
 
   bool interval_is_over() const {
-    return finished() || (effort_.interval && timed_.wall >= *effort_.interval * (intervals_ + 1));
+    return finished() || (timing_.interval && timed_.wall >= *timing_.interval * (intervals_ + 1));
   }
 
   void take_turn() {
-    const Tally tally = run(Phase::timing, next_batch(), effort_.verify, current_.samples);
-    current_.tally += tally;
-    timed_ += tally;
+    const Totals totals = run(Phase::timing, next_batch(), timing_.verify, current_.samples);
+    current_.totals += totals;
+    timed_ += totals;
   }
 
   Result close_interval() {
@@ -66,15 +70,15 @@ class Measurement {
     row.step = ++intervals_;
     if (row.mean_us > worst_.mean_us) worst_ = row;
     earlier_samples_.merge(current_.samples);
-    current_.tally = {};
+    current_.totals = {};
     current_.samples.clear();
     return row;
   }
 
   Result summary() {
     current_.samples.merge(earlier_samples_);
-    current_.tally = timed_;
-    current_.tally.wrong += untimed_wrong_;
+    current_.totals = timed_;
+    current_.totals.wrong += untimed_wrong_;
     Result row = row_for(current_);
     if (worst_.step) {
       results::add_note(row.note, fmt::format("worst interval: {} with {:.3f} usec/xfer and {:.2f} MB/sec",
@@ -84,7 +88,8 @@ class Measurement {
   }
 
  private:
-  Tally run(Phase phase, std::uint64_t iterations, bool verify, Histogram& samples) {
+  Totals run(Phase phase, std::uint64_t iterations, bool verify, Histogram& samples) {
+    if (observer_) observer_(trial_, phase);
     last_ = trial_.run({phase, std::min(iterations, limits_.most), verify}, samples);
     return last_;
   }
@@ -97,32 +102,33 @@ class Measurement {
   }
 
   std::uint64_t next_batch() const {
-    Duration time = effort_.duration - timed_.wall;
-    if (takes_turns_) time = std::min<Duration>({time, effort_.duration / turns, 50ms});
-    const Duration rest_of_interval = effort_.interval.value_or(0s) * (intervals_ + 1) - timed_.wall;
-    if (!effort_.iterations) {
-      const std::uint64_t count = iterations_in(effort_.interval ? std::min(time, rest_of_interval) : time);
+    Duration time = timing_.duration - timed_.wall;
+    if (takes_turns_) time = std::min<Duration>({time, timing_.duration / turns, 50ms});
+    const Duration rest_of_interval = timing_.interval.value_or(0s) * (intervals_ + 1) - timed_.wall;
+    if (!timing_.iterations) {
+      const std::uint64_t count = iterations_in(timing_.interval ? std::min(time, rest_of_interval) : time);
       const std::uint64_t fewest = fewest_units * limits_.unit;
       return takes_turns_ ? count : std::max(count, fewest - std::min(fewest, timed_.iterations));
     }
-    std::uint64_t count = *effort_.iterations - timed_.iterations;
-    if (takes_turns_) count = std::min(count, round_up(divide_up(*effort_.iterations, turns), limits_.unit));
-    return effort_.interval ? std::min(count, iterations_in(rest_of_interval)) : count;
+    std::uint64_t count = *timing_.iterations - timed_.iterations;
+    if (takes_turns_) count = std::min(count, round_up(divide_up(*timing_.iterations, turns), limits_.unit));
+    return timing_.interval ? std::min(count, iterations_in(rest_of_interval)) : count;
   }
 
   Result row_for(const Record& record) const {
-    Result row = figures_of(record.tally, record.samples);
-    row.checked = effort_.verify ? "every" : "once";
-    trial_.describe(record.tally, row);
+    Result row = figures_of(record.totals, record.samples);
+    row.checked = timing_.verify ? "every" : "once";
+    trial_.describe(record.totals, row);
     return row;
   }
 
   Trial& trial_;
-  const Effort& effort_;
+  const TimingOptions& timing_;
+  const BatchObserver& observer_;
   Trial::Limits limits_;
   bool takes_turns_;
-  Tally last_;
-  Tally timed_;
+  Totals last_;
+  Totals timed_;
   Record current_;
   Histogram earlier_samples_;
   std::uint64_t untimed_wrong_ = 0;
@@ -132,7 +138,7 @@ class Measurement {
 
 }  // namespace
 
-Tally& Tally::operator+=(const Tally& more) {
+Totals& Totals::operator+=(const Totals& more) {
   iterations += more.iterations;
   transfers += more.transfers;
   bytes += more.bytes;
@@ -146,10 +152,11 @@ Tally& Tally::operator+=(const Tally& more) {
   return *this;
 }
 
-void measure(std::span<Trial* const> trials, const Effort& effort, const RowSink& sink) {
+void measure(std::span<Trial* const> trials, const TimingOptions& timing, const RowSink& sink,
+             const BatchObserver& observer) {
   std::vector<Measurement> measurements;
   measurements.reserve(trials.size());
-  for (Trial* trial : trials) measurements.emplace_back(*trial, effort, trials.size() > 1);
+  for (Trial* trial : trials) measurements.emplace_back(*trial, timing, observer, trials.size() > 1);
   for (Measurement& measurement : measurements) measurement.check_and_warm_up();
 
   const auto all = [&](auto condition) {
@@ -166,24 +173,24 @@ void measure(std::span<Trial* const> trials, const Effort& effort, const RowSink
         if (!measurement.interval_is_over()) measurement.take_turn();
       }
     }
-    if (effort.interval) report(&Measurement::close_interval);
+    if (timing.interval) report(&Measurement::close_interval);
   }
   report(&Measurement::summary);
 }
 
-Result figures_of(const Tally& tally, const Histogram& samples) {
+Result figures_of(const Totals& totals, const Histogram& samples) {
   Result row;
-  row.iterations = tally.iterations;
-  row.transfers = tally.transfers;
-  row.total_bytes = tally.bytes;
-  row.wrong = tally.wrong;
-  const double elapsed_us = in_microseconds(tally.elapsed);
+  row.iterations = totals.iterations;
+  row.transfers = totals.transfers;
+  row.total_bytes = totals.bytes;
+  row.wrong = totals.wrong;
+  const double elapsed_us = in_microseconds(totals.elapsed);
   row.elapsed_us = elapsed_us;
   if (elapsed_us > 0) {
-    row.mb_per_s = static_cast<double>(tally.bytes) / elapsed_us;
-    row.transfers_per_s = static_cast<double>(tally.transfers) / elapsed_us * 1e6;
+    row.mb_per_s = static_cast<double>(totals.bytes) / elapsed_us;
+    row.transfers_per_s = static_cast<double>(totals.transfers) / elapsed_us * 1e6;
   }
-  if (tally.transfers > 0) row.mean_us = elapsed_us / static_cast<double>(tally.transfers);
+  if (totals.transfers > 0) row.mean_us = elapsed_us / static_cast<double>(totals.transfers);
   row.min_us = samples.min_us();
   row.p50_us = samples.percentile_us(500);
   row.p99_us = samples.percentile_us(990);

@@ -11,7 +11,7 @@
 namespace fabmark::bench {
 
 /// How long each size is measured.
-struct Effort {
+struct TimingOptions {
   std::optional<std::uint64_t> iterations;  ///< without it, as many as fit in `duration`
   std::optional<std::uint64_t> warm_up;     ///< without it, a tenth of `duration`, or 20 ms if that is less
   Duration duration = std::chrono::milliseconds(200);
@@ -22,11 +22,15 @@ struct Effort {
 /// Gets one row for each trial, in their order.
 using RowSink = std::function<void(std::span<Result>)>;
 
-/// Warms up, times and checks the trials of one size. Several trials take turns in short batches, so that a
-/// change in the machine's mood meets all of them alike. It reads no clock of its own.
-void measure(std::span<Trial* const> trials, const Effort& effort, const RowSink& sink);
+/// Is told of each batch before it runs.
+using BatchObserver = std::function<void(const Trial&, Phase)>;
 
-/// The figures that follow from a tally and its samples.
-Result figures_of(const Tally& tally, const Histogram& samples);
+/// Checks, warms up and times the trials of one size. Several trials take turns in short batches, so that a
+/// change in the machine's speed or load affects all of them alike. All times come from the trials.
+void measure(std::span<Trial* const> trials, const TimingOptions& timing, const RowSink& sink,
+             const BatchObserver& observer = {});
+
+/// The figures that follow from the totals and the samples.
+Result figures_of(const Totals& totals, const Histogram& samples);
 
 }  // namespace fabmark::bench

@@ -6,7 +6,7 @@
 namespace fabmark::bench {
 
 void add_options(CommandLine& command_line, SweepOptions& options, const std::string& default_sizes) {
-  Effort& effort = options.effort;
+  TimingOptions& timing = options.timing;
   options.sizes = parse_sizes(default_sizes);
   command_line.section("Sizes and time");
   command_line.value("-S,--sizes", "SIZES",
@@ -14,18 +14,18 @@ void add_options(CommandLine& command_line, SweepOptions& options, const std::st
                                  "(default {})",
                                  default_sizes),
                      [&options](std::string_view given) { options.sizes = parse_sizes(given); });
-  command_line.whole("-I,--iterations", effort.iterations, 1, max_iterations,
+  command_line.whole("-I,--iterations", timing.iterations, 1, max_iterations,
                      "Timed iterations of each size (default: as many as fit in --duration)");
-  command_line.whole("-w,--warmup", effort.warm_up, 0, max_iterations,
+  command_line.whole("-w,--warmup", timing.warm_up, 0, max_iterations,
                      "Warm-up iterations of each size (default: up to 20 ms of them)");
   command_line.value("--duration", "SECONDS",
-                     fmt::format("Time for each size (default {})", in_seconds(effort.duration)),
-                     [&effort, &command_line](std::string_view given) {
+                     fmt::format("Time for each size (default {})", in_seconds(timing.duration)),
+                     [&timing, &command_line](std::string_view given) {
                        if (command_line.given("--iterations")) fail<UsageError>("give either this or -I");
-                       effort.duration = parse_seconds(given);
+                       timing.duration = parse_seconds(given);
                      });
-  command_line.seconds("--interval", effort.interval, "Also print a row this often, and name the worst");
-  command_line.flag("-v,--verify", effort.verify,
+  command_line.seconds("--interval", timing.interval, "Also print a row this often, and name the worst");
+  command_line.flag("-v,--verify", timing.verify,
                     "Check the data of every iteration, not once for each size");
 }
 

@@ -15,7 +15,7 @@ using cli::CommandLine;
 
 struct SweepOptions {
   std::vector<std::uint64_t> sizes;
-  Effort effort;
+  TimingOptions timing;
 };
 
 struct OutputOptions {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string>
 
 #include "bench/harness/histogram.hpp"
 #include "results/schema/result.hpp"
@@ -22,7 +23,7 @@ struct Batch {
 
 /// What batches came to. Ranks that run the harness together must all report the same `wall`, since the size
 /// of the next batch follows from it.
-struct Tally {
+struct Totals {
   std::uint64_t iterations = 0;
   std::uint64_t transfers = 0;  ///< delivered operations, over which the mean is taken
   std::uint64_t bytes = 0;      ///< delivered payload
@@ -34,7 +35,7 @@ struct Tally {
   Duration elapsed{};               ///< inside the clock
   Duration wall{};                  ///< with the preparing and checking around it
 
-  Tally& operator+=(const Tally& more);
+  Totals& operator+=(const Totals& more);
 };
 
 /// One thing to measure at one size. It knows how to run and check; the harness decides how often.
@@ -50,11 +51,14 @@ class Trial {
 
   virtual Limits limits() const { return {}; }
 
-  /// Runs the batch and adds a sample for each iteration, or each window, to `samples`.
-  virtual Tally run(const Batch& batch, Histogram& samples) = 0;
+  /// What tells this trial from others of the same size, for messages: "on the mpi back end".
+  virtual std::string qualifier() const { return ""; }
 
-  /// Says in `row`, which already holds the figures of `tally`, what was measured.
-  virtual void describe(const Tally& tally, Result& row) const = 0;
+  /// Runs the batch and adds a sample for each iteration, or each window, to `samples`.
+  virtual Totals run(const Batch& batch, Histogram& samples) = 0;
+
+  /// Says in `row`, which already holds the figures of `totals`, what was measured.
+  virtual void describe(const Totals& totals, Result& row) const = 0;
 };
 
 }  // namespace fabmark::bench

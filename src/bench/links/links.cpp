@@ -43,7 +43,7 @@ transport::Provider first_interface(bootstrap::MpiBootstrap& bootstrap, const Fa
 
 std::uint64_t message_bytes(const SweepOptions& sweep, const transport::Provider& provider) {
   const std::uint64_t bytes = *std::max_element(sweep.sizes.begin(), sweep.sizes.end());
-  if (sweep.effort.interval)
+  if (sweep.timing.interval)
     fail<UsageError>("--interval: to watch one link over time, use fabmark-bandwidth");
   if (bytes == 0 || bytes > provider.limits().message) {
     fail<UsageError>("-S: give a size from 1 to {} bytes, the limit of {}", provider.limits().message,
@@ -89,7 +89,7 @@ void survey_links(Job& job, const LinksOptions& options) {
       "MB/sec is a stream of {} messages from row to column, in 10^6 bytes; usec is half a round trip",
       format_bytes(bytes)));
   Crew crew(bootstrap, ranks, provider,
-            {bytes, options.sweep.effort, fabric.timeout, job.context().oversubscribed()});
+            {bytes, options.sweep.timing, fabric.timeout, job.context().oversubscribed()});
   job.set_phase("measuring");
   if (job.rank() != 0) return crew.serve();
   lead_survey(job, options, crew, node_names(bootstrap, ranks),

@@ -14,7 +14,7 @@ inline constexpr double crowded_threshold_percent = 60;
 
 struct LinksOptions {
   JobOptions job{.routing = bootstrap::Routing::through_rank_0};
-  SweepOptions sweep{.effort = {.duration = std::chrono::milliseconds(100)}};
+  SweepOptions sweep{.timing = {.duration = std::chrono::milliseconds(100)}};
   bool one_at_a_time = false;
   std::optional<std::size_t> sample;  ///< partners for each node
   std::optional<double> threshold_percent;

@@ -35,15 +35,15 @@ class CalledTrial : public Trial {
  public:
   explicit CalledTrial(const Run& run) : run_(run) {}
 
-  Tally run(const Batch& batch, Histogram& samples) override {
+  Totals run(const Batch& batch, Histogram& samples) override {
     const Clock::time_point start = Clock::now();
-    Tally tally = run_(batch, samples);
-    tally.iterations = batch.iterations;
-    tally.wall = Clock::now() - start;
-    return tally;
+    Totals totals = run_(batch, samples);
+    totals.iterations = batch.iterations;
+    totals.wall = Clock::now() - start;
+    return totals;
   }
 
-  void describe(const Tally& /*tally*/, Result& /*row*/) const override {}
+  void describe(const Totals& /*totals*/, Result& /*row*/) const override {}
 
  private:
   const Run& run_;
@@ -59,11 +59,11 @@ Probe::Probe(const transport::Provider& provider, const ProbeOptions& options)
       region_(endpoint_.register_memory(memory_.bytes())) {}
 
 LinkFigures Probe::lead() {
-  Effort brief = options_.effort;
+  TimingOptions brief = options_.timing;
   brief.duration /= 4;
   const LinkFigures figures{
       measured(brief, [this](const Batch& batch, Histogram& samples) { return ping(batch, samples); }),
-      measured(options_.effort,
+      measured(options_.timing,
                [this](const Batch& batch, Histogram& samples) { return stream(batch, samples); })};
   ask({Step::stop});
   return figures;
@@ -87,30 +87,30 @@ void Probe::follow() {
 }
 
 template <class Run>
-Figures Probe::measured(const Effort& effort, const Run& run) {
+Figures Probe::measured(const TimingOptions& timing, const Run& run) {
   CalledTrial<Run> trial(run);
   Figures figures;
-  measure(std::array<Trial*, 1>{&trial}, effort,
+  measure(std::array<Trial*, 1>{&trial}, timing,
           [&](std::span<Result> rows) { figures = with_figures_of<Figures>(rows[0]); });
   return figures;
 }
 
-Tally Probe::ping(const Batch& batch, Histogram& samples) {
-  Tally tally{.transfers = 2 * batch.iterations, .bytes = 2 * batch.iterations * ping_bytes};
+Totals Probe::ping(const Batch& batch, Histogram& samples) {
+  Totals totals{.transfers = 2 * batch.iterations, .bytes = 2 * batch.iterations * ping_bytes};
   for (std::uint64_t i = 0; i < batch.iterations; ++i) {
     const Clock::time_point start = Clock::now();
     const std::uint64_t echo = ask({Step::echo, ++serial_});
     const Duration time = Clock::now() - start;
     samples.add(time, 2);
-    tally.elapsed += time;
-    tally.wrong += echo == serial_ ? 0 : 1;
+    totals.elapsed += time;
+    totals.wrong += echo == serial_ ? 0 : 1;
   }
-  return tally;
+  return totals;
 }
 
 /// The clock runs until the follower says that all has arrived. Messages that are checked go one at a time.
-Tally Probe::stream(const Batch& batch, Histogram& samples) {
-  Tally tally{.transfers = batch.iterations, .bytes = batch.iterations * options_.bytes};
+Totals Probe::stream(const Batch& batch, Histogram& samples) {
+  Totals totals{.transfers = batch.iterations, .bytes = batch.iterations * options_.bytes};
   const std::uint64_t count = batch.verify ? 1 : batch.iterations;
   for (std::uint64_t sent = 0; sent < batch.iterations; sent += count) {
     if (batch.verify) fill_message(message(), ++serial_);
@@ -123,12 +123,12 @@ Tally Probe::stream(const Batch& batch, Histogram& samples) {
     await_note();
     const Duration time = Clock::now() - start;
     samples.add(time, count);
-    tally.elapsed += time;
+    totals.elapsed += time;
     if (!batch.verify) continue;
     expect_note();
-    tally.wrong += await_note().number;
+    totals.wrong += await_note().number;
   }
-  return tally;
+  return totals;
 }
 
 std::uint64_t Probe::ask(Note note) {

@@ -13,7 +13,7 @@ namespace fabmark::bench {
 
 struct ProbeOptions {
   std::uint64_t bytes;  ///< of each message in the stream
-  Effort effort;
+  TimingOptions timing;
   Duration timeout;
   bool yield;
 };
@@ -48,9 +48,9 @@ class Probe {
   static_assert(sizeof(Note) == ping_bytes);
 
   template <class Run>
-  Figures measured(const Effort& effort, const Run& run);
-  Tally ping(const Batch& batch, Histogram& samples);
-  Tally stream(const Batch& batch, Histogram& samples);
+  Figures measured(const TimingOptions& timing, const Run& run);
+  Totals ping(const Batch& batch, Histogram& samples);
+  Totals stream(const Batch& batch, Histogram& samples);
 
   std::uint64_t ask(Note note);
   void send_note(Note note);

@@ -109,7 +109,7 @@ class Surveyor {
         row.ranks = 2;
         row.bytes = figure == results::LinkFigure::latency ? Probe::ping_bytes : common_.bytes;
         row.checked =
-            figure == results::LinkFigure::latency || options_.sweep.effort.verify ? "every" : "once";
+            figure == results::LinkFigure::latency || options_.sweep.timing.verify ? "every" : "once";
         job_.show_perf(std::move(row));
       }
     }

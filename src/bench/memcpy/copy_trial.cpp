@@ -43,23 +43,27 @@ CopyArrays::CopyArrays(std::span<const CopyTask> tasks, std::size_t source_bytes
   target = Pages(target_bytes);
 }
 
-CopyTrial::CopyTrial(const CopyTask& task, std::size_t bytes, CopyArrays& arrays)
+CopyTrial::CopyTrial(const CopyTask& task, compute::Threads threads, std::size_t bytes, CopyArrays& arrays)
     : task_(task),
+      threads_(threads),
       kernel_(task.variant == CopyVariant::add ? compute::Kernel::add(task.from, task.to)
                                                : compute::Kernel::cast(task.from, task.to)),
       bytes_(bytes),
       count_(bytes / size_of(task.from)),
       left_(arrays.left.bytes().first(copies_bytes() ? bytes : count_ * size_of(task.from))),
       right_(arrays.right.bytes().first(task.variant == CopyVariant::add ? left_.size() : 0)),
-      target_(arrays.target.bytes().first(copies_bytes() ? bytes : count_ * size_of(task.to))) {}
+      target_(arrays.target.bytes().first(copies_bytes() ? bytes : count_ * size_of(task.to))) {
+  if (task.variant == CopyVariant::memcpy) threads_ = {};
+  if (task.variant == CopyVariant::threads_always) threads_.threshold = 0;
+}
 
-Tally CopyTrial::run(const Batch& batch, Histogram& samples) {
+Totals CopyTrial::run(const Batch& batch, Histogram& samples) {
   // Reading the clock takes as long as copying a few KiB, so small copies are timed in groups.
   const std::uint64_t group = batch.verify || bytes_ > 32 * KiB ? 1 : 256 * KiB / std::max(bytes_, KiB);
   const auto start = Clock::now();
-  Tally tally{.iterations = batch.iterations,
-              .transfers = batch.iterations,
-              .bytes = batch.iterations * left_.size()};
+  Totals totals{.iterations = batch.iterations,
+                .transfers = batch.iterations,
+                .bytes = batch.iterations * left_.size()};
   for (std::uint64_t done = 0; done < batch.iterations; done += group) {
     if (done == 0 || batch.verify) fill();
     if (batch.verify) std::memset(target_.data(), 0xFF, target_.size());
@@ -67,11 +71,11 @@ Tally CopyTrial::run(const Batch& batch, Histogram& samples) {
     const std::uint64_t calls = std::min(group, batch.iterations - done);
     const Duration elapsed = time(calls);
     samples.add(elapsed, calls);
-    tally.elapsed += elapsed;
-    if (batch.verify) tally.wrong += count_wrong();
+    totals.elapsed += elapsed;
+    if (batch.verify) totals.wrong += count_wrong();
   }
-  tally.wall = Clock::now() - start;
-  return tally;
+  totals.wall = Clock::now() - start;
+  return totals;
 }
 
 void CopyTrial::fill() {
@@ -101,7 +105,7 @@ Duration CopyTrial::time(std::uint64_t calls) {
   std::byte* const to = target_.data();
   const std::byte* const from = left_.data();
   const std::size_t bytes = bytes_;
-  const compute::Threads threads = task_.threads;
+  const compute::Threads threads = threads_;
   if (task_.variant == CopyVariant::memcpy) return repeat([=] { std::memcpy(to, from, bytes); });
   if (copies_bytes()) return repeat([=] { parallel_copy(to, from, bytes, threads); });
   const compute::Operands operands{
@@ -124,28 +128,17 @@ std::uint64_t CopyTrial::count_wrong() const {
   return wrong + (tail_differs ? 1 : 0);
 }
 
-void CopyTrial::describe(const Tally& /*tally*/, Result& row) const {
+void CopyTrial::describe(const Totals& /*totals*/, Result& row) const {
   row.benchmark = "copy";
   row.variant = name_of(task_.variant);
   if (!copies_bytes()) row.dtype = name_of(task_.from);
   if (task_.to != task_.from) row.dtype += fmt::format("->{}", name_of(task_.to));
   row.ranks = 1;
   row.bytes = bytes_;
-  row.settings = fmt::format("threads={}", task_.threads.count);
+  row.settings = fmt::format("threads={}", threads_.count);
   if (row.mean_us > 0) {
     row.bus_mb_per_s = static_cast<double>(left_.size() + right_.size() + target_.size()) / *row.mean_us;
   }
-}
-
-std::string describe_crossover(const Speedups& of_threads) {
-  const auto last_loss = std::find_if(of_threads.rbegin(), of_threads.rend(),
-                                      [](const auto& point) { return point.second <= 1; });
-  const auto first_win = last_loss.base();
-  if (first_win == of_threads.end()) return "no crossover: threads do not beat memcpy at the largest size";
-  const auto best = std::max_element(first_win, of_threads.end(),
-                                     [](const auto& a, const auto& b) { return a.second < b.second; });
-  return fmt::format("crossover: threads beat memcpy from {} on, and most at {}, by {:.2f}x",
-                     format_bytes(first_win->first), format_bytes(best->first), best->second);
 }
 
 }  // namespace fabmark::bench

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
 #include <span>
-#include <string>
 
 #include "bench/harness/trial.hpp"
 #include "compute/cpu/kernel.hpp"
@@ -21,10 +19,9 @@ struct CopyTask {
   CopyVariant variant;
   DataType from;
   DataType to;
-  compute::Threads threads;
 };
 
-/// The memory that all trials share, so that none is luckier with its pages than another.
+/// The memory that all trials share, so that the placement of its pages favours none of them.
 struct CopyArrays {
   CopyArrays(std::span<const CopyTask> tasks, std::size_t source_bytes);
 
@@ -36,10 +33,10 @@ struct CopyArrays {
 class CopyTrial : public Trial {
  public:
   /// `bytes` of one source. A cast or an add takes the whole elements in them.
-  CopyTrial(const CopyTask& task, std::size_t bytes, CopyArrays& arrays);
+  CopyTrial(const CopyTask& task, compute::Threads threads, std::size_t bytes, CopyArrays& arrays);
 
-  Tally run(const Batch& batch, Histogram& samples) override;
-  void describe(const Tally& tally, Result& row) const override;
+  Totals run(const Batch& batch, Histogram& samples) override;
+  void describe(const Totals& totals, Result& row) const override;
 
  private:
   bool copies_bytes() const { return task_.variant < CopyVariant::cast; }
@@ -49,6 +46,7 @@ class CopyTrial : public Trial {
   std::uint64_t count_wrong() const;
 
   CopyTask task_;
+  compute::Threads threads_;
   compute::Kernel kernel_;
   std::size_t bytes_;
   std::size_t count_;
@@ -57,11 +55,5 @@ class CopyTrial : public Trial {
   std::span<std::byte> target_;
   std::size_t fills_ = 0;
 };
-
-/// By size.
-using Speedups = std::map<std::uint64_t, double>;
-
-/// A line that names the size from which threads always beat memcpy.
-std::string describe_crossover(const Speedups& of_threads);
 
 }  // namespace fabmark::bench

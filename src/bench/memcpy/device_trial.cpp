@@ -50,13 +50,13 @@ DeviceTrial::DeviceTrial(const DeviceTask& task, std::size_t bytes, DeviceArrays
       staging_(arrays.device, *this, arrays.ring.bytes(), arrays.ring.bytes(), compute::Staging::most_tiles) {
 }
 
-Tally DeviceTrial::run(const Batch& batch, Histogram& samples) {
+Totals DeviceTrial::run(const Batch& batch, Histogram& samples) {
   const bool staged = task_.variant == DeviceVariant::staged_out || task_.variant == DeviceVariant::staged_in;
   const std::uint64_t group = batch.verify ? 1 : calls_in_a_row;
   const Clock::time_point began = Clock::now();
-  Tally tally{.iterations = batch.iterations,
-              .transfers = batch.iterations,
-              .bytes = batch.iterations * source_bytes_};
+  Totals totals{.iterations = batch.iterations,
+                .transfers = batch.iterations,
+                .bytes = batch.iterations * source_bytes_};
   for (std::uint64_t done = 0; done < batch.iterations; done += group) {
     const std::uint64_t calls = std::min(group, batch.iterations - done);
     if (batch.verify) poison_target();
@@ -69,11 +69,11 @@ Tally DeviceTrial::run(const Batch& batch, Histogram& samples) {
     const Duration elapsed = Clock::now() - first_call;
 
     samples.add(elapsed, calls);
-    tally.elapsed += elapsed;
-    if (batch.verify) tally.wrong += count_wrong();
+    totals.elapsed += elapsed;
+    if (batch.verify) totals.wrong += count_wrong();
   }
-  tally.wall = Clock::now() - began;
-  return tally;
+  totals.wall = Clock::now() - began;
+  return totals;
 }
 
 compute::Arithmetic DeviceTrial::arithmetic() const {
@@ -137,7 +137,7 @@ std::uint64_t DeviceTrial::count_wrong() {
   return wrong;
 }
 
-void DeviceTrial::describe(const Tally& /*tally*/, Result& row) const {
+void DeviceTrial::describe(const Totals& /*totals*/, Result& row) const {
   row.benchmark = "copy";
   row.variant = fmt::format("{} {}", name_of(task_.variant), arrays_.device.identity().kind);
   if (is_kernel()) row.dtype = name_of(task_.from);

@@ -36,8 +36,8 @@ class DeviceTrial : public Trial, compute::Staging::Wire {
   DeviceTrial(const DeviceTask& task, std::size_t bytes, DeviceArrays& arrays);
 
   Limits limits() const override { return {.unit = calls_in_a_row}; }
-  Tally run(const Batch& batch, Histogram& samples) override;
-  void describe(const Tally& tally, Result& row) const override;
+  Totals run(const Batch& batch, Histogram& samples) override;
+  void describe(const Totals& totals, Result& row) const override;
 
  private:
   /// In one sample, so that the wait for the last call counts for little.

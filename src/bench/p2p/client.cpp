@@ -28,31 +28,31 @@ class RemoteTrial : public Trial {
             .most = max_iterations};
   }
 
-  Tally run(const Batch& batch, Histogram& samples) override {
+  Totals run(const Batch& batch, Histogram& samples) override {
     // A single check could miss: the one datagram may be lost, or the one comparison false.
     const bool chancy =
         config_.benchmark == Benchmark::atomic || config_.endpoint == transport::EndpointType::dgram;
     const std::uint64_t total =
         std::max<std::uint64_t>(batch.iterations, chancy && batch.phase == Phase::checking ? 32 : 1);
-    Tally tally;
-    while (tally.iterations < total) {
+    Totals totals;
+    while (totals.iterations < total) {
       last_ =
-          command({point_, {batch.phase, std::min(total - tally.iterations, longest_piece()), batch.verify}},
+          command({point_, {batch.phase, std::min(total - totals.iterations, longest_piece()), batch.verify}},
                   samples);
-      tally += last_;
+      totals += last_;
     }
-    return tally;
+    return totals;
   }
 
-  void describe(const Tally& tally, Result& row) const override {
+  void describe(const Totals& totals, Result& row) const override {
     name_row(channel_, point_, row);
     results::add_note(row.note, loop_.caveat(point_, verify_));
     if (config_.is_rma(RmaOp::read) && config_.pattern == Pattern::latency)
       results::add_note(row.note, "a whole round trip");
     if (crowded_) results::add_note(row.note, "both sides share one core: the timings are not meaningful");
-    if (config_.endpoint == transport::EndpointType::dgram) row.lost = tally.lost;
-    if (tally.lost != 0) results::add_note(row.note, fmt::format("{} datagrams lost", tally.lost));
-    if (config_.pattern == Pattern::poll && verify_) row.early_markers = tally.early_markers;
+    if (config_.endpoint == transport::EndpointType::dgram) row.lost = totals.lost;
+    if (totals.lost != 0) results::add_note(row.note, fmt::format("{} datagrams lost", totals.lost));
+    if (config_.pattern == Pattern::poll && verify_) row.early_markers = totals.early_markers;
   }
 
  private:
@@ -64,16 +64,16 @@ class RemoteTrial : public Trial {
     return round_up(static_cast<std::uint64_t>(count), limits().unit);
   }
 
-  Tally command(const Run& run, Histogram& samples) {
+  Totals command(const Run& run, Histogram& samples) {
     control_.watchdog().set_phase(phase_of(run));
     const Clock::time_point start = Clock::now();
     control_.send(run);
-    Tally tally = loop_.run(run.point, run.batch, samples);
+    Totals totals = loop_.run(run.point, run.batch, samples);
     const auto findings = control_.receive<Findings>([this] { loop_.idle(); });
-    tally.wrong += findings.wrong;
-    tally.early_markers += findings.early_markers;
-    tally.wall = Clock::now() - start;
-    return tally;
+    totals.wrong += findings.wrong;
+    totals.early_markers += findings.early_markers;
+    totals.wall = Clock::now() - start;
+    return totals;
   }
 
   Control& control_;
@@ -83,7 +83,7 @@ class RemoteTrial : public Trial {
   RunPoint point_;
   bool verify_;
   bool crowded_;
-  Tally last_;
+  Totals last_;
 };
 
 void introduce(const CommandLine& command_line, const TwoHostOptions& options, const Session& session,
@@ -119,17 +119,17 @@ void introduce(const CommandLine& command_line, const TwoHostOptions& options, c
 }
 
 /// A run of every atomic has hundreds of rows, which share the time of a sweep.
-Effort effort_for(const TwoHostOptions& options, const std::vector<PlannedRow>& rows) {
-  Effort effort = options.sweep.effort;
+TimingOptions timing_for(const TwoHostOptions& options, const std::vector<PlannedRow>& rows) {
+  TimingOptions timing = options.sweep.timing;
   if (options.config.benchmark == Benchmark::atomic && !options.fixed_duration) {
-    effort.duration = std::min(effort.duration, Duration(std::chrono::seconds(6)) / std::ssize(rows));
+    timing.duration = std::min(timing.duration, Duration(std::chrono::seconds(6)) / std::ssize(rows));
   }
-  return effort;
+  return timing;
 }
 
 void sweep(Control& control, const Session& session, const TwoHostOptions& options,
            const std::vector<PlannedRow>& rows, Reporter& reporter) {
-  const Effort effort = effort_for(options, rows);
+  const TimingOptions timing = timing_for(options, rows);
   const std::string binding = cpu_binding();
   const bool crowded = options.local && binding == session.peer().binding;
   for (const PlannedRow& planned : rows) {
@@ -140,8 +140,8 @@ void sweep(Control& control, const Session& session, const TwoHostOptions& optio
       reporter.show_perf(row);
       continue;
     }
-    RemoteTrial trial(control, session, planned.point, effort.verify, crowded);
-    measure(std::array<Trial*, 1>{&trial}, effort,
+    RemoteTrial trial(control, session, planned.point, timing.verify, crowded);
+    measure(std::array<Trial*, 1>{&trial}, timing,
             [&](std::span<Result> results) { reporter.show_perf(results[0]); });
   }
   if (options.config.benchmark != Benchmark::atomic && rows.size() < options.sweep.sizes.size()) {

@@ -24,7 +24,7 @@ std::string sizes_term(const std::vector<std::uint64_t>& sizes) {
 
 std::vector<OptionValue> terms_of(const TwoHostOptions& options) {
   const RunConfig& config = options.config;
-  const Effort& effort = options.sweep.effort;
+  const TimingOptions& timing = options.sweep.timing;
   const AtomicChoice& atomics = options.atomics;
   const bool atomic = config.benchmark == Benchmark::atomic;
   const auto flag = [](bool on) { return on ? "on" : "off"; };
@@ -33,10 +33,10 @@ std::vector<OptionValue> terms_of(const TwoHostOptions& options) {
   const auto choice = [&](const auto& value) { return value ? word(*value) : "all"; };
   return {
       {"-S", sizes_term(options.sweep.sizes)},
-      {"-I", count(effort.iterations)},
-      {"-w", count(effort.warm_up)},
-      {"--duration", effort.iterations ? "unset" : fmt::format("{}", in_seconds(effort.duration))},
-      {"-v", flag(effort.verify)},
+      {"-I", count(timing.iterations)},
+      {"-w", count(timing.warm_up)},
+      {"--duration", timing.iterations ? "unset" : fmt::format("{}", in_seconds(timing.duration))},
+      {"-v", flag(timing.verify)},
       {"-e", word(config.endpoint)},
       {"-W", count(config.window)},
       {"-j", count(config.inject)},

@@ -123,8 +123,8 @@ Table table_for(const TwoHostOptions& options) {
   const RunConfig& config = options.config;
   Table table = results::standard_table({Cell::wrong});
   if (config.endpoint == transport::EndpointType::dgram) table.push_back(Cell::lost);
-  if (config.pattern == Pattern::poll && options.sweep.effort.verify) table.push_back(Cell::early_markers);
-  if (options.sweep.effort.interval) table.push_back(Cell::step);
+  if (config.pattern == Pattern::poll && options.sweep.timing.verify) table.push_back(Cell::early_markers);
+  if (options.sweep.timing.interval) table.push_back(Cell::step);
   if (config.benchmark == Benchmark::atomic) table.insert(table.end(), {Cell::variant, Cell::dtype});
   return table;
 }

@@ -138,8 +138,8 @@ Bye obey(Control& control, const Session& session) {
     const auto run = Control::expect<Run>(message);
     check_run(run, session.channel().config());
     control.watchdog().set_phase(phase_of(run));
-    const Tally tally = loop.run(run.point, run.batch, unused);
-    control.send(Findings{tally.wrong, tally.early_markers});
+    const Totals totals = loop.run(run.point, run.batch, unused);
+    control.send(Findings{totals.wrong, totals.early_markers});
   }
 }
 

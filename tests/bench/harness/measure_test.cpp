@@ -23,25 +23,25 @@ class FakeTrial : public Trial {
   std::vector<const Trial*>* turns = nullptr;
 
   Limits limits() const override { return bounds; }
-  void describe(const Tally& /*tally*/, Result& row) const override { row.benchmark = "fake"; }
+  void describe(const Totals& /*totals*/, Result& row) const override { row.benchmark = "fake"; }
 
-  Tally run(const Batch& batch, Histogram& samples) override {
+  Totals run(const Batch& batch, Histogram& samples) override {
     batches.push_back(batch);
     if (turns != nullptr && batch.phase == Phase::timing) turns->push_back(this);
-    Tally tally{.iterations = batch.iterations,
-                .transfers = 2 * batch.iterations,
-                .bytes = 2000 * batch.iterations,
-                .wrong = batch.verify ? wrong_when_checked : 0};
+    Totals totals{.iterations = batch.iterations,
+                  .transfers = 2 * batch.iterations,
+                  .bytes = 2000 * batch.iterations,
+                  .wrong = batch.verify ? wrong_when_checked : 0};
     for (std::uint64_t i = 0; i < batch.iterations; ++i) {
       // The first iterations are slow, as a connection is being made.
       const Duration time = batch.phase == Phase::timing ? round_trip(timed_++)
                             : batches.size() == 1        ? 20ms
                                                          : 10us;
       samples.add(time, 2);
-      tally.elapsed += time;
+      totals.elapsed += time;
     }
-    tally.wall = tally.elapsed;
-    return tally;
+    totals.wall = totals.elapsed;
+    return totals;
   }
 
   std::uint64_t iterations_in(Phase phase) const {
@@ -54,9 +54,9 @@ class FakeTrial : public Trial {
   std::uint64_t timed_ = 0;
 };
 
-std::vector<Result> rows_of(std::vector<Trial*> trials, const Effort& effort) {
+std::vector<Result> rows_of(std::vector<Trial*> trials, const TimingOptions& timing) {
   std::vector<Result> all;
-  measure(trials, effort, [&](std::span<Result> rows) { all.insert(all.end(), rows.begin(), rows.end()); });
+  measure(trials, timing, [&](std::span<Result> rows) { all.insert(all.end(), rows.begin(), rows.end()); });
   return all;
 }
 

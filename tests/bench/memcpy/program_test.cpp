@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "bench/memcpy/copy_trial.hpp"
+#include "bench/memcpy/copy_benchmark.hpp"
 #include "support/process.hpp"
 
 namespace fabmark {

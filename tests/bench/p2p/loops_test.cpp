@@ -45,9 +45,9 @@ class TwoSides {
       links_[i].set_remote(links_[1 - i].exposed().address, links_[1 - i].exposed().key);
   }
 
-  /// The client's tally, with what either side found wrong.
-  Tally run(const RunPoint& point, std::uint64_t iterations, bool verify) {
-    std::array<Tally, 2> tallies;
+  /// The client's totals, with what either side found wrong.
+  Totals run(const RunPoint& point, std::uint64_t iterations, bool verify) {
+    std::array<Totals, 2> tallies;
     on_both([&](std::size_t i) {
       samples_[i].clear();
       const std::uint64_t before = allocations;
@@ -142,10 +142,10 @@ void expect_exact_and_right(TwoSides& sides, const RunConfig& config, std::uint6
   constexpr std::uint64_t iterations = 15;
   const std::uint64_t directions = config.takes_turns() || config.bidirectional ? 2 : 1;
   for (const bool verify : {true, false}) {
-    const Tally tally = sides.run({bytes}, iterations, verify);
-    EXPECT_EQ(tally.wrong, 0) << bytes;
-    EXPECT_EQ(tally.transfers, iterations * config.burst * directions) << bytes;
-    EXPECT_EQ(tally.bytes, tally.transfers * bytes);
+    const Totals totals = sides.run({bytes}, iterations, verify);
+    EXPECT_EQ(totals.wrong, 0) << bytes;
+    EXPECT_EQ(totals.transfers, iterations * config.burst * directions) << bytes;
+    EXPECT_EQ(totals.bytes, totals.transfers * bytes);
   }
 }
 

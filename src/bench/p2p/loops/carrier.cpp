@@ -70,8 +70,8 @@ class WritesWithData : public Carrier {
     channel_.let_gather(counts_.remote_writes, expected_);
     channel_.until([&] { return counts_.remote_writes >= expected_; }, Channel::Awaiting::receives);
   }
-  bool report(Tally& tally) override {
-    if (std::exchange(expected_sum_, counts_.remote_data_sum) != counts_.remote_data_sum) ++tally.wrong;
+  bool report(Totals& totals) override {
+    if (std::exchange(expected_sum_, counts_.remote_data_sum) != counts_.remote_data_sum) ++totals.wrong;
     return false;
   }
 
@@ -112,8 +112,8 @@ class PolledWrites : public Carrier {
         await_body({other(channel_.side()), round.serial, slot}, arriving.first(arriving.size() - 1));
     }
   }
-  bool report(Tally& tally) override {
-    tally += std::exchange(found_, {});
+  bool report(Totals& totals) override {
+    totals += std::exchange(found_, {});
     return true;
   }
 
@@ -137,7 +137,7 @@ class PolledWrites : public Carrier {
 
   std::uint64_t turns_sent_ = 0;
   std::uint64_t turns_received_ = 0;
-  Tally found_;
+  Totals found_;
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ class Carrier {
   virtual void expect_signal_behind() { channel_.expect_signal(); }
 
   /// Adds what it found wrong during the round. True if that covers the payloads too.
-  virtual bool report(Tally& /*tally*/) { return false; }
+  virtual bool report(Totals& /*totals*/) { return false; }
 
  protected:
   Channel& channel_;

@@ -135,7 +135,7 @@ class DatagramServer : public Datagrams {
 
   void greet() override { serve(); }
 
-  Tally run(const RunPoint& point, const Batch& batch, Histogram& /*samples*/) override {
+  Totals run(const RunPoint& point, const Batch& batch, Histogram& /*samples*/) override {
     begin_batch(point, batch);
     serve();
     return {.wrong = wrong()};
@@ -170,7 +170,7 @@ class DatagramClient : public Datagrams {
 
   void greet() override { ask(Next::nothing); }
 
-  Tally run(const RunPoint& point, const Batch& batch, Histogram& samples) override {
+  Totals run(const RunPoint& point, const Batch& batch, Histogram& samples) override {
     begin_batch(point, batch);
     ask(Next::round);
     Stopwatch watch(&samples);

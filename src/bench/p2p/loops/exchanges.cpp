@@ -68,8 +68,8 @@ class Exchange : public Rounds {
     carrier_->prepare(round);
   }
 
-  void check(const Round& round, Tally& tally) override {
-    if (!carrier_->report(tally)) Rounds::check(round, tally);
+  void check(const Round& round, Totals& totals) override {
+    if (!carrier_->report(totals)) Rounds::check(round, totals);
   }
 
   void play(const Round& round, Stopwatch& watch) override {

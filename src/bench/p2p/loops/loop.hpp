@@ -16,8 +16,8 @@ class Loop {
   /// The first transfer each way, which makes the provider's connections.
   virtual void greet() = 0;
 
-  /// The client's tally has the counts and the time. The server's has only what its checks found.
-  virtual Tally run(const RunPoint& point, const Batch& batch, Histogram& samples) = 0;
+  /// The client's totals hold the counts and the time, the server's only what its checks found.
+  virtual Totals run(const RunPoint& point, const Batch& batch, Histogram& samples) = 0;
 
   /// Call again and again between batches, as the peer may still need this side's provider.
   virtual void idle() = 0;

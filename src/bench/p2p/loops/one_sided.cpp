@@ -93,11 +93,11 @@ class Atomics : public OneSided {
     }
   }
 
-  void check(const Round& round, Tally& tally) override {
+  void check(const Round& round, Totals& totals) override {
     for (std::uint64_t slot = 0; round.verify && slot < round.count; ++slot) {
-      tally.wrong += channel().is_client()
-                         ? model(round, slot).wrong_results(local(round, slot, 2))
-                         : model(round, slot).wrong_targets(channel().incoming(slot, round.point.bytes));
+      totals.wrong += channel().is_client()
+                          ? model(round, slot).wrong_results(local(round, slot, 2))
+                          : model(round, slot).wrong_targets(channel().incoming(slot, round.point.bytes));
     }
   }
 

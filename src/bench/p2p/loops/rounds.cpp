@@ -39,35 +39,35 @@ std::string Rounds::caveat(const RunPoint& point, bool verify) const {
   return fmt::format("the time includes a check after every {}", group_of(point, true));
 }
 
-Tally Rounds::run(const RunPoint& point, const Batch& batch, Histogram& samples) {
+Totals Rounds::run(const RunPoint& point, const Batch& batch, Histogram& samples) {
   const std::uint64_t directions = config().takes_turns() || config().bidirectional ? 2 : 1;
   const std::uint64_t total = batch.iterations * config().burst;
   const std::uint64_t group = group_of(point, batch.verify);
   const std::uint64_t per_round = batch.verify ? group : total;
   const bool inclusive = batch.verify && checks_inside_clock();
 
-  Tally tally{.iterations = batch.iterations, .transfers = directions * total};
+  Totals totals{.iterations = batch.iterations, .transfers = directions * total};
   Stopwatch watch(&samples);
   Stopwatch ignored;
   if (inclusive) watch.start();
   for (std::uint64_t done = 0; done < total; done += per_round) {
     const Round round{point, ++serial_, std::min(per_round, total - done), group, batch.verify};
-    play_round(round, inclusive ? ignored : watch, tally);
+    play_round(round, inclusive ? ignored : watch, totals);
     if (inclusive) watch.lap(directions * round.count);
   }
-  tally.bytes = tally.transfers * point.bytes;
-  tally.elapsed = watch.elapsed();
-  return tally;
+  totals.bytes = totals.transfers * point.bytes;
+  totals.elapsed = watch.elapsed();
+  return totals;
 }
 
-void Rounds::play_round(const Round& round, Stopwatch& watch, Tally& tally) {
+void Rounds::play_round(const Round& round, Stopwatch& watch, Totals& totals) {
   prepare(round);
   if (channel_.is_client()) channel_.expect_signal();
   play(round, watch);
   channel_.await_transmits();
   // Some providers only queue an inject, and the peer's clock may be waiting for it.
   channel_.poll();
-  check(round, tally);
+  check(round, totals);
 }
 
 void Rounds::line_up(Stopwatch& watch) {
@@ -88,12 +88,12 @@ void Rounds::prepare(const Round& round) {
   }
 }
 
-void Rounds::check(const Round& round, Tally& tally) {
+void Rounds::check(const Round& round, Totals& totals) {
   const Side sender = other(channel_.side());
   for (std::uint64_t slot = 0; round.verify && config().is_source(sender) && slot < round.count; ++slot) {
     const Channel::ConstBytes arrived =
         channel_.buffers().view.read(channel_.incoming(slot, round.point.bytes));
-    tally.wrong += Payload(sender, round.serial, slot).count_wrong(arrived);
+    totals.wrong += Payload(sender, round.serial, slot).count_wrong(arrived);
   }
 }
 

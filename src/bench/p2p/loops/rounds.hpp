@@ -24,13 +24,13 @@ class Rounds : public Loop {
   explicit Rounds(Channel& channel) : channel_(channel) {}
 
   void greet() final;
-  Tally run(const RunPoint& point, const Batch& batch, Histogram& samples) final;
+  Totals run(const RunPoint& point, const Batch& batch, Histogram& samples) final;
   void idle() final { channel_.poll(); }
   std::string caveat(const RunPoint& point, bool verify) const override;
 
  protected:
   virtual void prepare(const Round& round);
-  virtual void check(const Round& round, Tally& tally);
+  virtual void check(const Round& round, Totals& totals);
 
   /// Posts the first receives, calls line_up(), and transfers. The client takes a lap for each group.
   virtual void play(const Round& round, Stopwatch& watch) = 0;
@@ -44,7 +44,7 @@ class Rounds : public Loop {
  private:
   std::uint64_t group_of(const RunPoint& point, bool verify) const;
   bool checks_inside_clock() const;
-  void play_round(const Round& round, Stopwatch& watch, Tally& tally);
+  void play_round(const Round& round, Stopwatch& watch, Totals& totals);
 
   Channel& channel_;
   std::uint64_t serial_ = 0;

@@ -1,0 +1,38 @@
+#include "bench/harness/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace fabmark::bench {
+
+void Sweep::run_point(const std::string& name, const std::function<void(Point&)>& set_up) const {
+  watchdog.set_phase("set-up of " + name);
+  Point point;
+  set_up(point);
+  for (const Result& row : point.skipped) report(row);
+  if (point.trials.empty()) return;
+
+  const auto report_rows = [&](std::span<Result> measured) {
+    std::vector<Result> rows(measured.begin(), measured.end());
+    for (const auto& compare : point.comparisons) compare(rows);
+    for (const Result& row : rows) report(row);
+  };
+  measure(point.trials, timing, report_rows, [&](const Trial& trial, Phase phase) {
+    std::string text = phase_name(phase, name);
+    append_word(text, trial.qualifier());
+    watchdog.set_phase(std::move(text));
+  });
+}
+
+std::string phase_name(Phase phase, std::string_view point) {
+  constexpr std::array doing{"the warm-up of", "timing", "checking"};
+  return fmt::format("{} {}", doing.at(static_cast<std::size_t>(phase)), point);
+}
+
+void set_speedup(Result& row, const Result& baseline) {
+  const auto time = baseline.p50_us && row.p50_us ? &Result::p50_us : &Result::mean_us;
+  if (baseline.*time && row.*time > 0) row.speedup = *(baseline.*time) / *(row.*time);
+}
+
+}  // namespace fabmark::bench

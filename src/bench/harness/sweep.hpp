@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bench/harness/measure.hpp"
+#include "util/watchdog.hpp"
+
+namespace fabmark::bench {
+
+/// One point of a sweep, usually a size: the trials that take turns there, and the objects that they use.
+struct Point {
+  std::vector<Trial*> trials;
+  std::vector<Result> skipped;
+  /// These get the trials' rows in turn before they are reported, to merge rows or to add speed-ups.
+  std::vector<std::function<void(std::vector<Result>&)>> comparisons;
+
+  ~Point() {
+    while (!objects_.empty()) objects_.pop_back();  // later objects refer to earlier ones
+  }
+
+  /// Constructs an object that lives until the point has been measured.
+  template <class Object, class... Arguments>
+  Object& keep(Arguments&&... arguments) {
+    objects_.push_back(std::make_shared<Object>(std::forward<Arguments>(arguments)...));
+    return *static_cast<Object*>(objects_.back().get());
+  }
+
+  template <class SomeTrial, class... Arguments>
+  void add(Arguments&&... arguments) {
+    trials.push_back(&keep<SomeTrial>(std::forward<Arguments>(arguments)...));
+  }
+
+  /// Reports `row`, which names something that cannot be measured, with the reason and no figures.
+  void skip(Result row, const std::string& reason) {
+    results::add_note(skipped.emplace_back(std::move(row)).note, "skipped: " + reason);
+  }
+
+ private:
+  std::vector<std::shared_ptr<void>> objects_;
+};
+
+/// The outer loop of every benchmark. It tells the watchdog each phase, so that a failure says when it came.
+struct Sweep {
+  const TimingOptions& timing;
+  Watchdog& watchdog;
+  std::function<void(Result)> report;
+
+  /// Measures and reports the points in order. `name(each)` is for messages: "4k". `set_up(each, point)`
+  /// adds the trials.
+  void run(const auto& points, const auto& name, const auto& set_up) const {
+    for (const auto& each : points) run_point(name(each), [&](Point& point) { set_up(each, point); });
+  }
+
+  void run_point(const std::string& name, const std::function<void(Point&)>& set_up) const;
+};
+
+/// A phase as messages name it: "timing 4k".
+std::string phase_name(Phase phase, std::string_view point);
+
+/// Sets the row's speed-up over `baseline`. It compares medians, which one stalled iteration cannot move.
+void set_speedup(Result& row, const Result& baseline);
+
+}  // namespace fabmark::bench
