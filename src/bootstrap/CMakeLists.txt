@@ -1,5 +1,6 @@
-fabmark_component(bootstrap SOURCES socket.cpp USES fabmark_util)
+fabmark_component(bootstrap
+  SOURCES bootstrap.cpp heartbeat.cpp negotiation.cpp socket.cpp socket_bootstrap.cpp wire.cpp
+  USES fabmark_device fabmark_transport)
 if(MPI_FOUND)
-  fabmark_component(mpi_bootstrap SOURCES heartbeat.cpp heartbeat_sockets.cpp mpi_bootstrap.cpp
-                    USES fabmark_bootstrap MPI::MPI_CXX)
+  fabmark_component(mpi_bootstrap SOURCES heartbeat_sockets.cpp mpi_bootstrap.cpp USES fabmark_bootstrap MPI::MPI_CXX)
 endif()

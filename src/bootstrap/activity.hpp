@@ -7,10 +7,11 @@
 
 namespace fabmark::bootstrap {
 
-/// What a rank's communication is doing. Its main thread writes this, and a watchdog may read it.
+/// What a rank's main thread tells the heartbeat, which runs on the watchdog's thread.
 class alignas(cache_line) Activity {
  public:
-  /// Marks a wait for other ranks. Long work of the rank's own is no stall, so only these waits are watched.
+  /// Marks a call that depends on other ranks. Long work of the rank's own is no stall, so only these calls
+  /// are watched.
   class Waiting {
    public:
     explicit Waiting(Activity& activity) : activity_(activity) { activity_.waiting_.store(true, relaxed); }
@@ -34,6 +35,9 @@ class alignas(cache_line) Activity {
 
   /// The rank that is waited for, or -1 if that is not known.
   int awaited() const { return awaited_.load(relaxed); }
+
+  /// Set from the watchdog's thread, to end the main thread's waits early.
+  std::atomic<bool> peer_gone = false;
 
  private:
   static constexpr auto relaxed = std::memory_order_relaxed;

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <sstream>
 #include <thread>
+#include <utility>
 
-#include "util/traffic.hpp"
+#include "util/text.hpp"
 
 namespace fabmark::bootstrap {
 namespace {
@@ -23,22 +24,21 @@ constexpr const char* ending = "ending";    // with this status, which rank 0 ha
 
 }  // namespace
 
-Heartbeat::Heartbeat(MpiBootstrap& bootstrap, Watchdog& watchdog, Duration timeout,
-                     std::vector<Socket> sockets)
+Heartbeat::Heartbeat(Bootstrap& bootstrap, Watchdog& watchdog, std::vector<Socket> sockets)
     : bootstrap_(bootstrap),
       watchdog_(watchdog),
-      timeout_(std::max<Duration>(timeout, 5 * Watchdog::tick)),
-      beat_interval_(std::min<Duration>(timeout_ / 8, 1s)),
-      judges_(bootstrap.rank() == 0 || sockets.empty()) {
+      judges_(bootstrap.rank() == 0 || sockets.empty()),
+      unrelated_(watchdog.inherited_descriptors()) {
   for (Socket& socket : sockets) {
-    descriptors_.push_back(socket.fd());
-    links_.push_back({bootstrap.rank() == 0 ? static_cast<int>(links_.size()) + 1 : 0, std::move(socket)});
+    unrelated_.push_back(socket.fd());
+    peers_.push_back({bootstrap.rank() == 0 ? static_cast<int>(peers_.size()) + 1 : 0, std::move(socket)});
   }
+  std::ranges::sort(unrelated_);
   on_tick_ = watchdog.on_tick([this] { tick(); });
 }
 
-void Heartbeat::fail(const std::exception& error) {
-  Failure failure{static_cast<int>(exit_status_for(error)), error.what()};
+void Heartbeat::abort(const std::exception& error) {
+  Ending failure{static_cast<int>(exit_status_for(error)), error.what()};
   if (failure.status == fabric_failed) failure.message += fmt::format(" (during {})", watchdog_.phase());
   {
     const std::scoped_lock lock(failure_mutex_);
@@ -55,19 +55,19 @@ void Heartbeat::tick() {
   const Duration passed = std::min<Duration>(now - std::exchange(last_tick_, now), 3 * Watchdog::tick);
 
   std::vector<pollfd> events;
-  for (const Link& link : links_) events.push_back({link.open ? link.socket.fd() : -1, POLLIN, 0});
+  for (const Peer& peer : peers_) events.push_back({peer.open ? peer.socket.fd() : -1, POLLIN, 0});
   poll(events.data(), events.size(), 0);
-  for (std::size_t i = 0; i < links_.size(); ++i) {
-    Link& link = links_[i];
-    link.silence += passed;
-    if (events[i].revents != 0) listen(link);
-    if (link.open && link.silence >= timeout_) {
+  for (std::size_t i = 0; i < peers_.size(); ++i) {
+    Peer& peer = peers_[i];
+    peer.silence += passed;
+    if (events[i].revents != 0) listen(peer);
+    if (peer.open && peer.silence >= timeout()) {
       end({fabric_failed, fmt::format("{} has been silent for {} s during {}: it is frozen, or its link is "
                                       "down. Check that host, or raise --timeout",
-                                      bootstrap_.name(link.rank), in_seconds(timeout_), watchdog_.phase())});
+                                      bootstrap_.name(peer.rank), in_seconds(timeout()), watchdog_.phase())});
     }
   }
-  if ((since_beat_ += passed) >= beat_interval_) beat();
+  if ((since_beat_ += passed) >= interval()) beat();
 
   const std::scoped_lock lock(failure_mutex_);
   if (judges_) {
@@ -78,55 +78,48 @@ void Heartbeat::tick() {
   }
 }
 
-void Heartbeat::listen(Link& link) {
+void Heartbeat::listen(Peer& peer) {
   try {
-    while (const std::optional<std::string> message = link.socket.poll()) {
-      link.silence = {};
+    while (const std::optional<std::string> message = peer.socket.poll()) {
+      peer.silence = {};
       std::istringstream words(*message);
       std::string word;
       int number = 0;
       std::string rest;
       std::getline(words >> word >> number, rest, '\0');
-      link.awaited = word == waiting ? number : -1;
+      peer.awaited = word == waiting ? number : -1;
       if (word == moving) standstill_ = {};
       if (word == ending) watchdog_.end(number, "");
       if (word == failed && !reported_)
-        reported_ = {number, fmt::format("{}:{}", bootstrap_.name(link.rank), rest)};
+        reported_ = {number, fmt::format("{}:{}", bootstrap_.name(peer.rank), rest)};
     }
   } catch (const FabricError&) {
-    link.open = false;
+    peer.open = false;
     if (leaving_) return;
     end({fabric_failed,
          fmt::format("{} died during {}. Look on that host for a signal, a crash or a lack of memory",
-                     bootstrap_.name(link.rank), watchdog_.phase())});
+                     bootstrap_.name(peer.rank), watchdog_.phase())});
   }
 }
 
-void Heartbeat::beat() {
-  since_beat_ = {};
-  const bool moved = moved_since_last_asked();
-  if (moved) standstill_ = {};
-  tell_all(moved ? fmt::format("{} 0", moving)
-                 : fmt::format("{} {}", waiting, bootstrap_.activity().awaited()));
-}
-
 /// A rank's own work counts as moving, and so does a long message on a slow link.
-bool Heartbeat::moved_since_last_asked() {
+void Heartbeat::beat() {
   const Activity& activity = bootstrap_.activity();
   const std::uint64_t progress = activity.progress();
-  if (std::exchange(progress_, progress) != progress || !activity.waiting()) return true;
-  const std::uint64_t bytes = tcp_bytes_moved(descriptors_);
-  return std::exchange(tcp_bytes_, bytes) != bytes;
+  const bool moved =
+      std::exchange(progress_, progress) != progress || !activity.waiting() ||
+      tcp_quiet_time([this](int fd) { return !std::ranges::binary_search(unrelated_, fd); }) < since_beat_;
+  since_beat_ = {};
+  if (moved) standstill_ = {};
+  tell_all(moved ? fmt::format("{} 0", moving) : fmt::format("{} {}", waiting, activity.awaited()));
 }
 
 void Heartbeat::judge(Duration passed) {
   if (own_failure_) end(*own_failure_);
-  // Another rank's error waits a moment: it may be one that all ranks have, or the echo of a death.
+  // Another rank's error waits a moment: all ranks may have it, or it may be the result of a death.
   if (reported_ && ++ticks_since_report_ > 2) end(*reported_);
-  if ((standstill_ += passed) >= timeout_ + beat_interval_) {
-    end({fabric_failed, fmt::format("no data has moved for {} s during {}{}. Check the links and firewalls "
-                                    "between them, or raise --timeout",
-                                    in_seconds(timeout_), watchdog_.phase(), who_waits_for_whom())});
+  if ((standstill_ += passed) >= timeout() + interval()) {
+    end({fabric_failed, bootstrap_.describe_stall(who_waits_for_whom())});
   }
 }
 
@@ -134,28 +127,27 @@ std::string Heartbeat::who_waits_for_whom() const {
   constexpr std::size_t enough = 600;
   std::string text;
   const auto add = [&](int rank, int awaited) {
-    if (text.size() > enough) return;
-    text += fmt::format("{} {} waits{}", text.empty() ? ":" : ",", bootstrap_.name(rank),
-                        awaited < 0       ? " in MPI"
-                        : awaited == rank ? " for its GPU"
-                                          : " for " + bootstrap_.name(awaited));
+    const std::string what = awaited < 0       ? "in MPI"
+                             : awaited == rank ? "for its GPU"
+                                               : "for " + bootstrap_.name(awaited);
+    if (text.size() < enough) append_item(text, ", ", bootstrap_.name(rank) + " waits " + what);
   };
   add(bootstrap_.rank(), bootstrap_.activity().awaited());
-  for (const Link& link : links_) add(link.rank, link.awaited);
+  for (const Peer& peer : peers_) add(peer.rank, peer.awaited);
   return text;
 }
 
 void Heartbeat::tell_all(const std::string& message) {
-  for (Link& link : links_) {
+  for (Peer& peer : peers_) {
     try {
-      if (link.open) link.socket.send(message, 1ms);
+      if (peer.open) peer.socket.send(message, 1ms);
     } catch (const FabricError&) {
-      // Listening finds out what is wrong with that rank.
+      // The next listen() finds out what is wrong with that rank.
     }
   }
 }
 
-void Heartbeat::end(const Failure& failure) {
+void Heartbeat::end(const Ending& failure) {
   // The others leave only after the message is out, as the launcher kills the job when the first one does.
   const Watchdog::Hook last = watchdog_.on_end([&] {
     if (bootstrap_.rank() == 0) tell_all(fmt::format("{} {}", ending, failure.status));

@@ -6,37 +6,34 @@
 #include <string>
 #include <vector>
 
-#include "bootstrap/mpi_bootstrap.hpp"
+#include "bootstrap/bootstrap.hpp"
 #include "bootstrap/socket.hpp"
-#include "util/error.hpp"
-#include "util/watchdog.hpp"
 
 namespace fabmark::bootstrap {
 
-/// Ends the whole job, with one message that names the cause, when a rank dies, freezes or fails, or nothing
-/// moves.
+/// Ends a run from the watchdog's thread, with one message that names the cause, when a rank dies, freezes or
+/// fails, or nothing moves. That works even if the main thread never returns from MPI or libfabric.
 ///
-/// When one rank freezes, all others wait, mostly for innocent neighbours and perhaps inside MPI. So each
-/// rank's watchdog reports to rank 0's over a socket of their own, and rank 0 sees which rank has fallen
-/// silent.
+/// When one rank freezes, all others wait, mostly for healthy neighbours. So each rank's watchdog reports to
+/// rank 0's over a socket of their own, and rank 0 sees which rank has fallen silent.
 class Heartbeat {
  public:
-  /// `sockets` as from connect_to_rank_0. With none, a rank can only time its own waits.
-  Heartbeat(MpiBootstrap& bootstrap, Watchdog& watchdog, Duration timeout, std::vector<Socket> sockets);
+  /// `sockets` as from connect_to_rank_0. With none, a rank times only its own waits.
+  Heartbeat(Bootstrap& bootstrap, Watchdog& watchdog, std::vector<Socket> sockets = {});
 
   /// Ends all ranks with this error.
-  [[noreturn]] void fail(const std::exception& error);
+  [[noreturn]] void abort(const std::exception& error);
 
-  /// From now on ranks may leave.
+  /// From now on a closed socket is no death.
   void allow_leaving() { leaving_ = true; }
 
  private:
-  struct Failure {
+  struct Ending {
     int status;
     std::string message;
   };
 
-  struct Link {
+  struct Peer {
     int rank;
     Socket socket;
     Duration silence{};
@@ -44,34 +41,34 @@ class Heartbeat {
     bool open = true;
   };
 
+  /// Several ticks, so that one late tick is no silence.
+  Duration timeout() const { return std::max<Duration>(bootstrap_.timeout(), 5 * Watchdog::tick); }
+  Duration interval() const { return std::min<Duration>(timeout() / 8, std::chrono::seconds(1)); }
+
   void tick();
-  void listen(Link& link);
+  void listen(Peer& peer);
   void beat();
   void judge(Duration passed);
-  bool moved_since_last_asked();
   std::string who_waits_for_whom() const;
   void tell_all(const std::string& message);
-  [[noreturn]] void end(const Failure& failure);
+  [[noreturn]] void end(const Ending& failure);
 
-  MpiBootstrap& bootstrap_;
+  Bootstrap& bootstrap_;
   Watchdog& watchdog_;
-  Duration timeout_;
-  Duration beat_interval_;
   bool judges_;  // rank 0, or a rank on its own
   std::atomic<bool> leaving_ = false;
 
   std::mutex failure_mutex_;
-  std::optional<Failure> own_failure_;
+  std::optional<Ending> own_failure_;
 
   // Only the watchdog's thread uses these.
-  std::vector<Link> links_;
-  std::vector<int> descriptors_;
+  std::vector<Peer> peers_;
+  std::vector<int> unrelated_;  // sorted descriptors whose traffic is no progress
   Clock::time_point last_tick_ = Clock::now();
   Duration since_beat_{};
   Duration standstill_{};
   std::uint64_t progress_ = 0;
-  std::uint64_t tcp_bytes_ = 0;
-  std::optional<Failure> reported_;
+  std::optional<Ending> reported_;
   int ticks_since_report_ = 0;
 
   Watchdog::Hook on_tick_;

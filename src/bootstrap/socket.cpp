@@ -37,23 +37,6 @@ AddressList resolve(std::string host, std::uint16_t port) {
   return {found, freeaddrinfo};
 }
 
-/// `query` is getsockname or getpeername.
-SocketAddress address_of(int fd, int (*query)(int, sockaddr*, socklen_t*)) {
-  sockaddr_storage storage{};
-  auto* address = reinterpret_cast<sockaddr*>(&storage);
-  socklen_t length = sizeof storage;
-  std::array<char, NI_MAXHOST> ip{};
-  std::array<char, NI_MAXSERV> port{};
-  if (query(fd, address, &length) != 0 || getnameinfo(address, length, ip.data(), ip.size(), port.data(),
-                                                      port.size(), NI_NUMERICHOST | NI_NUMERICSERV) != 0) {
-    return {};
-  }
-  // A socket that listens on both families shows IPv4 addresses in IPv6's form.
-  std::string_view text = ip.data();
-  if (text.starts_with("::ffff:") && text.find('.') != std::string_view::npos) text.remove_prefix(7);
-  return {std::string(text), static_cast<std::uint16_t>(std::stoi(port.data()))};
-}
-
 Descriptor open_socket(int family) {
   return Descriptor(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
@@ -85,7 +68,7 @@ Descriptor try_to_connect(const addrinfo& target, const addrinfo* source, Clock:
   socklen_t length = sizeof error;
   if (ready_by(socket.get(), POLLOUT, end)) getsockopt(socket.get(), SOL_SOCKET, SO_ERROR, &error, &length);
   // TCP lets a socket that happens to be given the very port that it calls connect to itself.
-  if (error == 0 && address_of(socket.get(), getsockname) == address_of(socket.get(), getpeername)) {
+  if (error == 0 && SocketAddress::local(socket.get()) == SocketAddress::remote(socket.get())) {
     error = ECONNREFUSED;
   }
   errno = error;
@@ -93,11 +76,6 @@ Descriptor try_to_connect(const addrinfo& target, const addrinfo* source, Clock:
 }
 
 }  // namespace
-
-std::string SocketAddress::text() const {
-  return ip.find(':') == std::string::npos ? fmt::format("{}:{}", ip, port)
-                                           : fmt::format("[{}]:{}", ip, port);
-}
 
 Socket Socket::connect(const std::string& host, std::uint16_t port, Duration timeout,
                        const std::string& source) {
@@ -127,7 +105,7 @@ Socket Socket::connect(const std::string& host, std::uint16_t port, Duration tim
 }
 
 Socket::Socket(Descriptor connected)
-    : fd_(std::move(connected)), own_(address_of(fd(), getsockname)), peer_(address_of(fd(), getpeername)) {
+    : fd_(std::move(connected)), own_(SocketAddress::local(fd())), peer_(SocketAddress::remote(fd())) {
   set_option(fd_, IPPROTO_TCP, TCP_NODELAY, 1);
 }
 
@@ -188,19 +166,41 @@ Listener::Listener(const std::string& address, std::uint16_t port) {
   fd_ = open_socket(found->ai_family);
   set_option(fd_, SOL_SOCKET, SO_REUSEADDR, 1);
   if (found->ai_family == AF_INET6) set_option(fd_, IPPROTO_IPV6, IPV6_V6ONLY, 0);
-  if (bind(fd(), found->ai_addr, found->ai_addrlen) != 0 || listen(fd(), SOMAXCONN) != 0) {
+  if (bind(fd_.get(), found->ai_addr, found->ai_addrlen) != 0 || listen(fd_.get(), SOMAXCONN) != 0) {
     const std::string reason = errno_text();
     fail<UsageError>("cannot listen on {}port {}: {}", address.empty() ? "" : address + " ", port, reason);
   }
 }
 
 std::optional<Socket> Listener::accept(Duration wait) {
-  if (!ready_by(fd(), POLLIN, Clock::now() + wait)) return std::nullopt;
-  Descriptor connected(accept4(fd(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+  if (!ready_by(fd_.get(), POLLIN, Clock::now() + wait)) return std::nullopt;
+  Descriptor connected(accept4(fd_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
   if (!connected) return std::nullopt;
   return Socket(std::move(connected));
 }
 
-SocketAddress Listener::address() const { return address_of(fd(), getsockname); }
+std::optional<Listener::Caller> Listener::next_caller(Duration wait, Duration hello_timeout) {
+  std::vector<pollfd> events{{fd_.get(), POLLIN, 0}};
+  for (const Pending& each : pending_) events.push_back({each.socket.fd(), POLLIN, 0});
+  ::poll(events.data(), events.size(), static_cast<int>(wait / 1ms));
+
+  if (std::optional<Socket> socket = accept()) {
+    if (pending_.size() == most_pending) pending_.pop_front();
+    pending_.push_back({std::move(*socket), Clock::now() + hello_timeout});
+  }
+  for (auto each = pending_.begin(); each != pending_.end(); ++each) {
+    std::optional<std::string> hello;
+    try {
+      hello = each->socket.poll();
+      if (!hello && Clock::now() < each->limit) continue;
+    } catch (const FabricError&) {
+      // It hung up, or sent something that is no message.
+    }
+    Caller caller{std::move(each->socket), std::move(hello)};
+    pending_.erase(each);
+    return caller;
+  }
+  return std::nullopt;
+}
 
 }  // namespace fabmark::bootstrap

@@ -1,25 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <list>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "util/clock.hpp"
 #include "util/descriptor.hpp"
+#include "util/tcp.hpp"
 
 namespace fabmark::bootstrap {
-
-/// A numeric IPv4 or IPv6 address and a port.
-struct SocketAddress {
-  std::string ip;
-  std::uint16_t port = 0;
-
-  /// "10.0.0.1:9228" or "[::1]:9228".
-  std::string text() const;
-
-  bool operator==(const SocketAddress&) const = default;
-};
 
 /// A TCP connection that carries whole messages. No call blocks for longer than it is told to. Failures are
 /// FabricErrors that name the peer.
@@ -61,19 +52,37 @@ class Socket {
   std::string partial_;
 };
 
+/// A listening TCP port. No caller can hold up another.
 class Listener {
  public:
+  struct Caller {
+    Socket socket;
+    std::optional<std::string> hello;  ///< its first message; none if it hung up, stalled or sent nonsense
+  };
+
   /// An empty `address` means all of this host's, IPv4 and IPv6. Port 0 means any free one.
   Listener(const std::string& address, std::uint16_t port);
 
   /// The next connection, if one arrives within `wait`.
   std::optional<Socket> accept(Duration wait = {});
 
-  int fd() const { return fd_.get(); }
-  SocketAddress address() const;
+  /// Accepts connections for at most `wait`, and returns the first that has sent a message, or has failed to
+  /// within `hello_timeout`.
+  std::optional<Caller> next_caller(Duration wait, Duration hello_timeout);
+
+  SocketAddress address() const { return SocketAddress::local(fd_.get()); }
 
  private:
+  struct Pending {
+    Socket socket;
+    Clock::time_point limit;
+  };
+
+  /// Beyond this many, the oldest is dropped.
+  static constexpr std::size_t most_pending = 512;
+
   Descriptor fd_;
+  std::list<Pending> pending_;
 };
 
 }  // namespace fabmark::bootstrap

@@ -3,6 +3,6 @@ fabmark_component(coll
           backends/mpi_backend.cpp backends/pipeline.cpp backends/round_trip.cpp
           lowering/binder.cpp lowering/device_steps.cpp lowering/rank_schedule.cpp
           runtime/context.cpp runtime/device_heap.cpp runtime/device_space.cpp runtime/engine.cpp runtime/gaps.cpp
-          runtime/interfaces.cpp runtime/network.cpp runtime/progress_thread.cpp runtime/request.cpp
+          runtime/network.cpp runtime/progress_thread.cpp runtime/request.cpp
           runtime/segment.cpp runtime/workspace.cpp
   USES fabmark_algorithms fabmark_cpu fabmark_device fabmark_mpi_bootstrap fabmark_transport)

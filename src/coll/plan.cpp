@@ -152,9 +152,7 @@ int PlanState::awaited_rank() const {
 void PlanState::await(std::size_t tiles) {
   bootstrap::MpiBootstrap& bootstrap = context_->bootstrap();
   const bootstrap::Activity::Waiting waiting(bootstrap.activity());
-  const bootstrap::MpiBootstrap::WaitPolicy& wait_policy = bootstrap.wait_policy();
-  Deadline deadline(wait_policy.timeout,
-                    wait_policy.yield || (server_ != nullptr && !server_->has_own_core()));
+  Deadline deadline = bootstrap.deadline(server_ != nullptr && !server_->has_own_core());
   for (std::uint32_t empty_polls = 0; finished_ < tiles;) {
     if (poll()) {
       deadline.restart();
@@ -165,11 +163,11 @@ void PlanState::await(std::size_t tiles) {
     if (!expired && ++empty_polls % 256 != 0) continue;
     const int awaited = awaited_rank();
     bootstrap.activity().set_awaited(awaited);
-    if (expired) {
+    if (expired && !bootstrap.extend(deadline, awaited)) {
       fail<FabricError>(
           "{} of {} bytes: {} has waited {} s for {}, which may have died, frozen or not started this run",
           name_of(problem_.collective), problem_.count * size_of(request_.input.type),
-          bootstrap.name(bootstrap.rank()), in_seconds(wait_policy.timeout),
+          bootstrap.name(bootstrap.rank()), in_seconds(bootstrap.timeout()),
           awaited < 0 ? "another rank" : bootstrap.name(awaited));
     }
   }

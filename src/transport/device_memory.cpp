@@ -20,12 +20,13 @@ bool can_register(const Provider& provider, std::span<const std::byte> sample, i
 
 }  // namespace
 
-std::optional<Provider> reaching_device(const Provider& provider, std::span<const std::byte> sample,
-                                        int device) {
+std::optional<Provider> with_device_memory(const Provider& provider, std::span<const std::byte> sample,
+                                           int device) {
   Requirement need = provider.requirement();
   need.device_memory = true;
   for (const Provider& candidate : find_providers(need)) {
-    if (candidate.is_same_way_as(provider) && can_register(candidate, sample, device)) return candidate;
+    if (candidate.has_same_interface_as(provider) && can_register(candidate, sample, device))
+      return candidate;
   }
   return std::nullopt;
 }

@@ -59,9 +59,10 @@ Endpoint::Endpoint(Provider provider, const EndpointOptions& options)
     events_ = open<fid_eq>("fi_eq_open",
                            [&](auto out) { return fi_eq_open(fabric_.get(), &attributes, out, nullptr); });
     if (options.listen) listen();
-    return;
+  } else {
+    open_endpoint(info);
   }
-  open_endpoint(info);
+  own_socket_address_ = socket_address_of(address());
   if (provider_.name() == "shm") shared_memory_name_ = shared_memory_name(address());
 }
 
@@ -127,6 +128,11 @@ std::string Endpoint::address() const {
   return bytes;
 }
 
+SocketAddress Endpoint::socket_address_of(std::string_view address) const {
+  return provider_.uses_kernel_sockets() ? SocketAddress::of(address.data(), address.size())
+                                         : SocketAddress();
+}
+
 Peer Endpoint::add_peer(std::string_view address, std::string label) {
   // The provider takes no length, so a short address from the network must not let it read past the end.
   std::string padded(address);
@@ -140,11 +146,11 @@ Peer Endpoint::add_peer(std::string_view address, std::string label) {
     const int count = fi_av_insert(peers_.get(), padded.data(), 1, &peer, 0, nullptr);
     if (count != 1) {
       fail<FabricError>("fi_av_insert failed on {} for {}, after {} peers: {}", provider_.name(), label,
-                        labels_.size(),
+                        known_peers_.size(),
                         count < 0 ? fabric_error_text(count) : "a wrong address, or too many peers");
     }
   }
-  labels_[peer] = std::move(label);
+  known_peers_[peer] = {std::move(label), socket_address_of(address)};
   if (events_ && !listener_) connect(padded.substr(0, address.size()));
   return peer;
 }

@@ -16,6 +16,7 @@
 #include "transport/atomic.hpp"
 #include "transport/operation.hpp"
 #include "transport/provider.hpp"
+#include "util/tcp.hpp"
 
 namespace fabmark::transport {
 
@@ -71,7 +72,7 @@ class Endpoint {
   void unlink_shared_memory() const;
 
   /// Every buffer but an injected one must lie in a region. Its pages must have been touched.
-  /// Memory on a CUDA `device` needs a provider from reaching_device(), and must never be injected.
+  /// Memory on a CUDA `device` needs a provider from with_device_memory(), and must never be injected.
   MemoryRegion register_memory(ConstBytes memory, Access access = Access::local,
                                std::optional<int> device = {});
 
@@ -153,6 +154,10 @@ class Endpoint {
   bool wait_for_transmits(std::chrono::milliseconds limit);
   bool wait_for_receives(std::chrono::milliseconds limit);
 
+  /// How long ago data last moved to or from `peer`, which may be any_peer, as far as the kernel's TCP knows.
+  /// Other transports give no sign during a transfer: there it is Duration::max().
+  Duration quiet_time(Peer peer) const;
+
   /// Running totals since the endpoint was opened.
   struct Counts {
     std::uint64_t transmits_posted = 0;
@@ -165,6 +170,11 @@ class Endpoint {
   const Counts& counts() const { return counts_; }
 
  private:
+  struct KnownPeer {
+    std::string label;
+    SocketAddress address;
+  };
+
   bool accepted(const char* call, Peer peer, ssize_t code) const {
     if (code != 0 && code != -FI_EAGAIN) [[unlikely]] {
       fail_transfer(call, peer, fabric_error_text(code));
@@ -204,6 +214,7 @@ class Endpoint {
     return data.size() + limits_.prefix;
   }
 
+  SocketAddress socket_address_of(std::string_view address) const;
   void open_queues();
   void open_endpoint(fi_info* info);
   void listen();
@@ -227,7 +238,8 @@ class Endpoint {
   Counts counts_;
   std::uint32_t counter_polls_ = 0;
   bool connected_;
-  std::map<Peer, std::string> labels_;
+  std::map<Peer, KnownPeer> known_peers_;
+  SocketAddress own_socket_address_;
   std::string shared_memory_name_;
   std::vector<std::weak_ptr<Handle<fid_mr>>> regions_;
 

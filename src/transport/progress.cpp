@@ -1,4 +1,6 @@
 // How an endpoint learns that operations have finished.
+#include <algorithm>
+
 #include "transport/endpoint.hpp"
 
 namespace fabmark::transport {
@@ -82,10 +84,25 @@ void Endpoint::fail_from_queue(ssize_t code) const {
   fail_transfer(op->call_, op->peer_, reason);
 }
 
+/// A connection with a peer was made either to its port, or from its host to this endpoint's port.
+Duration Endpoint::quiet_time(Peer peer) const {
+  if (!provider_.uses_kernel_sockets()) return Duration::max();
+  const auto [first, last] =
+      peer == any_peer ? std::pair(known_peers_.begin(), known_peers_.end()) : known_peers_.equal_range(peer);
+  return tcp_quiet_time([&, first = first, last = last](int fd) {
+    const bool accepted = SocketAddress::local(fd) == own_socket_address_;
+    const SocketAddress remote = SocketAddress::remote(fd);
+    return std::any_of(first, last, [&](const auto& entry) {
+      const SocketAddress& known = entry.second.address;
+      return accepted ? peer == any_peer || known.ip == remote.ip : known == remote;
+    });
+  });
+}
+
 void Endpoint::fail_transfer(const char* call, Peer peer, const std::string& reason) const {
-  const auto label = labels_.size() == 1 ? labels_.begin() : labels_.find(peer);
+  const auto known = known_peers_.size() == 1 ? known_peers_.begin() : known_peers_.find(peer);
   fail<FabricError>("{} failed on {}{}: {}", call, provider_.name(),
-                    label == labels_.end() ? "" : " with " + label->second, reason);
+                    known == known_peers_.end() ? "" : " with " + known->second.label, reason);
 }
 
 }  // namespace fabmark::transport

@@ -1,6 +1,5 @@
 #include "transport/provider.hpp"
 
-#include <netdb.h>
 #include <rdma/fi_errno.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <new>
 #include <utility>
 
+#include "util/tcp.hpp"
 #include "util/text.hpp"
 #include "util/units.hpp"
 
@@ -21,11 +21,15 @@ constexpr std::uint32_t api_version = FI_VERSION(1, 17);
 constexpr std::array<std::string_view, 7> socket_providers{"net", "tcp",         "tcp;ofi_rxm", "net;ofi_rxm",
                                                            "udp", "udp;ofi_rxd", "sockets"};
 
+/// Lower is faster. ofi_rxd emulates reliability over datagrams, and is several times slower than a card's
+/// other providers. Of equals, the card that has the wanted address comes first.
 std::ptrdiff_t speed_rank(const Provider& provider) {
-  if (provider.is_shared_memory()) return provider.name() == "shm" ? -4 : -3;
-  if (!provider.uses_kernel_sockets()) return provider.address() == provider.requirement().address ? -2 : -1;
-  return std::find(socket_providers.begin(), socket_providers.end(), provider.name()) -
-         socket_providers.begin();
+  if (provider.is_shared_memory()) return provider.name() == "shm" ? -6 : -5;
+  if (provider.uses_kernel_sockets())
+    return std::ranges::find(socket_providers, provider.name()) - socket_providers.begin();
+  const std::string& wanted = provider.requirement().address;
+  return (provider.name().ends_with(";ofi_rxd") ? -1 : -3) -
+         (!wanted.empty() && provider.address() == wanted ? 1 : 0);
 }
 
 char* copy_unless_empty(const std::string& text) { return text.empty() ? nullptr : strdup(text.c_str()); }
@@ -78,7 +82,7 @@ void add_matches(const Requirement& need, std::uint64_t more_order, std::vector<
   if (code != 0 && code != -FI_ENODATA) fail<FabricError>("fi_getinfo failed: {}", fabric_error_text(code));
   for (const fi_info* info = first; info != nullptr; info = info->next) {
     Provider provider(*info, need);
-    const auto same = [&](const Provider& other) { return other.is_same_way_as(provider); };
+    const auto same = [&](const Provider& other) { return other.has_same_interface_as(provider); };
     if (suits(provider) && std::none_of(found.begin(), found.end(), same))
       found.push_back(std::move(provider));
   }
@@ -162,15 +166,10 @@ std::string Provider::domain() const { return info_->domain_attr->name ? info_->
 std::string Provider::address() const {
   const std::uint32_t format = info_->addr_format;
   const bool is_ip = format == FI_SOCKADDR || format == FI_SOCKADDR_IN || format == FI_SOCKADDR_IN6;
-  std::array<char, NI_MAXHOST> text{};
-  if (is_ip && info_->src_addr != nullptr) {
-    getnameinfo(static_cast<const sockaddr*>(info_->src_addr), static_cast<socklen_t>(info_->src_addrlen),
-                text.data(), text.size(), nullptr, 0, NI_NUMERICHOST);
-  }
-  return text.data();
+  return is_ip ? SocketAddress::of(info_->src_addr, info_->src_addrlen).ip : "";
 }
 
-bool Provider::is_same_way_as(const Provider& other) const {
+bool Provider::has_same_interface_as(const Provider& other) const {
   return name() == other.name() && domain() == other.domain() && address() == other.address();
 }
 
@@ -199,12 +198,12 @@ ProviderDefects Provider::defects() const {
 }
 
 bool Provider::orders_writes() const {
-  return requirement_.wish_write_order && (info_->tx_attr->msg_order & FI_ORDER_SAW) != 0;
+  return requirement_.prefer_write_order && (info_->tx_attr->msg_order & FI_ORDER_SAW) != 0;
 }
 
 std::vector<Provider> find_providers(const Requirement& requirement) {
   std::vector<Provider> found;
-  if (requirement.wish_write_order) add_matches(requirement, FI_ORDER_SAW, found);
+  if (requirement.prefer_write_order) add_matches(requirement, FI_ORDER_SAW, found);
   add_matches(requirement, 0, found);
   std::stable_sort(found.begin(), found.end(),
                    [](const Provider& a, const Provider& b) { return speed_rank(a) < speed_rank(b); });

@@ -40,7 +40,7 @@ class Provider {
   std::string address() const;
 
   /// The same provider, domain and address, whatever was asked of it.
-  bool is_same_way_as(const Provider& other) const;
+  bool has_same_interface_as(const Provider& other) const;
 
   bool is_shared_memory() const;
   bool uses_kernel_sockets() const;

@@ -20,9 +20,9 @@ struct Requirement {
   bool remote_data = false;  ///< writes that carry 32 bits to the target's completion queue
   bool atomics = false;
   bool counters = false;
-  bool delivery_complete = false;  ///< every transmit completes only once its data is visible
-  bool device_memory = false;      ///< FI_HMEM; see reaching_device
-  bool wish_write_order = false;   ///< FI_ORDER_SAW where it is offered; see Provider::orders_writes
+  bool delivery_complete = false;   ///< every transmit completes only once its data is visible
+  bool device_memory = false;       ///< FI_HMEM; see with_device_memory
+  bool prefer_write_order = false;  ///< FI_ORDER_SAW where it is offered; see Provider::orders_writes
 
   bool shared_memory = true;  ///< false if a peer is on another host
   std::string provider;

@@ -2,20 +2,20 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "util/clock.hpp"
 
 namespace fabmark::inline util {
 
-/// Bounds one polling loop. Making one costs nothing, and the clock is read only after many empty polls.
+/// Bounds the silence in one polling loop. Making one costs nothing, and the clock is read only after many
+/// empty polls.
 ///
 ///     for (Deadline deadline(timeout, yield); !done();) {
 ///       if (poll()) deadline.restart();
 ///       else if (deadline.idle()) fail<FabricError>(...);
 ///     }
-///
-/// The timeout is for silence: it starts again while the process's TCP connections are moving data.
 class Deadline {
  public:
   /// With `yield`, every empty poll gives the core away. Without it, only a long wait does now and then.
@@ -30,6 +30,12 @@ class Deadline {
   /// As idle(), for a loop whose polls block for a while.
   [[nodiscard]] bool expired();
 
+  /// Tells an expired deadline how long ago data last moved without a completion. True if it then goes on.
+  [[nodiscard]] bool extend(Duration quiet_time) {
+    silence_ = std::min(silence_, quiet_time);
+    return silence_ < timeout_;
+  }
+
   void restart() {
     empty_polls_ = 0;
     started_ = false;
@@ -43,9 +49,8 @@ class Deadline {
   bool yield_;
   bool started_ = false;
   std::uint32_t empty_polls_ = 0;
-  Clock::time_point last_motion_;
   Clock::time_point last_look_;
-  std::uint64_t bytes_moved_ = 0;
+  Duration silence_{};
 };
 
 }  // namespace fabmark::inline util

@@ -12,6 +12,13 @@ ExitStatus exit_status_for(const std::exception& error) {
                                                              : ExitStatus::bad_usage;
 }
 
+std::string fabric_error_of(const std::function<void()>& step) try {
+  step();
+  return "";
+} catch (const FabricError& error) {
+  return error.what();
+}
+
 std::string errno_text() { return std::generic_category().message(errno); }
 
 void tell_user(std::string_view message) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -20,6 +21,9 @@ template <class Kind, class... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
   throw Kind(fmt::format(format, std::forward<Args>(args)...));
 }
+
+/// The message of the FabricError that `step` throws, or nothing.
+std::string fabric_error_of(const std::function<void()>& step);
 
 /// What `errno` says now, in words.
 std::string errno_text();

@@ -42,7 +42,7 @@ Watchdog::~Watchdog() {
 
 Watchdog::Hook Watchdog::on_tick(std::function<void()> check) { return add(checks_, std::move(check)); }
 
-Watchdog::Hook Watchdog::on_end(std::function<void()> tidy) { return add(tidies_, std::move(tidy)); }
+Watchdog::Hook Watchdog::on_end(std::function<void()> cleanup) { return add(cleanups_, std::move(cleanup)); }
 
 Watchdog::Hook Watchdog::add(Functions& functions, std::function<void()> function) {
   const std::scoped_lock lock(hooks_mutex_);
@@ -67,9 +67,9 @@ void Watchdog::end(int status, std::string_view message) {
   // Never released: a second caller waits here, and no hooked object can be destroyed under its function.
   hooks_mutex_.lock();
   if (!message.empty()) tell_user(message);
-  for (const auto& tidy : tidies_) {
+  for (const auto& cleanup : cleanups_) {
     try {
-      tidy();
+      cleanup();
     } catch (const std::exception& error) {
       tell_user(error.what());
     }

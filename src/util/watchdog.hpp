@@ -10,10 +10,11 @@
 #include <thread>
 
 #include "util/descriptor.hpp"
+#include "util/tcp.hpp"
 
 namespace fabmark::inline util {
 
-/// A thread that can end the process tidily wherever the main thread is.
+/// A thread that can clean up and end the process wherever the main thread is.
 ///
 /// A deadline in a polling loop is not enough: a blocking MPI call has none, and the shm provider spins for
 /// ever on a lock that a dead peer holds. The watchdog also takes SIGINT, SIGTERM and SIGHUP, by blocking
@@ -31,12 +32,15 @@ class Watchdog {
   /// Runs `check` on the watchdog's thread at every tick. What it throws ends the process.
   [[nodiscard]] Hook on_tick(std::function<void()> check);
 
-  /// Runs `tidy`, latest first, if the watchdog ends the process, in which case no destructor runs.
-  [[nodiscard]] Hook on_end(std::function<void()> tidy);
+  /// Runs `cleanup`, latest first, if the watchdog ends the process, in which case no destructor runs.
+  [[nodiscard]] Hook on_end(std::function<void()> cleanup);
 
   /// What the program is doing, for messages: "set-up", "timing 4k".
   void set_phase(std::string phase);
   std::string phase() const;
+
+  /// Those that were open before the watchdog, which a program makes first.
+  const std::vector<int>& inherited_descriptors() const { return inherited_; }
 
   /// Prints the message unless it is empty, runs the `on_end` functions and exits. For any thread.
   [[noreturn]] void end(int status, std::string_view message);
@@ -47,11 +51,12 @@ class Watchdog {
   Hook add(Functions& functions, std::function<void()> function);
   void watch();
 
+  std::vector<int> inherited_ = open_descriptors();
   Descriptor signals_;
   Descriptor stop_;
   std::recursive_mutex hooks_mutex_;
   Functions checks_;
-  Functions tidies_;
+  Functions cleanups_;
   mutable std::mutex phase_mutex_;
   std::string phase_;
   std::thread thread_;

@@ -7,6 +7,7 @@ function(fabmark_fuzzer name)
   else()
     add_library(fuzz_${name} OBJECT ${name}.cpp)
   endif()
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(fuzz_${name} PRIVATE ${ARGN})
 endfunction()
 

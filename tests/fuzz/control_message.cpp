@@ -1,10 +1,11 @@
 #include "bench/p2p/loops/loop.hpp"
-#include "bench/p2p/protocol.hpp"
+#include "bench/p2p/messages.hpp"
 #include "fuzz.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace fabmark;
   using namespace bench;
+  using namespace test;
   using namespace fabmark::fuzz;
   const std::optional<ControlMessage> message = decode(as_text(data, size));
   if (!message) return 0;
@@ -16,9 +17,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     allow_refusal([&] {
       const RunConfig& config = proposal->config;
       validate(config);
-      const Areas areas = areas_for(config, Side::server, {.receive_queue = 1024, .prefix = 40});
-      require(areas.outgoing + areas.incoming >= config.largest &&
-              areas.outgoing + areas.incoming < 1ULL << 60);
+      const BufferSizes sizes = buffer_sizes_for(config, Side::server, {.receive_queue = 1024, .prefix = 40});
+      require(sizes.outgoing + sizes.incoming >= config.largest &&
+              sizes.outgoing + sizes.incoming < 1ULL << 60);
     });
   }
   return 0;

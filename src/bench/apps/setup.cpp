@@ -62,7 +62,7 @@ Dataset read_dataset(Job& job, const std::string& path) {
   Dataset data;
   job.bootstrap().together([&] { data = read_libsvm(path, share_of(job)); });
   const std::string name = fmt::format("the size of '{}'", path);
-  const std::array terms{bootstrap::MpiBootstrap::OptionValue{name, describe_size(data)}};
+  const std::array terms{bootstrap::OptionValue{name, describe_size(data)}};
   job.bootstrap().require_same(terms);
   job.set_phase("set-up");
   return data;

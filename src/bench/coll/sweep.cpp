@@ -12,24 +12,19 @@ namespace {
 /// Ranks that ran different numbers of iterations would wait for each other. Plans check all the rest.
 void require_same_sweep(bootstrap::MpiBootstrap& bootstrap, const CollectiveOptions& options,
                         const std::vector<Size>& sizes) {
-  const auto count = [](const std::optional<std::uint64_t>& value) {
-    return value ? std::to_string(*value) : "not given";
-  };
   const auto name = [](auto value) { return name_of(value); };
   const TimingOptions& timing = options.sweep.timing;
-  bootstrap.require_same(std::to_array<bootstrap::MpiBootstrap::OptionValue>({
+  std::vector<bootstrap::OptionValue> values{
       {"--dtype", std::string(name_of(options.type))},
       {"the sizes in bytes", joined(sizes, ",", [](const Size& size) { return std::to_string(size.bytes); })},
       {"--memory", std::string(name_of(options.device.memory))},
-      {"-I", count(timing.iterations)},
-      {"-w", count(timing.warm_up)},
-      {"-v", timing.verify ? "given" : "not given"},
-      {"--duration", fmt::format("{}", in_seconds(timing.duration))},
       {"--interval", fmt::format("{}", in_seconds(timing.interval.value_or(Duration{})))},
       {"--roofline", options.roofline ? "given" : "not given"},
       {"--backend", joined(options.backends, ",", name)},
       {"--algorithm", joined(options.algorithms, ",", name)},
-  }));
+  };
+  append_values(timing, values);
+  bootstrap.require_same(values);
 }
 
 /// Before anything is measured, so that a sweep does not fail half-way.

@@ -29,6 +29,15 @@ void add_options(CommandLine& command_line, SweepOptions& options, const std::st
                     "Check the data of every iteration, not once for each size");
 }
 
+void append_values(const TimingOptions& timing, std::vector<bootstrap::OptionValue>& values) {
+  const auto count = [](std::optional<std::uint64_t> n) { return n ? std::to_string(*n) : "unset"; };
+  values.push_back({"-I", count(timing.iterations)});
+  values.push_back({"-w", count(timing.warm_up)});
+  values.push_back(
+      {"--duration", timing.iterations ? "unset" : fmt::format("{}", in_seconds(timing.duration))});
+  values.push_back({"-v", timing.verify ? "on" : "off"});
+}
+
 void add_options(CommandLine& command_line, OutputOptions& options) {
   command_line.section("Output");
   command_line.text("--csv", "FILE", options.csv, "Write the results as CSV; - is standard output");

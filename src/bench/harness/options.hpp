@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "bench/harness/measure.hpp"
+#include "bootstrap/bootstrap.hpp"
 #include "cli/command_line.hpp"
+#include "transport/requirement.hpp"
 
 // The options that benchmarks share. A field's value before `add_options` is its default.
 namespace fabmark::bench {
@@ -31,12 +33,21 @@ struct FabricOptions {
   std::string fabric;
   std::string domain;
   Duration timeout = std::chrono::seconds(10);
+
+  /// `need`, on the provider, fabric and domain that are named here.
+  transport::Requirement narrow(transport::Requirement need) const {
+    need.provider = provider, need.fabric = fabric, need.domain = domain;
+    return need;
+  }
 };
 
 inline constexpr std::uint64_t max_iterations = 1'000'000'000'000;
 
 /// -S, -I, -w, --duration, --interval and -v. `default_sizes` is written as for -S.
 void add_options(CommandLine& command_line, SweepOptions& options, const std::string& default_sizes);
+
+/// Adds the timing options on which the sides or ranks of a run must agree.
+void append_values(const TimingOptions& timing, std::vector<bootstrap::OptionValue>& values);
 
 /// --csv, --json, -m, --append and --label.
 void add_options(CommandLine& command_line, OutputOptions& options);

@@ -15,9 +15,9 @@ void CommonStart::synchronise() {
   // The number of ranks that know rank 0's time doubles in each round.
   for (int known = 1; known < bootstrap.size(); known *= 2) {
     if (bootstrap.rank() < known && bootstrap.rank() + known < bootstrap.size())
-      teach_offset_to(bootstrap.rank() + known);
+      send_offset_to(bootstrap.rank() + known);
     if (bootstrap.rank() >= known && bootstrap.rank() < 2 * known)
-      learn_offset_from(bootstrap.rank() - known);
+      receive_offset_from(bootstrap.rank() - known);
   }
   uncertainty_ = Duration(bootstrap.reduce(uncertainty_.count(), MPI_MAX));
   if (context_.oversubscribed()) return;
@@ -32,30 +32,30 @@ void CommonStart::synchronise() {
   margin_ = Duration(2 * lags[lags.size() / 2]);
 }
 
-void CommonStart::teach_offset_to(int rank) {
+void CommonStart::send_offset_to(int rank) {
   bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
   if (bootstrap.rank() == 0) uncertainty_ = {};
-  bootstrap.send(uncertainty_.count(), rank);
-  if (context_.placement().on_this_machine[rank]) return bootstrap.send(offset_.count(), rank);
+  bootstrap.send_plain(rank, uncertainty_);
+  if (context_.placement().on_this_machine[rank]) return bootstrap.send_plain(rank, offset_);
   for (int probe = 0; probe < clock_probes; ++probe) {
     bootstrap.receive(rank);
-    bootstrap.send(common_time(Clock::now()), rank);
+    bootstrap.send_plain(rank, common_time(Clock::now()));
   }
 }
 
-/// The teacher read its clock somewhere within a round trip, so the shortest one says the most.
-void CommonStart::learn_offset_from(int rank) {
+/// The other rank read its clock somewhere within a round trip, so the shortest one says the most.
+void CommonStart::receive_offset_from(int rank) {
   bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
-  uncertainty_ = Duration(bootstrap.receive(rank));
+  uncertainty_ = bootstrap.receive_plain<Duration>(rank);
   if (context_.placement().on_this_machine[rank]) {
-    offset_ = Duration(bootstrap.receive(rank));
+    offset_ = bootstrap.receive_plain<Duration>(rank);
     return;
   }
   Duration shortest = Duration::max();
   for (int probe = 0; probe < clock_probes; ++probe) {
     const Clock::time_point asked = Clock::now();
-    bootstrap.send(0, rank);
-    const Duration theirs(bootstrap.receive(rank));
+    bootstrap.send(rank, "");
+    const Duration theirs(bootstrap.receive_plain<std::int64_t>(rank));
     const Duration round_trip = Clock::now() - asked;
     if (round_trip < shortest) offset_ = theirs - (asked + round_trip / 2).time_since_epoch();
     shortest = std::min(shortest, round_trip);

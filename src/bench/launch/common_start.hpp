@@ -25,8 +25,8 @@ class CommonStart {
   Duration uncertainty() const { return uncertainty_; }
 
  private:
-  void learn_offset_from(int rank);
-  void teach_offset_to(int rank);
+  void receive_offset_from(int rank);
+  void send_offset_to(int rank);
 
   detail::Context& context_;
   Duration offset_{};

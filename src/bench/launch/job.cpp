@@ -9,8 +9,6 @@
 
 #include "bench/harness/launch.hpp"
 #include "bench/launch/launcher.hpp"
-#include "bootstrap/heartbeat.hpp"
-#include "bootstrap/heartbeat_sockets.hpp"
 #include "cli/main.hpp"
 #include "coll/plan_state.hpp"
 #include "transport/shm_files.hpp"
@@ -18,7 +16,7 @@
 namespace fabmark::bench {
 namespace {
 
-constexpr std::string_view crowded = "more ranks than cores: timings are not meaningful";
+constexpr std::string_view oversubscribed_note = "more ranks than cores: timings are not meaningful";
 
 /// Every row repeats these lists, so a large job's are cut short.
 std::string listed(const std::vector<std::string>& items, bool distinct) {
@@ -57,27 +55,18 @@ bool parse_on_every_rank(CommandLine& command_line) {
   }
 }
 
-ExitStatus run_watched(Job& job, Watchdog& watchdog, Duration timeout,
-                       const std::function<void(Job&)>& body) {
-  bootstrap::MpiBootstrap& bootstrap = job.bootstrap();
-  std::optional<std::vector<bootstrap::Socket>> sockets = connect_to_rank_0(bootstrap);
-  if (!sockets && job.rank() == 0)
-    tell_user("not all ranks reach rank 0 by TCP, so a frozen rank cannot be named");
-  bootstrap::Heartbeat heartbeat(bootstrap, watchdog, timeout,
-                                 std::move(sockets).value_or(std::vector<bootstrap::Socket>()));
-  // A rank that waits for a slow link between two others sees nothing move. Only the whole job can tell.
-  bootstrap.wait_policy().timeout = std::chrono::years(10);
+ExitStatus run_watched(Job& job, Duration timeout, const std::function<void(Job&)>& body) {
+  job.bootstrap().start_heartbeat(job.watchdog());
+  job.bootstrap().set_timeout(timeout);
   try {
     job.open_outputs();
     body(job);
     job.set_phase("shut-down");
     const ExitStatus status = job.status();
-    heartbeat.allow_leaving();
-    bootstrap.barrier();
-    bootstrap.wait_policy().timeout = timeout;
+    job.bootstrap().allow_leaving();
     return status;
   } catch (const std::exception& error) {
-    heartbeat.fail(error);
+    job.bootstrap().abort(error);
   }
 }
 
@@ -151,7 +140,7 @@ void Job::begin(Table table) {
                        launch.addresses.empty() ? "" : ": ", launch.addresses));
   }
   if (heap != nullptr) remark("buffers on " + devices);
-  if (context().oversubscribed()) remark(crowded);
+  if (context().oversubscribed()) remark(oversubscribed_note);
   reporter_->begin(std::move(launch), std::move(table));
 }
 
@@ -163,7 +152,7 @@ void Job::show_perf(Result row) {
   if (!reporter_) return;
   row.ranks = row.ranks.value_or(size());
   row.nodes = row.nodes.value_or(context().topology().nodes());
-  if (context().oversubscribed()) results::add_note(row.note, crowded);
+  if (context().oversubscribed()) results::add_note(row.note, oversubscribed_note);
   reporter_->show_perf(std::move(row));
 }
 
@@ -184,7 +173,7 @@ ExitStatus run_job(CommandLine& command_line, const JobOptions& options,
   if (!parse_on_every_rank(command_line)) return ExitStatus::success;
   Watchdog watchdog;
   // For a job that ends before its endpoints have met.
-  const Watchdog::Hook tidy = watchdog.on_end([] { transport::remove_shm_files_of(getpid()); });
+  const Watchdog::Hook cleanup = watchdog.on_end([] { transport::remove_shm_files_of(getpid()); });
   start_mpi(watchdog, options.fabric.timeout);
 
   std::optional<Job> job;
@@ -197,7 +186,7 @@ ExitStatus run_job(CommandLine& command_line, const JobOptions& options,
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
     return ExitStatus::bad_usage;
   }
-  const ExitStatus status = run_watched(*job, watchdog, options.fabric.timeout, body);
+  const ExitStatus status = run_watched(*job, options.fabric.timeout, body);
   job.reset();
   end_mpi(watchdog, options.fabric.timeout);
   return status;

@@ -34,9 +34,9 @@ Watchdog::Hook limit_call(Watchdog& watchdog, const char* call, Duration limit) 
 }
 
 /// Open MPI 4 yields by itself only if it knows that it has too few cores, which a container or taskset
-/// hides. Yielding slows the baseline, so the cores that count are the launcher's, and not those of a bound
-/// rank.
-void make_mpi_yield_if_crowded() {
+/// hides. Yielding slows the mpi back end, so the cores that count are the launcher's, and not those of a
+/// bound rank.
+void make_mpi_yield_if_oversubscribed() {
   const bool open_mpi_5 = std::getenv("PRTE_LAUNCHED") != nullptr;
   const bool bound_by_launcher = std::getenv("OMPI_MCA_orte_bound_at_launch") != nullptr;
   cpu_set_t cores{};
@@ -64,12 +64,13 @@ int launcher_rank() {
 void start_mpi(Watchdog& watchdog, Duration timeout) {
   const auto [variable, launched] =
       launcher_variable({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
-  make_mpi_yield_if_crowded();
+  make_mpi_yield_if_oversubscribed();
   allow_many_descriptors();
   {
     // Starting a large job takes longer than any peer should be silent.
     const auto hook = limit_call(watchdog, "MPI_Init", std::max<Duration>(timeout, std::chrono::seconds(30)));
-    // No other thread calls MPI. Asking for MPI_THREAD_FUNNELED would turn on locks that slow the baseline.
+    // No other thread calls MPI. Asking for MPI_THREAD_FUNNELED would turn on locks that slow the mpi back
+    // end.
     MPI_Init(nullptr, nullptr);
   }
   int size = 0;

@@ -1,3 +1,3 @@
 fabmark_component(links
-  SOURCES crew.cpp link_report.cpp links.cpp probe.cpp rounds.cpp survey.cpp surveyor.cpp
-  USES fabmark_compare fabmark_launch)
+  SOURCES coordinator.cpp link_end.cpp link_report.cpp links.cpp rounds.cpp survey.cpp survey_leader.cpp
+  USES fabmark_compare fabmark_launch fabmark_p2p)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/schema/result.hpp"
+#include "bench/harness/trial.hpp"
 
 namespace fabmark::bench {
 

@@ -15,9 +15,9 @@ bool LinkReport::is_named(results::LinkEnds ends) const {
   return std::binary_search(diagnosis_.links.begin(), diagnosis_.links.end(), ends);
 }
 
-Result LinkReport::row(const Sounding& sounding, results::LinkFigure figure) const {
-  const results::LinkEnds ends = sounding.ends;
-  const LinkFigures figures = sounding.figures.value_or(LinkFigures{});
+Result LinkReport::row(const LinkResult& result, results::LinkFigure figure) const {
+  const results::LinkEnds ends = result.ends;
+  const LinkFigures figures = result.figures.value_or(LinkFigures{});
   auto row =
       with_figures_of<Result>(figure == results::LinkFigure::latency ? figures.latency : figures.bandwidth);
   row.variant = results::LinkVariant{figure, survey_.hosts()[ends.from], survey_.hosts()[ends.to]}.text();
@@ -28,8 +28,8 @@ Result LinkReport::row(const Sounding& sounding, results::LinkFigure figure) con
     results::add_note(row.note, fmt::format("{} {}", results::slow_node_note, survey_.hosts()[node->node]));
   if (is_named(ends))
     results::add_note(row.note, fmt::format("{} {}", results::slow_link_note, survey_.name(ends)));
-  if (!sounding.figures) results::add_note(row.note, symptom_of(ends));
-  if (const int tries = survey_.matrix()[ends].tries_alone; tries > 0 && sounding.figures) {
+  if (!result.figures) results::add_note(row.note, describe_slowness(ends));
+  if (const int tries = survey_.matrix()[ends].tries_alone; tries > 0 && result.figures) {
     results::add_note(row.note, fmt::format("best of {}, {} of them alone", tries + 1, tries));
   }
   return row;
@@ -49,8 +49,8 @@ std::string LinkReport::matrix_text(results::LinkFigure figure) const {
     for (std::size_t to = 0; to < hosts.size(); ++to) {
       const results::LinkState& link = survey_.matrix()[{from, to}];
       const std::optional<double> value = bandwidth ? link.mb_per_s : link.latency_us;
-      const bool marked =
-          link.unreachable || (bandwidth ? standard_.is_narrow(link) : standard_.is_late(link));
+      const bool marked = link.unreachable ||
+                          (bandwidth ? standard_.has_low_bandwidth(link) : standard_.has_high_latency(link));
       text += fmt::format("{:>8}{}", value ? results::figure_text(*value) : (link.unreachable ? "none" : "-"),
                           marked ? '*' : ' ');
     }
@@ -58,23 +58,24 @@ std::string LinkReport::matrix_text(results::LinkFigure figure) const {
   return text + "\n\n";
 }
 
-std::string LinkReport::symptom_of(results::LinkEnds ends) const {
+std::string LinkReport::describe_slowness(results::LinkEnds ends) const {
   const results::LinkState& link = survey_.matrix()[ends];
   if (link.unreachable) return fmt::format("unreachable ({})", survey_.best().at(ends).failure);
-  if (standard_.is_narrow(link)) return fmt::format("{} MB/sec", results::figure_text(*link.mb_per_s));
+  if (standard_.has_low_bandwidth(link))
+    return fmt::format("{} MB/sec", results::figure_text(*link.mb_per_s));
   return fmt::format("{} usec", results::figure_text(link.latency_us.value_or(0)));
 }
 
 std::string LinkReport::line_for(const results::SlowNode& slow) const {
-  const auto is_witness = [&](const auto& entry) {
+  const auto is_example = [&](const auto& entry) {
     const results::LinkState& link = survey_.matrix()[entry.first];
     return slow.explains(entry.first) && standard_.is_slow(link) && link.tries_alone > 0;
   };
-  const results::LinkEnds witness =
-      std::find_if(survey_.best().begin(), survey_.best().end(), is_witness)->first;
+  const results::LinkEnds example =
+      std::find_if(survey_.best().begin(), survey_.best().end(), is_example)->first;
   const char* way = slow.sending && slow.receiving ? "both ways" : (slow.sending ? "sending" : "receiving");
   return fmt::format("{} {}, {}: for one, {} is {}\n", results::slow_node_note, survey_.hosts()[slow.node],
-                     way, survey_.name(witness), symptom_of(witness));
+                     way, survey_.name(example), describe_slowness(example));
 }
 
 std::string LinkReport::text() const {
@@ -94,7 +95,7 @@ std::string LinkReport::text() const {
   }
   for (const results::SlowNode& slow : diagnosis_.nodes) text += line_for(slow);
   for (const results::LinkEnds ends : diagnosis_.links) {
-    text += fmt::format("{} {}: {}\n", results::slow_link_note, survey_.name(ends), symptom_of(ends));
+    text += fmt::format("{} {}: {}\n", results::slow_link_note, survey_.name(ends), describe_slowness(ends));
   }
   return healthy() ? text + "Nothing is slow.\n" : text;
 }

@@ -16,7 +16,7 @@ class LinkReport {
   bool healthy() const { return diagnosis_.healthy(); }
 
   /// The variant, the figures and the note.
-  Result row(const Sounding& sounding, results::LinkFigure figure) const;
+  Result row(const LinkResult& result, results::LinkFigure figure) const;
 
   /// The two matrices, and a line for each slow node and link.
   std::string text() const;
@@ -28,7 +28,7 @@ class LinkReport {
 
  private:
   std::string matrix_text(results::LinkFigure figure) const;
-  std::string symptom_of(results::LinkEnds ends) const;
+  std::string describe_slowness(results::LinkEnds ends) const;
   std::string line_for(const results::SlowNode& slow) const;
   bool is_named(results::LinkEnds ends) const;
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "bench/links/surveyor.hpp"
-#include "coll/runtime/interfaces.hpp"
+#include "bench/links/survey_leader.hpp"
+#include "bootstrap/negotiation.hpp"
 
 namespace fabmark::bench {
 namespace {
@@ -31,14 +31,19 @@ std::vector<std::string> node_names(const bootstrap::MpiBootstrap& bootstrap, co
   return names;
 }
 
-transport::Provider first_interface(bootstrap::MpiBootstrap& bootstrap, const FabricOptions& wanted,
-                                    bool shared_memory) {
-  coll::Interfaces interfaces(bootstrap,
-                              {.provider = wanted.provider, .fabric = wanted.fabric, .domain = wanted.domain},
-                              shared_memory);
-  const transport::Provider* provider = interfaces.next();
-  if (provider == nullptr) fail<UsageError>("no provider is on all nodes; fabmark-info lists what each has");
-  return *provider;
+/// The first that opens on all nodes. Nothing is sent yet, since any of the links may be dead.
+transport::Provider choose_provider(Job& job, const FabricOptions& fabric) {
+  transport::Requirement need = fabric.narrow(requirement_of(LinkEnd::config_for({})));
+  // Shared memory is no link, and is taken only if asked for by name.
+  need.shared_memory = job.context().topology().nodes() == 1 && !fabric.provider.empty();
+  std::optional<transport::Provider> chosen;
+  const auto open = [&](const transport::Provider& provider, Duration /*timeout*/) {
+    chosen = provider;
+    return fabric_error_of(
+        [&] { job.bootstrap().together([&] { const transport::Endpoint endpoint(provider); }); });
+  };
+  for (const std::string& reason : negotiate(job.bootstrap(), {need}, open)) job.remark(reason);
+  return *chosen;
 }
 
 std::uint64_t message_bytes(const SweepOptions& sweep, const transport::Provider& provider) {
@@ -64,7 +69,7 @@ void add_options(CommandLine& command_line, LinksOptions& options) {
   command_line.real("--threshold", options.threshold_percent, 0, 100,
                     fmt::format("A link is slow this many percent below a good one (default {:g}, or {:g} "
                                 "if ranks outnumber cores)",
-                                usual_threshold_percent, crowded_threshold_percent));
+                                usual_threshold_percent, oversubscribed_threshold_percent));
   command_line.real("--latency-factor", options.latency_factor, 1, 1e9,
                     fmt::format("A link is also slow at this many times a good one's latency (default {})",
                                 options.latency_factor));
@@ -78,9 +83,7 @@ void survey_links(Job& job, const LinksOptions& options) {
   bootstrap::MpiBootstrap& bootstrap = job.bootstrap();
   const FabricOptions& fabric = options.job.fabric;
   const std::vector<int> ranks = measuring_ranks(job.context().topology());
-  // Shared memory is no link, and is taken only if asked for by name.
-  const bool shared_memory = job.context().topology().nodes() == 1 && !fabric.provider.empty();
-  const transport::Provider provider = first_interface(bootstrap, fabric, shared_memory);
+  const transport::Provider provider = choose_provider(job, fabric);
   const std::uint64_t bytes = message_bytes(options.sweep, provider);
 
   job.begin({});
@@ -88,13 +91,13 @@ void survey_links(Job& job, const LinksOptions& options) {
   job.remark(fmt::format(
       "MB/sec is a stream of {} messages from row to column, in 10^6 bytes; usec is half a round trip",
       format_bytes(bytes)));
-  Crew crew(bootstrap, ranks, provider,
-            {bytes, options.sweep.timing, fabric.timeout, job.context().oversubscribed()});
+  Coordinator coordinator(bootstrap, ranks, provider,
+                          {bytes, options.sweep.timing, fabric.timeout, job.context().oversubscribed()});
   job.set_phase("measuring");
-  if (job.rank() != 0) return crew.serve();
-  lead_survey(job, options, crew, node_names(bootstrap, ranks),
+  if (job.rank() != 0) return coordinator.serve();
+  lead_survey(job, options, coordinator, node_names(bootstrap, ranks),
               {.provider = provider.name(), .bytes = bytes});
-  crew.dismiss();
+  coordinator.dismiss();
 }
 
 }  // namespace fabmark::bench

@@ -8,9 +8,10 @@
 
 namespace fabmark::bench {
 
-/// Where nodes share cores, a healthy link's speed halves or doubles as the scheduler moves its two ends.
+/// The defaults of --threshold. Where nodes share cores, a healthy link's speed halves or doubles as the
+/// scheduler moves its two ends.
 inline constexpr double usual_threshold_percent = 100 * (1 - results::LinkStandard().least_share);
-inline constexpr double crowded_threshold_percent = 60;
+inline constexpr double oversubscribed_threshold_percent = 60;
 
 struct LinksOptions {
   JobOptions job{.routing = bootstrap::Routing::through_rank_0};

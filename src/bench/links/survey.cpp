@@ -14,17 +14,17 @@ void keep_better(Figures& kept, const Figures& fresh, bool fresh_is_better) {
 
 }  // namespace
 
-void Survey::add(const Sounding& sounding, bool alone) {
-  Sounding& best = best_[sounding.ends];
+void Survey::add(const LinkResult& result, bool alone) {
+  LinkResult& best = best_[result.ends];
   if (!best.figures) {
-    best = sounding;
-  } else if (const auto& fresh = sounding.figures) {
+    best = result;
+  } else if (const auto& fresh = result.figures) {
     LinkFigures& kept = *best.figures;
     keep_better(kept.latency, fresh->latency, latency_of(fresh->latency) < latency_of(kept.latency));
     keep_better(kept.bandwidth, fresh->bandwidth, fresh->bandwidth.mb_per_s > kept.bandwidth.mb_per_s);
   }
 
-  results::LinkState& link = matrix_[sounding.ends];
+  results::LinkState& link = matrix_[result.ends];
   link.tries_alone += alone ? 1 : 0;
   link.unreachable = !best.figures;
   if (link.unreachable) return;

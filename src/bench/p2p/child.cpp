@@ -29,9 +29,9 @@ pid_t start_child(const std::function<ExitStatus()>& body) {
 
 }  // namespace
 
-Child::Child(const std::function<ExitStatus()>& body) : pid_(start_child(body)) {}
+ChildProcess::ChildProcess(const std::function<ExitStatus()>& body) : pid_(start_child(body)) {}
 
-int Child::wait() const {
+int ChildProcess::wait() const {
   // Only stop() reaps it, so that its id cannot pass to another process before then.
   siginfo_t info{};
   while (waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOWAIT) != 0 && errno == EINTR) {
@@ -39,7 +39,7 @@ int Child::wait() const {
   return info.si_code == CLD_EXITED ? info.si_status : 128 + info.si_status;
 }
 
-void Child::stop() {
+void ChildProcess::stop() {
   const pid_t pid = pid_.exchange(0);
   if (pid == 0) return;
   kill(pid, SIGKILL);

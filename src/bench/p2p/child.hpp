@@ -12,12 +12,12 @@ namespace fabmark::bench {
 /// A forked process that runs one function. Neither it nor a shared-memory file of its own outlives this
 /// object. Make it while no other thread runs, not even a watchdog: a lock that one holds would stay held in
 /// the copy for ever.
-class Child {
+class ChildProcess {
  public:
-  explicit Child(const std::function<ExitStatus()>& body);
-  Child(const Child&) = delete;
-  Child& operator=(const Child&) = delete;
-  ~Child() { stop(); }
+  explicit ChildProcess(const std::function<ExitStatus()>& body);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
+  ~ChildProcess() { stop(); }
 
   /// Its exit status, as a shell gives it.
   int wait() const;

@@ -6,7 +6,6 @@
 
 #include "bench/p2p/child.hpp"
 #include "bench/p2p/client.hpp"
-#include "bench/p2p/provider_choice.hpp"
 #include "bench/p2p/server.hpp"
 #include "cli/main.hpp"
 
@@ -59,7 +58,7 @@ ExitStatus run_both_sides(const CommandLine& command_line, TwoHostOptions& optio
   const CorePair cores;
   if (cores.is_one() && !command_line.given("-c")) options.config.wait = Wait::yield;
   auto ends = loopback_pair(options);
-  Child server([&] {
+  ChildProcess server([&] {
     ends.first.reset();
     cores.bind(Side::server);
     return serve_locally(std::move(*ends.second), options);
@@ -77,7 +76,7 @@ ExitStatus run_against_host(const CommandLine& command_line, const TwoHostOption
   Watchdog watchdog;
   Reporter reporter(options.output, watchdog);
   // A request that this side cannot meet should not have to wait for a server.
-  require_providers(requirement_of(options.config, options.fabric));
+  require_providers(options.fabric.narrow(requirement_of(options.config)));
   if (options.config.memory != compute::Memory::host) open_device(options.device, 0);
 
   watchdog.set_phase("connecting");

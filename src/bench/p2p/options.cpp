@@ -11,7 +11,7 @@
 namespace fabmark::bench {
 namespace {
 
-std::string sizes_term(const std::vector<std::uint64_t>& sizes) {
+std::string sizes_text(const std::vector<std::uint64_t>& sizes) {
   std::string text;
   std::uint64_t digest = 0;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
@@ -22,21 +22,16 @@ std::string sizes_term(const std::vector<std::uint64_t>& sizes) {
                             : fmt::format("{},... ({} sizes, digest {:x})", text, sizes.size(), digest);
 }
 
-std::vector<OptionValue> terms_of(const TwoHostOptions& options) {
+std::vector<bootstrap::OptionValue> values_of(const TwoHostOptions& options) {
   const RunConfig& config = options.config;
-  const TimingOptions& timing = options.sweep.timing;
   const AtomicChoice& atomics = options.atomics;
   const bool atomic = config.benchmark == Benchmark::atomic;
   const auto flag = [](bool on) { return on ? "on" : "off"; };
   const auto count = [](std::optional<std::uint64_t> n) { return n ? std::to_string(*n) : "unset"; };
   const auto word = [](auto value) { return std::string(name_of(value)); };
   const auto choice = [&](const auto& value) { return value ? word(*value) : "all"; };
-  return {
-      {"-S", sizes_term(options.sweep.sizes)},
-      {"-I", count(timing.iterations)},
-      {"-w", count(timing.warm_up)},
-      {"--duration", timing.iterations ? "unset" : fmt::format("{}", in_seconds(timing.duration))},
-      {"-v", flag(timing.verify)},
+  std::vector<bootstrap::OptionValue> values{
+      {"-S", sizes_text(options.sweep.sizes)},
       {"-e", word(config.endpoint)},
       {"-W", count(config.window)},
       {"-j", count(config.inject)},
@@ -52,6 +47,8 @@ std::vector<OptionValue> terms_of(const TwoHostOptions& options) {
       {"-z", choice(atomics.type)},
       {"--form", choice(atomics.form)},
   };
+  append_values(options.sweep.timing, values);
+  return values;
 }
 
 void add_connection_options(CommandLine& command_line, TwoHostOptions& options) {
@@ -133,17 +130,17 @@ void finish_options(const CommandLine& command_line, TwoHostOptions& options) {
   const std::vector<std::uint64_t>& sizes = options.sweep.sizes;
   options.config.largest = *std::max_element(sizes.begin(), sizes.end());
   options.config.memory = options.device.memory;
-  options.open_sweep = !command_line.given("-S") || sizes == parse_sizes("all");
+  options.stops_at_limit = !command_line.given("-S") || sizes == parse_sizes("all");
   options.fixed_duration = command_line.given("--duration");
   options.fixed_timeout = command_line.given("--timeout");
   if (const char* token = std::getenv("FABMARK_TOKEN")) options.token = token;
   if (options.token.size() > 1024) fail<UsageError>("FABMARK_TOKEN is longer than 1024 bytes");
 
-  options.terms = terms_of(options);
-  for (const OptionValue& term : options.terms) {
-    if (command_line.given(term.option)) options.given_terms.push_back(term);
+  options.values = values_of(options);
+  for (const bootstrap::OptionValue& value : options.values) {
+    if (command_line.given(value.name)) options.given_values.push_back(value);
   }
-  // A server's options are only a part of a plan, which the client completes.
+  // A server's options are only restrictions: the client sends the whole config.
   if (options.host.empty() && !options.local) return;
   validate(options.config);
   validate(options.device);

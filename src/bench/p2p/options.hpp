@@ -41,13 +41,13 @@ struct TwoHostOptions {
   std::string token;
 
   /// Whether a size beyond the endpoint's limit only ends the sweep, since nobody asked for it by name.
-  bool open_sweep = true;
+  bool stops_at_limit = true;
   bool fixed_duration = false;
   bool fixed_timeout = false;
 
   /// The options that both sides must agree on, and those of them that were on the command line.
-  std::vector<OptionValue> terms;
-  std::vector<OptionValue> given_terms;
+  std::vector<bootstrap::OptionValue> values;
+  std::vector<bootstrap::OptionValue> given_values;
 };
 
 /// The options that all four programs share.

@@ -1,16 +1,14 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
+#include <functional>
 #include <string>
-#include <string_view>
-#include <variant>
 #include <vector>
 
-#include "bench/harness/trial.hpp"
+#include "bench/harness/options.hpp"
 #include "bench/p2p/loops/config.hpp"
+#include "bootstrap/wire.hpp"
 
-// The messages on the control connection, in the order of a run:
+// The control messages between a client and a server, in the order of a run:
 //
 //   client                       server
 //   Hello                 ->
@@ -18,96 +16,126 @@
 //   Proposal              ->
 //                         <-     Agreed
 //   Host, Offer          <->     Host, Offer
-//   Reach                <->     Reach              for each provider that is tried, with device memory
+//   DeviceAccess         <->     DeviceAccess       for each provider that is tried, with device memory
 //   Opened, Agreed, Ready <->    the same           for each provider that is tried
 //   Run                   ->                        for each batch
-//                         <-     Findings
+//                         <-     Errors
 //   Bye                  <->     Bye
 //
 // Either side may send a Failure at any point, and then hangs up.
 namespace fabmark::bench {
 
-/// Raise it with any change to a message or to a pattern's transfers. Hello and Failure keep their form and
-/// their place in ControlMessage for good, so that any two versions can tell each other apart.
+using bootstrap::Wire;
+
+/// Raise it with any change to a message or to a pattern's transfers. Hello and Failure keep their form for
+/// good, so that any two versions can tell each other apart.
 inline constexpr std::uint64_t protocol_version = 2;
 
 struct Hello {
+  static constexpr std::uint64_t kind = 0;
   std::uint64_t version = protocol_version;
   std::string token;
-};
 
-struct Failure {
-  bool bad_usage = false;
-  std::string reason;
-};
-
-/// Nothing speaks against going on.
-struct Agreed {};
-
-/// An option's value as text, for comparing the two command lines.
-struct OptionValue {
-  std::string option;
-  std::string value;
+  void fields(Wire& wire) { wire(version), wire.raw(token); }
 };
 
 struct Proposal {
+  static constexpr std::uint64_t kind = 3;
   RunConfig config;
   Duration timeout{};
-  std::vector<OptionValue> terms;
+  std::vector<bootstrap::OptionValue> options;
+
+  void fields(Wire& wire) {
+    RunConfig& c = config;
+    wire(c.benchmark, c.pattern, c.rma_op, c.endpoint, c.completion, c.wait, c.memory, c.tagged,
+         c.bidirectional, c.delivery_complete, c.inject);
+    wire.bounded(c.window, 1, max_window);
+    wire.bounded(c.burst, 1, max_window);
+    wire.bounded(c.largest, 0, TiB);
+    Duration::rep nanoseconds = timeout.count();
+    wire.bounded(nanoseconds, 1, Duration(std::chrono::days(366)).count());
+    timeout = Duration(nanoseconds);
+    wire(options);
+  }
 };
 
 struct Host {
+  static constexpr std::uint64_t kind = 4;
   std::string name;
   std::string machine;  ///< equal for two processes that can share memory
   std::uint64_t pid = 0;
   std::string binding;
   std::string libfabric_version;
   std::string device;
+
+  void fields(Wire& wire) { wire(name, machine, pid, binding, libfabric_version, device); }
 };
 
-struct Offer {
-  std::vector<std::string> providers;
-};
-
-/// Whether the provider may take this side's device memory as it is.
-struct Reach {
-  bool direct = false;
-};
-
+/// The endpoint is open, or `error` says why not.
 struct Opened {
+  static constexpr std::uint64_t kind = 6;
   std::string error;
   std::string address;
   std::string ip;
   std::uint64_t longest_message = 0;
+
+  void fields(Wire& wire) { wire(error, ip, longest_message), wire.raw(address); }
 };
 
+/// A message has crossed each way, or `error` says why not. The rest is for RMA and atomics.
 struct Ready {
+  static constexpr std::uint64_t kind = 7;
   std::string error;
   std::uint64_t address = 0;
   std::uint64_t key = 0;
+
+  void fields(Wire& wire) { wire(error, address, key); }
 };
 
 struct Run {
+  static constexpr std::uint64_t kind = 8;
   RunPoint point;
   Batch batch{};
+
+  void fields(Wire& wire) {
+    wire(point.atomic.form, point.atomic.op, point.atomic.type, point.one_at_a_time);
+    wire.bounded(batch.phase, 0, static_cast<std::uint64_t>(Phase::checking));
+    wire(batch.verify);
+    wire.bounded(point.bytes, 0, TiB);
+    wire.bounded(batch.iterations, 1, max_iterations);
+  }
 };
 
-struct Findings {
+/// What the server's checks found in a batch.
+struct Errors {
+  static constexpr std::uint64_t kind = 9;
   std::uint64_t wrong = 0;
   std::uint64_t early_markers = 0;
+
+  void fields(Wire& wire) { wire(wrong, early_markers); }
 };
 
 struct Bye {
+  static constexpr std::uint64_t kind = 10;
   bool wrong_data = false;
+
+  void fields(Wire& wire) { wire(wrong_data); }
 };
 
-using ControlMessage =
-    std::variant<Hello, Failure, Agreed, Proposal, Host, Offer, Opened, Ready, Run, Findings, Bye, Reach>;
+/// Carries control messages to the other side and back: through a bootstrap, or over the channel itself.
+struct Control {
+  std::function<void(std::string_view)> send_bytes;
+  std::function<std::string()> receive_bytes;
 
-std::string encode(const ControlMessage& message);
+  template <class Message>
+  void send(const Message& message) const {
+    send_bytes(bootstrap::to_bytes(message));
+  }
 
-/// Takes any bytes. Empty unless they are exactly one message whose every field is in range. Text that may
-/// be printed comes back without control characters.
-std::optional<ControlMessage> decode(std::string_view bytes);
+  template <class Message>
+  Message receive() const {
+    return bootstrap::expect<Message>(receive_bytes());
+  }
+};
 
 }  // namespace fabmark::bench

@@ -13,9 +13,9 @@ std::vector<Enum> chosen(std::optional<Enum> choice) {
   return choice ? std::vector{*choice} : std::vector<Enum>(all.begin(), all.end());
 }
 
-std::vector<PlannedRow> size_rows(const TwoHostOptions& options, const Session& session) {
+std::vector<RowSpec> size_rows(const TwoHostOptions& options, const Session& session) {
   const transport::Provider& provider = session.channel().endpoint().provider();
-  std::vector<PlannedRow> rows;
+  std::vector<RowSpec> rows;
   for (const std::uint64_t bytes : options.sweep.sizes) {
     if (bytes == 0 && provider.requirement().delivery_complete && provider.defects().confirms_nothing_empty) {
       fail<UsageError>("-S: {} in libfabric {} never confirms the delivery of 0 bytes", provider.name(),
@@ -23,7 +23,7 @@ std::vector<PlannedRow> size_rows(const TwoHostOptions& options, const Session& 
     }
     if (bytes <= session.longest_message()) {
       rows.push_back({{bytes}});
-    } else if (!options.open_sweep) {
+    } else if (!options.stops_at_limit) {
       fail<UsageError>("-S: {} bytes are above the limit of {} bytes on {} {} endpoints", bytes,
                        session.longest_message(), provider.name(), name_of(options.config.endpoint));
     }
@@ -43,7 +43,7 @@ std::string why_not(const transport::Endpoint& endpoint, transport::AtomicKind k
 }
 
 void add_atomic_rows(const TwoHostOptions& options, const transport::Endpoint& endpoint,
-                     transport::AtomicKind kind, std::vector<PlannedRow>& rows) {
+                     transport::AtomicKind kind, std::vector<RowSpec>& rows) {
   const AtomicChoice& choice = options.atomics;
   for (const std::uint64_t size : options.sweep.sizes) {
     const std::uint64_t bytes = size == 0 ? size_of(kind.type) : size;
@@ -55,9 +55,9 @@ void add_atomic_rows(const TwoHostOptions& options, const transport::Endpoint& e
   }
 }
 
-std::vector<PlannedRow> atomic_rows(const TwoHostOptions& options, const transport::Endpoint& endpoint) {
+std::vector<RowSpec> atomic_rows(const TwoHostOptions& options, const transport::Endpoint& endpoint) {
   const AtomicChoice& choice = options.atomics;
-  std::vector<PlannedRow> rows;
+  std::vector<RowSpec> rows;
   for (const transport::AtomicOp op : chosen(choice.op)) {
     for (const transport::AtomicForm form : chosen(choice.form)) {
       if (!has_form(op, form)) continue;
@@ -68,7 +68,7 @@ std::vector<PlannedRow> atomic_rows(const TwoHostOptions& options, const transpo
       fail<UsageError>("-S: that makes more than a million rows; give fewer sizes");
   }
   if (rows.empty()) fail<UsageError>("--form: {} has no {} form", name_of(*choice.op), name_of(*choice.form));
-  if (std::all_of(rows.begin(), rows.end(), [](const PlannedRow& row) { return !row.skipped.empty(); })) {
+  if (std::all_of(rows.begin(), rows.end(), [](const RowSpec& row) { return !row.skipped.empty(); })) {
     fail<UsageError>("-o and -z leave nothing to measure: {}", rows.front().skipped);
   }
   return rows;
@@ -92,7 +92,7 @@ std::string settings_of(const Channel& channel, const RunPoint& point) {
   const bool windows = !config.takes_turns() && config.pattern != Pattern::latency && !point.one_at_a_time;
   const transport::Provider& provider = channel.endpoint().provider();
   const bool confirmed = provider.requirement().delivery_complete ||
-                         (provider.requirement().wish_write_order && !provider.orders_writes());
+                         (provider.requirement().prefer_write_order && !provider.orders_writes());
   const char* path = channel.device() == nullptr ? "" : channel.is_staged() ? " path=staged" : " path=direct";
   return fmt::format("{}completion={} wait={} inject={}{}{}",
                      windows ? fmt::format("window={} ", config.window) : "", name_of(config.completion),
@@ -102,7 +102,7 @@ std::string settings_of(const Channel& channel, const RunPoint& point) {
 
 }  // namespace
 
-std::vector<PlannedRow> plan_rows(const TwoHostOptions& options, const Session& session) {
+std::vector<RowSpec> list_rows(const TwoHostOptions& options, const Session& session) {
   return options.config.benchmark == Benchmark::atomic ? atomic_rows(options, session.channel().endpoint())
                                                        : size_rows(options, session);
 }

@@ -9,13 +9,13 @@
 // Which rows a run has, and what they say of themselves.
 namespace fabmark::bench {
 
-struct PlannedRow {
+struct RowSpec {
   RunPoint point;
   std::string skipped;  ///< why it cannot be measured
 };
 
 /// Throws a UsageError if something that was asked for by name cannot be measured.
-std::vector<PlannedRow> plan_rows(const TwoHostOptions& options, const Session& session);
+std::vector<RowSpec> list_rows(const TwoHostOptions& options, const Session& session);
 
 /// Fills in what was measured, but no figure.
 void name_row(const Channel& channel, const RunPoint& point, Result& row);

@@ -1,20 +1,18 @@
 #include "bench/p2p/server.hpp"
 
-#include <poll.h>
-
-#include <algorithm>
-#include <list>
-
+#include "bench/harness/sweep.hpp"
 #include "bench/p2p/child.hpp"
-#include "bench/p2p/client.hpp"
 #include "bench/p2p/loops/atomic_model.hpp"
+#include "bench/p2p/pair_trial.hpp"
 #include "bench/p2p/session.hpp"
-#include "cli/main.hpp"
+#include "bootstrap/socket_bootstrap.hpp"
 
 namespace fabmark::bench {
 namespace {
 
 using namespace std::chrono_literals;
+using bootstrap::Listener;
+using bootstrap::Socket;
 
 /// Takes as long for a near miss as for a far one.
 bool same_token(const std::string& given, const std::string& secret) {
@@ -25,84 +23,40 @@ bool same_token(const std::string& given, const std::string& secret) {
   return difference == 0;
 }
 
-/// Lets in the first caller that says a proper hello. No other caller can hold it up.
-class Doorman {
- public:
-  explicit Doorman(const TwoHostOptions& options) : options_(options), listener_(listen(options)) {
-    tell_user(fmt::format("listening on {}", listener_.address().text()));
+Listener listen(const TwoHostOptions& options) try {
+  Listener listener(options.source, options.listen_port);
+  tell_user(fmt::format("listening on {}", listener.address().text()));
+  return listener;
+} catch (const UsageError& error) {
+  fail<UsageError>("{}. Choose another port with -B, or another address with -s", error.what());
+}
+
+/// Why a caller is not served, or nothing.
+std::string refusal_of(const Hello& hello, const Socket& socket, const std::string& token) {
+  if (hello.version != protocol_version) {
+    return fmt::format(
+        "the client speaks protocol version {} and the server version {}: use one fabmark release",
+        hello.version, protocol_version);
   }
+  if (!token.empty() && !same_token(hello.token, token))
+    return "the client does not hold the server's FABMARK_TOKEN";
+  return socket.hung_up() ? "it gave up waiting" : "";
+}
 
-  bootstrap::Socket next_client() {
-    while (true) {
-      std::vector<pollfd> events{{listener_.fd(), POLLIN, 0}};
-      for (const Caller& caller : callers_) events.push_back({caller.socket.fd(), POLLIN, 0});
-      ::poll(events.data(), events.size(), callers_.empty() ? -1 : 100);
-
-      if (std::optional<bootstrap::Socket> socket = listener_.accept()) {
-        if (callers_.size() == most_callers) callers_.pop_front();
-        callers_.push_back({std::move(*socket), Clock::now() + options_.fabric.timeout});
-      }
-      for (auto caller = callers_.begin(); caller != callers_.end();) {
-        const Verdict verdict = hear(*caller);
-        if (verdict == Verdict::admit) {
-          bootstrap::Socket socket = std::move(caller->socket);
-          callers_.erase(caller);
-          return socket;
-        }
-        caller = verdict == Verdict::drop ? callers_.erase(caller) : std::next(caller);
-      }
-    }
+/// The first caller that says a proper hello.
+Socket next_client(Listener& listener, const TwoHostOptions& options) {
+  while (true) {
+    std::optional<Listener::Caller> caller = listener.next_caller(1s, options.fabric.timeout);
+    if (!caller) continue;
+    const std::optional<Hello> hello = bootstrap::from_bytes<Hello>(caller->hello.value_or(""));
+    const std::string reason =
+        hello ? refusal_of(*hello, caller->socket, options.token) : "it is no fabmark client";
+    if (reason.empty()) return std::move(caller->socket);
+    if (hello)
+      fabric_error_of([&] { caller->socket.send(to_bytes(bootstrap::Failure{true, reason}), 100ms); });
+    tell_user(fmt::format("dropped {}: {}", caller->socket.peer_address().text(), reason));
   }
-
- private:
-  static constexpr std::size_t most_callers = 128;
-
-  enum class Verdict { wait, admit, drop };
-
-  struct Caller {
-    bootstrap::Socket socket;
-    Clock::time_point limit;
-  };
-
-  static bootstrap::Listener listen(const TwoHostOptions& options) try {
-    return {options.source, options.listen_port};
-  } catch (const UsageError& error) {
-    fail<UsageError>("{}. Choose another port with -B, or another address with -s", error.what());
-  }
-
-  std::string objection_to(const Hello& hello) const {
-    if (hello.version != protocol_version) {
-      return fmt::format(
-          "the client speaks protocol version {} and the server version {}: use one fabmark release",
-          hello.version, protocol_version);
-    }
-    const bool trusted = options_.token.empty() || same_token(hello.token, options_.token);
-    return trusted ? "" : "the client does not hold the server's FABMARK_TOKEN";
-  }
-
-  Verdict hear(Caller& caller) const {
-    std::string reason = "it is no fabmark client";
-    try {
-      const std::optional<std::string> bytes = caller.socket.poll();
-      if (!bytes && Clock::now() < caller.limit) return Verdict::wait;
-      const std::optional<ControlMessage> message = decode(bytes.value_or(""));
-      if (const Hello* hello = message ? std::get_if<Hello>(&*message) : nullptr) {
-        reason = objection_to(*hello);
-        if (reason.empty() && !caller.socket.hung_up()) return Verdict::admit;
-        if (reason.empty()) reason = "it gave up waiting";
-        caller.socket.send(encode(Failure{true, reason}), 100ms);
-      }
-    } catch (const FabricError&) {
-      // It hung up or sent something else.
-    }
-    tell_user(fmt::format("dropped {}: {}", caller.socket.peer_address().text(), reason));
-    return Verdict::drop;
-  }
-
-  const TwoHostOptions& options_;
-  bootstrap::Listener listener_;
-  std::list<Caller> callers_;
-};
+}
 
 void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
   if (proposal.config.benchmark != options.config.benchmark) {
@@ -110,14 +64,9 @@ void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
                      name_of(options.config.benchmark));
   }
   validate(proposal.config);
-  for (const OptionValue& own : options.given_terms) {
-    const auto theirs = std::find_if(proposal.terms.begin(), proposal.terms.end(),
-                                     [&](const OptionValue& term) { return term.option == own.option; });
-    if (theirs != proposal.terms.end() && theirs->value == own.value) continue;
-    fail<UsageError>(
-        "{} is {} on the server but {} on the client. A server needs no options: the client sends its plan",
-        own.option, own.value, theirs == proposal.terms.end() ? "unknown" : theirs->value);
-  }
+  require_same_options(
+      options.given_values, proposal.options,
+      "{} is {} on the server but {} on the client. A server needs no options: the client sends its own");
 }
 
 void check_run(const Run& run, const RunConfig& config) {
@@ -126,52 +75,45 @@ void check_run(const Run& run, const RunConfig& config) {
   const bool fits = point.bytes <= config.largest && (point.bytes > 0 || config.pattern != Pattern::poll);
   const bool whole = atomic ? point.bytes % size_of(point.atomic.type) == 0 : !point.one_at_a_time;
   if (!fits || !whole)
-    fail<UsageError>("the client asked for size {}, which is outside its plan", point.bytes);
+    fail<UsageError>("the client asked for size {}, which is outside its proposal", point.bytes);
 }
 
-Bye obey(Control& control, const Session& session) {
-  Loop& loop = session.loop();
-  Histogram unused;
-  while (true) {
-    const ControlMessage message = control.receive_any([&] { loop.idle(); });
-    if (const auto* bye = std::get_if<Bye>(&message)) return *bye;
-    const auto run = Control::expect<Run>(message);
-    check_run(run, session.channel().config());
-    control.watchdog().set_phase(phase_of(run));
-    const Totals totals = loop.run(run.point, run.batch, unused);
-    control.send(Findings{totals.wrong, totals.early_markers});
-  }
-}
-
-/// Serves a client whose hello has been heard, unless it is the local one.
-ExitStatus serve(bootstrap::Socket socket, const TwoHostOptions& options, Watchdog& watchdog) {
-  Control control(std::move(socket), watchdog, {Side::server, options.fabric.timeout, options.local});
-  Session session(control, options);
-  Bye bye;
-  control.guard([&] {
+/// Serves a client whose hello has been read, unless it is the local one.
+ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdog) {
+  bootstrap::SocketBootstrap bootstrap(std::move(socket), 1, options.fabric.timeout, options.local);
+  bootstrap.start_heartbeat(watchdog);
+  Session session(bootstrap, watchdog, options);
+  const Control& control = session.control();
+  try {
     if (options.local) control.receive<Hello>();
-    control.send(Agreed{});
+    control.send(bootstrap::Agreed{});
     const auto proposal = control.receive<Proposal>();
     check_proposal(proposal, options);
-    if (!options.fixed_timeout) control.set_timeout(proposal.timeout);
-    control.send(Agreed{});
-    session.meet(proposal.config,
+    if (!options.fixed_timeout) bootstrap.set_timeout(proposal.timeout);
+    control.send(bootstrap::Agreed{});
+    session.open(proposal.config,
                  options.local ? options.max_memory : options.max_memory.value_or(available_memory() / 2));
     if (!options.local) {
-      tell_user(fmt::format("serving the {} on {}, from {} to {}", control.peer(),
+      tell_user(fmt::format("serving {} on {}, from {} to {}", bootstrap.name(0),
                             session.channel().endpoint().provider().name(), session.peer_ip(),
                             session.own_ip()));
     }
-    bye = obey(control, session);
-    session.part(bye);
-  });
-  if (bye.wrong_data && !options.local) tell_user("wrong data arrived: see the client's results");
-  return bye.wrong_data ? ExitStatus::check_failed : ExitStatus::success;
+    const Bye bye = serve_batches(control, session.loop(), [&](const Run& run) {
+      check_run(run, session.channel().config());
+      watchdog.set_phase(phase_name(run.batch.phase, size_name(run.point)));
+    });
+    bootstrap.allow_leaving();
+    session.close(bye);
+    if (bye.wrong_data && !options.local) tell_user("wrong data arrived: see the client's results");
+    return bye.wrong_data ? ExitStatus::check_failed : ExitStatus::success;
+  } catch (const std::exception& error) {
+    bootstrap.abort(error);
+  }
 }
 
 /// So that a mistyped -p is found now, and not by the first client.
 ExitStatus check_fabric_options(const FabricOptions& fabric, transport::EndpointType given) {
-  transport::Requirement need{.provider = fabric.provider, .fabric = fabric.fabric, .domain = fabric.domain};
+  transport::Requirement need = fabric.narrow({});
   for (const transport::EndpointType type : all_of_enum<transport::EndpointType>()) {
     need.type = type;
     if (!find_providers(need).empty()) return ExitStatus::success;
@@ -183,17 +125,18 @@ ExitStatus check_fabric_options(const FabricOptions& fabric, transport::Endpoint
 /// Each client gets a new process, so that nothing of one run, not a byte, a leak or a crash, reaches the
 /// next. This one never starts libfabric, which some providers would not survive a fork of.
 ExitStatus keep_serving(const TwoHostOptions& options) {
-  if (Child([&] { return check_fabric_options(options.fabric, options.config.endpoint); }).wait() != 0) {
+  if (ChildProcess([&] { return check_fabric_options(options.fabric, options.config.endpoint); }).wait() !=
+      0) {
     return ExitStatus::bad_usage;
   }
   std::optional<Watchdog> watchdog(std::in_place, "listening");
-  std::optional<Doorman> doorman(std::in_place, options);
+  std::optional<Listener> listener = listen(options);
   while (true) {
-    std::optional<bootstrap::Socket> socket = doorman->next_client();
+    std::optional<Socket> socket = next_client(*listener, options);
     const std::string client = socket->peer_address().text();
     watchdog.reset();  // A signal stays pending for the next one.
-    Child child([&] {
-      doorman.reset();
+    ChildProcess child([&] {
+      listener.reset();
       Watchdog own;
       return serve(std::move(*socket), options, own);
     });
@@ -210,12 +153,14 @@ ExitStatus run_server(const TwoHostOptions& options) {
   Watchdog watchdog;
   check_fabric_options(options.fabric, options.config.endpoint);
   watchdog.set_phase("listening");
-  bootstrap::Socket socket = Doorman(options).next_client();
+  std::optional<Listener> listener = listen(options);
+  Socket socket = next_client(*listener, options);
+  listener.reset();
   watchdog.set_phase("set-up");
   return serve(std::move(socket), options, watchdog);
 }
 
-ExitStatus serve_locally(bootstrap::Socket socket, const TwoHostOptions& options) {
+ExitStatus serve_locally(Socket socket, const TwoHostOptions& options) {
   Watchdog watchdog;
   return serve(std::move(socket), options, watchdog);
 }

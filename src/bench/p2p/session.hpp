@@ -6,27 +6,29 @@
 #include <string>
 #include <vector>
 
-#include "bench/p2p/control.hpp"
 #include "bench/p2p/loops/loop.hpp"
 #include "bench/p2p/options.hpp"
 
 namespace fabmark::bench {
 
-/// The way from a control connection to a running loop, which is the same for both sides: they settle on the
-/// fastest provider that both have and that carries a message between them.
+/// The way from a bootstrap to a running loop, which is the same for both sides. Rank i of the first half is
+/// the client of rank i of the second, and all ranks open their sessions together.
 class Session {
  public:
-  Session(Control& control, const TwoHostOptions& options) : control_(control), options_(options) {}
+  Session(bootstrap::Bootstrap& bootstrap, Watchdog& watchdog, const TwoHostOptions& options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  /// `max_memory` bounds this side's buffers.
-  void meet(const RunConfig& config, std::optional<std::uint64_t> max_memory);
+  /// Opens the fastest provider that carries a message between the sides. `max_memory` bounds this side's
+  /// buffers.
+  void open(const RunConfig& config, std::optional<std::uint64_t> max_memory);
 
   /// Agrees on the end of the run, and closes the endpoint.
-  void part(const Bye& own);
+  void close(const Bye& own);
 
-  /// Its plan's `largest` is cut to the endpoints' limit.
+  const Control& control() const { return control_; }
+
+  /// Its config's `largest` is cut to the endpoints' limit.
   Channel& channel() const { return *channel_; }
   Loop& loop() const { return *loop_; }
 
@@ -39,24 +41,28 @@ class Session {
   const std::vector<std::string>& passed_over() const { return passed_over_; }
 
  private:
-  std::string attempt(const transport::Provider& provider, const RunConfig& config,
-                      std::optional<std::uint64_t> max_memory);
-  void connect(const Opened& theirs, std::optional<std::uint64_t> max_memory);
-  void close();
+  std::string attempt(const transport::Provider& provider, const RunConfig& config, Duration timeout);
+  BufferSizes checked_buffer_sizes() const;
+  void close_channel();
 
-  Control& control_;
+  bootstrap::Bootstrap& bootstrap_;
+  Watchdog& watchdog_;
   const TwoHostOptions& options_;
+  Side side_;
+  int peer_rank_;
+  Control control_;
   Host peer_;
   std::atomic<bool> same_machine_ = false;
   std::atomic<bool> peer_may_map_ = false;
-  Duration timeout_{};
+  Duration timeout_{};  // the user's
+  std::optional<std::uint64_t> max_memory_;
   std::string peer_ip_;
   std::uint64_t longest_message_ = 0;
   std::vector<std::string> passed_over_;
   std::unique_ptr<compute::Device> device_;
   std::unique_ptr<Channel> channel_;
   std::unique_ptr<Loop> loop_;
-  Watchdog::Hook tidy_;
+  Watchdog::Hook cleanup_;
 };
 
 }  // namespace fabmark::bench

@@ -44,7 +44,7 @@ Context::Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing
       placement_(find_placement(bootstrap_)),
       oversubscribed_(!bootstrap_.all(!placement_.oversubscribed)) {
   bootstrap_.wait_policy().yield = oversubscribed_;
-  bootstrap_.require_same(std::array<bootstrap::MpiBootstrap::OptionValue, 2>{
+  bootstrap_.require_same(std::array<bootstrap::OptionValue, 2>{
       {{"the provider", "'" + options_.provider + "'"}, {"the topology", "'" + options_.topology + "'"}}});
   bootstrap_.together([this] {
     if (!options_.topology.empty()) imposed_topology_ = impose(options_.topology, placement_.topology);
@@ -104,7 +104,7 @@ std::shared_ptr<coll::Segment> Context::segment_of(std::span<const std::byte> me
 void Context::abandon_run() {
   state_ = State::broken;
   server_.reset();
-  bootstrap_.wait_policy().while_waiting = nullptr;
+  bootstrap_.wait_policy().forget_endpoint();
   network_.reset();
 }
 

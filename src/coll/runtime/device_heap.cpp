@@ -2,20 +2,7 @@
 
 #include <functional>
 
-#include "transport/device_memory.hpp"
-#include "util/memory.hpp"
-
 namespace fabmark::coll {
-
-transport::Provider DeviceHeap::agree_on_path(bootstrap::MpiBootstrap& bootstrap,
-                                              const transport::Provider& provider) const {
-  std::optional<transport::Provider> direct;
-  bootstrap.together([&] {
-    if (!staged_)
-      direct = reaching_device(provider, device_->allocate(page_size).bytes(), device_->identity().ordinal);
-  });
-  return bootstrap.all(direct.has_value()) ? *direct : provider;
-}
 
 const compute::Allocation& DeviceHeap::holder_of(std::span<const std::byte> memory) const {
   const std::less_equal<> ordered;

@@ -6,7 +6,6 @@
 
 #include "bootstrap/mpi_bootstrap.hpp"
 #include "compute/device/host_view.hpp"
-#include "transport/provider.hpp"
 
 namespace fabmark::coll {
 
@@ -18,11 +17,7 @@ class DeviceHeap {
 
   compute::Device& device() const { return *device_; }
   Duration timeout() const { return timeout_; }
-
-  /// All ranks together: `provider` with FI_HMEM if it reaches the devices of all and none wants staging.
-  /// Otherwise `provider` as it is, since FI_HMEM can slow it down for host memory.
-  transport::Provider agree_on_path(bootstrap::MpiBootstrap& bootstrap,
-                                    const transport::Provider& provider) const;
+  bool staged() const { return staged_; }
 
   /// It outlasts the result, until release_unused().
   compute::Allocation allocate(std::size_t bytes) {

@@ -26,18 +26,21 @@ class Network {
   const transport::Provider& provider() const { return endpoint_.provider(); }
   transport::Peer peer(int rank) const { return peers_[rank]; }
 
-  /// Receives match on the tag alone: 20 bits of sender, 12 of plan and 16 of tile. Plan 0 is the greeting.
+  /// Why each faster provider or card was passed over.
+  const std::vector<std::string>& passed_over() const { return passed_over_; }
+
+  /// Receives match on the tag alone: 20 bits of sender, 12 of plan and 16 of tile. Plan 0 is the handshake.
   static transport::Tag tag(int sender, std::uint64_t plan, std::uint64_t tile) {
     return static_cast<transport::Tag>(sender) << 28 | plan << 16 | (tile & 0xFFFF);
   }
   static constexpr std::uint64_t plan_numbers = 0xFFF;
 
  private:
-  static std::unique_ptr<Network> attempt(bootstrap::MpiBootstrap& bootstrap,
-                                          const transport::Provider& provider, Duration timeout);
-  void greet(bootstrap::MpiBootstrap& bootstrap, Duration timeout);
+  void connect(bootstrap::MpiBootstrap& bootstrap, Duration timeout);
+  void handshake(bootstrap::MpiBootstrap& bootstrap, Duration timeout);
 
-  std::deque<transport::Operation> greetings_;
+  std::vector<std::string> passed_over_;
+  std::deque<transport::Operation> handshakes_;
   transport::Endpoint endpoint_;
   std::vector<transport::Peer> peers_;
 };

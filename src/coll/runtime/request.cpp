@@ -132,7 +132,7 @@ Problem agree_on(const Request& request, bootstrap::MpiBootstrap& bootstrap) {
   Problem problem;
   bootstrap.together([&] { problem = problem_of(request, bootstrap.rank(), bootstrap.size()); });
   const auto text = [](auto value) { return std::string(name_of(value)); };
-  bootstrap.require_same(std::to_array<bootstrap::MpiBootstrap::OptionValue>({
+  bootstrap.require_same(std::to_array<bootstrap::OptionValue>({
       {"the collective", text(request.collective)},
       {"the input's type", text(request.input.type)},
       {"the output's type", text(request.output.type)},

@@ -93,14 +93,14 @@ Diagnosis diagnose(const LinkMatrix& matrix, const LinkStandard& standard) {
 
 std::vector<LinkEnds> unconfirmed_suspects(const LinkMatrix& matrix, const LinkStandard& standard,
                                            int tries) {
-  constexpr std::size_t witnesses = 3;
+  constexpr std::size_t links_per_node = 3;
   const Diagnosis diagnosis = diagnose(matrix, standard);
   std::vector<LinkEnds> suspects = diagnosis.links;
   for (const SlowNode& slow : diagnosis.nodes) {
     for (const bool sending : {true, false}) {
       if (!(sending ? slow.sending : slow.receiving)) continue;
       const Port port{slow.node, sending};
-      for (std::size_t peer = 0, found = 0; peer < matrix.nodes() && found < witnesses; ++peer) {
+      for (std::size_t peer = 0, found = 0; peer < matrix.nodes() && found < links_per_node; ++peer) {
         if (!standard.is_slow(matrix[port.link_with(peer)])) continue;
         suspects.push_back(port.link_with(peer));
         ++found;

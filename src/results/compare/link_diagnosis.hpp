@@ -47,11 +47,15 @@ struct LinkStandard {
   double least_share = 0.7;        ///< of the bandwidth
   double most_latency_factor = 5;  ///< generous, as each switch on the way adds to a healthy link's latency
 
-  bool is_narrow(const LinkState& link) const {
+  bool has_low_bandwidth(const LinkState& link) const {
     return link.mb_per_s && *link.mb_per_s < mb_per_s * least_share;
   }
-  bool is_late(const LinkState& link) const { return link.latency_us > latency_us * most_latency_factor; }
-  bool is_slow(const LinkState& link) const { return link.unreachable || is_narrow(link) || is_late(link); }
+  bool has_high_latency(const LinkState& link) const {
+    return link.latency_us > latency_us * most_latency_factor;
+  }
+  bool is_slow(const LinkState& link) const {
+    return link.unreachable || has_low_bandwidth(link) || has_high_latency(link);
+  }
 };
 
 /// Takes the better quartile, not the median: in a cluster of three or four, one slow node spoils half the

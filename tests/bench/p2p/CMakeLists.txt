@@ -2,3 +2,10 @@ fabmark_test(
   SOURCES faults_test.cpp hosts_test.cpp loops_test.cpp parts_test.cpp programs_test.cpp server_test.cpp
   USES fabmark_p2p test_strict nlohmann_json::nlohmann_json
   RUNS fabmark-pingpong fabmark-bandwidth fabmark-rma fabmark-atomic fabmark-info fabmark-compare strict_provider)
+
+if(MPI_FOUND)
+  add_executable(session_ranks session_ranks.cpp)
+  target_link_libraries(session_ranks PRIVATE fabmark_mpi_bootstrap fabmark_p2p)
+  target_sources(bench_p2p_test PRIVATE session_test.cpp)
+  add_dependencies(bench_p2p_test session_ranks)
+endif()

@@ -32,17 +32,17 @@ using namespace bench;
 class TwoSides {
  public:
   TwoSides(const Provider& provider, const RunConfig& config)
-      : links_{Channel(provider, config, Side::client, pulses_[0]),
-               Channel(provider, config, Side::server, pulses_[1])} {
-    const std::array addresses{links_[1].endpoint().address(), links_[0].endpoint().address()};
+      : channels_{Channel(provider, config, Side::client, activities_[0]),
+                  Channel(provider, config, Side::server, activities_[1])} {
+    const std::array addresses{channels_[1].endpoint().address(), channels_[0].endpoint().address()};
     on_both([&](std::size_t i) {
-      links_[i].connect(addresses[i], "the other side",
-                        areas_for(config, links_[i].side(), provider.limits()), patience);
-      loops_[i] = make_loop(links_[i]);
-      loops_[i]->greet();
+      channels_[i].connect(addresses[i], "the other side",
+                           buffer_sizes_for(config, channels_[i].side(), provider.limits()), patience);
+      loops_[i] = make_loop(channels_[i]);
+      loops_[i]->handshake();
     });
     for (const std::size_t i : {0, 1})
-      links_[i].set_remote(links_[1 - i].exposed().address, links_[1 - i].exposed().key);
+      channels_[i].set_remote(channels_[1 - i].exposed().address, channels_[1 - i].exposed().key);
   }
 
   /// The client's totals, with what either side found wrong.
@@ -58,7 +58,7 @@ class TwoSides {
     return tallies[0];
   }
 
-  Endpoint& endpoint(Side side) { return links_[static_cast<std::size_t>(side)].endpoint(); }
+  Endpoint& endpoint(Side side) { return channels_[static_cast<std::size_t>(side)].endpoint(); }
   std::uint64_t samples() const { return samples_[0].count(); }
   std::uint64_t allocations_in_runs() const { return allocations_; }
 
@@ -67,22 +67,22 @@ class TwoSides {
     std::atomic<int> busy = 2;
     const auto side = [&](std::size_t i) {
       step(i);
-      for (--busy; busy > 0 && !pulses_[i].peer_gone; sched_yield()) loops_[i]->idle();
+      for (--busy; busy > 0 && !activities_[i].peer_gone; sched_yield()) loops_[i]->idle();
     };
     const auto guarded = [&](std::size_t i) {
       try {
         side(i);
       } catch (const std::exception& error) {
         ADD_FAILURE() << error.what();
-        pulses_[1 - i].peer_gone = true;
+        activities_[1 - i].peer_gone = true;
       }
     };
     const auto server = std::async(std::launch::async, guarded, 1);
     guarded(0);
   }
 
-  std::array<Pulse, 2> pulses_;
-  std::array<Channel, 2> links_;
+  std::array<bootstrap::Activity, 2> activities_;
+  std::array<Channel, 2> channels_;
   std::array<std::unique_ptr<Loop>, 2> loops_;
   std::array<Histogram, 2> samples_;
   std::atomic<std::uint64_t> allocations_ = 0;
@@ -96,10 +96,10 @@ std::optional<Provider> provider_for(const RunConfig& config, const std::string&
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
-std::vector<RunConfig> every_plan(EndpointType type) {
+std::vector<RunConfig> every_config(EndpointType type) {
   using enum Benchmark;
   constexpr auto counter = Completion::counter;
-  std::vector<RunConfig> plans{
+  std::vector<RunConfig> configs{
       {pingpong, Pattern::pingpong},
       {.benchmark = pingpong,
        .pattern = Pattern::pingpong,
@@ -122,17 +122,17 @@ std::vector<RunConfig> every_plan(EndpointType type) {
       {.benchmark = rma, .rma_op = RmaOp::writedata, .bidirectional = true},
       {rma, Pattern::pingpong, RmaOp::writedata},
   };
-  for (RunConfig& config : plans) {
+  for (RunConfig& config : configs) {
     config.endpoint = type;
     config.window = 12;
     config.largest = type == EndpointType::dgram ? 1400 : 70'000;
     if (config.wait == Wait::spin) config.wait = Wait::yield;  // other tests may want the cores
   }
-  std::erase_if(plans, [&](const RunConfig& config) {
+  std::erase_if(configs, [&](const RunConfig& config) {
     return type == EndpointType::dgram &&
            (config.benchmark == rma || config.completion == counter || config.delivery_complete);
   });
-  return plans;
+  return configs;
 }
 
 /// The strict provider allocates inside the calls that it wraps.
@@ -161,9 +161,9 @@ TEST_P(Loops, EveryPatternDeliversRightDataWithoutAllocating) {
   if (GetParam().name == "shm" && !libfabric_version().starts_with("1.")) {
     GTEST_SKIP() << "libfabric 2's shm crashes when both endpoints are in one process";
   }
-  int plans_run = 0;
+  int configs_run = 0;
   int number = 0;
-  for (const RunConfig& config : every_plan(GetParam().type)) {
+  for (const RunConfig& config : every_config(GetParam().type)) {
     SCOPED_TRACE(fmt::format("plan {}", number++));
     validate(config);
     const std::optional<Provider> provider = provider_for(config, GetParam().name);
@@ -174,10 +174,11 @@ TEST_P(Loops, EveryPatternDeliversRightDataWithoutAllocating) {
     }
     if (config.benchmark == Benchmark::pingpong) expect_exact_and_right(sides, config, 0);
     EXPECT_TRUE(under_strict_provider() || sides.allocations_in_runs() == 0);
-    ++plans_run;
+    ++configs_run;
   }
-  if (plans_run == 0 && !GetParam().always_there) GTEST_SKIP() << "this libfabric has no " << GetParam().name;
-  EXPECT_GE(plans_run, 5);
+  if (configs_run == 0 && !GetParam().always_there)
+    GTEST_SKIP() << "this libfabric has no " << GetParam().name;
+  EXPECT_GE(configs_run, 5);
 }
 
 INSTANTIATE_TEST_SUITE_P(
@@ -230,7 +231,7 @@ TEST(Atomics, EveryAcceptedKindMatchesTheModel) {
 
 TEST(StrictProvider, AcceptsEveryPattern) {
   const Outcome outcome = run(strict("STRICT_REPORT=1") +
-                              "twohost_test --gtest_filter='*/shm_rdm:*/tcp_*:*/udp_dgram:Atomics.*'");
+                              "bench_p2p_test --gtest_filter='*/shm_rdm:*/tcp_*:*/udp_dgram:Atomics.*'");
   EXPECT_THAT(outcome, Ends(0, "strict provider checked"));
   EXPECT_THAT(outcome.out, HasSubstr("Running 5 tests"));
 }
@@ -246,7 +247,7 @@ TEST(StrictProvider, DISABLED_SendWithoutADescriptor) {
 
 TEST(StrictProvider, RefusesWhatTheRealOneAllows) {
   const std::string misuse =
-      "twohost_test --gtest_also_run_disabled_tests --gtest_filter='*WithoutADescriptor'";
+      "bench_p2p_test --gtest_also_run_disabled_tests --gtest_filter='*WithoutADescriptor'";
   // Debian's libfabric would answer the abort with a backtrace file.
   EXPECT_THAT(run("ulimit -c 0; " + strict("IPATH_NO_BACKTRACE=1") + misuse).err,
               HasSubstr("strict provider: every buffer has the descriptor"));

@@ -4,13 +4,14 @@
 #include "bench/p2p/loops/atomic_model.hpp"
 #include "bench/p2p/loops/payload.hpp"
 #include "bench/p2p/loops/stopwatch.hpp"
-#include "bench/p2p/protocol.hpp"
+#include "bench/p2p/messages.hpp"
 #include "util/units.hpp"
 
 namespace fabmark::test {
 namespace {
 
 using namespace transport;
+using namespace bootstrap;
 using namespace bench;
 
 using namespace std::chrono_literals;
@@ -74,7 +75,7 @@ std::vector<ControlMessage> sample_messages() {
           Opened{"", std::string("\0\1\2", 3), "::1", 1472},
           Ready{"", 4096, 7},
           bench::Run{{2147483649}, {Phase::timing, 65, true}},
-          Findings{1, 2},
+          Errors{1, 2},
           Bye{true}};
 }
 

@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "bench/p2p/harness.hpp"
-#include "bench/p2p/protocol.hpp"
+#include "bench/p2p/messages.hpp"
 #include "bootstrap/socket.hpp"
 
 namespace fabmark::test {

@@ -170,7 +170,7 @@ TEST(Silence, EndsInAnErrorThatNamesTheRank) {
     if (engine.backend == Backend::mpi) continue;
     Communicator ranks = world();
     Gathering g(ranks, engine);
-    detail::Internals::context(ranks).bootstrap().wait_policy().timeout = 100ms;
+    detail::Internals::context(ranks).bootstrap().set_timeout(100ms);
     if (ranks.rank() == 0) {
       EXPECT_FAILS(FabricError, g.plan.run(), "for rank 1 on");
       EXPECT_FAILS(FabricError, g.plan.run(), "unusable");

@@ -7,7 +7,7 @@
 namespace fabmark::bench {
 
 /// The sizes of one side's two buffers.
-struct Areas {
+struct BufferSizes {
   std::uint64_t outgoing = 0;
   std::uint64_t incoming = 0;
 };
@@ -16,13 +16,13 @@ struct Areas {
 struct Buffers {
   struct Direction {
     compute::Allocation payloads;
-    compute::Allocation
-        wire;  ///< what the endpoint is given: the same, or the pinned ring that they are staged through
+    compute::Allocation registered;  ///< what the endpoint is given: the same, or the pinned ring that they
+                                     ///< are staged through
   };
 
-  static Buffers on_host(const Areas& areas);
-  static Buffers on_device(const Areas& areas, compute::Device& device, bool staged, std::uint64_t largest,
-                           Duration timeout);
+  static Buffers on_host(const BufferSizes& sizes);
+  static Buffers on_device(const BufferSizes& sizes, compute::Device& device, bool staged,
+                           std::uint64_t largest, Duration timeout);
 
   Direction outgoing;
   Direction incoming;

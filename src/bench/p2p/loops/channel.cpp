@@ -11,6 +11,9 @@ namespace {
 
 constexpr transport::Tag channel_tag = 1;
 
+/// A receive must be as long as its message, so control messages are padded to this, after their length.
+constexpr std::size_t control_bytes = 128;
+
 /// Receives for signals, which may be posted beside a group's.
 constexpr std::uint64_t signal_receives = 2;
 
@@ -44,14 +47,14 @@ std::optional<std::uint64_t> inject_limit_of(const transport::Provider& provider
 
 }  // namespace
 
-Channel::Channel(const transport::Provider& provider, const RunConfig& config, Side side, Pulse& pulse,
-                 compute::Device* device)
+Channel::Channel(const transport::Provider& provider, const RunConfig& config, Side side,
+                 bootstrap::Activity& activity, compute::Device* device)
     : config_(config),
       side_(side),
-      pulse_(pulse),
+      activity_(activity),
       device_(device),
       inject_limit_(inject_limit_of(provider, config)),
-      polls_delay_sender_(provider.is_shared_memory() && !config.takes_turns()),
+      shared_memory_(provider.is_shared_memory()),
       transmits_(std::bit_floor(std::min(std::bit_ceil(depth_of(config)), provider.limits().transmit_queue))),
       receives_(std::bit_ceil(depth_of(config))),
       endpoint_(require_fit(provider, config),
@@ -61,14 +64,14 @@ Channel::Channel(const transport::Provider& provider, const RunConfig& config, S
                  .exact_lengths = config.endpoint != transport::EndpointType::dgram,
                  .listen = side == Side::server}) {}
 
-void Channel::connect(std::string_view address, const std::string& label, const Areas& areas,
+void Channel::connect(std::string_view address, const std::string& label, const BufferSizes& sizes,
                       Duration timeout) {
   timeout_ = timeout;
   peer_ = endpoint_.add_peer(address, label);
-  buffers_ = device_ == nullptr ? Buffers::on_host(areas)
-                                : Buffers::on_device(areas, *device_, is_staged(), config_.largest, timeout);
+  buffers_ = device_ == nullptr ? Buffers::on_host(sizes)
+                                : Buffers::on_device(sizes, *device_, is_staged(), config_.largest, timeout);
   for (Deadline deadline(timeout, true); !endpoint_.connected();) {
-    if (pulse_.peer_gone || deadline.idle()) give_up();
+    if (activity_.peer_gone || deadline.idle()) give_up();
   }
   const bool reads = config_.is_rma(RmaOp::read);
   const bool changes =
@@ -76,7 +79,7 @@ void Channel::connect(std::string_view address, const std::string& label, const 
   std::optional<int> ordinal;
   if (device_ != nullptr && !is_staged()) ordinal = device_->identity().ordinal;
   const auto region_of = [&](const Buffers::Direction& area, bool remote) {
-    return endpoint_.register_memory(area.wire.bytes(),
+    return endpoint_.register_memory(area.registered.bytes(),
                                      remote ? transport::Access::remote : transport::Access::local, ordinal);
   };
   outgoing_region_ = region_of(buffers_.outgoing, reads);
@@ -99,10 +102,8 @@ std::uint64_t Channel::stride(std::uint64_t bytes, std::uint64_t prefix) {
 template <class Post>
 void Channel::post(const Post& attempt) {
   until([&] {
-    beat();
-    const bool posted = attempt();
-    beat();
-    return posted;
+    const bootstrap::Activity::Waiting in_libfabric(activity_);
+    return attempt();
   });
 }
 
@@ -125,6 +126,20 @@ void Channel::send(ConstBytes data) {
     return config_.tagged ? endpoint_.post_send(data, outgoing_region_, peer_, channel_tag, op)
                           : endpoint_.post_send(data, outgoing_region_, peer_, op);
   });
+}
+
+void Channel::send_control(std::string_view bytes) {
+  const Bytes message = outgoing(0, control_bytes);
+  message[0] = static_cast<std::byte>(bytes.copy(reinterpret_cast<char*>(&message[1]), control_bytes - 1));
+  send(message);
+  await_transmits();
+}
+
+std::string Channel::receive_control() {
+  const Bytes message = incoming(0, control_bytes);
+  receive(message);
+  await_receives(1);
+  return {reinterpret_cast<const char*>(&message[1]), static_cast<std::size_t>(message[0]) % control_bytes};
 }
 
 void Channel::signal() {
@@ -172,10 +187,10 @@ void Channel::await_transmits() {
 }
 
 // On shm each poll takes the queue's cache lines, and in 1.17 its lock, from the sender.
-void Channel::let_gather(const std::uint64_t& arrived, std::uint64_t total) {
+void Channel::poll_rarely_until(const std::uint64_t& arrived, std::uint64_t total) {
   constexpr std::uint64_t nearly_all = 8;
   constexpr std::chrono::microseconds pause(2);
-  if (!polls_delay_sender_) return;
+  if (!shared_memory_ || config_.takes_turns()) return;
   until(
       [&] {
         if (arrived + nearly_all >= total) return true;
@@ -187,7 +202,7 @@ void Channel::let_gather(const std::uint64_t& arrived, std::uint64_t total) {
 }
 
 void Channel::await_receives(std::uint64_t count) {
-  let_gather(endpoint_.counts().receives_done, receives_taken_ + count);
+  poll_rarely_until(endpoint_.counts().receives_done, receives_taken_ + count);
   if (config_.completion == Completion::counter) {
     receives_taken_ += count;
     return until([&] { return endpoint_.counts().receives_done >= receives_taken_; }, Awaiting::receives);
@@ -200,14 +215,12 @@ void Channel::await_receives(std::uint64_t count) {
 bool Channel::poll(Awaiting awaiting) {
   // Datagrams are lost in silence, so their waits must wake in time to ask.
   const std::chrono::milliseconds nap(config_.endpoint == transport::EndpointType::dgram ? 1 : 20);
-  beat();
-  const bool finished = !sleeps(awaiting)                 ? endpoint_.progress()
-                        : awaiting == Awaiting::transmits ? endpoint_.wait_for_transmits(nap)
-                                                          : endpoint_.wait_for_receives(nap);
-  beat();
-  return finished;
+  const bootstrap::Activity::Waiting in_libfabric(activity_);
+  return !sleeps(awaiting)                 ? endpoint_.progress()
+         : awaiting == Awaiting::transmits ? endpoint_.wait_for_transmits(nap)
+                                           : endpoint_.wait_for_receives(nap);
 }
 
-void Channel::give_up() const { fail<Silence>("was silent for {} s", in_seconds(timeout_)); }
+void Channel::give_up() const { fail<bootstrap::Timeout>("no answer within {} s", in_seconds(timeout_)); }
 
 }  // namespace fabmark::bench

@@ -1,29 +1,17 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <string>
 #include <vector>
 
 #include "bench/p2p/loops/buffers.hpp"
 #include "bench/p2p/loops/config.hpp"
+#include "bootstrap/bootstrap.hpp"
 #include "transport/endpoint.hpp"
 #include "util/deadline.hpp"
 #include "util/memory.hpp"
 
 namespace fabmark::bench {
-
-/// What a link shares with a thread that watches over it.
-struct Pulse {
-  std::atomic<std::uint64_t> beats = 0;  ///< odd while a wait is inside libfabric
-  std::atomic<bool> peer_gone = false;   ///< set by the watcher
-};
-
-/// A wait ended without an answer.
-class Silence : public FabricError {
- public:
-  using FabricError::FabricError;
-};
 
 /// One side of a two-host run: an endpoint with one peer, its buffers, and transfers that wait for room.
 /// Every wait keeps the provider running and ends at the timeout. Nothing allocates after connect().
@@ -32,19 +20,20 @@ class Channel {
   using Bytes = transport::Endpoint::Bytes;
   using ConstBytes = transport::Endpoint::ConstBytes;
 
-  /// What a wait may sleep on under `-c sread`.
+  /// What a wait is for, which says what it may sleep on under `-c sread`.
   enum class Awaiting { room, transmits, receives };
 
-  /// Throws a UsageError if the plan is beyond the provider's limits. Payloads are on `device`, if given.
-  Channel(const transport::Provider& provider, const RunConfig& config, Side side, Pulse& pulse,
-          compute::Device* device = nullptr);
+  /// Throws a UsageError if the config is beyond the provider's limits. Payloads are on `device`, if given.
+  Channel(const transport::Provider& provider, const RunConfig& config, Side side,
+          bootstrap::Activity& activity, compute::Device* device = nullptr);
 
-  /// Lowers the plan's largest size. Call it before connect().
+  /// Lowers the config's largest size. Call it before connect().
   void limit_size(std::uint64_t bytes) { config_.largest = std::min(config_.largest, bytes); }
 
-  void connect(std::string_view address, const std::string& label, const Areas& areas, Duration timeout);
+  void connect(std::string_view address, const std::string& label, const BufferSizes& sizes,
+               Duration timeout);
 
-  /// The area that the peer may reach, and the peer's.
+  /// The buffer that the peer may reach, and the peer's.
   transport::RemoteMemory exposed() const;
   void set_remote(std::uint64_t address, std::uint64_t key) { remote_ = {peer_, address, key}; }
 
@@ -54,6 +43,11 @@ class Channel {
   Side side() const { return side_; }
   bool is_client() const { return side_ == Side::client; }
   Duration timeout() const { return timeout_; }
+  void set_timeout(Duration timeout) { timeout_ = timeout; }
+  Duration quiet_time() const { return endpoint_.quiet_time(peer_); }
+
+  /// For the next loop, between batches. The buffers must suit every pattern and side that is used.
+  void switch_to(Pattern pattern, Side side) { config_.pattern = pattern, side_ = side; }
 
   Buffers& buffers() { return buffers_; }
   compute::Device* device() const { return device_; }
@@ -67,7 +61,7 @@ class Channel {
   /// The longest payload that is injected, if any is.
   std::optional<std::uint64_t> inject_limit() const { return inject_limit_; }
 
-  /// The areas, cut into slots for payloads of `bytes`.
+  /// The buffers, cut into slots for payloads of `bytes`.
   static std::uint64_t stride(std::uint64_t bytes, std::uint64_t prefix);
   Bytes outgoing(std::uint64_t slot, std::uint64_t bytes) const {
     return slot_of(buffers_.outgoing, slot, bytes);
@@ -79,9 +73,13 @@ class Channel {
   void send(ConstBytes data);
   void receive(Bytes room);
 
+  /// A control message of under 128 bytes, between batches.
+  void send_control(std::string_view bytes);
+  std::string receive_control();
+
   /// An empty message.
   void signal();
-  void expect_signal() { receive(buffers_.incoming.wire.bytes().first(0)); }
+  void expect_signal() { receive(buffers_.incoming.registered.bytes().first(0)); }
 
   /// Between the same slot on both sides.
   void write(std::uint64_t slot, std::uint64_t bytes, const transport::WriteOptions& options = {});
@@ -97,7 +95,7 @@ class Channel {
   void await_receives(std::uint64_t count);
 
   /// Polls seldom while a count of arrivals is far from `total`, on a provider where that helps the sender.
-  void let_gather(const std::uint64_t& arrived, std::uint64_t total);
+  void poll_rarely_until(const std::uint64_t& arrived, std::uint64_t total);
 
   const transport::Operation& last_transmit() const {
     return transmits_[(transmits_used_ - 1) & (transmits_.size() - 1)];
@@ -108,7 +106,7 @@ class Channel {
     return receives_[receives_taken_ & (receives_.size() - 1)];
   }
 
-  /// One turn of the provider, asleep for a moment if the plan and `awaiting` allow. True if anything
+  /// Polls the provider once, asleep for a moment if the config and `awaiting` allow. True if anything
   /// finished.
   bool poll(Awaiting awaiting = Awaiting::room);
 
@@ -117,7 +115,8 @@ class Channel {
     for (Deadline deadline(timeout_, config_.wait == Wait::yield); !holds();) {
       if (poll(awaiting)) {
         deadline.restart();
-      } else if (pulse_.peer_gone || (sleeps(awaiting) ? deadline.expired() : deadline.idle())) {
+      } else if (activity_.peer_gone || ((sleeps(awaiting) ? deadline.expired() : deadline.idle()) &&
+                                         !deadline.extend(quiet_time()))) {
         give_up();
       }
     }
@@ -132,20 +131,17 @@ class Channel {
   }
   bool sleeps(Awaiting awaiting) const { return config_.wait == Wait::sread && awaiting != Awaiting::room; }
   bool injects(std::uint64_t bytes) const { return inject_limit_ && bytes <= *inject_limit_; }
-  void beat() {
-    pulse_.beats.store(pulse_.beats.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-  }
   transport::Operation& next_transmit();
   template <class Post>
   void post(const Post& attempt);
 
   RunConfig config_;
   Side side_;
-  Pulse& pulse_;
+  bootstrap::Activity& activity_;
   compute::Device* device_;
   Duration timeout_{};
   std::optional<std::uint64_t> inject_limit_;
-  bool polls_delay_sender_;
+  bool shared_memory_;
   transport::Peer peer_ = transport::any_peer;
   transport::RemoteMemory remote_;
   std::uint64_t transmits_used_ = 0;

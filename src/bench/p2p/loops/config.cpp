@@ -63,7 +63,7 @@ transport::Requirement requirement_of(const RunConfig& config) {
       // Atomics are confirmed with or without -U.
       .delivery_complete = (config.delivery_complete && config.benchmark != Benchmark::atomic) ||
                            (write && config.one_sided()),
-      .wish_write_order = write && !config.one_sided() && config.pattern != Pattern::poll,
+      .prefer_write_order = write && !config.one_sided() && config.pattern != Pattern::poll,
   };
 }
 

@@ -133,7 +133,7 @@ class DatagramServer : public Datagrams {
  public:
   using Datagrams::Datagrams;
 
-  void greet() override { serve(); }
+  void handshake() override { serve(); }
 
   Totals run(const RunPoint& point, const Batch& batch, Histogram& /*samples*/) override {
     begin_batch(point, batch);
@@ -168,7 +168,7 @@ class DatagramClient : public Datagrams {
  public:
   using Datagrams::Datagrams;
 
-  void greet() override { ask(Next::nothing); }
+  void handshake() override { ask(Next::nothing); }
 
   Totals run(const RunPoint& point, const Batch& batch, Histogram& samples) override {
     begin_batch(point, batch);
@@ -261,7 +261,7 @@ class DatagramClient : public Datagrams {
 
 }  // namespace
 
-Areas datagram_areas(const RunConfig& config, const transport::ProviderLimits& limits) {
+BufferSizes datagram_buffer_sizes(const RunConfig& config, const transport::ProviderLimits& limits) {
   const std::uint64_t stride = Channel::stride(datagram_room(config), limits.prefix);
   return {.outgoing = 2 * stride, .incoming = ring_size(config, limits) * stride};
 }

@@ -4,7 +4,7 @@
 
 namespace fabmark::bench {
 
-Areas datagram_areas(const RunConfig& config, const transport::ProviderLimits& limits);
+BufferSizes datagram_buffer_sizes(const RunConfig& config, const transport::ProviderLimits& limits);
 
 /// Ping-pong, windows and streams on an endpoint that may lose any message.
 std::unique_ptr<Loop> make_datagram_loop(Channel& channel);

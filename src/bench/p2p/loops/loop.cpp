@@ -1,15 +1,15 @@
 #include "bench/p2p/loops/loop.hpp"
 
 #include "bench/p2p/loops/datagrams.hpp"
-#include "bench/p2p/loops/exchanges.hpp"
 #include "bench/p2p/loops/one_sided.hpp"
-#include "bench/p2p/loops/rounds.hpp"
+#include "bench/p2p/loops/reliable_loop.hpp"
+#include "bench/p2p/loops/two_sided.hpp"
 
 namespace fabmark::bench {
 
-Areas areas_for(const RunConfig& config, Side side, const transport::ProviderLimits& limits) {
-  if (config.endpoint == transport::EndpointType::dgram) return datagram_areas(config, limits);
-  const std::uint64_t bytes = round_area(config);
+BufferSizes buffer_sizes_for(const RunConfig& config, Side side, const transport::ProviderLimits& limits) {
+  if (config.endpoint == transport::EndpointType::dgram) return datagram_buffer_sizes(config, limits);
+  const std::uint64_t bytes = slots_size(config);
   if (config.benchmark == Benchmark::atomic) return {.outgoing = atomic_buffers * bytes, .incoming = bytes};
   return {.outgoing = config.is_source(side) ? bytes : 0,
           .incoming = config.is_source(other(side)) ? bytes : 0};
@@ -17,7 +17,7 @@ Areas areas_for(const RunConfig& config, Side side, const transport::ProviderLim
 
 std::unique_ptr<Loop> make_loop(Channel& channel) {
   if (channel.config().endpoint == transport::EndpointType::dgram) return make_datagram_loop(channel);
-  return channel.config().one_sided() ? make_one_sided_loop(channel) : make_exchange_loop(channel);
+  return channel.config().one_sided() ? make_one_sided_loop(channel) : make_two_sided_loop(channel);
 }
 
 }  // namespace fabmark::bench

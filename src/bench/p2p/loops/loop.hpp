@@ -8,15 +8,15 @@
 
 namespace fabmark::bench {
 
-/// A pattern of transfers. Both sides make the same calls in the same order, and each plays its part.
+/// A pattern of transfers. Both sides make the same calls in the same order, and each does its part.
 class Loop {
  public:
   virtual ~Loop() = default;
 
   /// The first transfer each way, which makes the provider's connections.
-  virtual void greet() = 0;
+  virtual void handshake() = 0;
 
-  /// The client's totals hold the counts and the time, the server's only what its checks found.
+  /// The client's totals have the counts and the time. The server's have only what its checks found.
   virtual Totals run(const RunPoint& point, const Batch& batch, Histogram& samples) = 0;
 
   /// Call again and again between batches, as the peer may still need this side's provider.
@@ -26,10 +26,10 @@ class Loop {
   virtual std::string caveat(const RunPoint& point, bool verify) const = 0;
 };
 
-/// The buffers that a side needs for sizes up to `plan.largest`.
-Areas areas_for(const RunConfig& config, Side side, const transport::ProviderLimits& limits);
+/// The buffers that a side needs for sizes up to `config.largest`.
+BufferSizes buffer_sizes_for(const RunConfig& config, Side side, const transport::ProviderLimits& limits);
 
-/// The loop for the link's plan. Call it once the link is connected.
+/// The loop for the channel's config. Call it once the channel is connected.
 std::unique_ptr<Loop> make_loop(Channel& channel);
 
 }  // namespace fabmark::bench

@@ -3,14 +3,14 @@
 #include <algorithm>
 
 #include "bench/p2p/loops/atomic_model.hpp"
-#include "bench/p2p/loops/rounds.hpp"
+#include "bench/p2p/loops/reliable_loop.hpp"
 
 namespace fabmark::bench {
 namespace {
 
-class OneSided : public Rounds {
+class OneSided : public ReliableLoop {
  public:
-  using Rounds::Rounds;
+  using ReliableLoop::ReliableLoop;
 
  protected:
   virtual void after_group(const Round& /*round*/) {}
@@ -23,12 +23,12 @@ class OneSided : public Rounds {
  private:
   /// A side that starts transfers signals when they are done. With both at work, the client's first signal
   /// starts the server, and the client's clock runs until the server is done too.
-  void play(const Round& round, Stopwatch& watch) final {
+  void transfer(const Round& round, Stopwatch& watch) final {
     const bool client = channel().is_client();
     const bool both = config().bidirectional;
     if (!client) channel().expect_signal();
     if (both) channel().expect_signal();
-    line_up(watch);
+    start_together(watch);
     if (both) client ? channel().signal() : channel().await_receives(1);
 
     for (std::uint64_t done = 0; (client || both) && done < round.count; done += round.group) {

@@ -7,15 +7,15 @@
 namespace fabmark::bench {
 namespace {
 
-/// Pieces share the link's ordered receives with signals. So no earlier signal may be outstanding in send()
-/// or await(), and a later one gets its receive only after the last piece has.
-class StagedMessages : public Carrier, compute::Staging::Wire {
+/// Pieces share the channel's ordered receives with signals. So no earlier signal may be outstanding in
+/// send() or await(), and a later one gets its receive only after the last piece has.
+class StagedMessages : public Delivery, compute::Staging::Wire {
  public:
   explicit StagedMessages(Channel& channel)
-      : Carrier(channel),
+      : Delivery(channel),
         sends_(std::min(compute::Staging::most_tiles, channel.most_in_flight())),
-        staging_(*channel.device(), *this, channel.buffers().outgoing.wire.bytes(),
-                 channel.buffers().incoming.wire.bytes(), sends_.size()) {}
+        staging_(*channel.device(), *this, channel.buffers().outgoing.registered.bytes(),
+                 channel.buffers().incoming.registered.bytes(), sends_.size()) {}
 
   void prepare(const Round& round) override {
     const std::uint64_t bytes = round.point.bytes;
@@ -57,7 +57,7 @@ class StagedMessages : public Carrier, compute::Staging::Wire {
       if (staging_.room_for_all() && std::exchange(signal_due_, false)) channel_.expect_signal();
       return holds();
     });
-  } catch (const Silence&) {
+  } catch (const bootstrap::Timeout&) {
     if (staging_.is_copying()) fail_stalled(*channel_.device(), channel_.timeout());
     throw;
   }
@@ -70,7 +70,7 @@ class StagedMessages : public Carrier, compute::Staging::Wire {
 
 }  // namespace
 
-std::unique_ptr<Carrier> make_staged_carrier(Channel& channel) {
+std::unique_ptr<Delivery> make_staged_delivery(Channel& channel) {
   return std::make_unique<StagedMessages>(channel);
 }
 

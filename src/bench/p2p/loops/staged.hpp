@@ -1,10 +1,10 @@
 #pragma once
 
-#include "bench/p2p/loops/carrier.hpp"
+#include "bench/p2p/loops/delivery.hpp"
 
 namespace fabmark::bench {
 
-/// Messages between device buffers that the link's provider cannot reach.
-std::unique_ptr<Carrier> make_staged_carrier(Channel& channel);
+/// Messages between device buffers that the channel's provider cannot reach.
+std::unique_ptr<Delivery> make_staged_delivery(Channel& channel);
 
 }  // namespace fabmark::bench

@@ -19,11 +19,11 @@ struct Round {
 
 /// The base of the loops on reliable endpoints. An unchecked batch is one round; a checked one is a round for
 /// each group, with the buffers filled before it and compared after it.
-class Rounds : public Loop {
+class ReliableLoop : public Loop {
  public:
-  explicit Rounds(Channel& channel) : channel_(channel) {}
+  explicit ReliableLoop(Channel& channel) : channel_(channel) {}
 
-  void greet() final;
+  void handshake() final;
   Totals run(const RunPoint& point, const Batch& batch, Histogram& samples) final;
   void idle() final { channel_.poll(); }
   std::string caveat(const RunPoint& point, bool verify) const override;
@@ -32,11 +32,11 @@ class Rounds : public Loop {
   virtual void prepare(const Round& round);
   virtual void check(const Round& round, Totals& totals);
 
-  /// Posts the first receives, calls line_up(), and transfers. The client takes a lap for each group.
-  virtual void play(const Round& round, Stopwatch& watch) = 0;
+  /// Posts the first receives, calls start_together(), and transfers. The client takes a lap for each group.
+  virtual void transfer(const Round& round, Stopwatch& watch) = 0;
 
   /// Holds the client until the server is ready, and starts the clock.
-  void line_up(Stopwatch& watch);
+  void start_together(Stopwatch& watch);
 
   Channel& channel() const { return channel_; }
   const RunConfig& config() const { return channel_.config(); }
@@ -44,13 +44,13 @@ class Rounds : public Loop {
  private:
   std::uint64_t group_of(const RunPoint& point, bool verify) const;
   bool checks_inside_clock() const;
-  void play_round(const Round& round, Stopwatch& watch, Totals& totals);
+  void run_round(const Round& round, Stopwatch& watch, Totals& totals);
 
   Channel& channel_;
   std::uint64_t serial_ = 0;
 };
 
 /// The bytes that hold one direction's slots.
-std::uint64_t round_area(const RunConfig& config);
+std::uint64_t slots_size(const RunConfig& config);
 
 }  // namespace fabmark::bench

@@ -1,4 +1,4 @@
-#include "bench/p2p/loops/rounds.hpp"
+#include "bench/p2p/loops/reliable_loop.hpp"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 
 namespace fabmark::bench {
 
-std::uint64_t round_area(const RunConfig& config) {
+std::uint64_t slots_size(const RunConfig& config) {
   // A checked window of large messages is cut short, so that checking never multiplies the memory needed.
   const std::uint64_t stride = Channel::stride(config.largest, 0);
   const std::uint64_t whole = config.group() * stride;
@@ -15,31 +15,31 @@ std::uint64_t round_area(const RunConfig& config) {
   return std::max(stride, std::min(whole, 64 * MiB));
 }
 
-void Rounds::greet() {
+void ReliableLoop::handshake() {
   channel_.expect_signal();
   if (channel_.is_client()) channel_.signal();
   channel_.await_receives(1);
   if (!channel_.is_client()) channel_.signal();
 }
 
-std::uint64_t Rounds::group_of(const RunPoint& point, bool verify) const {
+std::uint64_t ReliableLoop::group_of(const RunPoint& point, bool verify) const {
   if (point.one_at_a_time) return 1;
-  return verify ? std::min(config().group(), round_area(config()) / Channel::stride(point.bytes, 0))
+  return verify ? std::min(config().group(), slots_size(config()) / Channel::stride(point.bytes, 0))
                 : config().group();
 }
 
 // Stopping the clock between windows would let a link's buffers drain for free, and flatter the rate.
-bool Rounds::checks_inside_clock() const {
+bool ReliableLoop::checks_inside_clock() const {
   return config().benchmark != Benchmark::atomic &&
          (config().pattern == Pattern::window || config().pattern == Pattern::stream);
 }
 
-std::string Rounds::caveat(const RunPoint& point, bool verify) const {
+std::string ReliableLoop::caveat(const RunPoint& point, bool verify) const {
   if (!verify || !checks_inside_clock()) return "";
   return fmt::format("the time includes a check after every {}", group_of(point, true));
 }
 
-Totals Rounds::run(const RunPoint& point, const Batch& batch, Histogram& samples) {
+Totals ReliableLoop::run(const RunPoint& point, const Batch& batch, Histogram& samples) {
   const std::uint64_t directions = config().takes_turns() || config().bidirectional ? 2 : 1;
   const std::uint64_t total = batch.iterations * config().burst;
   const std::uint64_t group = group_of(point, batch.verify);
@@ -52,7 +52,7 @@ Totals Rounds::run(const RunPoint& point, const Batch& batch, Histogram& samples
   if (inclusive) watch.start();
   for (std::uint64_t done = 0; done < total; done += per_round) {
     const Round round{point, ++serial_, std::min(per_round, total - done), group, batch.verify};
-    play_round(round, inclusive ? ignored : watch, totals);
+    run_round(round, inclusive ? ignored : watch, totals);
     if (inclusive) watch.lap(directions * round.count);
   }
   totals.bytes = totals.transfers * point.bytes;
@@ -60,23 +60,23 @@ Totals Rounds::run(const RunPoint& point, const Batch& batch, Histogram& samples
   return totals;
 }
 
-void Rounds::play_round(const Round& round, Stopwatch& watch, Totals& totals) {
+void ReliableLoop::run_round(const Round& round, Stopwatch& watch, Totals& totals) {
   prepare(round);
   if (channel_.is_client()) channel_.expect_signal();
-  play(round, watch);
+  transfer(round, watch);
   channel_.await_transmits();
   // Some providers only queue an inject, and the peer's clock may be waiting for it.
   channel_.poll();
   check(round, totals);
 }
 
-void Rounds::line_up(Stopwatch& watch) {
+void ReliableLoop::start_together(Stopwatch& watch) {
   if (!channel_.is_client()) return channel_.signal();
   channel_.await_receives(1);
   watch.start();
 }
 
-void Rounds::prepare(const Round& round) {
+void ReliableLoop::prepare(const Round& round) {
   const Side side = channel_.side();
   const std::uint64_t bytes = round.point.bytes;
   compute::HostView& view = channel_.buffers().view;
@@ -88,7 +88,7 @@ void Rounds::prepare(const Round& round) {
   }
 }
 
-void Rounds::check(const Round& round, Totals& totals) {
+void ReliableLoop::check(const Round& round, Totals& totals) {
   const Side sender = other(channel_.side());
   for (std::uint64_t slot = 0; round.verify && config().is_source(sender) && slot < round.count; ++slot) {
     const Channel::ConstBytes arrived =

@@ -1,4 +1,4 @@
-#include "bench/p2p/loops/carrier.hpp"
+#include "bench/p2p/loops/delivery.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -10,9 +10,9 @@
 namespace fabmark::bench {
 namespace {
 
-class Messages : public Carrier {
+class Messages : public Delivery {
  public:
-  using Carrier::Carrier;
+  using Delivery::Delivery;
 
   void send(const Round& round, std::uint64_t count) override {
     for (std::uint64_t i = 0; i < count; ++i)
@@ -27,10 +27,10 @@ class Messages : public Carrier {
 
 /// A write's completion does not mean that it has landed. A signal behind the writes does, if the provider
 /// keeps that order or each write has confirmed its delivery.
-class Writes : public Carrier {
+class Writes : public Delivery {
  public:
   explicit Writes(Channel& channel)
-      : Carrier(channel),
+      : Delivery(channel),
         ordered_(channel.endpoint().provider().orders_writes()),
         // shm promises the order, but copies a long write in steps that a signal can overtake.
         must_wait_(!ordered_ || channel.endpoint().provider().is_shared_memory()) {}
@@ -50,10 +50,10 @@ class Writes : public Carrier {
 };
 
 /// Each write carries its number to the target's completion queue.
-class WritesWithData : public Carrier {
+class WritesWithData : public Delivery {
  public:
   explicit WritesWithData(Channel& channel)
-      : Carrier(channel),
+      : Delivery(channel),
         counts_(channel.endpoint().counts()),
         takes_receive_(channel.endpoint().provider().remote_data_takes_receive()) {}
 
@@ -67,7 +67,7 @@ class WritesWithData : public Carrier {
   void await(const Round& /*round*/, std::uint64_t count) override {
     if (takes_receive_) channel_.await_receives(count);
     for (std::uint64_t i = 0; i < count; ++i) expected_sum_ += static_cast<std::uint32_t>(++expected_);
-    channel_.let_gather(counts_.remote_writes, expected_);
+    channel_.poll_rarely_until(counts_.remote_writes, expected_);
     channel_.until([&] { return counts_.remote_writes >= expected_; }, Channel::Awaiting::receives);
   }
   bool report(Totals& totals) override {
@@ -84,9 +84,9 @@ class WritesWithData : public Carrier {
 };
 
 /// The target watches the last byte of each slot for a marker that changes with every turn.
-class PolledWrites : public Carrier {
+class PolledWrites : public Delivery {
  public:
-  using Carrier::Carrier;
+  using Delivery::Delivery;
 
   void prepare(const Round& round) override {
     for (std::uint64_t slot = 0; slot < round.group; ++slot) {
@@ -142,9 +142,9 @@ class PolledWrites : public Carrier {
 
 }  // namespace
 
-std::unique_ptr<Carrier> make_carrier(Channel& channel) {
+std::unique_ptr<Delivery> make_delivery(Channel& channel) {
   const RunConfig& config = channel.config();
-  if (channel.is_staged()) return make_staged_carrier(channel);
+  if (channel.is_staged()) return make_staged_delivery(channel);
   if (config.pattern == Pattern::poll) return std::make_unique<PolledWrites>(channel);
   if (config.is_rma(RmaOp::write)) return std::make_unique<Writes>(channel);
   if (config.is_rma(RmaOp::writedata)) return std::make_unique<WritesWithData>(channel);

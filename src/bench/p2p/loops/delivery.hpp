@@ -3,15 +3,15 @@
 #include <memory>
 #include <string>
 
-#include "bench/p2p/loops/rounds.hpp"
+#include "bench/p2p/loops/reliable_loop.hpp"
 
 namespace fabmark::bench {
 
 /// How a group of payloads reaches the peer, and how the peer learns that all of it has landed.
-class Carrier {
+class Delivery {
  public:
-  explicit Carrier(Channel& channel) : channel_(channel) {}
-  virtual ~Carrier() = default;
+  explicit Delivery(Channel& channel) : channel_(channel) {}
+  virtual ~Delivery() = default;
 
   /// Runs after the buffers are filled, before the peer may send.
   virtual void prepare(const Round& /*round*/) {}
@@ -24,13 +24,13 @@ class Carrier {
   virtual void expect_signal_behind() { channel_.expect_signal(); }
 
   /// Adds what it found wrong during the round. True if that covers the payloads too.
-  virtual bool report(Totals& /*totals*/) { return false; }
+  virtual bool report(Totals& /*tally*/) { return false; }
 
  protected:
   Channel& channel_;
 };
 
-/// Messages, writes, writes with data or polled writes, as the link's plan says.
-std::unique_ptr<Carrier> make_carrier(Channel& channel);
+/// Messages, writes, writes with data or polled writes, as the channel's config says.
+std::unique_ptr<Delivery> make_delivery(Channel& channel);
 
 }  // namespace fabmark::bench

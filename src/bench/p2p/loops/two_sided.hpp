@@ -5,6 +5,6 @@
 namespace fabmark::bench {
 
 /// The patterns in which the receiver takes part: ping-pong, acknowledged windows and streams.
-std::unique_ptr<Loop> make_exchange_loop(Channel& channel);
+std::unique_ptr<Loop> make_two_sided_loop(Channel& channel);
 
 }  // namespace fabmark::bench

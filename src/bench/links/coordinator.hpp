@@ -6,31 +6,31 @@
 #include <string>
 #include <vector>
 
-#include "bench/links/probe.hpp"
+#include "bench/links/link_end.hpp"
 #include "bootstrap/mpi_bootstrap.hpp"
 #include "results/compare/link_diagnosis.hpp"
 
 namespace fabmark::bench {
 
 /// What came of measuring one direction: figures, or else why there are none.
-struct Sounding {
+struct LinkResult {
   results::LinkEnds ends;
   std::optional<LinkFigures> figures;
   std::string failure;
 };
 
-/// The ranks that measure, one on each node. Rank 0 gives the orders, and the others talk to it alone, so
-/// that a dead link between two of them does not stop the job.
-class Crew {
+/// Has pairs of nodes measure their link. Rank 0 assigns the pairs, and the other ranks talk to it alone
+/// through MPI, so that a dead link between two of them does not stop the job.
+class Coordinator {
  public:
   enum class Ways { one, both };
 
   /// `ranks` has a rank for each node, starting with 0.
-  Crew(bootstrap::MpiBootstrap& bootstrap, std::vector<int> ranks, transport::Provider provider,
-       const ProbeOptions& options);
+  Coordinator(bootstrap::MpiBootstrap& bootstrap, std::vector<int> ranks, transport::Provider provider,
+              const LinkEndOptions& options);
 
   /// On rank 0: measures the pairs, which share no node, all at the same time.
-  std::vector<Sounding> measure(std::span<const results::LinkEnds> pairs, Ways ways);
+  std::vector<LinkResult> measure(std::span<const results::LinkEnds> pairs, Ways ways);
 
   /// On rank 0: ends serve() on the others.
   void dismiss();
@@ -39,29 +39,25 @@ class Crew {
   void serve();
 
  private:
-  struct Order {
+  struct Assignment {
     int partner;  ///< a rank, or -1 for the end
-    bool leads_first;
+    bool measures_first;
     Ways ways;
   };
 
   struct Report {
-    std::optional<LinkFigures> figures;  ///< of the way that this end led
+    std::optional<LinkFigures> figures;  ///< of the way that leaves this end
     std::array<char, 200> failure;
   };
 
-  std::string open_probe();
-  Report carry_out(const Order& order, std::string_view address);
-
-  void send(std::string_view message, int to);
-  std::string receive(int from);
+  std::string open_end();
+  Report carry_out(const Assignment& assignment, std::string_view address);
 
   bootstrap::MpiBootstrap& bootstrap_;
   std::vector<int> ranks_;
   transport::Provider provider_;
-  ProbeOptions options_;
-  std::optional<Probe> probe_;
-  std::array<char, 1024> inbox_{};
+  LinkEndOptions options_;
+  std::optional<LinkEnd> end_;
 };
 
 }  // namespace fabmark::bench

@@ -1,17 +1,17 @@
-#include "bench/p2p/loops/exchanges.hpp"
+#include "bench/p2p/loops/two_sided.hpp"
 
 #include <algorithm>
 
-#include "bench/p2p/loops/carrier.hpp"
+#include "bench/p2p/loops/delivery.hpp"
 
 namespace fabmark::bench {
 namespace {
 
 /// The groups that a side will receive in a round, with receives posted ahead of them.
-class Inflow {
+class ReceiveWindow {
  public:
-  Inflow(Carrier& carrier, const Round& round, std::uint64_t most_ahead)
-      : carrier_(carrier), round_(round), most_ahead_(most_ahead) {
+  ReceiveWindow(Delivery& delivery, const Round& round, std::uint64_t most_ahead)
+      : delivery_(delivery), round_(round), most_ahead_(most_ahead) {
     post_ahead();
   }
 
@@ -23,7 +23,7 @@ class Inflow {
 
   void await_group() {
     const std::uint64_t count = std::min(round_.group, round_.count - arrived_);
-    carrier_.await(round_, count);
+    delivery_.await(round_, count);
     arrived_ += count;
   }
 
@@ -34,21 +34,21 @@ class Inflow {
   void post(std::uint64_t groups) {
     while (!all_posted() && posted_ - arrived_ < groups * round_.group) {
       const std::uint64_t count = std::min(round_.group, round_.count - posted_);
-      carrier_.expect(round_, count);
+      delivery_.expect(round_, count);
       posted_ += count;
     }
   }
 
-  Carrier& carrier_;
+  Delivery& delivery_;
   const Round& round_;
   std::uint64_t most_ahead_;
   std::uint64_t posted_ = 0;
   std::uint64_t arrived_ = 0;
 };
 
-class Exchange : public Rounds {
+class TwoSided : public ReliableLoop {
  public:
-  explicit Exchange(Channel& channel) : Rounds(channel), carrier_(make_carrier(channel)) {
+  explicit TwoSided(Channel& channel) : ReliableLoop(channel), delivery_(make_delivery(channel)) {
     const bool room_for_two = 2 * config().group() + 2 <= channel.endpoint().limits().receive_queue;
     // In a stream a later group can finish first, which a counter would take for the earlier one.
     const bool counted_stream =
@@ -57,22 +57,22 @@ class Exchange : public Rounds {
   }
 
   std::string caveat(const RunPoint& point, bool verify) const override {
-    if (config().pattern != Pattern::poll) return Rounds::caveat(point, verify);
+    if (config().pattern != Pattern::poll) return ReliableLoop::caveat(point, verify);
     return verify ? "the time includes checking the bytes before each marker"
                   : "timed to the last byte, which need not land last";
   }
 
  private:
   void prepare(const Round& round) override {
-    Rounds::prepare(round);
-    carrier_->prepare(round);
+    ReliableLoop::prepare(round);
+    delivery_->prepare(round);
   }
 
   void check(const Round& round, Totals& totals) override {
-    if (!carrier_->report(totals)) Rounds::check(round, totals);
+    if (!delivery_->report(totals)) ReliableLoop::check(round, totals);
   }
 
-  void play(const Round& round, Stopwatch& watch) override {
+  void transfer(const Round& round, Stopwatch& watch) override {
     const bool stream = config().pattern == Pattern::stream;
     if (config().bidirectional)
       return stream ? stream_both_ways(round, watch) : windows_both_ways(round, watch);
@@ -82,11 +82,11 @@ class Exchange : public Rounds {
   }
 
   void ping(const Round& round, Stopwatch& watch) {
-    Inflow replies(*carrier_, round, groups_ahead_);
-    line_up(watch);
+    ReceiveWindow replies(*delivery_, round, groups_ahead_);
+    start_together(watch);
     for (bool first = true; !replies.all_arrived(); first = false) {
       replies.post_next();
-      carrier_->send(round, round.group);
+      delivery_->send(round, round.group);
       first ? watch.set_aside() : watch.lap(2 * round.group);
       replies.post_ahead();
       replies.await_group();
@@ -95,11 +95,11 @@ class Exchange : public Rounds {
   }
 
   void send_windows(const Round& round, Stopwatch& watch) {
-    line_up(watch);
+    start_together(watch);
     for (std::uint64_t sent = 0; sent < round.count; sent += round.group) {
       const std::uint64_t count = std::min(round.group, round.count - sent);
       channel().expect_signal();
-      carrier_->send(round, count);
+      delivery_->send(round, count);
       channel().await_receives(1);
       watch.lap(count);
     }
@@ -107,10 +107,10 @@ class Exchange : public Rounds {
 
   void send_stream(const Round& round, Stopwatch& watch) {
     channel().expect_signal();
-    line_up(watch);
+    start_together(watch);
     for (std::uint64_t sent = 0; sent < round.count; sent += round.group) {
       const std::uint64_t count = std::min(round.group, round.count - sent);
-      carrier_->send(round, count);
+      delivery_->send(round, count);
       if (sent + count == round.count) channel().await_receives(1);
       watch.lap(count);
     }
@@ -118,17 +118,17 @@ class Exchange : public Rounds {
 
   /// The server's part in the three patterns above.
   void answer(const Round& round, Stopwatch& watch) {
-    Inflow inflow(*carrier_, round, groups_ahead_);
-    line_up(watch);
-    while (!inflow.all_arrived()) {
-      inflow.await_group();
-      inflow.post_next();
+    ReceiveWindow receives(*delivery_, round, groups_ahead_);
+    start_together(watch);
+    while (!receives.all_arrived()) {
+      receives.await_group();
+      receives.post_next();
       if (config().takes_turns()) {
-        carrier_->send(round, round.group);
-      } else if (config().pattern != Pattern::stream || inflow.all_arrived()) {
+        delivery_->send(round, round.group);
+      } else if (config().pattern != Pattern::stream || receives.all_arrived()) {
         channel().signal();
       }
-      inflow.post_ahead();
+      receives.post_ahead();
     }
   }
 
@@ -137,16 +137,16 @@ class Exchange : public Rounds {
     const bool client = channel().is_client();
     const auto expect_window = [&](std::uint64_t count) {
       if (!client) channel().expect_signal();
-      carrier_->expect(round, count);
-      if (client) carrier_->expect_signal_behind();
+      delivery_->expect(round, count);
+      if (client) delivery_->expect_signal_behind();
     };
     std::uint64_t count = std::min(round.group, round.count);
     expect_window(count);
-    line_up(watch);
+    start_together(watch);
     for (std::uint64_t left = round.count; left > 0;) {
       client ? channel().signal() : channel().await_receives(1);
-      carrier_->send(round, count);
-      carrier_->await(round, count);
+      delivery_->send(round, count);
+      delivery_->await(round, count);
       if (client) {
         channel().await_receives(1);
         watch.lap(2 * count);
@@ -162,27 +162,27 @@ class Exchange : public Rounds {
   void stream_both_ways(const Round& round, Stopwatch& watch) {
     const bool client = channel().is_client();
     if (!client) channel().expect_signal();
-    Inflow inflow(*carrier_, round, groups_ahead_);
-    line_up(watch);
+    ReceiveWindow receives(*delivery_, round, groups_ahead_);
+    start_together(watch);
     client ? channel().signal() : channel().await_receives(1);
     for (std::uint64_t sent = 0; sent < round.count; sent += round.group) {
       const std::uint64_t count = std::min(round.group, round.count - sent);
       const bool last = sent + count == round.count;
-      inflow.post_ahead();
-      if (last && client) carrier_->expect_signal_behind();
-      carrier_->send(round, count);
-      inflow.await_group();
+      receives.post_ahead();
+      if (last && client) delivery_->expect_signal_behind();
+      delivery_->send(round, count);
+      receives.await_group();
       if (last) client ? channel().await_receives(1) : channel().signal();
       watch.lap(2 * count);
     }
   }
 
-  std::unique_ptr<Carrier> carrier_;
+  std::unique_ptr<Delivery> delivery_;
   std::uint64_t groups_ahead_;
 };
 
 }  // namespace
 
-std::unique_ptr<Loop> make_exchange_loop(Channel& channel) { return std::make_unique<Exchange>(channel); }
+std::unique_ptr<Loop> make_two_sided_loop(Channel& channel) { return std::make_unique<TwoSided>(channel); }
 
 }  // namespace fabmark::bench

@@ -1,4 +1,4 @@
-#include "bench/links/surveyor.hpp"
+#include "bench/links/survey_leader.hpp"
 
 #include <algorithm>
 #include <mutex>
@@ -15,21 +15,25 @@ namespace {
 /// A link is named only if it is slow this many times more, with all others idle.
 constexpr int tries_alone = 4;
 
-class Surveyor {
+class SurveyLeader {
  public:
-  Surveyor(Job& job, const LinksOptions& options, Crew& crew, Survey survey, Result common)
-      : job_(job), options_(options), crew_(crew), survey_(std::move(survey)), common_(std::move(common)) {}
+  SurveyLeader(Job& job, const LinksOptions& options, Coordinator& coordinator, Survey survey, Result common)
+      : job_(job),
+        options_(options),
+        coordinator_(coordinator),
+        survey_(std::move(survey)),
+        common_(std::move(common)) {}
 
   void run() {
     // The rows wait for the diagnosis, which their notes give. A job that ends early writes them without it.
-    rescue_ = job_.watchdog().on_end([this] {
+    write_on_end_ = job_.watchdog().on_end([this] {
       mutex_.lock();
       write_rows(LinkReport(survey_, {}, {}));
     });
     try {
       measure_and_report();
     } catch (const FabricError&) {
-      if (std::exchange(rescue_, nullptr)) write_rows(LinkReport(survey_, {}, {}));
+      if (std::exchange(write_on_end_, nullptr)) write_rows(LinkReport(survey_, {}, {}));
       throw;
     }
   }
@@ -39,20 +43,20 @@ class Surveyor {
     measure_all();
     results::LinkStandard standard = standard_of(survey_.matrix());
     const double usual =
-        job_.context().oversubscribed() ? crowded_threshold_percent : usual_threshold_percent;
+        job_.context().oversubscribed() ? oversubscribed_threshold_percent : usual_threshold_percent;
     standard.least_share = 1 - options_.threshold_percent.value_or(usual) / 100;
     standard.most_latency_factor = options_.latency_factor;
     standard.mb_per_s = options_.expected_mb_per_s.value_or(standard.mb_per_s);
     confirm_suspects(standard);
-    rescue_.reset();
+    write_on_end_.reset();
     job_.set_phase("reporting");
     report(LinkReport(survey_, standard, diagnose(survey_.matrix(), standard)));
   }
 
-  void measure(std::span<const results::LinkEnds> pairs, Crew::Ways ways) {
-    const std::vector<Sounding> soundings = crew_.measure(pairs, ways);
+  void measure(std::span<const results::LinkEnds> pairs, Coordinator::Ways ways) {
+    const std::vector<LinkResult> measured = coordinator_.measure(pairs, ways);
     const std::scoped_lock lock(mutex_);
-    for (const Sounding& sounding : soundings) survey_.add(sounding, ways == Crew::Ways::one);
+    for (const LinkResult& result : measured) survey_.add(result, ways == Coordinator::Ways::one);
   }
 
   void measure_all() {
@@ -66,7 +70,7 @@ class Surveyor {
       const std::vector<results::LinkEnds> pairs = pairs_of_round(nodes, rounds[i]);
       const std::size_t at_once = options_.one_at_a_time ? 1 : pairs.size();
       for (std::size_t first = 0; first < pairs.size(); first += at_once) {
-        measure(std::span(pairs).subspan(first, at_once), Crew::Ways::both);
+        measure(std::span(pairs).subspan(first, at_once), Coordinator::Ways::both);
       }
     }
   }
@@ -81,7 +85,8 @@ class Surveyor {
     const auto good = std::find_if(survey_.best().begin(), survey_.best().end(), is_good);
     if (options_.expected_mb_per_s || good == survey_.best().end()) return;
     job_.set_phase(fmt::format("measuring {} alone", survey_.name(good->first)));
-    const std::optional<LinkFigures> now = crew_.measure({&good->first, 1}, Crew::Ways::one).front().figures;
+    const std::optional<LinkFigures> now =
+        coordinator_.measure({&good->first, 1}, Coordinator::Ways::one).front().figures;
     if (!now) return;
     standard.mb_per_s = std::min(standard.mb_per_s, now->bandwidth.mb_per_s.value_or(standard.mb_per_s));
     standard.latency_us = std::max(standard.latency_us, now->latency.p50_us.value_or(0));
@@ -94,22 +99,21 @@ class Surveyor {
       if (suspects.empty()) return;
       for (const results::LinkEnds& suspect : suspects) {
         job_.set_phase(fmt::format("measuring {} alone", survey_.name(suspect)));
-        measure({&suspect, 1}, Crew::Ways::one);
+        measure({&suspect, 1}, Coordinator::Ways::one);
       }
       lower_to_good_link(standard);
     }
   }
 
   void write_rows(const LinkReport& link_report) {
-    for (const auto& [ends, sounding] : survey_.best()) {
+    for (const auto& [ends, result] : survey_.best()) {
       for (const results::LinkFigure figure : all_of_enum<results::LinkFigure>()) {
-        Result row = link_report.row(sounding, figure);
+        Result row = link_report.row(result, figure);
         row.benchmark = results::links_benchmark;
         row.provider = common_.provider;
         row.ranks = 2;
-        row.bytes = figure == results::LinkFigure::latency ? Probe::ping_bytes : common_.bytes;
-        row.checked =
-            figure == results::LinkFigure::latency || options_.sweep.timing.verify ? "every" : "once";
+        row.bytes = figure == results::LinkFigure::latency ? link_ping_bytes : common_.bytes;
+        row.checked = options_.sweep.timing.verify ? "every" : "once";
         job_.show_perf(std::move(row));
       }
     }
@@ -126,18 +130,18 @@ class Surveyor {
 
   Job& job_;
   const LinksOptions& options_;
-  Crew& crew_;
+  Coordinator& coordinator_;
   Survey survey_;
   Result common_;
-  std::mutex mutex_;  ///< of the survey, which `rescue_` reads on the watchdog's thread
-  Watchdog::Hook rescue_;
+  std::mutex mutex_;  ///< of the survey, which `write_on_end_` reads on the watchdog's thread
+  Watchdog::Hook write_on_end_;
 };
 
 }  // namespace
 
-void lead_survey(Job& job, const LinksOptions& options, Crew& crew, std::vector<std::string> hosts,
-                 Result common) {
-  Surveyor(job, options, crew, Survey(std::move(hosts)), std::move(common)).run();
+void lead_survey(Job& job, const LinksOptions& options, Coordinator& coordinator,
+                 std::vector<std::string> hosts, Result common) {
+  SurveyLeader(job, options, coordinator, Survey(std::move(hosts)), std::move(common)).run();
 }
 
 }  // namespace fabmark::bench

@@ -1,0 +1,81 @@
+#include "bench/links/coordinator.hpp"
+
+#include <map>
+#include <thread>
+
+namespace fabmark::bench {
+
+Coordinator::Coordinator(bootstrap::MpiBootstrap& bootstrap, std::vector<int> ranks,
+                         transport::Provider provider, const LinkEndOptions& options)
+    : bootstrap_(bootstrap), ranks_(std::move(ranks)), provider_(std::move(provider)), options_(options) {
+  // A rank that waits must leave the cores to those that measure.
+  bootstrap_.wait_policy().while_waiting = [] {
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
+  };
+}
+
+std::vector<LinkResult> Coordinator::measure(std::span<const results::LinkEnds> pairs, Ways ways) {
+  std::map<int, Assignment> assignments;
+  for (const results::LinkEnds& pair : pairs) {
+    assignments[ranks_[pair.from]] = {ranks_[pair.to], true, ways};
+    assignments[ranks_[pair.to]] = {ranks_[pair.from], false, ways};
+  }
+  std::map<int, std::string> addresses;
+  std::map<int, Report> reports;
+  for (const auto& [rank, assignment] : assignments) {
+    if (rank != 0) bootstrap_.send_plain(rank, assignment);
+  }
+  for (const auto& [rank, assignment] : assignments)
+    addresses[rank] = rank == 0 ? open_end() : bootstrap_.receive(rank);
+  for (const auto& [rank, assignment] : assignments) {
+    if (rank != 0) bootstrap_.send(rank, addresses[assignment.partner]);
+  }
+  for (const auto& [rank, assignment] : assignments) {
+    reports[rank] = rank == 0 ? carry_out(assignment, addresses[assignment.partner])
+                              : bootstrap_.receive_plain<Report>(rank);
+  }
+
+  std::vector<LinkResult> measured;
+  for (const results::LinkEnds& pair : pairs) {
+    const Report& first = reports[ranks_[pair.from]];
+    const Report& second = reports[ranks_[pair.to]];
+    measured.push_back({pair, first.figures, first.failure.data()});
+    if (ways == Ways::both) measured.push_back({{pair.to, pair.from}, second.figures, second.failure.data()});
+  }
+  return measured;
+}
+
+void Coordinator::dismiss() {
+  for (int rank = 1; rank < bootstrap_.size(); ++rank) bootstrap_.send_plain(rank, Assignment{-1});
+}
+
+void Coordinator::serve() {
+  while (true) {
+    const auto assignment = bootstrap_.receive_plain<Assignment>(0);
+    if (assignment.partner < 0) return;
+    bootstrap_.send(0, open_end());
+    bootstrap_.send_plain(0, carry_out(assignment, bootstrap_.receive(0)));
+  }
+}
+
+/// The previous end is closed only here, by which time its partner has reported too.
+std::string Coordinator::open_end() {
+  return end_.emplace(provider_, options_, bootstrap_.activity()).address();
+}
+
+Coordinator::Report Coordinator::carry_out(const Assignment& assignment, std::string_view address) {
+  Report report{};
+  try {
+    end_->connect(address, bootstrap_.name(assignment.partner),
+                  assignment.measures_first ? Side::client : Side::server);
+    if (!assignment.measures_first) end_->serve();
+    if (assignment.measures_first || assignment.ways == Ways::both) report.figures = end_->measure();
+    if (assignment.measures_first && assignment.ways == Ways::both) end_->serve();
+  } catch (const FabricError& error) {
+    std::string_view(error.what()).copy(report.failure.data(), report.failure.size() - 1);
+    end_.reset();
+  }
+  return report;
+}
+
+}  // namespace fabmark::bench

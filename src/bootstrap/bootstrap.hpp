@@ -1,0 +1,121 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "bootstrap/activity.hpp"
+#include "util/deadline.hpp"
+#include "util/error.hpp"
+#include "util/watchdog.hpp"
+
+namespace fabmark::bootstrap {
+
+/// A wait for a peer reached its timeout.
+class Timeout : public FabricError {
+ public:
+  using FabricError::FabricError;
+};
+
+/// A value on which all ranks must agree, under the name by which the user knows it.
+struct OptionValue {
+  std::string name;
+  std::string value;
+
+  void fields(auto& wire) { wire(name, value); }
+};
+
+/// Throws a UsageError if `theirs` gives one of `own` another value. `complaint` is a format for the name and
+/// the two values.
+void require_same_options(std::span<const OptionValue> own, std::span<const OptionValue> theirs,
+                          std::string_view complaint);
+
+/// The ranks of a run, and the little that they say to each other outside the fabric that is measured:
+/// addresses, options and errors. Between two hosts that goes over a socket, with the client as rank 0, and
+/// under mpirun through MPI. All ranks make the collective calls together, and every call has a deadline.
+class Bootstrap {
+ public:
+  /// What the waits of this class, and those of a collective's plan, do.
+  struct WaitPolicy {
+    bool yield = true;
+    bool limited = true;                           ///< false if only the heartbeat may end a wait
+    std::function<void()> while_waiting;           ///< keeps an endpoint's transfers moving
+    std::function<Duration(int rank)> quiet_time;  ///< that endpoint's, towards a rank or -1 for any
+
+    void forget_endpoint() { while_waiting = nullptr, quiet_time = nullptr; }
+  };
+
+  virtual ~Bootstrap() = default;
+
+  int rank() const { return rank_; }
+  int size() const { return size_; }
+
+  /// "rank 3 on node2", or "the server node1 (10.0.0.1:9228)".
+  virtual std::string name(int rank) const = 0;
+
+  /// Tells name() of a host, where the bootstrap does not know it by itself.
+  virtual void learn_host(int /*rank*/, const std::string& /*host*/) {}
+
+  /// A numeric IP address at which the other ranks are known to reach this one, or else empty.
+  virtual std::string address(int rank) const = 0;
+
+  /// Equal for ranks that share their network interfaces.
+  virtual std::uint64_t host_id(int rank) const = 0;
+
+  virtual void send(int to, std::string_view bytes) = 0;
+  virtual std::string receive(int from) = 0;
+
+  virtual std::string broadcast(std::string_view bytes, int root) = 0;
+  virtual std::vector<std::string> allgather(std::string_view bytes) = 0;
+  virtual void barrier() = 0;
+
+  /// Runs `local`, which must not use the bootstrap. If it throws on any rank, all ranks get the error.
+  virtual void together(const std::function<void()>& local) = 0;
+
+  /// From now on the watchdog ends all ranks, with one message, if one dies or freezes or nothing moves.
+  virtual void start_heartbeat(Watchdog& watchdog) = 0;
+
+  /// From now on the other ranks may exit.
+  virtual void allow_leaving() = 0;
+
+  /// Ends all ranks with this error, once the heartbeat runs. It runs no destructor, since closing an
+  /// endpoint may wait for a dead peer.
+  [[noreturn]] virtual void abort(const std::exception& error) = 0;
+
+  /// Lets the others see at once that this rank is ending, where that is possible. For any thread.
+  virtual void hang_up() {}
+
+  /// The heartbeat's message for a run in which nothing moves. `waits` may say who waits for whom.
+  virtual std::string describe_stall(std::string_view waits) const = 0;
+
+  /// The longest silence of another rank.
+  Duration timeout() const { return timeout_; }
+  void set_timeout(Duration timeout) { timeout_ = timeout; }
+
+  WaitPolicy& wait_policy() { return wait_policy_; }
+
+  /// A deadline for a wait, and whether one that has expired goes on since data still moves with `rank`.
+  Deadline deadline(bool yield = false) const {
+    return Deadline(wait_policy_.limited ? timeout() : Duration::max(), yield || wait_policy_.yield);
+  }
+  bool extend(Deadline& deadline, int rank) const {
+    return wait_policy_.quiet_time && deadline.extend(wait_policy_.quiet_time(rank));
+  }
+
+  Activity& activity() { return activity_; }
+
+ protected:
+  Bootstrap(int rank, int size, Duration timeout) : rank_(rank), size_(size), timeout_(timeout) {}
+
+ private:
+  Activity activity_;  // first, as it is aligned to a cache line
+  int rank_;
+  int size_;
+  std::atomic<Duration> timeout_;
+  WaitPolicy wait_policy_;
+};
+
+}  // namespace fabmark::bootstrap

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "bootstrap/wire.hpp"
+#include "compute/device/device.hpp"
+#include "transport/provider.hpp"
+
+// How the ranks of any run agree on a provider and a card.
+namespace fabmark::bootstrap {
+
+struct ProviderRequest {
+  transport::Requirement requirement;  ///< its address comes from the bootstrap
+  bool loopback_only = false;          ///< also leaves out network cards, unless a provider is named
+  compute::Device* device = nullptr;   ///< that holds the buffers, if one does
+  bool staged = false;                 ///< use no FI_HMEM, even where the provider reaches the device
+};
+
+/// Opens a provider on all ranks together, and gives them `timeout` to reach each other. Returns nothing if
+/// it works, and otherwise why not, on every rank.
+using ProviderAttempt = std::function<std::string(const transport::Provider&, Duration timeout)>;
+
+/// Tries the providers and cards that all ranks have, fastest first, until one works. A provider gets FI_HMEM
+/// only if it reaches the devices of all ranks, since that can slow it down for host memory. Returns why the
+/// faster ones were passed over.
+std::vector<std::string> negotiate(Bootstrap& bootstrap, const ProviderRequest& request,
+                                   const ProviderAttempt& attempt);
+
+/// The providers that a rank has, fastest first.
+struct Offer {
+  static constexpr std::uint64_t kind = 5;
+  std::vector<std::string> providers;
+
+  void fields(Wire& wire) { wire(providers); }
+};
+
+/// Whether the provider can use a rank's device memory as it is.
+struct DeviceAccess {
+  static constexpr std::uint64_t kind = 11;
+  bool direct = false;
+
+  void fields(Wire& wire) { wire(direct); }
+};
+
+}  // namespace fabmark::bootstrap

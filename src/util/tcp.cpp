@@ -1,0 +1,74 @@
+#include "util/tcp.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+namespace fabmark::inline util {
+namespace {
+
+SocketAddress ask_address(int fd, int (*query)(int, sockaddr*, socklen_t*)) {
+  sockaddr_storage storage{};
+  socklen_t length = sizeof storage;
+  query(fd, reinterpret_cast<sockaddr*>(&storage), &length);
+  return SocketAddress::of(&storage, length);
+}
+
+}  // namespace
+
+SocketAddress SocketAddress::of(const void* sockaddr, std::size_t length) {
+  const auto* address = static_cast<const ::sockaddr*>(sockaddr);
+  std::array<char, NI_MAXHOST> ip{};
+  std::array<char, NI_MAXSERV> port{};
+  if (address == nullptr || length < sizeof *address || address->sa_family == AF_UNIX ||
+      getnameinfo(address, static_cast<socklen_t>(length), ip.data(), ip.size(), port.data(), port.size(),
+                  NI_NUMERICHOST | NI_NUMERICSERV) != 0) {
+    return {};
+  }
+  // A socket that listens on both families shows IPv4 addresses in IPv6's form.
+  std::string_view text = ip.data();
+  if (text.starts_with("::ffff:") && text.find('.') != std::string_view::npos) text.remove_prefix(7);
+  return {std::string(text), static_cast<std::uint16_t>(std::stoi(port.data()))};
+}
+
+SocketAddress SocketAddress::local(int fd) { return ask_address(fd, getsockname); }
+SocketAddress SocketAddress::remote(int fd) { return ask_address(fd, getpeername); }
+
+std::string SocketAddress::text() const {
+  return ip.find(':') == std::string::npos ? fmt::format("{}:{}", ip, port)
+                                           : fmt::format("[{}]:{}", ip, port);
+}
+
+std::vector<int> open_descriptors() {
+  std::vector<int> descriptors;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd", ignored)) {
+    descriptors.push_back(std::stoi(entry.path().filename()));
+  }
+  std::erase_if(descriptors, [](int fd) { return fcntl(fd, F_GETFD) < 0; });  // the listing's own
+  return descriptors;
+}
+
+Duration tcp_quiet_time(const std::function<bool(int fd)>& chosen) {
+  Duration quiet = Duration::max();
+  for (const int fd : open_descriptors()) {
+    tcp_info info{};
+    socklen_t length = sizeof info;
+    if (getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &length) != 0 || info.tcpi_state != TCP_ESTABLISHED ||
+        !chosen(fd)) {
+      continue;
+    }
+    // A sender makes progress only if both are recent: on a cut link it still retransmits, and a frozen
+    // receiver's kernel still acknowledges window probes.
+    const std::uint32_t sending = std::max(info.tcpi_last_data_sent, info.tcpi_last_ack_recv);
+    quiet = std::min<Duration>(quiet, std::chrono::milliseconds(std::min(sending, info.tcpi_last_data_recv)));
+  }
+  return quiet;
+}
+
+}  // namespace fabmark::inline util

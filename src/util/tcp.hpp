@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "util/clock.hpp"
+
+// What the kernel says of this process's sockets.
+namespace fabmark::inline util {
+
+/// A numeric IPv4 or IPv6 address and a port. `ip` is empty for any other kind of address.
+struct SocketAddress {
+  std::string ip;
+  std::uint16_t port = 0;
+
+  static SocketAddress of(const void* sockaddr, std::size_t length);
+  static SocketAddress local(int fd);
+  static SocketAddress remote(int fd);
+
+  /// "10.0.0.1:9228" or "[::1]:9228".
+  std::string text() const;
+
+  bool operator==(const SocketAddress&) const = default;
+};
+
+/// In ascending order.
+std::vector<int> open_descriptors();
+
+/// How long ago one of the chosen TCP connections last moved data, or Duration::max() if there is none. A
+/// large message on a slow link gives no completion for a long time, and this shows that it is still moving.
+/// It costs a system call for each descriptor, so ask only when a wait is about to be given up.
+Duration tcp_quiet_time(const std::function<bool(int fd)>& chosen);
+
+}  // namespace fabmark::inline util
