@@ -6,7 +6,7 @@
 
 #include "results/compare/curves.hpp"
 #include "results/compare/matching.hpp"
-#include "results/compare/row_costs.hpp"
+#include "results/compare/log_costs.hpp"
 
 namespace fabmark::results {
 namespace {

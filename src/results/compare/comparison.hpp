@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "results/compare/judge.hpp"
+#include "results/compare/regression_detector.hpp"
 #include "results/compare/result_set.hpp"
 #include "util/error.hpp"
 

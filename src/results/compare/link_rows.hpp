@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "results/compare/point_key.hpp"
+#include "results/compare/row_key.hpp"
 
 // How fabmark-links names its rows, and how the report reads them back.
 namespace fabmark::results {

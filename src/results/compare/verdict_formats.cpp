@@ -4,7 +4,7 @@
 #include <span>
 
 #include "results/compare/escape.hpp"
-#include "results/compare/verdict_words.hpp"
+#include "results/compare/verdict_text.hpp"
 #include "results/schema/formats.hpp"
 
 namespace fabmark::results {

@@ -11,7 +11,7 @@
 #include "cli/main.hpp"
 #include "results/compare/comparison.hpp"
 #include "results/compare/escape.hpp"
-#include "results/gate/launcher.hpp"
+#include "results/gate/command_runner.hpp"
 
 namespace fabmark::results {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "results/compare/escape.hpp"
-#include "results/compare/verdict_words.hpp"
+#include "results/compare/verdict_text.hpp"
 
 namespace fabmark::results {
 namespace {

@@ -1,6 +1,6 @@
 #include "results/html/figure_table.hpp"
 
-#include "results/compare/verdict_words.hpp"
+#include "results/compare/verdict_text.hpp"
 #include "results/html/html.hpp"
 #include "util/text.hpp"
 

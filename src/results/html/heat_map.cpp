@@ -7,7 +7,7 @@
 #include <set>
 
 #include "results/compare/link_rows.hpp"
-#include "results/compare/verdict_words.hpp"
+#include "results/compare/verdict_text.hpp"
 #include "results/html/html.hpp"
 #include "util/units.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "results/compare/verdict_words.hpp"
+#include "results/compare/verdict_text.hpp"
 #include "results/html/heat_map.hpp"
 #include "results/html/html.hpp"
 #include "results/html/sections.hpp"

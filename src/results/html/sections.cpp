@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "results/compare/row_costs.hpp"
+#include "results/compare/log_costs.hpp"
 #include "results/html/chart.hpp"
 #include "results/html/figure_table.hpp"
 #include "results/html/html.hpp"

@@ -1,4 +1,4 @@
-#include "results/gate/launcher.hpp"
+#include "results/gate/command_runner.hpp"
 
 #include <fcntl.h>
 #include <spawn.h>

@@ -1,4 +1,4 @@
-#include "results/compare/verdict_words.hpp"
+#include "results/compare/verdict_text.hpp"
 
 #include <algorithm>
 #include <cmath>

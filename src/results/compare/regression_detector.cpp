@@ -1,4 +1,4 @@
-#include "results/compare/judge.hpp"
+#include "results/compare/regression_detector.hpp"
 
 #include <algorithm>
 #include <cmath>

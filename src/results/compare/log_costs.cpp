@@ -1,4 +1,4 @@
-#include "results/compare/row_costs.hpp"
+#include "results/compare/log_costs.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -4,7 +4,7 @@
 #include <functional>
 #include <random>
 
-#include "results/compare/verdict_words.hpp"
+#include "results/compare/verdict_text.hpp"
 #include "results/fixtures.hpp"
 
 namespace fabmark::test {
