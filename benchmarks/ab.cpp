@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
         "Compares the speed of two commands. It runs them in randomly ordered pairs, keeps what they print, "
-        "and judges that as fabmark-compare does.",
+        "and compares that as fabmark-compare does.",
         {"fabmark-ab 'old/fabmark-rma --local --csv -' 'new/fabmark-rma --local --csv -'",
          "fabmark-ab 'mpirun -np 2 old/osu_latency' 'mpirun -np 2 new/osu_latency' --out ab"});
     PairOptions runs;
@@ -25,6 +25,6 @@ int main(int argc, char** argv) {
 
     Gate gate(options);
     const auto [base, candidate] = run_pairs({options.sides[0], options.sides[1]}, runs);
-    return gate.judge(base, candidate);
+    return gate.run(base, candidate);
   });
 }

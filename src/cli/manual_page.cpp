@@ -10,21 +10,10 @@ namespace {
 
 /// Text that roff shows as it is, and with the ASCII characters that a shell needs if it is pasted.
 std::string roff(std::string_view text) {
-  std::string escaped = text.starts_with('.') ? "\\&" : "";
-  for (const char c : text) {
-    // clang-format off
-    switch (c) {
-      case '\\': escaped += "\\e"; break;
-      case '-':  escaped += "\\-"; break;
-      case '\'': escaped += "\\(aq"; break;
-      case '"':  escaped += "\\(dq"; break;
-      case '^':  escaped += "\\(ha"; break;
-      case '\n': escaped += ' '; break;
-      default:   escaped += c;
-    }
-    // clang-format on
-  }
-  return escaped;
+  return (text.starts_with('.') ? "\\&" : "") +
+         replaced(
+             text,
+             {{"\\", "\\e"}, {"-", "\\-"}, {"'", "\\(aq"}, {"\"", "\\(dq"}, {"^", "\\(ha"}, {"\n", " "}});
 }
 
 std::string roff_option(const Manual::Option& option) {

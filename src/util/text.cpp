@@ -58,6 +58,18 @@ Words split(std::string_view text, char separator) {
   }
 }
 
+std::string replaced(std::string_view text,
+                     std::initializer_list<std::pair<std::string_view, std::string_view>> pairs) {
+  std::string result;
+  while (!text.empty()) {
+    const auto* pair = std::find_if(pairs.begin(), pairs.end(),
+                                    [&](const auto& one) { return text.starts_with(one.first); });
+    result += pair == pairs.end() ? text.substr(0, 1) : pair->second;
+    text.remove_prefix(pair == pairs.end() ? 1 : pair->first.size());
+  }
+  return result;
+}
+
 void append_item(std::string& list, std::string_view separator, std::string_view item) {
   list.append(list.empty() || item.empty() ? "" : separator).append(item);
 }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 // Taking text apart and putting it together.
@@ -29,6 +31,11 @@ Words words_of(std::string_view text);
 
 /// The pieces between separators, empty ones too, without the blanks around them.
 Words split(std::string_view text, char separator);
+
+/// `text` with the first string of each pair replaced by the second, in one pass: earlier pairs win, and a
+/// replacement is not searched again.
+std::string replaced(std::string_view text,
+                     std::initializer_list<std::pair<std::string_view, std::string_view>> pairs);
 
 /// Adds `item` to `list`, after the separator if both hold something.
 void append_item(std::string& list, std::string_view separator, std::string_view item);

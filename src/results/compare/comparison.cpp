@@ -2,122 +2,121 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <tuple>
 
 #include "results/compare/curves.hpp"
-#include "results/compare/matching.hpp"
 #include "results/compare/log_costs.hpp"
+#include "results/compare/matching.hpp"
 
 namespace fabmark::results {
 namespace {
 
-/// The chance that a comparison of equals fails. The rows share one half, and the whole benchmarks the other.
+/// The chance that a comparison of equal sides fails: half for the rows, and half for all sizes together.
 constexpr double false_alarms = 0.01;
 
-/// A finding on its way to a verdict.
-struct Case {
-  Finding finding;
-  Costs costs;
+/// A row with the values that its test needs.
+struct RowWithCosts : RowVerdict {
+  LogCosts costs;
 };
 
-std::string why_unmeasured(const Point& point, const Metric& metric, std::string_view side) {
-  if (point.note.starts_with("skipped")) return fmt::format("{} {}", side, point.note);
+std::string why_unmeasured(const Measurement& measurement, const Metric& metric, std::string_view side) {
+  if (measurement.note.starts_with("skipped")) return fmt::format("{} {}", side, measurement.note);
   return fmt::format("no {} in {}", metric.name, side);
 }
 
-/// Settles the verdict on a row that lacks figures on either side.
-Case open_case(const Match& match, const CompareOptions& options) {
-  const Point absent;
-  const Point& base = match.base != nullptr ? match.base->second : absent;
-  const Point& candidate = match.candidate != nullptr ? match.candidate->second : absent;
-  Finding finding{.key = (match.candidate != nullptr ? match.candidate : match.base)->first,
-                  .note = match.note};
+/// Gives a row that cannot be tested its verdict. All others get "same" until they are tested.
+RowWithCosts prepare_row(const Match& match, const CompareOptions& options) {
+  const Measurement absent;
+  const Measurement& base = match.base != nullptr ? match.base->second : absent;
+  const Measurement& candidate = match.candidate != nullptr ? match.candidate->second : absent;
+  RowVerdict row{.key = match.either().first, .note = match.note};
   const Metric& metric =
-      options.metric != nullptr ? *options.metric : natural_metric(finding.key, base, candidate);
-  Costs costs{log_costs(base, metric), log_costs(candidate, metric)};
-  finding.metric = &metric;
-  finding.base = {costs.base.size(), base.median(metric)};
-  finding.candidate = {costs.candidate.size(), candidate.median(metric)};
+      options.metric != nullptr ? *options.metric : default_metric(row.key, base, candidate);
+  LogCosts costs{log_costs(base, metric), log_costs(candidate, metric)};
+  row.metric = &metric;
+  row.base = {costs.base.size(), base.median(metric)};
+  row.candidate = {costs.candidate.size(), candidate.median(metric)};
 
   if (candidate.wrong) {
-    finding.verdict = Verdict::wrong;
-    add_note(finding.note, "wrong data in NEW");
+    row.verdict = Verdict::wrong;
+    add_note(row.note, "wrong data in NEW");
   } else if (costs.candidate.empty()) {
     const bool vanished = match.candidate == nullptr;
-    finding.verdict = costs.base.empty() ? Verdict::skipped : Verdict::missing;
+    row.verdict = costs.base.empty() ? Verdict::skipped : Verdict::missing;
     if (!vanished || match.note.empty())
-      add_note(finding.note, vanished ? "not in NEW" : why_unmeasured(candidate, metric, "NEW"));
+      add_note(row.note, vanished ? "not in NEW" : why_unmeasured(candidate, metric, "NEW"));
   } else if (costs.base.empty()) {
-    finding.verdict = match.base == nullptr ? Verdict::added : Verdict::skipped;
-    add_note(finding.note, match.base == nullptr ? "not in BASE" : why_unmeasured(base, metric, "BASE"));
+    row.verdict = match.base == nullptr ? Verdict::added : Verdict::skipped;
+    add_note(row.note, match.base == nullptr ? "not in BASE" : why_unmeasured(base, metric, "BASE"));
   } else if (base.wrong) {
-    finding.verdict = Verdict::unclear;
-    add_note(finding.note, "wrong data in BASE");
+    row.verdict = Verdict::unclear;
+    add_note(row.note, "wrong data in BASE");
   }
-  return {std::move(finding), std::move(costs)};
+  return {std::move(row), std::move(costs)};
 }
 
 /// A row that some launches of NEW lack, though they have the sizes around it, must not pass as "same".
-void doubt_patchy_rows(const std::vector<Case*>& rows) {
+void mark_incomplete_rows(const std::vector<RowWithCosts*>& rows) {
   std::size_t base = 0;
   std::size_t candidate = 0;
-  for (const Case* row : rows) {
-    base = std::max(base, row->finding.base.launches);
-    candidate = std::max(candidate, row->finding.candidate.launches);
+  for (const RowWithCosts* row : rows) {
+    base = std::max(base, row->base.launches);
+    candidate = std::max(candidate, row->candidate.launches);
   }
-  for (Case* row : rows) {
-    Finding& finding = row->finding;
-    if (finding.candidate.launches * base >= finding.base.launches * candidate) continue;
-    add_note(finding.note, fmt::format("missing from {} of NEW's {} launches",
-                                       candidate - finding.candidate.launches, candidate));
-    finding.verdict = std::min(finding.verdict, Verdict::unclear);
+  for (RowWithCosts* row : rows) {
+    if (row->candidate.launches * base >= row->base.launches * candidate) continue;
+    add_note(row->note, fmt::format("missing from {} of NEW's {} launches",
+                                    candidate - row->candidate.launches, candidate));
+    row->verdict = std::min(row->verdict, Verdict::unclear);
   }
 }
 
-std::optional<Case> case_for_all_sizes(const PointKey& key, const std::vector<Case*>& rows) {
+std::optional<RowWithCosts> row_for_all_sizes(const RowKey& key, const std::vector<RowWithCosts*>& rows) {
   if (rows.size() < 2) return std::nullopt;
-  std::vector<const Costs*> costs(rows.size());
-  std::transform(rows.begin(), rows.end(), costs.begin(), [](const Case* row) { return &row->costs; });
-  Costs together = typical_costs(costs);
+  std::vector<const LogCosts*> costs(rows.size());
+  std::transform(rows.begin(), rows.end(), costs.begin(),
+                 [](const RowWithCosts* row) { return &row->costs; });
+  LogCosts together = median_over_rows(costs);
   if (together.base.empty() || together.candidate.empty()) return std::nullopt;
-  return Case{{.key = key,
-               .all_sizes = true,
-               .metric = rows.front()->finding.metric,
-               .base = {together.base.size()},
-               .candidate = {together.candidate.size()}},
-              std::move(together)};
+  return RowWithCosts{{.key = key,
+                       .all_sizes = true,
+                       .metric = rows.front()->metric,
+                       .base = {together.base.size()},
+                       .candidate = {together.candidate.size()}},
+                      std::move(together)};
 }
 
-void decide(Case& open, Judge& judge) {
-  open.finding.judgement = judge(open.costs.base, open.costs.candidate);
-  open.finding.verdict = open.finding.judgement->verdict;
+void test_row(RowWithCosts& row, RegressionDetector& detector) {
+  row.outcome = detector(row.costs.base, row.costs.candidate);
+  row.verdict = row.outcome->verdict;
 }
 
-/// Gives each row its verdict, and returns those for whole benchmarks.
-std::vector<Case> decide_all(const std::vector<Case*>& rows, Comparison& comparison) {
-  std::vector<const PointKey*> keys(rows.size());
-  std::transform(rows.begin(), rows.end(), keys.begin(), [](const Case* row) { return &row->finding.key; });
+/// Gives each row its verdict, and returns a further row for all sizes of each benchmark.
+std::vector<RowWithCosts> test_rows(const std::vector<RowWithCosts*>& rows, Comparison& comparison) {
+  std::vector<const RowKey*> keys(rows.size());
+  std::transform(rows.begin(), rows.end(), keys.begin(), [](const RowWithCosts* row) { return &row->key; });
   const std::vector<Curve> curves = curves_through(keys);
   const double share = curves.size() == rows.size() ? false_alarms : false_alarms / 2;
 
-  Judge row_judge({comparison.threshold, share, rows.size()});
-  comparison.launches_needed = row_judge.launches_needed();
-  for (Case* row : rows) {
-    decide(*row, row_judge);
-    if (row->finding.judgement->method == Method::medians) ++comparison.untested;
+  RegressionDetector row_detector({comparison.threshold, share, rows.size()});
+  comparison.launches_needed = row_detector.launches_needed();
+  for (RowWithCosts* row : rows) {
+    test_row(*row, row_detector);
+    if (row->outcome->kind == TestKind::medians) ++comparison.untested;
   }
 
-  std::vector<Case> wholes;
+  std::vector<RowWithCosts> combined;
   for (const Curve& curve : curves) {
-    std::vector<Case*> members;
+    std::vector<RowWithCosts*> members;
     for (const std::size_t i : curve.members) members.push_back(rows[i]);
-    doubt_patchy_rows(members);
-    if (auto whole = case_for_all_sizes(curve.key, members)) wholes.push_back(std::move(*whole));
+    mark_incomplete_rows(members);
+    if (auto row = row_for_all_sizes(curve.key, members)) combined.push_back(std::move(*row));
   }
-  Judge whole_judge({comparison.threshold, share, wholes.size()});
-  for (Case& whole : wholes) decide(whole, whole_judge);
-  std::erase_if(wholes, [](const Case& whole) { return whole.finding.judgement->method == Method::medians; });
-  return wholes;
+  RegressionDetector combined_detector({comparison.threshold, share, combined.size()});
+  for (RowWithCosts& row : combined) test_row(row, combined_detector);
+  std::erase_if(combined, [](const RowWithCosts& row) { return row.outcome->kind == TestKind::medians; });
+  return combined;
 }
 
 std::string first_row_of(const std::vector<Match>& matches, const ResultSet::Entry* Match::*side) {
@@ -125,17 +124,6 @@ std::string first_row_of(const std::vector<Match>& matches, const ResultSet::Ent
     if (match.*side != nullptr) return fmt::format("'{}'", describe((match.*side)->first));
   }
   return "only --interval rows, without their summary";
-}
-
-void require_common_ground(const std::vector<Match>& matches, const Comparison& comparison) {
-  const auto has_both = [](const Match& match) {
-    return match.base != nullptr && match.candidate != nullptr;
-  };
-  if (std::any_of(matches.begin(), matches.end(), has_both)) return;
-  fail<UsageError>(
-      "the two sides have no row in common: {} has {}, and {} has {}. --ignore compares across a column",
-      comparison.base_name, first_row_of(matches, &Match::base), comparison.candidate_name,
-      first_row_of(matches, &Match::candidate));
 }
 
 std::string listed(const std::set<std::string>& values) {
@@ -147,8 +135,8 @@ std::string listed(const std::set<std::string>& values) {
 
 std::vector<Difference> differences_of(ResultSet::Environment base, ResultSet::Environment candidate) {
   std::vector<Difference> differences;
-  for (const std::string_view column : {"label", "hosts", "cpu", "binding", "fabmark_version",
-                                        "libfabric_version", "mpi_version", "environment"}) {
+  for (const std::string_view column : environment_columns) {
+    if (column == "command" || column == "started_at") continue;
     // Other tools do not name their machine, but a label or a variable that one side lacks is a difference.
     const bool unknown =
         (base[column].empty() || candidate[column].empty()) && column != "label" && column != "environment";
@@ -158,30 +146,19 @@ std::vector<Difference> differences_of(ResultSet::Environment base, ResultSet::E
   return differences;
 }
 
-std::vector<Finding> worst_first(std::vector<Case> cases) {
-  const auto place = [](const Case* one) {
-    const Finding& finding = one->finding;
-    const double ratio = finding.judgement ? finding.judgement->ratio : 1;
-    return std::tuple(finding.verdict, !finding.all_sizes,
-                      finding.verdict == Verdict::faster ? ratio : -ratio);
+bool is_worse(const RowVerdict& a, const RowVerdict& b) {
+  const auto order = [](const RowVerdict& row) {
+    const double ratio = row.outcome ? row.outcome->ratio : 1;
+    return std::tuple(row.verdict, !row.all_sizes, row.verdict == Verdict::faster ? ratio : -ratio);
   };
-  std::vector<Case*> order(cases.size());
-  std::transform(cases.begin(), cases.end(), order.begin(), [](Case& one) { return &one; });
-  std::stable_sort(order.begin(), order.end(),
-                   [&](const Case* a, const Case* b) { return place(a) < place(b); });
-  std::vector<Finding> findings;
-  findings.reserve(cases.size());
-  for (Case* one : order) findings.push_back(std::move(one->finding));
-  return findings;
+  return order(a) < order(b);
 }
 
 }  // namespace
 
 std::size_t Comparison::rows(Verdict verdict) const {
-  const auto counts = [&](const Finding& finding) {
-    return finding.verdict == verdict && !finding.all_sizes;
-  };
-  return static_cast<std::size_t>(std::count_if(findings.begin(), findings.end(), counts));
+  const auto counts = [&](const RowVerdict& row) { return row.verdict == verdict && !row.all_sizes; };
+  return static_cast<std::size_t>(std::count_if(verdicts.begin(), verdicts.end(), counts));
 }
 
 Comparison compare(const ResultSet& base, const ResultSet& candidate, const CompareOptions& options) {
@@ -189,27 +166,35 @@ Comparison compare(const ResultSet& base, const ResultSet& candidate, const Comp
                         .candidate_name = candidate.name(),
                         .threshold = options.threshold,
                         .differences = differences_of(base.environment(), candidate.environment())};
-  const std::vector<Match> matches = match_points(base, candidate, options.ignored);
-  require_common_ground(matches, comparison);
-
-  std::vector<Case> cases;
-  cases.reserve(matches.size());
-  std::vector<Case*> measured;
-  for (const Match& match : matches) {
-    Case& opened = cases.emplace_back(open_case(match, options));
-    if (opened.finding.verdict == Verdict::same) measured.push_back(&opened);
+  const std::vector<Match> matches = match_rows(base, candidate, options.ignored);
+  if (std::none_of(matches.begin(), matches.end(),
+                   [](const Match& m) { return m.base != nullptr && m.candidate != nullptr; })) {
+    fail<UsageError>(
+        "the two sides have no row in common: {} has {}, and {} has {}. --ignore COLUMNS matches rows that "
+        "differ in those columns",
+        base.name(), first_row_of(matches, &Match::base), candidate.name(),
+        first_row_of(matches, &Match::candidate));
   }
-  for (Case& whole : decide_all(measured, comparison)) cases.push_back(std::move(whole));
-  comparison.findings = worst_first(std::move(cases));
-  if (comparison.findings.front().verdict >= Verdict::skipped && measured.empty()) {
-    const Finding& first = comparison.findings.front();
+
+  std::vector<RowWithCosts> rows;
+  rows.reserve(matches.size());
+  std::vector<RowWithCosts*> measured;
+  for (const Match& match : matches) {
+    RowWithCosts& row = rows.emplace_back(prepare_row(match, options));
+    if (row.verdict == Verdict::same) measured.push_back(&row);
+  }
+  for (RowWithCosts& row : test_rows(measured, comparison)) rows.push_back(std::move(row));
+  comparison.verdicts.assign(std::move_iterator(rows.begin()), std::move_iterator(rows.end()));
+  std::stable_sort(comparison.verdicts.begin(), comparison.verdicts.end(), is_worse);
+  if (comparison.verdicts.front().verdict >= Verdict::skipped && measured.empty()) {
+    const RowVerdict& first = comparison.verdicts.front();
     fail<UsageError>("no row has figures on both sides ({}: {})", describe(first.key), first.note);
   }
   return comparison;
 }
 
 std::size_t pairs_needed_for(std::size_t rows) {
-  return Judge({.false_alarms = false_alarms / 2, .tests = rows}).pairs_needed();
+  return RegressionDetector({.false_alarms = false_alarms / 2, .tests = rows}).pairs_needed();
 }
 
 }  // namespace fabmark::results

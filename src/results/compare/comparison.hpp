@@ -13,27 +13,28 @@ namespace fabmark::results {
 
 struct CompareOptions {
   double threshold = 0.05;
-  const Metric* metric = nullptr;  ///< without it, each row's natural one
-  Traits ignored;
+  const Metric* metric = nullptr;  ///< without it, each row's default_metric
+  KeyColumns ignored;
 };
 
 /// The verdict on one row, or on all the sizes of one benchmark together.
-struct Finding {
+struct RowVerdict {
   struct Side {
     std::size_t launches = 0;
     std::optional<double> median;
   };
 
-  PointKey key;
+  RowKey key;
   bool all_sizes = false;
   Verdict verdict = Verdict::same;
   const Metric* metric = nullptr;
   Side base;
   Side candidate;
-  std::optional<Judgement> judgement;
+  std::optional<TestOutcome> outcome;
   std::string note;
 };
 
+/// A column about the machine or the software in which the two sides differ.
 struct Difference {
   std::string_view column;
   std::string base;
@@ -44,22 +45,22 @@ struct Comparison {
   std::string base_name;
   std::string candidate_name;
   double threshold = 0;
-  std::vector<Finding> findings;        ///< the worst first
-  std::vector<Difference> differences;  ///< of machine and software
-  std::size_t untested = 0;             ///< rows that were judged by their medians
+  std::vector<RowVerdict> verdicts;  ///< the worst first
+  std::vector<Difference> differences;
+  std::size_t untested = 0;  ///< rows with too few launches for a test, whose medians were compared
   std::size_t launches_needed = 0;
 
-  /// Findings for all sizes together are not counted.
+  /// How many rows have this verdict. The verdicts on all sizes together are not counted.
   std::size_t rows(Verdict verdict) const;
 
-  bool failed() const { return !findings.empty() && fails_gate(findings.front().verdict); }
+  bool failed() const { return !verdicts.empty() && fails_gate(verdicts.front().verdict); }
   bool inconclusive() const { return untested + rows(Verdict::unclear) + rows(Verdict::skipped) > 0; }
 };
 
 /// Throws a UsageError if the two sides have nothing to compare.
 Comparison compare(const ResultSet& base, const ResultSet& candidate, const CompareOptions& options);
 
-/// The fewest pairs of launches with which each of this many rows gets the paired test at full strictness.
+/// The fewest pairs of launches with which each of this many rows can be significant in the paired test.
 std::size_t pairs_needed_for(std::size_t rows);
 
 }  // namespace fabmark::results

@@ -10,17 +10,18 @@ namespace {
 
 using Members = std::vector<std::size_t>;
 
-/// Splits by all traits but the first set in `loose`, and any part with a size twice again by the next.
-void split_into_curves(std::span<const PointKey* const> keys, const Members& members,
-                       std::span<const Traits> loose, std::vector<Curve>& curves) {
-  std::map<PointKey, Members> parts;
+/// Groups by all columns except `loose[0]`. A group that has a size twice is split again, with `loose[1]`.
+void split_into_curves(std::span<const RowKey* const> keys, const Members& members,
+                       std::span<const KeyColumns> loose, std::vector<Curve>& curves) {
+  std::map<RowKey, Members> parts;
   for (const std::size_t i : members) parts[keys[i]->without_size().without(loose.front())].push_back(i);
 
-  const auto place = [&](std::size_t i) { return std::tie(keys[i]->bytes, keys[i]->step); };
+  const auto size_of = [&](std::size_t i) { return std::tie(keys[i]->bytes, keys[i]->step); };
   for (auto& [key, part] : parts) {
-    std::sort(part.begin(), part.end(), [&](std::size_t a, std::size_t b) { return place(a) < place(b); });
-    const auto same_place = [&](std::size_t a, std::size_t b) { return place(a) == place(b); };
-    if (loose.size() > 1 && std::adjacent_find(part.begin(), part.end(), same_place) != part.end()) {
+    std::sort(part.begin(), part.end(),
+              [&](std::size_t a, std::size_t b) { return size_of(a) < size_of(b); });
+    const auto same_size = [&](std::size_t a, std::size_t b) { return size_of(a) == size_of(b); };
+    if (loose.size() > 1 && std::adjacent_find(part.begin(), part.end(), same_size) != part.end()) {
       split_into_curves(keys, part, loose.subspan(1), curves);
     } else {
       curves.push_back({key, std::move(part)});
@@ -30,8 +31,9 @@ void split_into_curves(std::span<const PointKey* const> keys, const Members& mem
 
 }  // namespace
 
-std::vector<Curve> curves_through(std::span<const PointKey* const> keys) {
-  const std::array loose{Traits{Trait::algorithm, Trait::settings}, Traits{Trait::settings}, Traits{}};
+std::vector<Curve> curves_through(std::span<const RowKey* const> keys) {
+  const std::array loose{KeyColumns{KeyColumn::algorithm, KeyColumn::settings},
+                         KeyColumns{KeyColumn::settings}, KeyColumns{}};
   Members all(keys.size());
   std::iota(all.begin(), all.end(), 0);
   std::vector<Curve> curves;

@@ -8,14 +8,14 @@
 
 namespace fabmark::results {
 
-/// The points of one benchmark across its sizes or steps.
+/// The rows of one benchmark across its sizes or steps.
 struct Curve {
-  PointKey key;                      ///< what its points have in common
-  std::vector<std::size_t> members;  ///< places in the list of keys, by size and then step
+  RowKey key;                        ///< what its rows have in common
+  std::vector<std::size_t> members;  ///< indices into the list of keys, by size and then step
 };
 
-/// An algorithm or a setting that merely changes with the size stays within one curve. Where several were run
-/// at one size, each has a curve of its own.
-std::vector<Curve> curves_through(std::span<const PointKey* const> keys);
+/// Groups rows into curves. An algorithm or setting that only changes with the size stays within one curve.
+/// If several were run at one size, each gets a curve of its own.
+std::vector<Curve> curves_through(std::span<const RowKey* const> keys);
 
 }  // namespace fabmark::results

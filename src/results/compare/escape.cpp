@@ -1,55 +1,36 @@
 #include "results/compare/escape.hpp"
 
 #include <algorithm>
+#include <locale>
+
+#include "util/text.hpp"
 
 namespace fabmark::results {
-namespace {
-
-/// The length of the well-formed UTF-8 character that `text` starts with, or 0 if it is not one to show.
-std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return lead >= ' ' && lead != 0x7F ? 1 : 0;
-  const std::size_t length = lead >= 0xF0 ? 4 : (lead >= 0xE0 ? 3 : 2);
-  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
-  char32_t code = lead & (0x7FU >> length);
-  for (const char c : text.substr(1, length - 1)) {
-    if ((c & 0xC0) != 0x80) return 0;
-    code = code << 6U | (static_cast<char32_t>(c) & 0x3FU);
-  }
-  // The lower bounds exclude overlong forms and the C1 controls. XML forbids the two gaps.
-  if (length == 2) return code >= 0xA0 ? 2 : 0;
-  if (length == 3) return code >= 0x800 && (code < 0xD800 || code > 0xDFFF) && code < 0xFFFE ? 3 : 0;
-  return code >= 0x10000 && code <= 0x10FFFF ? 4 : 0;
-}
-
-}  // namespace
 
 std::string printable(std::string_view text) {
+  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
   std::string shown;
   while (!text.empty()) {
-    const std::size_t length = printable_length(text);
-    const bool is_blank = text[0] == '\n' || text[0] == '\r' || text[0] == '\t';
-    shown += length > 0 ? text.substr(0, length) : std::string_view(is_blank ? " " : "\uFFFD");
-    text.remove_prefix(std::max<std::size_t>(length, 1));
+    const auto* start = reinterpret_cast<const char8_t*>(text.data());
+    const char8_t* next = start;
+    std::mbstate_t state{};
+    char32_t code = 0;  // stays 0 if the bytes are not UTF-8
+    char32_t* decoded = nullptr;
+    utf8.in(state, start, start + text.size(), next, &code, &code + 1, decoded);
+    const std::string_view character =
+        text.substr(0, std::max<std::size_t>(static_cast<std::size_t>(next - start), 1));
+    const bool is_control = code < ' ' || (code >= 0x7F && code < 0xA0);
+    const bool xml_forbids = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
+    const bool is_blank = code == '\n' || code == '\r' || code == '\t';
+    shown += is_blank ? " " : (is_control || xml_forbids ? "\uFFFD" : character);
+    text.remove_prefix(character.size());
   }
   return shown;
 }
 
 std::string xml_text(std::string_view text) {
-  std::string escaped;
-  for (const char c : printable(text)) {
-    // clang-format off
-    switch (c) {
-      case '&':  escaped += "&amp;"; break;
-      case '<':  escaped += "&lt;"; break;
-      case '>':  escaped += "&gt;"; break;
-      case '"':  escaped += "&quot;"; break;
-      case '\'': escaped += "&#39;"; break;
-      default:   escaped += c;
-    }
-    // clang-format on
-  }
-  return escaped;
+  return replaced(printable(text),
+                  {{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
 }
 
 std::string markdown_text(std::string_view text) {

@@ -9,10 +9,10 @@ namespace fabmark::results {
 /// Valid UTF-8 on one line, without control characters: safe for a terminal.
 std::string printable(std::string_view text);
 
-/// For HTML and XML, in an element or a quoted attribute.
+/// Escaped for HTML and XML, in an element or a quoted attribute.
 std::string xml_text(std::string_view text);
 
-/// For GitHub's Markdown, also in a table's cell.
+/// Escaped for GitHub's Markdown, also in a table's cell.
 std::string markdown_text(std::string_view text);
 
 }  // namespace fabmark::results

@@ -28,7 +28,7 @@ struct LinkVariant {
   std::string text() const;
 
   /// Points into the key. Nothing for a row of another benchmark.
-  static std::optional<LinkVariant> of(const PointKey& key);
+  static std::optional<LinkVariant> of(const RowKey& key);
 };
 
 }  // namespace fabmark::results

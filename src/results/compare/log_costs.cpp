@@ -2,33 +2,24 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
-#include "results/compare/shift.hpp"
+#include "results/compare/rank_statistics.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {
+
 namespace {
 
-using Distances = std::map<std::string_view, std::vector<double>>;
-
-Readings medians_of_complete(const Distances& launches, std::size_t rows) {
-  Readings readings;
-  for (const auto& [launch, distances] : launches) {
-    if (distances.size() == rows) readings.push_back({launch, median_of(distances)});
-  }
-  return readings;
+/// Whether a benchmark is run for its rate, and not for the time of one operation.
+bool measures_throughput(const RowKey& key) {
+  const std::string name = lower_case(key[KeyColumn::benchmark] + " " + key[KeyColumn::variant]);
+  constexpr std::array names{"bandwidth", "window", "stream", "copy"};
+  return std::any_of(names.begin(), names.end(), [&](const char* word) { return text_after(name, word); });
 }
 
 }  // namespace
 
-bool measures_throughput(const PointKey& key) {
-  const std::string name = lower_case(key[Trait::benchmark] + " " + key[Trait::variant]);
-  constexpr std::array signs{"bandwidth", "window", "stream", "copy"};
-  return std::any_of(signs.begin(), signs.end(), [&](const char* sign) { return text_after(name, sign); });
-}
-
-const Metric& natural_metric(const PointKey& key, const Point& base, const Point& candidate) {
+const Metric& default_metric(const RowKey& key, const Measurement& base, const Measurement& candidate) {
   // A metric that every row has comes first, then one that both sides have, then one that either has.
   const auto coverage = [&](const Metric& metric) {
     const std::size_t before = base.count(metric);
@@ -49,30 +40,30 @@ const Metric& natural_metric(const PointKey& key, const Point& base, const Point
   return *best;
 }
 
-Readings log_costs(const Point& point, const Metric& metric) {
+LaunchValues log_costs(const Measurement& measurement, const Metric& metric) {
   // Zero has no logarithm, yet a rate that falls to zero must count as slower.
   constexpr double smallest = 1e-12;
   constexpr double largest = 1e100;
-  Readings readings = point.readings(metric);
-  for (Reading& reading : readings) {
-    reading.value =
-        std::log(std::clamp(reading.value, smallest, largest)) * (metric.better == Better::lower ? 1 : -1);
+  LaunchValues costs = measurement.per_launch(metric);
+  for (LaunchValue& cost : costs) {
+    cost.value =
+        std::log(std::clamp(cost.value, smallest, largest)) * (metric.better == Better::lower ? 1 : -1);
   }
-  return readings;
+  return costs;
 }
 
-Costs typical_costs(std::span<const Costs* const> rows) {
-  Distances base;
-  Distances candidate;
-  for (const Costs* row : rows) {
-    // The centre is of both sides together, so that it favours neither and the test stays exact.
+LogCosts median_over_rows(std::span<const LogCosts* const> rows) {
+  ValuesByLaunch base;
+  ValuesByLaunch candidate;
+  for (const LogCosts* row : rows) {
+    // The centre is the median of both sides together, so that it favours neither and the test stays exact.
     std::vector<double> all = values_of(row->base);
-    for (const Reading& reading : row->candidate) all.push_back(reading.value);
+    for (const LaunchValue& cost : row->candidate) all.push_back(cost.value);
     const double centre = median_of(std::move(all));
-    for (const Reading& reading : row->base) base[reading.launch].push_back(reading.value - centre);
-    for (const Reading& reading : row->candidate) candidate[reading.launch].push_back(reading.value - centre);
+    for (const LaunchValue& cost : row->base) base[cost.launch].push_back(cost.value - centre);
+    for (const LaunchValue& cost : row->candidate) candidate[cost.launch].push_back(cost.value - centre);
   }
-  return {medians_of_complete(base, rows.size()), medians_of_complete(candidate, rows.size())};
+  return {medians_of(base, rows.size()), medians_of(candidate, rows.size())};
 }
 
 }  // namespace fabmark::results

@@ -4,24 +4,22 @@
 
 #include "results/compare/result_set.hpp"
 
-// Launches are compared by the logarithm of their cost, so that a difference is a ratio and higher is worse.
+// A launch's cost is its time, or the inverse of its rate, so that higher is always worse. Launches are
+// compared by the logarithm of their cost, so that a difference is a ratio.
 namespace fabmark::results {
 
-struct Costs {
-  Readings base;
-  Readings candidate;
+struct LogCosts {
+  LaunchValues base;
+  LaunchValues candidate;
 };
 
-/// Whether a benchmark is run for its rate, and not for the time of one operation.
-bool measures_throughput(const PointKey& key);
-
 /// MB/s for a benchmark of throughput, otherwise the median time, or the next best that both sides have.
-const Metric& natural_metric(const PointKey& key, const Point& base, const Point& candidate);
+const Metric& default_metric(const RowKey& key, const Measurement& base, const Measurement& candidate);
 
-Readings log_costs(const Point& point, const Metric& metric);
+LaunchValues log_costs(const Measurement& measurement, const Metric& metric);
 
-/// For each launch that has all the rows: the median, over the rows, of its distance from the row's centre.
-/// The noise of single rows cancels in it, and a shift that they share remains.
-Costs typical_costs(std::span<const Costs* const> rows);
+/// Combines several rows into one value for each launch that has them all: the median of its distances from
+/// the rows' medians. The noise of single rows cancels out, and a shift that they share remains.
+LogCosts median_over_rows(std::span<const LogCosts* const> rows);
 
 }  // namespace fabmark::results

@@ -8,9 +8,9 @@
 namespace fabmark::results {
 namespace {
 
-bool never_gives(const ResultSet& side, Trait trait) {
-  return std::all_of(side.points().begin(), side.points().end(),
-                     [&](const ResultSet::Entry& entry) { return entry.first[trait].empty(); });
+bool never_fills(const ResultSet& side, KeyColumn column) {
+  return std::all_of(side.measurements().begin(), side.measurements().end(),
+                     [&](const ResultSet::Entry& entry) { return entry.first[column].empty(); });
 }
 
 std::string words_missing_from(std::string_view text, std::string_view other) {
@@ -24,55 +24,57 @@ std::string words_missing_from(std::string_view text, std::string_view other) {
 }
 
 /// "provider shm -> tcp, settings window=64 -> window=8"
-std::string differences_between(const PointKey& base, const PointKey& candidate) {
+std::string differences_between(const RowKey& base, const RowKey& candidate) {
   std::string text;
-  for (const Trait trait : all_of_enum<Trait>()) {
-    if (base[trait] == candidate[trait] || base[trait].empty() || candidate[trait].empty()) continue;
-    const bool by_word = trait == Trait::settings;
-    append_item(text, ", ",
-                fmt::format("{} {} -> {}", name_of(trait),
-                            by_word ? words_missing_from(base[trait], candidate[trait]) : base[trait],
-                            by_word ? words_missing_from(candidate[trait], base[trait]) : candidate[trait]));
+  for (const KeyColumn column : all_of_enum<KeyColumn>()) {
+    if (base[column] == candidate[column] || base[column].empty() || candidate[column].empty()) continue;
+    const bool by_word = column == KeyColumn::settings;
+    append_item(
+        text, ", ",
+        fmt::format("{} {} -> {}", name_of(column),
+                    by_word ? words_missing_from(base[column], candidate[column]) : base[column],
+                    by_word ? words_missing_from(candidate[column], base[column]) : candidate[column]));
   }
   return text;
 }
 
 std::vector<Match> match_equal_keys(const ResultSet& base, const ResultSet& candidate) {
   std::vector<Match> matches;
-  auto before = base.points().begin();
-  auto after = candidate.points().begin();
-  while (before != base.points().end() || after != candidate.points().end()) {
-    const auto order = before == base.points().end()       ? std::strong_ordering::greater
-                       : after == candidate.points().end() ? std::strong_ordering::less
-                                                           : before->first <=> after->first;
-    const Match match{std::is_lteq(order) ? &*before++ : nullptr, std::is_gteq(order) ? &*after++ : nullptr};
-    const Point& point = (match.candidate != nullptr ? match.candidate : match.base)->second;
-    if (!point.is_interval || point.wrong) matches.push_back(match);
+  for (const ResultSet::Entry& entry : base.measurements()) {
+    const auto other = candidate.measurements().find(entry.first);
+    matches.push_back({&entry, other == candidate.measurements().end() ? nullptr : &*other});
   }
+  for (const ResultSet::Entry& entry : candidate.measurements()) {
+    if (!base.measurements().contains(entry.first)) matches.push_back({nullptr, &entry});
+  }
+  std::erase_if(matches, [](const Match& match) {
+    return match.either().second.is_interval && !match.either().second.wrong;
+  });
   return matches;
 }
 
-/// Calls `visit` with each lone point of BASE and lone point of NEW that alone are equal but for `loose`.
+/// Calls `visit` with each unmatched row of BASE and of NEW whose keys are equal without the `loose` columns,
+/// unless a third row has that key too.
 template <class Visit>
-void for_each_near_match(std::vector<Match>& matches, Traits loose, const Visit& visit) {
-  std::map<PointKey, std::array<std::vector<Match*>, 2>> lone;
+void for_each_near_match(std::vector<Match>& matches, const KeyColumns& loose, const Visit& visit) {
+  std::map<RowKey, std::array<std::vector<Match*>, 2>> unmatched;
   for (Match& match : matches) {
-    if (match.candidate == nullptr) lone[match.base->first.without(loose)][0].push_back(&match);
-    if (match.base == nullptr) lone[match.candidate->first.without(loose)][1].push_back(&match);
+    if (match.candidate == nullptr) unmatched[match.base->first.without(loose)][0].push_back(&match);
+    if (match.base == nullptr) unmatched[match.candidate->first.without(loose)][1].push_back(&match);
   }
-  for (const auto& [key, sides] : lone) {
+  for (const auto& [key, sides] : unmatched) {
     if (sides[0].size() == 1 && sides[1].size() == 1) visit(*sides[0][0], *sides[1][0]);
   }
 }
 
 }  // namespace
 
-std::vector<Match> match_points(const ResultSet& base, const ResultSet& candidate, Traits ignored) {
+std::vector<Match> match_rows(const ResultSet& base, const ResultSet& candidate, KeyColumns ignored) {
   std::vector<Match> matches = match_equal_keys(base, candidate);
 
-  ignored.add(Trait::settings);
-  for (const Trait trait : all_of_enum<Trait>()) {
-    if (never_gives(base, trait) || never_gives(candidate, trait)) ignored.add(trait);
+  ignored.insert(KeyColumn::settings);
+  for (const KeyColumn column : all_of_enum<KeyColumn>()) {
+    if (never_fills(base, column) || never_fills(candidate, column)) ignored.insert(column);
   }
   for_each_near_match(matches, ignored, [](Match& before, Match& after) {
     std::swap(before.candidate, after.candidate);
@@ -82,8 +84,8 @@ std::vector<Match> match_points(const ResultSet& base, const ResultSet& candidat
                 [](const Match& match) { return match.base == nullptr && match.candidate == nullptr; });
 
   // fabmark picks these two itself, so they can change although the command did not.
-  ignored.add(Trait::provider);
-  ignored.add(Trait::algorithm);
+  ignored.insert(KeyColumn::provider);
+  ignored.insert(KeyColumn::algorithm);
   for_each_near_match(matches, ignored, [](Match& before, const Match& after) {
     before.note = fmt::format("changed {} (see --ignore)",
                               differences_between(before.base->first, after.candidate->first));

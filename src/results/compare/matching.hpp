@@ -7,15 +7,17 @@
 
 namespace fabmark::results {
 
-/// A point of BASE and its counterpart in NEW. One of them is null if there is none.
+/// A row of BASE and its counterpart in NEW. One of them is null if there is none.
 struct Match {
   const ResultSet::Entry* base = nullptr;
   const ResultSet::Entry* candidate = nullptr;
   std::string note;  ///< how the two differ, or what comes closest to one that is missing
+
+  const ResultSet::Entry& either() const { return candidate != nullptr ? *candidate : *base; }
 };
 
-/// Matches equal keys first. What is left is matched, where only one way fits, in spite of its settings, of
-/// the `ignored` traits, and of any trait that one side never gives. Interval rows are left out.
-std::vector<Match> match_points(const ResultSet& base, const ResultSet& candidate, Traits ignored);
+/// Matches equal keys first. The remaining rows are matched, if that is unambiguous, without their settings,
+/// the `ignored` columns and any column that one side never fills. The rows of --interval are left out.
+std::vector<Match> match_rows(const ResultSet& base, const ResultSet& candidate, KeyColumns ignored);
 
 }  // namespace fabmark::results

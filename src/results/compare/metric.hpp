@@ -15,28 +15,27 @@ struct Metric {
   std::string_view name;
   Result::Real Result::*field;
   Better better;
-  std::string_view unit;
 };
 
 inline constexpr auto metrics = std::to_array<Metric>({
-    {"p50_us", &Result::p50_us, Better::lower, "us"},
-    {"mean_us", &Result::mean_us, Better::lower, "us"},
-    {"mb_per_s", &Result::mb_per_s, Better::higher, "MB/s"},
-    {"transfers_per_s", &Result::transfers_per_s, Better::higher, "/s"},
-    {"bus_mb_per_s", &Result::bus_mb_per_s, Better::higher, "MB/s"},
-    {"elapsed_us", &Result::elapsed_us, Better::lower, "us"},
-    {"p99_us", &Result::p99_us, Better::lower, "us"},
-    {"p999_us", &Result::p999_us, Better::lower, "us"},
-    {"min_us", &Result::min_us, Better::lower, "us"},
-    {"max_us", &Result::max_us, Better::lower, "us"},
-    {"speedup", &Result::speedup, Better::higher, "x"},
-    {"skew_us", &Result::skew_us, Better::lower, "us"},
-    {"compute_us", &Result::compute_us, Better::lower, "us"},
-    {"communication_us", &Result::communication_us, Better::lower, "us"},
-    {"waiting_us", &Result::waiting_us, Better::lower, "us"},
-    {"hidden_share", &Result::hidden_share, Better::higher, ""},
-    {"objective", &Result::objective, Better::lower, ""},
-    {"test_error", &Result::test_error, Better::lower, ""},
+    {"p50_us", &Result::p50_us, Better::lower},
+    {"mean_us", &Result::mean_us, Better::lower},
+    {"mb_per_s", &Result::mb_per_s, Better::higher},
+    {"transfers_per_s", &Result::transfers_per_s, Better::higher},
+    {"bus_mb_per_s", &Result::bus_mb_per_s, Better::higher},
+    {"elapsed_us", &Result::elapsed_us, Better::lower},
+    {"p99_us", &Result::p99_us, Better::lower},
+    {"p999_us", &Result::p999_us, Better::lower},
+    {"min_us", &Result::min_us, Better::lower},
+    {"max_us", &Result::max_us, Better::lower},
+    {"speedup", &Result::speedup, Better::higher},
+    {"skew_us", &Result::skew_us, Better::lower},
+    {"compute_us", &Result::compute_us, Better::lower},
+    {"communication_us", &Result::communication_us, Better::lower},
+    {"waiting_us", &Result::waiting_us, Better::lower},
+    {"hidden_share", &Result::hidden_share, Better::higher},
+    {"objective", &Result::objective, Better::lower},
+    {"test_error", &Result::test_error, Better::lower},
 });
 
 /// A column's name, with or without its unit: "p99_us" or "p99". Throws a UsageError for anything else.

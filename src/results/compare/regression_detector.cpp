@@ -3,73 +3,72 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/compare/shift.hpp"
-
 namespace fabmark::results {
 namespace {
 
-// A few launches cannot reach the family's allowance however they fall. They are still tested if their
-// clearest outcome, every launch on the same side, is rarer than this by chance; that outcome then counts.
+// With few launches, even the smallest possible p-value is above the family's significance level. They are
+// still tested if that p-value is below these limits, and it then counts as significant.
 constexpr double loosest_paired = 0.02;
 constexpr double loosest_unpaired = 0.0499;
 
 constexpr double rounding = 1e-9;
 
-bool ran_in_pairs(const Readings& base, const Readings& candidate) {
-  return std::equal(base.begin(), base.end(), candidate.begin(), candidate.end(), [](Reading a, Reading b) {
-    return a.launch == b.launch && a.launch.starts_with(ResultSet::pair_prefix);
-  });
+bool ran_in_pairs(const LaunchValues& base, const LaunchValues& candidate) {
+  return std::equal(base.begin(), base.end(), candidate.begin(), candidate.end(),
+                    [](LaunchValue a, LaunchValue b) {
+                      return a.launch == b.launch && a.launch.starts_with(ResultSet::pair_prefix);
+                    });
 }
 
-double clearest_paired(std::size_t pairs) { return std::pow(0.5, static_cast<double>(pairs)); }
+double smallest_paired_p(std::size_t pairs) { return std::pow(0.5, static_cast<double>(pairs)); }
 
 }  // namespace
 
-Judgement Judge::operator()(const Readings& base, const Readings& candidate) {
+TestOutcome RegressionDetector::operator()(const LaunchValues& base, const LaunchValues& candidate) {
   const std::vector<double> before = values_of(base);
   const std::vector<double> after = values_of(candidate);
-  Method method = Method::paired;
-  double clearest = corrected(clearest_paired(before.size()));
-  if (!ran_in_pairs(base, candidate) || clearest > loosest_paired) {
-    clearest = corrected(rank_sum_.tail(before.size(), after.size(), 0));
-    method = clearest > loosest_unpaired ? Method::medians : Method::unpaired;
+  TestKind kind = TestKind::paired;
+  double smallest_p = corrected(smallest_paired_p(before.size()));
+  if (!ran_in_pairs(base, candidate) || smallest_p > loosest_paired) {
+    smallest_p = corrected(rank_sum_.tail(before.size(), after.size(), 0));
+    kind = smallest_p > loosest_unpaired ? TestKind::medians : TestKind::unpaired;
   }
 
-  Shift shift =
-      method == Method::paired
+  LocationShift shift =
+      kind == TestKind::paired
           ? paired_shift(before, after, trimmed_from_paired_interval(before.size()))
           : shift_between(before, after, rank_sum_.trimmed_from_interval(before.size(), after.size()));
-  if (method == Method::medians) shift.estimate = median_of(after) - median_of(before);
-  Judgement judgement{.method = method,
+  if (kind == TestKind::medians) shift.estimate = median_of(after) - median_of(before);
+  TestOutcome outcome{.kind = kind,
                       .ratio = std::exp(shift.estimate),
                       .low = std::exp(shift.low),
                       .high = std::exp(shift.high)};
-  if (method != Method::medians) {
+  if (kind != TestKind::medians) {
     const Significance p =
-        method == Method::paired ? paired_rank_test(before, after) : rank_sum_(before, after);
-    judgement.p = std::min(corrected(shift.estimate > 0 ? p.above : p.below), 1.0);
+        kind == TestKind::paired ? paired_rank_test(before, after) : rank_sum_(before, after);
+    outcome.p = std::min(corrected(shift.estimate > 0 ? p.above : p.below), 1.0);
   }
-  const double level = std::max(rules_.false_alarms, clearest) * (1 + rounding);
-  judgement.verdict = verdict_on(judgement, !judgement.p || *judgement.p <= level);
-  return judgement;
+  const double level = std::max(rules_.false_alarms, smallest_p) * (1 + rounding);
+  outcome.verdict = verdict_on(outcome, !outcome.p || *outcome.p <= level);
+  return outcome;
 }
 
-Verdict Judge::verdict_on(const Judgement& judgement, bool significant) const {
+Verdict RegressionDetector::verdict_on(const TestOutcome& outcome, bool significant) const {
   const double limit = (1 + rules_.threshold) * (1 + rounding);
-  if (judgement.ratio > limit) return significant ? Verdict::slower : Verdict::unclear;
-  if (judgement.ratio < 1 / limit) return significant ? Verdict::faster : Verdict::unclear;
-  return judgement.method == Method::medians || judgement.high <= limit ? Verdict::same : Verdict::unclear;
+  if (outcome.ratio > limit) return significant ? Verdict::slower : Verdict::unclear;
+  if (outcome.ratio < 1 / limit) return significant ? Verdict::faster : Verdict::unclear;
+  return outcome.kind == TestKind::medians || outcome.high <= limit ? Verdict::same : Verdict::unclear;
 }
 
-std::size_t Judge::launches_needed() {
+std::size_t RegressionDetector::launches_needed() {
   std::size_t launches = 1;
   while (corrected(rank_sum_.tail(launches, launches, 0)) > loosest_unpaired) ++launches;
   return launches;
 }
 
-std::size_t Judge::pairs_needed() const {
+std::size_t RegressionDetector::pairs_needed() const {
   std::size_t pairs = 1;
-  while (corrected(clearest_paired(pairs)) > rules_.false_alarms) ++pairs;
+  while (corrected(smallest_paired_p(pairs)) > rules_.false_alarms) ++pairs;
   return pairs;
 }
 

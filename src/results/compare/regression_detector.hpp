@@ -4,12 +4,12 @@
 #include <cstddef>
 #include <optional>
 
-#include "results/compare/rank_tests.hpp"
+#include "results/compare/rank_statistics.hpp"
 #include "results/compare/result_set.hpp"
 
 namespace fabmark::results {
 
-/// From the worst to the least remarkable.
+/// The worst first.
 enum class Verdict { wrong, missing, slower, unclear, skipped, added, faster, same };
 
 constexpr auto names_of(Verdict) {
@@ -18,43 +18,43 @@ constexpr auto names_of(Verdict) {
 
 constexpr bool fails_gate(Verdict verdict) { return verdict <= Verdict::slower; }
 
-enum class Method { paired, unpaired, medians };
+enum class TestKind { paired, unpaired, medians };
 
-constexpr auto names_of(Method) { return std::array{"paired", "unpaired", "medians"}; }
+constexpr auto names_of(TestKind) { return std::array{"paired", "unpaired", "medians"}; }
 
-/// Ratios are of cost, whichever way the metric runs: 1.25 means that NEW takes 25% longer.
-struct Judgement {
+/// Ratios are of cost, whether the metric is a time or a rate: 1.25 means that NEW takes 25% longer.
+struct TestOutcome {
   Verdict verdict;
-  Method method;
+  TestKind kind;
   double ratio;
   double low;  ///< the 95% interval, or the extremes where launches are too few for one
   double high;
-  std::optional<double> p;  ///< one-sided, the way that the ratio points, times the number of tests
+  std::optional<double> p;  ///< one-sided in the ratio's direction, with Bonferroni's correction
 };
 
-/// Judges a family of measurements, which share one allowance of false alarms.
-class Judge {
+/// Tests each of a family of measurements for a change, and limits the false alarms of the whole family.
+class RegressionDetector {
  public:
   struct Rules {
     double threshold;     ///< 0.05 for 5%
-    double false_alarms;  ///< for the whole family
+    double false_alarms;  ///< the chance of one or more in the whole family
     std::size_t tests;
   };
 
-  explicit Judge(const Rules& rules) : rules_(rules) {}
+  explicit RegressionDetector(const Rules& rules) : rules_(rules) {}
 
-  /// The readings are logarithms of cost, in the order of their launches' names.
-  Judgement operator()(const Readings& base, const Readings& candidate);
+  /// The values are logarithms of cost, in the order of their launches' names.
+  TestOutcome operator()(const LaunchValues& base, const LaunchValues& candidate);
 
-  /// The fewest launches a side with which the test can fire.
+  /// The fewest launches a side with which a change can be significant.
   std::size_t launches_needed();
 
-  /// The fewest pairs with which the paired test can fire at its full strictness.
+  /// The fewest pairs with which the paired test can reach the level `false_alarms`.
   std::size_t pairs_needed() const;
 
  private:
   double corrected(double p) const { return p * static_cast<double>(rules_.tests); }
-  Verdict verdict_on(const Judgement& judgement, bool significant) const;
+  Verdict verdict_on(const TestOutcome& outcome, bool significant) const;
 
   Rules rules_;
   RankSumTest rank_sum_;

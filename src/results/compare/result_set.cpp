@@ -4,35 +4,26 @@
 #include <cmath>
 #include <limits>
 
-#include "results/compare/shift.hpp"
+#include "results/compare/rank_statistics.hpp"
+#include "results/import/cells.hpp"
 #include "results/import/read_results.hpp"
 
 namespace fabmark::results {
 
-Readings Point::readings(const Metric& metric) const {
-  Readings all;
+LaunchValues Measurement::per_launch(const Metric& metric) const {
+  ValuesByLaunch all;
   for (const Sample& sample : samples) {
     const double value = sample.values[index_of(metric)];
-    if (!std::isnan(value)) all.push_back({sample.launch, value});
+    if (!std::isnan(value)) all[sample.launch].push_back(value);
   }
-  std::sort(all.begin(), all.end(), [](const Reading& a, const Reading& b) { return a.launch < b.launch; });
-
-  Readings merged;
-  for (auto first = all.begin(); first != all.end();) {
-    const auto end =
-        std::find_if(first, all.end(), [&](const Reading& r) { return r.launch != first->launch; });
-    merged.push_back({first->launch, end - first == 1 ? first->value : median_of(values_of({first, end}))});
-    first = end;
-  }
-  return merged;
+  return medians_of(all);
 }
 
-std::optional<double> Point::median(const Metric& metric) const {
-  if (count(metric) == 0) return std::nullopt;
-  return median_of(values_of(readings(metric)));
+std::optional<double> Measurement::median(const Metric& metric) const {
+  return count(metric) == 0 ? std::nullopt : std::optional(median_of(values_of(per_launch(metric))));
 }
 
-std::size_t Point::count(const Metric& metric) const {
+std::size_t Measurement::count(const Metric& metric) const {
   const auto has_it = [&](const Sample& sample) { return !std::isnan(sample.values[index_of(metric)]); };
   return static_cast<std::size_t>(std::count_if(samples.begin(), samples.end(), has_it));
 }
@@ -51,13 +42,16 @@ void ResultSet::add(const Result& row, const std::string& launch) {
   if (++rows_ > max_result_rows) {
     fail<UsageError>("'{}' has more than the limit of {} rows; compare it in parts", name_, max_result_rows);
   }
-  note_environment(row);
-  Point& point = points_[PointKey::of(row)];
-  point.wrong = point.wrong || row.wrong > 0U;
-  point.is_interval = row.step && !row.objective;
-  if (!row.note.empty()) point.note = row.note;
+  for (const std::string_view name : environment_columns) {
+    const std::string& value = row.*std::get<std::string Result::*>(find_column(name)->field);
+    if (!value.empty()) environment_[name].insert(value);
+  }
+  Measurement& measurement = measurements_[RowKey::of(row)];
+  measurement.wrong = measurement.wrong || row.wrong > 0U;
+  measurement.is_interval = row.step && !row.objective;
+  if (!row.note.empty()) measurement.note = row.note;
 
-  Point::Sample& sample = point.samples.emplace_back();
+  Measurement::Sample& sample = measurement.samples.emplace_back();
   sample.launch = *launches_.insert(launch).first;
   const bool skipped = row.note.starts_with("skipped");
   for (const Metric& metric : metrics) {
@@ -66,27 +60,17 @@ void ResultSet::add(const Result& row, const std::string& launch) {
   }
 }
 
-void ResultSet::note_environment(const Result& row) {
-  static constexpr auto columns = std::to_array<std::pair<std::string_view, std::string Launch::*>>({
-      {"label", &Launch::label},
-      {"hosts", &Launch::hosts},
-      {"cpu", &Launch::cpu},
-      {"binding", &Launch::binding},
-      {"fabmark_version", &Launch::fabmark_version},
-      {"libfabric_version", &Launch::libfabric_version},
-      {"mpi_version", &Launch::mpi_version},
-      {"environment", &Launch::environment},
-      {"command", &Launch::command},
-      {"started_at", &Launch::started_at},
-  });
-  for (const auto& [name, field] : columns) {
-    if (!(row.*field).empty()) environment_[name].insert(row.*field);
+LaunchValues medians_of(const ValuesByLaunch& launches, std::size_t fewest) {
+  LaunchValues medians;
+  for (const auto& [launch, values] : launches) {
+    if (values.size() >= fewest) medians.push_back({launch, median_of(values)});
   }
+  return medians;
 }
 
-std::vector<double> values_of(const Readings& readings) {
-  std::vector<double> values(readings.size());
-  std::transform(readings.begin(), readings.end(), values.begin(), std::mem_fn(&Reading::value));
+std::vector<double> values_of(const LaunchValues& launches) {
+  std::vector<double> values(launches.size());
+  std::transform(launches.begin(), launches.end(), values.begin(), std::mem_fn(&LaunchValue::value));
   return values;
 }
 

@@ -16,14 +16,21 @@
 namespace fabmark::results {
 
 /// One launch's value of a metric.
-struct Reading {
+struct LaunchValue {
   std::string_view launch;
   double value;
 };
-using Readings = std::vector<Reading>;
+using LaunchValues = std::vector<LaunchValue>;
 
-/// All the rows that have one key.
-struct Point {
+using ValuesByLaunch = std::map<std::string_view, std::vector<double>>;
+
+/// The median of each launch that has at least `fewest` values.
+LaunchValues medians_of(const ValuesByLaunch& launches, std::size_t fewest = 1);
+
+std::vector<double> values_of(const LaunchValues& launches);
+
+/// The rows of all launches that have one key.
+struct Measurement {
   struct Sample {
     std::string_view launch;
     std::array<double, metrics.size()> values;  ///< NaN where the row has none
@@ -31,26 +38,32 @@ struct Point {
 
   std::vector<Sample> samples;
   bool wrong = false;
-  bool is_interval = false;  ///< from --interval: a slice of the point that has no step
+  bool is_interval = false;  ///< from --interval: part of the row with the same key and no step
   std::string note;
 
   /// In the order of the launches' names. A launch that has the row several times gives their median.
-  Readings readings(const Metric& metric) const;
+  LaunchValues per_launch(const Metric& metric) const;
 
-  /// Over the launches.
+  /// The median over the launches.
   std::optional<double> median(const Metric& metric) const;
+  std::optional<double> median(std::string_view metric) const { return median(metric_named(metric)); }
 
   /// How many of the rows have this metric.
   std::size_t count(const Metric& metric) const;
 };
 
+/// The columns that describe a launch's machine and software.
+inline constexpr auto environment_columns = std::to_array<std::string_view>(
+    {"label", "hosts", "cpu", "binding", "fabmark_version", "libfabric_version", "mpi_version", "environment",
+     "command", "started_at"});
+
 /// The results of some launches: one side of a comparison, or one run in a report.
 class ResultSet {
  public:
-  using Points = std::map<PointKey, Point>;
-  using Entry = Points::value_type;
+  using Measurements = std::map<RowKey, Measurement>;
+  using Entry = Measurements::value_type;
 
-  /// The values that launches have in the columns that describe their machine and software.
+  /// The values that launches have in each of the environment_columns.
   using Environment = std::map<std::string_view, std::set<std::string>>;
 
   /// A launch whose name starts with this ran next to the launch of the same name on the other side.
@@ -66,21 +79,18 @@ class ResultSet {
   void add(const Result& row) { add(row, row.run_id); }
 
   const std::string& name() const { return name_; }
-  const Points& points() const { return points_; }
+  const Measurements& measurements() const { return measurements_; }
   const Environment& environment() const { return environment_; }
   std::size_t launches() const { return launches_.size(); }
 
  private:
   void add(const Result& row, const std::string& launch);
-  void note_environment(const Result& row);
 
   std::string name_;
-  Points points_;
+  Measurements measurements_;
   Environment environment_;
-  std::set<std::string> launches_;  ///< samples point into it, so a ResultSet is never copied
+  std::set<std::string> launches_;  ///< samples measurement into it, so a ResultSet is never copied
   std::uint64_t rows_ = 0;
 };
-
-std::vector<double> values_of(const Readings& readings);
 
 }  // namespace fabmark::results

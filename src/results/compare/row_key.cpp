@@ -5,32 +5,44 @@
 
 namespace fabmark::results {
 
-PointKey PointKey::of(const Result& row) {
+RowKey RowKey::of(const Result& row) {
   return {{row.benchmark, row.variant, row.dtype, row.ranks ? std::to_string(*row.ranks) : "", row.provider,
            row.backend, row.algorithm, row.settings},
           row.bytes,
           row.step};
 }
 
-PointKey PointKey::without(Traits dropped) const {
-  PointKey key{.bytes = bytes, .step = step};
-  for (const Trait trait : all_of_enum<Trait>()) {
-    if (!dropped.has(trait)) key.traits[static_cast<std::size_t>(trait)] = (*this)[trait];
-  }
+RowKey RowKey::without(const KeyColumns& dropped) const {
+  RowKey key = *this;
+  for (const KeyColumn column : dropped) key.columns[static_cast<std::size_t>(column)].clear();
   return key;
 }
 
-std::string describe(const PointKey& key, Traits hidden) {
-  std::string text;
-  for (const Trait trait : all_of_enum<Trait>()) {
-    const bool repeats = trait == Trait::variant && key[trait] == key[Trait::benchmark];
-    if (hidden.has(trait) || key[trait].empty() || repeats) continue;
-    append_word(text, key[trait]);
-    if (trait == Trait::ranks) text += key[trait] == "1" ? " rank" : " ranks";
+KeyColumns shared_columns(std::span<const RowKey* const> keys) {
+  KeyColumns shared = all_columns_but({});
+  for (const RowKey* key : keys)
+    std::erase_if(shared, [&](KeyColumn column) { return (*key)[column] != (*keys[0])[column]; });
+  return shared;
+}
+
+KeyColumns all_columns_but(const KeyColumns& columns) {
+  KeyColumns others;
+  for (const KeyColumn column : all_of_enum<KeyColumn>()) {
+    if (!columns.contains(column)) others.insert(column);
   }
-  if (key.bytes)
-    append_word(text, *key.bytes % KiB == 0 && *key.bytes != 0 ? format_bytes(*key.bytes)
-                                                               : fmt::format("{} B", *key.bytes));
+  return others;
+}
+
+std::string describe(const RowKey& key, const KeyColumns& hidden) {
+  std::string text;
+  for (const KeyColumn column : all_of_enum<KeyColumn>()) {
+    const bool repeats = column == KeyColumn::variant && key[column] == key[KeyColumn::benchmark];
+    if (hidden.contains(column) || key[column].empty() || repeats) continue;
+    append_word(text, key[column]);
+    if (column == KeyColumn::ranks) text += key[column] == "1" ? " rank" : " ranks";
+  }
+  const bool in_kib = key.bytes > 0U && *key.bytes % KiB == 0;
+  if (key.bytes) append_word(text, in_kib ? format_bytes(*key.bytes) : fmt::format("{} B", *key.bytes));
   if (key.step) append_word(text, fmt::format("step {}", *key.step));
   return text;
 }

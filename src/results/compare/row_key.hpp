@@ -1,9 +1,9 @@
 #pragma once
 
 #include <array>
-#include <bitset>
 #include <compare>
-#include <initializer_list>
+#include <set>
+#include <span>
 #include <string>
 
 #include "results/schema/result.hpp"
@@ -12,42 +12,35 @@
 namespace fabmark::results {
 
 /// The columns that, with the size and the step, say what a row measured.
-enum class Trait { benchmark, variant, dtype, ranks, provider, backend, algorithm, settings };
+enum class KeyColumn { benchmark, variant, dtype, ranks, provider, backend, algorithm, settings };
 
-constexpr auto names_of(Trait) {
+constexpr auto names_of(KeyColumn) {
   return std::array{"benchmark", "variant", "dtype", "ranks", "provider", "backend", "algorithm", "settings"};
 }
 
-class Traits {
- public:
-  Traits() = default;
-  Traits(std::initializer_list<Trait> traits) {
-    for (const Trait trait : traits) add(trait);
-  }
-
-  void add(Trait trait) { bits_.set(static_cast<std::size_t>(trait)); }
-  bool has(Trait trait) const { return bits_.test(static_cast<std::size_t>(trait)); }
-
- private:
-  std::bitset<names_of(Trait{}).size()> bits_;
-};
+using KeyColumns = std::set<KeyColumn>;
 
 /// Rows with the same key are launches of the same measurement.
-struct PointKey {
-  std::array<std::string, names_of(Trait{}).size()> traits;
+struct RowKey {
+  std::array<std::string, names_of(KeyColumn{}).size()> columns;
   Result::Whole bytes;
   Result::Whole step;
 
-  static PointKey of(const Result& row);
+  static RowKey of(const Result& row);
 
-  const std::string& operator[](Trait trait) const { return traits[static_cast<std::size_t>(trait)]; }
-  std::strong_ordering operator<=>(const PointKey&) const = default;
+  const std::string& operator[](KeyColumn column) const { return columns[static_cast<std::size_t>(column)]; }
+  std::strong_ordering operator<=>(const RowKey&) const = default;
 
-  PointKey without(Traits dropped) const;
-  PointKey without_size() const { return {traits}; }
+  RowKey without(const KeyColumns& dropped) const;
+  RowKey without_size() const { return {columns}; }
 };
 
-/// "allreduce sum fp32 4 ranks shm hybrid 64k", less the traits in `hidden`.
-std::string describe(const PointKey& key, Traits hidden = {});
+/// The columns in which all of these keys agree.
+KeyColumns shared_columns(std::span<const RowKey* const> keys);
+
+KeyColumns all_columns_but(const KeyColumns& columns);
+
+/// A row's name, such as "allreduce sum fp32 4 ranks shm hybrid 64k", without the columns in `hidden`.
+std::string describe(const RowKey& key, const KeyColumns& hidden = {});
 
 }  // namespace fabmark::results

@@ -16,15 +16,15 @@ std::string left_out_line(const VerdictTable& table) {
              : fmt::format("{} more rows are not shown; --json has them all.\n", table.left_out);
 }
 
-std::string aligned(const std::vector<FindingCells>& rows) {
+std::string aligned(const std::vector<VerdictCells>& rows) {
   // One very long name must not widen every line.
   constexpr std::size_t widest = 100;
-  std::array<std::size_t, finding_titles.size()> widths{};
-  for (const FindingCells& row : rows) {
+  std::array<std::size_t, verdict_titles.size()> widths{};
+  for (const VerdictCells& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::clamp(row[i].size(), widths[i], widest);
   }
   std::string text;
-  for (const FindingCells& row : rows) {
+  for (const VerdictCells& row : rows) {
     for (std::size_t i = 0; i + 1 < row.size(); ++i) {
       text += is_figure_cell(i) ? fmt::format("{:>{}}  ", row[i], widths[i])
                                 : fmt::format("{:<{}}  ", printable(row[i]), widths[i]);
@@ -35,18 +35,17 @@ std::string aligned(const std::vector<FindingCells>& rows) {
   return text;
 }
 
-std::string junit_case(const Finding& finding) {
-  const FindingCells cells = cells_of(finding);
+std::string junit_case(const RowVerdict& row) {
+  const VerdictCells cells = cells_of(row);
   std::string details;
   for (std::size_t i = 2; i < cells.size(); ++i) {
-    if (!cells[i].empty() && cells[i] != "-") details += fmt::format(", {} {}", finding_titles[i], cells[i]);
+    if (!cells[i].empty() && cells[i] != "-") details += fmt::format(", {} {}", verdict_titles[i], cells[i]);
   }
   const std::string message = xml_text(cells[0] + details);
   std::string body = fmt::format("<system-out>{}</system-out>", message);
-  if (fails_gate(finding.verdict))
-    body = fmt::format(R"(<failure type="{}" message="{}"/>)", cells[0], message);
-  if (finding.verdict == Verdict::skipped) body = fmt::format(R"(<skipped message="{}"/>)", message);
-  const std::string& benchmark = finding.key[Trait::benchmark];
+  if (fails_gate(row.verdict)) body = fmt::format(R"(<failure type="{}" message="{}"/>)", cells[0], message);
+  if (row.verdict == Verdict::skipped) body = fmt::format(R"(<skipped message="{}"/>)", message);
+  const std::string& benchmark = row.key[KeyColumn::benchmark];
   return fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
                      benchmark.empty() ? "fabmark" : xml_text(benchmark), xml_text(cells[1]), body);
 }
@@ -56,39 +55,39 @@ std::string json_number(const std::optional<Number>& value) {
   return value ? fmt::format("{}", *value) : "null";
 }
 
-std::string json_finding(const Finding& finding) {
-  std::string text = fmt::format(R"({{"verdict": "{}")", name_of(finding.verdict));
-  for (const Trait trait : all_of_enum<Trait>()) {
-    const std::string& value = finding.key[trait];
-    text += fmt::format(R"(, "{}": {})", name_of(trait),
-                        value.empty() ? "null" : (trait == Trait::ranks ? value : json_string(value)));
+std::string json_verdict(const RowVerdict& row) {
+  std::string text = fmt::format(R"({{"verdict": "{}")", name_of(row.verdict));
+  for (const KeyColumn column : all_of_enum<KeyColumn>()) {
+    const std::string& value = row.key[column];
+    text += fmt::format(R"(, "{}": {})", name_of(column),
+                        value.empty() ? "null" : (column == KeyColumn::ranks ? value : json_string(value)));
   }
   text += fmt::format(
       R"(, "bytes": {}, "step": {}, "all_sizes": {}, "metric": "{}", "base": {}, "new": {}, "base_launches": {}, )"
       R"("new_launches": {})",
-      json_number(finding.key.bytes), json_number(finding.key.step), finding.all_sizes, finding.metric->name,
-      json_number(finding.base.median), json_number(finding.candidate.median), finding.base.launches,
-      finding.candidate.launches);
-  if (const auto& judgement = finding.judgement) {
+      json_number(row.key.bytes), json_number(row.key.step), row.all_sizes, row.metric->name,
+      json_number(row.base.median), json_number(row.candidate.median), row.base.launches,
+      row.candidate.launches);
+  if (const auto& outcome = row.outcome) {
     text += fmt::format(R"(, "ratio": {:.6g}, "low": {:.6g}, "high": {:.6g}, "p": {}, "test": "{}")",
-                        judgement->ratio, judgement->low, judgement->high, json_number(judgement->p),
-                        name_of(judgement->method));
+                        outcome->ratio, outcome->low, outcome->high, json_number(outcome->p),
+                        name_of(outcome->kind));
   } else {
     text += R"(, "ratio": null, "low": null, "high": null, "p": null, "test": null)";
   }
-  return text + fmt::format(R"(, "note": {}}})", finding.note.empty() ? "null" : json_string(finding.note));
+  return text + fmt::format(R"(, "note": {}}})", row.note.empty() ? "null" : json_string(row.note));
 }
 
 }  // namespace
 
 std::string terminal_verdicts(const Comparison& comparison) {
-  constexpr std::size_t most_unremarkable = 200;
-  const auto is_remarkable = [](const Finding& one) { return one.verdict != Verdict::same; };
-  const auto remarkable = static_cast<std::size_t>(
-      std::count_if(comparison.findings.begin(), comparison.findings.end(), is_remarkable));
-  VerdictTable table = verdict_table(comparison, remarkable + most_unremarkable);
-  FindingCells titles;
-  std::copy(finding_titles.begin(), finding_titles.end(), titles.begin());
+  constexpr std::size_t most_same = 200;
+  const auto differs = [](const RowVerdict& one) { return one.verdict != Verdict::same; };
+  const auto differing = static_cast<std::size_t>(
+      std::count_if(comparison.verdicts.begin(), comparison.verdicts.end(), differs));
+  VerdictTable table = verdict_table(comparison, differing + most_same);
+  VerdictCells titles;
+  std::copy(verdict_titles.begin(), verdict_titles.end(), titles.begin());
   table.rows.insert(table.rows.begin(), titles);
 
   std::string text = fmt::format("# BASE {}, NEW {}\n", printable(comparison.base_name),
@@ -105,11 +104,11 @@ std::string markdown_verdicts(const Comparison& comparison) {
   const VerdictTable table = verdict_table(comparison, most_rows);
   std::string text = fmt::format("### fabmark {}\n\n", headline(comparison));
   if (!table.common.empty()) text += fmt::format("All rows: {}\n\n", markdown_text(table.common));
-  text += fmt::format("| {} |\n", joined(finding_titles, " | "));
-  for (std::size_t i = 0; i < finding_titles.size(); ++i) text += is_figure_cell(i) ? "|---:" : "|---";
+  text += fmt::format("| {} |\n", joined(verdict_titles, " | "));
+  for (std::size_t i = 0; i < verdict_titles.size(); ++i) text += is_figure_cell(i) ? "|---:" : "|---";
   text += "|\n";
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
-    const std::string_view bold = fails_gate(table.verdicts[i]) ? "**" : "";
+    const std::string_view bold = fails_gate(comparison.verdicts[i].verdict) ? "**" : "";
     text += fmt::format("| {0}{1}{0} | {2} |\n", bold, table.rows[i][0],
                         joined(std::span(table.rows[i]).subspan(1), " | ", markdown_text));
   }
@@ -120,8 +119,8 @@ std::string markdown_verdicts(const Comparison& comparison) {
 }
 
 std::string junit_verdicts(const Comparison& comparison) {
-  const std::vector<Finding>& findings = comparison.findings;
-  const auto fails = [](const Finding& finding) { return fails_gate(finding.verdict); };
+  const std::vector<RowVerdict>& verdicts = comparison.verdicts;
+  const auto fails = [](const RowVerdict& row) { return fails_gate(row.verdict); };
   return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
 <testsuites>
   <testsuite name="fabmark" tests="{}" failures="{}" errors="0" skipped="{}">
@@ -129,8 +128,8 @@ std::string junit_verdicts(const Comparison& comparison) {
   </testsuite>
 </testsuites>
 )",
-                     findings.size(), std::count_if(findings.begin(), findings.end(), fails),
-                     comparison.rows(Verdict::skipped), joined(findings, "", junit_case),
+                     verdicts.size(), std::count_if(verdicts.begin(), verdicts.end(), fails),
+                     comparison.rows(Verdict::skipped), joined(verdicts, "", junit_case),
                      joined(remarks_on(comparison), "\n", xml_text));
 }
 
@@ -154,7 +153,7 @@ std::string json_verdicts(const Comparison& comparison) {
       !comparison.failed(), !comparison.failed() && comparison.inconclusive(),
       json_string(comparison.base_name), json_string(comparison.candidate_name), comparison.threshold * 100,
       comparison.untested, comparison.launches_needed, joined(all_of_enum<Verdict>(), ", ", count),
-      joined(comparison.differences, ", ", difference), joined(comparison.findings, ",\n", json_finding));
+      joined(comparison.differences, ", ", difference), joined(comparison.verdicts, ",\n", json_verdict));
 }
 
 }  // namespace fabmark::results

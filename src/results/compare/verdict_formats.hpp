@@ -6,13 +6,13 @@
 
 namespace fabmark::results {
 
-/// Lists every row that is not the same, and the others too unless there are very many.
+/// Lists every row whose verdict is not "same", and up to 200 of the others.
 std::string terminal_verdicts(const Comparison& comparison);
 
 /// Short enough for a comment on a pull request.
 std::string markdown_verdicts(const Comparison& comparison);
 
-/// A test case for each finding.
+/// A test case for each verdict.
 std::string junit_verdicts(const Comparison& comparison);
 
 std::string json_verdicts(const Comparison& comparison);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <span>
 
 namespace fabmark::results {
@@ -12,20 +11,8 @@ std::string ratio_text(double ratio) {
   return ratio < 100 ? fmt::format("{:.3f}", ratio) : fmt::format("{:.3g}", ratio);
 }
 
-std::string median_text(const Finding::Side& side) { return side.median ? figure_text(*side.median) : "-"; }
-
-/// Stays in the rows' names: it is short, and a row should say what it is.
-constexpr Trait always_shown = Trait::benchmark;
-
-Traits shared_by_all(const std::vector<Finding>& findings, const PointKey& first) {
-  Traits shared;
-  for (const Trait trait : all_of_enum<Trait>()) {
-    const auto agrees = [&](const Finding& finding) {
-      return finding.all_sizes || finding.key[trait] == first[trait];
-    };
-    if (trait != always_shown && std::all_of(findings.begin(), findings.end(), agrees)) shared.add(trait);
-  }
-  return shared;
+std::string median_text(const RowVerdict::Side& side) {
+  return side.median ? figure_text(*side.median) : "-";
 }
 
 }  // namespace
@@ -36,40 +23,38 @@ std::string figure_text(double value) {
   return fmt::format("{:.{}f}", value, size >= 1000 ? 0 : size >= 100 ? 1 : size >= 10 ? 2 : 3);
 }
 
-FindingCells cells_of(const Finding& finding, Traits hidden) {
-  const std::optional<Judgement>& judgement = finding.judgement;
-  const bool has_interval = judgement && finding.base.launches + finding.candidate.launches > 2;
-  const bool paired = judgement && judgement->method == Method::paired;
+VerdictCells cells_of(const RowVerdict& row, const KeyColumns& hidden) {
+  const std::optional<TestOutcome>& outcome = row.outcome;
+  const bool has_interval = outcome && row.base.launches + row.candidate.launches > 2;
+  const bool paired = outcome && outcome->kind == TestKind::paired;
   return {
-      std::string(name_of(finding.verdict)),
-      describe(finding.key, hidden) + (finding.all_sizes ? " (all sizes)" : ""),
-      std::string(finding.metric->name),
-      median_text(finding.base),
-      median_text(finding.candidate),
-      judgement ? ratio_text(judgement->ratio) : "-",
-      has_interval ? fmt::format("{} to {}", ratio_text(judgement->low), ratio_text(judgement->high)) : "-",
-      paired ? fmt::format("{} pairs", finding.base.launches)
-             : fmt::format("{} / {}", finding.base.launches, finding.candidate.launches),
-      finding.note,
+      std::string(name_of(row.verdict)),
+      describe(row.key, hidden) + (row.all_sizes ? " (all sizes)" : ""),
+      std::string(row.metric->name),
+      median_text(row.base),
+      median_text(row.candidate),
+      outcome ? ratio_text(outcome->ratio) : "-",
+      has_interval ? fmt::format("{} to {}", ratio_text(outcome->low), ratio_text(outcome->high)) : "-",
+      paired ? fmt::format("{} pairs", row.base.launches)
+             : fmt::format("{} / {}", row.base.launches, row.candidate.launches),
+      row.note,
   };
 }
 
 VerdictTable verdict_table(const Comparison& comparison, std::size_t most) {
-  const std::vector<Finding>& findings = comparison.findings;
-  const PointKey& first =
-      std::find_if(findings.begin(), findings.end(), std::not_fn(&Finding::all_sizes))->key;
-  const Traits shared = shared_by_all(findings, first);
-  Traits own;
-  for (const Trait trait : all_of_enum<Trait>()) {
-    if (!shared.has(trait)) own.add(trait);
+  const std::vector<RowVerdict>& verdicts = comparison.verdicts;
+  std::vector<const RowKey*> keys;
+  for (const RowVerdict& row : verdicts) {
+    if (!row.all_sizes) keys.push_back(&row.key);
   }
+  KeyColumns shared = shared_columns(keys);
+  shared.erase(KeyColumn::benchmark);  // a row's name should always say what it measures
 
-  VerdictTable table{.common = describe(first.without_size(), own)};
-  for (const Finding& finding : std::span(findings).first(std::min(most, findings.size()))) {
-    table.rows.push_back(cells_of(finding, shared));
-    table.verdicts.push_back(finding.verdict);
+  VerdictTable table{.common = describe(keys[0]->without_size(), all_columns_but(shared))};
+  for (const RowVerdict& row : std::span(verdicts).first(std::min(most, verdicts.size()))) {
+    table.rows.push_back(cells_of(row, shared));
   }
-  table.left_out = findings.size() - table.rows.size();
+  table.left_out = verdicts.size() - table.rows.size();
   return table;
 }
 
@@ -78,11 +63,11 @@ std::string headline(const Comparison& comparison) {
   const auto add = [&](std::size_t count, std::string_view what) {
     if (count > 0) append_item(counts, ", ", fmt::format("{} {}", count, what));
   };
-  const auto slower_overall = [](const Finding& one) {
+  const auto slower_overall = [](const RowVerdict& one) {
     return one.all_sizes && one.verdict == Verdict::slower;
   };
   const auto benchmarks = static_cast<std::size_t>(
-      std::count_if(comparison.findings.begin(), comparison.findings.end(), slower_overall));
+      std::count_if(comparison.verdicts.begin(), comparison.verdicts.end(), slower_overall));
   add(benchmarks, benchmarks == 1 ? "benchmark slower over all sizes" : "benchmarks slower over all sizes");
   for (const Verdict verdict : all_of_enum<Verdict>()) add(comparison.rows(verdict), name_of(verdict));
   const char* outcome =

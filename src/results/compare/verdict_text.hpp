@@ -8,27 +8,26 @@
 
 #include "results/compare/comparison.hpp"
 
-// A comparison in words, which each format then escapes and lays out.
+// The text of a comparison, which each output format then escapes and lays out.
 namespace fabmark::results {
 
-inline constexpr auto finding_titles = std::to_array<std::string_view>(
+inline constexpr auto verdict_titles = std::to_array<std::string_view>(
     {"verdict", "row", "metric", "base", "new", "ratio", "95% interval", "launches", "note"});
 
-using FindingCells = std::array<std::string, finding_titles.size()>;
+using VerdictCells = std::array<std::string, verdict_titles.size()>;
 
-constexpr bool is_figure_cell(std::size_t place) { return place >= 3 && place <= 7; }
+constexpr bool is_figure_cell(std::size_t index) { return index >= 3 && index <= 7; }
 
 struct VerdictTable {
-  std::string common;  ///< what all rows share, which their names leave out
-  std::vector<FindingCells> rows;
-  std::vector<Verdict> verdicts;
+  std::string common;  ///< what all rows have in common; their names leave it out
+  std::vector<VerdictCells> rows;
   std::size_t left_out = 0;
 };
 
-/// The first `most` findings.
+/// The first `most` verdicts.
 VerdictTable verdict_table(const Comparison& comparison, std::size_t most);
 
-FindingCells cells_of(const Finding& finding, Traits hidden = {});
+VerdictCells cells_of(const RowVerdict& row, const KeyColumns& hidden = {});
 
 /// "FAIL: 1 slower, 19 same"
 std::string headline(const Comparison& comparison);
@@ -36,7 +35,7 @@ std::string headline(const Comparison& comparison);
 /// How the verdicts were reached, and what differs between the sides.
 std::vector<std::string> remarks_on(const Comparison& comparison);
 
-/// Four digits or so, without an exponent in the range that measurements have.
+/// A measured value with about four digits. Only extreme values get an exponent.
 std::string figure_text(double value);
 
 }  // namespace fabmark::results

@@ -48,7 +48,7 @@ pid_t spawn_shell(std::string command, const std::filesystem::path& out, const s
   return pid;
 }
 
-/// Leaves the process unreaped, so that the id of its group cannot pass to a stranger.
+/// Leaves the process unreaped, so that the id of its group cannot be reused by another process.
 std::optional<int> status_within(pid_t pid, Duration limit) {
   for (const auto end = Clock::now() + limit; Clock::now() < end;) {
     siginfo_t info{};
@@ -61,18 +61,18 @@ std::optional<int> status_within(pid_t pid, Duration limit) {
 
 }  // namespace
 
-Launcher::Launcher(Watchdog& watchdog, Duration limit)
+CommandRunner::CommandRunner(Watchdog& watchdog, Duration limit)
     : limit_(limit), on_end_(watchdog.on_end([this] {
         // Never released: the process is ending, and must start nothing more.
         mutex_.lock();
         end_group();
       })) {
-  // What a command leaves behind becomes a child of this process, which can then wait for it.
+  // Processes that a command leaves running become children of this one, so that it can wait for them.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-std::optional<int> Launcher::run(const std::string& command, const std::filesystem::path& out,
-                                 const std::filesystem::path& err) {
+std::optional<int> CommandRunner::run(const std::string& command, const std::filesystem::path& out,
+                                      const std::filesystem::path& err) {
   std::unique_lock lock(mutex_);
   const pid_t pid = leader_ = spawn_shell(command, out, err);
   lock.unlock();
@@ -82,7 +82,7 @@ std::optional<int> Launcher::run(const std::string& command, const std::filesyst
   return status;
 }
 
-void Launcher::end_group() {
+void CommandRunner::end_group() {
   if (leader_ == 0) return;
   // mpirun needs a moment to end its ranks, which have groups of their own.
   kill(-leader_, SIGTERM);

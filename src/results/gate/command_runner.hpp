@@ -13,12 +13,12 @@
 namespace fabmark::results {
 
 /// Runs shell commands one at a time, each in a process group of its own, and leaves nothing of them running:
-/// not after they end, not after their time is up, and not after Ctrl-C.
-class Launcher {
+/// not after they end, not after a timeout, and not after Ctrl-C.
+class CommandRunner {
  public:
-  Launcher(Watchdog& watchdog, Duration limit);
+  CommandRunner(Watchdog& watchdog, Duration limit);
 
-  /// The exit status as a shell gives it, or nothing if the time was up.
+  /// The exit status as a shell gives it, or nothing after a timeout.
   std::optional<int> run(const std::string& command, const std::filesystem::path& out,
                          const std::filesystem::path& err);
 

@@ -21,8 +21,8 @@ constexpr std::array<VerdictFormat, 3> verdict_formats{{
     {"--json", "Write JSON", json_verdicts},
 }};
 
-/// In `--json BASE NEW`, the option has taken BASE for its file.
-void take_back_first_side(const std::vector<std::string>& arguments, GateOptions& options) {
+/// In `--json BASE NEW`, the parser takes BASE for the option's file. This makes it the first side again.
+void recover_base_argument(const std::vector<std::string>& arguments, GateOptions& options) {
   if (options.sides.size() != 1) return;
   for (std::size_t i = 0; i < verdict_formats.size(); ++i) {
     std::optional<std::string>& output = options.outputs[i];
@@ -52,9 +52,10 @@ void add_options(cli::CommandLine& command_line, CompareOptions& options) {
   command_line.suggest(joined(metrics, " ", &Metric::name));
   command_line.value("--ignore", "COLUMNS", "Match rows that differ in these, such as provider,algorithm",
                      [&options](std::string_view given) {
-                       for (const auto name : split(given, ',')) options.ignored.add(parse_name<Trait>(name));
+                       for (const auto name : split(given, ','))
+                         options.ignored.insert(parse_name<KeyColumn>(name));
                      });
-  command_line.suggest(joined_names<Trait>(" "));
+  command_line.suggest(joined_names<KeyColumn>(" "));
 }
 
 GateOptions parse_gate_options(cli::CommandLine& command_line, const std::string& sides_usage,
@@ -72,14 +73,14 @@ GateOptions parse_gate_options(cli::CommandLine& command_line, const std::string
   }
   command_line.parse();
 
-  take_back_first_side(command_line.arguments(), options);
+  recover_base_argument(command_line.arguments(), options);
   if (options.sides.size() != 2) {
     fail<UsageError>("expected two arguments, not {}: {}. {} (see --help)", options.sides.size(), sides_usage,
                      sides_help);
   }
   if (std::count(options.outputs.begin(), options.outputs.end(), "-") > 1) {
     fail<UsageError>(
-        "only one of --markdown, --junit and --json can have standard output; give the others a file");
+        "only one of --markdown, --junit and --json can write to standard output; give the others a file");
   }
   return options;
 }
@@ -98,7 +99,7 @@ Gate::Gate(const GateOptions& options) : options_(options) {
   }
 }
 
-ExitStatus Gate::judge(const std::string& base, const std::string& candidate) {
+ExitStatus Gate::run(const std::string& base, const std::string& candidate) {
   auto loading = std::async(std::launch::async, ResultSet::load, candidate);
   const ResultSet before = ResultSet::load(base);
   const Comparison comparison = compare(before, loading.get(), options_.compare);

@@ -9,7 +9,7 @@
 #include "results/compare/comparison.hpp"
 #include "results/schema/output_file.hpp"
 
-// What fabmark-compare and fabmark-ab share: the options, and the way from two sides to an exit status.
+// What fabmark-compare and fabmark-ab share: the options, the verdict files and the exit status.
 namespace fabmark::results {
 
 struct GateOptions {
@@ -33,8 +33,8 @@ class Gate {
   /// Opens the outputs, so that a bad one is found before any work is done.
   explicit Gate(const GateOptions& options);
 
-  /// Each side is a file or a folder.
-  ExitStatus judge(const std::string& base, const std::string& candidate);
+  /// Compares the two sides, each a file or a folder, and writes the verdicts.
+  ExitStatus run(const std::string& base, const std::string& candidate);
 
  private:
   GateOptions options_;

@@ -69,28 +69,29 @@ class ProgressLine {
   Clock::time_point start_ = Clock::now();
 };
 
-/// One launch, checked at once so that a mistake does not cost the whole run. Returns its number of rows.
-std::size_t launch_once(Launcher& launcher, const std::string& command, const fs::path& out,
+/// Runs one launch and returns its number of rows. Its output is read at once, so that a wrong command fails
+/// early.
+std::size_t launch_once(CommandRunner& runner, const std::string& command, const fs::path& out,
                         std::string_view who) {
   const fs::path err = fs::path(out).replace_extension(".err");
-  const std::optional<int> status = launcher.run(command, out, err);
+  const std::optional<int> status = runner.run(command, out, err);
   if (!status) {
-    fail<FabricError>("{} was ended after {} s; --timeout allows more{}", who, in_seconds(launcher.limit()),
+    fail<FabricError>("{} was ended after {} s; --timeout allows more{}", who, in_seconds(runner.limit()),
                       last_lines_of(err));
   }
-  std::string trouble = fmt::format("exited with status {}", *status);
+  std::string failure = fmt::format("exited with status {}", *status);
   try {
-    // A benchmark that finds wrong data fails, and its rows then fail the gate.
+    // A benchmark that finds wrong data exits 1. Its rows are kept, so that the verdict names them.
     const ResultSet results = ResultSet::load(out);
     const auto is_wrong = [](const ResultSet::Entry& entry) { return entry.second.wrong; };
-    if (*status == 0 || std::any_of(results.points().begin(), results.points().end(), is_wrong)) {
+    if (*status == 0 || std::any_of(results.measurements().begin(), results.measurements().end(), is_wrong)) {
       if (fs::is_empty(err)) fs::remove(err);
-      return results.points().size();
+      return results.measurements().size();
     }
   } catch (const UsageError& error) {
-    if (*status == 0) trouble = fmt::format("printed no usable results: {}", error.what());
+    if (*status == 0) failure = fmt::format("printed no usable results: {}", error.what());
   }
-  const std::string message = fmt::format("{} {}{}", who, trouble, last_lines_of(err));
+  const std::string message = fmt::format("{} {}{}", who, failure, last_lines_of(err));
   if (*status == static_cast<int>(ExitStatus::fabric_failed) || *status > 128) throw FabricError(message);
   throw UsageError(message);
 }
@@ -98,12 +99,12 @@ std::size_t launch_once(Launcher& launcher, const std::string& command, const fs
 }  // namespace
 
 std::array<fs::path, 2> run_pairs(const std::array<std::string, 2>& commands, const PairOptions& options) {
-  // With two pairs to spare, a row is still caught when noise turns one pair round.
+  // With two extra pairs, a slower row is still significant if noise reverses one pair.
   constexpr std::size_t spare_pairs = 2;
   constexpr std::size_t fewest_pairs = 10;
 
   Watchdog watchdog;
-  Launcher launcher(watchdog, options.timeout);
+  CommandRunner runner(watchdog, options.timeout);
   const fs::path folder = make_result_folder(options.folder);
   tell_user(fmt::format("results are kept in {}", folder.string()));
   const ProgressLine progress;
@@ -117,7 +118,7 @@ std::array<fs::path, 2> run_pairs(const std::array<std::string, 2>& commands, co
       watchdog.set_phase(who);
       const fs::path out =
           folder / side_folders[side] / fmt::format("{}{:03}.txt", ResultSet::pair_prefix, pair);
-      const std::size_t rows = launch_once(launcher, commands[side], out, who);
+      const std::size_t rows = launch_once(runner, commands[side], out, who);
       if (!options.pairs) pairs = std::max(pairs, pairs_needed_for(rows) + spare_pairs);
     }
   }

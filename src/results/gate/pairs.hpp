@@ -17,7 +17,7 @@ struct PairOptions {
   Duration timeout = std::chrono::minutes(30);
 };
 
-/// Runs the two commands in pairs, tossing a coin for which goes first, and keeps what each launch prints.
+/// Runs the two commands in pairs, each pair in random order, and keeps what each launch prints.
 /// Returns the folders of the two sides. Throws if a launch fails or prints no results.
 std::array<std::filesystem::path, 2> run_pairs(const std::array<std::string, 2>& commands,
                                                const PairOptions& options);

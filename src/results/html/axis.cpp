@@ -16,7 +16,8 @@ constexpr double most_ticks = 7;
 /// Keeps the arithmetic finite whatever a file holds.
 double bounded(double value) { return std::clamp(value, -1e18, 1e18); }
 
-/// The multiples, between low and high, of the first step of 1, 2 or 5 times a power of ten that gives few.
+/// The multiples, between low and high, of the smallest step of 1, 2 or 5 times a power of ten that gives few
+/// enough ticks.
 std::vector<double> round_values(double low, double high) {
   const double rough = (high - low) / (most_ticks - 1);
   const double power = std::pow(10, std::floor(std::log10(rough)));
@@ -29,7 +30,7 @@ std::vector<double> round_values(double low, double high) {
   return values;
 }
 
-/// Powers of `base`, each times every factor, with as many powers left out as it takes to get few.
+/// Powers of `base`, each times every factor, thinned out to few enough ticks.
 std::vector<double> powers_between(double low, double high, double base,
                                    std::initializer_list<double> factors) {
   const auto exponent = [&](double value) {

@@ -13,7 +13,7 @@ namespace fabmark::results {
 inline constexpr std::size_t line_colours = 8;
 
 struct Chart {
-  struct Mark {
+  struct Point {
     double x;
     double y;
     double low;  ///< the band around the line
@@ -23,7 +23,7 @@ struct Chart {
   struct Line {
     std::string name;
     std::size_t colour;
-    std::vector<Mark> marks;
+    std::vector<Point> points;
   };
 
   std::string title;
@@ -31,11 +31,11 @@ struct Chart {
   std::string x_title;
   Scale x_scale = Scale::log_bytes;
   Scale y_scale = Scale::log;
-  std::optional<double> reference;  ///< a level to draw across, such as a speed-up of 1
+  std::optional<double> reference;  ///< a horizontal line to draw, such as a speed-up of 1
   std::vector<Line> lines;
 };
 
-/// A <figure> with inline SVG, or nothing if no line has a mark.
+/// A <figure> with inline SVG, or nothing if no line has a point.
 std::string chart_html(const Chart& chart);
 
 }  // namespace fabmark::results

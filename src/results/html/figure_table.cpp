@@ -1,49 +1,43 @@
-#include "results/html/figure_table.hpp"
-
 #include "results/compare/verdict_text.hpp"
 #include "results/html/html.hpp"
+#include "results/html/sections.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {
 namespace {
 
-/// A browser labours under more.
+/// Browsers become slow with more.
 constexpr std::size_t most_table_rows = 2000;
 
 constexpr std::array shown_metrics{"mean_us", "min_us", "p50_us", "p99_us", "max_us", "mb_per_s"};
 
-std::string figure_row(std::string name, const Series& series, const ResultSet::Entry& entry) {
-  const auto& [key, point] = entry;
-  append_word(name, series.name);
-  if (series.key[Trait::algorithm].empty()) append_word(name, key[Trait::algorithm]);
+std::string figure_row(const Series& series, const ResultSet::Entry& entry) {
+  const auto& [key, measurement] = entry;
+  std::string name = series.name;
+  if (series.key[KeyColumn::algorithm].empty()) append_word(name, key[KeyColumn::algorithm]);
   append_word(name, describe({.bytes = key.bytes, .step = key.step}));
   std::string cells = element("td", name);
   for (const std::string_view metric : shown_metrics) {
-    const auto figure = point.median(metric_named(metric));
+    const auto figure = measurement.median(metric);
     cells += element("td", figure ? figure_text(*figure) : "", "figure");
   }
-  cells += point.wrong ? element("td", "wrong data", "wrong") : element("td", point.note);
+  cells += measurement.wrong ? element("td", "wrong data", "wrong") : element("td", measurement.note);
   return fmt::format("<tr>{}</tr>\n", cells);
 }
 
 }  // namespace
 
-void FigureTable::add(const std::string& prefix, std::span<const Series> all) {
+std::string figure_table(std::span<const Series> all) {
+  std::string html = "<tr><th>row</th>";
+  for (const std::string_view name : shown_metrics) html += element("th", name, "figure");
+  html += "<th>note</th></tr>\n";
+  std::size_t rows = 0;
   for (const Series& series : all) {
-    for (const ResultSet::Entry* entry : series.points) {
-      if (++rows_ <= most_table_rows) body_ += figure_row(prefix, series, *entry);
+    for (const ResultSet::Entry* entry : series.entries) {
+      if (++rows <= most_table_rows) html += figure_row(series, *entry);
     }
   }
-}
-
-std::string FigureTable::html() const {
-  std::string titles = element("th", "row");
-  for (const std::string_view name : shown_metrics) titles += element("th", name, "figure");
-  std::string table = scrolling_table(fmt::format("<tr>{}<th>note</th></tr>\n{}", titles, body_));
-  if (rows_ > most_table_rows) {
-    table += element("p", fmt::format("{} more rows are not shown.", rows_ - most_table_rows));
-  }
-  return table;
+  return scrolling_table(html) + not_shown(rows, most_table_rows, "rows");
 }
 
 }  // namespace fabmark::results

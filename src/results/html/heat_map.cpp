@@ -121,7 +121,7 @@ std::string links_section(const ResultSet& run, const std::string& title) {
   std::vector<LinkValue> links;
   std::set<std::string, HostOrder> hosts;
   std::set<std::string, HostOrder> named;
-  for (const auto& [key, point] : run.points()) {
+  for (const auto& [key, point] : run.measurements()) {
     const auto link = LinkVariant::of(key);
     if (!link) continue;
     const Metric& metric =

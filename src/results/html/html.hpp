@@ -20,9 +20,14 @@ inline std::string scrolling_table(std::string_view rows) {
   return fmt::format("<div class=\"scroll\"><table>\n{}</table></div>\n", rows);
 }
 
-/// Folded away until the reader asks for it. `contents` is HTML.
+/// A part that is collapsed until the reader opens it. `contents` is HTML.
 inline std::string folded(std::string_view summary, std::string_view contents) {
   return fmt::format("<details>{}{}</details>\n", element("summary", summary), contents);
+}
+
+/// Says how many of `count` things a limit of `most` has left out, if any.
+inline std::string not_shown(std::size_t count, std::size_t most, std::string_view things) {
+  return count <= most ? "" : element("p", fmt::format("{} more {} are not shown.", count - most, things));
 }
 
 }  // namespace fabmark::results

@@ -12,38 +12,34 @@
 namespace fabmark::results {
 namespace {
 
-std::string verdict_rows(const VerdictTable& table, std::size_t first, std::size_t end) {
-  std::string html = "<tr>";
-  for (std::size_t i = 0; i < finding_titles.size(); ++i)
-    html += element("th", finding_titles[i], is_figure_cell(i) ? "figure" : "");
-  html += "</tr>\n";
-  for (std::size_t row = first; row < end; ++row) {
-    const FindingCells& cells = table.rows[row];
-    html += "<tr>" + element("td", cells[0], cells[0]);
+std::string verdict_rows(std::span<const VerdictCells> rows) {
+  const auto row_html = [](std::string_view tag, const auto& cells) {
+    std::string html = element(tag, cells[0], cells[0]);  // the style sheet has a class for each verdict
     for (std::size_t i = 1; i < cells.size(); ++i)
-      html += element("td", cells[i], is_figure_cell(i) ? "figure" : "");
-    html += "</tr>\n";
-  }
-  return scrolling_table(html);
+      html += element(tag, cells[i], is_figure_cell(i) ? "figure" : "");
+    return fmt::format("<tr>{}</tr>\n", html);
+  };
+  return scrolling_table(row_html("th", verdict_titles) +
+                         joined(rows, "", [&](auto& cells) { return row_html("td", cells); }));
 }
 
 std::string verdict_section(const Comparison& comparison, const std::vector<std::string>& names) {
   constexpr std::size_t most_rows = 2000;
   constexpr std::size_t most_unfolded = 12;
   const VerdictTable table = verdict_table(comparison, most_rows);
-  const auto same = std::find(table.verdicts.begin(), table.verdicts.end(), Verdict::same);
-  const std::size_t unfolded =
-      std::min(static_cast<std::size_t>(same - table.verdicts.begin()), most_unfolded);
+  const std::span rows(table.rows);
+  std::size_t unfolded = 0;
+  while (unfolded < std::min(rows.size(), most_unfolded) &&
+         comparison.verdicts[unfolded].verdict != Verdict::same)
+    ++unfolded;
 
   std::string html = element("h2", headline(comparison), comparison.failed() ? "slower" : "faster");
   html += element("p", fmt::format("BASE is {}, and NEW is {}.{}", names[0], names[1],
                                    table.common.empty() ? "" : " All rows: " + table.common + "."));
-  if (unfolded > 0) html += verdict_rows(table, 0, unfolded);
-  if (unfolded < table.rows.size()) {
-    const std::string beyond = table.left_out > 0 ? fmt::format(", and {} not shown", table.left_out) : "";
-    html += folded(fmt::format("{} more rows{}", table.rows.size() - unfolded, beyond),
-                   verdict_rows(table, unfolded, table.rows.size()));
-  }
+  if (unfolded > 0) html += verdict_rows(rows.first(unfolded));
+  if (unfolded < rows.size())
+    html += folded(fmt::format("{} more rows", rows.size() - unfolded), verdict_rows(rows.subspan(unfolded)));
+  html += not_shown(comparison.verdicts.size(), most_rows, "rows");
   for (const std::string& remark : remarks_on(comparison)) html += element("p", remark);
   return fmt::format("<section>{}</section>\n", html);
 }
@@ -53,7 +49,7 @@ std::string verdicts_if_any(std::span<const ResultSet> runs, const CompareOption
   try {
     return verdict_section(compare(runs[0], runs[1], options), run_names(runs));
   } catch (const UsageError&) {
-    // Two files of different benchmarks are a collection, not two sides.
+    // Two runs with no row in common are simply drawn side by side.
     return "";
   }
 }
@@ -63,13 +59,10 @@ std::string environment_cell(std::string_view column, const std::set<std::string
   if (column == "started_at" && values.size() > 1) {
     return element("td", fmt::format("{} to {}", *values.begin(), *values.rbegin()), "prose");
   }
-  std::string html;
-  std::size_t shown = 0;
-  for (const std::string& value : values) {
-    if (shown++ < most) html += element("div", value);
-  }
-  if (shown > most) html += element("div", fmt::format("and {} more", shown - most));
-  return fmt::format("<td class=\"prose\">{}</td>", html);
+  const Words shown(values.begin(),
+                    std::next(values.begin(), std::min<std::ptrdiff_t>(std::ssize(values), most)));
+  return fmt::format("<td class=\"prose\">{}{}</td>", joined(shown, "<br/>", xml_text),
+                     not_shown(values.size(), most, "values"));
 }
 
 std::string environment_section(const ResultSet& run, const std::string& title) {

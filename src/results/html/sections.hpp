@@ -3,12 +3,15 @@
 #include <span>
 #include <string>
 
-#include "results/compare/result_set.hpp"
+#include "results/html/series.hpp"
 
 namespace fabmark::results {
 
 /// A section of charts for each benchmark, with its runs, providers and back ends overlaid. Benchmarks that
 /// were run at one size only share a table.
 std::string benchmark_sections(std::span<const ResultSet> runs);
+
+/// A table of the numbers behind some series, with a row for each measurement.
+std::string figure_table(std::span<const Series> all);
 
 }  // namespace fabmark::results

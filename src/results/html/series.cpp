@@ -11,14 +11,14 @@
 namespace fabmark::results {
 namespace {
 
-/// A section is known by its key without these, and by whether it goes by step.
-const Traits overlaid{Trait::provider, Trait::backend, Trait::algorithm, Trait::settings};
-using Sections = std::map<std::pair<PointKey, bool>, std::vector<Series>>;
+/// Rows that differ only in these columns are drawn in the same charts.
+const KeyColumns overlaid{KeyColumn::provider, KeyColumn::backend, KeyColumn::algorithm, KeyColumn::settings};
+using Sections = std::map<std::pair<RowKey, bool>, std::vector<Series>>;
 
 void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections& sections) {
   std::vector<const ResultSet::Entry*> entries;
-  std::vector<const PointKey*> keys;
-  for (const ResultSet::Entry& entry : run.points()) {
+  std::vector<const RowKey*> keys;
+  for (const ResultSet::Entry& entry : run.measurements()) {
     if (entry.first.step.has_value() != by_step || LinkVariant::of(entry.first)) continue;
     entries.push_back(&entry);
     keys.push_back(&entry.first);
@@ -26,10 +26,10 @@ void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections
   for (const Curve& curve : curves_through(keys)) {
     std::map<Result::Whole, Series> parts;
     for (const std::size_t i : curve.members) {
-      // Intervals are drawn apart for each size. A workload's bytes may change from step to step.
+      // The intervals of each size get their own charts. A workload is one line, though its bytes may vary.
       const Result::Whole size = entries[i]->second.is_interval ? keys[i]->bytes : std::nullopt;
-      Series& series = parts.try_emplace(size, Series{number, {curve.key.traits, size}}).first->second;
-      series.points.push_back(entries[i]);
+      Series& series = parts.try_emplace(size, Series{number, {curve.key.columns, size}}).first->second;
+      series.entries.push_back(entries[i]);
     }
     for (auto& [size, series] : parts)
       sections[{series.key.without(overlaid), by_step}].push_back(std::move(series));
@@ -38,18 +38,16 @@ void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections
 
 /// Names each series by what differs among them, and the section by the rest.
 Section named_section(std::vector<Series> all, bool by_step, const std::vector<std::string>& runs) {
-  Traits shared;
-  Traits differing;
-  for (const Trait trait : all_of_enum<Trait>()) {
-    const auto agrees = [&](const Series& series) { return series.key[trait] == all[0].key[trait]; };
-    (std::all_of(all.begin(), all.end(), agrees) ? shared : differing).add(trait);
-  }
+  std::vector<const RowKey*> keys;
+  keys.reserve(all.size());
+  for (const Series& series : all) keys.push_back(&series.key);
+  const KeyColumns shared = shared_columns(keys);
   const bool several_runs = all.front().run != all.back().run;
   for (Series& series : all) {
     series.name = several_runs ? runs[series.run] : "";
     append_word(series.name, describe(series.key.without_size(), shared));
   }
-  std::string title = describe(all[0].key, differing);
+  std::string title = describe(all[0].key, all_columns_but(shared));
   if (runs.size() > 1 && !several_runs) append_word(title, fmt::format("({})", runs[all[0].run]));
   return {title.empty() ? "Results" : title, by_step, std::move(all)};
 }

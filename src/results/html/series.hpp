@@ -7,15 +7,15 @@
 
 #include "results/compare/result_set.hpp"
 
-// How the points of some runs are sorted into the lines and sections of a report.
+// How the rows of some runs are sorted into the lines and sections of a report.
 namespace fabmark::results {
 
 /// One line in each chart of its section.
 struct Series {
   std::size_t run;
-  PointKey key;
-  std::string name;  ///< what sets it apart in its section
-  std::vector<const ResultSet::Entry*> points;
+  RowKey key;
+  std::string name;  ///< how it differs from the others in its section
+  std::vector<const ResultSet::Entry*> entries;
 };
 
 struct Section {
@@ -24,7 +24,7 @@ struct Section {
   std::vector<Series> series;
 };
 
-/// For each run, its label if that tells it from the others, or else the name of its file.
+/// For each run, its label if the runs' labels differ, or else the name of its file.
 std::vector<std::string> run_names(std::span<const ResultSet> runs);
 
 /// A section for each benchmark, variant, type and number of ranks. The rows of fabmark-links are left out.

@@ -6,17 +6,17 @@ namespace fabmark::results {
 
 // The colours of lines stay apart for the commonest kinds of colour blindness.
 inline constexpr std::string_view report_style = R"css(
-:root { --page: #f4f5f7; --card: #fff; --ink: #1c2330; --faint: #5d6778; --rule: #e1e4ea;
+:root { --page: #f4f5f7; --panel: #fff; --ink: #1c2330; --faint: #5d6778; --rule: #e1e4ea;
         --bad: #c0272d; --good: #17753a; --doubt: #946200; color-scheme: light dark }
 @media (prefers-color-scheme: dark) {
-  :root { --page: #12151b; --card: #1b2029; --ink: #e4e8ef; --faint: #9aa4b5; --rule: #303846;
+  :root { --page: #12151b; --panel: #1b2029; --ink: #e4e8ef; --faint: #9aa4b5; --rule: #303846;
           --bad: #ff7b7b; --good: #5fd38a; --doubt: #e5b94e }
 }
 body { margin: 0 auto; max-width: 1320px; padding: 12px; background: var(--page); color: var(--ink);
        font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere }
 h1 { font-size: 22px; margin: 8px 4px 14px }
 h2 { font-size: 17px; margin: 0 0 8px }
-section { background: var(--card); border: 1px solid var(--rule); border-radius: 8px; padding: 14px; margin-bottom: 12px }
+section { background: var(--panel); border: 1px solid var(--rule); border-radius: 8px; padding: 14px; margin-bottom: 12px }
 p { margin: 6px 0; color: var(--faint) }
 summary { cursor: pointer; color: var(--faint); margin-top: 4px }
 .scroll { overflow-x: auto }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <sstream>
+#include <unordered_map>
 
 #include "results/import/lines.hpp"
 #include "util/error.hpp"
@@ -21,55 +23,13 @@ std::ptrdiff_t decimals_of(std::string_view cell) {
 /// A spreadsheet saves 1048576 as it shows it in a narrow column: 1.05E+06.
 bool has_lost_digits(std::string_view text, double value) {
   const std::size_t exponent = text.find_first_of("eE");
-  return exponent != std::string_view::npos && text.find('.') < exponent &&
+  return exponent != std::string_view::npos && text.find_first_of(".,") < exponent &&
          value >= std::pow(10.0, static_cast<double>(exponent - 1));
-}
-
-}  // namespace
-
-const Column* find_column(std::string_view name) {
-  std::string plain = lower_case(trim(name));
-  std::replace_if(
-      plain.begin(), plain.end(), [](char c) { return c == ' ' || c == '-'; }, '_');
-  for (const Column& column : result_columns()) {
-    if (column.name == plain) return &column;
-  }
-  return nullptr;
-}
-
-bool holds_text(const Column& column) { return std::holds_alternative<std::string Result::*>(column.field); }
-
-std::optional<double> to_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
 }
 
 bool is_placeholder(std::string_view text) {
   return text.empty() || text == "-" || text == "NA" || text == "N/A" || text == "n/a" || text == "null" ||
          text == "NULL";
-}
-
-void store_cell(Result& row, const Column& column, std::string_view text) {
-  if (holds_text(column)) {
-    row.*std::get<std::string Result::*>(column.field) = text;
-    return;
-  }
-  if (is_placeholder(text)) return;
-  const auto value = to_number(text);
-  if (column.name == "bytes") {
-    if (value && has_lost_digits(text, *value)) {
-      fail<UsageError>("bytes: '{}' has been rounded; save the column with all its digits", excerpt(text));
-    }
-    if (!value && is_digits(text.substr(0, 1))) {
-      row.bytes = parse_bytes(excerpt(text));
-      return;
-    }
-  }
-  if (!value) fail<UsageError>("{}: '{}' is not a number", column.name, excerpt(text));
-  store_number(row, column, *value);
 }
 
 void store_number(Result& row, const Column& column, double value) {
@@ -91,21 +51,78 @@ void store_number(Result& row, const Column& column, double value) {
   }
 }
 
-void LastCell::remember(std::string_view cell) {
-  same_decimals_ = same_decimals_ && (!previous_ || decimals_of(*previous_) == decimals_of(cell));
+}  // namespace
+
+const Column* find_column(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const Column*> columns;
+    for (const Column& column : result_columns()) columns[column.name] = &column;
+    return columns;
+  }();
+  auto found = by_name.find(name);
+  if (found == by_name.end())
+    found = by_name.find(replaced(lower_case(trim(name)), {{" ", "_"}, {"-", "_"}}));
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+bool holds_text(const Column& column) { return std::holds_alternative<std::string Result::*>(column.field); }
+
+std::optional<double> to_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::optional<double> to_local_number(std::string_view text, char decimal_mark) {
+  if (const auto plain = to_number(text); plain && decimal_mark == '.') return plain;
+  struct GroupsOfThree : std::numpunct<char> {
+    std::string do_grouping() const override { return "\3"; }
+  };
+  static const std::locale grouped(std::locale::classic(), new GroupsOfThree);
+  std::istringstream in(replaced(text, {{{&decimal_mark, 1}, "."},
+                                        {".", ","},
+                                        {" ", ","},
+                                        {"'", ","},
+                                        {no_break_space, ","},
+                                        {"\u202F", ","},
+                                        {"\u2019", ","}}));
+  in.imbue(grouped);
+  double value = 0;
+  return in >> value && in.eof() ? std::optional(value) : std::nullopt;
+}
+
+void store_cell(Result& row, const Column& column, std::string_view text, std::optional<double> value) {
+  if (holds_text(column)) {
+    row.*std::get<std::string Result::*>(column.field) = text;
+    return;
+  }
+  if (is_placeholder(text)) return;
+  if (column.name == "bytes") {
+    if (value && has_lost_digits(text, *value)) {
+      fail<UsageError>("bytes: '{}' has been rounded; save the column with all its digits", excerpt(text));
+    }
+    if (!value && is_digits(text.substr(0, 1))) {
+      row.bytes = parse_bytes(excerpt(text));
+      return;
+    }
+  }
+  if (!value) fail<UsageError>("{}: '{}' is not a number", column.name, excerpt(text));
+  store_number(row, column, *value);
+}
+
+void TruncationCheck::check(std::string_view cell, bool is_number, bool line_ended) {
+  const std::string_view above = previous_ ? *previous_ : cell;
+  const bool cut = is_number
+                       ? cell.ends_with('.') || (same_decimals_ && decimals_of(cell) < decimals_of(above))
+                       : above.size() > cell.size() && above.starts_with(cell);
+  if (cut && !line_ended) refuse(cell);
+  same_decimals_ = same_decimals_ && decimals_of(above) == decimals_of(cell);
   previous_ = cell;
 }
 
-bool LastCell::number_is_cut(std::string_view cell) const {
-  if (cell.ends_with('.')) return true;
-  return previous_ && same_decimals_ && decimals_of(cell) < decimals_of(*previous_);
-}
-
-bool LastCell::text_is_cut(std::string_view cell) const {
-  return previous_ && previous_->size() > cell.size() && previous_->starts_with(cell);
-}
-
-void fail_cut_in_last_cell(std::string_view cell) {
+void TruncationCheck::refuse(std::string_view cell) {
   fail<UsageError>("the file is cut off in its last cell, '{}'; if that is whole, end the line",
                    excerpt(cell));
 }

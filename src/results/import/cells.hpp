@@ -17,23 +17,26 @@ bool holds_text(const Column& column);
 /// The whole text as a number, which may be NaN or infinite.
 std::optional<double> to_number(std::string_view text);
 
-/// Whether a cell says "no value" as people, R or fabmark's table do: "", "-", "n/a".
-bool is_placeholder(std::string_view text);
+/// The same for a number as spreadsheets save it around the world: "1,234.5", "1.234,5", "1 234,5",
+/// "1'234.5".
+std::optional<double> to_local_number(std::string_view text, char decimal_mark);
 
-/// Each throws, naming the column, if the value is not one that the column can hold.
-void store_cell(Result& row, const Column& column, std::string_view text);
-void store_number(Result& row, const Column& column, double value);
+/// Stores a cell's text or, in a numeric column, its `value`. Throws, naming the column, if the column cannot
+/// hold it. A placeholder such as "-" or "n/a" leaves a numeric column empty.
+void store_cell(Result& row, const Column& column, std::string_view text, std::optional<double> value);
 
-/// Follows the last cell of each row, to tell whether a file without a final line ending was cut inside it.
-class LastCell {
+inline void store_cell(Result& row, const Column& column, std::string_view text) {
+  store_cell(row, column, text, to_number(text));
+}
+
+/// Tells whether a file without a final line ending was cut inside its last cell, from the cells above it.
+class TruncationCheck {
  public:
-  void remember(std::string_view cell);
+  /// Takes the last cell of each row in turn. Throws if its line has no ending and the cell looks cut: a
+  /// number with fewer decimals than all those above it, or a text that is only the start of the one above.
+  void check(std::string_view cell, bool is_number, bool line_ended);
 
-  /// Whether `cell` is empty, or has fewer decimals, where all the cells above it agree.
-  bool number_is_cut(std::string_view cell) const;
-
-  /// Whether `cell` is only the start of the cell above it.
-  bool text_is_cut(std::string_view cell) const;
+  [[noreturn]] static void refuse(std::string_view cell);
 
   const std::optional<std::string>& previous() const { return previous_; }
 
@@ -41,7 +44,5 @@ class LastCell {
   std::optional<std::string> previous_;
   bool same_decimals_ = true;
 };
-
-[[noreturn]] void fail_cut_in_last_cell(std::string_view cell);
 
 }  // namespace fabmark::results

@@ -1,9 +1,9 @@
 #include <algorithm>
+#include <utility>
 
 #include "results/import/cells.hpp"
 #include "results/import/csv_records.hpp"
-#include "results/import/formats.hpp"
-#include "results/import/local_numbers.hpp"
+#include "results/import/row_stream.hpp"
 #include "results/schema/formats.hpp"
 #include "util/error.hpp"
 
@@ -22,11 +22,11 @@ std::optional<Header> as_header(std::span<const std::string> cells) {
     // Files that were joined with `cat` each bring their own byte-order mark.
     header.push_back(find_column(without_prefix(cell, byte_order_mark)));
   }
-  const auto is_figure = [](const Column* column) {
+  const auto is_measured = [](const Column* column) {
     return column != nullptr && std::holds_alternative<Result::Real Result::*>(column->field);
   };
   const auto known = std::ssize(header) - std::count(header.begin(), header.end(), nullptr);
-  if (known < 2 || std::none_of(header.begin(), header.end(), is_figure)) return std::nullopt;
+  if (known < 2 || std::none_of(header.begin(), header.end(), is_measured)) return std::nullopt;
   return header;
 }
 
@@ -35,24 +35,42 @@ std::string_view unguarded(std::string_view text) {
   return text.substr(guarded ? 1 : 0);
 }
 
+/// Whether the only mark in a number such as "1,234" could be either a decimal mark or a thousands separator.
+bool mark_is_ambiguous(std::string_view number) {
+  const std::size_t mark = number.find_first_of(".,");
+  return mark <= 3 && number.size() == mark + 4 && number[0] != '0' && is_digits(number.substr(0, mark)) &&
+         is_digits(number.substr(mark + 1));
+}
+
+/// The decimal mark, '.' or ',', if this number shows which one its file uses. A number in a column of whole
+/// numbers can only have thousands separators, unless its decimals are all zero.
+std::optional<char> decimal_mark_shown_by(std::string_view number, bool is_whole = false) {
+  const std::size_t last = number.find_last_of(".,");
+  const bool ambiguous = mark_is_ambiguous(number);
+  if (last == std::string_view::npos || (ambiguous && (!is_whole || number.ends_with("000"))))
+    return std::nullopt;
+  const bool separates_thousands = ambiguous || number.find(number[last]) != last;
+  return (number[last] == '.') == separates_thousands ? ',' : '.';
+}
+
 class CsvReader {
  public:
   /// `lines` starts at the header.
   CsvReader(Lines lines, char separator, RowStream& rows)
-      : lines_(lines), separator_(separator), records_(lines, separator), rows_(rows) {}
+      : lines_(lines), separator_(separator), rows_(rows) {}
 
   void read() {
-    while (records_.next()) {
-      rows_.set_line(records_.line());
-      if (records_.has_open_quote()) fail<UsageError>("a quote is never closed: the file is cut off");
-      if (!take_header() && !is_remark()) take_row();
-    }
+    for_each_csv_record(lines_, separator_, [this](const CsvRecord& record) {
+      rows_.set_line(record.line);
+      if (record.has_open_quote) fail<UsageError>("a quote is never closed: the file is cut off");
+      if (!take_header(record.cells) && !is_remark(record)) take_row(record);
+      return true;
+    });
   }
 
  private:
   /// The header comes again where the output of several launches was put into one file.
-  bool take_header() {
-    const auto cells = records_.cells();
+  bool take_header(std::span<const std::string> cells) {
     const auto is_number = [](const std::string& cell) { return is_digits(cell); };
     if (!header_.empty() && std::any_of(cells.begin(), cells.end(), is_number)) return false;
     auto header = as_header(cells);
@@ -63,43 +81,36 @@ class CsvReader {
       }
     }
     header_ = std::move(*header);
-    last_cell_ = {};
+    truncation_ = {};
     return true;
   }
 
-  /// A comment, a spreadsheet's row of totals, or prose alone in the first cell: a footer, a launcher's
-  /// message.
-  bool is_remark() const {
-    const auto cells = records_.cells();
-    if (cells.empty()) return true;
+  /// Whether a record is a comment, a spreadsheet's totals, or a line of prose such as a warning from mpirun.
+  bool is_remark(const CsvRecord& record) const {
+    const auto& cells = record.cells;
     if (cells.size() != header_.size() && cells[0].starts_with('#')) return true;
     const std::string first = lower_case(cells[0]);
     if (first == "total" || first == "grand total" || first == "average" || first == "```") return true;
     const bool alone = std::all_of(cells.begin() + 1, cells.end(), std::mem_fn(&std::string::empty));
     const bool prose = cells[0].find(' ') != std::string::npos || cells[0].starts_with("--");
-    return alone && prose && records_.has_line_ending() && !is_digits(cells[0].substr(0, 1));
+    return alone && prose && record.has_line_ending && !is_digits(cells[0].substr(0, 1));
   }
 
-  void take_row() {
-    const auto cells = records_.cells();
-    require_whole_row(cells);
+  void take_row(const CsvRecord& record) {
+    require_whole_row(record.cells, record.has_line_ending);
     Result row;
     for (std::size_t i = 0; i < header_.size(); ++i) {
-      if (header_[i] == nullptr || cells[i].empty()) continue;
-      const std::string_view cell = trim(cells[i]);
-      if (holds_text(*header_[i])) {
-        store_cell(row, *header_[i], unguarded(cell));
-      } else if (is_digits(cell)) {
-        store_cell(row, *header_[i], cell);
-      } else {
-        store_cell(row, *header_[i], plain_number(cell, decimal_mark_for(cell, *header_[i])));
-      }
+      if (header_[i] == nullptr || record.cells[i].empty()) continue;
+      const Column& column = *header_[i];
+      const std::string_view cell = trim(record.cells[i]);
+      store_cell(row, column, unguarded(cell),
+                 holds_text(column) ? std::nullopt : to_local_number(cell, decimal_mark_for(cell, column)));
     }
     rows_.begin_table();
     rows_.add(std::move(row));
   }
 
-  void require_whole_row(std::span<const std::string> cells) {
+  void require_whole_row(std::span<const std::string> cells, bool line_ended) {
     if (cells.size() < header_.size()) {
       fail<UsageError>("the row is cut off: it has {} of the header's {} cells", cells.size(),
                        header_.size());
@@ -110,25 +121,21 @@ class CsvReader {
                        cells.size(), header_.size(), separator_);
     }
     const std::string& last = cells[header_.size() - 1];
-    if (!records_.has_line_ending() && beyond.empty() && is_cut(last)) fail_cut_in_last_cell(last);
-    last_cell_.remember(last);
-  }
-
-  bool is_cut(std::string_view cell) const {
     const Column* column = header_.back();
-    if (column == nullptr) return false;
-    if (!holds_text(*column)) return last_cell_.number_is_cut(cell);
-    if (column->name != "started_at") return last_cell_.text_is_cut(cell);
-    // The last column of fabmark's own files, which a spreadsheet may have put in another form.
-    const bool as_written = last_cell_.previous() ? last_cell_.previous()->ends_with('Z')
-                                                  : header_.size() == result_columns().size();
-    return as_written ? !cell.ends_with('Z') : last_cell_.text_is_cut(cell);
+    if (column == nullptr) return;
+    const bool ended = line_ended || !beyond.empty();
+    // fabmark's own rows end with a time in UTC, such as "03:04:05Z", unless a spreadsheet has reformatted
+    // it.
+    const auto& above = truncation_.previous();
+    const bool is_utc = column->name == "started_at" &&
+                        (above ? above->ends_with('Z') : header_.size() == result_columns().size());
+    if (is_utc && !ended && !last.ends_with('Z')) TruncationCheck::refuse(last);
+    truncation_.check(last, !holds_text(*column), ended);
   }
 
   char decimal_mark_for(std::string_view number, const Column& column) {
     if (!mark_is_ambiguous(number)) return decimal_mark_shown_by(number).value_or('.');
-    if (!searched_for_mark_) decimal_mark_ = search_for_decimal_mark();
-    searched_for_mark_ = true;
+    if (!std::exchange(searched_for_mark_, true)) search_for_decimal_mark();
     if (decimal_mark_) return *decimal_mark_;
     if (number.find('.') != std::string_view::npos) return '.';
     if (separator_ == ';') return ',';
@@ -137,28 +144,23 @@ class CsvReader {
         column.name, number);
   }
 
-  std::optional<char> search_for_decimal_mark() const {
-    for (CsvRecords records(lines_, separator_); records.next();) {
-      for (std::size_t i = 0; i < std::min(header_.size(), records.cells().size()); ++i) {
-        if (header_[i] == nullptr || holds_text(*header_[i])) continue;
-        const std::string_view cell = trim(records.cells()[i]);
-        if (!is_digits(cell.substr(0, 1))) continue;
-        if (const auto mark = decimal_mark_shown_by(cell)) return mark;
-        const bool whole = std::holds_alternative<Result::Whole Result::*>(header_[i]->field);
-        if (whole && mark_is_ambiguous(cell) && !cell.ends_with("000")) {
-          return cell.find('.') == std::string_view::npos ? '.' : ',';
-        }
+  void search_for_decimal_mark() {
+    for_each_csv_record(lines_, separator_, [this](const CsvRecord& record) {
+      for (std::size_t i = 0; !decimal_mark_ && i < std::min(header_.size(), record.cells.size()); ++i) {
+        const std::string_view cell = trim(record.cells[i]);
+        if (header_[i] == nullptr || holds_text(*header_[i]) || !is_digits(cell.substr(0, 1))) continue;
+        decimal_mark_ =
+            decimal_mark_shown_by(cell, std::holds_alternative<Result::Whole Result::*>(header_[i]->field));
       }
-    }
-    return std::nullopt;
+      return !decimal_mark_;
+    });
   }
 
   Lines lines_;
   char separator_;
-  CsvRecords records_;
   RowStream& rows_;
   Header header_;
-  LastCell last_cell_;
+  TruncationCheck truncation_;
   std::optional<char> decimal_mark_;
   bool searched_for_mark_ = false;
 };
@@ -172,8 +174,11 @@ bool read_csv(std::string_view text, RowStream& rows) {
     const auto line = lines.next();
     if (!line) break;
     for (const char separator : {',', ';', '\t', '|'}) {
-      CsvRecords records(Lines(line->text), separator);
-      if (!records.next() || !as_header(records.cells())) continue;
+      bool is_header = false;
+      for_each_csv_record(Lines(line->text), separator, [&](const CsvRecord& record) {
+        return is_header = as_header(record.cells).has_value();
+      });
+      if (!is_header) continue;
       CsvReader(from_here, separator, rows).read();
       return true;
     }

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <csv.h>
-
 #include <cstddef>
-#include <optional>
-#include <span>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -12,35 +9,14 @@
 
 namespace fabmark::results {
 
-/// libcsv, turned round so that the caller asks for one record after another.
-class CsvRecords {
- public:
-  CsvRecords(Lines lines, char separator);
-  CsvRecords(const CsvRecords&) = delete;
-  CsvRecords& operator=(const CsvRecords&) = delete;
-  ~CsvRecords();
-
-  /// Moves to the next record that is not blank. False at the end of the text.
-  bool next();
-
-  std::span<const std::string> cells() const { return {cells_.data(), count_}; }
-  std::size_t line() const { return first_line_; }
-  bool has_line_ending() const { return has_line_ending_; }
-  bool has_open_quote() const { return has_open_quote_; }
-
- private:
-  static void take_cell(void* text, std::size_t size, void* self) noexcept;
-  static void end_record(int ending, void* self) noexcept;
-  bool read_record();
-
-  csv_parser parser_{};
-  Lines lines_;
-  std::vector<std::string> cells_;  ///< only grows, so that the strings keep their memory
-  std::size_t count_ = 0;
-  std::size_t first_line_ = 0;
-  bool complete_ = false;
-  bool has_line_ending_ = true;
-  bool has_open_quote_ = false;
+struct CsvRecord {
+  std::vector<std::string> cells;
+  std::size_t line = 0;  ///< where the record starts
+  bool has_line_ending = false;
+  bool has_open_quote = false;
 };
+
+/// Splits the lines with libcsv, and calls `visit` with each record that is not blank until it returns false.
+void for_each_csv_record(Lines lines, char separator, const std::function<bool(const CsvRecord&)>& visit);
 
 }  // namespace fabmark::results

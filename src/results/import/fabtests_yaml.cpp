@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <iomanip>
+#include <sstream>
 
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
@@ -9,7 +11,7 @@ namespace fabmark::results {
 namespace {
 
 // clang-format off
-constexpr auto yaml_headings = std::to_array<Heading>({
+constexpr auto yaml_columns = std::to_array<TitleMapping>({
     {"xfer_size", "bytes"}, {"iterations", "iterations"}, {"total", "total_bytes"}, {"time", "elapsed_us", 1e6},
     {"MB/sec", "mb_per_s"}, {"usec/xfer", "mean_us"}, {"Mxfers/sec", "transfers_per_s", 1e6},
     // fabmark
@@ -23,7 +25,7 @@ std::string_view unquoted(std::string_view text) {
   return quoted ? text.substr(1, text.size() - 2) : text;
 }
 
-/// Launches of one program are told apart by the options that change what it measures, and by no others.
+/// Keeps only the options that change what is measured, so that launches which differ in others are pooled.
 Result described_by_command(std::string_view command) {
   constexpr std::array<std::string_view, 8> with_value{"-e", "-o", "-z", "-W", "-j", "-t", "-c", "--pattern"};
   constexpr std::array<std::string_view, 3> flags{"-U", "--tagged", "--bidirectional"};
@@ -49,21 +51,6 @@ Result described_by_command(std::string_view command) {
   return common;
 }
 
-/// The pieces of "a: 1, b: "x, y"".
-Words members_of(std::string_view text) {
-  Words members;
-  bool quoted = false;
-  std::size_t start = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '"') quoted = !quoted;
-    if (text[i] != ',' || quoted) continue;
-    members.push_back(text.substr(start, i - start));
-    start = i + 1;
-  }
-  members.push_back(text.substr(start));
-  return members;
-}
-
 }  // namespace
 
 bool FabtestsYamlReader::starts(std::string_view line, const Words& /*words*/) {
@@ -76,19 +63,21 @@ void FabtestsYamlReader::read(std::string_view line, const Words& words, Printed
     return table.begin();
   }
   if (!line.starts_with("- {")) {
-    if (line == "-" && !table.line_ended()) fail<UsageError>("the row is cut off");
+    if (line == "-" && !table.line_ended) fail<UsageError>("the row is cut off");
     if (words.back() == ":") common = described_by_command(unquoted(trim(line.substr(0, line.size() - 1))));
     return;
   }
   if (!line.ends_with('}')) fail<UsageError>("the row is cut off: it does not end with '}}'");
 
   Result row = common;
-  for (const std::string_view member : members_of(line.substr(3, line.size() - 4))) {
-    const std::string_view key = trim(member.substr(0, member.find(':')));
-    const std::string_view value = unquoted(text_after(member, ":").value_or(""));
-    for (const Heading& heading : yaml_headings) {
-      if (heading.title == key) store_printed(row, *find_column(heading.column), value, heading.scale);
+  std::istringstream members(std::string(line.substr(3, line.size() - 4)));
+  for (std::string key, value; std::getline(members, key, ':');) {
+    if ((members >> std::ws).peek() == '"') {
+      (members >> std::quoted(value)).ignore(std::ssize(line), ',');
+    } else if (!std::getline(members, value, ',')) {
+      fail<UsageError>("'{}' has no value", excerpt(trim(key)));
     }
+    store_printed(row, trim(key), trim(value), yaml_columns);
   }
   // Named as in fabtests' table, so that the two forms can be compared.
   if (row.benchmark.empty() && row.bytes > 0U && row.iterations > 0U) {

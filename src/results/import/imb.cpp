@@ -8,7 +8,7 @@ namespace fabmark::results {
 namespace {
 
 // clang-format off
-constexpr auto imb_headings = std::to_array<Heading>({
+constexpr auto imb_columns = std::to_array<TitleMapping>({
     {"#bytes", "bytes"}, {"#repetitions", "iterations"},
     {"t[usec]", "mean_us"}, {"t_avg[usec]", "mean_us"}, {"t_min[usec]", "min_us"}, {"t_max[usec]", "max_us"},
     {"Mbytes/sec", "mb_per_s"}, {"Msg/sec", "transfers_per_s"},
@@ -41,8 +41,9 @@ void read_imb_comment(std::string_view line, const Words& words, Result& common)
   }
 }
 
-/// In place of figures, IMB may say "out-of-mem.; needed X= ...", "time-out.; ..." or "int-overflow; ...".
-std::optional<std::size_t> place_of_excuse(const Words& words) {
+/// For a size that it skips, IMB prints "out-of-mem.; needed X= ...", "time-out.; ..." or "int-overflow;
+/// ...".
+std::optional<std::size_t> index_of_skip_reason(const Words& words) {
   for (std::size_t i = 1; i < std::min<std::size_t>(words.size(), 3); ++i) {
     if (words[i].ends_with(';') && is_digits(words[0]) && is_digits(words[i - 1])) return i;
   }
@@ -59,9 +60,7 @@ bool ImbReader::starts(std::string_view line, const Words& words) {
 void ImbReader::read(std::string_view line, const Words& words, PrintedTable& table) {
   if (is_imb_header(words)) {
     if (common.benchmark.empty()) common.benchmark = "IMB";
-    has_groups = words.front() == "Group";
-    has_defects = words.back() == "defects";
-    return table.begin(words, imb_headings);
+    return table.begin({words.begin(), words.end()}, imb_columns);
   }
   if (line.starts_with('#')) {
     table.close();
@@ -69,17 +68,17 @@ void ImbReader::read(std::string_view line, const Words& words, PrintedTable& ta
   }
 
   Result row;
-  if (const auto excuse = place_of_excuse(words); excuse && *excuse <= table.width()) {
-    row = table.read(std::span(words).first(*excuse), common);
-    row.note = fmt::format("skipped: {}", words[*excuse].substr(0, words[*excuse].find_first_of(".;")));
+  if (const auto reason = index_of_skip_reason(words); reason && *reason <= table.width()) {
+    row = table.read(std::span(words).first(*reason), common);
+    row.note = fmt::format("skipped: {}", words[*reason].substr(0, words[*reason].find_first_of(".;")));
   } else if (table.is_row(words)) {
     table.require_whole(words);
     row = table.read(words, common);
-    if (has_defects) row.wrong = to_number(words.back()) == 0.0 ? 0 : 1;
+    if (table.has("defects")) row.wrong = to_number(table.cell(words, "defects")) == 0.0 ? 0 : 1;
   } else {
     return;
   }
-  if (has_groups) append_word(row.variant, fmt::format("group {}", words[0]));
+  if (table.has("Group")) append_word(row.variant, fmt::format("group {}", words[0]));
   table.add(std::move(row));
 }
 

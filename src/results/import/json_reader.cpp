@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <iterator>
+#include <istream>
 
 #include "results/import/cells.hpp"
-#include "results/import/formats.hpp"
+#include "results/import/row_stream.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
@@ -12,23 +12,12 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// Walks the text for the parser, which keeps its position to itself, and shows where it has got to.
-struct Cursor {
-  using iterator_category = std::input_iterator_tag;
-  using value_type = char;
-  using difference_type = std::ptrdiff_t;
-  using pointer = const char*;
-  using reference = const char&;
-
-  const char* at;
-  const char** reached;
-
-  reference operator*() const { return *at; }
-  Cursor& operator++() {
-    *reached = at++;
-    return *this;
+/// The JSON parser does not tell its position, but its input stream does.
+struct TextBuffer : std::streambuf {
+  void open(const char* start, const char* end) {
+    setg(nullptr, const_cast<char*>(start), const_cast<char*>(end));
   }
-  bool operator==(const Cursor& other) const { return at == other.at; }
+  const char* position() const { return gptr(); }
 };
 
 /// Takes rows from {"schema": 1, "results": [ROW...]}, or from a bare [ROW...], without building a tree.
@@ -46,7 +35,7 @@ class RowEvents : public nlohmann::json_sax<Json> {
 
   bool key(string_t& name) override {
     if (depth_ == 1) in_results_ = name == "results";
-    column_ = in_row() || (depth_ == 1 && name == "schema") ? column_named(name) : nullptr;
+    column_ = in_row() || (depth_ == 1 && name == "schema") ? find_column(name) : nullptr;
     return true;
   }
 
@@ -102,15 +91,6 @@ class RowEvents : public nlohmann::json_sax<Json> {
     return true;
   }
 
-  /// fabmark writes the members in the order of the columns, so the next one is tried first.
-  const Column* column_named(std::string_view name) {
-    const auto columns = result_columns();
-    next_column_ %= columns.size();
-    const Column* column = columns[next_column_].name == name ? &columns[next_column_] : find_column(name);
-    if (column != nullptr) next_column_ = static_cast<std::size_t>(column - columns.data()) + 1;
-    return column;
-  }
-
   bool store(std::string_view text) {
     if (column_ != nullptr) store_cell(row_, *column_, text);
     return true;
@@ -119,13 +99,12 @@ class RowEvents : public nlohmann::json_sax<Json> {
   RowStream& rows_;
   Result row_;
   const Column* column_ = nullptr;
-  std::size_t next_column_ = 0;
   int depth_ = 0;
   int row_depth_ = 3;
   bool in_results_ = false;
 };
 
-/// Where a document starts, at the start of a line. A launcher's "[host:123]" or "[1,0]" is not one.
+/// Where a document starts, at the start of a line. mpirun's tags, such as "[1,0]", start none.
 const char* find_document(std::string_view text) {
   for (Lines lines(text); const auto line = lines.next();) {
     const std::string_view start = trim(line->text);
@@ -141,16 +120,17 @@ const char* find_document(std::string_view text) {
 
 bool read_json(std::string_view text, RowStream& rows) {
   const char* const end = text.data() + text.size();
-  const char* reached = nullptr;
+  TextBuffer buffer;
+  std::istream in(&buffer);
   try {
     for (const char* start = find_document(text); start != nullptr;
-         start = find_document({reached + 1, end})) {
+         start = find_document({buffer.position(), end})) {
+      buffer.open(start, end);
       RowEvents events(rows);
-      Json::sax_parse(Cursor{start, &reached}, Cursor{end, &reached}, &events, Json::input_format_t::json,
-                      false);
+      Json::sax_parse(in, &events, Json::input_format_t::json, false);
     }
   } catch (const UsageError&) {
-    rows.set_line(1 + static_cast<std::size_t>(std::count(text.data(), reached, '\n')));
+    rows.set_line(1 + static_cast<std::size_t>(std::count(text.data(), buffer.position() - 1, '\n')));
     throw;
   }
   return !rows.empty();

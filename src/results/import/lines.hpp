@@ -9,7 +9,7 @@
 
 namespace fabmark::results {
 
-/// Enough of a user's text to find it by, for a message.
+/// The start of a user's text, short enough to quote in a message.
 std::string excerpt(std::string_view text);
 
 struct Line {

@@ -10,7 +10,7 @@ namespace {
 
 // Older versions have "error", the largest rounding error, in place of "#wrong". It says nothing of failure.
 // clang-format off
-constexpr auto nccl_headings = std::to_array<Heading>({
+constexpr auto nccl_columns = std::to_array<TitleMapping>({
     {"size", "bytes"}, {"type", "dtype"}, {"time", "mean_us"}, {"cputime", "mean_us"},
     {"algbw", "mb_per_s", 1000}, {"busbw", "bus_mb_per_s", 1000}, {"#wrong", "wrong"},
     {"i_min", "min_us"}, {"i_max", "max_us"}, {"i_p99", "p99_us"},
@@ -21,7 +21,7 @@ bool is_nccl_header(const Words& words) {
   return words.size() > 3 && words[0] == "#" && words[1] == "size" && words[2] == "count";
 }
 
-/// NCCL_DEBUG writes "host:1:2 [0] NCCL INFO ..." into the middle of rows, even hard against a cell.
+/// NCCL_DEBUG writes "host:1:2 [0] NCCL INFO ..." into the middle of rows, even with no blank before it.
 Words without_debug_message(const Words& words) {
   const auto marker = std::find(words.begin(), words.end(), "NCCL");
   if (marker == words.end()) return words;
@@ -56,7 +56,7 @@ void read_nccl_comment(std::string_view line, const Words& words, NcclReader& re
 
 /// A printed row holds two results: out of place, then in place.
 void add_nccl_row(const Words& words, NcclReader& reader, PrintedTable& table) {
-  const std::vector<std::string>& titles = reader.titles;
+  const std::vector<std::string>& titles = table.titles();
   const auto is_time = [](const std::string& title) { return title.ends_with("time"); };
   const auto first =
       static_cast<std::size_t>(std::find_if(titles.begin(), titles.end(), is_time) - titles.begin());
@@ -86,9 +86,9 @@ bool NcclReader::starts(std::string_view line, const Words& words) {
 void NcclReader::read(std::string_view line, const Words& words, PrintedTable& table) {
   if (is_nccl_header(words)) {
     finish();
-    titles.assign(words.begin() + 1, words.end() - (words.back() == "timestamp" ? 1 : 0));
     has_wrong_rows = false;
-    return table.begin(Words(titles.begin(), titles.end()), nccl_headings);
+    return table.begin({words.begin() + 1, words.end() - (words.back() == "timestamp" ? 1 : 0)},
+                       nccl_columns);
   }
   if (line.starts_with("# Out of bounds values")) {
     finish();
@@ -109,7 +109,7 @@ void NcclReader::read(std::string_view line, const Words& words, PrintedTable& t
   const bool interrupted = cells.size() < words.size();
   if (interrupted && unfinished_row.size() < table.width()) return;
 
-  // What lies beyond the titles is a timestamp.
+  // Words beyond the titles are the date and time of the column "timestamp".
   const std::vector<std::string> row = std::exchange(unfinished_row, {});
   const Words whole(row.begin(),
                     row.begin() + static_cast<std::ptrdiff_t>(std::min(row.size(), table.width())));

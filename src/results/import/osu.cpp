@@ -9,7 +9,7 @@ namespace {
 
 // Titles are given without their blanks, which differ between versions.
 // clang-format off
-constexpr auto osu_headings = std::to_array<Heading>({
+constexpr auto osu_columns = std::to_array<TitleMapping>({
     {"Size", "bytes"}, {"Iterations", "iterations"},
     {"Latency(us)", "mean_us"}, {"AvgLatency(us)", "mean_us"}, {"MinLatency(us)", "min_us"},
     {"MaxLatency(us)", "max_us"}, {"P50TailLat(us)", "p50_us"}, {"P99TailLat(us)", "p99_us"},
@@ -20,7 +20,8 @@ constexpr auto osu_headings = std::to_array<Heading>({
 });
 // clang-format on
 
-/// A title ends with its unit, or is one of a few bare words. Wide titles run into each other.
+/// A title ends with its unit, or is one of a few bare words. Blanks cannot separate titles, since titles
+/// hold blanks and wide ones are printed without any between them.
 std::vector<std::string> osu_titles(const Words& words) {
   constexpr std::array<std::string_view, 6> bare{"Size",       "TransmitSize", "Iterations",
                                                  "Validation", "MB/s",         "Messages/s"};
@@ -68,10 +69,10 @@ void read_osu_setting(std::string_view line, Result& common) {
 }
 
 /// osu_mbw_mr -V prints a column of bandwidths for each window, under a header of numbers.
-void read_window_profile(const Words& words, const OsuReader& reader, PrintedTable& table) {
+void read_window_profile(const Words& words, const Result& common, PrintedTable& table) {
   for (std::size_t i = 1; i < words.size(); ++i) {
-    Result row = reader.common;
-    append_word(row.variant, "window " + reader.titles[i]);
+    Result row = common;
+    append_word(row.variant, "window " + table.titles()[i]);
     store_cell(row, *find_column("bytes"), words[0]);
     store_cell(row, *find_column("mb_per_s"), words[i]);
     table.add(std::move(row));
@@ -93,11 +94,9 @@ void OsuReader::read(std::string_view line, const Words& words, PrintedTable& ta
     table.close();
   } else if (is_osu_header(line)) {
     if (common.benchmark.empty()) common.benchmark = "OSU";
-    titles = osu_titles(words);
-    table.begin(Words(titles.begin(), titles.end()), osu_headings);
+    table.begin(osu_titles(words), osu_columns);
   } else if (words.size() > 1 && words[0] == "#" && std::all_of(words.begin() + 1, words.end(), is_digits)) {
-    titles.assign(words.begin(), words.end());
-    if (!in_rate_profile) table.begin(words, {});
+    if (!in_rate_profile) table.begin({words.begin(), words.end()});
   } else if (line.starts_with('#')) {
     read_osu_setting(line, common);
   } else if (line.starts_with("DATA VALIDATION ERROR")) {
@@ -108,14 +107,10 @@ void OsuReader::read(std::string_view line, const Words& words, PrintedTable& ta
     table.add(std::move(row));
   } else if (table.is_row(words)) {
     table.require_whole(words);
-    if (titles[0] == "#") return read_window_profile(words, *this, table);
+    if (table.has("#")) return read_window_profile(words, common, table);
     Result row = table.read(words, common);
-    const auto validation = std::find(titles.begin(), titles.end(), "Validation");
-    if (validation != titles.end()) {
-      row.wrong = lower_case(words[static_cast<std::size_t>(validation - titles.begin())]).starts_with("pass")
-                      ? 0
-                      : 1;
-    }
+    if (table.has("Validation"))
+      row.wrong = lower_case(table.cell(words, "Validation")).starts_with("pass") ? 0 : 1;
     table.add(std::move(row));
   }
 }

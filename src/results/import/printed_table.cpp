@@ -6,25 +6,33 @@
 
 namespace fabmark::results {
 
-void PrintedTable::begin(std::span<const std::string_view> titles, std::span<const Heading> headings) {
-  begin();
-  for (const std::string_view title : titles) {
-    const auto heading = std::find_if(headings.begin(), headings.end(),
-                                      [&](const Heading& known) { return known.title == title; });
-    fields_.push_back(heading == headings.end() ? Field{}
-                                                : Field{find_column(heading->column), heading->scale});
+void store_printed(Result& row, std::string_view title, std::string_view word,
+                   std::span<const TitleMapping> mappings) {
+  for (const TitleMapping& mapping : mappings) {
+    if (mapping.title != title || mapping.column.empty() || word == "-") continue;
+    const auto number = to_number(word);
+    store_cell(row, *find_column(mapping.column), word, number ? *number * mapping.scale : number);
   }
 }
 
-void PrintedTable::begin() {
-  fields_.clear();
-  last_cell_ = {};
+void PrintedTable::begin(std::vector<std::string> titles, std::span<const TitleMapping> mappings) {
+  titles_ = std::move(titles);
+  mappings_ = mappings;
+  truncation_ = {};
   rows_.begin_table();
 }
 
+std::size_t PrintedTable::index_of(std::string_view title) const {
+  return static_cast<std::size_t>(std::find(titles_.begin(), titles_.end(), title) - titles_.begin());
+}
+
+std::string_view PrintedTable::cell(const Words& words, std::string_view title) const {
+  return index_of(title) < std::min(width(), words.size()) ? words[index_of(title)] : "";
+}
+
 bool PrintedTable::is_row(const Words& words) const {
-  if (!is_open() || words.empty() || !to_number(words[0])) return false;
-  if (words.size() == 1) return width() == 1 || !line_ended_;
+  if (width() == 0 || words.empty() || !to_number(words[0])) return false;
+  if (words.size() == 1) return width() == 1 || !line_ended;
   return to_number(words[1]) || words.size() == width();
 }
 
@@ -36,26 +44,13 @@ void PrintedTable::require_whole(const Words& words) {
     fail<UsageError>("the row has {} columns and the table {}; keep standard error out of the file",
                      words.size(), width());
   }
-  const std::string_view last = words.back();
-  if (!line_ended_ && (to_number(last) ? last_cell_.number_is_cut(last) : last_cell_.text_is_cut(last))) {
-    fail_cut_in_last_cell(last);
-  }
-  last_cell_.remember(last);
+  truncation_.check(words.back(), to_number(words.back()).has_value(), line_ended);
 }
 
 Result PrintedTable::read(std::span<const std::string_view> words, Result common, std::size_t first) const {
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const Field& field = fields_.at(first + i);
-    if (field.column != nullptr) store_printed(common, *field.column, words[i], field.scale);
-  }
+  for (std::size_t i = 0; i < words.size(); ++i)
+    store_printed(common, titles_.at(first + i), words[i], mappings_);
   return common;
-}
-
-void store_printed(Result& row, const Column& column, std::string_view word, double scale) {
-  if (word == "-") return;
-  const auto number = to_number(word);
-  if (scale == 1 || !number) return store_cell(row, column, word);
-  store_number(row, column, *number * scale);
 }
 
 }  // namespace fabmark::results

@@ -10,31 +10,33 @@
 
 namespace fabmark::results {
 
-/// A title in a tool's table, and the column of a Result that its cells go to.
-struct Heading {
+/// Maps a title in a tool's table to a column of a Result.
+struct TitleMapping {
   std::string_view title;
   std::string_view column;  ///< empty for a cell that is not kept
   double scale = 1;
 };
 
-/// What the readers of printed tables share: the table that is open, and the way out for its rows.
+/// Stores a printed number or text in the column that its title maps to, if there is one.
+void store_printed(Result& row, std::string_view title, std::string_view word,
+                   std::span<const TitleMapping> mappings);
+
+/// The table that is being read from a log: its header, and the checks that all tools' rows need.
 class PrintedTable {
  public:
   explicit PrintedTable(RowStream& rows) : rows_(rows) {}
 
-  /// Opens a table whose header is `titles`. A title that is not in `headings` is not kept.
-  void begin(std::span<const std::string_view> titles, std::span<const Heading> headings);
+  /// Opens a table whose header is `titles`. `mappings` must outlive it.
+  void begin(std::vector<std::string> titles = {}, std::span<const TitleMapping> mappings = {});
+  void close() { titles_.clear(); }
 
-  /// Starts a table that has no header.
-  void begin();
+  const std::vector<std::string>& titles() const { return titles_; }
+  std::size_t width() const { return titles_.size(); }
+  std::size_t index_of(std::string_view title) const;
+  bool has(std::string_view title) const { return index_of(title) < width(); }
 
-  void close() { fields_.clear(); }
-  bool is_open() const { return !fields_.empty(); }
-  std::size_t width() const { return fields_.size(); }
-
-  /// Whether the line that is being read has a line ending.
-  bool line_ended() const { return line_ended_; }
-  void set_line_ended(bool ended) { line_ended_ = ended; }
+  /// The word under a title, or "".
+  std::string_view cell(const Words& words, std::string_view title) const;
 
   /// Whether a line is one of the open table's rows, and not a message such as "2 total processes killed".
   bool is_row(const Words& words) const;
@@ -47,19 +49,14 @@ class PrintedTable {
 
   void add(Result row) { rows_.add(std::move(row)); }
 
+  /// Whether the line that is being read has a line ending. A line without one may be cut off.
+  bool line_ended = true;
+
  private:
-  struct Field {
-    const Column* column;
-    double scale;
-  };
-
   RowStream& rows_;
-  std::vector<Field> fields_;
-  LastCell last_cell_;
-  bool line_ended_ = true;
+  std::vector<std::string> titles_;
+  std::span<const TitleMapping> mappings_;
+  TruncationCheck truncation_;
 };
-
-/// Stores a printed number, times `scale`, or a text.
-void store_printed(Result& row, const Column& column, std::string_view word, double scale);
 
 }  // namespace fabmark::results

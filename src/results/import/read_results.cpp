@@ -1,13 +1,12 @@
 #include "results/import/read_results.hpp"
 
-#include <fcntl.h>
 #include <iconv.h>
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 
-#include "results/import/formats.hpp"
-#include "util/descriptor.hpp"
+#include "results/import/row_stream.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
@@ -24,25 +23,20 @@ bool may_hold_results(const fs::path& file) {
   return std::find(others.begin(), others.end(), file.extension()) == others.end();
 }
 
-/// Pipes are read too, so the limit is also checked on the way.
+/// The limit is also checked while reading, because the size of a pipe is not known beforehand.
 std::string contents_of(const fs::path& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) fail<UsageError>("cannot read '{}': {}", path.string(), errno_text());
+  if (fs::is_regular_file(path) && fs::file_size(path) > max_result_bytes) refuse_size(path);
+  std::ifstream file(path, std::ios::binary);
   std::string text;
-  if (fs::is_regular_file(path)) {
-    if (fs::file_size(path) > max_result_bytes) refuse_size(path);
-    text.reserve(fs::file_size(path));
+  for (std::array<char, 64 * KiB> block; file.read(block.data(), block.size()).gcount() > 0;) {
+    if (text.append(block.data(), static_cast<std::size_t>(file.gcount())).size() > max_result_bytes)
+      refuse_size(path);
   }
-  std::array<char, 64 * KiB> block;
-  while (const ssize_t count = read(file.get(), block.data(), block.size())) {
-    if (count < 0) fail<UsageError>("cannot read '{}': {}", path.string(), errno_text());
-    if (text.size() + static_cast<std::size_t>(count) > max_result_bytes) refuse_size(path);
-    text.append(block.data(), static_cast<std::size_t>(count));
-  }
+  if (!file.eof()) fail<UsageError>("cannot read '{}': {}", path.string(), errno_text());
   return text;
 }
 
-/// What PowerShell's `>` and a spreadsheet's "Unicode text" write.
+/// PowerShell's `>` and a spreadsheet's "Unicode text" write UTF-16.
 std::string from_utf16(std::string_view text) {
   std::string converted(text.size() * 2, '\0');
   char* in = const_cast<char*>(text.data());

@@ -11,18 +11,17 @@
 #include "util/units.hpp"
 
 // Results from fabmark's CSV, JSON, YAML and table, and from the output of fabtests, fi_pingpong, OSU, IMB
-// and nccl-tests. The format is told from the contents. Every failure is a UsageError that names file and
-// line.
+// and nccl-tests. The format is recognised from the contents. Errors are UsageErrors with file and line.
 namespace fabmark::results {
 
-/// For one file, or all the files of one folder.
+/// The limits for one file, or for all the files of one folder.
 inline constexpr std::uint64_t max_result_bytes = GiB;
 inline constexpr std::uint64_t max_result_rows = 3'000'000;
 
 /// Gets each row in turn. Every row has a `run_id`, made up where the file has none.
 using ResultSink = std::function<void(const Result&)>;
 
-/// The path itself, or the files in a folder and below it, less hidden files, pictures and documents.
+/// The path itself, or the files in a folder and below it, except hidden files, pictures and documents.
 std::vector<std::filesystem::path> result_files(const std::filesystem::path& path);
 
 void read_result_file(const std::filesystem::path& path, const ResultSink& sink);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <unordered_map>
 
 #include "results/import/read_results.hpp"
@@ -17,14 +18,14 @@ class RowStream {
   void set_line(std::size_t line) { line_ = line; }
   std::string place() const;
 
-  /// Where rows have no run_id, a point that comes again in a later table belongs to a later launch.
+  /// Where rows have no run_id, a row that comes again in a later table belongs to a later launch.
   void begin_table() { ++table_; }
 
   void add(Result row);
   bool empty() const { return empty_; }
 
  private:
-  struct Sightings {
+  struct Repeats {
     std::size_t launches = 0;
     std::size_t last_table = 0;
   };
@@ -34,7 +35,18 @@ class RowStream {
   std::size_t line_ = 0;
   std::size_t table_ = 1;
   bool empty_ = true;
-  std::unordered_map<std::string, Sightings> points_;
+  std::unordered_map<std::string, Repeats> repeats_;
 };
+
+// The readers of the three kinds of file. Their errors leave out the file and line, which read_results adds.
+
+/// Returns false if the text is not JSON.
+bool read_json(std::string_view text, RowStream& rows);
+
+/// Returns false if there is no CSV header near the top.
+bool read_csv(std::string_view text, RowStream& rows);
+
+/// Picks the tables that benchmarks print out of whatever else is in a log.
+void read_tool_output(std::string_view text, RowStream& rows);
 
 }  // namespace fabmark::results

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <variant>
 
-#include "results/import/formats.hpp"
+#include "results/import/row_stream.hpp"
 #include "results/import/tools.hpp"
 
 namespace fabmark::results {
@@ -9,20 +9,11 @@ namespace {
 
 using ToolReader = std::variant<FabtestsTableReader, FabtestsYamlReader, OsuReader, ImbReader, NcclReader>;
 
-/// Without a terminal's colour codes, and with blanks for the no-break spaces of text pasted from a page.
+/// Removes a terminal's colour codes, and the no-break spaces of text that was pasted from a web page.
 std::string plain_line(std::string_view line) {
-  std::string plain;
-  while (!line.empty()) {
-    std::size_t length = 1;
-    if (line.starts_with("\x1B[")) {
-      length = std::min(line.find_first_not_of("0123456789;", 2), line.size() - 1) + 1;
-    } else if (line.starts_with(no_break_space)) {
-      length = no_break_space.size();
-      plain += ' ';
-    } else {
-      plain += line.front();
-    }
-    line.remove_prefix(length);
+  std::string plain = replaced(line, {{no_break_space, " "}});
+  for (std::size_t code = 0; (code = plain.find("\x1B[", code)) != std::string::npos;) {
+    plain.erase(code, std::min(plain.find_first_not_of("0123456789;", code + 2), plain.size()) + 1 - code);
   }
   return plain;
 }
@@ -47,19 +38,16 @@ void finish(const ToolReader& reader) {
   if (const auto* nccl = std::get_if<NcclReader>(&reader)) nccl->finish();
 }
 
+/// If the line starts another tool's output, makes that tool's reader the current one.
 template <class... Readers>
-void switch_tool(std::variant<Readers...>& reader, std::string_view line, const Words& words,
+void switch_tool(std::variant<Readers...>& current, std::string_view line, const Words& words,
                  PrintedTable& table) {
-  const auto try_tool = [&]<class Reader>(std::type_identity<Reader>) {
-    if (!Reader::starts(line, words)) return false;
-    if (!std::holds_alternative<Reader>(reader)) {
-      finish(reader);
-      reader = Reader{};
-      table.close();
-    }
-    return true;
-  };
-  (try_tool(std::type_identity<Readers>{}) || ...);
+  std::optional<ToolReader> next;
+  const bool starts = ((Readers::starts(line, words) && (next = Readers{})) || ...);
+  if (!starts || next->index() == current.index()) return;
+  finish(current);
+  current = *next;
+  table.close();
 }
 
 }  // namespace
@@ -71,7 +59,7 @@ void read_tool_output(std::string_view text, RowStream& rows) {
   ToolReader reader;
   for (Lines lines(text); const auto line = lines.next();) {
     rows.set_line(line->number);
-    table.set_line_ended(line->ended());
+    table.line_ended = line->ended();
     if (line->text.size() > longest_line) continue;
     const std::string plain = plain_line(line->text);
     const std::string_view bare = without_tags(plain);

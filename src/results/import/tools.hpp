@@ -16,11 +16,10 @@ struct FabtestsTableReader {
   static bool starts(std::string_view line, const Words& words);
   void read(std::string_view line, const Words& words, PrintedTable& table);
 
-  std::vector<std::string> titles;
   std::string benchmark;
 };
 
-/// What fabtests and fabmark print under -m.
+/// The YAML that fabtests and fabmark print under -m.
 struct FabtestsYamlReader {
   static bool starts(std::string_view line, const Words& words);
   void read(std::string_view line, const Words& words, PrintedTable& table);
@@ -33,7 +32,6 @@ struct OsuReader {
   void read(std::string_view line, const Words& words, PrintedTable& table);
 
   Result common;
-  std::vector<std::string> titles;
   bool in_rate_profile = false;
 };
 
@@ -42,8 +40,6 @@ struct ImbReader {
   void read(std::string_view line, const Words& words, PrintedTable& table);
 
   Result common;
-  bool has_groups = false;
-  bool has_defects = false;
 };
 
 struct NcclReader {
@@ -55,7 +51,6 @@ struct NcclReader {
 
   Result common;
   std::set<std::string> hosts;
-  std::vector<std::string> titles;
   std::vector<std::string> unfinished_row;
   bool has_wrong_rows = false;
 };

@@ -30,16 +30,12 @@ std::string csv_cell(std::string text) {
   return quoted;
 }
 
-template <class Number>
-std::string csv_cell(const std::optional<Number>& value) {
-  return number_text(value);
-}
+std::string csv_cell(const auto& number) { return number_text(number); }
 
 std::string json_value(const std::string& text) { return text.empty() ? "null" : json_string(text); }
 
-template <class Number>
-std::string json_value(const std::optional<Number>& value) {
-  const std::string text = number_text(value);
+std::string json_value(const auto& number) {
+  const std::string text = number_text(number);
   return text.empty() ? "null" : text;
 }
 

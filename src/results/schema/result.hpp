@@ -27,7 +27,7 @@ struct Launch {
   std::string started_at;
 };
 
-/// One measured point. docs/results.md defines each field; one that does not apply stays empty.
+/// One row of results. docs/results.md defines each field; one that does not apply stays empty.
 struct Result : Launch {
   using Whole = std::optional<std::uint64_t>;
   using Real = std::optional<double>;
@@ -61,7 +61,7 @@ struct Result : Launch {
   Real mb_per_s;
   Real transfers_per_s;
 
-  // Whether it can be believed.
+  // Validation and caveats.
   Whole wrong;
   std::string checked;
   Whole lost;

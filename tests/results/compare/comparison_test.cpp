@@ -103,7 +103,7 @@ TEST(Simulated, PairsSeeThroughADriftThatBothSidesShare) {
       return Simulation{1, 10, 0.01, prefix,
                         [cost](auto, std::size_t launch) { return cost * std::pow(1.3, launch); }};
     };
-    EXPECT_EQ(simulated(drifting(1), drifting(1.1)).findings[0].verdict,
+    EXPECT_EQ(simulated(drifting(1), drifting(1.1)).verdicts[0].verdict,
               prefix == "r" ? Verdict::unclear : Verdict::slower);
   }
 }
@@ -122,9 +122,9 @@ TEST(Simulated, TooFewLaunchesFallBackOnMediansAndSayHowManyAreNeeded) {
 
 TEST(Comparison, ALaunchIsOneSampleHoweverManyRowsItHas) {
   const Comparison comparison = compared("run_id,p50_us\na,1\na,2\na,9\n", "run_id,p50_us\nb,2\nb,2\nc,2\n");
-  EXPECT_EQ(comparison.findings[0].base.launches, 1);
-  EXPECT_EQ(comparison.findings[0].base.median, 2);
-  EXPECT_EQ(comparison.findings[0].candidate.launches, 2);
+  EXPECT_EQ(comparison.verdicts[0].base.launches, 1);
+  EXPECT_EQ(comparison.verdicts[0].base.median, 2);
+  EXPECT_EQ(comparison.verdicts[0].candidate.launches, 2);
 }
 
 TEST(Comparison, KnowsWhichWayIsBetter) {
@@ -132,7 +132,7 @@ TEST(Comparison, KnowsWhichWayIsBetter) {
   const auto verdict = [&](const std::string& benchmark, const char* figures,
                            const Metric* metric = nullptr) {
     return compared(header + benchmark + ",8,1,5,100\n", header + benchmark + figures, {.metric = metric})
-        .findings[0]
+        .verdicts[0]
         .verdict;
   };
   EXPECT_EQ(verdict("bandwidth", ",8,1,5,80\n"), Verdict::slower);
@@ -150,8 +150,8 @@ TEST(Comparison, MissingSkippedAndWrongRowsAreListedWorstFirst) {
       compared(header + "1,1,0,\n2,1,0,\n3,1,0,\n4,,,skipped: no\n5,1,0,\n",
                header + "1,1,0,\n3,,,skipped: too large\n4,,,skipped: no\n5,1,2,\n6,1,0,\n");
   std::vector<std::string> lines;
-  for (const Finding& finding : comparison.findings) {
-    lines.push_back(fmt::format("{} {} {}", *finding.key.bytes, name_of(finding.verdict), finding.note));
+  for (const RowVerdict& row : comparison.verdicts) {
+    lines.push_back(fmt::format("{} {} {}", *row.key.bytes, name_of(row.verdict), row.note));
   }
   EXPECT_THAT(lines, ::testing::ElementsAre("5 wrong wrong data in NEW", "2 missing not in NEW",
                                             "3 missing NEW skipped: too large", "4 skipped NEW skipped: no",
@@ -160,7 +160,7 @@ TEST(Comparison, MissingSkippedAndWrongRowsAreListedWorstFirst) {
 
 TEST(Comparison, ARowThatSomeLaunchesLackIsNotTheSame) {
   const std::string three_rows = "run_id,bytes,p50_us\na,1,1\na,2,1\nb,1,1\n";
-  const Finding worst = compared(three_rows + "b,2,1\n", three_rows).findings[0];
+  const RowVerdict worst = compared(three_rows + "b,2,1\n", three_rows).verdicts[0];
   EXPECT_EQ(worst.verdict, Verdict::unclear);
   EXPECT_EQ(worst.note, "missing from 1 of NEW's 2 launches");
 }
@@ -169,15 +169,15 @@ TEST(Comparison, SettingsAreComparedAcrossSidesButNeverPooled) {
   const Comparison comparison = compared("settings,p50_us\nwait=spin window=1,9\nwait=spin window=64,1\n",
                                          "settings,p50_us\nwait=spin window=1,9\nwait=spin window=8,2\n");
   EXPECT_EQ(headline(comparison), "FAIL: 1 slower, 1 same");
-  EXPECT_EQ(comparison.findings[0].note, "settings window=64 -> window=8");
+  EXPECT_EQ(comparison.verdicts[0].note, "settings window=64 -> window=8");
 }
 
 TEST(Comparison, AChangedAlgorithmFailsUnlessIgnored) {
   const char* base = "algorithm,bytes,p50_us\ntree,8,1\nring,64,1\n";
   const char* candidate = "algorithm,bytes,p50_us\ntree,8,1\ntree,64,1\n";
-  EXPECT_THAT(compared(base, candidate).findings[0].note, HasSubstr("algorithm ring -> tree"));
+  EXPECT_THAT(compared(base, candidate).verdicts[0].note, HasSubstr("algorithm ring -> tree"));
   EXPECT_TRUE(compared(base, candidate).failed());
-  EXPECT_EQ(compared(base, candidate, {.ignored = {Trait::algorithm}}).rows(Verdict::same), 2);
+  EXPECT_EQ(compared(base, candidate, {.ignored = {KeyColumn::algorithm}}).rows(Verdict::same), 2);
   EXPECT_EQ(compared(base, "bytes,p50_us\n8,1\n64,1\n").rows(Verdict::same), 2);
 }
 

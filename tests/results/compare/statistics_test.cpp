@@ -4,8 +4,7 @@
 #include <numeric>
 #include <random>
 
-#include "results/compare/rank_tests.hpp"
-#include "results/compare/shift.hpp"
+#include "results/compare/rank_statistics.hpp"
 
 // The expected p-values are SciPy 1.10's: mannwhitneyu(second, first, method="exact"), or "asymptotic" for 80
 // launches, and permutation_test(permutation_type="samples") on the sum of the differences of rankdata's
@@ -76,7 +75,7 @@ TEST(Shift, IsThatOfTheListedDifferences) {
     }
     std::sort(differences.begin(), differences.end());
     const std::size_t trimmed = differences.size() / 4;
-    const Shift shift = shift_between(first, second, trimmed);
+    const LocationShift shift = shift_between(first, second, trimmed);
     EXPECT_DOUBLE_EQ(shift.estimate, median_of(differences));
     EXPECT_EQ(shift.low, differences[trimmed]);
     EXPECT_EQ(shift.high, differences[differences.size() - 1 - trimmed]);

@@ -1,7 +1,8 @@
-#include "results/compare/rank_tests.hpp"
+#include "results/compare/rank_statistics.hpp"
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
 #include <numeric>
 
@@ -55,7 +56,7 @@ double subset_tail(const std::vector<std::size_t>& weights, std::size_t limit) {
   return std::ldexp(std::accumulate(counts.begin(), counts.end(), 0.0), -static_cast<int>(weights.size()));
 }
 
-/// The largest k up to `most` for which `tail(k)` is within the interval's share, or 0.
+/// The largest k up to `most` for which `tail(k)` is at most 2.5%, or 0.
 template <class Tail>
 std::size_t most_trimmed(std::size_t most, const Tail& tail) {
   std::size_t low = 0;
@@ -68,6 +69,39 @@ std::size_t most_trimmed(std::size_t most, const Tail& tail) {
     }
   }
   return low;
+}
+
+/// The difference of a given rank, from 0, between two sorted samples. It bisects on the value, since there
+/// can be too many differences to list.
+double ranked_difference(const std::vector<double>& first, const std::vector<double>& second,
+                         std::size_t rank) {
+  double low = second.front() - first.back();
+  double high = second.back() - first.front();
+  while (low < high) {
+    const double halfway = low + (high - low) / 2;
+    const double middle = halfway < high ? halfway : low;
+    double nearest_below = low;
+    double nearest_above = high;
+    std::size_t at_most_middle = 0;
+    std::size_t j = 0;
+    for (const double value : first) {
+      while (j < second.size() && second[j] - value <= middle) ++j;
+      at_most_middle += j;
+      if (j > 0) nearest_below = std::max(nearest_below, second[j - 1] - value);
+      if (j < second.size()) nearest_above = std::min(nearest_above, second[j] - value);
+    }
+    if (at_most_middle > rank) {
+      high = nearest_below;
+    } else {
+      low = nearest_above;
+    }
+  }
+  return low;
+}
+
+template <class Ranked>
+LocationShift shift_of(std::size_t count, std::size_t trimmed, const Ranked& ranked) {
+  return {(ranked((count - 1) / 2) + ranked(count / 2)) / 2, ranked(trimmed), ranked(count - 1 - trimmed)};
 }
 
 }  // namespace
@@ -114,14 +148,30 @@ Significance paired_rank_test(std::span<const double> first, std::span<const dou
 }
 
 std::size_t trimmed_from_paired_interval(std::size_t n) {
-  if (n > most_exact) {
-    const auto count = static_cast<double>(n);
-    return most_trimmed(n / 2, [&](std::size_t k) {
-      return normal_below((static_cast<double>(k) + 0.5 - count / 2) / std::sqrt(count / 4));
-    });
-  }
-  const std::vector<std::size_t> signs(n, 1);
-  return most_trimmed(n / 2, [&](std::size_t k) { return subset_tail(signs, k); });
+  // The sign test, in the doubled weights that subset_tail's continuity correction assumes.
+  const std::vector<std::size_t> signs(n, 2);
+  return most_trimmed(n / 2, [&](std::size_t k) { return subset_tail(signs, 2 * k); });
+}
+
+double median_of(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return values.size() % 2 == 1 ? *middle : *std::max_element(values.begin(), middle) / 2 + *middle / 2;
+}
+
+LocationShift shift_between(std::vector<double> first, std::vector<double> second, std::size_t trimmed) {
+  std::sort(first.begin(), first.end());
+  std::sort(second.begin(), second.end());
+  return shift_of(first.size() * second.size(), trimmed,
+                  [&](std::size_t rank) { return ranked_difference(first, second, rank); });
+}
+
+LocationShift paired_shift(std::span<const double> first, std::span<const double> second,
+                           std::size_t trimmed) {
+  std::vector<double> differences(first.size());
+  std::transform(second.begin(), second.end(), first.begin(), differences.begin(), std::minus());
+  std::sort(differences.begin(), differences.end());
+  return shift_of(differences.size(), trimmed, [&](std::size_t rank) { return differences[rank]; });
 }
 
 }  // namespace fabmark::results
