@@ -1,6 +1,6 @@
 #include "fabmark/communicator.hpp"
 
-#include "coll/plan_state.hpp"
+#include "coll/internals.hpp"
 
 namespace fabmark {
 

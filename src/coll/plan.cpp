@@ -1,4 +1,4 @@
-#include "coll/plan_state.hpp"
+#include "coll/internals.hpp"
 
 #include "util/deadline.hpp"
 #include "util/units.hpp"

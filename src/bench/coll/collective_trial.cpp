@@ -4,7 +4,7 @@
 #include <array>
 #include <thread>
 
-#include "coll/plan_state.hpp"
+#include "coll/internals.hpp"
 
 namespace fabmark::bench {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "bench/coll/collective_trial.hpp"
-#include "coll/plan_state.hpp"
+#include "coll/internals.hpp"
 
 namespace fabmark::bench {
 namespace {

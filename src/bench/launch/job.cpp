@@ -10,7 +10,7 @@
 #include "bench/harness/launch.hpp"
 #include "bench/launch/launcher.hpp"
 #include "cli/main.hpp"
-#include "coll/plan_state.hpp"
+#include "coll/internals.hpp"
 #include "transport/shm_files.hpp"
 
 namespace fabmark::bench {

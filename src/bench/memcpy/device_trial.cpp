@@ -4,7 +4,7 @@
 #include <cstring>
 #include <random>
 
-#include "compute/cpu/loops.hpp"
+#include "compute/cpu/dispatch.hpp"
 #include "util/deadline.hpp"
 #include "util/memory.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "coll/runtime/request.hpp"
+#include "coll/request/request.hpp"
 #include "compute/cpu/kernel.hpp"
 #include "compute/cpu/pack.hpp"
 #include "util/memory.hpp"

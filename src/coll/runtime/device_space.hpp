@@ -7,7 +7,7 @@
 
 #include "coll/lowering/instructions.hpp"
 #include "coll/runtime/device_heap.hpp"
-#include "coll/runtime/request.hpp"
+#include "coll/request/request.hpp"
 #include "transport/endpoint.hpp"
 
 namespace fabmark::coll {

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "coll/runtime/engine.hpp"
-#include "coll/runtime/ring.hpp"
+#include "coll/runtime/spsc_queue.hpp"
 
 namespace fabmark::coll {
 

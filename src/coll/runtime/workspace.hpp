@@ -8,7 +8,7 @@
 
 #include "coll/lowering/instructions.hpp"
 #include "coll/runtime/device_space.hpp"
-#include "coll/runtime/request.hpp"
+#include "coll/request/request.hpp"
 #include "coll/runtime/segment.hpp"
 #include "coll/tuning/tuning.hpp"
 

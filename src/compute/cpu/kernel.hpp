@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "compute/cpu/loops.hpp"
+#include "compute/cpu/dispatch.hpp"
 #include "compute/cpu/threads.hpp"
 #include "fabmark/types.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "compute/device/pass.hpp"
+#include "compute/device/kernel_arguments.hpp"
 
 namespace fabmark::compute {
 

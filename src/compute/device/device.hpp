@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "compute/device/pass.hpp"
+#include "compute/device/kernel_arguments.hpp"
 #include "util/names.hpp"
 
 namespace fabmark::compute {

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "compute/device/pass.hpp"
+#include "compute/device/kernel_arguments.hpp"
 
 #ifdef __CUDACC__
 #include <cuda_bf16.h>

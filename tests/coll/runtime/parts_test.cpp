@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <thread>
 
-#include "coll/runtime/ring.hpp"
+#include "coll/runtime/spsc_queue.hpp"
 #include "coll/runtime/segment.hpp"
 #include "support/errors.hpp"
 #include "topo/placement.hpp"

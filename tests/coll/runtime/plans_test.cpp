@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "coll/algorithms/catalog.hpp"
-#include "coll/plan_state.hpp"
+#include "coll/internals.hpp"
 #include "coll/runtime/ranks.hpp"
 #include "support/errors.hpp"
 #include "support/process.hpp"

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <random>
 
-#include "compute/cpu/loops.hpp"
+#include "compute/cpu/dispatch.hpp"
 #include "compute/device/devices.hpp"
 #include "compute/device/grid.hpp"
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "coll/backends/mpi_backend.hpp"
-#include "coll/backends/pipeline.hpp"
-#include "coll/backends/round_trip.hpp"
+#include "coll/backends/engine_backend.hpp"
+#include "coll/backends/mpi_on_device.hpp"
 #include "fabmark/communicator.hpp"
 
 namespace fabmark::detail {

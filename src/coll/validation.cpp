@@ -1,4 +1,4 @@
-#include "coll/runtime/request.hpp"
+#include "coll/request/request.hpp"
 
 #include <array>
 #include <functional>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "coll/runtime/device_heap.hpp"
-#include "coll/runtime/request.hpp"
+#include "coll/request/request.hpp"
 
 namespace fabmark::coll {
 

@@ -1,4 +1,4 @@
-#include "coll/backends/round_trip.hpp"
+#include "coll/backends/mpi_on_device.hpp"
 
 #include "util/memory.hpp"
 

@@ -1,4 +1,4 @@
-#include "coll/backends/pipeline.hpp"
+#include "coll/backends/engine_backend.hpp"
 
 #include <bit>
 

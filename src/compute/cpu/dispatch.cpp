@@ -1,4 +1,4 @@
-#include "compute/cpu/loops.hpp"
+#include "compute/cpu/dispatch.hpp"
 
 #include <array>
 #include <cstring>
@@ -9,7 +9,7 @@
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "compute/cpu/loops.cpp"
+#define HWY_TARGET_INCLUDE "compute/cpu/dispatch.cpp"
 #include <hwy/foreach_target.h>
 // foreach_target.h must come first.
 #include <hwy/cache_control.h>
