@@ -18,11 +18,11 @@ namespace detail {
 class Context;
 }
 
-/// The ranks of an MPI communicator, with their endpoints, shared memory and server thread.
+/// The ranks of an MPI communicator, with their endpoints, shared memory and progress thread.
 ///
-/// All ranks make it, and each plan, together. Making a plan checks that they agree on it, and a mistake on
-/// one rank throws on all. Below, n is the length of one rank's block and P the number of ranks. A collective
-/// runs in place when its buffers coincide as described; any other overlap is an error.
+/// All ranks construct it together, and make each plan together. Making a plan checks that they agree on it,
+/// and a mistake on one rank throws on all. Below, n is the length of one rank's block and P the number of
+/// ranks. A collective runs in place when its buffers coincide as described; any other overlap is an error.
 class Communicator {
  public:
   explicit Communicator(MPI_Comm ranks, const CommunicatorOptions& options = {});

@@ -33,7 +33,7 @@ enum class Order {
 
 enum class Progress {
   caller,  ///< transfers advance inside the plan's own calls
-  server,  ///< the communicator's server thread carries them out
+  server,  ///< the communicator's progress thread carries them out
 };
 
 struct CommunicatorOptions {

@@ -35,7 +35,8 @@ class Plan {
   /// Starts a run: posts receives and moves no payload. From now on other ranks may write to the output.
   void prepare();
 
-  /// Says that the input of a tile is ready. Tiles may be committed in any order, and travel in theirs.
+  /// Says that the input of a tile is ready. Tiles may be committed in any order, but travel in the order of
+  /// their indices.
   void commit(std::size_t tile);
 
   /// Returns once this tile and those before it are complete in the output and their input may change again.
@@ -49,7 +50,7 @@ class Plan {
   std::size_t tiles() const;
   Tile tile(std::size_t index) const;
 
-  /// The one that runs; `automatic` only on the `mpi` back end, where the MPI library chooses.
+  /// The algorithm that runs; `automatic` only on the `mpi` back end, where the MPI library chooses.
   Algorithm algorithm() const;
 
  private:

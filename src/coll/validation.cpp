@@ -1,10 +1,10 @@
-#include "coll/request/request.hpp"
+#include "coll/validation.hpp"
 
 #include <array>
 #include <functional>
 
 #include "coll/algorithms/catalog.hpp"
-#include "compute/layout/layouts.hpp"
+#include "coll/backends/backend.hpp"
 
 namespace fabmark::coll {
 namespace {
@@ -21,8 +21,8 @@ std::size_t block_length(const Request& request, int ranks) {
   const std::size_t length = blocks.input == 1
                                  ? request.input.count
                                  : request.output.count / std::max<std::size_t>(blocks.output, 1);
-  for (const auto& [area, count] :
-       {std::pair{Area::output, blocks.output}, {Area::input, blocks.input}, {Area::addend, blocks.addend}}) {
+  for (const Area area : {Area::output, Area::input, Area::addend}) {
+    const std::size_t count = blocks.of(area);
     const Input buffer = request.buffer(area);
     const std::string_view name = buffer_name(request.collective, area);
     compute::checked_offset(0, buffer.count, 1);
@@ -48,25 +48,25 @@ void require_types(const Request& request) {
   }
 }
 
-/// Whether the buffers coincide in the way that the schedule's in-place form expects. Other overlaps throw.
+/// Whether the buffers coincide in the way that the algorithms expect in place. Other overlaps throw.
 bool is_in_place(const Request& request, Problem problem, int rank, int ranks) {
   problem.in_place = true;
   const topo::Topology topology(std::vector<topo::Topology::Position>(ranks, {0, 0}));
   const Task task(problem, topology, rank);
-  const auto address = [&](Region region) {
-    return request.bytes(region.area).data() + region.offset * size_of(request.output.type);
+  const auto address = [&](BufferRef ref) {
+    return request.bytes(ref.area).data() + ref.offset * size_of(request.output.type);
   };
 
   const std::span<const std::byte> out = request.bytes(Area::output);
   bool in_place = false;
-  for (const auto& [area, region] : {std::pair{Area::input, task.input}, {Area::addend, task.addend}}) {
+  for (const auto& [area, ref] : {std::pair{Area::input, task.input}, {Area::addend, task.addend}}) {
     const std::span<const std::byte> in = request.bytes(area);
     const std::less<> before;
     if (in.empty() || !before(in.data(), out.data() + out.size()) ||
         !before(out.data(), in.data() + in.size()))
       continue;
-    in_place = region.area == task.output.area && request.input.type == request.output.type &&
-               address(region) == in.data() && address(task.output) == out.data();
+    in_place = ref.area == task.output.area && request.input.type == request.output.type &&
+               address(ref) == in.data() && address(task.output) == out.data();
     if (!in_place) {
       fail<UsageError>("`{}` overlaps `out`, but not as {} in place needs",
                        buffer_name(request.collective, area), name_of(request.collective));
@@ -75,7 +75,7 @@ bool is_in_place(const Request& request, Problem problem, int rank, int ranks) {
   return in_place;
 }
 
-Problem problem_of(const Request& request, int rank, int ranks) {
+Problem problem_of(Request& request, int rank, int ranks) {
   require_algorithm(request.collective, request.options.algorithm);
   require_types(request);
   if (request.root < 0 || request.root >= ranks)
@@ -87,7 +87,7 @@ Problem problem_of(const Request& request, int rank, int ranks) {
                   .root = request.root,
                   .packed = request.layout.has_value()};
   if (request.layout) {
-    compute::footprint(*request.layout, problem.count);
+    request.footprint = compute::footprint(*request.layout, problem.count);
     problem.count *= request.layout->size();
     problem.in_place = request.input.data == request.output.data;
   } else {
@@ -99,36 +99,7 @@ Problem problem_of(const Request& request, int rank, int ranks) {
 
 }  // namespace
 
-Input Request::buffer(Area area) const {
-  if (area == Area::output) return output;
-  return area == Area::input ? input : addend;
-}
-
-std::span<const std::byte> Request::bytes(Area area) const {
-  const Input elements = buffer(area);
-  return {static_cast<const std::byte*>(elements.data), elements.count * size_of(elements.type)};
-}
-
-std::span<const std::byte> Request::footprint(Area area) const {
-  if (!layout) return bytes(area);
-  const auto [first, last] = compute::footprint(*layout, buffer(area).count);
-  const auto element = static_cast<std::ptrdiff_t>(size_of(layout->type()));
-  return {bytes(area).data() + first * element, static_cast<std::size_t>((last - first) * element)};
-}
-
-DataType Request::type_of(Area area) const {
-  if (area != Area::scratch && area != Area::message) return buffer(area).type;
-  return collective == Collective::add_first ? output.type : input.type;
-}
-
-bool should_stream(const Request& request, const Problem& problem, std::size_t cache_bytes) {
-  if (problem.packed || (problem.in_place && !gathers(problem.collective))) return false;
-  return request.bytes(Area::input).size() + request.bytes(Area::addend).size() +
-             request.bytes(Area::output).size() >
-         cache_bytes;
-}
-
-Problem agree_on(const Request& request, bootstrap::MpiBootstrap& bootstrap) {
+Problem validate(Request& request, bootstrap::MpiBootstrap& bootstrap) {
   Problem problem;
   bootstrap.together([&] { problem = problem_of(request, bootstrap.rank(), bootstrap.size()); });
   const auto text = [](auto value) { return std::string(name_of(value)); };

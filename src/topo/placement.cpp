@@ -15,14 +15,14 @@
 namespace fabmark::topo {
 namespace {
 
-/// For machines that do not say.
+/// For machines that do not report the size of their last-level cache.
 constexpr std::size_t usual_cache_bytes = std::size_t{32} << 20;
 
 void ask_hwloc(RankLocation& here) {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) fail<UsageError>("hwloc cannot start: {}", errno_text());
   const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology, hwloc_topology_destroy);
-  // The x86 component would move this thread from core to core.
+  // Without this flag, hwloc's x86 component would move this thread from core to core.
   hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
   if (hwloc_topology_load(topology) != 0) fail<UsageError>("hwloc cannot read the machine: {}", errno_text());
 
@@ -52,7 +52,7 @@ Topology topology_of(std::span<const RankLocation> ranks) {
   return Topology(positions);
 }
 
-/// Counting down from the highest, which launchers hand out last.
+/// Counts down from the highest core, which mpirun and srun hand out last.
 std::optional<int> nth_core(const cpu_set_t& cores, int n) {
   for (int core = CPU_SETSIZE - 1; core >= 0; --core) {
     if (CPU_ISSET(core, &cores) && n-- == 0) return core;

@@ -18,24 +18,24 @@ struct RankLocation {
   std::uint64_t node;       ///< equal if they also share a host name and can see each other's processes
   int socket;               ///< -1 unless the process is bound within one
   std::size_t cache_bytes;  ///< of the last level
-  int cache_cores;          ///< that share it
-  cpu_set_t bound;
-  cpu_set_t permitted;  ///< by its control group
+  int cache_cores;          ///< the cores that share that cache
+  cpu_set_t bound;          ///< the cores that the process is bound to
+  cpu_set_t permitted;      ///< the cores that its control group allows
 
   static RankLocation of_this_process(std::string_view host);
 };
 
-/// What follows for one rank from the whereabouts of all.
+/// What one rank shares with the others: its node, its cores and its cache.
 struct Placement {
   Placement(std::span<const RankLocation> ranks, int rank);
 
   Topology topology;
   std::vector<bool> on_this_machine;  ///< by rank
   int machine_ranks = 0;
-  int sharers = 0;              ///< ranks that may run on this one's cores, itself included
-  bool oversubscribed = false;  ///< more ranks are confined to this one's cores than it has
-  std::optional<int> spare_core;
-  std::size_t cache_share = 0;  ///< bytes of the last-level cache for each rank
+  int sharers = 0;                ///< ranks that may run on this one's cores, itself included
+  bool oversubscribed = false;    ///< more ranks are confined to this one's cores than it has
+  std::optional<int> spare_core;  ///< for a progress thread; no other rank gets the same
+  std::size_t cache_share = 0;    ///< bytes of the last-level cache for each rank
 };
 
 }  // namespace fabmark::topo

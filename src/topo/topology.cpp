@@ -9,28 +9,18 @@
 #include "util/units.hpp"
 
 namespace fabmark::topo {
-namespace {
-
-int smallest_of(const std::vector<std::vector<int>>& groups) {
-  std::size_t smallest = max_ranks;
-  for (const auto& group : groups) smallest = std::min(smallest, group.size());
-  return static_cast<int>(smallest);
-}
-
-}  // namespace
-
 Topology::Topology(std::span<const Position> positions) {
   std::map<int, int> node_numbers;
   std::map<std::pair<int, int>, int> socket_numbers;
-  for (const Position& seat : positions) {
+  for (const Position& position : positions) {
     const int rank = ranks();
-    const auto [node, new_node] = node_numbers.emplace(seat.node, nodes());
+    const auto [node, new_node] = node_numbers.emplace(position.node, nodes());
     if (new_node) {
       nodes_.emplace_back();
       sockets_of_node_.emplace_back();
     }
     const auto [socket, new_socket] =
-        socket_numbers.emplace(std::pair(seat.node, seat.socket), sockets_.size());
+        socket_numbers.emplace(std::pair(position.node, position.socket), sockets_.size());
     if (new_socket) {
       sockets_.emplace_back();
       sockets_of_node_[node->second].push_back(socket->second);
@@ -40,20 +30,21 @@ Topology::Topology(std::span<const Position> positions) {
     nodes_[node->second].push_back(rank);
     sockets_[socket->second].push_back(rank);
   }
-  smallest_node_ = smallest_of(nodes_);
-  smallest_socket_ = smallest_of(sockets_);
+  for (const auto& node : nodes_) smallest_node_ = std::min(smallest_node_, static_cast<int>(node.size()));
+  for (const auto& socket : sockets_)
+    smallest_socket_ = std::min(smallest_socket_, static_cast<int>(socket.size()));
 }
 
 Topology Topology::parse(std::string_view text) {
   std::vector<Position> positions;
-  Position seat;
+  Position position;
   for (const std::string_view node : split(text, ',')) {
     for (const std::string_view socket : split(node, '+')) {
-      positions.insert(positions.end(), parse_whole(socket, 1, max_ranks), seat);
+      positions.insert(positions.end(), parse_whole(socket, 1, max_ranks), position);
       if (positions.size() > max_ranks) fail<UsageError>("a topology has at most {} ranks", max_ranks);
-      ++seat.socket;
+      ++position.socket;
     }
-    ++seat.node;
+    ++position.node;
   }
   return Topology(positions);
 }

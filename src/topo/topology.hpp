@@ -8,11 +8,14 @@
 
 namespace fabmark::topo {
 
+/// The most ranks that a message's tag can tell apart.
+inline constexpr int max_ranks = 1 << 20;
+
 /// Which ranks share a node and which a socket, in any placement and in O(P) memory.
 /// Nodes, sockets and their members are all in the order of their lowest rank.
 class Topology {
  public:
-  /// Where a rank runs. The numbers only tell places apart; a socket's counts within its node.
+  /// Where a rank runs. Any numbers will do: ranks share a node if `node` is equal, and a socket if both are.
   struct Position {
     int node = 0;
     int socket = 0;
@@ -44,11 +47,8 @@ class Topology {
   std::vector<std::vector<int>> nodes_;
   std::vector<std::vector<int>> sockets_;
   std::vector<std::vector<int>> sockets_of_node_;
-  int smallest_node_;
-  int smallest_socket_;
+  int smallest_node_ = max_ranks;
+  int smallest_socket_ = max_ranks;
 };
-
-/// The most ranks that a message's tag can tell apart.
-inline constexpr int max_ranks = 1 << 20;
 
 }  // namespace fabmark::topo

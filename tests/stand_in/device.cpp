@@ -13,19 +13,20 @@ namespace {
 using namespace compute;
 
 /// Addresses are looked up only now, so that memory which was freed too early is found out.
-void run_kernel(DevicePass pass) {
+void run_kernel(KernelArguments arguments) {
   const auto reach = [&](const std::byte* first, DataType type) {
     demand(reinterpret_cast<std::uintptr_t>(first) % size_of(type) == 0, "elements are aligned");
-    return backing_of(first, pass.count * size_of(type), false);
+    return backing_of(first, arguments.count * size_of(type), false);
   };
-  const Arithmetic& arithmetic = pass.arithmetic;
-  pass.left = reach(pass.left, arithmetic.from);
-  if (arithmetic.operation != LoopKind::cast) pass.right = reach(pass.right, arithmetic.from);
-  for (std::byte*& target : std::span(pass.targets, pass.target_count)) target = reach(target, arithmetic.to);
+  const Arithmetic& arithmetic = arguments.arithmetic;
+  arguments.left = reach(arguments.left, arithmetic.from);
+  if (arithmetic.operation != ElementOp::cast) arguments.right = reach(arguments.right, arithmetic.from);
+  for (std::byte*& target : std::span(arguments.targets, arguments.target_count))
+    target = reach(target, arithmetic.to);
   grid::with_work(arithmetic, [&](auto work) {
-    const grid::Shares shares = work.share(pass);
+    const grid::Shares shares = work.share(arguments);
     for (std::size_t thread = shares.blocks * grid::block_threads; thread-- > 0;)
-      work.run(pass, shares, thread);
+      work.run(arguments, shares, thread);
   });
 }
 
@@ -92,8 +93,10 @@ class StandIn : public Device {
   const Identity& identity() const override { return identity_; }
   Allocation allocate(std::size_t bytes) override { return allocate_on(identity_.ordinal, bytes); }
   Allocation allocate_pinned(std::size_t bytes) override { return stand_in::allocate_pinned(bytes); }
-  Ticket ticket(const Allocation& allocation) override { return ticket_for(allocation.data()); }
-  std::shared_ptr<std::byte> map(const Ticket& ticket) override { return map_on(identity_.ordinal, ticket); }
+  IpcHandle ipc_handle(const Allocation& allocation) override { return handle_for(allocation.data()); }
+  std::shared_ptr<std::byte> map(const IpcHandle& handle) override {
+    return map_on(identity_.ordinal, handle);
+  }
   std::unique_ptr<Event> make_event() override { return std::make_unique<LateEvent>(streams_); }
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
@@ -101,11 +104,11 @@ class StandIn : public Device {
                   [=] { std::memcpy(backing_of(to, bytes, true), backing_of(from, bytes, true), bytes); });
   }
 
-  void launch(const DevicePass& pass) override {
-    demand(pass.count > 0, "a grid is not empty");
-    demand(device_has(pass.arithmetic.from) && device_has(pass.arithmetic.to),
+  void launch(const KernelArguments& arguments) override {
+    demand(arguments.count > 0, "a grid is not empty");
+    demand(device_has(arguments.arithmetic.from) && device_has(arguments.arithmetic.to),
            "there is a kernel for the types");
-    streams_->add(Stream::compute, [pass] { run_kernel(pass); });
+    streams_->add(Stream::compute, [arguments] { run_kernel(arguments); });
   }
 
  private:

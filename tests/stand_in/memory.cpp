@@ -117,20 +117,20 @@ Allocation allocate_pinned(std::size_t bytes) {
   return pinned;
 }
 
-Device::Ticket ticket_for(const std::byte* base) {
+Device::IpcHandle handle_for(const std::byte* base) {
   const auto [block, offset] = find(base);
   demand(block != nullptr && block->kind == Kind::own && offset == 0,
-         "a ticket is for the base of an allocation");
+         "an IPC handle is for the base of an allocation");
   const Claim claim{getpid(), block->file.get(), block->size};
-  Device::Ticket ticket{};
-  std::memcpy(ticket.data(), &claim, sizeof claim);
-  return ticket;
+  Device::IpcHandle handle{};
+  std::memcpy(handle.data(), &claim, sizeof claim);
+  return handle;
 }
 
-std::shared_ptr<std::byte> map_on(int device, const Device::Ticket& ticket) {
+std::shared_ptr<std::byte> map_on(int device, const Device::IpcHandle& handle) {
   Claim claim{};
-  std::memcpy(&claim, ticket.data(), sizeof claim);
-  demand(claim.process != getpid(), "a ticket is for other processes");
+  std::memcpy(&claim, handle.data(), sizeof claim);
+  demand(claim.process != getpid(), "an IPC handle is for other processes");
   Descriptor file(open(fmt::format("/proc/{}/fd/{}", claim.process, claim.file).c_str(), O_RDWR | O_CLOEXEC));
   if (!file) throw FabricError("the stand-in cannot map a neighbour's memory");
   return add_block(Kind::mapped, device, claim.size, std::move(file));

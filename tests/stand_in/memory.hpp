@@ -14,8 +14,8 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise);
 
 Allocation allocate_on(int device, std::size_t bytes);
 Allocation allocate_pinned(std::size_t bytes);
-Device::Ticket ticket_for(const std::byte* base);
-std::shared_ptr<std::byte> map_on(int device, const Device::Ticket& ticket);
+Device::IpcHandle handle_for(const std::byte* base);
+std::shared_ptr<std::byte> map_on(int device, const Device::IpcHandle& handle);
 
 /// Where the host can reach a range, which must lie in one allocation on a device or, if allowed, a pinned
 /// one.

@@ -23,6 +23,7 @@ CollectiveTrial::CollectiveTrial(Scenario& scenario, const BackendPlan& planned,
       common_start_(scenario.common_start),
       plan_(planned.plan),
       backend_(planned.backend),
+      instance_(detail::Internals::backend(plan_)),
       operation_(std::move(operation)),
       has_result_(has_result),
       times_(most_iterations * fields),
@@ -32,7 +33,7 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
   const Clock::time_point began = Clock::now();
   common_start_.synchronise();
   const bool checks = batch.verify && has_result_;
-  const std::uint64_t sent_before = bytes_sent_between_nodes();
+  const std::uint64_t sent_before = instance_.network_bytes().value_or(0);
   std::uint64_t wrong = 0;
   for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
     scenario_.prepare(checks);
@@ -42,7 +43,7 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
 
   bootstrap::MpiBootstrap& bootstrap = job_.bootstrap();
   std::array sums{static_cast<std::int64_t>(wrong),
-                  static_cast<std::int64_t>(bytes_sent_between_nodes() - sent_before)};
+                  static_cast<std::int64_t>(instance_.network_bytes().value_or(0) - sent_before)};
   bootstrap.reduce(sums, MPI_SUM);
   bootstrap.reduce(std::span(times_).first(batch.iterations * fields), MPI_MAX);
   Totals totals{.iterations = batch.iterations,
@@ -84,11 +85,6 @@ void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
   noted[minus_first_end] = -common_start_.common_time(end);
 }
 
-std::uint64_t CollectiveTrial::bytes_sent_between_nodes() const {
-  const std::optional<coll::Pipeline>& pipeline = detail::Internals::state(plan_).pipeline();
-  return pipeline ? pipeline->engine->network_bytes() : 0;
-}
-
 void CollectiveTrial::describe(const Totals& totals, Result& row) const {
   const CollectiveOptions& options = scenario_.options;
   const bool is_barrier = options.collective == coll::Collective::barrier;
@@ -104,31 +100,16 @@ void CollectiveTrial::describe(const Totals& totals, Result& row) const {
   if (totals.iterations == 0) return;
   row.skew_us = in_microseconds(totals.skew) / static_cast<double>(totals.iterations);
   row.slowest_rank = std::max_element(times_slowest_.begin(), times_slowest_.end()) - times_slowest_.begin();
-  if (backend_ != Backend::mpi) row.network_bytes = totals.network_bytes / totals.iterations;
-}
-
-/// How device memory gets to other ranks: "ipc", "direct" or "staged", or the first and one of the others.
-std::string CollectiveTrial::device_path() const {
-  const std::optional<coll::Pipeline>& pipeline = detail::Internals::state(plan_).pipeline();
-  if (!pipeline) return "staged";
-  if (job_.size() == 1) return "none";
-  std::string path =
-      pipeline->tuning.through_memory && job_.context().topology().nodes() < job_.size() ? "ipc" : "";
-  if (pipeline->uses_network) {
-    append_item(
-        path, "+",
-        job_.context().network_if_open()->provider().requirement().device_memory ? "direct" : "staged");
-  }
-  return path;
+  if (instance_.network_bytes()) row.network_bytes = totals.network_bytes / totals.iterations;
 }
 
 std::string CollectiveTrial::settings() const {
   const CollectiveOptions& options = scenario_.options;
   std::string text = options.device.memory == compute::Memory::host
                          ? fmt::format("buffers={}", name_of(options.buffers))
-                         : "path=" + device_path();
-  if (backend_ != Backend::mpi) {
-    text += fmt::format(" progress={} tile={}", name_of(options.progress),
+                         : "path=" + instance_.description().device_path;
+  if (const std::optional<Progress> progress = instance_.description().progress) {
+    text += fmt::format(" progress={} tile={}", name_of(*progress),
                         format_bytes(plan_.tile(0).count * size_of(options.type)));
   }
   if (!options.job.topology.empty()) text += " topology=" + options.job.topology;

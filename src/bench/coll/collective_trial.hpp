@@ -25,8 +25,6 @@ class CollectiveTrial : public Trial {
   static constexpr std::size_t most_iterations = 2048;
 
   void iterate(const Batch& batch, std::uint64_t iteration);
-  std::uint64_t bytes_sent_between_nodes() const;
-  std::string device_path() const;
   std::string settings() const;
 
   Job& job_;
@@ -34,6 +32,7 @@ class CollectiveTrial : public Trial {
   CommonStart& common_start_;
   const Plan& plan_;
   Backend backend_;
+  const coll::BackendInstance& instance_;
   std::function<void()> operation_;
   bool has_result_;
   std::vector<std::int64_t> times_;

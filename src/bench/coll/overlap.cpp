@@ -4,7 +4,6 @@
 #include <array>
 
 #include "bench/coll/collective_trial.hpp"
-#include "coll/internals.hpp"
 
 namespace fabmark::bench {
 namespace {

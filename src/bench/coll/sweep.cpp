@@ -57,9 +57,7 @@ class RooflineTrial : public CollectiveTrial {
   RooflineTrial(Scenario& scenario, const BackendPlan& hybrid)
       : CollectiveTrial(
             scenario, hybrid,
-            [engine = detail::Internals::state(hybrid.plan).pipeline()->engine.get()] {
-              engine->compute_unsynchronised();
-            },
+            [&backend = detail::Internals::backend(hybrid.plan)] { backend.compute_unsynchronised(); },
             false) {}
 
   void describe(const Totals& totals, Result& row) const override {

@@ -10,7 +10,7 @@ namespace fabmark::bench {
 /// for it.
 class CommonStart {
  public:
-  explicit CommonStart(detail::Context& context) : context_(context) {}
+  explicit CommonStart(coll::Context& context) : context_(context) {}
 
   /// All ranks together, again every so often, as the clocks of different machines drift apart.
   void synchronise();
@@ -28,7 +28,7 @@ class CommonStart {
   void receive_offset_from(int rank);
   void send_offset_to(int rank);
 
-  detail::Context& context_;
+  coll::Context& context_;
   Duration offset_{};
   Duration uncertainty_{};
   Duration margin_{};

@@ -82,8 +82,9 @@ void add_options(CommandLine& command_line, JobOptions& options) {
 }
 
 void add_options(CommandLine& command_line, std::vector<Backend>& backends) {
-  backends = {Backend::hybrid, Backend::fabric, Backend::mpi};
-  command_line.value("--backend", "hybrid,fabric,mpi", "Back ends to run side by side (default: all)",
+  constexpr auto all = all_of_enum<Backend>();
+  backends.assign(all.begin(), all.end());
+  command_line.value("--backend", joined_names<Backend>(","), "Back ends to run side by side (default: all)",
                      [&backends](std::string_view given) {
                        if (given == "all") return;
                        backends.clear();
@@ -109,7 +110,7 @@ Job::Job(const CommandLine& command_line, const JobOptions& options, Watchdog& w
                               .parallel_copy_bytes = options.parallel_copy_bytes},
           options.routing))) {}
 
-detail::Context& Job::context() const { return detail::Internals::context(communicator_); }
+coll::Context& Job::context() const { return detail::Internals::context(communicator_); }
 
 void Job::open_outputs() {
   bootstrap().together([this] {
@@ -162,10 +163,9 @@ ExitStatus Job::status() {
 }
 
 void Job::describe(const Plan& plan, Backend backend, Result& row) const {
-  const std::optional<coll::Pipeline>& pipeline = detail::Internals::state(plan).pipeline();
   row.backend = name_of(backend);
-  row.algorithm = pipeline ? name_of(plan.algorithm()) : "native";
-  if (pipeline && pipeline->uses_network) row.provider = context().network_if_open()->provider().name();
+  row.algorithm = plan.algorithm() != Algorithm::automatic ? name_of(plan.algorithm()) : "native";
+  row.provider = detail::Internals::backend(plan).description().provider;
 }
 
 ExitStatus run_job(CommandLine& command_line, const JobOptions& options,

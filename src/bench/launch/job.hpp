@@ -8,7 +8,7 @@
 #include "bench/harness/options.hpp"
 #include "bench/harness/reporter.hpp"
 #include "cli/main.hpp"
-#include "coll/runtime/context.hpp"
+#include "coll/backends/backend.hpp"
 #include "fabmark/communicator.hpp"
 
 namespace fabmark::bench {
@@ -35,7 +35,7 @@ class Job {
   Job(const CommandLine& command_line, const JobOptions& options, Watchdog& watchdog);
 
   Communicator& communicator() { return communicator_; }
-  detail::Context& context() const;
+  coll::Context& context() const;
   bootstrap::MpiBootstrap& bootstrap() const { return context().bootstrap(); }
   Watchdog& watchdog() const { return watchdog_; }
   int rank() const { return communicator_.rank(); }

@@ -11,7 +11,7 @@
 namespace fabmark::bench {
 namespace {
 
-constexpr Duration device_patience = std::chrono::seconds(60);
+constexpr Duration device_timeout = std::chrono::seconds(60);
 
 }  // namespace
 
@@ -26,7 +26,7 @@ DeviceArrays::DeviceArrays(compute::Device& owner, std::span<const DeviceTask> t
   target = device.allocate(target_bytes);
   host_target = device.allocate_pinned(target_bytes);
   ring = device.allocate_pinned(compute::Staging::ring_bytes(source_bytes));
-  view = compute::HostView(device, target_bytes, device_patience);
+  view = compute::HostView(device, target_bytes, device_timeout);
 
   std::mt19937_64 random;
   for (const auto& [on_device, on_host] : {std::pair{&left, &host_left}, {&right, &host_right}}) {
@@ -35,7 +35,7 @@ DeviceArrays::DeviceArrays(compute::Device& owner, std::span<const DeviceTask> t
     std::generate_n(reinterpret_cast<std::uint64_t*>(on_host->data()), on_host->size / sizeof(std::uint64_t),
                     std::ref(random));
     device.copy(on_device->data(), on_host->data(), source_bytes);
-    compute::Fence(device, device_patience).wait(compute::Stream::transfer);
+    compute::DeviceQueue(device, device_timeout).wait(compute::Stream::transfer);
   }
 }
 
@@ -46,8 +46,8 @@ DeviceTrial::DeviceTrial(const DeviceTask& task, std::size_t bytes, DeviceArrays
       count_(bytes / size_of(task.from)),
       source_bytes_(is_kernel() ? count_ * size_of(task.from) : bytes),
       target_bytes_(is_kernel() ? count_ * size_of(task.to) : bytes),
-      fence_(arrays.device, device_patience),
-      staging_(arrays.device, *this, arrays.ring.bytes(), arrays.ring.bytes(), compute::Staging::most_tiles) {
+      queue_(arrays.device, device_timeout),
+      staging_(arrays.device, *this, arrays.ring.bytes(), arrays.ring.bytes(), compute::Staging::most_slots) {
 }
 
 Totals DeviceTrial::run(const Batch& batch, Histogram& samples) {
@@ -65,7 +65,7 @@ Totals DeviceTrial::run(const Batch& batch, Histogram& samples) {
     const Clock::time_point first_call = Clock::now();
     if (staged) stage(calls);
     for (std::uint64_t call = 0; !staged && call < calls; ++call) start();
-    fence_.wait(is_kernel() ? compute::Stream::compute : compute::Stream::transfer);
+    queue_.wait(is_kernel() ? compute::Stream::compute : compute::Stream::transfer);
     const Duration elapsed = Clock::now() - first_call;
 
     samples.add(elapsed, calls);
@@ -77,8 +77,8 @@ Totals DeviceTrial::run(const Batch& batch, Histogram& samples) {
 }
 
 compute::Arithmetic DeviceTrial::arithmetic() const {
-  return {task_.variant == DeviceVariant::add ? compute::LoopKind::sum : compute::LoopKind::cast, task_.from,
-          task_.to};
+  return {task_.variant == DeviceVariant::add ? compute::ElementOp::sum : compute::ElementOp::cast,
+          task_.from, task_.to};
 }
 
 void DeviceTrial::start() {
@@ -94,13 +94,13 @@ void DeviceTrial::stage(std::uint64_t messages) {
   staging_.begin({arrays_.left.data(), arrays_.target.data(), bytes_, 0});
   staging_.send(messages - incoming);
   staging_.expect(incoming);
-  for (Deadline deadline(device_patience); !staging_.all_on_wire() || staging_.arrived() < incoming;) {
+  for (Deadline deadline(device_timeout); !staging_.all_on_wire() || staging_.arrived() < incoming;) {
     staging_.advance();
-    if (deadline.idle()) fail_stalled(arrays_.device, device_patience);
+    if (deadline.idle()) fail_stalled(arrays_.device, device_timeout);
   }
 }
 
-void DeviceTrial::send_piece(std::size_t /*tile*/, compute::Staging::Bytes piece) {
+void DeviceTrial::send_piece(std::size_t /*slot*/, compute::Staging::Bytes piece) {
   if (!carried_) return;
   std::memcpy(arrays_.host_target.data() + *carried_, piece.data(), piece.size());
   *carried_ += piece.size();
@@ -125,8 +125,8 @@ std::uint64_t DeviceTrial::count_wrong() {
                                 ? arrays_.host_target.data()
                                 : arrays_.view.read(arrays_.target.bytes().first(target_bytes_)).data();
   if (is_kernel()) {
-    const compute::Loop loop = choose_loop(arithmetic().operation, task_.from, task_.to);
-    loop(expected, arrays_.host_right.data(), arrays_.host_target.data(), nullptr, count_, false);
+    const compute::KernelFunction function = choose_function(arithmetic().operation, task_.from, task_.to);
+    function(expected, arrays_.host_right.data(), arrays_.host_target.data(), nullptr, count_, false);
     expected = arrays_.host_target.data();
   }
   if (std::memcmp(actual, expected, target_bytes_) == 0) return 0;

@@ -29,7 +29,7 @@ struct DeviceArrays {
   compute::HostView view;
 };
 
-/// A kernel or a copy of a device. The staged ones run the pipeline over a wire that takes no time.
+/// A kernel or a copy of a device. The staged variants run Staging over a wire that takes no time.
 class DeviceTrial : public Trial, compute::Staging::Wire {
  public:
   /// `bytes` of one source. A cast or an add takes the whole elements in them.
@@ -40,7 +40,7 @@ class DeviceTrial : public Trial, compute::Staging::Wire {
   void describe(const Totals& totals, Result& row) const override;
 
  private:
-  /// In one sample, so that the wait for the last call counts for little.
+  /// This many calls make one sample, so that the wait for the last call counts for little.
   static constexpr std::uint64_t calls_in_a_row = 8;
 
   bool is_kernel() const {
@@ -55,8 +55,8 @@ class DeviceTrial : public Trial, compute::Staging::Wire {
   void poison_target();
   std::uint64_t count_wrong();
 
-  void send_piece(std::size_t tile, compute::Staging::Bytes piece) override;
-  bool has_sent(std::size_t /*tile*/) override { return true; }
+  void send_piece(std::size_t slot, compute::Staging::Bytes piece) override;
+  bool has_sent(std::size_t /*slot*/) override { return true; }
   void expect_piece(compute::Staging::Bytes room) override;
   bool take_arrival() override { return true; }
 
@@ -66,9 +66,9 @@ class DeviceTrial : public Trial, compute::Staging::Wire {
   std::size_t count_;
   std::size_t source_bytes_;
   std::size_t target_bytes_;
-  compute::Fence fence_;
+  compute::DeviceQueue queue_;
   compute::Staging staging_;
-  std::optional<std::size_t> carried_;  // bytes so far; the wire carries any only for a check
+  std::optional<std::size_t> carried_;  // bytes so far; the wire carries data only in a run that is checked
 };
 
 }  // namespace fabmark::bench

@@ -1,21 +1,20 @@
 #include <algorithm>
 #include <array>
 
-#include "coll/algorithms/algorithms.hpp"
 #include "coll/algorithms/stages.hpp"
 
 namespace fabmark::coll {
 namespace {
 
 /// The three gathering collectives differ only in what happens to a block before it leaves and after it
-/// arrives. Gather-first passes on blocks as they were before the add, so it keeps them in scratch and not in
+/// arrives. Gather-first forwards blocks as they were before the add, so it keeps them in scratch and not in
 /// the output.
 class Gather {
  public:
   explicit Gather(Task& task) : task_(task), adds_last_(task.collective == Collective::gather_first) {}
 
   /// Where this rank's block is sent from, once start() has run.
-  Region own() const {
+  BufferRef own() const {
     const bool plain = task_.collective == Collective::allgather;
     return adds_last_ || (plain && !task_.fuses_sends) ? task_.input : out(task_.rank);
   }
@@ -25,13 +24,13 @@ class Gather {
                                                      : copy(own(), task_.input, task_.length);
   }
 
-  /// A place for a block that will be passed on.
-  Region place_for(int block) { return adds_last_ ? task_.new_scratch(task_.length) : out(block); }
+  /// Where to receive a block that will be forwarded.
+  BufferRef room_for(int block) { return adds_last_ ? task_.new_scratch(task_.length) : out(block); }
 
-  /// Puts a block that is held at `place` in the output, if it is not there already.
-  Step finish(int block, Region place, int peer = nobody) const {
-    return adds_last_ ? combine(out(block), place, task_.addend + offset(block), task_.length, peer)
-                      : copy(out(block), place, task_.length);
+  /// Puts a block that is at `held` in the output, if it is not there already.
+  Step finish(int block, BufferRef held, int peer = nobody) const {
+    return adds_last_ ? combine(out(block), held, task_.addend + offset(block), task_.length, peer)
+                      : copy(out(block), held, task_.length);
   }
 
   /// Receives and finishes a block that goes no further.
@@ -43,15 +42,14 @@ class Gather {
 
  private:
   std::size_t offset(int block) const { return task_.blocks().offset(block); }
-  Region out(int block) const { return task_.output + offset(block); }
+  BufferRef out(int block) const { return task_.output + offset(block); }
 
   Task& task_;
   bool adds_last_;
 };
 
-/// Sends or receives `blocks` blocks from `first` on, round the ring, in as few messages as their places
-/// allow.
-Steps move_blocks(Step (*move)(int, Region, std::size_t), int peer, Region base, Parts parts, int first,
+/// Sends or receives `blocks` blocks from `first` on, round the ring, with adjacent blocks in one message.
+Steps move_blocks(Step (*move)(int, BufferRef, std::size_t), int peer, BufferRef base, Parts parts, int first,
                   int blocks, int ranks) {
   const bool adjacent = parts.offset(1) == parts.length(0);
   while (blocks > 0) {
@@ -74,7 +72,7 @@ Steps allgather_ring(Task& task) {
   Gather gather(task);
   const Group ring = task.everyone();
   co_yield gather.start();
-  Region held = gather.own();
+  BufferRef held = gather.own();
   for (int k = 1; k < ring.size(); ++k) {
     co_yield send(ring.ahead(1), held, task.length);
     co_yield gather.finish(ring.ahead(1 - k), held);
@@ -82,7 +80,7 @@ Steps allgather_ring(Task& task) {
       co_yield gather.take(ring.ahead(-k), ring.ahead(-1));
       co_return;
     }
-    held = gather.place_for(ring.ahead(-k));
+    held = gather.room_for(ring.ahead(-k));
     co_yield receive(ring.ahead(-1), held, task.length);
   }
   co_yield gather.finish(task.rank, held);
@@ -93,7 +91,7 @@ Steps allgather_bruck(Task& task) {
   const Group ring = task.everyone();
   const int ranks = ring.size();
   const Parts parts = gather.adds_last() ? Parts::blocks(task.length, task.length) : task.blocks();
-  const Region base = gather.adds_last() ? task.new_scratch(parts.offset(ranks)) : task.output;
+  const BufferRef base = gather.adds_last() ? task.new_scratch(parts.offset(ranks)) : task.output;
 
   co_yield gather.start();
   co_yield copy(base + parts.offset(task.rank), gather.own(), task.length);
@@ -116,7 +114,7 @@ Steps allgather_mesh(Task& task) {
   for (int k = 1; k < all.size(); ++k) co_yield gather.take(all.ahead(-k), all.ahead(-k));
 }
 
-/// Each block crosses the network once for each other node, whose gateway hands it round.
+/// Each block crosses the network once for each other node, whose gateway sends it to the rest of that node.
 Steps allgather_node_aware(Task& task) {
   Gather gather(task);
   const topo::Topology& topology = task.topology;
@@ -132,7 +130,8 @@ Steps allgather_node_aware(Task& task) {
   co_yield gather.finish(task.rank, gather.own());
   for (int k = 1; k < node.size(); ++k) co_yield gather.take(node[node.ahead(-k)], node[node.ahead(-k)]);
 
-  // All ranks of a node go through the foreign blocks in the same order: first as gateways, then as takers.
+  // All ranks of a node go through the foreign blocks in the same order: first those for which they are the
+  // gateway, then the others.
   for (const bool as_gateway : std::array{true, false}) {
     for (int k = 1; k <= all.size(); ++k) {
       const int block = (node[0] + all.size() - k) % all.size();
@@ -142,10 +141,10 @@ Steps allgather_node_aware(Task& task) {
         co_yield gather.take(block, as_gateway ? block : entry);
         continue;
       }
-      const Region place = gather.place_for(block);
-      co_yield receive(block, place, task.length);
-      co_yield send_to_all(node, place, task.length);
-      co_yield gather.finish(block, place);
+      const BufferRef held = gather.room_for(block);
+      co_yield receive(block, held, task.length);
+      co_yield send_to_all(node, held, task.length);
+      co_yield gather.finish(block, held);
     }
   }
 }

@@ -1,9 +1,8 @@
 #include <bit>
 #include <functional>
 
-#include "coll/algorithms/algorithms.hpp"
 #include "coll/algorithms/stages.hpp"
-#include "util/units.hpp"
+#include "coll/tuning/tuning.hpp"
 
 // Every element's result is computed once and copied, or computed everywhere from the same operands in the
 // same order, so that all ranks get the same bits.
@@ -12,8 +11,8 @@ namespace {
 
 /// target = the reduction of `source` over a group. The two may be the same.
 struct Reduction {
-  Region source;
-  Region target;
+  BufferRef source;
+  BufferRef target;
   std::size_t length;
 };
 
@@ -21,7 +20,7 @@ Reduction whole_tile(const Task& task) { return {task.input, task.output, task.l
 
 using PowerOfTwoAlgorithm = Steps (*)(Task&, Group, int size, Reduction);
 
-/// Members beyond the largest power of two hand their terms to one within it, and get the result back.
+/// Members beyond the largest power of two send their data to a partner below it, and get the result back.
 Steps folded(PowerOfTwoAlgorithm algorithm, Task& task, Group group, Reduction r) {
   const auto core = static_cast<int>(std::bit_floor(static_cast<unsigned>(group.size())));
   const int partner = group.me() ^ core;
@@ -31,7 +30,7 @@ Steps folded(PowerOfTwoAlgorithm algorithm, Task& task, Group group, Reduction r
     co_return;
   }
   if (partner < group.size()) {
-    const Region both = task.new_scratch(r.length);
+    const BufferRef both = task.new_scratch(r.length);
     co_yield combine(both, r.source, incoming, r.length, group[partner]);
     r.source = both;
   }
@@ -39,16 +38,16 @@ Steps folded(PowerOfTwoAlgorithm algorithm, Task& task, Group group, Reduction r
   if (partner < group.size()) co_yield send(group[partner], r.target, r.length);
 }
 
-/// Each round's result goes to a new place, as the partner may still be reading the last one.
+/// Each round's result goes to new scratch, as the partner may still be reading the last one.
 Steps exchange_doubling(Task& task, Group group, int size, Reduction r) {
-  Region held = r.source;
+  BufferRef held = r.source;
   if (size > 1 && r.source == r.target) {
     held = task.new_scratch(r.length);
     co_yield copy(held, r.source, r.length);
   }
   for (int bit = 1; bit < size; bit *= 2) {
     const int peer = group[group.me() ^ bit];
-    const Region result = 2 * bit == size ? r.target : task.new_scratch(r.length);
+    const BufferRef result = 2 * bit == size ? r.target : task.new_scratch(r.length);
     co_yield send(peer, held, r.length);
     co_yield (group.me() & bit) == 0 ? combine(result, held, incoming, r.length, peer)
                                      : combine(result, incoming, held, r.length, peer);
@@ -57,7 +56,7 @@ Steps exchange_doubling(Task& task, Group group, int size, Reduction r) {
   co_yield copy(r.target, held, r.length);
 }
 
-/// Keeps one half and gives the other away, has the kept half finished in the same way, and swaps results.
+/// Partners swap halves and reduce the one they keep, recurse on it, and swap the results.
 /// The largest halves go to the nearest members, which most likely share a node.
 Steps halve_from(int bit, Group group, int size, Reduction r) {
   if (bit == size) {
@@ -87,7 +86,7 @@ Steps round_the_ring(Task& task, Group group, Reduction r) {
   co_yield ring_allgather(group, slices, r.target);
 }
 
-/// What an owner does with its slice once it holds its group's terms.
+/// What a member does with the slice that it has reduced for its group.
 using NextLevel = std::function<Steps(int owner, Reduction slice)>;
 
 Steps no_further_level(int /*owner*/, Reduction slice) {
@@ -115,9 +114,6 @@ Steps through_owners(Group group, int owners, Reduction r, NextLevel next_level)
   }
 }
 
-/// A slice below this is not worth a message of its own.
-constexpr std::size_t smallest_slice_bytes = 4 * KiB;
-
 int owners_for(const Task& task, int available) {
   const std::size_t worthwhile = task.length * task.element_size / smallest_slice_bytes;
   return static_cast<int>(std::clamp<std::size_t>(worthwhile, 1, static_cast<std::size_t>(available)));
@@ -128,8 +124,7 @@ Steps between_nodes(Task& task, std::vector<int> ranks, Reduction r) {
   co_yield folded(small ? exchange_doubling : halve_then_double, task, Group(ranks, task.rank), r);
 }
 
-/// One rank from each socket of a node reduces a slice at the first socket's, which takes it to the other
-/// nodes.
+/// The slice's owners on all sockets reduce it to the first socket's, which reduces it with the other nodes.
 Steps between_sockets(Task& task, int owner, Reduction r) {
   const topo::Topology& topology = task.topology;
   std::vector<int> in_node;

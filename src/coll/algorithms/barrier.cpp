@@ -1,12 +1,11 @@
-#include "coll/algorithms/algorithms.hpp"
 #include "coll/algorithms/stages.hpp"
 
 namespace fabmark::coll {
 namespace {
 
-constexpr Region nothing{Area::scratch};
+constexpr BufferRef nothing{Area::scratch};
 
-/// After round k, a member has heard, at first or second hand, from the 2^k members before it.
+/// After round k, a member has heard, directly or through others, from the 2^k members before it.
 Steps disseminate(Group group) {
   for (int distance = 1; distance < group.size(); distance *= 2) {
     co_yield send(group[group.ahead(distance)], nothing, 0);

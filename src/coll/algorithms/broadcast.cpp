@@ -1,4 +1,3 @@
-#include "coll/algorithms/algorithms.hpp"
 #include "coll/algorithms/stages.hpp"
 
 namespace fabmark::coll {

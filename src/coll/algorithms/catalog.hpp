@@ -12,13 +12,10 @@ std::vector<Algorithm> algorithms_of(Collective collective);
 /// Throws a UsageError that lists the collective's algorithms if this is not one of them.
 void require_algorithm(Collective collective, Algorithm algorithm);
 
-/// A function of what all ranks know, so that all choose alike.
-Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topology, Backend backend);
-
 /// The task must outlive its steps.
 Steps steps_of(Task& task, Algorithm algorithm);
 
-/// Algorithms stay simple by yielding empty slices and copies onto themselves. Whoever runs them skips those.
+/// Algorithms stay simple by yielding empty slices and copies onto themselves. Their users skip those.
 inline bool does_nothing(const Step& step, const Problem& problem) {
   if (step.length == 0) return problem.collective != Collective::barrier;
   return step.kind == Step::Kind::compute && step.right.area == Area::none && step.target == step.left;

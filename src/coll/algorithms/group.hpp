@@ -23,7 +23,7 @@ class Group {
   /// The rank of a member.
   int operator[](int member) const { return ranks_ != nullptr ? ranks_[member] : member; }
 
-  /// The member this many places on, round the ring; |distance| is at most size().
+  /// The member this many positions on, round the ring; |distance| is at most size().
   int ahead(int distance) const {
     const int member = me_ + distance;
     if (member < 0) return member + size_;

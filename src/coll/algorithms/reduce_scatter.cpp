@@ -1,4 +1,3 @@
-#include "coll/algorithms/algorithms.hpp"
 #include "coll/algorithms/stages.hpp"
 
 namespace fabmark::coll {
@@ -10,7 +9,7 @@ Steps reduce_scatter_ring(Task& task) {
 Steps reduce_scatter_mesh(Task& task) {
   const Group all = task.everyone();
   const Parts blocks = task.blocks();
-  const Region own = task.input + blocks.offset(task.rank);
+  const BufferRef own = task.input + blocks.offset(task.rank);
   for (int k = 1; k < all.size(); ++k) {
     co_yield send(all.ahead(k), task.input + blocks.offset(all.ahead(k)), task.length);
   }

@@ -2,26 +2,26 @@
 
 #include <algorithm>
 
+#include "coll/tuning/tuning.hpp"
+
 namespace fabmark::coll {
 namespace {
-
-constexpr int radix = 4;
 
 /// How many members the subtree of `member` spans when the root is 0: the weight of its lowest non-zero
 /// digit.
 int subtree_span(int member, int size) {
   int span = 1;
-  while (span < size && member % (span * radix) == 0) span *= radix;
+  while (span < size && member % (span * tree_radix) == 0) span *= tree_radix;
   return span;
 }
 
-int parent_of(int member, int size) { return member - member % (subtree_span(member, size) * radix); }
+int parent_of(int member, int size) { return member - member % (subtree_span(member, size) * tree_radix); }
 
-/// Those with the smallest subtrees first.
+/// The children with the smallest subtrees come first.
 std::vector<int> children_of(int member, int size) {
   std::vector<int> children;
-  for (int span = 1; span < subtree_span(member, size); span *= radix) {
-    for (int digit = 1; digit < radix && member + digit * span < size; ++digit) {
+  for (int span = 1; span < subtree_span(member, size); span *= tree_radix) {
+    for (int digit = 1; digit < tree_radix && member + digit * span < size; ++digit) {
       children.push_back(member + digit * span);
     }
   }
@@ -30,21 +30,21 @@ std::vector<int> children_of(int member, int size) {
 
 }  // namespace
 
-Steps send_to_all(Group group, Region source, std::size_t length) {
+Steps send_to_all(Group group, BufferRef source, std::size_t length) {
   for (int k = 1; k < group.size(); ++k) co_yield send(group[group.ahead(k)], source, length);
 }
 
-Steps fold_from_all(Group group, Region own, Region target, std::size_t length) {
+Steps fold_from_all(Group group, BufferRef own, BufferRef target, std::size_t length) {
   for (int k = 1; k < group.size(); ++k) {
     co_yield combine(target, k == 1 ? own : target, incoming, length, group[group.ahead(-k)]);
   }
 }
 
-Steps ring_reduce_scatter(Task& task, Group group, Parts parts, Region source, Region result) {
+Steps ring_reduce_scatter(Task& task, Group group, Parts parts, BufferRef source, BufferRef result) {
   const int next = group[group.ahead(1)];
   const int previous = group[group.ahead(-1)];
   int part = group.ahead(-1);
-  Region partial = source + parts.offset(part);
+  BufferRef partial = source + parts.offset(part);
   for (int k = 2; k <= group.size(); ++k) {
     co_yield send(next, partial, parts.length(part));
     part = group.ahead(-k);
@@ -54,7 +54,7 @@ Steps ring_reduce_scatter(Task& task, Group group, Parts parts, Region source, R
   co_yield copy(result, partial, parts.length(part));
 }
 
-Steps ring_allgather(Group group, Parts parts, Region data) {
+Steps ring_allgather(Group group, Parts parts, BufferRef data) {
   for (int k = 1; k < group.size(); ++k) {
     const int held = group.ahead(1 - k);
     const int wanted = group.ahead(-k);
@@ -63,7 +63,7 @@ Steps ring_allgather(Group group, Parts parts, Region data) {
   }
 }
 
-Steps tree_reduce(Group group, Region source, Region target, std::size_t length) {
+Steps tree_reduce(Group group, BufferRef source, BufferRef target, std::size_t length) {
   const std::vector<int> children = children_of(group.me(), group.size());
   for (const int child : children) {
     co_yield combine(target, source, incoming, length, group[child]);
@@ -76,7 +76,7 @@ Steps tree_reduce(Group group, Region source, Region target, std::size_t length)
   }
 }
 
-Steps tree_broadcast(Group group, int root, Region data, std::size_t length) {
+Steps tree_broadcast(Group group, int root, BufferRef data, std::size_t length) {
   const int member = group.ahead(-root);
   const auto rank_of = [&](int relative) { return group[(relative + root) % group.size()]; };
   if (member != 0) co_yield receive(rank_of(parent_of(member, group.size())), data, length);

@@ -1,148 +1,173 @@
-#include "coll/backends/engine_backend.hpp"
-
-#include <bit>
-
+// The `hybrid` and `fabric` back ends, which run fabmark's own algorithms on the engine. They differ only in
+// how the ranks of one node reach each other.
+#include "coll/backends/backend.hpp"
 #include "coll/lowering/binder.hpp"
-#include "util/units.hpp"
+#include "coll/runtime/workspace.hpp"
 
 namespace fabmark::coll {
 namespace {
 
-bool same_on_all_ranks(bootstrap::MpiBootstrap& bootstrap, const Layout& layout) {
+bool same_on_all_ranks(Context& context, const Layout& layout) {
   const std::string_view runs(reinterpret_cast<const char*>(layout.runs().data()),
                               layout.runs().size_bytes());
   const auto hash = static_cast<std::int64_t>(std::hash<std::string_view>()(runs));
   const std::array own{hash, ~hash, layout.extent(), ~layout.extent()};
   std::array highest = own;
-  bootstrap.reduce(highest, MPI_MAX);
+  context.bootstrap().reduce(highest, MPI_MAX);
   return highest == own;
 }
 
-/// Empty unless every buffer of every rank lies in a segment. A neighbour can use one with gaps only if it
-/// has the same, and no message can.
-std::optional<Segments> shared_segments(detail::Context& context, const Request& request, bool uses_network) {
-  Segments segments;
-  bool shared =
-      context.device_heap() == nullptr &&
-      (!request.layout || (!uses_network && same_on_all_ranks(context.bootstrap(), *request.layout)));
-  auto* segment = segments.begin();
-  for (const auto area : {Area::input, Area::addend, Area::output}) {
-    if (shared && !request.bytes(area).empty()) {
-      *segment = context.segment_of(request.footprint(area));
-      shared = *segment != nullptr;
-    }
-    ++segment;
-  }
-  return context.bootstrap().all(shared) ? std::optional(segments) : std::nullopt;
+/// Whether every buffer of every rank lies in shared memory. An array with gaps counts only if all ranks
+/// have the same gaps and none needs libfabric, whose messages are contiguous.
+bool buffers_are_shared(Context& context, const Request& request, bool uses_network) {
+  bool shared = context.device_heap() == nullptr &&
+                (!request.layout || (!uses_network && same_on_all_ranks(context, *request.layout)));
+  for (const Area area : callers_areas)
+    shared = shared && (request.bytes(area).empty() || context.segment_of(request.bytes(area)));
+  return context.bootstrap().all(shared);
 }
 
-RankSchedules draft_tile(Problem problem, std::size_t length, const topo::Topology& topology,
-                         const Tuning& tuning, int rank) {
-  problem.length = length;
-  problem.fuses_sends = tuning.through_memory;
-  problem.packed = problem.packed && !tuning.direct;
-  RankSchedules drafts;
-  for (const ScheduledStep& line :
-       drafts.try_emplace(rank, problem, topology, tuning, rank).first->second.lines) {
-    if (line.local) drafts.try_emplace(line.peer, problem, topology, tuning, line.peer);
-  }
-  return drafts;
+NetworkKind kind_of(const Network* network) {
+  if (network == nullptr) return NetworkKind::none;
+  if (network->provider().is_shared_memory()) return NetworkKind::shm;
+  return network->provider().uses_kernel_sockets() ? NetworkKind::sockets : NetworkKind::other;
 }
 
-/// What this rank's drafts ask for.
-struct Needs {
-  std::size_t scratch = 0;
-  std::size_t messages = 0;  ///< the receives or the sends of one tile, whichever are more
-  std::set<int> neighbours;
+Tuning agree_on_tuning(Context& context, const Request& request, const Problem& problem, Network* network) {
+  const bool on_device = context.device_heap() != nullptr;
+  const bool shared = buffers_are_shared(context, request, network != nullptr);
+  const bool streams = should_stream(request, problem, context.placement().cache_share,
+                                     request.options.backend == Backend::hybrid && !shared);
+  return tune(problem, context.topology(), request.options,
+              {.input_element_size = size_of(request.input.type),
+               .shared_buffers = shared,
+               .outgrows_cache = !on_device && context.bootstrap().all(streams),
+               .on_device = on_device,
+               .network = kind_of(network)});
+}
 
-  void add(const RankSchedule& draft) {
-    std::size_t sends = 0;
-    std::size_t receives = 0;
-    for (const ScheduledStep& line : draft.lines) {
-      if (line.local) neighbours.insert(line.peer);
-      if (!line.local && line.peer != nobody) ++(line.sends() ? sends : receives);
-    }
-    messages = std::max({messages, sends, receives});
-    scratch = std::max(scratch, draft.scratch);
-  }
+/// A run must leave nothing queued in this process, since its caller may next block in MPI. Only shm has
+/// handed an injected message over when the call returns; on other providers, only a completion says so.
+Fabric fabric_of(const Network& network) {
+  const transport::Provider& provider = network.provider();
+  return {std::string(provider.name()), provider.limits().message,
+          provider.is_shared_memory() ? std::optional(provider.limits().inject) : std::nullopt,
+          [&network](int rank) { return network.peer(rank); }};
+}
+
+/// "ipc" inside a node, "direct" or "staged" through libfabric, or one of each.
+std::string device_path_of(const topo::Topology& topology, const Tuning& tuning, const Network* network) {
+  if (topology.ranks() == 1) return "none";
+  std::string path = tuning.shared_memory && topology.nodes() < topology.ranks() ? "ipc" : "";
+  if (network != nullptr)
+    append_item(path, "+", network->provider().requirement().device_memory ? "direct" : "staged");
+  return path;
+}
+
+/// Drives the engine on the caller's thread.
+class EngineBackend : public BackendInstance {
+ public:
+  EngineBackend(const BackendInputs& inputs, bool uses_network);
+
+  void begin() override { engine_->begin(); }
+  void commit(std::size_t tiles) override { engine_->commit(tiles); }
+  RunStatus advance() override { return engine_->advance(); }
+  int awaited() const override { return engine_->awaited(); }
+  std::optional<std::uint64_t> network_bytes() const final { return engine_->network_bytes(); }
+  void compute_unsynchronised() final { engine_->compute_unsynchronised(); }
+
+ protected:
+  Context& context_;
+  std::optional<Workspace> workspace_;
+  std::optional<Engine> engine_;
 };
 
-/// Several lanes only if all their messages fit in the provider's queues at once.
-std::size_t lanes_for(std::size_t tiles, const Needs& needs, const Tuning& tuning, Network* network) {
-  std::size_t lanes = std::min(tuning.lanes, std::bit_ceil(tiles));
-  if (needs.messages > 0) {
-    const transport::ProviderLimits& limits = network->endpoint().limits();
-    lanes = std::min(lanes, std::min(limits.receive_queue, limits.transmit_queue) / needs.messages);
+/// Leaves the engine to the communicator's progress thread.
+class ThreadedEngineBackend final : public EngineBackend {
+ public:
+  using EngineBackend::EngineBackend;
+
+  void begin() override {
+    thread_ = &context_.progress_thread();
+    thread_->begin(*engine_);
   }
-  return std::bit_floor(std::max<std::size_t>(lanes, 1));
+  void commit(std::size_t tiles) override { thread_->commit(tiles); }
+  RunStatus advance() override { return thread_->status(advances_seen_); }
+  int awaited() const override { return thread_->awaited(); }
+
+ private:
+  ProgressThread* thread_ = nullptr;
+  std::uint32_t advances_seen_ = 0;
+};
+
+EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : context_(inputs.context) {
+  Context& context = inputs.context;
+  const Request& request = inputs.request;
+  auto& bootstrap = context.bootstrap();
+  const int rank = bootstrap.rank();
+  const topo::Topology& topology = context.topology();
+  DeviceHeap* heap = context.device_heap();
+  Network* network = uses_network ? &context.network() : nullptr;
+  transport::Endpoint* endpoint = uses_network ? &network->endpoint() : nullptr;
+  const Tuning tuning = agree_on_tuning(context, request, inputs.problem, network);
+
+  const std::vector<RankSchedules> tiles = schedule_tiles(inputs.problem, topology, tuning, rank);
+  const RankSchedule& full = tiles.front().at(rank);
+  const RankSchedule& last = tiles.back().at(rank);
+  std::set<int> neighbours = full.neighbours;
+  neighbours.insert(last.neighbours.begin(), last.neighbours.end());
+  const std::size_t messages = std::max(full.messages, last.messages);
+  const std::size_t room =
+      messages == 0
+          ? tuning.depth
+          : std::min(endpoint->limits().receive_queue, endpoint->limits().transmit_queue) / messages;
+  const auto agreed = [&](std::size_t value, auto op) {
+    return static_cast<std::size_t>(bootstrap.reduce(static_cast<std::int64_t>(value), op));
+  };
+  const AddressMap::Dimensions dimensions{.tile_length = tuning.tiling.length,
+                                          .scratch = agreed(std::max(full.scratch, last.scratch), MPI_MAX),
+                                          .depth = agreed(choose_depth(tuning, room), MPI_MIN),
+                                          .on_device = heap != nullptr};
+  workspace_.emplace(context, request, dimensions, neighbours, tuning.zero_copy);
+
+  Engine::Setup setup{.rank = rank,
+                      .plan_number = context.next_plan_number(),
+                      .tiles = tuning.tiling.tiles(),
+                      .tile_length = tuning.tiling.length,
+                      .depth = dimensions.depth,
+                      .across_gaps = request.layout && tuning.zero_copy,
+                      .threads = choose_threads(inputs.problem, request.options.progress, context.threads()),
+                      .endpoint = endpoint,
+                      .device = heap != nullptr ? &heap->device() : nullptr};
+  const Fabric fabric = uses_network ? fabric_of(*network) : Fabric{};
+  bootstrap.together([&] {
+    for (const RankSchedules& tile : tiles)
+      setup.lists.push_back(bind(tile, {rank, request, topology, tuning, workspace_->map(), fabric}));
+    workspace_->prepare(setup.lists, messages > 0 ? endpoint : nullptr);
+    engine_.emplace(std::move(setup), request, workspace_->map());
+  });
+  description_ = {.tiling = tuning.tiling,
+                  .algorithm = tuning.algorithm,
+                  .progress = request.options.progress,
+                  .provider = fabric.provider,
+                  .device_path = device_path_of(topology, tuning, network),
+                  .scratch_bytes = workspace_->map().control_bytes()};
 }
 
-/// The size of the whole block decides whether threads pay. They then share every pass that is worth a fork.
-compute::Threads threads_for(const Request& request, const Problem& problem, compute::Threads threads) {
-  // Threads that the server started would inherit its one core.
-  if (request.options.progress == Progress::server) return {};
-  if (threads.share(problem.count * problem.element_size))
-    threads.threshold = std::min(threads.threshold, 128 * KiB);
-  return threads;
+std::unique_ptr<BackendInstance> on_engine(const BackendInputs& inputs, bool uses_network) {
+  if (inputs.request.options.progress == Progress::server)
+    return std::make_unique<ThreadedEngineBackend>(inputs, uses_network);
+  return std::make_unique<EngineBackend>(inputs, uses_network);
 }
 
 }  // namespace
 
-Pipeline::Pipeline(detail::Context& context, const Request& request, const Problem& problem) {
-  bootstrap::MpiBootstrap& bootstrap = context.bootstrap();
-  const topo::Topology& topology = context.topology();
-  DeviceHeap* heap = context.device_heap();
-  uses_network = request.options.backend == Backend::fabric || topology.nodes() > 1;
-  const std::optional<Segments> segments = shared_segments(context, request, uses_network);
-  Network* network = uses_network ? &context.network() : nullptr;
-  // Tiles that go through scratch need room in the cache too.
-  const bool staged = request.options.backend == Backend::hybrid && !segments;
-  const std::size_t cache_bytes = context.placement().cache_share / (staged ? 2 : 1);
-  tuning =
-      tune(problem, topology, request.options,
-           {.input_element_size = size_of(request.input.type),
-            .shared_buffers = segments.has_value(),
-            .outgrows_cache = heap == nullptr && bootstrap.all(should_stream(request, problem, cache_bytes)),
-            .on_device = heap != nullptr,
-            .provider = network != nullptr ? &network->provider() : nullptr});
+std::unique_ptr<BackendInstance> make_hybrid_backend(const BackendInputs& inputs) {
+  return on_engine(inputs, inputs.context.topology().nodes() > 1);
+}
 
-  const std::size_t tiles = std::max<std::size_t>(divide_up(problem.count, tuning.tile_length), 1);
-  const std::size_t last_length = problem.count - (tiles - 1) * tuning.tile_length;
-  std::vector<RankSchedules> drafts;  // of a full tile, and of a shorter last one
-  if (last_length != tuning.tile_length && tiles > 1)
-    drafts.push_back(draft_tile(problem, tuning.tile_length, topology, tuning, bootstrap.rank()));
-  drafts.push_back(draft_tile(problem, last_length, topology, tuning, bootstrap.rank()));
-  Needs needs;
-  for (const RankSchedules& each : drafts) needs.add(each.at(bootstrap.rank()));
-
-  const auto agreed = [&](std::size_t value, MPI_Op op) {
-    return static_cast<std::size_t>(bootstrap.reduce(static_cast<std::int64_t>(value), op));
-  };
-  const Workspace::Dimensions dimensions{.tile_length = tuning.tile_length,
-                                         .scratch = agreed(needs.scratch, MPI_MAX),
-                                         .lanes = agreed(lanes_for(tiles, needs, tuning, network), MPI_MIN)};
-  workspace =
-      std::make_unique<Workspace>(bootstrap, request, segments && tuning.direct ? *segments : Segments{},
-                                  needs.neighbours, dimensions, heap);
-
-  const std::uint64_t plan_number = context.next_plan_number();
-  bootstrap.together([&] {
-    if (needs.messages > 0 && heap == nullptr) workspace->register_with(network->endpoint());
-    Engine::Setup setup{.rank = bootstrap.rank(),
-                        .plan_number = plan_number,
-                        .tiles = tiles,
-                        .tile_length = tuning.tile_length,
-                        .lanes = dimensions.lanes,
-                        .across_gaps = request.layout && tuning.direct,
-                        .threads = threads_for(request, problem, context.threads()),
-                        .endpoint = network != nullptr ? &network->endpoint() : nullptr,
-                        .device = heap != nullptr ? &heap->device() : nullptr};
-    for (const RankSchedules& each : drafts)
-      setup.programs.push_back(
-          bind(each, {bootstrap.rank(), request, topology, tuning, *workspace, network}));
-    if (heap != nullptr) workspace->on_device()->adopt(setup.programs, setup.endpoint);
-    engine = std::make_unique<Engine>(std::move(setup), request, *workspace);
-  });
+std::unique_ptr<BackendInstance> make_fabric_backend(const BackendInputs& inputs) {
+  return on_engine(inputs, true);
 }
 
 }  // namespace fabmark::coll

@@ -1,73 +1,114 @@
-#include "coll/backends/mpi_on_device.hpp"
-
-#include "util/memory.hpp"
+#include "coll/backends/mpi_backend.hpp"
+#include "coll/lowering/device_steps.hpp"
+#include "fabmark/plan.hpp"
 
 namespace fabmark::coll {
+namespace {
 
-RoundTrip::RoundTrip(const Request& request, const Problem& problem, DeviceHeap& heap,
-                     bootstrap::MpiBootstrap& bootstrap)
-    : request_(request),
-      device_(heap.device()),
-      fence_(device_, heap.timeout(), bootstrap.wait_policy().yield),
-      host_problem_(problem),
-      element_(problem.element_size),
-      own_{gathers(request.collective) ? problem.count * bootstrap.rank() : 0, problem.count},
-      returning_{own_} {
-  const std::size_t total = request.output.count;
-  require_memory(total * element_, "the mpi back end's pinned buffer");
-  pinned_ = device_.allocate_pinned(total * element_);
-  if (request.collective == Collective::gather_first) gathered_ = device_.allocate(total * element_);
-  if (gathers(request.collective)) {
-    host_problem_.collective = Collective::allgather;
-    const std::size_t after = own_.first + own_.count;
-    returning_ = {{0, own_.first}, {after, total - after}};
+/// To a rank, MPI's collective is one send and two receives: the blocks before its own and those after it,
+/// or for an allreduce the whole output and nothing. These are staged as the engine's messages are, in one
+/// pinned buffer on which MPI works in place.
+class MpiOnDevice final : public BackendInstance {
+ public:
+  MpiOnDevice(Context& context, const Request& request, Problem problem)
+      : activity_(context.bootstrap().activity()),
+        queue_(context.device_heap()->device(), context.device_heap()->timeout(), context.oversubscribed()) {
+    compute::Device& device = context.device_heap()->device();
+    const std::size_t element = problem.element_size;
+    const std::size_t total = request.output.count;
+    const bool gathering = gathers(request.collective);
+    const Plan::Tile own{gathering ? problem.count * context.bootstrap().rank() : 0, problem.count};
+    const std::size_t after = own.first + own.count;
+    const std::array<Plan::Tile, 2> received{{{0, gathering ? own.first : total}, {after, total - after}}};
+    require_memory(total * element, "the mpi back end's pinned buffer");
+    pinned_ = device.allocate_pinned(total * element);
+    if (request.collective == Collective::gather_first) gathered_ = device.allocate(total * element);
+
+    const std::array messages{own, received[0], received[1]};
+    list_ = move_to_device(instructions_for(request, own, received), [&, i = 0](Message& message) mutable {
+      message.address = {pinned_.data() + messages.at(i++).first * element};
+    });
+
+    const DataType type = request.type_of(Area::message);
+    if (gathering) problem.collective = Collective::allgather;
+    problem.in_place = true;
+    host_request_ = {.collective = problem.collective,
+                     .output = {pinned_.data(), total, type},
+                     .input = {pinned_.data() + own.first * element, own.count, type},
+                     .op = request.op};
+    on_host_ = make_mpi_on_host({context, host_request_, problem});
+    description_ = {.tiling = on_host_->description().tiling, .device_path = "staged"};
   }
-  std::erase_if(returning_, [](const Range& range) { return range.count == 0; });
 
-  const DataType type = request.type_of(Area::message);
-  host_problem_.in_place = true;
-  host_request_ = {.collective = host_problem_.collective,
-                   .options = {.backend = Backend::mpi},
-                   .output = {pinned_.data(), total, type},
-                   .input = {pinned_.data() + own_.first * element_, own_.count, type},
-                   .op = request.op};
-}
+  void begin() override { finished_ = 0; }
+  void commit(std::size_t /*tiles*/) override { run_blocking(); }
+  RunStatus advance() override { return {false, finished_}; }
 
-void RoundTrip::to_host() {
-  if (own_.count == 0) return;
-  const std::byte* block = request_.bytes(Area::input).data();
-  if (request_.collective == Collective::gather_first) add(block, own_.first, own_);
-  if (request_.collective == Collective::add_first) {
-    add(block, 0, own_);
-    fence_.wait(compute::Stream::compute);
-    block = output_at(own_.first);
+  bool run_blocking() override {
+    bool exchanged = false;
+    for (const Instruction& each : list_.instructions) {
+      if (const auto* work = std::get_if<instruction::OnDevice>(&each)) {
+        const bootstrap::Activity::Waiting waiting(activity_);
+        std::byte* target = nullptr;
+        if (!execute_on_device(*work, queue_, 0, 0, &target)) queue_.wait();
+      } else if (std::holds_alternative<instruction::AwaitMessage>(each) && !exchanged) {
+        exchanged = on_host_->run_blocking();
+      }
+    }
+    finished_ = 1;
+    return true;
   }
-  device_.copy(pinned_.data() + own_.first * element_, block, own_.count * element_);
-  fence_.wait(compute::Stream::transfer);
-}
 
-void RoundTrip::to_device() {
-  const bool adds = request_.collective == Collective::gather_first;
-  for (const Range& range : returning_) {
-    const std::size_t offset = range.first * element_;
-    std::byte* landing = adds ? gathered_.data() + offset : output_at(range.first);
-    device_.copy(landing, pinned_.data() + offset, range.count * element_);
-    fence_.wait(compute::Stream::transfer);
-    if (adds) add(landing, range.first, range);
+ private:
+  /// The tiles are ranges of the output's elements.
+  InstructionList instructions_for(const Request& request, Plan::Tile own,
+                                   const std::array<Plan::Tile, 2>& received) const {
+    const bool adds_first = request.collective == Collective::add_first;
+    const bool adds_last = request.collective == Collective::gather_first;
+    const std::size_t element = size_of(request.type_of(Area::message));
+    const auto at = [&](Area area, std::size_t index) {
+      return TileAddress{request.data(area) + index * size_of(request.type_of(area))};
+    };
+    const auto landing = [&](Plan::Tile range) {
+      return adds_last ? TileAddress{gathered_.data() + range.first * element}
+                       : at(Area::output, range.first);
+    };
+    InstructionList list;
+    const auto add = [&](TileAddress left, Plan::Tile range) {
+      list.instructions.emplace_back(
+          instruction::Compute{compute::Kernel::add(request.input.type, request.output.type),
+                               left,
+                               at(Area::addend, adds_last ? range.first : 0),
+                               {at(Area::output, range.first)},
+                               range.count});
+    };
+
+    if (adds_first) add(at(Area::input, 0), own);
+    list.instructions.emplace_back(instruction::Send{
+        {.address = adds_first ? landing(own) : at(Area::input, 0), .bytes = own.count * element}});
+    if (adds_last) add(at(Area::input, 0), own);
+    for (const Plan::Tile range : received) {
+      list.receives.push_back({.address = landing(range), .bytes = range.count * element});
+      list.instructions.emplace_back(instruction::AwaitMessage{});
+    }
+    for (std::size_t i = 0; adds_last && i < received.size(); ++i) add(landing(received[i]), received[i]);
+    return list;
   }
-  if (adds) fence_.wait(compute::Stream::compute);
-}
 
-std::byte* RoundTrip::output_at(std::size_t element) const {
-  return static_cast<std::byte*>(request_.output.data) + element * size_of(request_.output.type);
-}
+  bootstrap::Activity& activity_;
+  compute::DeviceQueue queue_;
+  compute::Allocation pinned_;
+  compute::Allocation gathered_;  // gather-first's blocks on the device, before the add
+  InstructionList list_;
+  Request host_request_;
+  std::unique_ptr<BackendInstance> on_host_;
+  std::size_t finished_ = 0;
+};
 
-/// `addend` counts elements in that buffer.
-void RoundTrip::add(const std::byte* left, std::size_t addend, Range range) {
-  const DataType type = request_.input.type;
-  std::byte* sum = output_at(range.first);
-  launch(device_, {compute::LoopKind::sum, type, request_.output.type}, left,
-         request_.bytes(Area::addend).data() + addend * size_of(type), {&sum, 1}, range.count);
+}  // namespace
+
+std::unique_ptr<BackendInstance> make_mpi_on_device(const BackendInputs& inputs) {
+  return std::make_unique<MpiOnDevice>(inputs.context, inputs.request, inputs.problem);
 }
 
 }  // namespace fabmark::coll

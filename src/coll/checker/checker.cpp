@@ -1,4 +1,4 @@
-#include "coll/algorithms/checker.hpp"
+#include "coll/checker/checker.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -6,7 +6,7 @@
 #include <random>
 
 #include "coll/algorithms/catalog.hpp"
-#include "coll/algorithms/model.hpp"
+#include "coll/checker/model.hpp"
 
 namespace fabmark::coll {
 namespace {
@@ -24,35 +24,35 @@ class Queues {
     std::uint32_t round;
     Area area;
 
-    Region region() const { return {area, offset}; }
+    BufferRef ref() const { return {area, offset}; }
   };
 
   explicit Queues(int ranks) : ranks_(static_cast<std::size_t>(ranks)), ends_(ranks_ * ranks_) {}
 
   bool empty(int from, int to) const { return ends_[index(from, to)].first == 0; }
 
-  void push(int from, int to, Region region, std::size_t length, std::uint32_t round = 0) {
+  void push(int from, int to, BufferRef ref, std::size_t length, std::uint32_t round = 0) {
     if (free_ == 0) {
-      free_ = static_cast<std::uint32_t>(links_.size());
-      links_.emplace_back();
+      free_ = static_cast<std::uint32_t>(cells_.size());
+      cells_.emplace_back();
     }
-    const std::uint32_t link = std::exchange(free_, links_[free_].next);
-    links_[link] = {
-        {static_cast<std::uint32_t>(region.offset), static_cast<std::uint32_t>(length), round, region.area}};
+    const std::uint32_t cell = std::exchange(free_, cells_[free_].next);
+    cells_[cell] = {
+        {static_cast<std::uint32_t>(ref.offset), static_cast<std::uint32_t>(length), round, ref.area}};
     Ends& ends = ends_[index(from, to)];
-    (ends.first == 0 ? ends.first : links_[ends.last].next) = link;
-    ends.last = link;
+    (ends.first == 0 ? ends.first : cells_[ends.last].next) = cell;
+    ends.last = cell;
   }
 
   Item pop(int from, int to) {
     std::uint32_t& first = ends_[index(from, to)].first;
-    const std::uint32_t link = first;
-    first = std::exchange(links_[link].next, std::exchange(free_, link));
-    return links_[link].item;
+    const std::uint32_t cell = first;
+    first = std::exchange(cells_[cell].next, std::exchange(free_, cell));
+    return cells_[cell].item;
   }
 
  private:
-  struct Link {
+  struct Cell {
     Item item;
     std::uint32_t next = 0;
   };
@@ -65,13 +65,13 @@ class Queues {
 
   std::size_t ranks_;
   std::vector<Ends> ends_;
-  std::vector<Link> links_{1};  // link 0 stands for none
+  std::vector<Cell> cells_{1};  // cell 0 stands for none
   std::uint32_t free_ = 0;
 };
 
 class Simulation {
  public:
-  Simulation(const Schedule& schedule, const Problem& problem, const topo::Topology& topology,
+  Simulation(const AlgorithmFunction& algorithm, const Problem& problem, const topo::Topology& topology,
              Conditions conditions)
       : problem_(problem),
         topology_(topology),
@@ -83,8 +83,8 @@ class Simulation {
     std::iota(turns_.begin(), turns_.end(), 0);
     if (conditions.seed != 0) std::shuffle(turns_.begin(), turns_.end(), std::mt19937(conditions.seed));
     for (int rank = 0; rank < topology.ranks(); ++rank) {
-      ranks_.emplace_back(schedule, Task(problem, topology, rank));
-      if (early_) post_receives(schedule, rank);
+      ranks_.emplace_back(algorithm, Task(problem, topology, rank));
+      if (early_) post_receives(algorithm, rank);
     }
   }
 
@@ -114,8 +114,8 @@ class Simulation {
 
  private:
   struct Rank {
-    Rank(const Schedule& schedule, const Task& share)
-        : task(share), steps(schedule(task)), step(steps.next()) {}
+    Rank(const AlgorithmFunction& algorithm, const Task& share)
+        : task(share), steps(algorithm(task)), step(steps.next()) {}
 
     Task task;
     Steps steps;
@@ -126,13 +126,13 @@ class Simulation {
     std::uint64_t elements_sent = 0;
   };
 
-  void post_receives(const Schedule& schedule, int rank) {
+  void post_receives(const AlgorithmFunction& algorithm, int rank) {
     Task task(problem_, topology_, rank);
-    Steps steps = schedule(task);
+    Steps steps = algorithm(task);
     while (const Step* step = steps.next()) {
       if (!step->receives() || does_nothing(*step, problem_)) continue;
       require_peer(rank, step->peer);
-      posted_.push(step->peer, rank, step->kind == Step::Kind::receive ? step->target : Region{},
+      posted_.push(step->peer, rank, step->kind == Step::Kind::receive ? step->target : BufferRef{},
                    step->length);
     }
   }
@@ -171,13 +171,13 @@ class Simulation {
     if (!early_ || posted_.empty(rank, step.peer)) return;
     const Queues::Item posted = posted_.pop(rank, step.peer);
     if (posted.area != Area::none && posted.length == step.length) {
-      std::copy_n(terms(rank, step.left, step.length), step.length,
-                  terms(step.peer, posted.region(), step.length));
+      std::copy_n(values(rank, step.left, step.length), step.length,
+                  values(step.peer, posted.ref(), step.length));
     }
   }
 
   void compute(int rank, Step step) {
-    const Term* message = nullptr;
+    const SymbolicValue* message = nullptr;
     if (step.receives()) {
       const Queues::Item sent = sent_.pop(step.peer, rank);
       --unreceived_;
@@ -187,23 +187,23 @@ class Simulation {
                     rank, step.length);
       }
       if (early_ && step.kind == Step::Kind::receive) return;
-      message = terms(step.peer, sent.region(), step.length);
+      message = values(step.peer, sent.ref(), step.length);
     }
     if (step.kind == Step::Kind::pack) step.left = {problem_.in_place ? Area::output : Area::input};
     if (step.kind == Step::Kind::unpack) step.target = {Area::output};
 
     model_.at(rank, {Area::scratch}, ranks_[rank].task.scratch_used());
-    const auto operand = [&](Region region) {
-      return region == incoming ? message : terms(rank, region, step.length);
+    const auto operand = [&](BufferRef ref) {
+      return ref == incoming ? message : values(rank, ref, step.length);
     };
-    const Term* left = operand(step.left);
-    const Term* right = step.right.area == Area::none ? nullptr : operand(step.right);
-    Term* target = terms(rank, step.target, step.length);
+    const SymbolicValue* left = operand(step.left);
+    const SymbolicValue* right = step.right.area == Area::none ? nullptr : operand(step.right);
+    SymbolicValue* target = values(rank, step.target, step.length);
     for (std::size_t i = 0; i < step.length; ++i) target[i] = right != nullptr ? left[i] + right[i] : left[i];
   }
 
-  Term* terms(int rank, Region region, std::size_t length) {
-    const std::span<Term> found = model_.at(rank, region, length);
+  SymbolicValue* values(int rank, BufferRef ref, std::size_t length) {
+    const std::span<SymbolicValue> found = model_.at(rank, ref, length);
     if (found.size() != length) fail<Fault>("rank {} reaches past the end of a buffer", rank);
     return found.data();
   }
@@ -227,17 +227,17 @@ class Simulation {
 
 }  // namespace
 
-Findings check(const Schedule& schedule, const Problem& problem, const topo::Topology& topology,
+Findings check(const AlgorithmFunction& algorithm, const Problem& problem, const topo::Topology& topology,
                Conditions conditions) {
   try {
     // A barrier holds if no rank ends while one is absent. Large groups are sampled.
     const int stride = topology.ranks() <= 128 ? 1 : topology.ranks() / 3;
     for (int absent = 0; problem.collective == Collective::barrier && absent < topology.ranks();
          absent += stride) {
-      const int ended = Simulation(schedule, problem, topology, conditions).run(absent);
+      const int ended = Simulation(algorithm, problem, topology, conditions).run(absent);
       if (ended != nobody) fail<Fault>("rank {} leaves the barrier before rank {} has come", ended, absent);
     }
-    Simulation simulation(schedule, problem, topology, conditions);
+    Simulation simulation(algorithm, problem, topology, conditions);
     simulation.run();
     return simulation.conclude();
   } catch (const Fault& fault) {

@@ -11,7 +11,7 @@ namespace fabmark::coll {
 
 /// The two extremes of what a fabric may do with a message.
 enum class Delivery {
-  late,   ///< no buffering: the source is read when the receiver gets to the step
+  late,   ///< no buffering: the source is read when the receiver reaches its step
   early,  ///< the data lands in the target as soon as it is sent
 };
 
@@ -23,7 +23,7 @@ struct Conditions {
 struct Findings {
   std::string fault;  ///< empty if there is none
 
-  // Of the busiest rank.
+  // Each of these three is the most of any rank.
   std::uint64_t messages = 0;
   std::uint64_t elements_sent = 0;
   std::uint64_t scratch = 0;
@@ -32,11 +32,11 @@ struct Findings {
   std::uint64_t elements_between_nodes = 0;  ///< from all ranks together
 };
 
-using Schedule = std::function<Steps(Task&)>;
+using AlgorithmFunction = std::function<Steps(Task&)>;
 
 /// Runs the steps of all ranks in one thread. Finds deadlocks, unmatched transfers, lost and doubled terms,
 /// results that could differ between ranks, writes outside the tile, and barriers that let a rank through.
-Findings check(const Schedule& schedule, const Problem& problem, const topo::Topology& topology,
+Findings check(const AlgorithmFunction& algorithm, const Problem& problem, const topo::Topology& topology,
                Conditions conditions = {});
 
 }  // namespace fabmark::coll

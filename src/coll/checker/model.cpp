@@ -1,4 +1,4 @@
-#include "coll/algorithms/model.hpp"
+#include "coll/checker/model.hpp"
 
 #include <array>
 
@@ -11,11 +11,9 @@ std::uint32_t scramble(std::uint64_t value) {
   return static_cast<std::uint32_t>(value >> 32);
 }
 
-constexpr std::array callers_areas{Area::input, Area::addend, Area::output};
-
 }  // namespace
 
-Term operator+(Term left, Term right) {
+SymbolicValue operator+(SymbolicValue left, SymbolicValue right) {
   return {left.sum + right.sum, scramble(std::uint64_t{left.order} << 32 | right.order)};
 }
 
@@ -24,12 +22,10 @@ Model::Model(const Problem& problem, const topo::Topology& topology)
   const Blocks blocks = blocks_of(problem.collective, topology.ranks());
   for (int rank = 0; rank < topology.ranks(); ++rank) {
     tasks_.emplace_back(problem, topology, rank);
-    memory_[rank].input.resize(blocks.input * problem.count);
-    memory_[rank].addend.resize(blocks.addend * problem.count);
-    memory_[rank].output.resize(blocks.output * problem.count);
     for (const Area which : callers_areas) {
-      std::vector<Term>& terms = area(rank, which);
-      for (std::size_t i = 0; i < terms.size(); ++i) terms[i] = original(rank, {which, i});
+      std::vector<SymbolicValue>& values = area(rank, which);
+      values.resize(blocks.of(which) * problem.count);
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = original(rank, {which, i});
     }
   }
   if (problem.collective != Collective::allreduce && problem.collective != Collective::reduce_scatter) return;
@@ -40,30 +36,23 @@ Model::Model(const Problem& problem, const topo::Topology& topology)
   }
 }
 
-std::vector<Term>& Model::area(int rank, Area area) {
-  Memory& memory = memory_[rank];
-  if (area == Area::input) return memory.input;
-  if (area == Area::addend) return memory.addend;
-  return area == Area::output ? memory.output : memory.scratch;
-}
-
-std::span<Term> Model::at(int rank, Region region, std::size_t length) {
-  std::vector<Term>& terms = area(rank, region.area);
-  const std::size_t end = region.offset + length;
-  if (end > terms.size()) {
-    if (region.area != Area::scratch) return {};
-    terms.resize(end, Term{.sum = 1});
+std::span<SymbolicValue> Model::at(int rank, BufferRef ref, std::size_t length) {
+  std::vector<SymbolicValue>& values = area(rank, ref.area);
+  const std::size_t end = ref.offset + length;
+  if (end > values.size()) {
+    if (ref.area != Area::scratch) return {};
+    values.resize(end, SymbolicValue{.sum = 1});
   }
-  return std::span(terms).subspan(region.offset, length);
+  return std::span(values).subspan(ref.offset, length);
 }
 
-Term Model::original(int rank, Region region) const {
-  const std::uint32_t value = scramble(static_cast<std::uint64_t>(rank) << 40 | region.offset << 4 |
-                                       static_cast<std::uint64_t>(region.area));
+SymbolicValue Model::original(int rank, BufferRef ref) const {
+  const std::uint32_t value = scramble(static_cast<std::uint64_t>(rank) << 40 | ref.offset << 4 |
+                                       static_cast<std::uint64_t>(ref.area));
   return {value, value};
 }
 
-Term Model::expected(int rank, std::size_t block, std::size_t index) {
+SymbolicValue Model::expected(int rank, std::size_t block, std::size_t index) {
   const auto source = static_cast<int>(block);
   const std::size_t own_block = static_cast<std::size_t>(rank) * problem_.count;
   const auto input = [&](std::size_t offset) { return original(source, tasks_[source].input + offset); };
@@ -93,7 +82,7 @@ std::string Model::wrong_result(int rank) {
       if (results[i].sum != expected(rank, block, i).sum) {
         return fmt::format("rank {} has a lost, doubled or foreign term in element {}", rank, first + i);
       }
-      if (problem_.collective == Collective::allreduce && results[i] != memory_[0].output[i]) {
+      if (problem_.collective == Collective::allreduce && results[i] != area(0, Area::output)[i]) {
         return fmt::format("ranks 0 and {} reduce element {} in different orders", rank, i);
       }
     }
@@ -102,15 +91,15 @@ std::string Model::wrong_result(int rank) {
 }
 
 std::string Model::stray_write(int rank) {
-  const Region output = tasks_[rank].output;
+  const BufferRef output = tasks_[rank].output;
   const std::size_t output_end =
       output.offset + blocks_of(problem_.collective, topology_.ranks()).output * problem_.count;
   for (const Area which : callers_areas) {
-    const std::vector<Term>& terms = area(rank, which);
-    for (std::size_t i = 0; i < terms.size(); ++i) {
+    const std::vector<SymbolicValue>& values = area(rank, which);
+    for (std::size_t i = 0; i < values.size(); ++i) {
       const bool result = which == output.area && i >= output.offset && i < output_end &&
                           (problem_.length == problem_.count || i % problem_.count < problem_.length);
-      if (!result && terms[i] != original(rank, {which, i})) {
+      if (!result && values[i] != original(rank, {which, i})) {
         return fmt::format("rank {} overwrites element {} outside the tile's output", rank, i);
       }
     }

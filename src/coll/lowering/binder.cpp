@@ -7,51 +7,48 @@ namespace fabmark::coll {
 namespace {
 
 namespace in = instruction;
-using LineKind = Step::Kind;
 
 class Binder : Binding {
  public:
-  Binder(const RankSchedules& drafts, const Binding& binding)
-      : Binding(binding), drafts_(drafts), lines_(drafts.at(rank).lines), partners_(lines_.size()) {
-    match_local_lines();
+  Binder(const RankSchedules& schedules, const Binding& binding)
+      : Binding(binding), schedules_(schedules), steps_(schedules.at(rank).steps), partners_(steps_.size()) {
+    match_local_steps();
     find_final_results();
   }
 
-  Program bind() && {
-    for (std::size_t i = 0; i < lines_.size(); ++i) {
-      const ScheduledStep& line = lines_[i];
-      if (line.kind == LineKind::pack) {
-        emit(in::Pack{own(line.target), line.length});
-      } else if (line.kind == LineKind::unpack) {
-        emit(in::Unpack{own(line.left), line.length});
-      } else if (line.sends()) {
-        line.local ? offer(i) : emit_send(line);
-      } else if (line.kind == LineKind::receive && !line.local) {
-        await_message(line, line.target);
-      } else if (line.receives() && line.local) {
-        take(i);
+  InstructionList bind() && {
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      const ScheduledStep& step = steps_[i];
+      if (const bool unpacks = step.kind == Step::Kind::unpack; unpacks || step.kind == Step::Kind::pack) {
+        emit(in::Pack{own(unpacks ? step.left : step.target), step.length, unpacks});
+      } else if (step.sends()) {
+        step.local ? send_locally(i) : emit_send(step);
+      } else if (step.kind == Step::Kind::receive && !step.local) {
+        await_message(step, step.target);
+      } else if (step.receives() && step.local) {
+        receive_locally(i);
       } else {
-        if (line.bounce) await_message(line, *line.bounce);
-        compute(i, line.bounce ? own(*line.bounce) : Place{});
+        if (step.bounce) await_message(step, *step.bounce);
+        compute(i, step.bounce ? own(*step.bounce) : TileAddress{});
       }
     }
-    for (const auto& [peer, lines] : pulls_from_buffers_) await_signal(peer, lines);
-    program_.scratch_readers.assign(scratch_readers_.begin(), scratch_readers_.end());
-    return std::move(program_);
+    for (const auto& [peer, steps] : pulls_from_buffers_) await_signal(peer, steps);
+    list_.scratch_readers.assign(scratch_readers_.begin(), scratch_readers_.end());
+    return std::move(list_);
   }
 
  private:
-  /// Messages between two ranks match in order.
-  void match_local_lines() {
+  /// Pairs each local step with the peer's. Messages between two ranks match in order.
+  void match_local_steps() {
     std::map<std::pair<int, bool>, std::deque<std::size_t>> theirs;
-    for (const auto& [peer, draft] : drafts_) {
-      for (std::size_t i = 0; i < draft.lines.size(); ++i) {
-        if (draft.lines[i].peer == rank) theirs[{peer, draft.lines[i].sends()}].push_back(i);
+    for (const auto& [peer, schedule] : schedules_) {
+      for (std::size_t i = 0; i < schedule.steps.size(); ++i) {
+        if (schedule.steps[i].peer == rank) theirs[{peer, schedule.steps[i].sends()}].push_back(i);
       }
     }
-    for (std::size_t i = 0; i < lines_.size(); ++i) {
-      if (!lines_[i].local) continue;
-      std::deque<std::size_t>& queue = theirs.at({lines_[i].peer, !lines_[i].sends()});
+    for (std::size_t i = 0; i < steps_.size(); ++i) {
+      if (!steps_[i].local) continue;
+      std::deque<std::size_t>& queue = theirs.at({steps_[i].peer, !steps_[i].sends()});
       partners_[i] = queue.front();
       queue.pop_front();
     }
@@ -60,79 +57,76 @@ class Binder : Binding {
   /// Only a result that this rank does not read again is worth storing past the cache. A neighbour on another
   /// cache loads it faster from memory than from this one.
   void find_final_results() {
-    final_.resize(lines_.size());
+    final_.resize(steps_.size());
     std::set<std::pair<Area, std::size_t>> read_later;
-    for (std::size_t i = lines_.size(); i-- > 0;) {
-      const ScheduledStep& line = lines_[i];
+    for (std::size_t i = steps_.size(); i-- > 0;) {
+      const ScheduledStep& step = steps_[i];
       final_[i] =
-          line.target.area != Area::scratch && !read_later.contains({line.target.area, line.target.offset});
-      if (line.fresh && (line.local ? line.bounce || pushed(i) : tuning.streams_sent)) continue;
-      for (const Region& source : {line.left, line.right}) read_later.emplace(source.area, source.offset);
+          step.target.area != Area::scratch && !read_later.contains({step.target.area, step.target.offset});
+      if (step.fusable && (step.local ? step.bounce || pushed(i) : tuning.streams_sent)) continue;
+      for (const BufferRef& source : {step.left, step.right}) read_later.emplace(source.area, source.offset);
     }
   }
 
-  const ScheduledStep& partner(std::size_t i) const { return drafts_.at(lines_[i].peer).lines[partners_[i]]; }
+  const ScheduledStep& partner(std::size_t i) const {
+    return schedules_.at(steps_[i].peer).steps[partners_[i]];
+  }
 
-  /// For either end of a local message.
+  /// Whether the local message of step `i`, which may be either end of it, is a push.
   bool pushed(std::size_t i) const {
-    const ScheduledStep& sender = lines_[i].sends() ? lines_[i] : partner(i);
-    const ScheduledStep& receiver = lines_[i].sends() ? partner(i) : lines_[i];
-    return tuning.direct && sender.fresh && receiver.kind == LineKind::receive &&
+    const ScheduledStep& sender = steps_[i].sends() ? steps_[i] : partner(i);
+    const ScheduledStep& receiver = steps_[i].sends() ? partner(i) : steps_[i];
+    return tuning.zero_copy && sender.fusable && receiver.kind == Step::Kind::receive &&
            receiver.target.area != Area::scratch;
   }
 
-  /// The sender's end of a local message.
-  void offer(std::size_t i) {
-    const ScheduledStep& line = lines_[i];
-    const bool parked = line.fresh || (i > 0 && lines_[i - 1].bounce == line.bounce);
-    if (line.bounce && !parked) {
-      emit(in::Compute{kernel_for(copy(*line.bounce, line.left, 0)),
-                       own(line.left),
-                       {},
-                       {own(*line.bounce)},
-                       line.length,
-                       tuning.streaming});
+  void send_locally(std::size_t i) {
+    const ScheduledStep& step = steps_[i];
+    const bool filled = step.fusable || (i > 0 && steps_[i - 1].bounce == step.bounce);
+    if (step.bounce && !filled) {
+      const compute::Kernel kernel = kernel_for(copy(*step.bounce, step.left, 0));
+      emit(in::Compute{kernel, own(step.left), {}, {own(*step.bounce)}, step.length, tuning.streaming});
     }
     signal(i + 1);
     if (pushed(i)) return;
-    if (line.bounce || line.left.area == Area::scratch) {
-      scratch_readers_.insert(line.peer);
+    if (step.bounce || step.left.area == Area::scratch) {
+      scratch_readers_.insert(step.peer);
     } else {
-      pulls_from_buffers_[line.peer] = partners_[i] + 1;
+      pulls_from_buffers_[step.peer] = partners_[i] + 1;
     }
   }
 
-  /// The receiver's end.
-  void take(std::size_t i) {
-    const ScheduledStep& line = lines_[i];
-    await_signal(line.peer, partners_[i] + 1);
+  void receive_locally(std::size_t i) {
+    const ScheduledStep& step = steps_[i];
+    await_signal(step.peer, partners_[i] + 1);
     if (pushed(i)) {
-      program_.invites_stores = true;
+      list_.accepts_pushes = true;
       return;
     }
-    const Region source = partner(i).bounce.value_or(partner(i).left);
-    if (line.length > 0) compute(i, workspace.place(line.peer, source));
+    const BufferRef source = partner(i).bounce.value_or(partner(i).left);
+    if (step.length > 0) compute(i, memory.address(step.peer, source));
     if (source.area != Area::scratch) signal(i + 1);
   }
 
-  /// The same pass stores the result wherever the sends that follow would take it within the node.
-  void compute(std::size_t i, Place message) {
-    const ScheduledStep& line = lines_[i];
-    const auto operand = [&](Region region) { return region == incoming ? message : own(region); };
-    in::Compute pass{kernel_for(line),   operand(line.left), operand(line.right),
-                     {own(line.target)}, line.length,        tuning.streaming && final_[i]};
-    std::optional<Place> staged;
-    for (std::size_t j = i + 1; j < lines_.size() && lines_[j].fresh; ++j) {
-      const ScheduledStep& sent = lines_[j];
+  /// One kernel also stores the result wherever the sends that follow would take it within the node.
+  void compute(std::size_t i, TileAddress message) {
+    const ScheduledStep& step = steps_[i];
+    const auto operand = [&](BufferRef ref) { return ref == incoming ? message : own(ref); };
+    in::Compute work{kernel_for(step),   operand(step.left), operand(step.right),
+                     {own(step.target)}, step.length,        tuning.streaming && final_[i]};
+    std::optional<TileAddress> bounce;
+    for (std::size_t j = i + 1; j < steps_.size() && steps_[j].fusable; ++j) {
+      const ScheduledStep& sent = steps_[j];
       if (sent.local && pushed(j)) {
         await_signal(sent.peer, 0);
-        pass.targets.push_back(workspace.place(sent.peer, partner(j).target));
+        work.targets.push_back(memory.address(sent.peer, partner(j).target));
       } else if (sent.bounce) {
-        staged = own(*sent.bounce);
+        bounce = own(*sent.bounce);
       }
     }
-    if (staged) pass.targets.push_back(*staged);
-    emit(std::move(pass));
+    if (bounce) work.targets.push_back(*bounce);
+    list_.most_targets = std::max(list_.most_targets, work.targets.size());
+    emit(std::move(work));
   }
 
   compute::Kernel kernel_for(const Step& step) const {
@@ -143,60 +137,59 @@ class Binder : Binding {
                                        : compute::Kernel::reduce(to, request.op);
   }
 
-  Message message(const ScheduledStep& line, Region region) const {
-    const std::size_t bytes = line.length * size_of(request.type_of(Area::message));
-    if (const std::size_t limit = network->provider().limits().message; bytes > limit) {
+  Message message(const ScheduledStep& step, BufferRef ref) const {
+    const std::size_t bytes = step.length * size_of(request.type_of(Area::message));
+    if (bytes > fabric.message_limit) {
       fail<UsageError>("a message of {} bytes is above {}'s limit of {}: use smaller tiles", bytes,
-                       network->provider().name(), limit);
+                       fabric.provider, fabric.message_limit);
     }
-    return {line.peer, network->peer(line.peer), own(region), bytes, &workspace.region(region.area)};
+    return {step.peer, fabric.peer(step.peer), own(ref), bytes, &memory.regions[index_of(ref.area)]};
   }
 
-  /// A run must leave nothing queued in this process, since its caller may next block in MPI. Only shm has
-  /// handed an injected message over when the call returns; on other providers, only a completion says so.
-  void emit_send(const ScheduledStep& line) {
-    const Message sent = message(line, line.left);
-    const transport::Provider& provider = network->provider();
-    emit(in::Send{sent, provider.is_shared_memory() && sent.bytes <= provider.limits().inject,
-                  topology.node_of(line.peer) != topology.node_of(rank)});
-    ++program_.sends;
+  void emit_send(const ScheduledStep& step) {
+    const Message sent = message(step, step.left);
+    emit(in::Send{sent, sent.bytes <= fabric.inject_limit,
+                  topology.node_of(step.peer) != topology.node_of(rank)});
+    ++list_.sends;
   }
 
-  void await_message(const ScheduledStep& line, Region landing) {
-    program_.receives.push_back(message(line, landing));
-    emit(in::AwaitMessage{line.peer});
+  void await_message(const ScheduledStep& step, BufferRef landing) {
+    list_.receives.push_back(message(step, landing));
+    emit(in::AwaitMessage{step.peer});
   }
 
   /// Each store to the flag takes its cache line from the neighbours, so a signal replaces one just before
   /// it.
-  void signal(std::size_t lines) {
-    std::vector<Instruction>& all = program_.instructions;
+  void signal(std::size_t steps) {
+    std::vector<Instruction>& all = list_.instructions;
     if (!all.empty() && std::holds_alternative<in::Signal>(all.back())) all.pop_back();
-    emit(in::Signal{static_cast<std::uint32_t>(lines)});
+    emit(in::Signal{static_cast<std::uint32_t>(steps)});
   }
 
-  void await_signal(int peer, std::size_t lines) {
-    const auto [seen, first] = awaited_.emplace(peer, lines);
-    if (!first && seen->second >= lines) return;
-    seen->second = lines;
-    emit(in::AwaitSignal{peer, workspace.flag(peer), static_cast<std::uint32_t>(lines)});
+  void await_signal(int peer, std::size_t steps) {
+    const auto [seen, first] = awaited_.emplace(peer, steps);
+    if (!first && seen->second >= steps) return;
+    seen->second = steps;
+    emit(in::AwaitSignal{peer, memory.flag(peer), static_cast<std::uint32_t>(steps)});
   }
 
-  Place own(Region region) const { return workspace.place(rank, region); }
-  void emit(Instruction instruction) { program_.instructions.push_back(std::move(instruction)); }
+  TileAddress own(BufferRef ref) const { return memory.address(rank, ref); }
+  void emit(Instruction instruction) { list_.instructions.push_back(std::move(instruction)); }
 
-  const RankSchedules& drafts_;
-  const std::vector<ScheduledStep>& lines_;
-  std::vector<std::size_t> partners_;
-  std::vector<bool> final_;
-  std::map<int, std::size_t> awaited_;
-  std::map<int, std::size_t> pulls_from_buffers_;  // the tile ends once these peers have got this far
+  const RankSchedules& schedules_;
+  const std::vector<ScheduledStep>& steps_;
+  std::vector<std::size_t> partners_;   // by local step: the index of the other end in the peer's schedule
+  std::vector<bool> final_;             // by step: whether this rank never reads the result again
+  std::map<int, std::size_t> awaited_;  // by peer: the steps that it is known to have run
+  std::map<int, std::size_t> pulls_from_buffers_;  // by peer: the steps it must run before the tile ends
   std::set<int> scratch_readers_;
-  Program program_;
+  InstructionList list_{.most_targets = 1};
 };
 
 }  // namespace
 
-Program bind(const RankSchedules& drafts, const Binding& binding) { return Binder(drafts, binding).bind(); }
+InstructionList bind(const RankSchedules& schedules, const Binding& binding) {
+  return Binder(schedules, binding).bind();
+}
 
 }  // namespace fabmark::coll

@@ -1,30 +1,33 @@
 #pragma once
 
-#include <map>
+#include <functional>
+#include <string>
 
-#include "coll/lowering/instructions.hpp"
+#include "coll/lowering/address_map.hpp"
 #include "coll/lowering/rank_schedule.hpp"
-#include "coll/runtime/network.hpp"
-#include "coll/runtime/workspace.hpp"
 
 namespace fabmark::coll {
 
-/// The drafts of a rank and of the neighbours that it talks to through shared memory, by rank.
-using RankSchedules = std::map<int, RankSchedule>;
+/// What the binder needs to know of libfabric.
+struct Fabric {
+  std::string provider;
+  std::size_t message_limit;
+  std::optional<std::size_t> inject_limit;  ///< empty if nothing may be injected
+  std::function<transport::Peer(int rank)> peer;
+};
 
-/// What a draft is bound to. `network` may be null if no line needs it.
+/// What a schedule is bound to.
 struct Binding {
   int rank;
   const Request& request;
   const topo::Topology& topology;
   const Tuning& tuning;
-  const Workspace& workspace;
-  const Network* network;
+  const AddressMap& memory;
+  const Fabric& fabric;
 };
 
-/// Turns a rank's draft into instructions. Inside a node nothing is sent: a result is stored straight into
-/// the neighbour's output (a push), or the neighbour's data is loaded straight into the copy or the sum (a
-/// pull).
-Program bind(const RankSchedules& drafts, const Binding& binding);
+/// Turns a rank's schedule into instructions. Inside a node nothing is sent: the sender stores its result
+/// straight into the receiver's output (a push), or the receiver loads from the sender's memory (a pull).
+InstructionList bind(const RankSchedules& schedules, const Binding& binding);
 
 }  // namespace fabmark::coll

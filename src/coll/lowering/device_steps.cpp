@@ -1,6 +1,6 @@
 #include "coll/lowering/device_steps.hpp"
 
-#include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "util/units.hpp"
@@ -8,143 +8,119 @@
 namespace fabmark::coll {
 namespace {
 
-class Mover {
+using compute::Stream;
+
+class DeviceRewriter {
  public:
-  Mover(Program& program, const std::optional<PinnedTiles>& pinned) : program_(program), pinned_(pinned) {
-    for (Instruction& each : std::exchange(program.instructions, {}))
-      std::visit([this](auto& instruction) { this->move(instruction); }, each);
-    settle();
+  DeviceRewriter(InstructionList& list, const StageIn& stage_in) : list_(list), stage_in_(stage_in) {
+    for (Instruction& each : std::exchange(list.instructions, {}))
+      std::visit([this](auto& instruction) { this->rewrite(instruction); }, each);
+    await_device();
   }
 
  private:
-  void move(instruction::Compute& pass) {
-    start(compute::Stream::compute, instruction::Launch{pass.kernel.arithmetic(), pass.left, pass.right,
-                                                        std::move(pass.targets), pass.count});
+  void rewrite(instruction::Compute& compute) {
+    start(Stream::compute, std::move(compute));
     last_staged_.reset();
   }
 
-  void move(instruction::Send& send) {
+  void rewrite(instruction::Send& send) {
     Message& message = send.message;
-    if (!pinned_) {
+    if (!stage_in_) {
       send.injected = false;
-    } else if (last_staged_ && last_staged_->on_device == message.place &&
-               last_staged_->bytes == message.bytes) {
-      redirect(message);
+    } else if (last_staged_ && last_staged_->on_device == message.address &&
+               last_staged_->pinned.bytes == message.bytes) {
+      message.address = last_staged_->pinned.address;
+      message.region = last_staged_->pinned.region;
     } else {
-      stage(message);
-      start(compute::Stream::transfer,
-            instruction::Copy{message.place, last_staged_->on_device, message.bytes});
+      const TileAddress on_device = stage(message);
+      start(Stream::transfer, instruction::Copy{message.address, on_device, message.bytes});
     }
-    settle();
+    await_device();
     emit(send);
   }
 
-  void move(instruction::AwaitMessage& await) {
+  void rewrite(instruction::AwaitMessage& await) {
     emit(await);
-    if (!pinned_) return;
-    Message& message = program_.receives[receives_++];
-    stage(message);
-    start(compute::Stream::transfer,
-          instruction::Copy{last_staged_->on_device, message.place, message.bytes});
+    if (!stage_in_) return;
+    Message& message = list_.receives[receives_++];
+    const TileAddress on_device = stage(message);
+    start(Stream::transfer, instruction::Copy{on_device, message.address, message.bytes});
   }
 
-  void move(instruction::Signal& signal) {
-    settle();
+  void rewrite(instruction::Signal& signal) {
+    await_device();
     emit(signal);
   }
 
-  void move(instruction::AwaitSignal& await) {
+  void rewrite(instruction::AwaitSignal& await) {
     emit(await);
     last_staged_.reset();
   }
 
   template <class Other>
-  void move(Other& /*other*/) {
+  void rewrite(Other& /*other*/) {
     throw UsageError("this plan has a step that works only in host memory");
   }
 
-  /// Gives the message a pinned place of its own.
-  void stage(Message& message) {
-    last_staged_ = {message.place, pinned_->first, message.bytes};
-    pinned_->first.base += round_up(message.bytes, device_alignment);
-    redirect(message);
-  }
-
-  void redirect(Message& message) const {
-    message.place = last_staged_->on_host;
-    message.region = pinned_->region;
+  /// Returns the message's address on the device.
+  TileAddress stage(Message& message) {
+    const TileAddress on_device = message.address;
+    stage_in_(message);
+    last_staged_ = {on_device, message};
+    return on_device;
   }
 
   /// A stream keeps its own work in order, so only a change of stream needs a wait.
-  void start(compute::Stream stream, instruction::OnDevice work) {
-    if (busy_ != stream) settle();
+  void start(Stream stream, instruction::OnDevice work) {
+    if (busy_ != stream) await_device();
     busy_ = stream;
     emit(std::move(work));
   }
 
-  void settle() {
+  void await_device() {
     if (std::exchange(busy_, std::nullopt)) emit(instruction::OnDevice(instruction::AwaitDevice{}));
   }
 
-  void emit(Instruction instruction) { program_.instructions.push_back(std::move(instruction)); }
+  void emit(Instruction instruction) { list_.instructions.push_back(std::move(instruction)); }
 
-  /// Bytes that are the same in both places, so that one copy serves a send to many, or a relay.
+  /// Data that is the same on the device and in pinned memory, so that one copy serves several sends of it.
   struct Staged {
-    Place on_device;
-    Place on_host;
-    std::size_t bytes;
+    TileAddress on_device;
+    Message pinned;
   };
 
-  Program& program_;
-  std::optional<PinnedTiles> pinned_;  // what is left of them
+  InstructionList& list_;
+  const StageIn& stage_in_;
   std::optional<Staged> last_staged_;
-  std::optional<compute::Stream> busy_;
+  std::optional<Stream> busy_;
   std::size_t receives_ = 0;
 };
 
 }  // namespace
 
-std::size_t pinned_bytes_for(const Program& program) {
+InstructionList move_to_device(InstructionList list, const StageIn& stage_in) {
+  const DeviceRewriter rewriter(list, stage_in);
+  return list;
+}
+
+std::size_t pinned_bytes_for(const InstructionList& list) {
   std::size_t bytes = 0;
-  for (const Message& message : program.receives) bytes += round_up(message.bytes, device_alignment);
-  for (const Instruction& each : program.instructions) {
+  for (const Message& message : list.receives) bytes += round_up(message.bytes, device_alignment);
+  for (const Instruction& each : list.instructions) {
     if (const auto* send = std::get_if<instruction::Send>(&each))
       bytes += round_up(send->message.bytes, device_alignment);
   }
   return bytes;
 }
 
-Program move_to_device(Program program, const std::optional<PinnedTiles>& pinned) {
-  const Mover mover(program, pinned);
-  return program;
-}
-
-DeviceLanes::DeviceLanes(compute::Device& device, std::size_t lanes, std::span<const Program> programs)
-    : device_(device) {
-  for (const Program& program : programs) {
-    for (const Instruction& each : program.instructions) {
-      const auto* pass = std::get_if<instruction::Launch>(std::get_if<instruction::OnDevice>(&each));
-      if (pass != nullptr) targets_.resize(std::max(targets_.size(), pass->targets.size()));
-    }
-  }
-  while (last_work_.size() < lanes) last_work_.push_back(device.make_event());
-}
-
-bool DeviceLanes::execute(const instruction::OnDevice& instruction, std::size_t tile, std::size_t slot) {
-  compute::Event& event = *last_work_[tile % last_work_.size()];
-  if (const auto* pass = std::get_if<instruction::Launch>(&instruction)) {
-    const std::span targets(targets_.data(), pass->targets.size());
-    for (std::size_t i = 0; i < targets.size(); ++i) targets[i] = pass->targets[i].at(tile, slot);
-    launch(device_, pass->arithmetic, pass->left.at(tile, slot), pass->right.at(tile, slot), targets,
-           pass->count);
-    event.record(compute::Stream::compute);
-  } else if (const auto* copy = std::get_if<instruction::Copy>(&instruction)) {
-    if (copy->bytes > 0) device_.copy(copy->to.at(tile, slot), copy->from.at(tile, slot), copy->bytes);
-    event.record(compute::Stream::transfer);
-  } else {
-    return event.done();
-  }
-  return true;
+bool execute_on_device(const instruction::OnDevice& work, compute::DeviceQueue& queue, std::size_t tile,
+                       std::size_t slot, std::byte** room) {
+  if (const auto* compute = std::get_if<instruction::Compute>(&work))
+    queue.launch(compute->kernel.arithmetic(), compute->operands(tile, slot, room));
+  if (const auto* copy = std::get_if<instruction::Copy>(&work))
+    queue.copy(copy->to.at(tile, slot), copy->from.at(tile, slot), copy->bytes);
+  return !std::holds_alternative<instruction::AwaitDevice>(work) || queue.done();
 }
 
 }  // namespace fabmark::coll

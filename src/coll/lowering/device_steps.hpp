@@ -1,42 +1,25 @@
 #pragma once
 
-#include <memory>
-#include <vector>
+#include <functional>
 
 #include "coll/lowering/instructions.hpp"
-#include "compute/device/device.hpp"
+#include "compute/device/queue.hpp"
 
 namespace fabmark::coll {
 
-/// Kernels and copy engines are fastest from multiples of this.
-inline constexpr std::size_t device_alignment = 256;
+/// Points a message at the pinned memory in which it is staged.
+using StageIn = std::function<void(Message&)>;
 
-/// Where a slot's messages wait in pinned memory, if the provider cannot reach the device.
-struct PinnedTiles {
-  Place first;
-  const transport::MemoryRegion* region;
-};
+/// The same instructions for buffers on a device. Kernels run there, and with `stage_in` each message is
+/// copied to or from pinned memory. A wait for the device goes before each send and signal, which tell other
+/// ranks that the work is done, and at the end of the tile.
+InstructionList move_to_device(InstructionList list, const StageIn& stage_in);
 
-/// Enough pinned memory for one slot.
-std::size_t pinned_bytes_for(const Program& program);
+/// Pinned memory for all messages of one tile, if each is aligned to `device_alignment`.
+std::size_t pinned_bytes_for(const InstructionList& list);
 
-/// The same program for buffers on a device. Passes become kernels, and with `pinned` each message is copied
-/// on its way. Whatever tells another rank that this one has got somewhere first waits for the device to have
-/// got there too, and so does the end of the tile.
-Program move_to_device(Program program, const std::optional<PinnedTiles>& pinned);
-
-/// Runs a device's instructions for an engine's lanes. It never blocks, and no kernel waits for another.
-class DeviceLanes {
- public:
-  DeviceLanes(compute::Device& device, std::size_t lanes, std::span<const Program> programs);
-
-  /// False if it has to be tried again.
-  bool execute(const instruction::OnDevice& instruction, std::size_t tile, std::size_t slot);
-
- private:
-  compute::Device& device_;
-  std::vector<std::unique_ptr<compute::Event>> last_work_;  // by lane
-  std::vector<std::byte*> targets_;
-};
+/// Never blocks. False if the instruction has to be tried again. `room` is as for Compute::operands.
+bool execute_on_device(const instruction::OnDevice& work, compute::DeviceQueue& queue, std::size_t tile,
+                       std::size_t slot, std::byte** room);
 
 }  // namespace fabmark::coll

@@ -12,36 +12,43 @@
 namespace fabmark::coll {
 
 /// An address that moves with the tile, in a caller's buffer, or with the slot, in a rank's scratch.
-struct Place {
+struct TileAddress {
   std::byte* base = nullptr;
   std::size_t tile_stride = 0;
   std::size_t slot_stride = 0;
-  std::byte* origin = nullptr;  ///< of an array with gaps; the address is then as if it had none
+  std::byte* origin = nullptr;  ///< of an array with gaps; at() then counts as if the array were packed
 
   std::byte* at(std::size_t tile, std::size_t slot) const {
     return base + tile * tile_stride + slot * slot_stride;
   }
-  bool operator==(const Place&) const = default;
+  bool operator==(const TileAddress&) const = default;
 };
 
 /// A transfer through libfabric.
 struct Message {
   int rank;
   transport::Peer peer;
-  Place place;
+  TileAddress address;
   std::size_t bytes;
   const transport::MemoryRegion* region;
 };
 
 namespace instruction {
 
+/// Runs a kernel, which stores its result to all the targets.
 struct Compute {
   compute::Kernel kernel;
-  Place left;
-  Place right;
-  std::vector<Place> targets;
+  TileAddress left;
+  TileAddress right;
+  std::vector<TileAddress> targets;
   std::size_t count;
   bool streaming;
+
+  /// `room` takes the addresses of the targets.
+  compute::Operands operands(std::size_t tile, std::size_t slot, std::byte** room) const {
+    for (std::size_t i = 0; i < targets.size(); ++i) room[i] = targets[i].at(tile, slot);
+    return {left.at(tile, slot), right.at(tile, slot), {room, targets.size()}, count, streaming};
+  }
 };
 
 struct Send {
@@ -50,66 +57,59 @@ struct Send {
   bool leaves_node;
 };
 
-/// For the next of the program's receives.
+/// Waits for the next of the list's receives.
 struct AwaitMessage {
   int rank;
 };
 
-/// Tells the node that this rank has run this many lines of its draft.
+/// Tells the node's other ranks that this one has run this many steps of its schedule.
 struct Signal {
-  std::uint32_t lines;
+  std::uint32_t steps;
 };
 
 struct AwaitSignal {
   int rank;
-  Place flag;
-  std::uint32_t lines;
+  TileAddress flag;
+  std::uint32_t steps;
 };
 
+/// Packs the tile of the input's layout into scratch, or unpacks scratch into the output's.
 struct Pack {
-  Place packed;
+  TileAddress packed;
   std::size_t count;
-};
-
-struct Unpack {
-  Place packed;
-  std::size_t count;
-};
-
-/// Starts a kernel.
-struct Launch {
-  compute::Arithmetic arithmetic;
-  Place left;
-  Place right;
-  std::vector<Place> targets;
-  std::size_t count;
+  bool unpacks;
 };
 
 /// Starts a copy between the device and pinned memory.
 struct Copy {
-  Place to;
-  Place from;
+  TileAddress to;
+  TileAddress from;
   std::size_t bytes;
 };
 
-/// For what the tile has started on the device.
+/// Waits for what the tile has started on the device.
 struct AwaitDevice {};
 
-/// One alternative of Instruction, since std::visit turns into a plain switch only for a few.
-using OnDevice = std::variant<Launch, Copy, AwaitDevice>;
+/// Here Compute only starts its kernel. These are nested, as std::visit is a plain switch only for few types.
+using OnDevice = std::variant<Compute, Copy, AwaitDevice>;
 
 }  // namespace instruction
 
 using Instruction =
     std::variant<instruction::Compute, instruction::Send, instruction::AwaitMessage, instruction::Signal,
-                 instruction::AwaitSignal, instruction::Pack, instruction::Unpack, instruction::OnDevice>;
+                 instruction::AwaitSignal, instruction::Pack, instruction::OnDevice>;
 
-struct Program {
+/// All that one rank does for one tile.
+struct InstructionList {
   std::vector<Instruction> instructions;
   std::vector<Message> receives;  ///< posted before the instructions run
   std::size_t sends = 0;
-  bool invites_stores = false;  ///< neighbours write to the output once the tile has signalled zero lines
+  std::size_t most_targets = 0;      ///< of any Compute
+  bool accepts_pushes = false;       ///< neighbours write to the output once the tile has signalled 0 steps
   std::vector<int> scratch_readers;  ///< neighbours that must finish with a slot before it is used again
 };
+
+/// A device's kernels and copy engines are fastest from multiples of this.
+inline constexpr std::size_t device_alignment = 256;
 
 }  // namespace fabmark::coll

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "coll/algorithms/task.hpp"
@@ -8,25 +10,34 @@
 
 namespace fabmark::coll {
 
-/// A step, with what is known about running it before any address is.
+/// A step, with all that can be decided about it before addresses are known.
 struct ScheduledStep : Step {
   /// The peer is reached through shared memory.
   bool local = false;
 
-  /// A send of what was computed just before, so that the same pass can also store it where it is going.
-  bool fresh = false;
+  /// A send of the result that was computed just before, so that the same kernel can also deliver it.
+  bool fusable = false;
 
-  /// Scratch for a copy of a sent region that the peer cannot see, or for a message on its way into a sum.
-  std::optional<Region> bounce;
+  /// Scratch that holds a copy of sent data which the peer cannot map, or a message until it is combined.
+  std::optional<BufferRef> bounce;
 };
 
-/// One rank's steps for one tile. It is a function of what all ranks know, so a rank can draft its
-/// neighbours'.
+/// One rank's steps for one tile. They depend only on what all ranks know, so a rank can work out its
+/// neighbours' schedules too, and needs no protocol to match their steps with its own.
 struct RankSchedule {
   RankSchedule(const Problem& problem, const topo::Topology& topology, const Tuning& tuning, int rank);
 
-  std::vector<ScheduledStep> lines;
-  std::size_t scratch = 0;  ///< in elements
+  std::vector<ScheduledStep> steps;
+  std::size_t scratch = 0;   ///< in elements
+  std::size_t messages = 0;  ///< through libfabric: the sends or the receives, whichever are more
+  std::set<int> neighbours;  ///< the peers of local steps
 };
+
+/// The schedules of a rank and of its neighbours, by rank.
+using RankSchedules = std::map<int, RankSchedule>;
+
+/// For a full tile, and for the last tile too if that is shorter.
+std::vector<RankSchedules> schedule_tiles(Problem problem, const topo::Topology& topology,
+                                          const Tuning& tuning, int rank);
 
 }  // namespace fabmark::coll

@@ -3,43 +3,47 @@
 #include <optional>
 #include <span>
 
-#include "bootstrap/mpi_bootstrap.hpp"
-#include "coll/algorithms/task.hpp"
+#include "coll/request/problem.hpp"
+#include "compute/layout/layouts.hpp"
 #include "fabmark/buffer.hpp"
-#include "fabmark/layout.hpp"
-#include "fabmark/options.hpp"
 
 namespace fabmark::coll {
 
-/// What a caller asks a plan to do. Buffers that the collective lacks stay empty.
+/// What one rank's caller asks a plan to do. Buffers that the collective lacks stay empty.
 struct Request {
   Collective collective;
   PlanOptions options;
   Output output{nullptr, 0, DataType::fp32};
   Input input{nullptr, 0, output.type};
-  Input addend{nullptr, 0, input.type};
   ReduceOp op = ReduceOp::sum;
+  Input addend{nullptr, 0, input.type};
   int root = 0;
 
-  /// With a layout, the buffers' `data` is its origin and their `count` is in its items.
+  /// With a layout, a buffer's `data` is the origin of its offsets, and its `count` is in items.
   std::optional<Layout> layout;
+  compute::Footprint footprint;  ///< of `count` items; validate() fills it in
 
   /// One of the caller's three buffers.
-  Input buffer(Area area) const;
-  std::span<const std::byte> bytes(Area area) const;
+  Input buffer(Area area) const {
+    if (area == Area::output) return output;
+    return area == Area::input ? input : addend;
+  }
 
-  /// From its lowest element to its highest, with any gaps.
-  std::span<const std::byte> footprint(Area area) const;
+  std::byte* data(Area area) const { return static_cast<std::byte*>(const_cast<void*>(buffer(area).data)); }
+
+  /// A buffer from its lowest element to its highest, with any gaps.
+  std::span<std::byte> bytes(Area area) const {
+    const auto [address, count, type] = buffer(area);
+    if (!layout || count == 0) return {data(area), count * size_of(type)};
+    const auto element = static_cast<std::ptrdiff_t>(size_of(type));
+    return {data(area) + footprint.first * element, data(area) + footprint.last * element};
+  }
 
   /// Messages and scratch hold the input's type, except that add-first casts before it sends.
-  DataType type_of(Area area) const;
+  DataType type_of(Area area) const {
+    if (area != Area::scratch && area != Area::message) return buffer(area).type;
+    return collective == Collective::add_first ? output.type : input.type;
+  }
 };
-
-/// Whether the buffers are too large for a cache of this size, so that results are better stored past it. Not
-/// so for results that replace their own input, whose cache lines have just been loaded.
-bool should_stream(const Request& request, const Problem& problem, std::size_t cache_bytes);
-
-/// Checks the request on every rank and across ranks. The problem's tile is the whole block.
-Problem agree_on(const Request& request, bootstrap::MpiBootstrap& bootstrap);
 
 }  // namespace fabmark::coll

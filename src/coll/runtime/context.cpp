@@ -5,9 +5,10 @@
 #include <exception>
 #include <utility>
 
+#include "coll/tuning/tuning.hpp"
 #include "util/error.hpp"
 
-namespace fabmark::detail {
+namespace fabmark::coll {
 namespace {
 
 topo::Placement find_placement(bootstrap::MpiBootstrap& bootstrap) {
@@ -20,7 +21,7 @@ topo::Placement find_placement(bootstrap::MpiBootstrap& bootstrap) {
   return {bootstrap.allgather_plain(here), bootstrap.rank()};
 }
 
-/// An imposed shape may split a real node, but cannot make ranks on different ones share memory.
+/// An imposed topology may split a real node, but cannot make ranks on different ones share memory.
 topo::Topology impose(const std::string& text, const topo::Topology& real) {
   topo::Topology topology = topo::Topology::parse(text);
   if (topology.ranks() != real.ranks()) {
@@ -54,20 +55,19 @@ Context::Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing
 }
 
 Context::~Context() {
-  server_.reset();
+  progress_thread_.reset();
   if (!network_ || !bootstrap_.usable() || std::uncaught_exceptions() > 0) return;
   try {
     // A peer may still need this endpoint to acknowledge its last message.
     bootstrap_.barrier();
   } catch (const Error&) {
-    // All runs have ended here, so a peer that has gone costs this rank nothing.
+    // This rank's runs have all ended, so it loses nothing if a peer has gone.
   }
 }
 
-coll::Network& Context::network() {
+Network& Context::network() {
   if (!network_)
-    network_ =
-        coll::Network::open(bootstrap_, options_, placement_.topology.nodes() == 1, device_heap_.get());
+    network_ = Network::open(bootstrap_, options_, placement_.topology.nodes() == 1, device_heap_.get());
   return *network_;
 }
 
@@ -75,35 +75,32 @@ void Context::use_device(const compute::DeviceOptions& options) {
   const std::vector<bool>& here = placement_.on_this_machine;
   const auto local_rank = static_cast<int>(std::count(here.begin(), here.begin() + bootstrap_.rank(), true));
   bootstrap_.together(
-      [&] { device_heap_ = std::make_unique<coll::DeviceHeap>(options, local_rank, options_.timeout); });
+      [&] { device_heap_ = std::make_unique<DeviceHeap>(options, local_rank, options_.timeout); });
 }
 
-coll::ProgressThread& Context::server() {
-  if (!server_) server_ = std::make_unique<coll::ProgressThread>(placement_.spare_core);
-  return *server_;
+ProgressThread& Context::progress_thread() {
+  if (!progress_thread_) progress_thread_ = std::make_unique<ProgressThread>(placement_.spare_core);
+  return *progress_thread_;
 }
 
-/// A pass runs along up to four buffers, some of them a neighbour's. If they all start a page they share the
-/// sets of the first-level cache, and on AMD's processors some such layouts are six times slower.
 std::shared_ptr<std::byte> Context::allocate(std::size_t bytes) {
-  const std::size_t stagger = (2 * allocations_++ + bootstrap_.rank()) % 8 * (page_size / 8);
+  const std::size_t stagger = stagger_of(allocations_++, bootstrap_.rank());
   std::erase_if(segments_, [](const auto& entry) { return entry.second.expired(); });
-  auto segment = std::make_shared<coll::Segment>(bytes, stagger);
+  auto segment = std::make_shared<Segment>(bytes, stagger);
   segments_[segment->data()] = segment;
   return {segment, segment->data() + stagger};
 }
 
-std::shared_ptr<coll::Segment> Context::segment_of(std::span<const std::byte> memory) const {
+std::shared_ptr<Segment> Context::segment_of(std::span<const std::byte> memory) const {
   const auto after = segments_.upper_bound(memory.data());
-  std::shared_ptr<coll::Segment> segment =
-      after == segments_.begin() ? nullptr : std::prev(after)->second.lock();
+  std::shared_ptr<Segment> segment = after == segments_.begin() ? nullptr : std::prev(after)->second.lock();
   const bool holds = segment && memory.data() + memory.size() <= segment->data() + segment->size();
   return holds ? segment : nullptr;
 }
 
 void Context::abandon_run() {
   state_ = State::broken;
-  server_.reset();
+  progress_thread_.reset();
   bootstrap_.wait_policy().forget_endpoint();
   network_.reset();
 }
@@ -114,4 +111,4 @@ void Context::fail_not_idle() const {
   fail<UsageError>("a run is under way on this communicator: wait() for it first");
 }
 
-}  // namespace fabmark::detail
+}  // namespace fabmark::coll

@@ -14,9 +14,9 @@
 #include "fabmark/options.hpp"
 #include "topo/placement.hpp"
 
-namespace fabmark::detail {
+namespace fabmark::coll {
 
-/// What a Communicator and its plans share. It ends with the last of them.
+/// What a Communicator and its plans share. It is destroyed with the last of them.
 class Context {
  public:
   Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing routing = bootstrap::Routing::any);
@@ -28,7 +28,7 @@ class Context {
   const topo::Placement& placement() const { return placement_; }
   const compute::Threads& threads() const { return threads_; }
 
-  /// The real shape, or the one that the options impose.
+  /// The real topology, or the one that the options impose.
   const topo::Topology& topology() const {
     return imposed_topology_ ? *imposed_topology_ : placement_.topology;
   }
@@ -37,34 +37,31 @@ class Context {
   bool oversubscribed() const { return oversubscribed_; }
 
   /// Opened by the first plan that needs it, on all ranks together.
-  coll::Network& network();
-  const coll::Network* network_if_open() const { return network_.get(); }
+  Network& network();
+  const Network* network_if_open() const { return network_.get(); }
 
-  coll::ProgressThread& server();
+  ProgressThread& progress_thread();
 
   /// All ranks together, before the first plan. The buffers of every plan must then come from device_heap().
   void use_device(const compute::DeviceOptions& options);
-  coll::DeviceHeap* device_heap() const { return device_heap_.get(); }
+  DeviceHeap* device_heap() const { return device_heap_.get(); }
 
   std::shared_ptr<std::byte> allocate(std::size_t bytes);
 
   /// The segment from allocate() that holds all of `memory`, if one does.
-  std::shared_ptr<coll::Segment> segment_of(std::span<const std::byte> memory) const;
+  std::shared_ptr<Segment> segment_of(std::span<const std::byte> memory) const;
 
-  std::uint64_t next_plan_number() { return 1 + plans_++ % coll::Network::plan_numbers; }
+  std::uint64_t next_plan_number() { return 1 + plans_++ % Network::plan_numbers; }
 
   /// Throws unless a run could start now.
   void require_idle() const {
     if (state_ != State::idle) [[unlikely]]
       fail_not_idle();
   }
-  void begin_run() {
-    require_idle();
-    state_ = State::running;
-  }
+  void begin_run() { state_ = State::running; }
   void end_run() { state_ = State::idle; }
 
-  /// Stops all that could still touch the buffers of an unfinished run, for good.
+  /// Stops the progress thread and closes the endpoint for good, as both may use an unfinished run's buffers.
   void abandon_run();
 
  private:
@@ -78,13 +75,13 @@ class Context {
   std::optional<topo::Topology> imposed_topology_;
   bool oversubscribed_;
   compute::Threads threads_;
-  std::map<const std::byte*, std::weak_ptr<coll::Segment>> segments_;
+  std::map<const std::byte*, std::weak_ptr<Segment>> segments_;
   std::uint64_t allocations_ = 0;
   std::uint64_t plans_ = 0;
   State state_ = State::idle;
-  std::unique_ptr<coll::DeviceHeap> device_heap_;
-  std::unique_ptr<coll::Network> network_;
-  std::unique_ptr<coll::ProgressThread> server_;
+  std::unique_ptr<DeviceHeap> device_heap_;
+  std::unique_ptr<Network> network_;
+  std::unique_ptr<ProgressThread> progress_thread_;
 };
 
-}  // namespace fabmark::detail
+}  // namespace fabmark::coll

@@ -19,7 +19,7 @@ class DeviceHeap {
   Duration timeout() const { return timeout_; }
   bool staged() const { return staged_; }
 
-  /// It outlasts the result, until release_unused().
+  /// The memory stays allocated after the result is destroyed, until release_unused().
   compute::Allocation allocate(std::size_t bytes) {
     return allocations_.emplace_back(device_->allocate(bytes));
   }

@@ -1,23 +1,26 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <vector>
 
+#include "coll/lowering/address_map.hpp"
 #include "coll/lowering/device_steps.hpp"
-#include "coll/lowering/instructions.hpp"
-#include "coll/runtime/workspace.hpp"
 #include "compute/cpu/pack.hpp"
 #include "transport/endpoint.hpp"
 
 namespace fabmark::coll {
 
-/// Runs a program once for each tile, with a few tiles under way at once. It never blocks or allocates.
+struct RunStatus {
+  bool moved;            ///< whether anything has happened since the last look
+  std::size_t finished;  ///< tiles
+};
+
+/// Runs a list of instructions once for each tile, with a few tiles under way. It never blocks or allocates.
 ///
-/// A tile's receives are all posted when it gets a lane, and tiles get lanes and give them up in order. Some
-/// providers stall a whole connection on a message that has no receive yet; with the same number of lanes on
-/// all ranks, nothing that the oldest unfinished tile needs can be behind such a message.
+/// Tiles are opened and retired in order, and a tile's receives are all posted when it is opened. Some
+/// providers stall a whole connection on a message that has no receive yet; with the same depth on all ranks,
+/// nothing that the oldest unfinished tile needs can be behind such a message.
 class Engine {
  public:
   struct Setup {
@@ -25,43 +28,41 @@ class Engine {
     std::uint64_t plan_number;
     std::size_t tiles;
     std::size_t tile_length;
-    std::size_t lanes;
-    std::vector<Program> programs;  ///< for a full tile, and for the last one if that is shorter
-    bool across_gaps;               ///< passes work on the arrays of a layout, and not on packed tiles
+    std::size_t depth;                   ///< tiles under way at once; a power of two
+    std::vector<InstructionList> lists;  ///< for a full tile, and for the last one if that is shorter
+    bool across_gaps;                    ///< kernels work on the arrays of a layout, and not on packed tiles
     compute::Threads threads;
-    transport::Endpoint* endpoint;  ///< null if the programs have no message
+    transport::Endpoint* endpoint;  ///< null if nothing goes through libfabric
     compute::Device* device;        ///< null if the buffers are in host memory
   };
 
-  Engine(Setup setup, const Request& request, const Workspace& workspace);
+  Engine(Setup setup, const Request& request, const AddressMap& memory);
 
   void begin() { opened_ = committed_ = finished_ = 0; }
 
   /// The first `tiles` have their input.
   void commit(std::size_t tiles) { committed_ = tiles; }
 
-  /// True if anything moved.
-  bool advance();
+  RunStatus advance();
 
-  /// A run's loads and stores with no signal, wait or message, as a yardstick. The results are worthless.
+  /// Runs only the kernels of every tile.
   void compute_unsynchronised();
 
   std::size_t tiles() const { return setup_.tiles; }
-  std::size_t finished() const { return finished_; }
 
-  /// The rank that holds up the oldest unfinished tile, which is this one if its device does; or -1.
+  /// The rank that holds up the oldest unfinished tile, which is this one if its device does; or nobody.
   int awaited() const;
 
-  /// Sent to other nodes, in all runs.
+  /// The bytes sent to other nodes, in all runs.
   std::uint64_t network_bytes() const { return network_bytes_; }
 
  private:
-  struct Lane {
-    const Program* program = nullptr;
-    std::size_t tile = 0;
+  struct ActiveTile {
+    const InstructionList* list = nullptr;
+    std::size_t index = 0;
     std::size_t slot = 0;
-    std::uint64_t turn = 0;  ///< tiles before this one, in all runs
-    std::size_t next = 0;    ///< instruction
+    std::uint64_t sequence = 0;  ///< tiles before this one, in all runs
+    std::size_t next = 0;        ///< the index of the next instruction
     std::size_t receives_posted = 0;
     std::size_t receives_taken = 0;
     std::size_t sends_posted = 0;
@@ -69,8 +70,9 @@ class Engine {
     std::vector<transport::Operation> receives;
     std::vector<transport::Operation> sends;
     std::vector<int> destinations;  ///< of the sends
+    std::optional<compute::DeviceQueue> device;
 
-    std::byte* at(const Place& place) const { return place.at(tile, slot); }
+    std::byte* at(const TileAddress& address) const { return address.at(index, slot); }
   };
 
   /// A neighbour that reads this rank's scratch.
@@ -80,45 +82,43 @@ class Engine {
     std::uint64_t last_seen = 0;
   };
 
-  Lane& lane_of(std::size_t tile) { return lanes_[tile & (lanes_.size() - 1)]; }
-  const Program& program_of(std::size_t tile) const {
-    return tile + 1 == tiles() ? setup_.programs.back() : setup_.programs.front();
+  ActiveTile& active(std::size_t tile) { return active_[tile & (active_.size() - 1)]; }
+  const InstructionList& list_of(std::size_t tile) const {
+    return tile + 1 == tiles() ? setup_.lists.back() : setup_.lists.front();
   }
-  bool open_lanes();
-  bool slot_is_free(std::uint64_t turn);
-  bool post_receives(Lane& lane);
-  bool run(Lane& lane);
-  bool retire_lanes();
+  bool open_tiles();
+  bool slot_is_free(std::uint64_t sequence);
+  bool post_receives(ActiveTile& tile);
+  bool run(ActiveTile& tile);
+  bool retire_tiles();
 
-  // Each is false if it has to be tried again.
-  bool execute(Lane& lane, const instruction::Compute& compute);
-  bool execute(Lane& lane, const instruction::Send& send);
-  bool execute(Lane& lane, const instruction::AwaitMessage&);
-  bool execute(Lane& lane, const instruction::Signal& signal);
-  bool execute(Lane& lane, const instruction::AwaitSignal& await);
-  bool execute(Lane& lane, const instruction::Pack& pack);
-  bool execute(Lane& lane, const instruction::Unpack& unpack);
-  bool execute(Lane& lane, const instruction::OnDevice& work) {
-    return device_->execute(work, lane.tile, lane.slot);
+  // Each is false if the instruction has to be tried again.
+  bool execute(ActiveTile& tile, const instruction::Compute& compute);
+  bool execute(ActiveTile& tile, const instruction::Send& send);
+  bool execute(ActiveTile& tile, const instruction::AwaitMessage&);
+  bool execute(ActiveTile& tile, const instruction::Signal& signal);
+  bool execute(ActiveTile& tile, const instruction::AwaitSignal& await);
+  bool execute(ActiveTile& tile, const instruction::Pack& pack);
+  bool execute(ActiveTile& tile, const instruction::OnDevice& work) {
+    return execute_on_device(work, *tile.device, tile.index, tile.slot, targets_.data());
   }
 
   Setup setup_;
   const Request& request_;
   std::optional<compute::Packer> packer_;
   std::size_t slots_;
-  Place flag_;
-  std::size_t reclaimed_bytes_;
+  TileAddress flag_;
+  std::size_t prefetched_bytes_;
   std::uint64_t& finished_tiles_;
   std::vector<Reader> readers_;
-  std::vector<Lane> lanes_;
+  std::vector<ActiveTile> active_;
   std::vector<std::byte*> targets_;
 
-  std::uint64_t next_turn_ = 0;
+  std::uint64_t next_sequence_ = 0;
   std::size_t opened_ = 0;
   std::size_t committed_ = 0;
   std::size_t finished_ = 0;
   std::uint64_t network_bytes_ = 0;
-  std::optional<DeviceLanes> device_;
 };
 
 }  // namespace fabmark::coll

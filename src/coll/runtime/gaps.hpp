@@ -5,9 +5,9 @@
 
 namespace fabmark::coll {
 
-/// Runs a pass whose places may be arrays with gaps, a few KiB at a time. Their elements are packed only as
-/// far as the first-level cache, so that each array is still touched once.
-void compute_across_gaps(const instruction::Compute& pass, const compute::Packer& packer, std::size_t tile,
+/// Runs a kernel whose operands may be arrays with gaps. It packs a few KiB at a time, which stay in the
+/// first-level cache, so that each array is still touched only once.
+void compute_across_gaps(const instruction::Compute& work, const compute::Packer& packer, std::size_t tile,
                          std::size_t slot);
 
 }  // namespace fabmark::coll

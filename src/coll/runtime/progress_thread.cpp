@@ -2,13 +2,13 @@
 
 #include <pthread.h>
 
+#include "coll/tuning/tuning.hpp"
+
 namespace fabmark::coll {
 
-using namespace std::chrono_literals;
-
 ProgressThread::ProgressThread(std::optional<int> spare_core)
-    : has_own_core_(spare_core), thread_([this] { serve(); }) {
-  pthread_setname_np(thread_.native_handle(), "fabmark-server");
+    : has_own_core_(spare_core), thread_([this] { run(); }) {
+  pthread_setname_np(thread_.native_handle(), "progress-thread");
   if (!spare_core) return;
   cpu_set_t core{};
   CPU_SET(*spare_core, &core);
@@ -27,9 +27,11 @@ void ProgressThread::begin(Engine& engine) {
 
 void ProgressThread::commit(std::size_t tiles) { submit({Command::Kind::commit, nullptr, tiles}); }
 
-std::size_t ProgressThread::finished() const {
+RunStatus ProgressThread::status(std::uint32_t& advances_seen) const {
   if (failed_.load(std::memory_order_acquire)) std::rethrow_exception(error_);
-  return finished_.load(std::memory_order_acquire);
+  const std::size_t finished = finished_.load(std::memory_order_acquire);
+  const std::uint32_t advances = advances_.load(std::memory_order_relaxed);
+  return {std::exchange(advances_seen, advances) != advances, finished};
 }
 
 void ProgressThread::submit(const Command& command) {
@@ -40,7 +42,7 @@ void ProgressThread::submit(const Command& command) {
   }
 }
 
-void ProgressThread::serve() {
+void ProgressThread::run() {
   for (Clock::time_point last_work = Clock::now();;) {
     bool worked = false;
     while (const std::optional<Command> command = commands_.pop()) {
@@ -63,14 +65,14 @@ void ProgressThread::serve() {
 
 bool ProgressThread::drive() {
   try {
-    if (!engine_->advance()) {
+    const auto [moved, finished] = engine_->advance();
+    if (!moved) {
       if (const int rank = engine_->awaited(); rank != awaited())
         awaited_.store(rank, std::memory_order_relaxed);
       return false;
     }
-    const std::size_t finished = engine_->finished();
     if (finished == engine_->tiles()) engine_ = nullptr;
-    motion_.store(motion() + 1, std::memory_order_relaxed);
+    advances_.store(advances_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
     finished_.store(finished, std::memory_order_release);
   } catch (...) {
     engine_ = nullptr;
@@ -80,10 +82,9 @@ bool ProgressThread::drive() {
   return true;
 }
 
-/// Polls for a moment, since the next command or message is often close. Then it sleeps: between runs until
-/// the next command, and within one in short naps, because nothing signals an arriving message.
+/// Polls for a moment and then sleeps: between runs until the next command, and within one in short naps.
 void ProgressThread::rest(Duration idle) {
-  if (idle < (has_own_core_ ? 1ms : 50us)) {
+  if (idle < progress_spin(has_own_core_)) {
     if (!has_own_core_) std::this_thread::yield();
     return;
   }
@@ -93,7 +94,7 @@ void ProgressThread::rest(Duration idle) {
   if (engine_ == nullptr) {
     wake_.wait(lock, has_command);
   } else {
-    wake_.wait_for(lock, 100us, has_command);
+    wake_.wait_for(lock, progress_nap, has_command);
   }
   sleeping_.store(false);
 }

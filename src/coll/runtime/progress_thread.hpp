@@ -12,7 +12,7 @@
 
 namespace fabmark::coll {
 
-/// A thread that drives one engine at a time for the caller. From begin() until finished() has reached the
+/// A thread that drives one engine at a time for the caller. From begin() until status() reports the
 /// last tile, the engine and its endpoint belong to that thread.
 class ProgressThread {
  public:
@@ -26,14 +26,9 @@ class ProgressThread {
   void begin(Engine& engine);
   void commit(std::size_t tiles);
 
-  /// Tiles complete so far. Throws what the thread has met.
-  std::size_t finished() const;
-
-  /// Changes whenever the engine moves.
-  std::uint32_t motion() const { return motion_.load(std::memory_order_relaxed); }
+  /// Throws any error that the thread has met. `advances_seen` is the caller's memory of its last look.
+  RunStatus status(std::uint32_t& advances_seen) const;
   int awaited() const { return awaited_.load(std::memory_order_relaxed); }
-
-  bool has_own_core() const { return has_own_core_; }
 
  private:
   struct Command {
@@ -43,17 +38,17 @@ class ProgressThread {
   };
 
   void submit(const Command& command);
-  void serve();
+  void run();
   bool drive();
   void rest(Duration idle);
 
-  Ring<Command, 64> commands_;
-  Engine* engine_ = nullptr;  // the thread's own
+  SpscQueue<Command, 64> commands_;
+  Engine* engine_ = nullptr;  // used only by the thread
   bool has_own_core_;
 
   alignas(cache_line) std::atomic<std::size_t> finished_ = 0;
-  std::atomic<std::uint32_t> motion_ = 0;
-  std::atomic<int> awaited_ = -1;
+  std::atomic<std::uint32_t> advances_ = 0;  // counts the polls in which the engine moved
+  std::atomic<int> awaited_ = nobody;
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;
 

@@ -16,13 +16,6 @@ namespace {
 /// Linux 6.1's MADV_COLLAPSE, which gives huge pages even where shared memory does not get them by default.
 constexpr int collapse_into_huge_pages = 25;
 
-/// Fills the page tables now, so that no fault falls inside the clock. Older kernels fault during warm-up.
-Pages map_whole(const Descriptor& file, std::size_t size) {
-  Pages pages = Pages::of_file(file.get(), size);
-  madvise(pages.data(), size, MADV_POPULATE_WRITE);
-  return pages;
-}
-
 }  // namespace
 
 Segment::Segment(std::size_t bytes, std::size_t lead) : file_(memfd_create("fabmark", MFD_CLOEXEC)) {
@@ -44,16 +37,19 @@ Segment::Segment(std::size_t bytes, std::size_t lead) : file_(memfd_create("fabm
   madvise(data(), size, MADV_POPULATE_WRITE);
 }
 
-Segment::Ticket Segment::ticket() const { return {getpid(), file_.get(), size()}; }
+Segment::IpcHandle Segment::ipc_handle() const { return {getpid(), file_.get(), size()}; }
 
-Pages Segment::map(const Ticket& ticket) {
-  const std::string path = fmt::format("/proc/{}/fd/{}", ticket.process, ticket.descriptor);
+Pages Segment::map(const IpcHandle& handle) {
+  const std::string path = fmt::format("/proc/{}/fd/{}", handle.process, handle.descriptor);
   const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
   if (!file) {
     fail<FabricError>("cannot map a neighbour's memory at {}: {}. The fabric back end needs no such access",
                       path, errno_text());
   }
-  return map_whole(file, ticket.size);
+  Pages pages = Pages::of_file(file.get(), handle.size);
+  // Fills the page tables now, so that no fault falls inside the clock. Older kernels fault during warm-up.
+  madvise(pages.data(), handle.size, MADV_POPULATE_WRITE);
+  return pages;
 }
 
 }  // namespace fabmark::coll

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 
 #include "util/descriptor.hpp"
@@ -12,13 +13,12 @@ namespace fabmark::coll {
 class Segment {
  public:
   /// What another process needs to map it, while the segment lives.
-  struct Ticket {
+  struct IpcHandle {
     int process = 0;
     int descriptor = -1;
     std::size_t size = 0;
 
-    explicit operator bool() const { return descriptor >= 0; }
-    bool operator==(const Ticket&) const = default;
+    auto operator<=>(const IpcHandle&) const = default;
   };
 
   /// Holds `lead` bytes and then `bytes`.
@@ -26,10 +26,10 @@ class Segment {
 
   std::byte* data() const { return pages_.data(); }
   std::size_t size() const { return pages_.size(); }
-  Ticket ticket() const;
+  IpcHandle ipc_handle() const;
 
   /// The mapping keeps the memory alive even after its owner has ended.
-  static Pages map(const Ticket& ticket);
+  static Pages map(const IpcHandle& handle);
 
  private:
   Descriptor file_;

@@ -11,7 +11,7 @@ namespace fabmark::coll {
 
 /// A lock-free queue from one thread to one other.
 template <class Item, std::size_t Capacity>
-class Ring {
+class SpscQueue {
  public:
   /// False if it is full. Sequentially consistent, so that the producer can then ask whether the consumer
   /// sleeps.
@@ -23,7 +23,7 @@ class Ring {
     return true;
   }
 
-  /// For the consumer.
+  /// Only the consumer may ask.
   bool empty() const { return head_.load(std::memory_order_relaxed) == tail_.load(); }
 
   std::optional<Item> pop() {

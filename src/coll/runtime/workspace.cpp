@@ -1,89 +1,113 @@
 #include "coll/runtime/workspace.hpp"
 
-#include <bit>
+#include <variant>
 
-#include "transport/endpoint.hpp"
-#include "util/units.hpp"
+#include "coll/lowering/device_steps.hpp"
 
 namespace fabmark::coll {
 namespace {
 
-constexpr std::array buffer_areas{Area::input, Area::addend, Area::output};
-
-/// With many slots, a rank seldom has to look whether its neighbours have finished with the next one.
-constexpr std::size_t many_slots = 16;
+constexpr std::size_t scratch_index = index_of(Area::scratch);
 
 }  // namespace
 
-struct Workspace::Offer {
-  Segment::Ticket arena;
-  std::array<Segment::Ticket, 3> buffers;
-  std::array<std::ptrdiff_t, 3> offsets;
+/// What a neighbour needs to map one area: the allocation that holds it, if any, and where in that it starts.
+struct Workspace::Export {
+  std::variant<std::monostate, Segment::IpcHandle, compute::Device::IpcHandle> handle;
+  std::ptrdiff_t offset = 0;
 };
 
-Workspace::Workspace(bootstrap::MpiBootstrap& bootstrap, const Request& request, Segments segments,
-                     const std::set<int>& neighbours, Dimensions dimensions, DeviceHeap* heap)
-    : request_(request), tile_length_(dimensions.tile_length), segments_(std::move(segments)) {
-  const std::size_t scratch_bytes =
-      heap != nullptr ? 0 : dimensions.scratch * size_of(request.type_of(Area::scratch));
-  flag_bytes_ = scratch_bytes < header_bytes ? sizeof(std::uint64_t) : cache_line;
-  slot_bytes_ = round_up(flag_bytes_ + scratch_bytes, header_bytes);
-  slots_ = heap == nullptr && slot_bytes_ <= small_slot_limit
-               ? many_slots
-               : std::bit_ceil(std::max<std::size_t>(dimensions.lanes, 2));
-  bootstrap.together([&] { arena_ = std::make_unique<Segment>(header_bytes + slots_ * slot_bytes_); });
-
-  View& own = views_[bootstrap.rank()];
-  own.arena = arena_->data();
-  Offer offer{arena_->ticket()};
-  for (const Area area : buffer_areas) {
-    const std::size_t i = index_of(area);
-    own.buffers[i] = const_cast<std::byte*>(request.bytes(area).data());
-    if (!segments_[i]) continue;
-    offer.buffers[i] = segments_[i]->ticket();
-    offer.offsets[i] = own.buffers[i] - segments_[i]->data();
-  }
-  const std::vector<Offer> offers = bootstrap.allgather_plain(offer);
+Workspace::Workspace(Context& context, const Request& request, const AddressMap::Dimensions& dimensions,
+                     const std::set<int>& neighbours, bool zero_copy)
+    : rank_(context.bootstrap().rank()),
+      request_(request),
+      heap_(context.device_heap()),
+      map_(request, dimensions) {
+  auto& bootstrap = context.bootstrap();
+  PerArea<Export> exports{};
   bootstrap.together([&] {
-    for (const int rank : neighbours) map_neighbour(rank, offers[rank]);
+    allocate(context, zero_copy);
+    for (std::size_t area = 0; area < exports.size(); ++area)
+      exports[area] = export_of(area, !neighbours.empty());
   });
-  if (heap != nullptr) {
-    device_ =
-        std::make_unique<DeviceSpace>(bootstrap, *heap, request, neighbours,
-                                      DeviceSpace::Dimensions{tile_length_, dimensions.scratch, slots_});
+  const auto all_exports = bootstrap.allgather_plain(exports);
+  bootstrap.together([&] {
+    for (const int rank : neighbours) map_neighbour(rank, all_exports[rank]);
+  });
+}
+
+void Workspace::allocate(Context& context, bool zero_copy) {
+  const auto control = std::make_shared<Segment>(map_.control_bytes());
+  segments_[AddressMap::control] = control;
+  own_[AddressMap::control] = {control->data(), control->size()};
+  if (heap_ == nullptr) {
+    segments_[scratch_index] = control;
+    own_[scratch_index] = own_[AddressMap::control].subspan(map_.host_scratch_offset());
+  } else if (map_.device_scratch_bytes() > 0) {
+    device_scratch_ = heap_->allocate(map_.device_scratch_bytes());
+    own_[scratch_index] = device_scratch_.bytes();
+  }
+  auto& bases = map_.bases[rank_];
+  for (const std::size_t area : {AddressMap::control, scratch_index}) bases[area] = own_[area].data();
+  for (const Area area : callers_areas) {
+    const std::size_t i = index_of(area);
+    own_[i] = request_.bytes(area);
+    bases[i] = request_.data(area);
+    if (zero_copy && !own_[i].empty()) segments_[i] = context.segment_of(own_[i]);
   }
 }
 
-void Workspace::map_neighbour(int rank, const Offer& offer) {
-  std::map<int, std::byte*> mapped;
-  const auto map_once = [&](const Segment::Ticket& ticket) {
-    std::byte*& base = mapped[ticket.descriptor];
-    if (base == nullptr) base = mappings_.emplace_back(Segment::map(ticket)).data();
-    return base;
-  };
-  View& view = views_[rank];
-  view.arena = map_once(offer.arena);
-  for (std::size_t i = 0; i < offer.buffers.size(); ++i) {
-    if (offer.buffers[i]) view.buffers[i] = map_once(offer.buffers[i]) + offer.offsets[i];
+Workspace::Export Workspace::export_of(std::size_t area, bool wanted) const {
+  const std::byte* base = map_.bases.at(rank_)[area];
+  if (segments_[area]) return {segments_[area]->ipc_handle(), base - segments_[area]->data()};
+  if (heap_ == nullptr || own_[area].empty()) return {};
+  const compute::Allocation& holder = heap_->holder_of(own_[area]);
+  return wanted ? Export{heap_->device().ipc_handle(holder), base - holder.data()} : Export{};
+}
+
+void Workspace::map_neighbour(int rank, const PerArea<Export>& exports) {
+  // Areas may share an allocation, and CUDA lets a process map each only once.
+  std::map<decltype(Export::handle), std::byte*> mapped{{std::monostate(), nullptr}};
+  for (std::size_t area = 0; area < exports.size(); ++area) {
+    const auto& [handle, offset] = exports[area];
+    const auto [entry, is_new] = mapped.emplace(handle, nullptr);
+    if (const auto* segment = std::get_if<Segment::IpcHandle>(&handle); is_new && segment != nullptr) {
+      entry->second = host_mappings_.emplace_back(Segment::map(*segment)).data();
+    } else if (is_new) {
+      entry->second =
+          device_mappings_.emplace_back(heap_->device().map(std::get<compute::Device::IpcHandle>(handle)))
+              .get();
+    }
+    map_.bases[rank][area] = entry->second + offset;
   }
 }
 
-void Workspace::register_with(transport::Endpoint& endpoint) {
-  regions_[index_of(Area::scratch)] = endpoint.register_memory({arena_->data(), arena_->size()});
-  if (request_.layout) return;
-  for (const Area area : {Area::input, Area::output}) {
-    regions_[index_of(area)] = endpoint.register_memory(request_.bytes(area));
+void Workspace::prepare(std::vector<InstructionList>& lists, transport::Endpoint* endpoint) {
+  const bool staged =
+      endpoint != nullptr && heap_ != nullptr && !endpoint->provider().requirement().device_memory;
+  std::size_t slot_bytes = 0;
+  if (staged) {
+    for (const InstructionList& list : lists) slot_bytes = std::max(slot_bytes, pinned_bytes_for(list));
+    pinned_ = heap_->device().allocate_pinned(map_.slots() * slot_bytes);
+    pinned_region_ = endpoint->register_memory(pinned_.bytes());
+  } else if (endpoint != nullptr) {
+    const auto device = heap_ != nullptr ? std::optional(heap_->device().identity().ordinal) : std::nullopt;
+    for (const Area area : {Area::input, Area::output, Area::scratch}) {
+      // Arrays with gaps are packed into scratch before they are sent.
+      if (request_.layout && area != Area::scratch) continue;
+      const std::size_t i = index_of(area);
+      map_.regions[i] = endpoint->register_memory(own_[i], transport::Access::local, device);
+    }
   }
-}
-
-Place Workspace::place(int rank, Region region) const {
-  if (region.area == Area::none) return {};
-  if (device_) return device_->place(rank, region);
-  const std::size_t element = size_of(request_.type_of(region.area));
-  if (region.area == Area::scratch)
-    return {flag(rank).base + flag_bytes_ + region.offset * element, 0, slot_bytes_};
-  std::byte* buffer = views_.at(rank).buffers[index_of(region.area)];
-  return {buffer + region.offset * element, tile_length_ * element, 0, request_.layout ? buffer : nullptr};
+  if (heap_ == nullptr) return;
+  for (InstructionList& list : lists) {
+    const auto stage_in = [&, next = pinned_.data()](Message& message) mutable {
+      message.address = {std::exchange(next, next + round_up(message.bytes, device_alignment)), 0,
+                         slot_bytes};
+      message.region = &pinned_region_;
+    };
+    list = move_to_device(std::move(list), staged ? StageIn(stage_in) : nullptr);
+  }
 }
 
 }  // namespace fabmark::coll

@@ -1,22 +1,21 @@
 #include "coll/tuning/tuning.hpp"
 
 #include <algorithm>
-
-#include "coll/algorithms/catalog.hpp"
-#include "util/units.hpp"
+#include <bit>
 
 namespace fabmark::coll {
 namespace {
 
-constexpr std::size_t usual_lanes = 4;
+/// Enough for one tile to be computed while others are sent and received.
+constexpr std::size_t usual_depth = 4;
 
-/// Up to here, staging with one handshake beats direct access with two.
-constexpr std::size_t staged_limit = KiB;
+/// Up to this size, a bounce buffer with one handshake beats zero copy with two.
+constexpr std::size_t bounce_limit = KiB;
 
-// A staged tile has to stay in the second-level cache. The others only have to make a handshake or a system
+// A bounced tile has to stay in the second-level cache. The others only have to make a handshake or a system
 // call cheap beside the copy.
-constexpr std::size_t staged_tile = 256 * KiB;
-constexpr std::size_t direct_tile = MiB;
+constexpr std::size_t bounce_tile = 256 * KiB;
+constexpr std::size_t zero_copy_tile = MiB;
 constexpr std::size_t shm_tile = MiB;
 constexpr std::size_t network_tile = 512 * KiB;
 
@@ -27,13 +26,12 @@ constexpr std::size_t socket_tile = 2 * MiB;
 constexpr std::size_t scratch_budget = 8 * MiB;
 constexpr std::size_t smallest_tile = 4 * KiB;
 
-std::size_t preferred_tile(const Problem& problem, const Tuning& tuning,
-                           const transport::Provider* provider) {
-  if (provider == nullptr) return tuning.direct ? direct_tile : staged_tile;
-  if (provider->is_shared_memory()) return tuning.streaming ? 2 * shm_tile : shm_tile;
+std::size_t preferred_tile(const Problem& problem, const Tuning& tuning, NetworkKind network) {
+  if (network == NetworkKind::none) return tuning.zero_copy ? zero_copy_tile : bounce_tile;
+  if (network == NetworkKind::shm) return tuning.streaming ? 2 * shm_tile : shm_tile;
   // A broadcast's tile crosses one link after another, and each waits for the whole of it.
   const bool relayed = problem.collective == Collective::broadcast;
-  return provider->uses_kernel_sockets() && !relayed ? socket_tile : network_tile;
+  return network == NetworkKind::sockets && !relayed ? socket_tile : network_tile;
 }
 
 /// Ranks that share a GPU take turns on it, and each tile costs a turn. So tiles are long, and a block has
@@ -46,14 +44,14 @@ std::size_t device_tile_bytes(const Problem& problem, const topo::Topology& topo
 }
 
 std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& topology, const Tuning& tuning,
-                                 const TuningInputs& found) {
-  if (found.on_device)
-    return device_tile_bytes(problem, topology, found.provider != nullptr && topology.ranks() > 1);
-  const std::size_t bytes = preferred_tile(problem, tuning, found.provider);
+                                 const TuningInputs& inputs) {
+  if (inputs.on_device)
+    return device_tile_bytes(problem, topology, inputs.network != NetworkKind::none && topology.ranks() > 1);
+  const std::size_t bytes = preferred_tile(problem, tuning, inputs.network);
   const auto ranks = static_cast<std::size_t>(topology.ranks());
   if (problem.collective == Collective::broadcast) return bytes;
   if (problem.collective == Collective::allreduce) {
-    // Its tile is cut into a slice for each rank.
+    // An allreduce's tile is cut into a slice for each rank.
     const bool sliced =
         tuning.algorithm != Algorithm::recursive_doubling && tuning.algorithm != Algorithm::knomial;
     return sliced ? std::min(bytes * ranks, scratch_budget) : bytes;
@@ -64,25 +62,90 @@ std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& t
 }  // namespace
 
 Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOptions& options,
-            const TuningInputs& found) {
+            const TuningInputs& inputs) {
   const std::size_t bytes = problem.count * problem.element_size;
-  const bool through_memory = options.backend == Backend::hybrid;
+  const bool shared_memory = options.backend == Backend::hybrid;
   // The shm provider locks a rank's queue for the whole of a copy, so a second tile only stalls the first.
-  const bool on_shm = found.provider != nullptr && found.provider->is_shared_memory();
+  const bool on_shm = inputs.network == NetworkKind::shm;
   Tuning tuning{
       .algorithm = options.algorithm == Algorithm::automatic
                        ? choose_algorithm(problem, topology, options.backend)
                        : options.algorithm,
-      .lanes = on_shm && !found.on_device ? 1 : usual_lanes,
-      .through_memory = through_memory,
-      .direct = through_memory && (found.on_device || (found.shared_buffers && bytes > staged_limit)),
-      .streaming = found.outgrows_cache,
-      .streams_sent = found.outgrows_cache && on_shm};
+      .depth = on_shm && !inputs.on_device ? 1 : usual_depth,
+      .shared_memory = shared_memory,
+      .zero_copy = shared_memory && (inputs.on_device || (inputs.shared_buffers && bytes > bounce_limit)),
+      .streaming = inputs.outgrows_cache,
+      .streams_sent = inputs.outgrows_cache && on_shm};
   const std::size_t length =
-      options.tile_bytes != 0 ? options.tile_bytes / found.input_element_size
-                              : automatic_tile_bytes(problem, topology, tuning, found) / problem.element_size;
-  tuning.tile_length = std::max<std::size_t>(std::min(length, problem.count), 1);
+      options.tile_bytes != 0
+          ? options.tile_bytes / inputs.input_element_size
+          : automatic_tile_bytes(problem, topology, tuning, inputs) / problem.element_size;
+  tuning.tiling = {problem.count, std::max<std::size_t>(std::min(length, problem.count), 1)};
   return tuning;
 }
+
+Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topology, Backend backend) {
+  const std::size_t bytes = problem.count * problem.element_size;
+  const bool all_in_memory = topology.nodes() == 1 && backend == Backend::hybrid;
+  const bool two_levels = topology.nodes() > 1 && topology.nodes() < topology.ranks();
+  const bool few = topology.ranks() <= 8;
+  const bool small = bytes <= (all_in_memory ? 2 * KiB : 32 * KiB);
+
+  // Small blocks take the fewest rounds, and large ones the fewest bytes between nodes. A mesh has both, but
+  // needs a message for every peer. docs/algorithms.md has the costs.
+  switch (family_of(problem.collective)) {
+    case Collective::allgather:
+      if (!all_in_memory && !few && bytes <= KiB) return Algorithm::bruck;
+      if (two_levels) return Algorithm::node_aware;
+      return all_in_memory || few ? Algorithm::mesh : Algorithm::ring;
+    case Collective::allreduce:
+      if (two_levels)
+        return topology.smallest_socket() < topology.smallest_node() ? Algorithm::socket_aware
+                                                                     : Algorithm::node_aware;
+      if (small) return Algorithm::recursive_doubling;
+      return all_in_memory || few ? Algorithm::mesh : Algorithm::rabenseifner;
+    case Collective::reduce_scatter:
+      return all_in_memory || few || small ? Algorithm::mesh : Algorithm::ring;
+    case Collective::broadcast:
+      if (two_levels) return Algorithm::node_aware;
+      if (all_in_memory) return Algorithm::mesh;
+      return bytes >= MiB * static_cast<std::size_t>(topology.ranks()) ? Algorithm::ring : Algorithm::knomial;
+    case Collective::barrier:
+      return two_levels ? Algorithm::node_aware : Algorithm::bruck;
+    default:
+      return Algorithm::mesh;
+  }
+}
+
+/// Streaming does not pay for results that replace their own input, whose cache lines have just been loaded.
+bool should_stream(const Request& request, const Problem& problem, std::size_t cache_bytes, bool bounces) {
+  if (problem.packed || (problem.in_place && !gathers(problem.collective))) return false;
+  std::size_t bytes = 0;
+  for (const Area area : callers_areas) bytes += request.bytes(area).size();
+  return bytes > cache_bytes / (bounces ? 2 : 1);
+}
+
+std::size_t choose_depth(const Tuning& tuning, std::size_t room) {
+  return std::bit_floor(
+      std::max<std::size_t>(std::min({tuning.depth, std::bit_ceil(tuning.tiling.tiles()), room}), 1));
+}
+
+/// With many slots, a rank seldom has to look whether its neighbours have finished with the next one.
+std::size_t choose_slots(std::size_t depth, bool small_slots) {
+  return small_slots ? 16 : std::bit_ceil(std::max<std::size_t>(depth, 2));
+}
+
+/// The whole block's size decides whether OpenMP threads pay. They then share each kernel that is worth
+/// waking them for. The progress thread starts none, as they would inherit its binding to one core.
+compute::Threads choose_threads(const Problem& problem, Progress progress, compute::Threads threads) {
+  if (progress == Progress::server) return {};
+  if (threads.share(problem.count * problem.element_size))
+    threads.threshold = std::min(threads.threshold, 128 * KiB);
+  return threads;
+}
+
+/// A kernel runs along up to four buffers, some of them a neighbour's. If they all start a page they share
+/// the sets of the first-level cache, and on AMD's processors some such layouts are six times slower.
+std::size_t stagger_of(std::uint64_t nth, int rank) { return (2 * nth + rank) % 8 * (page_size / 8); }
 
 }  // namespace fabmark::coll

@@ -1,34 +1,72 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 
-#include "coll/algorithms/task.hpp"
-#include "fabmark/options.hpp"
-#include "transport/provider.hpp"
+#include "coll/request/request.hpp"
+#include "compute/cpu/threads.hpp"
+#include "topo/topology.hpp"
+#include "util/memory.hpp"
 
+// Every choice of the library that only affects speed, with its reason.
 namespace fabmark::coll {
 
-/// The choices that only affect speed. All ranks make the same ones.
-struct Tuning {
-  Algorithm algorithm;
-  std::size_t tile_length;  ///< in elements
-  std::size_t lanes;        ///< the most tiles under way at once
-  bool through_memory;      ///< ranks of a node talk through shared memory, not through libfabric
-  bool direct;              ///< and reach into each other's buffers, instead of staging through scratch
-  bool streaming;           ///< final results are stored past the cache
-  bool streams_sent;        ///< also those that are then sent through libfabric
-};
+enum class NetworkKind { none, shm, sockets, other };
 
-/// What all ranks have found out together.
+/// The facts on which the choices rest. All ranks have the same.
 struct TuningInputs {
   std::size_t input_element_size;
-  bool shared_buffers;  ///< all come from the communicator
-  bool outgrows_cache;
+  bool shared_buffers;  ///< all buffers of all ranks come from the communicator
+  bool outgrows_cache;  ///< should_stream() holds on all ranks
   bool on_device;
-  const transport::Provider* provider;  ///< null if nothing goes through libfabric
+  NetworkKind network;
+};
+
+struct Tuning {
+  Algorithm algorithm;
+  Tiling tiling;
+  std::size_t depth;   ///< the most tiles under way at once
+  bool shared_memory;  ///< the ranks of a node talk through shared memory, not through libfabric
+  bool zero_copy;      ///< they use each other's buffers in place, and not bounce buffers in scratch
+  bool streaming;      ///< final results are stored past the cache
+  bool streams_sent;   ///< so are results that are then sent through libfabric
 };
 
 Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOptions& options,
-            const TuningInputs& found);
+            const TuningInputs& inputs);
+
+Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topology, Backend backend);
+
+/// Whether results are better stored past the cache. With `bounces`, they also pass through scratch.
+bool should_stream(const Request& request, const Problem& problem, std::size_t cache_bytes, bool bounces);
+
+/// A power of two: the tiles under way at once, if the provider's queues hold the messages of `room` tiles.
+std::size_t choose_depth(const Tuning& tuning, std::size_t room);
+
+/// A power of two, and at least `depth`: the slots of scratch that tiles use in turn.
+std::size_t choose_slots(std::size_t depth, bool small_slots);
+
+compute::Threads choose_threads(const Problem& problem, Progress progress, compute::Threads threads);
+
+/// How far into its first page a rank's nth buffer starts.
+std::size_t stagger_of(std::uint64_t nth, int rank);
+
+/// Up to this size, a slot of scratch is cheap to have many of, and worth prefetching.
+inline constexpr std::size_t small_slot_limit = page_size + 2 * cache_line;
+
+/// A smaller slice of an allreduce is not worth a message of its own.
+inline constexpr std::size_t smallest_slice_bytes = 4 * KiB;
+
+/// The k-nomial trees have half the levels of a binomial tree, for three sends at each.
+inline constexpr int tree_radix = 4;
+
+/// An idle progress thread polls this long before it sleeps, since the next command or message is often
+/// close. It gives up sooner where it takes that time from the caller.
+constexpr std::chrono::microseconds progress_spin(bool own_core) {
+  return std::chrono::microseconds(own_core ? 1000 : 50);
+}
+
+/// Within a run the progress thread sleeps only this long, because nothing wakes it when a message arrives.
+inline constexpr std::chrono::microseconds progress_nap{100};
 
 }  // namespace fabmark::coll

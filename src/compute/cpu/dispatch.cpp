@@ -66,7 +66,7 @@ struct Bytes {
   const std::byte* source;
 };
 
-template <LoopKind Op, class From, class To>
+template <ElementOp Op, class From, class To>
 struct Results {
   const std::byte* left;
   const std::byte* right;
@@ -80,8 +80,8 @@ std::size_t store_vectors(Source, std::byte*, std::byte*, std::size_t, bool) {
 #endif
 
 template <std::size_t ElementSize>
-void copy_loop(const std::byte* left, const std::byte* /*right*/, std::byte* first, std::byte* second,
-               std::size_t count, bool streaming) {
+void copy_elements(const std::byte* left, const std::byte* /*right*/, std::byte* first, std::byte* second,
+                   std::size_t count, bool streaming) {
   const std::size_t bytes = count * ElementSize;
   // For one ordinary target the C library is hard to beat.
   const bool plain = second == nullptr && !streaming;
@@ -93,8 +93,8 @@ void copy_loop(const std::byte* left, const std::byte* /*right*/, std::byte* fir
 
 /// Runs `whole` on copies of the elements from `begin` to `end`, which are less than a vector.
 template <std::size_t FromSize, std::size_t ToSize>
-HWY_NOINLINE void padded_tail(Loop whole, const std::byte* left, const std::byte* right, std::byte* first,
-                              std::byte* second, std::size_t begin, std::size_t end) {
+HWY_NOINLINE void padded_tail(KernelFunction whole, const std::byte* left, const std::byte* right,
+                              std::byte* first, std::byte* second, std::size_t begin, std::size_t end) {
   constexpr std::size_t count = HWY_MAX_BYTES / ToSize;
   std::array<std::byte, count * FromSize> a{};
   std::array<std::byte, count * FromSize> b{};
@@ -106,42 +106,43 @@ HWY_NOINLINE void padded_tail(Loop whole, const std::byte* left, const std::byte
   if (second != nullptr) std::memcpy(second + begin * ToSize, results.data(), (end - begin) * ToSize);
 }
 
-template <LoopKind Op, class From, class To>
-void loop(const std::byte* left, const std::byte* right, std::byte* first, std::byte* second,
-          std::size_t count, bool streaming) {
+template <ElementOp Op, class From, class To>
+void compute_elements(const std::byte* left, const std::byte* right, std::byte* first, std::byte* second,
+                      std::size_t count, bool streaming) {
   const std::size_t done =
       store_vectors<sizeof(To)>(Results<Op, From, To>{left, right}, first, second, count, streaming);
   if (done == count) return;
   // Converting a 16-bit element alone takes about as long as padding the tail to a vector.
   if constexpr (has_vectors && (sizeof(From) == 2 || sizeof(To) == 2)) {
-    const std::byte* other = Op == LoopKind::cast ? left : right;
-    padded_tail<sizeof(From), sizeof(To)>(loop<Op, From, To>, left, other, first, second, done, count);
+    const std::byte* other = Op == ElementOp::cast ? left : right;
+    padded_tail<sizeof(From), sizeof(To)>(compute_elements<Op, From, To>, left, other, first, second, done,
+                                          count);
   } else {
-    scalar::loop<Op, From, To>(left, right, first, second, done, count);
+    scalar::compute_elements<Op, From, To>(left, right, first, second, done, count);
   }
 }
 
 template <class From, class To>
-Loop loop_between(LoopKind operation) {
-  using enum LoopKind;
-  if (operation == sum) return loop<sum, From, To>;
+KernelFunction function_between(ElementOp operation) {
+  using enum ElementOp;
+  if (operation == sum) return compute_elements<sum, From, To>;
   if constexpr (std::is_same_v<From, To>) {
-    if (operation == prod) return loop<prod, From, To>;
-    if (operation == min) return loop<min, From, To>;
-    if (operation == max) return loop<max, From, To>;
-    return copy_loop<sizeof(To)>;
+    if (operation == prod) return compute_elements<prod, From, To>;
+    if (operation == min) return compute_elements<min, From, To>;
+    if (operation == max) return compute_elements<max, From, To>;
+    return copy_elements<sizeof(To)>;
   } else {
-    return loop<cast, From, To>;
+    return compute_elements<cast, From, To>;
   }
 }
 
-Loop find_loop(LoopKind operation, DataType from, DataType to) {
+KernelFunction find_function(ElementOp operation, DataType from, DataType to) {
   return with_element_type(from, [&]<class From>(From) {
-    return with_element_type(to, [&]<class To>(To) { return loop_between<From, To>(operation); });
+    return with_element_type(to, [&]<class To>(To) { return function_between<From, To>(operation); });
   });
 }
 
-Loop find_byte_loop() { return copy_loop<1>; }
+KernelFunction find_byte_copy() { return copy_elements<1>; }
 
 }  // namespace fabmark::compute::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -149,14 +150,14 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace fabmark::compute {
 
-HWY_EXPORT(find_loop);
-HWY_EXPORT(find_byte_loop);
+HWY_EXPORT(find_function);
+HWY_EXPORT(find_byte_copy);
 
-Loop choose_loop(LoopKind operation, DataType from, DataType to) {
-  return HWY_DYNAMIC_DISPATCH(find_loop)(operation, from, to);
+KernelFunction choose_function(ElementOp operation, DataType from, DataType to) {
+  return HWY_DYNAMIC_DISPATCH(find_function)(operation, from, to);
 }
 
-Loop choose_byte_loop() { return HWY_DYNAMIC_DISPATCH(find_byte_loop)(); }
+KernelFunction choose_byte_copy() { return HWY_DYNAMIC_DISPATCH(find_byte_copy)(); }
 
 void fence_streaming_stores() { hwy::FlushStream(); }
 

@@ -11,15 +11,15 @@ namespace fabmark::compute {
 namespace {
 
 /// Results for many targets pass through this much of the first-level cache.
-constexpr std::size_t staging_bytes = 4096;
+constexpr std::size_t chunk_bytes = 4096;
 
 std::size_t bytes_to_next_line(const std::byte* address) {
   return -reinterpret_cast<std::uintptr_t>(address) % cache_line;
 }
 
-/// A loop's arguments, which can move along the arrays.
-struct Pass {
-  Loop loop;
+/// A kernel function with its arguments, which move along the arrays.
+struct Cursor {
+  KernelFunction function;
   std::size_t from_size;
   std::size_t to_size;
   const std::byte* left;
@@ -44,54 +44,48 @@ struct Pass {
     if (streaming) {
       const std::size_t head = std::min(bytes_to_next_line(first) / to_size, count);
       const std::size_t body = (count - head) * to_size / cache_line * cache_line / to_size;
-      loop(left, right, first, second, head, false);
+      function(left, right, first, second, head, false);
       skip(head);
-      loop(left, right, first, second, body, true);
+      function(left, right, first, second, body, true);
       skip(body);
       count -= head + body;
     }
-    loop(left, right, first, second, count, false);
+    function(left, right, first, second, count, false);
   }
 };
 
 }  // namespace
 
-Kernel::Kernel(Loop loop, std::size_t from_size, std::size_t to_size)
-    : loop_(loop), byte_loop_(choose_byte_loop()), from_size_(from_size), to_size_(to_size) {}
+Kernel::Kernel(KernelFunction function, std::size_t from_size, std::size_t to_size)
+    : function_(function), byte_copy_(choose_byte_copy()), from_size_(from_size), to_size_(to_size) {}
 
-Kernel::Kernel(LoopKind operation, DataType from, DataType to)
-    : Kernel(choose_loop(operation, from, to), size_of(from), size_of(to)) {
+Kernel::Kernel(ElementOp operation, DataType from, DataType to)
+    : Kernel(choose_function(operation, from, to), size_of(from), size_of(to)) {
   arithmetic_ = {operation, from, to};
 }
 
-Kernel Kernel::cast(DataType from, DataType to) { return {LoopKind::cast, from, to}; }
-
-Kernel Kernel::add(DataType from, DataType to) { return {LoopKind::sum, from, to}; }
-
 Kernel Kernel::reduce(DataType type, ReduceOp op) {
-  constexpr std::array operations{LoopKind::sum, LoopKind::prod, LoopKind::min, LoopKind::max};
+  constexpr std::array operations{ElementOp::sum, ElementOp::prod, ElementOp::min, ElementOp::max};
   return {operations.at(static_cast<std::size_t>(op)), type, type};
 }
-
-Kernel Kernel::copy_bytes() { return {choose_byte_loop(), 1, 1}; }
 
 void Kernel::run_slice(const Operands& operands, std::size_t begin, std::size_t end) const {
   const auto& [left, right, targets, count, streaming] = operands;
   if (begin >= end || targets.empty()) return;
 
-  Pass direct{
-      loop_, from_size_, to_size_, left, right, targets[0], targets.size() > 1 ? targets[1] : nullptr};
+  Cursor direct{
+      function_, from_size_, to_size_, left, right, targets[0], targets.size() > 1 ? targets[1] : nullptr};
   if (targets.size() <= 2 && (!streaming || direct.can_stream())) {
     direct.skip(begin);
     direct.run(end - begin, streaming);
   } else {
-    alignas(cache_line) std::array<std::byte, staging_bytes> staged;
-    for (std::size_t i = begin, step = staged.size() / to_size_; i < end; i += step) {
+    alignas(cache_line) std::array<std::byte, chunk_bytes> chunk;
+    for (std::size_t i = begin, step = chunk.size() / to_size_; i < end; i += step) {
       const std::size_t length = std::min(step, end - i);
-      loop_(left + i * from_size_, right == nullptr ? nullptr : right + i * from_size_, staged.data(),
-            nullptr, length, false);
+      function_(left + i * from_size_, right == nullptr ? nullptr : right + i * from_size_, chunk.data(),
+                nullptr, length, false);
       for (std::byte* target : targets) {
-        Pass copy{byte_loop_, 1, 1, staged.data(), nullptr, target + i * to_size_, nullptr};
+        Cursor copy{byte_copy_, 1, 1, chunk.data(), nullptr, target + i * to_size_, nullptr};
         copy.run(length * to_size_, streaming);
       }
     }

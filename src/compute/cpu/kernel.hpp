@@ -22,25 +22,25 @@ struct Operands {
 /// once for this CPU, and gives the same bits on every CPU. docs/data.md has the rules of its arithmetic.
 class Kernel {
  public:
-  /// Only for assigning to.
+  /// An empty kernel, which must not be called.
   Kernel() = default;
 
   /// A plain copy if the types are equal.
-  static Kernel cast(DataType from, DataType to);
-  static Kernel add(DataType from, DataType to);
+  static Kernel cast(DataType from, DataType to) { return {ElementOp::cast, from, to}; }
+  static Kernel add(DataType from, DataType to) { return {ElementOp::sum, from, to}; }
   static Kernel reduce(DataType type, ReduceOp op);
 
   /// A copy whose elements are bytes.
-  static Kernel copy_bytes();
+  static Kernel copy_bytes() { return {choose_byte_copy(), 1, 1}; }
 
-  /// Not for copy_bytes().
+  /// Has no meaning for copy_bytes().
   const Arithmetic& arithmetic() const { return arithmetic_; }
 
   void operator()(const Operands& operands) const {
     const std::size_t targets = operands.targets.size();
     if (operands.streaming || targets == 0 || targets > 2) return run_slice(operands, 0, operands.count);
-    loop_(operands.left, operands.right, operands.targets[0], targets == 2 ? operands.targets[1] : nullptr,
-          operands.count, false);
+    function_(operands.left, operands.right, operands.targets[0],
+              targets == 2 ? operands.targets[1] : nullptr, operands.count, false);
   }
 
   void operator()(const Operands& operands, const Threads& threads) const {
@@ -49,14 +49,14 @@ class Kernel {
   }
 
  private:
-  Kernel(Loop loop, std::size_t from_size, std::size_t to_size);
-  Kernel(LoopKind operation, DataType from, DataType to);
+  Kernel(KernelFunction function, std::size_t from_size, std::size_t to_size);
+  Kernel(ElementOp operation, DataType from, DataType to);
 
   void run_slice(const Operands& operands, std::size_t begin, std::size_t end) const;
   void run_shared(const Operands& operands, int threads) const;
 
-  Loop loop_ = nullptr;
-  Loop byte_loop_ = nullptr;
+  KernelFunction function_ = nullptr;
+  KernelFunction byte_copy_ = nullptr;
   std::size_t from_size_ = 0;
   std::size_t to_size_ = 0;
   Arithmetic arithmetic_{};

@@ -7,7 +7,7 @@
 namespace fabmark::compute {
 namespace {
 
-/// Evenly spaced places, in bytes.
+/// Evenly spaced blocks, in bytes.
 struct Spacing {
   std::ptrdiff_t offset;
   std::ptrdiff_t stride = 0;
@@ -92,7 +92,7 @@ void Packer::walk(std::size_t first, std::size_t count, const Move& move) const 
   }
 }
 
-/// Whole items, with the longer of the two loops inside.
+/// Whole items, iterating innermost over the items or over the blocks of a run, whichever are more.
 template <class Move>
 void Packer::walk_items(std::ptrdiff_t item, std::ptrdiff_t items, const Move& move) const {
   for (const Run& run : runs_) {

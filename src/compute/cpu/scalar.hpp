@@ -29,25 +29,25 @@ inline double sum_to_odd(double a, double b) {
   return std::bit_cast<double>((std::bit_cast<std::uint64_t>(sum) - overshot) | 1);
 }
 
-template <LoopKind Op>
+template <ElementOp Op>
 std::int64_t combine(std::int64_t a, std::int64_t b) {
   const auto x = static_cast<std::uint64_t>(a);
   const auto y = static_cast<std::uint64_t>(b);
-  if constexpr (Op == LoopKind::sum) return static_cast<std::int64_t>(x + y);
-  if constexpr (Op == LoopKind::prod) return static_cast<std::int64_t>(x * y);
-  if constexpr (Op == LoopKind::min) return std::min(a, b);
-  if constexpr (Op == LoopKind::max) return std::max(a, b);
+  if constexpr (Op == ElementOp::sum) return static_cast<std::int64_t>(x + y);
+  if constexpr (Op == ElementOp::prod) return static_cast<std::int64_t>(x * y);
+  if constexpr (Op == ElementOp::min) return std::min(a, b);
+  if constexpr (Op == ElementOp::max) return std::max(a, b);
   return a;
 }
 
-template <LoopKind Op>
+template <ElementOp Op>
 double combine(double a, double b) {
-  if constexpr (Op == LoopKind::sum) return a + b;
-  if constexpr (Op == LoopKind::prod) return a * b;
-  if (Op == LoopKind::cast || std::isnan(a)) return a;
+  if constexpr (Op == ElementOp::sum) return a + b;
+  if constexpr (Op == ElementOp::prod) return a * b;
+  if (Op == ElementOp::cast || std::isnan(a)) return a;
   if (std::isnan(b)) return b;
   const bool a_is_less = a < b || (a == b && std::signbit(a));
-  return a_is_less == (Op == LoopKind::min) ? a : b;
+  return a_is_less == (Op == ElementOp::min) ? a : b;
 }
 
 template <class To>
@@ -58,7 +58,7 @@ To finish(double value) {
   return rounded_to<To>(value);
 }
 
-template <LoopKind Op, class From, class To>
+template <ElementOp Op, class From, class To>
 To result(From a, From b) {
   if constexpr (std::is_integral_v<From>) {
     const std::int64_t value = combine<Op>(std::int64_t{a}, std::int64_t{b});
@@ -67,20 +67,20 @@ To result(From a, From b) {
     } else {
       return rounded_to<To>(static_cast<double>(value));
     }
-  } else if constexpr (Op == LoopKind::sum && rounds_twice<From, To>) {
+  } else if constexpr (Op == ElementOp::sum && rounds_twice<From, To>) {
     return finish<To>(sum_to_odd(static_cast<double>(a), static_cast<double>(b)));
   } else {
     return finish<To>(combine<Op>(static_cast<double>(a), static_cast<double>(b)));
   }
 }
 
-/// As a Loop, for the elements from `begin` to `end`. One copy serves every instruction set.
-template <LoopKind Op, class From, class To>
-[[gnu::noinline]] void loop(const std::byte* left, const std::byte* right, std::byte* first,
-                            std::byte* second, std::size_t begin, std::size_t end) {
+/// As a KernelFunction, for the elements from `begin` to `end`. One copy serves every instruction set.
+template <ElementOp Op, class From, class To>
+[[gnu::noinline]] void compute_elements(const std::byte* left, const std::byte* right, std::byte* first,
+                                        std::byte* second, std::size_t begin, std::size_t end) {
   for (std::size_t i = begin; i < end; ++i) {
     const From a = element_at<From>(left, i);
-    const To value = result<Op, From, To>(a, Op == LoopKind::cast ? a : element_at<From>(right, i));
+    const To value = result<Op, From, To>(a, Op == ElementOp::cast ? a : element_at<From>(right, i));
     set_element(first, i, value);
     if (second != nullptr) set_element(second, i, value);
   }

@@ -69,17 +69,17 @@ HWY_INLINE V sum_to_odd(V a, V b) {
   return IfThenElse(Gt(Abs(error), Zero(d)), BitCast(d, Or(toward_zero, Set(whole, 1))), sum);
 }
 
-template <LoopKind Op, class V>
+template <ElementOp Op, class V>
 HWY_INLINE V combine(V a, V b) {
-  if constexpr (Op == LoopKind::sum) {
+  if constexpr (Op == ElementOp::sum) {
     return Add(a, b);
-  } else if constexpr (Op == LoopKind::prod) {
+  } else if constexpr (Op == ElementOp::prod) {
     return Mul(a, b);
   } else if constexpr (is_integral_v<hn::TFromV<V>>) {
-    return Op == LoopKind::min ? Min(a, b) : Max(a, b);
+    return Op == ElementOp::min ? Min(a, b) : Max(a, b);
   } else {
     // Instruction sets differ on which zero they return and on NaN. Taking both orders settles the zeros.
-    const V extreme = Op == LoopKind::min ? Or(Min(a, b), Min(b, a)) : And(Max(a, b), Max(b, a));
+    const V extreme = Op == ElementOp::min ? Or(Min(a, b), Min(b, a)) : And(Max(a, b), Max(b, a));
     return mark_nans(mark_nans(extreme, a), b);
   }
 }
@@ -100,7 +100,7 @@ HWY_INLINE Vector<double> cut_to_odd(Vector<double> v) {
 }
 
 /// Makes whole vectors of `To` from two arrays of `From`.
-template <LoopKind Op, class From, class To>
+template <ElementOp Op, class From, class To>
 struct Results {
   const std::byte* left;
   const std::byte* right;
@@ -124,9 +124,9 @@ struct Results {
   template <class Lane>
   HWY_INLINE Vector<Lane> formed_in(std::size_t i) const {
     const auto a = load<From>(Full<Lane>(), left + i * sizeof(From));
-    if constexpr (Op == LoopKind::cast) {
+    if constexpr (Op == ElementOp::cast) {
       return a;
-    } else if constexpr (Op == LoopKind::sum && scalar::rounds_twice<From, To>) {
+    } else if constexpr (Op == ElementOp::sum && scalar::rounds_twice<From, To>) {
       return sum_to_odd(a, load<From>(Full<Lane>(), right + i * sizeof(From)));
     } else {
       return combine<Op>(a, load<From>(Full<Lane>(), right + i * sizeof(From)));

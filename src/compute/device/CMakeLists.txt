@@ -1,5 +1,5 @@
 fabmark_component(device
-  SOURCES device.cpp host_view.cpp staging.cpp
+  SOURCES device.cpp queue.cpp staging.cpp
   USES fabmark_util ${CMAKE_DL_LIBS})
 
 if(FABMARK_CUDA)

@@ -14,7 +14,7 @@
 namespace fabmark::compute {
 namespace {
 
-/// Smaller allocations share a block of this size, and a process that maps one would get its neighbours too.
+/// Smaller allocations share a block of this size, and a process that maps one would get the others too.
 constexpr std::size_t ipc_block = 2 * MiB;
 
 template <class Kind = FabricError>
@@ -27,8 +27,9 @@ void check_allocation(std::string_view where, std::size_t bytes, cudaError_t cod
   code == cudaErrorMemoryAllocation ? check_cuda<UsageError>(what, code) : check_cuda(what, code);
 }
 
-/// Otherwise a provider's cudaMemcpy could return, and complete a transfer, before the data has landed.
-/// The runtime has no call for this, and linking the driver would keep programs from starting without it.
+/// Without this attribute, a provider's cudaMemcpy could return, and complete a transfer, before the data has
+/// landed. The runtime has no call for this, and linking the driver would keep programs from starting without
+/// it.
 void make_blocking_copies_block(void* memory) {
   const std::unique_ptr<void, int (*)(void*)> driver(dlopen("libcuda.so.1", RTLD_NOW), dlclose);
   const auto set =
@@ -40,7 +41,8 @@ void make_blocking_copies_block(void* memory) {
   if (code != CUDA_SUCCESS) fail<FabricError>("cuPointerSetAttribute: error {}", static_cast<int>(code));
 }
 
-/// Freeing waits for the GPU, which may be what has failed. A program that is failing leaves it to its exit.
+/// Freeing waits for the GPU, which may be what has failed. So while an exception is in flight, it is left to
+/// the exit of the process.
 template <class Release>
 std::shared_ptr<std::byte> owned(void* memory, Release release) {
   return {static_cast<std::byte*>(memory), [release](std::byte* address) {
@@ -113,18 +115,18 @@ class CudaDevice : public Device {
     return {owned(pages->data(), [pages](void* memory) { cudaHostUnregister(memory); }), bytes};
   }
 
-  Ticket ticket(const Allocation& allocation) override {
+  IpcHandle ipc_handle(const Allocation& allocation) override {
     enter();
     cudaIpcMemHandle_t handle{};
     check_cuda("cudaIpcGetMemHandle", cudaIpcGetMemHandle(&handle, allocation.data()));
-    return std::bit_cast<Ticket>(handle);
+    return std::bit_cast<IpcHandle>(handle);
   }
 
-  std::shared_ptr<std::byte> map(const Ticket& ticket) override {
+  std::shared_ptr<std::byte> map(const IpcHandle& handle) override {
     enter();
     void* memory = nullptr;
     check_cuda("cannot map a neighbour's device memory, which the fabric back end does not need",
-               cudaIpcOpenMemHandle(&memory, std::bit_cast<cudaIpcMemHandle_t>(ticket),
+               cudaIpcOpenMemHandle(&memory, std::bit_cast<cudaIpcMemHandle_t>(handle),
                                     cudaIpcMemLazyEnablePeerAccess));
     return owned(memory, cudaIpcCloseMemHandle);
   }
@@ -135,9 +137,9 @@ class CudaDevice : public Device {
                cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream(Stream::transfer)));
   }
 
-  void launch(const DevicePass& pass) override {
+  void launch(const KernelArguments& arguments) override {
     enter();
-    check_cuda("cannot launch a CUDA kernel", launch_cuda_kernel(pass, stream(Stream::compute)));
+    check_cuda("cannot launch a CUDA kernel", launch_cuda_kernel(arguments, stream(Stream::compute)));
   }
 
   std::unique_ptr<Event> make_event() override {
@@ -146,7 +148,7 @@ class CudaDevice : public Device {
   }
 
  private:
-  /// Each thread has its own current device, and the server thread starts with device 0.
+  /// Each thread has its own current device, and the progress thread starts with device 0.
   void enter() const { check_cuda("cudaSetDevice", cudaSetDevice(identity_.ordinal)); }
 
   cudaStream_t stream(Stream which) const { return streams_[static_cast<std::size_t>(which)].get(); }

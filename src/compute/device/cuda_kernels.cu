@@ -7,22 +7,22 @@ namespace {
 // Without __grid_constant__, each thread would copy the targets to memory of its own to index them.
 template <class Work>
 __global__ void __launch_bounds__(grid::block_threads)
-    run_pass(const __grid_constant__ DevicePass pass, const grid::Shares shares) {
-  Work::run(pass, shares, std::size_t{blockIdx.x} * grid::block_threads + threadIdx.x);
+    run_kernel(const __grid_constant__ KernelArguments arguments, const grid::Shares shares) {
+  Work::run(arguments, shares, std::size_t{blockIdx.x} * grid::block_threads + threadIdx.x);
 }
 
 template <class Work>
-cudaError_t launch(Work /*work*/, DevicePass pass, cudaStream_t stream) {
-  grid::Shares shares = Work::share(pass);
-  void* arguments[] = {&pass, &shares};
-  return cudaLaunchKernel(run_pass<Work>, dim3(static_cast<unsigned>(shares.blocks)),
-                          dim3(grid::block_threads), arguments, 0, stream);
+cudaError_t launch(Work /*work*/, KernelArguments arguments, cudaStream_t stream) {
+  grid::Shares shares = Work::share(arguments);
+  void* parameters[] = {&arguments, &shares};
+  return cudaLaunchKernel(run_kernel<Work>, dim3(static_cast<unsigned>(shares.blocks)),
+                          dim3(grid::block_threads), parameters, 0, stream);
 }
 
 }  // namespace
 
-cudaError_t launch_cuda_kernel(const DevicePass& pass, cudaStream_t stream) {
-  return grid::with_work(pass.arithmetic, [&](auto work) { return launch(work, pass, stream); });
+cudaError_t launch_cuda_kernel(const KernelArguments& arguments, cudaStream_t stream) {
+  return grid::with_work(arguments.arithmetic, [&](auto work) { return launch(work, arguments, stream); });
 }
 
 }  // namespace fabmark::compute

@@ -6,6 +6,6 @@
 
 namespace fabmark::compute {
 
-cudaError_t launch_cuda_kernel(const DevicePass& pass, cudaStream_t stream);
+cudaError_t launch_cuda_kernel(const KernelArguments& arguments, cudaStream_t stream);
 
 }  // namespace fabmark::compute

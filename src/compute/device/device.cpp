@@ -30,14 +30,14 @@ std::string label_of(const Device& device) {
 
 void launch(Device& device, const Arithmetic& arithmetic, const std::byte* left, const std::byte* right,
             std::span<std::byte* const> targets, std::size_t count) {
-  DevicePass pass{arithmetic, left, right, count};
-  for (auto rest = targets; count > 0 && !rest.empty(); rest = rest.subspan(pass.target_count)) {
-    pass.target_count = std::min(rest.size(), DevicePass::most_targets);
-    std::copy_n(rest.begin(), pass.target_count, pass.targets);
-    device.launch(pass);
+  KernelArguments arguments{arithmetic, left, right, count};
+  for (auto rest = targets; count > 0 && !rest.empty(); rest = rest.subspan(arguments.target_count)) {
+    arguments.target_count = std::min(rest.size(), KernelArguments::most_targets);
+    std::copy_n(rest.begin(), arguments.target_count, arguments.targets);
+    device.launch(arguments);
     // In place, the operands are gone by now. Further targets get a copy of the first.
-    pass.arithmetic = {LoopKind::cast, arithmetic.to, arithmetic.to};
-    pass.left = targets[0];
+    arguments.arithmetic = {ElementOp::cast, arithmetic.to, arithmetic.to};
+    arguments.left = targets[0];
   }
 }
 

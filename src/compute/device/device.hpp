@@ -56,7 +56,7 @@ class Device {
   };
 
   /// What another process of this machine needs to map an allocation.
-  using Ticket = std::array<char, 64>;
+  using IpcHandle = std::array<char, 64>;
 
   virtual ~Device() = default;
 
@@ -67,14 +67,14 @@ class Device {
   virtual Allocation allocate_pinned(std::size_t bytes) = 0;
 
   /// An allocation must not be freed while another process has it mapped.
-  virtual Ticket ticket(const Allocation& allocation) = 0;
-  virtual std::shared_ptr<std::byte> map(const Ticket& ticket) = 0;
+  virtual IpcHandle ipc_handle(const Allocation& allocation) = 0;
+  virtual std::shared_ptr<std::byte> map(const IpcHandle& handle) = 0;
 
   /// Starts a copy on the transfer stream. Memory of the host must be pinned.
   virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
 
   /// Starts a kernel on the compute stream.
-  virtual void launch(const DevicePass& pass) = 0;
+  virtual void launch(const KernelArguments& arguments) = 0;
 
   virtual std::unique_ptr<Event> make_event() = 0;
 };
@@ -89,13 +89,13 @@ extern const Driver cuda_driver;
 /// Throws a UsageError with the reason if there is no such device. A process must not fork afterwards.
 std::unique_ptr<Device> open_device(const DeviceOptions& options, int local_rank);
 
-/// Throws a UsageError unless there are kernels from the one to the other.
+/// Throws a UsageError unless the device has kernels for both types.
 void require_device_types(DataType from, DataType to);
 
 /// "NVIDIA H100 (cuda device 0)".
 std::string label_of(const Device& device);
 
-/// Starts a pass with any number of elements and targets.
+/// Starts a kernel with any number of elements and targets.
 void launch(Device& device, const Arithmetic& arithmetic, const std::byte* left, const std::byte* right,
             std::span<std::byte* const> targets, std::size_t count);
 

@@ -16,17 +16,17 @@
 #define FABMARK_PER_THREAD inline
 #endif
 
-// How a pass is shared among threads, and what each does. It gives the same bits as kernels/scalar.hpp.
+// How a kernel's elements are shared among GPU threads, and what each does, with the bits of cpu/scalar.hpp.
 // All but the 16-bit conversions is the same code for nvcc and for the host's compiler, where tests run it.
 namespace fabmark::compute::grid {
 
 #ifdef __CUDACC__
 using Half = __half;
-using Brain = __nv_bfloat16;
+using BHalf = __nv_bfloat16;
 using Widened = float;
 #else
 using Half = Float16;
-using Brain = BFloat16;
+using BHalf = BFloat16;
 using Widened = double;
 #endif
 
@@ -61,14 +61,14 @@ FABMARK_PER_THREAD float sum_to_odd(float a, float b) {
   return same_bits<float>((same_bits<std::uint32_t>(sum) - overshot) | 1);
 }
 
-template <LoopKind Op, bool RoundsTwice>
+template <ElementOp Op, bool RoundsTwice>
 FABMARK_PER_THREAD float combine(float a, float b) {
-  if (Op == LoopKind::cast) return a;
-  if (Op == LoopKind::sum) return RoundsTwice ? sum_to_odd(a, b) : a + b;
-  if (Op == LoopKind::prod) return a * b;
+  if (Op == ElementOp::cast) return a;
+  if (Op == ElementOp::sum) return RoundsTwice ? sum_to_odd(a, b) : a + b;
+  if (Op == ElementOp::prod) return a * b;
   if (std::isnan(a) || std::isnan(b)) return a + b;
   const bool a_is_less = a < b || (a == b && std::signbit(a));
-  return a_is_less == (Op == LoopKind::min) ? a : b;
+  return a_is_less == (Op == ElementOp::min) ? a : b;
 }
 
 /// Loaded or stored by one instruction.
@@ -84,37 +84,38 @@ struct Shares {
   std::size_t blocks;
 };
 
-template <LoopKind Op, class From, class To>
+template <ElementOp Op, class From, class To>
 struct Work {
   /// Elements in 128 bits of the wider type.
   static constexpr std::size_t width = sizeof(From) == 2 && sizeof(To) == 2 ? 8 : 4;
 
   /// There are no vectors unless one head aligns all the arrays.
-  static Shares share(const DevicePass& pass) {
+  static Shares share(const KernelArguments& arguments) {
     const auto index_of = [](const std::byte* address, std::size_t element) {
       return reinterpret_cast<std::uintptr_t>(address) / element % width;
     };
-    const std::size_t lane = index_of(pass.left, sizeof(From));
-    bool aligned = Op == LoopKind::cast || index_of(pass.right, sizeof(From)) == lane;
-    for (std::size_t i = 0; i < pass.target_count; ++i)
-      aligned &= index_of(pass.targets[i], sizeof(To)) == lane;
+    const std::size_t lane = index_of(arguments.left, sizeof(From));
+    bool aligned = Op == ElementOp::cast || index_of(arguments.right, sizeof(From)) == lane;
+    for (std::size_t i = 0; i < arguments.target_count; ++i)
+      aligned &= index_of(arguments.targets[i], sizeof(To)) == lane;
 
     const std::size_t head = (width - lane) % width;
-    const std::size_t vectors = aligned && pass.count > head ? (pass.count - head) / width : 0;
-    const std::size_t threads = pass.count - vectors * (width - 1);
+    const std::size_t vectors = aligned && arguments.count > head ? (arguments.count - head) / width : 0;
+    const std::size_t threads = arguments.count - vectors * (width - 1);
     return {head, vectors, (threads + block_threads - 1) / block_threads};
   }
 
-  static FABMARK_PER_THREAD void run(const DevicePass& pass, const Shares& shares, std::size_t thread) {
-    if (thread < shares.vectors) return elements<width>(pass, shares.head + thread * width);
+  static FABMARK_PER_THREAD void run(const KernelArguments& arguments, const Shares& shares,
+                                     std::size_t thread) {
+    if (thread < shares.vectors) return elements<width>(arguments, shares.head + thread * width);
     const std::size_t single = thread - shares.vectors;
     const std::size_t index = single < shares.head ? single : single + shares.vectors * width;
-    if (index < pass.count) elements<1>(pass, index);
+    if (index < arguments.count) elements<1>(arguments, index);
   }
 
  private:
   static FABMARK_PER_THREAD Bits<To> result(Bits<From> a, Bits<From> b) {
-    if constexpr (Op == LoopKind::cast && std::is_same_v<From, To>) {
+    if constexpr (Op == ElementOp::cast && std::is_same_v<From, To>) {
       return a;
     } else {
       constexpr bool rounds_twice = sizeof(To) == 2 && !std::is_same_v<From, To>;
@@ -123,26 +124,26 @@ struct Work {
   }
 
   template <std::size_t Length>
-  static FABMARK_PER_THREAD void elements(const DevicePass& pass, std::size_t first) {
+  static FABMARK_PER_THREAD void elements(const KernelArguments& arguments, std::size_t first) {
     using In = Vector<From, Length>;
     using Out = Vector<To, Length>;
-    const In left = *reinterpret_cast<const In*>(pass.left + first * sizeof(From));
+    const In left = *reinterpret_cast<const In*>(arguments.left + first * sizeof(From));
     In right = left;
-    if (Op != LoopKind::cast) right = *reinterpret_cast<const In*>(pass.right + first * sizeof(From));
+    if (Op != ElementOp::cast) right = *reinterpret_cast<const In*>(arguments.right + first * sizeof(From));
     Out out;
     for (std::size_t i = 0; i < Length; ++i) out.lanes[i] = result(left.lanes[i], right.lanes[i]);
-    for (std::size_t i = 0; i < pass.target_count; ++i)
-      *reinterpret_cast<Out*>(pass.targets[i] + first * sizeof(To)) = out;
+    for (std::size_t i = 0; i < arguments.target_count; ++i)
+      *reinterpret_cast<Out*>(arguments.targets[i] + first * sizeof(To)) = out;
   }
 };
 
 template <class Function>
 auto with_type(DataType type, const Function& function) {
   if (type == DataType::fp16) return function(Half{});
-  return type == DataType::bf16 ? function(Brain{}) : function(float{});
+  return type == DataType::bf16 ? function(BHalf{}) : function(float{});
 }
 
-template <LoopKind Op, class From, class Function>
+template <ElementOp Op, class From, class Function>
 auto with_result_type(DataType type, const Function& function) {
   return with_type(type, [&](auto to) { return function(Work<Op, From, decltype(to)>{}); });
 }
@@ -152,12 +153,12 @@ template <class Function>
 auto with_work(const Arithmetic& arithmetic, const Function& function) {
   return with_type(arithmetic.from, [&](auto from) {
     using From = decltype(from);
-    const LoopKind operation = arithmetic.operation;
-    if (operation == LoopKind::cast) return with_result_type<LoopKind::cast, From>(arithmetic.to, function);
-    if (operation == LoopKind::sum) return with_result_type<LoopKind::sum, From>(arithmetic.to, function);
-    if (operation == LoopKind::prod) return function(Work<LoopKind::prod, From, From>{});
-    if (operation == LoopKind::min) return function(Work<LoopKind::min, From, From>{});
-    return function(Work<LoopKind::max, From, From>{});
+    const ElementOp operation = arithmetic.operation;
+    if (operation == ElementOp::cast) return with_result_type<ElementOp::cast, From>(arithmetic.to, function);
+    if (operation == ElementOp::sum) return with_result_type<ElementOp::sum, From>(arithmetic.to, function);
+    if (operation == ElementOp::prod) return function(Work<ElementOp::prod, From, From>{});
+    if (operation == ElementOp::min) return function(Work<ElementOp::min, From, From>{});
+    return function(Work<ElementOp::max, From, From>{});
   });
 }
 

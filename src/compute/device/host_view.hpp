@@ -1,29 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <span>
 
-#include "compute/device/device.hpp"
-#include "util/clock.hpp"
+#include "compute/device/queue.hpp"
 
 namespace fabmark::compute {
-
-[[noreturn]] void fail_stalled(const Device& device, Duration waited);
-
-/// Waits for a stream, within a deadline.
-class Fence {
- public:
-  Fence(Device& device, Duration timeout, bool yield = false)
-      : device_(&device), event_(device.make_event()), timeout_(timeout), yield_(yield) {}
-
-  void wait(Stream stream);
-
- private:
-  const Device* device_;
-  std::unique_ptr<Event> event_;
-  Duration timeout_;
-  bool yield_;
-};
 
 /// Lets the host fill and check a benchmark's buffers, wherever they are. Without a device it copies nothing.
 class HostView {
@@ -32,26 +14,28 @@ class HostView {
 
   /// For at most `largest` bytes at a time.
   HostView(Device& device, std::size_t largest, Duration timeout)
-      : device_(&device),
-        pinned_(device.allocate_pinned(largest)),
-        fence_(std::in_place, device, timeout, true) {}
+      : pinned_(device.allocate_pinned(largest)), queue_(std::in_place, device, timeout, true) {}
 
   /// `fill` must write all of the bytes that it is given.
   template <class Fill>
   void write(std::span<std::byte> buffer, const Fill& fill) {
-    fill(device_ == nullptr ? buffer : pinned_.bytes().first(buffer.size()));
-    if (device_ != nullptr) copy(buffer.data(), pinned_.data(), buffer.size());
+    fill(queue_ ? pinned_.bytes().first(buffer.size()) : buffer);
+    if (!queue_) return;
+    queue_->copy(buffer.data(), pinned_.data(), buffer.size());
+    queue_->wait();
   }
 
-  /// Valid until the next call.
-  std::span<const std::byte> read(std::span<const std::byte> buffer);
+  /// The result is valid until the next call.
+  std::span<const std::byte> read(std::span<const std::byte> buffer) {
+    if (!queue_) return buffer;
+    queue_->copy(pinned_.data(), buffer.data(), buffer.size());
+    queue_->wait();
+    return pinned_.bytes().first(buffer.size());
+  }
 
  private:
-  void copy(std::byte* to, const std::byte* from, std::size_t bytes);
-
-  Device* device_ = nullptr;
   Allocation pinned_;
-  std::optional<Fence> fence_;
+  std::optional<DeviceQueue> queue_;
 };
 
 }  // namespace fabmark::compute

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "compute/cpu/arithmetic.hpp"
+#include "compute/cpu/dispatch.hpp"
 
 namespace fabmark::compute {
 
@@ -11,7 +11,7 @@ constexpr bool device_has(DataType type) {
 }
 
 /// One launch of a kernel, under the rules of Operands, with all addresses on the device.
-struct DevicePass {
+struct KernelArguments {
   static constexpr std::size_t most_targets = 8;
 
   Arithmetic arithmetic;

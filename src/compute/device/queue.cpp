@@ -1,4 +1,4 @@
-#include "compute/device/host_view.hpp"
+#include "compute/device/queue.hpp"
 
 #include "util/deadline.hpp"
 
@@ -8,22 +8,26 @@ void fail_stalled(const Device& device, Duration waited) {
   fail<FabricError>("{} finished nothing for {} s", label_of(device), in_seconds(waited));
 }
 
-void Fence::wait(Stream stream) {
-  event_->record(stream);
-  for (Deadline deadline(timeout_, yield_); !event_->done();) {
+void DeviceQueue::copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  device_->copy(to, from, bytes);
+  event_->record(Stream::transfer);
+}
+
+void DeviceQueue::launch(const Arithmetic& arithmetic, const Operands& operands) {
+  compute::launch(*device_, arithmetic, operands.left, operands.right, operands.targets, operands.count);
+  event_->record(Stream::compute);
+}
+
+void DeviceQueue::wait() const {
+  for (Deadline deadline(timeout_, yield_); !done();) {
     if (deadline.idle()) fail_stalled(*device_, timeout_);
   }
 }
 
-std::span<const std::byte> HostView::read(std::span<const std::byte> buffer) {
-  if (device_ == nullptr) return buffer;
-  copy(pinned_.data(), buffer.data(), buffer.size());
-  return pinned_.bytes().first(buffer.size());
-}
-
-void HostView::copy(std::byte* to, const std::byte* from, std::size_t bytes) {
-  device_->copy(to, from, bytes);
-  fence_->wait(Stream::transfer);
+void DeviceQueue::wait(Stream stream) {
+  event_->record(stream);
+  wait();
 }
 
 }  // namespace fabmark::compute

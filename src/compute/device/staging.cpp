@@ -7,20 +7,20 @@
 namespace fabmark::compute {
 namespace {
 
-std::size_t tile_bytes(std::size_t message) {
+std::size_t slot_bytes(std::size_t message) {
   return round_up(std::clamp<std::size_t>(message, 1, Staging::longest_piece), cache_line);
 }
 
 }  // namespace
 
 std::size_t Staging::ring_bytes(std::size_t largest) {
-  return std::min(most_tiles * tile_bytes(largest), 8 * longest_piece);
+  return std::min(most_slots * slot_bytes(largest), 8 * longest_piece);
 }
 
-Staging::Staging(Device& device, Wire& wire, Bytes outgoing_ring, Bytes incoming_ring, std::size_t tiles)
-    : device_(device), wire_(wire), out_{outgoing_ring}, in_{incoming_ring} {
+Staging::Staging(Device& device, Wire& wire, Bytes outgoing_ring, Bytes incoming_ring, std::size_t slots)
+    : wire_(wire), out_{outgoing_ring}, in_{incoming_ring} {
   for (Flow* flow : {&out_, &in_}) {
-    while (flow->copied.size() < tiles) flow->copied.push_back(device.make_event());
+    while (flow->copies.size() < slots) flow->copies.emplace_back(device);
   }
 }
 
@@ -28,21 +28,25 @@ void Staging::begin(const Messages& messages) {
   messages_ = messages;
   pieces_per_message_ = std::max<std::uint64_t>(divide_up(messages.bytes, longest_piece), 1);
   for (Flow* flow : {&out_, &in_}) {
-    flow->tiles = std::min(flow->copied.size(), flow->ring.size() / tile_bytes(messages.bytes));
+    flow->slots = std::min(flow->copies.size(), flow->ring.size() / slot_bytes(messages.bytes));
     flow->wanted = flow->started = flow->passed = flow->finished = 0;
   }
 }
 
 void Staging::advance() {
-  while (out_.finished < out_.passed && wire_.has_sent(out_.finished % out_.tiles)) ++out_.finished;
-  for (; out_.can_start(); ++out_.started)
-    copy(in_ring(out_, out_.started), on_device(messages_.source, out_.started), out_.event(out_.started));
-  for (; out_.passed < out_.started && out_.event(out_.passed).done(); ++out_.passed)
-    wire_.send_piece(out_.passed % out_.tiles, in_ring(out_, out_.passed));
+  while (out_.finished < out_.passed && wire_.has_sent(out_.finished % out_.slots)) ++out_.finished;
+  for (; out_.can_start(); ++out_.started) {
+    const Bytes pinned = in_ring(out_, out_.started);
+    out_.queue(out_.started).copy(pinned.data(), on_device(messages_.source, out_.started), pinned.size());
+  }
+  for (; out_.passed < out_.started && out_.queue(out_.passed).done(); ++out_.passed)
+    wire_.send_piece(out_.passed % out_.slots, in_ring(out_, out_.passed));
 
-  for (; in_.passed < in_.started && wire_.take_arrival(); ++in_.passed)
-    copy(on_device(messages_.target, in_.passed), in_ring(in_, in_.passed), in_.event(in_.passed));
-  while (in_.finished < in_.passed && in_.event(in_.finished).done()) ++in_.finished;
+  for (; in_.passed < in_.started && wire_.take_arrival(); ++in_.passed) {
+    const Bytes pinned = in_ring(in_, in_.passed);
+    in_.queue(in_.passed).copy(on_device(messages_.target, in_.passed), pinned.data(), pinned.size());
+  }
+  while (in_.finished < in_.passed && in_.queue(in_.finished).done()) ++in_.finished;
   make_room();
 }
 
@@ -50,22 +54,14 @@ void Staging::make_room() {
   for (; in_.can_start(); ++in_.started) wire_.expect_piece(in_ring(in_, in_.started));
 }
 
-Staging::Bytes Staging::on_device(std::byte* first, std::uint64_t piece) const {
-  const std::size_t offset = piece % pieces_per_message_ * longest_piece;
-  return {first + piece / pieces_per_message_ * messages_.stride + offset,
-          std::min(messages_.bytes - offset, longest_piece)};
+std::byte* Staging::on_device(std::byte* first, std::uint64_t piece) const {
+  return first + piece / pieces_per_message_ * messages_.stride + piece % pieces_per_message_ * longest_piece;
 }
 
 Staging::Bytes Staging::in_ring(const Flow& flow, std::uint64_t piece) const {
   const std::size_t offset = piece % pieces_per_message_ * longest_piece;
-  return flow.ring.subspan(piece % flow.tiles * tile_bytes(messages_.bytes),
+  return flow.ring.subspan(piece % flow.slots * slot_bytes(messages_.bytes),
                            std::min(messages_.bytes - offset, longest_piece));
-}
-
-void Staging::copy(Bytes to, Bytes from, Event& event) {
-  if (to.empty()) return;
-  device_.copy(to.data(), from.data(), to.size());
-  event.record(Stream::transfer);
 }
 
 }  // namespace fabmark::compute

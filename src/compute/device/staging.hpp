@@ -1,28 +1,27 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <vector>
 
-#include "compute/device/device.hpp"
+#include "compute/device/queue.hpp"
 #include "util/units.hpp"
 
 namespace fabmark::compute {
 
-/// Carries messages between device memory and a wire that reaches only the host's. A message is cut into
-/// pieces, which pass through a ring of pinned tiles each way, so that some are copied while others travel.
-/// It never waits or allocates.
+/// Carries messages between device memory and a transport (the wire) that reaches only host memory. A message
+/// is cut into pieces, which pass through a ring of pinned slots each way, so that some are copied while
+/// others travel. It never waits or allocates.
 class Staging {
  public:
   using Bytes = std::span<std::byte>;
 
-  /// Delivers pieces in order. `tile` is below the number of tiles.
+  /// Delivers pieces in order. `slot` is below the number of slots.
   class Wire {
    public:
     virtual ~Wire() = default;
-    virtual void send_piece(std::size_t tile, Bytes piece) = 0;
-    virtual bool has_sent(std::size_t tile) = 0;
+    virtual void send_piece(std::size_t slot, Bytes piece) = 0;
+    virtual bool has_sent(std::size_t slot) = 0;
     virtual void expect_piece(Bytes room) = 0;
 
     /// True once for each expected piece, when it is the oldest and has arrived.
@@ -39,13 +38,13 @@ class Staging {
 
   /// Long enough that starting a copy takes little time beside the copy.
   static constexpr std::size_t longest_piece = 2 * MiB;
-  static constexpr std::size_t most_tiles = 64;
+  static constexpr std::size_t most_slots = 64;
 
   /// The pinned memory for one direction, if messages have up to `largest` bytes.
   static std::size_t ring_bytes(std::size_t largest);
 
-  /// The wire must take `tiles` pieces each way at once.
-  Staging(Device& device, Wire& wire, Bytes outgoing_ring, Bytes incoming_ring, std::size_t tiles);
+  /// The wire must take `slots` pieces each way at once.
+  Staging(Device& device, Wire& wire, Bytes outgoing_ring, Bytes incoming_ring, std::size_t slots);
 
   /// Starts to count messages from 0. Nothing may be under way.
   void begin(const Messages& messages);
@@ -72,22 +71,20 @@ class Staging {
   /// A piece has two legs: out, the copy and then the wire; in, the wire and then the copy.
   struct Flow {
     Bytes ring;
-    std::vector<std::unique_ptr<Event>> copied;  ///< by tile
-    std::size_t tiles = 0;
+    std::vector<DeviceQueue> copies;  ///< by slot
+    std::size_t slots = 0;
     std::uint64_t wanted = 0;
     std::uint64_t started = 0;   ///< pieces that have begun the first leg
-    std::uint64_t passed = 0;    ///< the second
-    std::uint64_t finished = 0;  ///< and have left their tile
+    std::uint64_t passed = 0;    ///< pieces that have begun the second
+    std::uint64_t finished = 0;  ///< pieces that have left their slot
 
-    bool can_start() const { return started < wanted && started - finished < tiles; }
-    Event& event(std::uint64_t piece) const { return *copied[piece % tiles]; }
+    bool can_start() const { return started < wanted && started - finished < slots; }
+    DeviceQueue& queue(std::uint64_t piece) { return copies[piece % slots]; }
   };
 
-  Bytes on_device(std::byte* first, std::uint64_t piece) const;
+  std::byte* on_device(std::byte* first, std::uint64_t piece) const;
   Bytes in_ring(const Flow& flow, std::uint64_t piece) const;
-  void copy(Bytes to, Bytes from, Event& event);
 
-  Device& device_;
   Wire& wire_;
   Messages messages_{};
   std::uint64_t pieces_per_message_ = 1;

@@ -79,8 +79,8 @@ void require_distinct_entries(const Layout& layout) {
   }
 }
 
-/// Picture memory as rows that are one extent long. Each item is the one before, a row further on, so two of
-/// them collide if the layout uses a column twice within `count` rows.
+/// Treats memory as rows that are one extent long. Each item lies a row after the one before, so two of them
+/// overlap if the layout uses a column twice within `count` rows.
 bool items_collide(const Layout& layout, std::size_t count) {
   const std::ptrdiff_t width = std::abs(layout.extent());
   const std::ptrdiff_t lowest = bounds_of(layout.runs()).first;

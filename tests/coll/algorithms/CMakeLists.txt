@@ -1,4 +1,4 @@
-fabmark_test(SOURCES algorithms_test.cpp checker_test.cpp USES fabmark_checker)
+fabmark_test(SOURCES algorithms_test.cpp USES fabmark_checker)
 
 # Prints the table of costs in docs/algorithms.md.
 add_executable(schedule_costs costs.cpp)

@@ -4,7 +4,8 @@
 #include <random>
 
 #include "coll/algorithms/catalog.hpp"
-#include "coll/algorithms/checker.hpp"
+#include "coll/checker/checker.hpp"
+#include "coll/tuning/tuning.hpp"
 #include "support/errors.hpp"
 #include "support/sanitizers.hpp"
 
@@ -19,12 +20,12 @@ Findings check_algorithm(Algorithm algorithm, const Problem& problem, const Topo
 }
 
 /// Unequal nodes and sockets, with the ranks scattered over them.
-Topology random_shape(int ranks, std::mt19937& random) {
+Topology random_topology(int ranks, std::mt19937& random) {
   const auto nodes = 1 + random() % static_cast<unsigned>(std::min(ranks, 9));
   const auto sockets = 1 + random() % 3;
   std::vector<Topology::Position> positions(static_cast<std::size_t>(ranks));
-  for (auto& seat : positions)
-    seat = {static_cast<int>(random() % nodes), static_cast<int>(random() % sockets)};
+  for (auto& position : positions)
+    position = {static_cast<int>(random() % nodes), static_cast<int>(random() % sockets)};
   return Topology(positions);
 }
 
@@ -35,7 +36,7 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
   for (int ranks = 1; ranks <= 65; ranks += test::sanitized && ranks > 9 ? 14 : 1) {
     const auto p = static_cast<std::size_t>(ranks);
     for (const std::size_t count : {std::size_t{0}, std::size_t{1}, p - 1, p, p + 1}) {
-      const Topology topology = random_shape(ranks, random);
+      const Topology topology = random_topology(ranks, random);
       for (const Algorithm algorithm : algorithms_of(GetParam())) {
         // Large elements bring in the slices and the algorithms that are meant for large tiles.
         const Problem problem{.collective = GetParam(),
@@ -57,7 +58,7 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
   }
 }
 
-TEST_P(EveryAlgorithm, IsRightOnSmallShapesHoweverMessagesAreTimed) {
+TEST_P(EveryAlgorithm, IsRightOnSmallTopologiesHoweverMessagesAreTimed) {
   for (const char* text : {"2", "3", "1,1,1,1", "3,1", "2+1,1", "2+2,3+1", "7,8"}) {
     const Topology topology = Topology::parse(text);
     for (const Algorithm algorithm : algorithms_of(GetParam())) {
@@ -78,7 +79,7 @@ TEST_P(EveryAlgorithm, IsRightOnSmallShapesHoweverMessagesAreTimed) {
 TEST_P(EveryAlgorithm, IsAmongThoseChosenAutomatically) {
   std::mt19937 random(11);
   for (int round = 0; round < 200; ++round) {
-    const Topology topology = random_shape(1 + static_cast<int>(random() % 40), random);
+    const Topology topology = random_topology(1 + static_cast<int>(random() % 40), random);
     const Problem problem{.collective = GetParam(), .count = std::size_t{1} << random() % 28};
     const Algorithm chosen =
         choose_algorithm(problem, topology, round % 2 == 0 ? Backend::hybrid : Backend::fabric);
@@ -130,20 +131,6 @@ TEST(NodeAware, SendsEachBlockToEachOtherNodeOnce) {
 TEST(Catalog, NamesTheAlgorithmsThatACollectiveHas) {
   EXPECT_FAILS(UsageError, require_algorithm(Collective::add_first, Algorithm::knomial),
                "ring, bruck, mesh, node-aware");
-}
-
-TEST(Shapes, GroupScatteredRanksInOrderOfTheirLowest) {
-  const std::vector<Topology::Position> positions{{5, 1}, {2, 0}, {5, 0}, {2, 0}, {5, 1}};
-  const Topology topology(positions);
-  EXPECT_EQ(topology.text(), "2+1,2");
-  EXPECT_THAT(topology.node(0), ::testing::ElementsAre(0, 2, 4));
-  EXPECT_THAT(topology.socket(topology.socket_of(4)), ::testing::ElementsAre(0, 4));
-}
-
-TEST(Shapes, RefuseBadText) {
-  for (const char* text : {"", "2,", "2++1", "0", "-1", "a"})
-    EXPECT_FAILS(UsageError, Topology::parse(text), "whole number");
-  EXPECT_FAILS(UsageError, Topology::parse("1000000,1000000"), "at most");
 }
 
 }  // namespace

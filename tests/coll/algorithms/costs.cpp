@@ -3,12 +3,11 @@
 #include <vector>
 
 #include "coll/algorithms/catalog.hpp"
-#include "coll/algorithms/checker.hpp"
+#include "coll/checker/checker.hpp"
 
 using namespace fabmark;
 using namespace topo;
 using namespace coll;
-using namespace fabmark::coll;
 
 namespace {
 

@@ -1,4 +1,4 @@
-#include "coll/algorithms/checker.hpp"
+#include "coll/checker/checker.hpp"
 
 #include <gmock/gmock.h>
 
@@ -87,7 +87,7 @@ TEST(Checker, DoesNotBufferSends) { EXPECT_THAT(fault_of(exchange, true), HasSub
 
 TEST(Checker, FindsDataThatLandsBeforeItsPlaceIsFree) {
   const auto hasty = [](Task& task) -> Steps {
-    const Region spare = task.new_scratch(length);
+    const BufferRef spare = task.new_scratch(length);
     co_yield send(1 - task.rank, task.input, length);
     co_yield copy(spare, task.input, length);
     co_yield receive(1 - task.rank, spare, length);

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
+
 namespace fabmark::test {
 namespace {
 
@@ -10,21 +12,20 @@ using namespace coll;
 /// A letter for each instruction: Launch, Copy, a wait for the Device, Send, Receive, sIgnal, Await a signal.
 std::string moved_to_device(const std::string& letters, bool staged) {
   std::array<std::byte, 4096> memory{};
-  const Message message{.place = {memory.data()}, .bytes = 8};
+  const Message message{.address = {memory.data()}, .bytes = 8};
   const std::map<char, Instruction> instructions{{'L', instruction::Compute{}},
                                                  {'S', instruction::Send{message}},
                                                  {'R', instruction::AwaitMessage{}},
                                                  {'I', instruction::Signal{}},
                                                  {'A', instruction::AwaitSignal{}}};
-  Program program;
+  InstructionList list;
   for (const char letter : letters) {
-    program.instructions.push_back(instructions.at(letter));
-    if (letter == 'R') program.receives.push_back(message);
+    list.instructions.push_back(instructions.at(letter));
+    if (letter == 'R') list.receives.push_back(message);
   }
-  const PinnedTiles pinned{{&memory[1024]}, nullptr};
+  const StageIn pinned = [&](Message& each) { each.address = {&memory[1024]}; };
   std::string moved;
-  for (const Instruction& each :
-       move_to_device(program, staged ? std::optional(pinned) : std::nullopt).instructions) {
+  for (const Instruction& each : move_to_device(list, staged ? pinned : nullptr).instructions) {
     if (const auto* work = std::get_if<instruction::OnDevice>(&each)) moved += "LCD"[work->index()];
     for (const auto& [letter, kind] : instructions)
       moved.append(kind.index() == each.index() ? 1 : 0, letter);

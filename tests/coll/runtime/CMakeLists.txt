@@ -1,5 +1,5 @@
 # Tests that all ranks of a job run together. launch_test.cpp starts this under mpirun.
-add_executable(collective_ranks ranks_main.cpp device_steps_test.cpp layouts_test.cpp plans_test.cpp results_test.cpp)
+add_executable(collective_ranks ranks_main.cpp layouts_test.cpp plans_test.cpp results_test.cpp)
 target_link_libraries(collective_ranks PRIVATE fabmark_coll test_support)
 
 add_executable(example_allgather_add ${PROJECT_SOURCE_DIR}/examples/allgather_add.cpp)

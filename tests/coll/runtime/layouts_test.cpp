@@ -3,6 +3,7 @@
 #include <random>
 
 #include "coll/algorithms/catalog.hpp"
+#include "coll/backends/backend.hpp"
 #include "coll/runtime/ranks.hpp"
 #include "support/errors.hpp"
 

@@ -8,7 +8,7 @@
 #include "support/process.hpp"
 #include "util/units.hpp"
 
-// The order of a plan's calls, its errors, its resources and the server thread.
+// The order of a plan's calls, its errors, its resources and the progress thread.
 namespace fabmark::test {
 namespace {
 
@@ -40,10 +40,10 @@ constexpr std::array<PlanOptions, 5> engines{{{.backend = Backend::hybrid},
                                               {.backend = Backend::hybrid, .progress = Progress::server},
                                               {.backend = Backend::fabric, .progress = Progress::server}}};
 
-std::vector<std::string> server_threads() {
+std::vector<std::string> progress_threads() {
   std::vector<std::string> folders;
   for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
-    if (read_file(task.path() / "comm") == "fabmark-server\n") folders.push_back(task.path());
+    if (read_file(task.path() / "comm") == "progress-thread\n") folders.push_back(task.path());
   }
   return folders;
 }
@@ -206,7 +206,7 @@ TEST(Resources, ScratchFollowsTheTileAndNotTheMessage) {
   const auto scratch = [&](std::size_t count, const PlanOptions& options) {
     std::vector<float> data(count);
     const Plan plan = ranks.allreduce(data, data, ReduceOp::sum, options);
-    return detail::Internals::state(plan).pipeline()->workspace->arena_bytes();
+    return detail::Internals::backend(plan).description().scratch_bytes;
   };
   for (const Algorithm algorithm : algorithms_of(coll::Collective::allreduce)) {
     for (const Backend backend : {Backend::hybrid, Backend::fabric}) {
@@ -218,17 +218,17 @@ TEST(Resources, ScratchFollowsTheTileAndNotTheMessage) {
   }
 }
 
-TEST(ServerThread, StartsOnFirstUseIsSharedSleepsAndEndsWithItsCommunicator) {
+TEST(ProgressThread, StartsOnFirstUseIsSharedSleepsAndEndsWithItsCommunicator) {
   {
     Communicator ranks = world();
     Gathering first(ranks, {.progress = Progress::server});
     Gathering second(ranks, {.backend = Backend::fabric, .progress = Progress::server});
-    EXPECT_THAT(server_threads(), ::testing::IsEmpty());
+    EXPECT_THAT(progress_threads(), ::testing::IsEmpty());
     first.plan.run();
-    const std::vector<std::string> threads = server_threads();
+    const std::vector<std::string> threads = progress_threads();
     second.plan.run();
     ASSERT_EQ(threads.size(), 1);
-    EXPECT_EQ(server_threads(), threads);
+    EXPECT_EQ(progress_threads(), threads);
 
     // A thread that sleeps for good is neither running nor woken.
     EXPECT_TRUE(eventually([&] {
@@ -244,7 +244,7 @@ TEST(ServerThread, StartsOnFirstUseIsSharedSleepsAndEndsWithItsCommunicator) {
     }
     first.plan.run();
   }
-  EXPECT_TRUE(eventually([] { return server_threads().empty(); }));
+  EXPECT_TRUE(eventually([] { return progress_threads().empty(); }));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "coll/algorithms/catalog.hpp"
+#include "coll/backends/backend.hpp"
 #include "coll/runtime/ranks.hpp"
 #include "support/sanitizers.hpp"
 
@@ -183,7 +184,7 @@ TEST(Examples, GatherFirst) {
   }
 }
 
-/// Lengths 0, 1, and one that is no multiple of the tile and long enough for direct access.
+/// Lengths 0, 1, and one that is no multiple of the tile and long enough for zero copy.
 TEST(Matrix, AllGatherAddInEveryOrderAlgorithmTypeBufferAndEngine) {
   Communicator ranks = world();
   int combination = 0;
@@ -209,7 +210,7 @@ TEST(Matrix, AllGatherAddInEveryOrderAlgorithmTypeBufferAndEngine) {
   }
 }
 
-TEST(Properties, EveryCollectiveAndAlgorithmOnEveryShape) {
+TEST(Properties, EveryCollectiveAndAlgorithmOnEveryTopology) {
   std::mt19937 random(5);
   const auto pick = [&](const auto& choices) { return choices[random() % choices.size()]; };
   const auto p = static_cast<std::size_t>(world_size());

@@ -17,9 +17,10 @@ std::vector<Arithmetic> every_arithmetic() {
   std::vector<Arithmetic> all;
   for (const DataType from : device_types) {
     for (const DataType to : device_types) {
-      for (const LoopKind operation : {LoopKind::cast, LoopKind::sum}) all.push_back({operation, from, to});
+      for (const ElementOp operation : {ElementOp::cast, ElementOp::sum})
+        all.push_back({operation, from, to});
     }
-    for (const LoopKind operation : {LoopKind::prod, LoopKind::min, LoopKind::max})
+    for (const ElementOp operation : {ElementOp::prod, ElementOp::min, ElementOp::max})
       all.push_back({operation, from, from});
   }
   return all;
@@ -36,7 +37,7 @@ Bytes awkward_bytes(std::size_t size, std::mt19937& random) {
 
 class DeviceKernels : public OnDevice {
  protected:
-  /// Runs a pass over `before`, with the arrays at these offsets, on the device and by the CPU's kernels.
+  /// Runs a kernel over `before`, with the arrays at these offsets, on the device and by the CPU's kernels.
   bool agrees_with_cpu(const Arithmetic& arithmetic, const Bytes& before, std::size_t left, std::size_t right,
                        const std::vector<std::size_t>& targets, std::size_t count) {
     if (!device_) device_ = open();
@@ -47,14 +48,14 @@ class DeviceKernels : public OnDevice {
     };
     Bytes expected = before;
     const std::vector<std::byte*> on_host = placed(expected.data());
-    const Loop loop = choose_loop(arithmetic.operation, arithmetic.from, arithmetic.to);
-    for (std::byte* target : on_host) loop(&before[left], &before[right], target, nullptr, count, false);
+    const KernelFunction function = choose_function(arithmetic.operation, arithmetic.from, arithmetic.to);
+    for (std::byte* target : on_host) function(&before[left], &before[right], target, nullptr, count, false);
 
     const Allocation memory = device_->allocate(before.size());
     HostView view(*device_, before.size(), patience);
     view.write(memory.bytes(), [&](auto room) { std::copy(before.begin(), before.end(), room.begin()); });
     launch(*device_, arithmetic, memory.data() + left, memory.data() + right, placed(memory.data()), count);
-    Fence(*device_, patience).wait(Stream::compute);
+    DeviceQueue(*device_, patience).wait(Stream::compute);
     return std::equal(expected.begin(), expected.end(), view.read(memory.bytes()).begin());
   }
 
@@ -109,7 +110,7 @@ ON_EACH_DEVICE(DeviceKernels);
 
 TEST(DeviceGrid, UsesVectorsExactlyWhereOneHeadAlignsAllArrays) {
   alignas(16) std::array<std::byte, 32> memory{};
-  using Work = grid::Work<LoopKind::sum, float, grid::Brain>;
+  using Work = grid::Work<ElementOp::sum, float, grid::BHalf>;
   const auto shares = [&](std::size_t left, std::size_t right, std::size_t target) {
     const grid::Shares found =
         Work::share({{}, &memory.at(left), &memory.at(right), 4099, 1, {&memory.at(target)}});

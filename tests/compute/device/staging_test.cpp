@@ -12,16 +12,16 @@ namespace {
 
 using namespace compute;
 
-/// Leads back to its own side. It reads a piece as late as it may, and spoils a tile as soon as it may.
+/// Leads back to its own side. It reads a piece as late as it may, and spoils a slot as soon as it may.
 class LateWire : public Staging::Wire {
  public:
-  void send_piece(std::size_t tile, Staging::Bytes piece) override {
-    EXPECT_TRUE(has_sent(tile));
-    sends_.emplace_back(tile, piece);
+  void send_piece(std::size_t slot, Staging::Bytes piece) override {
+    EXPECT_TRUE(has_sent(slot));
+    sends_.emplace_back(slot, piece);
     most_under_way = std::max(most_under_way, sends_.size());
   }
-  bool has_sent(std::size_t tile) override {
-    return std::none_of(sends_.begin(), sends_.end(), [&](const auto& send) { return send.first == tile; });
+  bool has_sent(std::size_t slot) override {
+    return std::none_of(sends_.begin(), sends_.end(), [&](const auto& send) { return send.first == slot; });
   }
   void expect_piece(Staging::Bytes room) override {
     std::memset(room.data(), 0xEE, room.size());
@@ -86,7 +86,7 @@ TEST(StandIn, IsLateAndKeepsTheHostOut) {
   const std::unique_ptr<Device> device = open_stand_in();
   const Allocation memory = device->allocate(1);
   const Allocation pinned = device->allocate_pinned(1);
-  Fence fence(*device, patience);
+  DeviceQueue fence(*device, patience);
   int late = 0;
   for (int i = 0; i < 20; ++i) {
     *pinned.data() = std::byte{1};
@@ -107,7 +107,7 @@ TEST(StandIn, IsLateAndKeepsTheHostOut) {
   EXPECT_DEATH(*static_cast<volatile std::byte*>(memory.data()) = std::byte{1}, "");
   EXPECT_DEATH(copy(&pageable, 1), "pinned memory");
   EXPECT_DEATH(copy(pinned.data(), 2), "within its allocations");
-  EXPECT_DEATH(device->map(device->ticket(memory)), "other processes");
+  EXPECT_DEATH(device->map(device->ipc_handle(memory)), "other processes");
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ constexpr std::uint64_t signal_receives = 2;
 
 std::uint64_t depth_of(const RunConfig& config) {
   return std::max(2 * config.group(),
-                  config.memory == compute::Memory::host ? 0 : compute::Staging::most_tiles) +
+                  config.memory == compute::Memory::host ? 0 : compute::Staging::most_slots) +
          signal_receives;
 }
 

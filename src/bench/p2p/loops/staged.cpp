@@ -13,7 +13,7 @@ class StagedMessages : public Delivery, compute::Staging::Wire {
  public:
   explicit StagedMessages(Channel& channel)
       : Delivery(channel),
-        sends_(std::min(compute::Staging::most_tiles, channel.most_in_flight())),
+        sends_(std::min(compute::Staging::most_slots, channel.most_in_flight())),
         staging_(*channel.device(), *this, channel.buffers().outgoing.registered.bytes(),
                  channel.buffers().incoming.registered.bytes(), sends_.size()) {}
 
@@ -38,11 +38,11 @@ class StagedMessages : public Delivery, compute::Staging::Wire {
   }
 
  private:
-  void send_piece(std::size_t tile, Channel::Bytes piece) override {
+  void send_piece(std::size_t slot, Channel::Bytes piece) override {
     channel_.send(piece);
-    sends_[tile] = &channel_.last_transmit();
+    sends_[slot] = &channel_.last_transmit();
   }
-  bool has_sent(std::size_t tile) override { return sends_[tile]->done(); }
+  bool has_sent(std::size_t slot) override { return sends_[slot]->done(); }
   void expect_piece(Channel::Bytes room) override { channel_.receive(room); }
   bool take_arrival() override {
     if (!channel_.next_receive().done()) return false;
@@ -62,7 +62,7 @@ class StagedMessages : public Delivery, compute::Staging::Wire {
     throw;
   }
 
-  std::vector<const transport::Operation*> sends_;  // by tile
+  std::vector<const transport::Operation*> sends_;  // by slot
   compute::Staging staging_;
   std::uint64_t awaited_ = 0;
   bool signal_due_ = false;

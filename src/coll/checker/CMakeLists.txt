@@ -1,0 +1,1 @@
+fabmark_component(checker SOURCES checker.cpp model.cpp USES fabmark_algorithms)

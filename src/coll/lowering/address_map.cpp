@@ -1,0 +1,25 @@
+#include "coll/lowering/address_map.hpp"
+
+#include "coll/tuning/tuning.hpp"
+
+namespace fabmark::coll {
+
+AddressMap::AddressMap(const Request& request, const Dimensions& dimensions)
+    : request_(request), tile_length_(dimensions.tile_length) {
+  const std::size_t scratch_bytes = dimensions.scratch * size_of(request.type_of(Area::scratch));
+  const std::size_t on_host = dimensions.on_device ? 0 : scratch_bytes;
+  flag_bytes_ = on_host < header_bytes ? sizeof(std::uint64_t) : cache_line;
+  slot_bytes_ = round_up(flag_bytes_ + on_host, header_bytes);
+  scratch_stride_ = dimensions.on_device ? round_up(scratch_bytes, device_alignment) : slot_bytes_;
+  slots_ = choose_slots(dimensions.depth, !dimensions.on_device && slot_bytes_ <= small_slot_limit);
+}
+
+TileAddress AddressMap::address(int rank, BufferRef ref) const {
+  if (ref.area == Area::none) return {};
+  const std::size_t element = size_of(request_.type_of(ref.area));
+  std::byte* base = bases.at(rank)[index_of(ref.area)];
+  if (ref.area == Area::scratch) return {base + ref.offset * element, 0, scratch_stride_};
+  return {base + ref.offset * element, tile_length_ * element, 0, request_.layout ? base : nullptr};
+}
+
+}  // namespace fabmark::coll

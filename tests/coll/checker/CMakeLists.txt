@@ -1,0 +1,1 @@
+fabmark_test(SOURCES checker_test.cpp USES fabmark_checker)

@@ -1,0 +1,1 @@
+fabmark_test(SOURCES placement_test.cpp USES fabmark_topo)
