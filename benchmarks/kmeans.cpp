@@ -1,9 +1,6 @@
 #include "bench/apps/kmeans.hpp"
 
-#include <deque>
-
-#include "bench/apps/lane.hpp"
-#include "bench/apps/setup.hpp"
+#include "bench/apps/workload.hpp"
 #include "cli/main.hpp"
 
 using namespace fabmark;
@@ -42,23 +39,16 @@ std::string summary(const KMeans& kmeans, std::uint64_t iterations) {
   return text;
 }
 
-void cluster(Job& job, Options& options) {
-  RowFile labels(job, "--labels", options.labels, options);
+void cluster(Job& job, const Options& options) {
+  LabelFile labels(job, "--labels", options.labels, options);
   Dataset data = load_dataset(job, options);
   if (options.storage == Storage::dense) {
     require_memory_on_each_rank(job, data.matrix.rows() * data.matrix.columns * sizeof(double),
                                 "--storage dense");
     data.matrix.make_dense();
   }
-  options.kmeans.seed = options.recipe.seed;
-  require_memory_on_each_rank(job, KMeans::memory_for(data, options.kmeans) * options.backends.size(),
-                              "the centres");
-
-  std::deque<Lane> lanes;
-  std::deque<KMeans> runs;
-  for (const Backend backend : options.backends) {
-    runs.emplace_back(data, options.kmeans, lanes.emplace_back(job, backend).peers());
-  }
+  Workload<KMeans> workload(job, options, data, options.kmeans);
+  const KMeans& kmeans = workload.model();
   using enum Cell;
   job.begin({step, backend, bytes, mean, compute, communication, waiting, objective, wrong});
   const std::string settings = fmt::format("{} k={}", describe_size(data), options.kmeans.clusters);
@@ -66,18 +56,17 @@ void cluster(Job& job, Options& options) {
       fmt::format("{}; {} products by {}", settings, name_of(options.storage), product_library(data.matrix)));
 
   std::uint64_t done = 0;
-  for (; done < options.iterations && !runs[0].converged(); ++done) {
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      Result row = lanes[i].time([&] { runs[i].iterate(); });
+  for (; done < options.iterations && !kmeans.converged(); ++done) {
+    workload.iterate(&KMeans::iterate, [&](const KMeans& model, Result& row) {
       row.benchmark = "kmeans";
       row.variant = name_of(options.storage);
       row.settings = settings;
-      row.objective = runs[i].objective();
-      job.show_perf(row);
-    }
+      row.objective = model.objective();
+    });
   }
-  labels.write(std::vector<double>(runs[0].labels().begin(), runs[0].labels().end()), data.total_rows);
-  job.remark(summary(runs[0], done));
+  labels.write(std::vector<double>(kmeans.labels().begin(), kmeans.labels().end()), data.total_rows);
+  job.remark(summary(kmeans, done));
+  workload.print_summary();
 }
 
 }  // namespace

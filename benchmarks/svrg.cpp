@@ -1,9 +1,6 @@
 #include "bench/apps/svrg.hpp"
 
-#include <deque>
-
-#include "bench/apps/lane.hpp"
-#include "bench/apps/setup.hpp"
+#include "bench/apps/workload.hpp"
 #include "cli/main.hpp"
 
 using namespace fabmark;
@@ -27,10 +24,11 @@ void declare(CommandLine& command_line, Options& options) {
       {"mpirun -np 2 fabmark-svrg --rows 200000 --epochs 10",
        "mpirun -np 2 fabmark-svrg --data train.svm --test test.svm --lambda 0.01"});
   command_line.section("SVRG");
-  command_line.choice<Loss>("--loss", svrg.loss, "Of each row (default logistic)");
+  command_line.choice<Loss>("--loss", svrg.loss, "The loss function (default logistic)");
   command_line.real("--lambda", svrg.lambda, 0, 1e12,
                     "The penalty is half this times the squared weights (default 0.0001)");
-  command_line.whole("-I,--epochs", options.epochs, 1, max_iterations, "Epochs, of either kind (default 20)");
+  command_line.whole("-I,--epochs", options.epochs, 1, max_iterations,
+                     "Epochs, SGD ones included (default 20)");
   command_line.whole("--sgd-epochs", svrg.sgd_epochs, 0, max_iterations,
                      "The first epochs are plain SGD (default 0)");
   command_line.whole("--snapshot-every", svrg.snapshot_every, 1, max_iterations,
@@ -47,48 +45,39 @@ void declare(CommandLine& command_line, Options& options) {
   add_options(command_line, options);
 }
 
-void train(Job& job, Options& options) {
-  RowFile predictions(job, "--predictions", options.predictions, options, options.test);
+void train(Job& job, const Options& options) {
+  LabelFile predictions(job, "--predictions", options.predictions, options, options.test);
   const Dataset data = load_dataset(job, options);
   std::optional<Dataset> test;
   if (options.test) test.emplace(read_dataset(job, *options.test)).use_features(data.features);
-  options.svrg.seed = options.recipe.seed;
-  require_memory_on_each_rank(job, Svrg::memory_for(data, options.svrg) * options.backends.size(),
-                              "the model");
-
-  std::deque<Lane> lanes;
-  std::deque<Svrg> runs;
-  for (const Backend backend : options.backends) {
-    runs.emplace_back(data, options.svrg, lanes.emplace_back(job, backend).peers());
-  }
+  Workload<Svrg> workload(job, options, data, options.svrg);
   using enum Cell;
   job.begin({step, backend, bytes, mean, compute, communication, waiting, objective, test_error, wrong});
   const std::string settings = fmt::format("{} classes={} lambda={} sgd-epochs={} snapshot-every={}",
                                            describe_size(data), data.classes.size(), options.svrg.lambda,
                                            options.svrg.sgd_epochs, options.svrg.snapshot_every);
-  job.remark(fmt::format("{}; step {:.4g}", settings, runs[0].step()));
+  job.remark(fmt::format("{}; step {:.4g}", settings, workload.model().step()));
 
   const Dataset& judged = test ? *test : data;
   const auto right = [&](const Svrg& svrg) {
     return job.bootstrap().reduce(svrg.count_right(judged), MPI_SUM);
   };
   for (std::uint64_t epoch = 0; epoch < options.epochs; ++epoch) {
-    for (std::size_t i = 0; i < runs.size(); ++i) {
-      Result row = lanes[i].time([&] { runs[i].run_epoch(); });
+    workload.iterate(&Svrg::run_epoch, [&](Svrg& model, Result& row) {
       row.benchmark = "svrg";
       row.variant = fmt::format("{}-{}", name_of(options.svrg.loss), name_of(options.svrg.mode));
       row.settings = settings;
-      const double step_before = runs[i].step();
-      row.objective = runs[i].evaluate();
-      if (runs[i].step() != step_before) row.note = "the objective rose, so the step is halved";
+      const double step_before = model.step();
+      row.objective = model.evaluate();
+      if (model.step() != step_before) row.note = "the objective rose, so the step is halved";
       if (test)
-        row.test_error = 1 - static_cast<double>(right(runs[i])) / static_cast<double>(test->total_rows);
-      job.show_perf(row);
-    }
+        row.test_error = 1 - static_cast<double>(right(model)) / static_cast<double>(test->total_rows);
+    });
   }
-  predictions.write(runs[0].predict(judged), judged.total_rows);
-  job.remark(
-      fmt::format("{} of {} {} rows right", right(runs[0]), judged.total_rows, test ? "test" : "training"));
+  predictions.write(workload.model().predict(judged), judged.total_rows);
+  job.remark(fmt::format("{} of {} {} rows right", right(workload.model()), judged.total_rows,
+                         test ? "test" : "training"));
+  workload.print_summary();
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 fabmark_component(apps
-  SOURCES dataset.cpp kmeans.cpp lane.cpp libsvm.cpp matrix.cpp product.cpp setup.cpp svrg.cpp
+  SOURCES dataset.cpp kmeans.cpp libsvm.cpp matrix.cpp product.cpp svrg.cpp timed_backend.cpp workload.cpp
   USES fabmark_launch)
 target_link_libraries(fabmark_apps PRIVATE Eigen3::Eigen)
 # Ranks already use the cores.

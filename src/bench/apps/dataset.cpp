@@ -25,33 +25,33 @@ void Dataset::use_features(const std::vector<int>& others) {
   features = others;
 }
 
-std::uint64_t ShareSize::bytes() const {
+std::uint64_t PartitionSize::bytes() const {
   return rows * (sizeof(std::size_t) + sizeof(double)) + entries * (sizeof(int) + sizeof(double));
 }
 
-std::size_t Recipe::non_zeros_per_row() const {
+std::size_t GeneratorOptions::non_zeros_per_row() const {
   return std::max<std::size_t>(std::llround(density * static_cast<double>(features)), 1);
 }
 
-Dataset generate_dataset(const Recipe& recipe, Share share) {
-  const std::size_t per_row = recipe.non_zeros_per_row();
-  const std::size_t rounds = divide_up(recipe.rows, share.ranks);
-  Dataset data{.total_rows = recipe.rows,
-               .features = std::vector<int>(recipe.features),
-               .classes = std::vector<double>(recipe.classes),
-               .matrix = {.columns = recipe.features}};
+Dataset generate_dataset(const GeneratorOptions& generator, Partition partition) {
+  const std::size_t per_row = generator.non_zeros_per_row();
+  const std::size_t rounds = divide_up(generator.rows, partition.ranks);
+  Dataset data{.total_rows = generator.rows,
+               .features = std::vector<int>(generator.features),
+               .classes = std::vector<double>(generator.classes),
+               .matrix = {.columns = generator.features}};
   std::iota(data.features.begin(), data.features.end(), 1);
   std::iota(data.classes.begin(), data.classes.end(), 0);
   data.matrix.indices.reserve(rounds * per_row);
   data.matrix.values.reserve(rounds * per_row);
-  for (std::size_t round = 0; share.row_of_round(round) < recipe.rows; ++round) {
-    SplitMix random(recipe.seed, share.row_of_round(round));
-    const std::size_t label = random.below(recipe.classes);
+  for (std::size_t round = 0; partition.row_of_round(round) < generator.rows; ++round) {
+    SplitMix random(generator.seed, partition.row_of_round(round));
+    const std::size_t label = random.below(generator.classes);
     for (std::size_t i = 0; i < per_row; ++i) {
       // One column from each of equal ranges: distinct and in order, at no cost for the zeros between.
-      const std::size_t low = i * recipe.features / per_row;
-      const std::size_t column = low + random.below((i + 1) * recipe.features / per_row - low);
-      const double centre = 2 * SplitMix(~recipe.seed, label * recipe.features + column).fraction() - 1;
+      const std::size_t low = i * generator.features / per_row;
+      const std::size_t column = low + random.below((i + 1) * generator.features / per_row - low);
+      const double centre = 2 * SplitMix(~generator.seed, label * generator.features + column).fraction() - 1;
       data.matrix.add(static_cast<int>(column), centre + random.fraction() - 0.5);
     }
     data.matrix.end_row();

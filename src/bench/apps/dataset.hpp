@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "bench/apps/matrix.hpp"
-#include "bench/apps/peers.hpp"
+#include "bench/apps/reducer.hpp"
 
 namespace fabmark::bench {
 
 inline constexpr std::size_t max_feature_index = 100'000'000;
 inline constexpr std::size_t max_classes = 10'000;
 
-/// One rank's share of a data set.
+/// One rank's partition of a data set.
 struct Dataset {
   std::size_t total_rows = 0;
   std::vector<int> features;    ///< the index in the file of each column, ascending
@@ -20,26 +20,26 @@ struct Dataset {
   Matrix matrix;
   std::vector<double> labels;
 
-  /// Takes the columns of another data set, and drops the values that have no place in them.
+  /// Renumbers the columns to those of another data set, and drops the features that it lacks.
   void use_features(const std::vector<int>& others);
 };
 
 /// Only features that occur get a column, so it does not matter whether indices start at 0 or 1. Every rank
 /// reads every line, so a bad one is the same UsageError on all.
-Dataset read_libsvm(const std::string& path, Share share);
+Dataset read_libsvm(const std::string& path, Partition partition);
 
 /// How much of a file one rank will keep.
-struct ShareSize {
+struct PartitionSize {
   std::uint64_t rows = 0;
   std::uint64_t entries = 0;
 
   std::uint64_t bytes() const;
 };
 
-/// From samples spread over the file, so it takes a moment for any size. Nothing for a pipe.
-ShareSize estimate_libsvm(const std::string& path, Share share);
+/// Estimates from samples spread over the file, so it is quick at any size. Zero for a pipe.
+PartitionSize estimate_libsvm(const std::string& path, Partition partition);
 
-struct Recipe {
+struct GeneratorOptions {
   std::size_t rows = 20'000;
   std::size_t features = 1'000;
   double density = 0.01;
@@ -50,6 +50,6 @@ struct Recipe {
 };
 
 /// Noisy rows around one centre for each class. They are the same for any number of ranks.
-Dataset generate_dataset(const Recipe& recipe, Share share);
+Dataset generate_dataset(const GeneratorOptions& generator, Partition partition);
 
 }  // namespace fabmark::bench

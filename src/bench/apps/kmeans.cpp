@@ -34,9 +34,9 @@ std::uint64_t KMeans::memory_for(const Dataset& data, const KMeansOptions& optio
   return sizeof(double) * (5 * options.clusters * (data.matrix.columns + 1) + 3 * data.matrix.rows());
 }
 
-KMeans::KMeans(const Dataset& data, const KMeansOptions& options, const Peers& peers)
+KMeans::KMeans(const Dataset& data, const KMeansOptions& options, const Reducer& reducer)
     : matrix_(data.matrix),
-      share_(peers.share),
+      partition_(reducer.partition),
       clusters_(options.clusters),
       centres_(matrix_.columns * clusters_),
       centre_norms_(clusters_),
@@ -44,22 +44,22 @@ KMeans::KMeans(const Dataset& data, const KMeansOptions& options, const Peers& p
       products_(std::max<std::size_t>(products_per_block / clusters_, 16) * clusters_),
       labels_(matrix_.rows(), unassigned),
       own_sums_(2 * centres_.size() + clusters_),
-      totals_(peers.plan(own_sums_.size() + 2, ReduceOp::sum)),
-      greatest_(peers.plan(1, ReduceOp::max)),
-      moved_row_(peers.plan(matrix_.columns + 1, ReduceOp::sum)) {
+      totals_(reducer.plan(own_sums_.size() + 2, ReduceOp::sum)),
+      greatest_(reducer.plan(1, ReduceOp::max)),
+      moved_row_(reducer.plan(matrix_.columns + 1, ReduceOp::sum)) {
   for (std::size_t row = 0; row < matrix_.rows(); ++row) row_norms_[row] = matrix_.squared_norm(row);
 
   double largest = 0;
   for (const double value : matrix_.values) largest = std::max(largest, std::abs(value));
   int exponent = 0;
-  std::frexp(peers.reduce(largest, ReduceOp::max), &exponent);
+  std::frexp(reducer.reduce(largest, ReduceOp::max), &exponent);
   const int headroom = static_cast<int>(std::bit_width(data.total_rows)) + 1;
   coarse_anchor_ = std::ldexp(1.5, exponent + headroom);
   fine_anchor_ = std::ldexp(coarse_anchor_, headroom - 53);
 
   std::size_t cluster = 0;
   for (const std::size_t row : starting_rows(data.total_rows, options)) {
-    if (share_.owns(row)) count_row(share_.round_of(row), cluster, 1);
+    if (partition_.owns(row)) count_row(partition_.round_of(row), cluster, 1);
     ++cluster;
   }
   combine_sums(0, 0);
@@ -75,7 +75,7 @@ void KMeans::iterate() {
 }
 
 /// With fewer distinct rows than clusters, some stay empty for good.
-bool KMeans::converged() const { return still_iterations_ >= (some_empty() ? 2 : 1); }
+bool KMeans::converged() const { return unchanged_iterations_ >= (some_empty() ? 2 : 1); }
 
 bool KMeans::some_empty() const { return std::find(sizes().begin(), sizes().end(), 0) != sizes().end(); }
 
@@ -91,7 +91,7 @@ void KMeans::assign() {
       const Nearest centre = nearest(row, products.subspan((row - first) * clusters_, clusters_));
       objective += centre.distance;
       if (centre.cluster == labels_[row]) continue;
-      // The sums are exact, so a row can be taken out of one and leave no trace.
+      // The sums are exact, so subtracting a row leaves no rounding error.
       if (labels_[row] != unassigned) count_row(row, labels_[row], -1);
       count_row(row, centre.cluster, 1);
       labels_[row] = static_cast<std::uint32_t>(centre.cluster);
@@ -99,7 +99,7 @@ void KMeans::assign() {
     }
   }
   combine_sums(changes, objective);
-  still_iterations_ = totals_.values[own_sums_.size()] == 0 ? still_iterations_ + 1 : 0;
+  unchanged_iterations_ = totals_.values[own_sums_.size()] == 0 ? unchanged_iterations_ + 1 : 0;
 }
 
 /// The last bits of `products` depend on the library and the storage. Where they could matter, distance()
@@ -118,20 +118,20 @@ KMeans::Nearest KMeans::nearest(std::size_t row, std::span<const double> product
     least = std::min(least, next);
   }
   const auto terms = static_cast<double>(matrix_.starts[row + 1] - matrix_.starts[row] + 4);
-  const double doubt =
+  const double error_bound =
       8 * terms * std::numeric_limits<double>::epsilon() * (row_norms_[row] + largest_centre_norm_);
   const double estimate = row_norms_[row] + least;
-  if (second > least + doubt && estimate > 1e9 * doubt) return {best, estimate};
+  if (second > least + error_bound && estimate > 1e9 * error_bound) return {best, estimate};
 
   Nearest found{best, far};
   for (std::size_t cluster = 0; cluster < clusters_; ++cluster) {
-    if (score(cluster) > least + doubt) continue;
+    if (score(cluster) > least + error_bound) continue;
     if (const double exact = distance(row, cluster); exact < found.distance) found = {cluster, exact};
   }
   return found;
 }
 
-/// Costs only the row's non-zeros, and loses no digits on data far from the origin.
+/// The squared distance. It costs only the row's non-zeros, and loses no digits on data far from the origin.
 double KMeans::distance(std::size_t row, std::size_t cluster) const {
   double differences = 0;
   double covered = 0;
@@ -169,7 +169,7 @@ void KMeans::move_centres() {
   std::fill(centre_norms_.begin(), centre_norms_.end(), 0);
   for (std::size_t column = 0, cell = 0; column < matrix_.columns; ++column) {
     for (std::size_t cluster = 0; cluster < clusters_; ++cluster, ++cell) {
-      // The extra bits make the mean of equal rows that row.
+      // With the extra bits of a long double, the mean of equal rows is exactly that row.
       const long double sum =
           static_cast<long double>(totals_.values[2 * cell]) + totals_.values[2 * cell + 1];
       centres_[cell] = static_cast<double>(sum / size(cluster));
@@ -188,7 +188,8 @@ void KMeans::refill_empty_clusters() {
   }
 }
 
-/// Gives an empty cluster the row that is farthest from its centre, of those that are not the last of theirs.
+/// Gives an empty cluster the row that is farthest from its centre, but never the only row of another
+/// cluster.
 void KMeans::refill(std::size_t cluster, std::span<double> distances) {
   constexpr double none = -1e300;  // below every distance and every negated row number
   const auto greatest = [this](double value) {
@@ -201,8 +202,8 @@ void KMeans::refill(std::size_t cluster, std::span<double> distances) {
   for (std::size_t row = 0; row < matrix_.rows(); ++row) {
     if (distances[row] > farthest && size(labels_[row]) > 1) farthest = distances[candidate = row];
   }
-  const double earliness = -static_cast<double>(share_.row_of_round(candidate));
-  const bool chosen = greatest(greatest(farthest) == farthest ? earliness : none) == earliness;
+  const double negated_row = -static_cast<double>(partition_.row_of_round(candidate));
+  const bool chosen = greatest(greatest(farthest) == farthest ? negated_row : none) == negated_row;
 
   std::fill(moved_row_.values.begin(), moved_row_.values.end(), 0);
   if (chosen) {

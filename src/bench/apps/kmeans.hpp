@@ -20,14 +20,15 @@ struct KMeansOptions {
   std::uint64_t seed = 1;
 };
 
-/// Lloyd's algorithm on rows that are split over ranks. Its sums are exact and its close calls are settled
-/// in one fixed way, so the clusters do not depend on the storage, the library, the back end or the ranks.
+/// Lloyd's algorithm on rows that are split over ranks. Its sums are exact and near-ties are decided
+/// by one fixed formula, so the clusters do not depend on the storage, the library, the back end or the
+/// ranks.
 class KMeans {
  public:
   /// Picks the first centres and assigns the rows to them.
-  KMeans(const Dataset& data, const KMeansOptions& options, const Peers& peers);
+  KMeans(const Dataset& data, const KMeansOptions& options, const Reducer& reducer);
 
-  /// Bytes that one of these takes on each rank. Throws a UsageError if the options do not suit the data.
+  /// The bytes that an instance takes on each rank. Throws a UsageError if the options do not suit the data.
   static std::uint64_t memory_for(const Dataset& data, const KMeansOptions& options);
 
   /// Moves each centre to the mean of its rows, and assigns the rows again.
@@ -64,7 +65,7 @@ class KMeans {
   double& size(std::size_t cluster) { return totals_.values[2 * centres_.size() + cluster]; }
 
   const Matrix& matrix_;
-  Share share_;
+  Partition partition_;
   std::size_t clusters_;
   std::vector<double> centres_;  ///< a column for each cluster
   std::vector<double> centre_norms_;
@@ -74,7 +75,7 @@ class KMeans {
   double largest_centre_norm_ = 0;
   double coarse_anchor_ = 0;
   double fine_anchor_ = 0;
-  int still_iterations_ = 0;
+  int unchanged_iterations_ = 0;
 
   /// Of this rank's rows: a coarse and a fine sum for each cell of `centres_`, and then the sizes.
   std::vector<double> own_sums_;

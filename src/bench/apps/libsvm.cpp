@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cmath>
 #include <filesystem>
@@ -60,32 +59,9 @@ int index_from(std::string_view word) {
   return static_cast<int>(index);
 }
 
-/// A bit for each feature index. Unlike a std::vector<bool>, it can pass over 64 unused ones at once.
-class IndexSet {
- public:
-  void add(int index) {
-    const auto word = static_cast<std::size_t>(index / 64);
-    if (word >= words_.size()) words_.resize(word + 1);
-    words_[word] |= std::uint64_t{1} << index % 64;
-  }
-
-  std::vector<int> ascending() const {
-    std::vector<int> indices;
-    int first = 0;
-    for (std::uint64_t bits : words_) {
-      for (; bits != 0; bits &= bits - 1) indices.push_back(first + std::countr_zero(bits));
-      first += 64;
-    }
-    return indices;
-  }
-
- private:
-  std::vector<std::uint64_t> words_;
-};
-
 class LibsvmReader {
  public:
-  LibsvmReader(Share share, ShareSize expected) : share_(share) {
+  LibsvmReader(Partition partition, PartitionSize expected) : partition_(partition) {
     // A vector that grows takes twice its memory for a moment, while room that stays unused takes none.
     data_.matrix.indices.reserve(expected.entries + expected.entries / 8);
     data_.matrix.values.reserve(data_.matrix.indices.capacity());
@@ -102,10 +78,12 @@ class LibsvmReader {
     read_entries(line);
 
     if (classes_.size() <= max_classes) classes_.insert(label);
-    const bool own = share_.owns(data_.total_rows++);
+    const bool own = partition_.owns(data_.total_rows++);
     for (const auto& [index, value] : entries_) {
       if (value == 0) continue;
-      used_.add(index);
+      if (index >= std::ssize(seen_)) seen_.resize(index + 1);
+      if (!seen_[index]) features_.push_back(index);
+      seen_[index] = true;
       if (own) data_.matrix.add(index, value);
     }
     if (!own) return;
@@ -114,7 +92,8 @@ class LibsvmReader {
   }
 
   Dataset finish() {
-    data_.use_features(used_.ascending());
+    std::ranges::sort(features_);
+    data_.use_features(features_);
     data_.classes.assign(classes_.begin(), classes_.end());
     return std::move(data_);
   }
@@ -134,10 +113,11 @@ class LibsvmReader {
     if (twice != entries_.end()) fail<UsageError>("the feature index {} is given twice", twice->first);
   }
 
-  Share share_;
+  Partition partition_;
   Dataset data_;
   std::set<double> classes_;
-  IndexSet used_;
+  std::vector<bool> seen_;  // by feature index
+  std::vector<int> features_;
   std::vector<std::pair<int, double>> entries_;
 };
 
@@ -156,7 +136,7 @@ bool read_line(std::streambuf& file, std::string& line) {
 
 }  // namespace
 
-ShareSize estimate_libsvm(const std::string& path, Share share) {
+PartitionSize estimate_libsvm(const std::string& path, Partition partition) {
   constexpr std::uint64_t most_samples = 256;
   constexpr std::uint64_t sample_bytes = 16 * KiB;
   std::error_code no_size;
@@ -174,19 +154,19 @@ ShareSize estimate_libsvm(const std::string& path, Share share) {
     rows += std::max(count('\n'), count('\r')) * stretch / sample_bytes;
     entries += count(':') * stretch / sample_bytes;
   }
-  return {divide_up(rows, share.ranks), divide_up(entries, share.ranks)};
+  return {divide_up(rows, partition.ranks), divide_up(entries, partition.ranks)};
 }
 
-Dataset read_libsvm(const std::string& path, Share share) {
+Dataset read_libsvm(const std::string& path, Partition partition) {
   const auto status = std::filesystem::status(path);
   if (std::filesystem::is_directory(status)) fail<UsageError>("cannot read '{}': it is a folder", path);
-  if (share.ranks > 1 && std::filesystem::is_other(status)) {
+  if (partition.ranks > 1 && std::filesystem::is_other(status)) {
     fail<UsageError>("'{}' is a pipe or a device, but every rank has to read it all: give a file", path);
   }
   std::ifstream file(path, std::ios::binary);
   if (!file) fail<UsageError>("cannot read '{}': {}", path, errno_text());
 
-  LibsvmReader reader(share, estimate_libsvm(path, share));
+  LibsvmReader reader(partition, estimate_libsvm(path, partition));
   std::size_t number = 1;
   try {
     for (std::string line; read_line(*file.rdbuf(), line); ++number) {

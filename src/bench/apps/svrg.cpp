@@ -7,8 +7,8 @@
 namespace fabmark::bench {
 namespace {
 
-/// Averaging makes an epoch only as good as one rank's steps, so a small share is gone through more than
-/// once.
+/// After averaging, an epoch gains only as much as one rank's steps do. So a rank with few rows takes at
+/// least this many steps.
 constexpr std::size_t fewest_steps = 2048;
 
 /// Adds `factor` times the product of a row and `weights` to `scores`.
@@ -53,15 +53,15 @@ std::uint64_t Svrg::memory_for(const Dataset& data, const SvrgOptions& options) 
                            data.matrix.rows());
 }
 
-Svrg::Svrg(const Dataset& data, const SvrgOptions& options, const Peers& peers)
+Svrg::Svrg(const Dataset& data, const SvrgOptions& options, const Reducer& reducer)
     : data_(data),
       options_(options),
       classes_(data.classes.size()),
-      random_(options.seed, ~peers.share.rank),
+      random_(options.seed, ~reducer.partition.rank),
       snapshot_(snapshot_size(data, options.mode)),
-      weights_(peers.plan(data.matrix.columns * classes_, ReduceOp::sum)),
-      gradient_(peers.plan(weights_.values.size(), ReduceOp::sum)),
-      loss_(peers.plan(1, ReduceOp::sum)) {
+      weights_(reducer.plan(data.matrix.columns * classes_, ReduceOp::sum)),
+      gradient_(reducer.plan(weights_.values.size(), ReduceOp::sum)),
+      loss_(reducer.plan(1, ReduceOp::sum)) {
   std::fill(weights_.values.begin(), weights_.values.end(), 0);
   std::fill(gradient_.values.begin(), gradient_.values.end(), 0);
   double longest = 0;
@@ -70,9 +70,9 @@ Svrg::Svrg(const Dataset& data, const SvrgOptions& options, const Peers& peers)
     class_of_row_.push_back(static_cast<std::uint32_t>(found - data.classes.begin()));
     longest = std::max(longest, data.matrix.squared_norm(row));
   }
-  // No row's loss curves more than this in any direction.
+  // An upper bound on the curvature (Lipschitz constant) of every row's loss.
   const double curvature =
-      peers.reduce(longest, ReduceOp::max) * (options.loss == Loss::logistic ? 0.5 : 1) + options.lambda;
+      reducer.reduce(longest, ReduceOp::max) * (options.loss == Loss::logistic ? 0.5 : 1) + options.lambda;
   step_ = options.step.value_or(std::isnormal(curvature) ? 0.5 / curvature : 1);
 }
 
@@ -81,8 +81,8 @@ void Svrg::run_epoch() {
     take_snapshot();
   }
   take_steps();
-  const double share = static_cast<double>(data_.matrix.rows()) / static_cast<double>(data_.total_rows);
-  for (double& weight : weights_.values) weight *= share;
+  const double fraction = static_cast<double>(data_.matrix.rows()) / static_cast<double>(data_.total_rows);
+  for (double& weight : weights_.values) weight *= fraction;
   weights_.run();
   ++epochs_;
 }
@@ -110,7 +110,7 @@ void Svrg::take_steps() {
   const double shrink = 1 - step_ * options_.lambda;
   double scale = 1;
   double drift = 0;
-  const auto settle = [&] {
+  const auto apply_scale = [&] {
     for (std::size_t i = 0; i < weights_.values.size(); ++i) {
       weights_.values[i] = scale * weights_.values[i] + drift * gradient_.values[i];
     }
@@ -131,9 +131,9 @@ void Svrg::take_steps() {
     scale *= shrink;
     drift = shrink * drift - step_;
     add_outer(matrix, row, now, -step_ / scale, weights_.values);
-    if (scale < 1e-50) settle();
+    if (scale < 1e-50) apply_scale();
   }
-  settle();
+  apply_scale();
 }
 
 void Svrg::snapshot_derivatives(std::size_t row, std::span<double> derivatives) const {
@@ -176,7 +176,7 @@ double Svrg::evaluate() {
   if (!std::isfinite(objective)) {
     fail<UsageError>("the objective overflowed in epoch {}: --step {} is too large", epochs_, step_);
   }
-  // Ranks whose rows differ much can overshoot together, though no single step does.
+  // The average over ranks whose rows differ much can overshoot, even where no single step does.
   const bool rose = last_objective_ && objective > *last_objective_ * (1 + 1e-9);
   if (rose && !options_.step && epochs_ > options_.sgd_epochs) step_ /= 2;
   last_objective_ = objective;

@@ -29,9 +29,9 @@ struct SvrgOptions {
 /// epoch every rank steps through its own rows, and then the weights are averaged.
 class Svrg {
  public:
-  Svrg(const Dataset& data, const SvrgOptions& options, const Peers& peers);
+  Svrg(const Dataset& data, const SvrgOptions& options, const Reducer& reducer);
 
-  /// Bytes that one of these takes on each rank. Throws a UsageError if the options do not suit the data.
+  /// The bytes that an instance takes on each rank. Throws a UsageError if the options do not suit the data.
   static std::uint64_t memory_for(const Dataset& data, const SvrgOptions& options);
 
   void run_epoch();
@@ -42,7 +42,7 @@ class Svrg {
   /// The label with the highest score for each of this rank's rows of `data`.
   std::vector<double> predict(const Dataset& data) const;
 
-  /// How many of those are right.
+  /// How many of those predictions are right.
   std::int64_t count_right(const Dataset& data) const;
 
   double step() const { return step_; }

@@ -11,10 +11,10 @@ using test::Cells;
 using test::cells_of;
 using ::testing::ElementsAre;
 
-Dataset read_text(std::string_view text, Share share = {}) {
+Dataset read_text(std::string_view text, Partition partition = {}) {
   const test::TempDir folder;
   test::write_file(folder / "data.svm", text);
-  return read_libsvm(folder / "data.svm", share);
+  return read_libsvm(folder / "data.svm", partition);
 }
 
 TEST(Libsvm, ReadsFilesAsPeopleHaveThem) {
@@ -77,9 +77,9 @@ TEST(Libsvm, TheSizeOfAShareIsKnownBeforeReading) {
   for (int row = 0; row < 100'000; ++row) text += "1 1:0.123456789012345678901234567890\n";
   for (int row = 0; row < 100'000; ++row) text += "1 1:1 2:1 3:1 4:1 5:1 6:1 7:1 8:1 9:1\n";
   test::write_file(folder / "large", text);
-  const ShareSize share = estimate_libsvm(folder / "large", {0, 4});
-  EXPECT_NEAR(share.rows, 50'000, 1'000);
-  EXPECT_NEAR(share.entries, 250'000, 5'000);
+  const PartitionSize partition = estimate_libsvm(folder / "large", {0, 4});
+  EXPECT_NEAR(partition.rows, 50'000, 1'000);
+  EXPECT_NEAR(partition.entries, 250'000, 5'000);
 }
 
 TEST(Libsvm, ATestFileTakesTheTrainingColumns) {
@@ -88,25 +88,25 @@ TEST(Libsvm, ATestFileTakesTheTrainingColumns) {
   EXPECT_EQ(cells_of(test), (Cells{{0, 0, 9}, {2, 0, 3}}));
 }
 
-TEST(Share, RanksKeepOnlyTheirRowsAndTogetherAll) {
+TEST(Partition, RanksKeepOnlyTheirRowsAndTogetherAll) {
   std::string text;
   for (int row = 0; row < 100; ++row) text += std::to_string(row) + " " + std::to_string(row) + ":1\n";
-  const Recipe recipe{.rows = 100, .features = 50, .density = 0.1};
-  const Cells generated = cells_of(generate_dataset(recipe, {}));
+  const GeneratorOptions generator{.rows = 100, .features = 50, .density = 0.1};
+  const Cells generated = cells_of(generate_dataset(generator, {}));
   EXPECT_EQ(std::count(generated[0].begin(), generated[0].end(), 0), 45);
 
   for (const std::size_t ranks : {2, 7, 130}) {
     std::vector<int> keepers(100);
-    for (Share share{0, ranks}; share.rank < ranks; ++share.rank) {
-      const Dataset data = read_text(text, share);
-      const Cells own = cells_of(generate_dataset(recipe, share));
+    for (Partition partition{0, ranks}; partition.rank < ranks; ++partition.rank) {
+      const Dataset data = read_text(text, partition);
+      const Cells own = cells_of(generate_dataset(generator, partition));
       ASSERT_LE(data.labels.size(), 100 / ranks + 1);
       ASSERT_EQ(own.size(), data.labels.size());
       ASSERT_EQ(data.matrix.columns, 100);
       for (std::size_t i = 0; i < own.size(); ++i) {
-        ASSERT_EQ(data.labels[i], share.row_of_round(i));
-        ASSERT_EQ(own[i], generated[share.row_of_round(i)]);
-        ++keepers[share.row_of_round(i)];
+        ASSERT_EQ(data.labels[i], partition.row_of_round(i));
+        ASSERT_EQ(own[i], generated[partition.row_of_round(i)]);
+        ++keepers[partition.row_of_round(i)];
       }
     }
     EXPECT_THAT(keepers, ::testing::Each(1));

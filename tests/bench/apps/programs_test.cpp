@@ -13,7 +13,7 @@ using namespace bench;
 
 using ::testing::HasSubstr;
 
-class Workload : public ::testing::Test {
+class Workloads : public ::testing::Test {
  protected:
   test::Outcome launch(int ranks, const std::string& command) const {
     return test::run("cd " + folder.path() + " && " + test::mpirun(ranks) + command);
@@ -47,7 +47,7 @@ void expect_timed_rows(const std::vector<test::Row>& rows) {
   }
 }
 
-TEST_F(Workload, KMeansOnEveryBackEndIsTheSerialOne) {
+TEST_F(Workloads, KMeansOnEveryBackEndIsTheSerialOne) {
   const auto outcome =
       launch(3,
              "fabmark-kmeans --rows 500 --features 20 --density 0.5 --seed 7 -k 6 --init random "
@@ -55,9 +55,9 @@ TEST_F(Workload, KMeansOnEveryBackEndIsTheSerialOne) {
   ASSERT_EQ(outcome.status, 0) << outcome;
   const auto rows = outcome.rows();
   expect_timed_rows(rows);
-  test::on_threads(1, [&](const Peers& peers) {
+  test::on_threads(1, [&](const Reducer& reducer) {
     const Dataset data = generate_dataset({.rows = 500, .features = 20, .density = 0.5, .seed = 7}, {});
-    KMeans serial(data, {6, Init::random, 7}, peers);
+    KMeans serial(data, {6, Init::random, 7}, reducer);
     for (std::size_t i = 0; i < rows.size(); ++i) {
       if (i % 3 == 0) serial.iterate();
       EXPECT_NEAR(rows[i].number("objective"), serial.objective(), 1e-6);
@@ -69,9 +69,9 @@ TEST_F(Workload, KMeansOnEveryBackEndIsTheSerialOne) {
   });
 }
 
-TEST_F(Workload, SvrgOnEveryBackEndReachesTheSerialModel) {
-  const Recipe recipe{.rows = 200, .features = 10, .density = 0.5, .classes = 3};
-  const Dataset data = generate_dataset(recipe, {});
+TEST_F(Workloads, SvrgOnEveryBackEndReachesTheSerialModel) {
+  const GeneratorOptions generator{.rows = 200, .features = 10, .density = 0.5, .classes = 3};
+  const Dataset data = generate_dataset(generator, {});
   const Dataset unseen = generate_dataset({.rows = 301, .features = 10, .density = 0.2, .classes = 3}, {});
   save("train", data);
   save("test", unseen);
@@ -81,8 +81,8 @@ TEST_F(Workload, SvrgOnEveryBackEndReachesTheSerialModel) {
   const auto rows = outcome.rows();
   ASSERT_EQ(rows.size(), 75);
   expect_timed_rows(rows);
-  test::on_threads(1, [&](const Peers& peers) {
-    Svrg serial(data, {.lambda = 0.1}, peers);
+  test::on_threads(1, [&](const Reducer& reducer) {
+    Svrg serial(data, {.lambda = 0.1}, reducer);
     for (int epoch = 0; epoch < 50; ++epoch) serial.run_epoch();
     std::string labels;
     double mistakes = 0;
@@ -100,17 +100,19 @@ TEST_F(Workload, SvrgOnEveryBackEndReachesTheSerialModel) {
   });
 }
 
-TEST_F(Workload, MoreRanksThanRows) {
+TEST_F(Workloads, MoreRanksThanRows) {
   test::write_file(folder / "two", "+1 1:1\n-1 2:3\n");
   const auto kmeans = launch(3, "fabmark-kmeans --data two -k 1");
   EXPECT_EQ(kmeans.status, 0) << kmeans;
   EXPECT_THAT(kmeans.out, HasSubstr("sum of squared distances 5, cluster sizes 2\n"));
+  EXPECT_THAT(kmeans.out,
+              ::testing::ContainsRegex("\n# hybrid: 1 step in .*\n# fabric: .*\n# mpi: .*% waiting\n$"));
   const auto svrg = launch(3, "fabmark-svrg --data two --epochs 3 --predictions out");
   EXPECT_EQ(svrg.status, 0) << svrg;
   EXPECT_EQ(test::read_file(folder / "out"), "1\n-1\n");
 }
 
-TEST_F(Workload, BadRequestsEndWithStatus2AndLoseNothing) {
+TEST_F(Workloads, BadRequestsEndWithStatus2AndLoseNothing) {
   const std::string good = "1 1:1\n2 2:1\n";
   test::write_file(folder / "good", good);
   test::write_file(folder / "bad", good + "1 x:1\n");

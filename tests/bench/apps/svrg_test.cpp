@@ -10,24 +10,24 @@ namespace {
 
 using namespace bench;
 
-constexpr Recipe small{.rows = 90, .features = 8, .density = 0.4, .classes = 3};
+constexpr GeneratorOptions small{.rows = 90, .features = 8, .density = 0.4, .classes = 3};
 
 struct Fit {
   std::vector<double> weights;
   double objective = 0;
 };
 
-Fit train(const Recipe& recipe, const SvrgOptions& options, std::size_t ranks, int epochs) {
+Fit train(const GeneratorOptions& generator, const SvrgOptions& options, std::size_t ranks, int epochs) {
   Fit fit;
-  test::on_threads(ranks, [&](const Peers& peers) {
-    const Dataset data = generate_dataset(recipe, peers.share);
-    Svrg svrg(data, options, peers);
+  test::on_threads(ranks, [&](const Reducer& reducer) {
+    const Dataset data = generate_dataset(generator, reducer.partition);
+    Svrg svrg(data, options, reducer);
     double objective = 0;
     for (int epoch = 0; epoch < epochs; ++epoch) {
       svrg.run_epoch();
       objective = svrg.evaluate();
     }
-    if (peers.share.rank == 0) fit = {{svrg.weights().begin(), svrg.weights().end()}, objective};
+    if (reducer.partition.rank == 0) fit = {{svrg.weights().begin(), svrg.weights().end()}, objective};
   });
   return fit;
 }
@@ -35,8 +35,8 @@ Fit train(const Recipe& recipe, const SvrgOptions& options, std::size_t ranks, i
 /// The objective from its definition, on dense rows.
 class Definition {
  public:
-  Definition(const Recipe& recipe, const SvrgOptions& options)
-      : data_(generate_dataset(recipe, {})), rows_(test::cells_of(data_)), options_(options) {}
+  Definition(const GeneratorOptions& generator, const SvrgOptions& options)
+      : data_(generate_dataset(generator, {})), rows_(test::cells_of(data_)), options_(options) {}
 
   double objective(const std::vector<double>& weights) const {
     double sum = 0;
@@ -131,16 +131,16 @@ TEST(Svrg, SparseStepsAreThePlainAlgorithmsSteps) {
 }
 
 TEST(Svrg, ReachesTheMinimumOnAnyNumberOfRanksWithItsOwnStep) {
-  Recipe tiny = small;
+  GeneratorOptions tiny = small;
   tiny.rows = 5;
   for (const Loss loss : all_of_enum<Loss>()) {
     const SvrgOptions options{.loss = loss, .lambda = 0.05};
-    for (const Recipe& recipe : {small, tiny}) {
-      const Definition definition(recipe, options);
+    for (const GeneratorOptions& generator : {small, tiny}) {
+      const Definition definition(generator, options);
       for (const std::size_t ranks : {1, 3, 7}) {
-        const Fit fit = train(recipe, options, ranks, recipe.rows == 5 ? 400 : 40);
+        const Fit fit = train(generator, options, ranks, generator.rows == 5 ? 400 : 40);
         EXPECT_NEAR(fit.objective, definition.objective(fit.weights), 1e-12);
-        EXPECT_LT(definition.slope(fit.weights), 1e-6) << ranks << " ranks, " << recipe.rows << " rows";
+        EXPECT_LT(definition.slope(fit.weights), 1e-6) << ranks << " ranks, " << generator.rows << " rows";
       }
     }
   }

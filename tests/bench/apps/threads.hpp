@@ -12,8 +12,8 @@ namespace fabmark::test {
 
 using namespace bench;
 
-/// Runs `body(peers)` on one thread for each rank.
-inline void on_threads(std::size_t ranks, const std::function<void(const Peers&)>& body) {
+/// Runs `body(reducer)` on one thread for each rank.
+inline void on_threads(std::size_t ranks, const std::function<void(const Reducer&)>& body) {
   std::barrier all(static_cast<std::ptrdiff_t>(ranks));
   std::vector<const std::vector<double>*> offered(ranks);
   const auto allreduce = [&](std::size_t rank, std::vector<double>& values, ReduceOp op) {
@@ -51,10 +51,10 @@ inline Cells cells_of(const Dataset& data) {
   return cells;
 }
 
-inline Dataset share_of(const Cells& cells, Share share) {
+inline Dataset partition_of(const Cells& cells, Partition partition) {
   Dataset data{.total_rows = cells.size(), .matrix = {.columns = cells[0].size()}};
   for (std::size_t row = 0; row < cells.size(); ++row) {
-    if (!share.owns(row)) continue;
+    if (!partition.owns(row)) continue;
     for (std::size_t j = 0; j < cells[row].size(); ++j) {
       if (cells[row][j] != 0) data.matrix.add(static_cast<int>(j), cells[row][j]);
     }

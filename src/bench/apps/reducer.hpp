@@ -10,9 +10,9 @@
 namespace fabmark::bench {
 
 /// Which rows of a data set a rank keeps. Rows are dealt in rounds of one for each rank, and each round
-/// starts at a random rank: every share is then a fair sample, even of a file that is sorted or cycles
+/// starts at a random rank: every partition is then a fair sample, even of a file that is sorted or cycles
 /// through its classes. A rank's n-th row comes from round n.
-struct Share {
+struct Partition {
   std::size_t rank = 0;
   std::size_t ranks = 1;
 
@@ -29,12 +29,13 @@ struct Reduction {
   std::function<void()> run;
 };
 
-/// All that a workload knows of the other ranks. Every rank plans and runs the same reductions in one order.
-struct Peers {
-  Share share;
+/// How a workload communicates: by allreduces alone. Every rank plans and runs the same reductions in one
+/// order.
+struct Reducer {
+  Partition partition;
   std::function<Reduction(std::size_t count, ReduceOp op)> plan;
 
-  /// For set-up, where planning each time does no harm.
+  /// Plans and runs an allreduce of one value. Planning is slow, so this is for set-up only.
   double reduce(double value, ReduceOp op) const {
     const Reduction one = plan(1, op);
     one.values[0] = value;

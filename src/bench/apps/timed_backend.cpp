@@ -1,15 +1,15 @@
-#include "bench/apps/lane.hpp"
+#include "bench/apps/timed_backend.hpp"
 
 #include <numeric>
 #include <string_view>
 
 namespace fabmark::bench {
 
-Peers Lane::peers() {
-  return {share_of(job_), [this](std::size_t count, ReduceOp op) { return plan(count, op); }};
+Reducer TimedBackend::reducer() {
+  return {partition_of(job_), [this](std::size_t count, ReduceOp op) { return plan(count, op); }};
 }
 
-Reduction Lane::plan(std::size_t count, ReduceOp op) {
+Reduction TimedBackend::plan(std::size_t count, ReduceOp op) {
   Communicator& communicator = job_.communicator();
   Buffer buffer = communicator.allocate(count * sizeof(double));
   const std::span values = buffer.as<double>();
@@ -26,7 +26,7 @@ Reduction Lane::plan(std::size_t count, ReduceOp op) {
           }};
 }
 
-Result Lane::time(const std::function<void()>& iteration) {
+Result TimedBackend::time(const std::function<void()>& iteration) {
   bootstrap::MpiBootstrap& bootstrap = job_.bootstrap();
   job_.set_phase(fmt::format("iteration {} on {}", ++iterations_, name_of(backend_)));
   call_nanoseconds_.clear();
@@ -39,9 +39,12 @@ Result Lane::time(const std::function<void()>& iteration) {
   const auto in_calls = [this] { return std::reduce(call_nanoseconds_.begin(), call_nanoseconds_.end()); };
   const Duration elapsed(bootstrap.reduce(own, MPI_MAX));
   const Duration compute(bootstrap.reduce(own - in_calls(), MPI_SUM) / bootstrap.size());
-  // The last rank to arrive waits for nobody, so the shortest stay in a call is the cost of the call itself.
+  // The last rank to arrive waits for nobody, so the shortest time in an allreduce is its own cost.
   bootstrap.reduce(call_nanoseconds_, MPI_MIN);
   const Duration communication(in_calls());
+  elapsed_ += elapsed;
+  compute_ += compute;
+  communication_ += communication;
 
   Result row;
   job_.describe(largest_->plan, backend_, row);
@@ -59,8 +62,19 @@ Result Lane::time(const std::function<void()>& iteration) {
   return row;
 }
 
+std::string TimedBackend::summary(const TimedBackend* baseline) const {
+  const auto percent = [this](Duration part) { return 100 * in_seconds(part) / in_seconds(elapsed_); };
+  std::string line =
+      fmt::format("{}: {} step{} in {:.2f} ms, {:.0f}% compute, {:.0f}% comm, {:.0f}% waiting",
+                  name_of(backend_), iterations_, iterations_ == 1 ? "" : "s", in_seconds(elapsed_) * 1e3,
+                  percent(compute_), percent(communication_), percent(elapsed_ - compute_ - communication_));
+  if (baseline != nullptr && baseline != this)
+    line += fmt::format("; speedup {:.2f}x", percent(baseline->elapsed_) / 100);
+  return line;
+}
+
 /// An allreduce gives every rank the same bits. This counts those whose model is not rank 0's.
-std::uint64_t Lane::ranks_that_differ() const {
+std::uint64_t TimedBackend::ranks_that_differ() const {
   const Buffer& model = largest_->buffer;
   const auto digest = static_cast<std::int64_t>(
       std::hash<std::string_view>()({reinterpret_cast<const char*>(model.data()), model.size()}));

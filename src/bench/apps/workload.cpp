@@ -1,11 +1,11 @@
-#include "bench/apps/setup.hpp"
+#include "bench/apps/workload.hpp"
 
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <filesystem>
 
-#include "bench/apps/lane.hpp"
+#include "bench/apps/timed_backend.hpp"
 #include "util/memory.hpp"
 
 namespace fabmark::bench {
@@ -29,7 +29,7 @@ void require_distinct(const NamedPath& output, std::initializer_list<NamedPath> 
 }  // namespace
 
 void add_options(CommandLine& command_line, WorkloadOptions& options) {
-  Recipe& recipe = options.recipe;
+  GeneratorOptions& generator = options.generator;
   command_line.section("Data");
   command_line.value("--data", "FILE", "LIBSVM text, readable by every rank (default: generated rows)",
                      [&](std::string_view given) {
@@ -39,28 +39,30 @@ void add_options(CommandLine& command_line, WorkloadOptions& options) {
                        }
                        options.data = given;
                      });
-  command_line.whole("--rows", recipe.rows, 1, 100'000'000'000,
-                     fmt::format("Generated rows (default {})", recipe.rows));
-  command_line.whole("--features", recipe.features, 1, max_feature_index,
-                     fmt::format("Features of a generated row (default {})", recipe.features));
+  command_line.whole("--rows", generator.rows, 1, 100'000'000'000,
+                     fmt::format("Generated rows (default {})", generator.rows));
+  command_line.whole("--features", generator.features, 1, max_feature_index,
+                     fmt::format("Features of a generated row (default {})", generator.features));
   command_line.real(
-      "--density", recipe.density, 0, 1,
-      fmt::format("The share of them that is not zero, at least one (default {})", recipe.density));
-  command_line.whole("--classes", recipe.classes, 1, max_classes,
-                     fmt::format("Centres that the generated rows lie around (default {})", recipe.classes));
-  command_line.whole("--seed", recipe.seed, 0, UINT64_MAX,
-                     fmt::format("Of all random choices (default {})", recipe.seed));
-  command_line.section("Communication");
+      "--density", generator.density, 0, 1,
+      fmt::format("The fraction of a row's features that are not zero, at least one (default {})",
+                  generator.density));
+  command_line.whole(
+      "--classes", generator.classes, 1, max_classes,
+      fmt::format("Centres that the generated rows lie around (default {})", generator.classes));
+  command_line.whole("--seed", generator.seed, 0, UINT64_MAX,
+                     fmt::format("Seed of all random choices (default {})", generator.seed));
+  command_line.section("Collective");
   add_options(command_line, options.backends);
   add_options(command_line, options.job);
 }
 
 Dataset read_dataset(Job& job, const std::string& path) {
   job.set_phase("reading " + path);
-  require_memory_on_each_rank(job, estimate_libsvm(path, share_of(job)).bytes(),
+  require_memory_on_each_rank(job, estimate_libsvm(path, partition_of(job)).bytes(),
                               fmt::format("the rows of '{}'", path));
   Dataset data;
-  job.bootstrap().together([&] { data = read_libsvm(path, share_of(job)); });
+  job.bootstrap().together([&] { data = read_libsvm(path, partition_of(job)); });
   const std::string name = fmt::format("the size of '{}'", path);
   const std::array terms{bootstrap::OptionValue{name, describe_size(data)}};
   job.bootstrap().require_same(terms);
@@ -70,11 +72,11 @@ Dataset read_dataset(Job& job, const std::string& path) {
 
 Dataset load_dataset(Job& job, const WorkloadOptions& options) {
   if (options.data) return read_dataset(job, *options.data);
-  const Recipe& recipe = options.recipe;
-  const std::uint64_t rows = divide_up(recipe.rows, job.size());
-  const std::uint64_t row_bytes = ShareSize{.rows = 1, .entries = recipe.non_zeros_per_row()}.bytes();
+  const GeneratorOptions& generator = options.generator;
+  const std::uint64_t rows = divide_up(generator.rows, job.size());
+  const std::uint64_t row_bytes = PartitionSize{.rows = 1, .entries = generator.non_zeros_per_row()}.bytes();
   require_memory_on_each_rank(job, std::min(rows, UINT64_MAX / row_bytes) * row_bytes, "the generated rows");
-  return generate_dataset(recipe, share_of(job));
+  return generate_dataset(generator, partition_of(job));
 }
 
 std::string describe_size(const Dataset& data) {
@@ -82,16 +84,12 @@ std::string describe_size(const Dataset& data) {
 }
 
 void require_memory_on_each_rank(Job& job, std::uint64_t bytes, std::string_view purpose) {
-  bootstrap::MpiBootstrap& bootstrap = job.bootstrap();
-  std::uint64_t neighbours = 1;
-  for (int rank = 0; rank < bootstrap.size(); ++rank) {
-    if (rank != bootstrap.rank() && bootstrap.host(rank) == bootstrap.host(bootstrap.rank())) ++neighbours;
-  }
-  bootstrap.together([&] { require_memory(std::min(bytes, UINT64_MAX / neighbours) * neighbours, purpose); });
+  const auto ranks = static_cast<std::uint64_t>(job.context().placement().machine_ranks);
+  job.bootstrap().together([&] { require_memory(std::min(bytes, UINT64_MAX / ranks) * ranks, purpose); });
 }
 
-RowFile::RowFile(Job& job, const std::string& option, const std::optional<std::string>& path,
-                 const WorkloadOptions& options, const std::optional<std::string>& other_input)
+LabelFile::LabelFile(Job& job, const std::string& option, const std::optional<std::string>& path,
+                     const WorkloadOptions& options, const std::optional<std::string>& other_input)
     : job_(job), wanted_(path.has_value()) {
   job.bootstrap().together([&] {
     if (job.rank() != 0) return;
@@ -107,16 +105,18 @@ RowFile::RowFile(Job& job, const std::string& option, const std::optional<std::s
   });
 }
 
-void RowFile::write(std::span<const double> own, std::size_t total_rows) {
+void LabelFile::write(std::span<const double> own, std::size_t total_rows) {
   if (!wanted_) return;
-  job_.set_phase("writing the rows' results");
-  // A piece at a time, so that no rank holds a number for every row. All but its owner add zero to each.
-  const Share share = share_of(job_);
+  job_.set_phase("writing the labels");
+  // Labels are gathered in pieces, so that no rank holds all of them, by a sum to which only the owner of a
+  // row adds.
+  const Partition partition = partition_of(job_);
   std::vector<std::int64_t> bits;
   for (std::size_t first = 0; first < total_rows; first += bits.size()) {
     bits.assign(std::min<std::size_t>(total_rows - first, 65536), 0);
     for (std::size_t i = 0; i < bits.size(); ++i) {
-      if (share.owns(first + i)) bits[i] = std::bit_cast<std::int64_t>(own[share.round_of(first + i)]);
+      if (partition.owns(first + i))
+        bits[i] = std::bit_cast<std::int64_t>(own[partition.round_of(first + i)]);
     }
     job_.bootstrap().reduce(bits, MPI_SUM);
     if (!file_) continue;
