@@ -25,7 +25,6 @@ int main(int argc, char** argv) {
                           {"mpirun -np 2 fabmark-allgather",
                            "mpirun -np 2 fabmark-allgather -S 1M --algorithm all --in-place"});
     CollectiveOptions options(coll::Collective::allgather);
-    add_options(command_line, options);
     return run_collective(command_line, options, describe);
   });
 }

@@ -47,8 +47,7 @@ int main(int argc, char** argv) {
     CollectiveOptions options(Collective::add_first);
     bool overlap = false;
     Computation computation;
-    add_options(command_line, options);
-    command_line.value("--order", joined_names<Order>("|"), "Which comes first (default add-first)",
+    command_line.value("--order", joined_names<Order>("|"), "Add before gathering (default), or after",
                        [&](std::string_view given) {
                          options.collective = parse_name<Order>(given) == Order::add_first
                                                   ? Collective::add_first

@@ -9,22 +9,22 @@ namespace {
 
 void describe(Scenario& s) {
   const ReduceOp op = s.options.op;
-  const TestData terms = TestData::terms(s.options.type, op, s.ranks);
+  const TestData operands = TestData::operands(s.options.type, op, s.ranks);
   s.bus_factor = 2 * (s.ranks - 1.0) / s.ranks;
 
   if (const std::optional<Layout> layout = s.options.parsed_layout()) {
     std::byte* out = s.allocate(*layout);
     std::byte* in = s.options.in_place ? out : s.allocate(*layout);
-    s.input(in, *layout, terms.shifted(s.rank));
-    s.expect(out, *layout, terms.reduced(op, s.ranks));
+    s.input(in, *layout, operands.shifted(s.rank));
+    s.expect(out, *layout, operands.reduced(op, s.ranks));
     s.plan = [=, &s](const PlanOptions& options) {
       return s.communicator.allreduce(in, out, s.count, *layout, op, options);
     };
   } else {
     const Output out = s.allocate(1);
     const Output in = s.options.in_place ? out : s.allocate(1);
-    s.input(in, terms.shifted(s.rank));
-    s.expect(out, terms.reduced(op, s.ranks));
+    s.input(in, operands.shifted(s.rank));
+    s.expect(out, operands.reduced(op, s.ranks));
     s.plan = [=, &s](const PlanOptions& options) { return s.communicator.allreduce(in, out, op, options); };
   }
 }
@@ -38,7 +38,6 @@ int main(int argc, char** argv) {
         {"mpirun -np 2 fabmark-allreduce",
          "mpirun -np 2 fabmark-allreduce --layout vector:4:8 --count 1000 --dtype bf16 --op max"});
     CollectiveOptions options(coll::Collective::allreduce);
-    add_options(command_line, options);
     command_line.value("--layout", "LAYOUT",
                        "vector:BLOCK:STRIDE, indexed:OFFSET+LENGTH,...[:EXTENT] or empty, in elements",
                        [&options](std::string_view given) {

@@ -28,7 +28,6 @@ int main(int argc, char** argv) {
         "All-to-all: block r of each rank's input goes to rank r.",
         {"mpirun -np 2 fabmark-alltoall", "mpirun -np 2 fabmark-alltoall -S 1M --in-place"});
     CollectiveOptions options(coll::Collective::alltoall);
-    add_options(command_line, options);
     return run_collective(command_line, options, describe);
   });
 }

@@ -15,11 +15,9 @@ void describe(Scenario& s) {
 int main(int argc, char** argv) {
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
-        "Barrier: no rank leaves before all have come. It has no data, so it gives one row "
-        "whatever the sizes.",
+        "Barrier: no rank leaves before all have arrived.",
         {"mpirun -np 2 fabmark-barrier", "mpirun -np 2 fabmark-barrier -I 1000 --algorithm all"});
     CollectiveOptions options(coll::Collective::barrier);
-    add_options(command_line, options);
     return run_collective(command_line, options, describe);
   });
 }

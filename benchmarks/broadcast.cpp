@@ -1,7 +1,6 @@
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
-using namespace topo;
 using namespace coll;
 using namespace bench;
 
@@ -26,7 +25,6 @@ int main(int argc, char** argv) {
         "Broadcast: every rank ends with the root's data.",
         {"mpirun -np 2 fabmark-broadcast", "mpirun -np 2 fabmark-broadcast -S 1M --root 1"});
     CollectiveOptions options(coll::Collective::broadcast);
-    add_options(command_line, options);
     command_line.whole("--root", options.root, 0, topo::max_ranks - 1,
                        "The rank that has the data (default 0)");
     return run_collective(command_line, options, describe);

@@ -10,12 +10,12 @@ void describe(Scenario& s) {
   const ReduceOp op = s.options.op;
   const Output in = s.allocate(s.ranks);
   const Output out = s.options.in_place ? s.block(in, s.rank) : s.allocate(1);
-  const TestData terms = TestData::terms(s.options.type, op, s.ranks);
+  const TestData operands = TestData::operands(s.options.type, op, s.ranks);
   const auto shift_of = [](int block) { return std::size_t{61} * block; };
 
   for (int block = 0; block < s.ranks; ++block)
-    s.input(s.block(in, block), terms.shifted(s.rank + shift_of(block)));
-  s.expect(out, terms.reduced(op, s.ranks).shifted(shift_of(s.rank)));
+    s.input(s.block(in, block), operands.shifted(s.rank + shift_of(block)));
+  s.expect(out, operands.reduced(op, s.ranks).shifted(shift_of(s.rank)));
   s.plan = [=, &s](const PlanOptions& options) {
     return s.communicator.reduce_scatter(in, out, op, options);
   };
@@ -30,7 +30,6 @@ int main(int argc, char** argv) {
                           {"mpirun -np 2 fabmark-reduce-scatter",
                            "mpirun -np 2 fabmark-reduce-scatter -S 1M --dtype int64 --op min"});
     CollectiveOptions options(coll::Collective::reduce_scatter);
-    add_options(command_line, options);
     return run_collective(command_line, options, describe);
   });
 }

@@ -5,8 +5,9 @@ include(GNUInstallDirs)
 get_directory_property(programs DIRECTORY benchmarks BUILDSYSTEM_TARGETS)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/man/man1 ${PROJECT_BINARY_DIR}/completions)
 foreach(program IN LISTS programs)
-  set(page ${PROJECT_BINARY_DIR}/man/man1/${program}.1)
-  set(completion ${PROJECT_BINARY_DIR}/completions/${program})
+  string(REPLACE _command "" name ${program}) # the target of `fabmark` itself is fabmark_command
+  set(page ${PROJECT_BINARY_DIR}/man/man1/${name}.1)
+  set(completion ${PROJECT_BINARY_DIR}/completions/${name})
   add_custom_command(OUTPUT ${page} ${completion}
                      COMMAND ${program} --print-manual-page > ${page}
                      COMMAND ${program} --print-bash-completion > ${completion}

@@ -1,5 +1,5 @@
 fabmark_component(cli
-  SOURCES command_line.cpp completion.cpp help.cpp main.cpp manual_page.cpp
+  SOURCES command_line.cpp commands.cpp completion.cpp help.cpp main.cpp manual_page.cpp
   USES fabmark_util)
 target_link_libraries(fabmark_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(fabmark_cli PUBLIC FABMARK_VERSION="${PROJECT_VERSION}")

@@ -17,7 +17,7 @@ std::string shell_word(const std::string& word) {
   return quoted + "'";
 }
 
-/// "a|b" and "a,b" list values, while "NAME|all" and "2+1,1" only show their form.
+/// The values that completion can offer: the lower-case words of a placeholder such as "a|b" or "a,b".
 std::string values_listed_in(std::string_view placeholder) {
   std::string values;
   for (const std::string_view choice : split(placeholder, '|')) {
@@ -26,6 +26,19 @@ std::string values_listed_in(std::string_view placeholder) {
     }
   }
   return values;
+}
+
+/// The value of an unknown option takes the place of a positional argument, so only the option is blamed.
+std::string describe_extras(const std::vector<std::string>& extras, const Manual& manual) {
+  const auto unknown =
+      std::ranges::find_if(extras, [](auto& word) { return word.starts_with('-') && word != "--"; });
+  if (unknown == extras.end()) return fmt::format("unexpected argument '{}'", extras.back());
+  Words known;
+  for (const Manual::Section& section : manual.sections) {
+    for (const Manual::Option& option : section.options) known.push_back(option.spellings().back());
+  }
+  const std::string name = unknown->substr(0, unknown->find('='));
+  return fmt::format("unknown option '{}'{}", name, suggestion(name, known));
 }
 
 }  // namespace
@@ -44,7 +57,7 @@ CommandLine::CommandLine(std::vector<std::string> arguments)
   parsing_->app.set_help_flag();
   answer("-h,--help", help_text);
   answer("--version", [](const Manual&) { return std::string("fabmark " FABMARK_VERSION "\n"); });
-  // These two are for the build, and not listed.
+  // The build runs these two, and --help does not list them.
   answer("--print-manual-page", manual_page);
   answer("--print-bash-completion", bash_completion);
 }
@@ -60,9 +73,8 @@ void CommandLine::section(const std::string& title) { section_ = title; }
 
 void CommandLine::document(const std::string& names, const std::string& placeholder,
                            const std::string& help) {
-  std::vector<Manual::Section>& sections = manual_.sections;
-  if (sections.empty() || sections.back().title != section_) sections.push_back({section_});
-  sections.back().options.push_back({names, placeholder, help, values_listed_in(placeholder)});
+  if (!names.starts_with('-')) append_word(manual_.synopsis, names);
+  manual_.add(section_, {names, placeholder, help, values_listed_in(placeholder)});
 }
 
 void CommandLine::suggest(std::string values) {
@@ -98,6 +110,16 @@ void CommandLine::optional_value(const std::string& name, const std::string& pla
 void CommandLine::list(const std::string& usage, std::vector<std::string>& target, const std::string& help) {
   parsing_->app.add_option("arguments", target);
   manual_.sections.insert(manual_.sections.begin(), {"Arguments", {{usage, "", help}}});
+  append_word(manual_.synopsis, usage);
+}
+
+void CommandLine::hide(const Words& names) {
+  for (Manual::Section& section : manual_.sections) {
+    std::erase_if(section.options, [&](const auto& option) {
+      return std::ranges::count(names, option.spellings().back()) > 0;
+    });
+  }
+  std::erase_if(manual_.sections, [](const Manual::Section& section) { return section.options.empty(); });
 }
 
 void CommandLine::parse() {
@@ -107,6 +129,8 @@ void CommandLine::parse() {
   std::vector<std::string> reversed(arguments_.rbegin(), arguments_.rend() - 1);
   try {
     parsing_->app.parse(reversed);
+  } catch (const CLI::ExtrasError&) {
+    fail<UsageError>("{} (see --help)", describe_extras(parsing_->app.remaining(), manual_));
   } catch (const CLI::ParseError& error) {
     fail<UsageError>("{} (see --help)", error.what());
   }

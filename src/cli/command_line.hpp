@@ -20,7 +20,7 @@ struct HelpRequest {
 };
 
 /// A program's options. This keeps CLI11, which is slow to compile, in one file, and reads every value with
-/// the strict parsers of core/units.hpp. `names` is "-S,--sizes", or a bare word for a positional argument.
+/// the strict parsers of util/units.hpp. `names` is "-S,--sizes", or a bare word for a positional argument.
 /// A target may be a std::optional, which then shows whether the option was given.
 class CommandLine {
  public:
@@ -47,8 +47,12 @@ class CommandLine {
   void optional_value(const std::string& name, const std::string& placeholder, const std::string& help,
                       Parser parser);
 
-  /// What a shell offers for the option added last, between blanks, where its placeholder does not say.
+  /// The values, separated by blanks, that completion offers for the option added last.
   void suggest(std::string values);
+
+  /// Leaves options that were added earlier out of --help, the manual page and completion, by their long
+  /// names. They are still parsed, so that a script can pass the same options to several programs.
+  void hide(const Words& names);
 
   /// Takes all remaining positional arguments. `usage` shows how they are typed: "BASE NEW".
   void list(const std::string& usage, std::vector<std::string>& target, const std::string& help);

@@ -1,5 +1,9 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
 #include "cli/manual.hpp"
 
 namespace fabmark::cli {
@@ -8,46 +12,55 @@ namespace {
 constexpr std::size_t screen_width = 80;
 constexpr std::size_t help_column = 28;
 
-/// Whole lines, of which the first begins with `start`, and all have their text from `indent` on.
-std::string wrapped(std::string_view start, std::size_t indent, std::string_view text) {
-  const bool too_long = !start.empty() && start.size() + 2 > indent;
-  std::string lines = too_long ? fmt::format("{}\n", start) : "";
-  std::string_view margin = too_long ? "" : start;
-  std::string line;
-  const auto end_line = [&] {
-    lines += fmt::format("{:<{}}{}\n", margin, indent, line);
-    margin = "";
-    line.clear();
-  };
-  for (const std::string_view word : words_of(text)) {
-    if (!line.empty() && indent + line.size() + 1 + word.size() > screen_width) end_line();
-    append_word(line, word);
+/// The Levenshtein distance.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      diagonal =
+          std::exchange(row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (c != to[i - 1] ? 1 : 0)}));
+    }
   }
-  end_line();
-  return lines;
+  return row.back();
 }
 
 }  // namespace
 
-std::string Manual::synopsis() const {
-  std::string text = "[OPTION...]";
-  for (const Section& section : sections) {
-    for (const Option& option : section.options) {
-      if (option.is_argument()) append_word(text, option.names);
+std::string suggestion(std::string_view typed, const Words& names) {
+  const auto distance = [&](std::string_view name) {
+    return typed.size() > 3 && name.starts_with(typed) ? 1 : edit_distance(lower_case(typed), name);
+  };
+  const std::string_view best = std::ranges::min(names, {}, distance);
+  return distance(best) <= std::min<std::size_t>((typed.size() - std::ranges::count(typed, '-')) / 2, 2)
+             ? fmt::format("; did you mean '{}'?", best)
+             : "";
+}
+
+std::string wrapped(std::string_view text, std::size_t width, std::string first, const std::string& others) {
+  std::string lines;
+  std::string line;
+  for (const std::string_view word : words_of(text)) {
+    if (!line.empty() && first.size() + line.size() + 1 + word.size() > width) {
+      lines += std::exchange(first, others) + std::exchange(line, "") + "\n";
     }
+    append_word(line, word);
   }
-  return text;
+  return lines + first + line + "\n";
 }
 
 std::string help_text(const Manual& manual) {
-  std::string text =
-      fmt::format("Usage: {} {}\n\n{}", manual.program, manual.synopsis(), wrapped("", 0, manual.summary));
+  const std::string indent(help_column, ' ');
+  std::string text = fmt::format("Usage: {} {}\n\n{}", manual.program, manual.synopsis,
+                                 wrapped(manual.summary, screen_width));
   for (const Manual::Section& section : manual.sections) {
     text += fmt::format("\n{}:\n", section.title);
     for (const Manual::Option& option : section.options) {
       std::string usage = "  " + joined(option.spellings(), ", ");
       append_word(usage, option.placeholder);
-      text += wrapped(usage, help_column, option.help);
+      if (usage.size() + 2 > help_column) text += std::exchange(usage, "") + "\n";
+      text += wrapped(option.help, screen_width, fmt::format("{:<{}}", usage, help_column), indent);
     }
   }
   return fmt::format("{}\nExamples:\n  {}\n", text, joined(manual.examples, "\n  "));

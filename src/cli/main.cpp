@@ -7,9 +7,9 @@
 namespace fabmark::cli {
 namespace {
 
-/// Debian's libfabric loads libinfinipath, which takes these signals before `main` and answers each with exit
-/// status 1 and a backtrace file.
-void take_signals_back() {
+/// Debian's libfabric loads libinfinipath, which installs handlers for these signals before `main`. They
+/// would turn each into exit status 1 and a backtrace file.
+void reset_signal_handlers() {
   for (const int signal : {SIGINT, SIGTERM, SIGABRT, SIGSEGV, SIGBUS, SIGILL}) std::signal(signal, SIG_DFL);
   // A closed pipe or socket, or a file at its size limit, is an error to report where it happens.
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
@@ -18,7 +18,7 @@ void take_signals_back() {
 }  // namespace
 
 int run_program(int argc, char** argv, const std::function<ExitStatus(CommandLine&)>& body) {
-  take_signals_back();
+  reset_signal_handlers();
   try {
     CommandLine command_line({argv, argv + argc});
     return static_cast<int>(body(command_line));

@@ -8,7 +8,7 @@
 namespace fabmark::cli {
 namespace {
 
-/// Text that roff shows as it is, and with the ASCII characters that a shell needs if it is pasted.
+/// Escapes text for roff, which would otherwise turn hyphens and quotes into characters that a shell rejects.
 std::string roff(std::string_view text) {
   return (text.starts_with('.') ? "\\&" : "") +
          replaced(
@@ -34,6 +34,13 @@ std::string manual_page(const Manual& manual) {
   for (char& c : title) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
   const std::string_view summary = manual.summary;
   const std::string_view first_sentence = summary.substr(0, std::min(summary.find(". "), summary.rfind('.')));
+  const std::vector<Manual::Option> statuses{
+      {"0", "", "Success."},
+      {"1", "", "Wrong data, a regression, or a slow link was found."},
+      {"2", "", "A bad option or file, or a request that the provider does not support."},
+      {"3", "", "The peer or the fabric failed."},
+      {"4", "", "A comparison with --strict was inconclusive."},
+      {"128+N", "", "Ended by signal N."}};
   return fmt::format(R"(.TH {title} 1 "" "fabmark {version}" "fabmark manual"
 .nh
 .ad l
@@ -44,31 +51,14 @@ std::string manual_page(const Manual& manual) {
 {synopsis}
 .SH DESCRIPTION
 {summary}
-.SH OPTIONS
+.SH ARGUMENTS AND OPTIONS
 {options}.SH EXIT STATUS
-.TP
-.B 0
-Success.
-.TP
-.B 1
-Wrong data, a regression, or a slow link was found.
-.TP
-.B 2
-A bad option or file, or a request that the provider does not support.
-.TP
-.B 3
-The peer or the fabric failed.
-.TP
-.B 4
-A comparison with \fB\-\-strict\fR was inconclusive.
-.TP
-.B 128+N
-Ended by signal N.
-.SH EXAMPLES
+{statuses}.SH EXAMPLES
 .EX
 {examples}
 .EE
 .SH SEE ALSO
+.BR fabmark (1),
 .BR fabric (7),
 and the manual in
 .I share/doc/fabmark
@@ -77,8 +67,9 @@ of the folder where fabmark is installed.
                      fmt::arg("title", roff(title)), fmt::arg("version", FABMARK_VERSION),
                      fmt::arg("program", roff(manual.program)),
                      fmt::arg("first_sentence", roff(first_sentence)),
-                     fmt::arg("synopsis", roff(manual.synopsis())), fmt::arg("summary", roff(summary)),
+                     fmt::arg("synopsis", roff(manual.synopsis)), fmt::arg("summary", roff(summary)),
                      fmt::arg("options", joined(manual.sections, "", roff_section)),
+                     fmt::arg("statuses", joined(statuses, "", roff_option)),
                      fmt::arg("examples", joined(manual.examples, "\n", roff)));
 }
 

@@ -1,1 +1,1 @@
-fabmark_test(SOURCES manual_test.cpp USES fabmark_cli)
+fabmark_test(SOURCES commands_test.cpp manual_test.cpp USES fabmark_cli RUNS fabmark_command fabmark-copy fabmark-rma)

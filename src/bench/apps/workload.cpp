@@ -5,7 +5,7 @@
 #include <bit>
 #include <filesystem>
 
-#include "bench/apps/timed_backend.hpp"
+#include "bench/coll/sweep_options.hpp"
 #include "util/memory.hpp"
 
 namespace fabmark::bench {

@@ -9,7 +9,7 @@
 namespace fabmark::bench {
 namespace {
 
-/// What a rank notes of an iteration, each in a form whose maximum over the ranks is wanted.
+/// What a rank records of an iteration. Minima are negated, so that one MPI_MAX reduces all fields.
 enum Field : std::size_t { time_and_rank, last_start, minus_first_start, minus_first_end, fields };
 
 constexpr std::int64_t rank_values = topo::max_ranks;
@@ -55,13 +55,13 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
 
   const bool is_barrier = scenario_.options.collective == coll::Collective::barrier;
   for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
-    const std::int64_t* noted = &times_[iteration * fields];
-    const Duration time(noted[time_and_rank] / rank_values);
+    const std::int64_t* record = &times_[iteration * fields];
+    const Duration time(record[time_and_rank] / rank_values);
     samples.add(time);
     totals.elapsed += time;
-    totals.skew += Duration(noted[last_start] + noted[minus_first_start]);
-    if (batch.phase == Phase::timing) ++times_slowest_[noted[time_and_rank] % rank_values];
-    const Duration left_early(noted[last_start] + noted[minus_first_end]);
+    totals.skew += Duration(record[last_start] + record[minus_first_start]);
+    if (batch.phase == Phase::timing) ++times_slowest_[record[time_and_rank] % rank_values];
+    const Duration left_early(record[last_start] + record[minus_first_end]);
     if (is_barrier && batch.verify && left_early > 2 * common_start_.uncertainty()) ++totals.wrong;
   }
   return totals;
@@ -69,7 +69,7 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
 
 void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
   Clock::time_point start = common_start_.wait();
-  // A barrier has no data. What can be checked is that no rank leaves before one that comes late.
+  // A barrier has no data, so its check makes the last rank late and sees that no rank leaves early.
   if (batch.phase == Phase::checking && scenario_.options.collective == coll::Collective::barrier &&
       job_.rank() == job_.size() - 1) {
     std::this_thread::sleep_for(std::chrono::milliseconds(2) + 4 * common_start_.uncertainty());
@@ -78,11 +78,11 @@ void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
   operation_();
   const Clock::time_point end = Clock::now();
 
-  std::int64_t* noted = &times_[iteration * fields];
-  noted[time_and_rank] = (end - start).count() * rank_values + job_.rank();
-  noted[last_start] = common_start_.common_time(start);
-  noted[minus_first_start] = -common_start_.common_time(start);
-  noted[minus_first_end] = -common_start_.common_time(end);
+  std::int64_t* record = &times_[iteration * fields];
+  record[time_and_rank] = (end - start).count() * rank_values + job_.rank();
+  record[last_start] = common_start_.common_time(start);
+  record[minus_first_start] = -common_start_.common_time(start);
+  record[minus_first_end] = -common_start_.common_time(end);
 }
 
 void CollectiveTrial::describe(const Totals& totals, Result& row) const {

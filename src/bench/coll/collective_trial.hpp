@@ -21,7 +21,7 @@ class CollectiveTrial : public Trial {
   void describe(const Totals& totals, Result& row) const override;
 
  private:
-  /// The ranks compare their times after each batch.
+  /// A batch is limited because the ranks keep the times of its iterations, to reduce them at its end.
   static constexpr std::size_t most_iterations = 2048;
 
   void iterate(const Batch& batch, std::uint64_t iteration);

@@ -8,7 +8,7 @@
 namespace fabmark::bench {
 namespace {
 
-void crunch(std::uint64_t steps) {
+void spin(std::uint64_t steps) {
   std::uint64_t state = steps;
   for (std::uint64_t step = 0; step < steps; ++step) {
     state = state * 6364136223846793005 + 1;
@@ -16,13 +16,13 @@ void crunch(std::uint64_t steps) {
   }
 }
 
-/// The same on all ranks.
+/// The speed of spin() on the slowest rank, so that all ranks do the same amount of work.
 double steps_per_microsecond(bootstrap::MpiBootstrap& bootstrap) {
   constexpr std::uint64_t steps = 1'000'000;
   Duration fastest = Duration::max();
   for (int attempt = 0; attempt < 5; ++attempt) {
     const Clock::time_point start = Clock::now();
-    crunch(steps);
+    spin(steps);
     fastest = std::min<Duration>(fastest, Clock::now() - start);
   }
   return steps / in_microseconds(Duration(bootstrap.reduce(fastest.count(), MPI_MAX)));
@@ -33,11 +33,11 @@ using TileWork = std::function<void()>;
 TileWork work_of(ComputeKind kind, double microseconds, bootstrap::MpiBootstrap& bootstrap) {
   if (kind == ComputeKind::work) {
     return [steps = static_cast<std::uint64_t>(microseconds * steps_per_microsecond(bootstrap))] {
-      crunch(steps);
+      spin(steps);
     };
   }
   return [time = Duration(static_cast<Duration::rep>(microseconds * 1e3))] {
-    for (const Clock::time_point end = Clock::now() + time; Clock::now() < end;) crunch(16);
+    for (const Clock::time_point end = Clock::now() + time; Clock::now() < end;) spin(16);
   };
 }
 
@@ -57,7 +57,7 @@ double median_us(Trial& trial) {
   return median;
 }
 
-/// The row of both together, with the other two's medians beside it.
+/// The row of the overlapped run, with the medians of computing alone and of communicating alone.
 Result combined(const Result& computing, const Result& communicating, Result both) {
   const auto typical = [](const Result& row) { return row.p50_us.value_or(row.mean_us.value_or(0)); };
   both.variant += "/overlap";
@@ -65,7 +65,7 @@ Result combined(const Result& computing, const Result& communicating, Result bot
   both.compute_us = typical(computing);
   both.communication_us = typical(communicating);
   const double shorter = std::min(typical(computing), typical(communicating));
-  // Beside a part that is a hundred times longer, the share would be that one's noise.
+  // If one part is a hundred times longer than the other, its noise would decide the share.
   if (100 * shorter > std::max(typical(computing), typical(communicating)))
     both.hidden_share = (typical(computing) + typical(communicating) - typical(both)) / shorter;
   return both;
@@ -104,9 +104,9 @@ TimingMethod overlapped(const Computation& computation) {
   using enum Cell;
   return {[=](Scenario& scenario, Point& point) { add_overlap_trials(scenario, point, computation); },
           {bytes, iterations, backend, algorithm, compute, communication, p50, hidden_share, speedup, wrong},
-          "Medians in us: compute alone, communication alone, both together (p50). mpi: MPI_Iallgather by "
-          "tiles.\n"
-          "# hidden: the time saved by running them together, as a share of the shorter one.",
+          {"Medians in us: compute alone, communication alone, both together (p50)",
+           "hidden: the time saved by running them together, as a share of the shorter one",
+           "mpi: one MPI_Iallgather for each tile"},
           256 * KiB};
 }
 

@@ -7,8 +7,7 @@
 namespace fabmark::bench {
 
 enum class ComputeKind {
-  work,  ///< a fixed amount of arithmetic, which is delayed by whatever the network's code takes from the
-         ///< core
+  work,  ///< a fixed amount of arithmetic, which the network stack delays when it uses the core
   time,  ///< a fixed time in which the caller is busy, as when it waits for an accelerator
 };
 
@@ -16,8 +15,7 @@ constexpr auto names_of(ComputeKind) { return std::array{"work", "time"}; }
 
 struct Computation {
   ComputeKind kind = ComputeKind::work;
-  std::optional<double>
-      microseconds;  ///< for each tile; without it, as long as the first back end's transfer
+  std::optional<double> microseconds;  ///< for each tile; by default the first back end's transfer time
 };
 
 /// Measures how much of an all-gather-add is hidden behind the caller's own computation. Each back end runs

@@ -13,8 +13,8 @@ std::span<std::byte> bytes_of(Output block) {
 }
 
 /// The bytes that `count` items of a layout cover, with a guard at each end.
-struct Span {
-  Span(const Layout& layout, std::size_t count) {
+struct GuardedRange {
+  GuardedRange(const Layout& layout, std::size_t count) {
     const compute::Footprint touched = compute::footprint(layout, count);
     const auto element = static_cast<std::ptrdiff_t>(size_of(layout.type()));
     first = touched.first * element - guard;
@@ -55,7 +55,7 @@ Output Scenario::allocate(std::size_t blocks, DataType type) {
 }
 
 std::byte* Scenario::allocate(const Layout& layout) {
-  const Span span(layout, count);
+  const GuardedRange span(layout, count);
   return allocate_bytes(span.bytes) - span.first;
 }
 
@@ -90,7 +90,7 @@ void Scenario::input(std::byte* origin, const Layout& layout, const TestData& da
 
 void Scenario::expect(std::byte* origin, const Layout& layout, const TestData& data) {
   const std::size_t elements = count * layout.size();
-  const Span span(layout, count);
+  const GuardedRange span(layout, count);
   const std::span covered(origin + span.first, span.bytes);
   std::byte* packed = private_.emplace_back(input_bytes_).data();
   poisonings_.emplace_back([=] { std::fill(covered.begin(), covered.end(), poison); });
@@ -142,7 +142,8 @@ std::uint64_t Scenario::payload() const {
 
 std::uint64_t scenario_bytes(const CollectiveOptions& options, Size size, int ranks) {
   if (const std::optional<Layout> layout = options.parsed_layout()) {
-    return std::min<std::uint64_t>(Span(*layout, size.count).bytes, 1024 * TiB) * (options.in_place ? 1 : 2) +
+    return std::min<std::uint64_t>(GuardedRange(*layout, size.count).bytes, 1024 * TiB) *
+               (options.in_place ? 1 : 2) +
            3 * size.bytes;
   }
   coll::Blocks blocks = blocks_of(options.collective, ranks);

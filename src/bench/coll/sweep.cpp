@@ -27,19 +27,19 @@ void require_same_sweep(bootstrap::MpiBootstrap& bootstrap, const CollectiveOpti
   bootstrap.require_same(values);
 }
 
-/// Before anything is measured, so that a sweep does not fail half-way.
-void require_room(Job& job, const CollectiveOptions& options, const std::vector<Size>& sizes) {
+/// Runs before anything is measured, so that a sweep does not run out of memory half-way.
+void require_memory_for_largest(Job& job, const CollectiveOptions& options, const std::vector<Size>& sizes) {
   const Size largest =
       *std::max_element(sizes.begin(), sizes.end(), [](Size a, Size b) { return a.count < b.count; });
-  const int neighbours = job.context().placement().machine_ranks;
+  const int local_ranks = job.context().placement().machine_ranks;
   compute::Allocation on_device;  // held until all ranks have theirs, as they may share a device
   job.bootstrap().together([&] {
     const std::uint64_t bytes =
-        std::min<std::uint64_t>(scenario_bytes(options, largest, job.size()), 4096 * TiB / neighbours);
-    require_memory(bytes * neighbours,
+        std::min<std::uint64_t>(scenario_bytes(options, largest, job.size()), 4096 * TiB / local_ranks);
+    require_memory(bytes * local_ranks,
                    fmt::format("{} {} on the {} ranks of {}", options.count ? "--count" : "-S",
                                options.count ? std::to_string(largest.count) : format_bytes(largest.bytes),
-                               neighbours, job.bootstrap().host(job.rank())));
+                               local_ranks, job.bootstrap().host(job.rank())));
     if (const coll::DeviceHeap* heap = job.context().device_heap())
       on_device = heap->device().allocate(bytes);
   });
@@ -51,7 +51,7 @@ void add_speedups_over_mpi(std::vector<Result>& rows) {
   for (Result& row : rows) set_speedup(row, *baseline);
 }
 
-/// Hybrid's passes over memory, and nothing else.
+/// Times the loads and stores of hybrid without its synchronisation.
 class RooflineTrial : public CollectiveTrial {
  public:
   RooflineTrial(Scenario& scenario, const BackendPlan& hybrid)
@@ -83,15 +83,17 @@ TimingMethod blocking_runs(const CollectiveOptions& options) {
   Table table = results::standard_table(
       {backend, algorithm, bus_mb_per_s, speedup, skew, slowest_rank, network_bytes, wrong});
   if (options.sweep.timing.interval) table.push_back(step);
-  return {add_blocking_trials, table,
-          "bytes: one rank's input. Times in us, of each iteration's slowest rank. skew: between the ranks' "
-          "starts.\n"
-          "# MB/sec, busMB/sec: algorithm and bus bandwidth (MB = 10^6). speedup: mpi's p50 over this one."};
+  return {add_blocking_trials,
+          table,
+          {"bytes: one rank's input. Times are in us, of each iteration's slowest rank",
+           "MB/sec, busMB/sec: algorithm and bus bandwidth (MB = 10^6), from the mean time unless headed p50",
+           "speedup: mpi's p50 over this row's"}};
 }
 
-ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& options,
+ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
                           const std::function<void(Scenario&)>& describe,
                           const std::function<TimingMethod(const CollectiveOptions&)>& method_for) {
+  add_options(command_line, options);
   return run_job(command_line, options.job, [&](Job& job) {
     std::vector<Size> sizes;
     job.bootstrap().together([&] {
@@ -101,7 +103,7 @@ ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& op
     require_same_sweep(job.bootstrap(), options, sizes);
     if (options.device.memory != compute::Memory::host) job.context().use_device(options.device);
     coll::DeviceHeap* heap = job.context().device_heap();
-    require_room(job, options, sizes);
+    require_memory_for_largest(job, options, sizes);
     job.bootstrap().together([&] {
       if (options.roofline &&
           (job.context().topology().nodes() > 1 ||
@@ -129,7 +131,9 @@ ExitStatus run_collective(CommandLine& command_line, const CollectiveOptions& op
         job.remark(fmt::format("{}{}{}, {}, {} buffers", benchmark, variant.empty() ? "" : " ", variant,
                                name_of(options.type), heap != nullptr ? "device" : name_of(options.buffers)));
         job.begin(method.table);
-        if (job.reporter() != nullptr && job.reporter()->shows_table()) job.remark(method.legend);
+        for (const std::string& line : method.legend) {
+          if (job.reporter() != nullptr && job.reporter()->shows_table()) job.remark(line);
+        }
       }
       method.add_trials(scenario, point);
       point.comparisons.emplace_back(add_speedups_over_mpi);

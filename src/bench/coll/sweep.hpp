@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "bench/coll/scenario.hpp"
 #include "bench/harness/sweep.hpp"
@@ -13,17 +14,17 @@ namespace fabmark::bench {
 struct TimingMethod {
   std::function<void(Scenario&, Point&)> add_trials;
   Table table;
-  std::string legend;
+  std::vector<std::string> legend;
   std::size_t tile_bytes = 0;  ///< for all back ends, unless --tile is given
 };
 
 /// Times Plan::run.
 TimingMethod blocking_runs(const CollectiveOptions& options);
 
-/// Parses the command line and, for each size, has `describe` fill in a scenario and measures it.
+/// Adds the options that all collectives share, parses the command line and, for each size, has `describe`
+/// fill in a scenario and measures it.
 ExitStatus run_collective(
-    CommandLine& command_line, const CollectiveOptions& options,
-    const std::function<void(Scenario&)>& describe,
+    CommandLine& command_line, CollectiveOptions& options, const std::function<void(Scenario&)>& describe,
     const std::function<TimingMethod(const CollectiveOptions&)>& method_for = blocking_runs);
 
 }  // namespace fabmark::bench

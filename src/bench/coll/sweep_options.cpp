@@ -5,6 +5,7 @@
 
 #include "bench/harness/device_options.hpp"
 #include "coll/algorithms/catalog.hpp"
+#include "coll/backends/backend.hpp"
 #include "compute/layout/layouts.hpp"
 
 namespace fabmark::bench {
@@ -14,24 +15,25 @@ bool reduces(coll::Collective collective) {
   return collective == coll::Collective::allreduce || collective == coll::Collective::reduce_scatter;
 }
 
+bool runs_on_gpus(coll::Collective collective) {
+  return is_allgather_add(collective) || collective == coll::Collective::allreduce;
+}
+
 void add_algorithm_option(CommandLine& command_line, CollectiveOptions& options) {
-  const std::string names = "auto, " + joined(algorithms_of(options.collective), ", ", name_of<Algorithm>);
-  command_line.value("--algorithm", "NAME|all", fmt::format("One or more of {}", names),
-                     [&options, names](std::string_view given) {
-                       const std::vector<Algorithm> known = algorithms_of(options.collective);
-                       options.algorithms = known;
-                       if (given == "all") return;
-                       options.algorithms.clear();
-                       for (const std::string_view name : split(given, ',')) {
-                         const auto found = std::find_if(known.begin(), known.end(), [&](Algorithm each) {
-                           return name_of(each) == name;
-                         });
-                         if (found == known.end() && name != "auto")
-                           fail<UsageError>("'{}' is not one of {}, all", name, names);
-                         options.algorithms.push_back(found == known.end() ? Algorithm::automatic : *found);
-                       }
-                     });
-  command_line.suggest("auto all " + joined(algorithms_of(options.collective), " ", name_of<Algorithm>));
+  const std::vector<Algorithm> known = algorithms_of(options.collective);
+  const std::string names = "auto, " + joined(known, ", ", name_of<Algorithm>);
+  const auto parse = [&options, known, names](std::string_view given) {
+    options.algorithms = known;
+    if (given == "all") return;
+    options.algorithms.clear();
+    for (const std::string_view name : split(given, ',')) {
+      const auto found = std::ranges::find(known, name, name_of<Algorithm>);
+      if (found == known.end() && name != "auto") fail<UsageError>("'{}' is not one of {}, all", name, names);
+      options.algorithms.push_back(found == known.end() ? Algorithm::automatic : *found);
+    }
+  };
+  command_line.value("--algorithm", "NAME|all", "For hybrid and fabric: one or more of " + names, parse);
+  command_line.suggest("auto all " + joined(known, " ", name_of<Algorithm>));
 }
 
 }  // namespace
@@ -54,8 +56,39 @@ std::string CollectiveOptions::variant() const {
   return text;
 }
 
+void add_options(CommandLine& command_line, std::vector<Backend>& backends) {
+  const auto all = all_of_enum<Backend>();
+  backends.assign(all.begin(), all.end());
+  command_line.choices(
+      "--backend", backends,
+      "Back ends to run side by side (default: all). hybrid uses shared memory inside a node and "
+      "libfabric between nodes; fabric sends everything through libfabric; mpi is the MPI library's own "
+      "collective");
+}
+
 void add_options(CommandLine& command_line, CollectiveOptions& options) {
-  // A size takes three times this, as the back ends take turns.
+  command_line.section("Collective");
+  add_options(command_line, options.backends);
+  add_algorithm_option(command_line, options);
+  command_line.choice<DataType>("--dtype", options.type, "Element type (default fp32)");
+  if (reduces(options.collective))
+    command_line.choice<ReduceOp>("--op", options.op, "Reduction (default sum)");
+  command_line.flag("--in-place", options.in_place, "Keep the input in the output buffer");
+  command_line.choice<BufferKind>(
+      "--buffers", options.buffers,
+      "Memory that the ranks of a node can all map (default), or ordinary memory");
+  command_line.choice<Progress>("--progress", options.progress,
+                                "What moves the data: the calling thread (default) or a progress thread");
+  command_line.flag("--roofline", options.roofline,
+                    "Add a row for hybrid's loads and stores with no synchronisation");
+  command_line.value("--tile", "BYTES",
+                     "How much of a rank's block is pipelined at a time (default: chosen for the back end)",
+                     [&options](std::string_view given) {
+                       options.tile_bytes = parse_bytes(given);
+                       if (options.tile_bytes == 0) fail<UsageError>("a tile holds at least one byte");
+                     });
+
+  // Half the usual time, because each back end gets this much at every size.
   options.sweep.timing.duration = std::chrono::milliseconds(100);
   add_options(command_line, options.sweep, "64,1K,16K,256K,1M,4M,16M,64M");
   command_line.value("--count", "N", "Elements in one rank's block, or whole layouts, in place of -S",
@@ -65,38 +98,25 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
                      });
   add_options(command_line, options.job);
   add_options(command_line, options.device);
-
-  command_line.section("Collective");
-  add_options(command_line, options.backends);
-  add_algorithm_option(command_line, options);
-  command_line.choice<DataType>("--dtype", options.type, "Element type (default fp32)");
-  if (reduces(options.collective))
-    command_line.choice<ReduceOp>("--op", options.op, "Reduction (default sum)");
-  command_line.flag("--in-place", options.in_place, "Keep the input in the output buffer");
-  command_line.choice<BufferKind>("--buffers", options.buffers,
-                                  "The library's allocator (default) or ordinary memory");
-  command_line.choice<Progress>("--progress", options.progress,
-                                "Who moves the data: the calling thread (default) or a server thread");
-  command_line.flag("--roofline", options.roofline,
-                    "Add a row for hybrid's loads and stores with no synchronisation");
-  command_line.value("--tile", "BYTES", "Of one rank's input (default: chosen for the back end)",
-                     [&options](std::string_view given) {
-                       options.tile_bytes = parse_bytes(given);
-                       if (options.tile_bytes == 0) fail<UsageError>("a tile holds at least one byte");
-                     });
+  if (!runs_on_gpus(options.collective)) command_line.hide({"--memory", "--device", "--staged"});
+  if (options.collective == coll::Collective::broadcast) command_line.hide({"--in-place"});
+  if (options.collective == coll::Collective::barrier) {
+    command_line.hide({"--sizes", "--count", "--dtype", "--in-place", "--buffers", "--tile", "--roofline",
+                       "--parallel-copy-size"});
+  }
 }
 
 void require_supported_memory(const CollectiveOptions& options) {
   validate(options.device);
   if (options.device.memory == compute::Memory::host) return;
-  if (!is_allgather_add(options.collective) && options.collective != coll::Collective::allreduce)
+  if (!runs_on_gpus(options.collective))
     fail<UsageError>("of the collectives, --memory cuda is for fabmark-allgather-add and fabmark-allreduce");
   compute::require_device_types(options.type, options.out_type.value_or(options.type));
   if (!options.layout.empty()) fail<UsageError>("--layout needs --memory host: no kernel packs on the GPU");
   if (options.buffers != BufferKind::shared)
-    fail<UsageError>("--buffers private needs --memory host: neighbours can map any device memory");
+    fail<UsageError>("--buffers private needs --memory host: the ranks of a node can map any GPU memory");
   if (options.roofline)
-    fail<UsageError>("--roofline needs --memory host: for a GPU's, run fabmark-copy --memory cuda");
+    fail<UsageError>("--roofline needs --memory host: for a GPU's roofline, run fabmark-copy --memory cuda");
 }
 
 std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks) {

@@ -13,7 +13,8 @@ enum class BufferKind { shared, ordinary };
 
 constexpr auto names_of(BufferKind) { return std::array{"shared", "private"}; }
 
-/// What the collectives' programs can be told. A program adds the options for the fields that only it uses.
+/// The options of the collectives' programs. Those from `out_type` on are declared by the programs that use
+/// them.
 struct CollectiveOptions {
   explicit CollectiveOptions(coll::Collective which) : collective(which) {}
 
@@ -30,18 +31,21 @@ struct CollectiveOptions {
   BufferKind buffers = BufferKind::shared;
   Progress progress = Progress::caller;
   std::size_t tile_bytes = 0;
-
   ReduceOp op = ReduceOp::sum;
+
   std::optional<DataType> out_type;
   int root = 0;
   std::string layout;
 
-  /// With the layout's text replaced by what it means.
+  /// Empty without --layout.
   std::optional<Layout> parsed_layout() const;
 
   /// What sets this run apart from others of the same program, for the row: "add-first/in-place".
   std::string variant() const;
 };
+
+/// --backend, whose default is all of them.
+void add_options(CommandLine& command_line, std::vector<Backend>& backends);
 
 /// The options that all collectives have, with --op where there is a reduction.
 void add_options(CommandLine& command_line, CollectiveOptions& options);

@@ -31,14 +31,13 @@ TestData::TestData(DataType type, const std::vector<double>& values) : type_(typ
   cycle_ = std::make_shared<const std::vector<std::byte>>(std::move(cycle));
 }
 
-TestData TestData::terms(DataType type, ReduceOp op, int ranks) {
-  // Where there are too many ranks for all to add to a sum or double a product, only every so many of them
-  // do.
+TestData TestData::operands(DataType type, ReduceOp op, int ranks) {
+  // With many ranks a sum or product would not stay exact, so only every `spacing`-th operand changes it.
   const auto count = static_cast<std::uint64_t>(ranks);
   const std::uint64_t limit = exact_limit(type);
-  const std::uint64_t most_terms = op == ReduceOp::prod ? 10 : limit / 4;
-  const std::uint64_t spacing = divide_up(count, most_terms);
-  const std::uint64_t largest = op == ReduceOp::sum ? limit / std::min(count, most_terms + 2) : limit;
+  const std::uint64_t most_operands = op == ReduceOp::prod ? 10 : limit / 4;
+  const std::uint64_t spacing = divide_up(count, most_operands);
+  const std::uint64_t largest = op == ReduceOp::sum ? limit / std::min(count, most_operands + 2) : limit;
 
   std::mt19937 random(static_cast<std::uint32_t>(op));
   std::vector<double> values(period);
@@ -63,11 +62,12 @@ TestData TestData::addends(DataType type, std::uint32_t seed) {
 }
 
 TestData TestData::reduced(ReduceOp op, int ranks) const {
-  std::vector<double> terms(period);
-  for (std::size_t i = 0; i < period; ++i) terms[i] = value(i);
-  std::vector<double> results = terms;
+  std::vector<double> operands(period);
+  for (std::size_t i = 0; i < period; ++i) operands[i] = value(i);
+  std::vector<double> results = operands;
   for (std::size_t rank = 1; rank < static_cast<std::size_t>(ranks); ++rank) {
-    for (std::size_t i = 0; i < period; ++i) results[i] = apply(op, results[i], terms[(i + rank) % period]);
+    for (std::size_t i = 0; i < period; ++i)
+      results[i] = apply(op, results[i], operands[(i + rank) % period]);
   }
   return {type_, results};
 }
@@ -88,7 +88,7 @@ double TestData::value(std::size_t place) const {
   return compute::load_element(type_, cycle_->data(), place + shift_);
 }
 
-const std::byte* TestData::stretch(std::size_t index, std::uint64_t iteration) const {
+const std::byte* TestData::rotation(std::size_t index, std::uint64_t iteration) const {
   const std::uint64_t scattered = index * 0x9e3779b97f4a7c15 >> 40;
   return cycle_->data() + (shift_ + scattered + iteration % period * 1009) % period * size_of(type_);
 }
@@ -96,7 +96,7 @@ const std::byte* TestData::stretch(std::size_t index, std::uint64_t iteration) c
 void TestData::fill(std::byte* elements, std::size_t count, std::uint64_t iteration) const {
   const std::size_t size = size_of(type_);
   for (std::size_t first = 0; first < count; first += period) {
-    std::memcpy(elements + first * size, stretch(first / period, iteration),
+    std::memcpy(elements + first * size, rotation(first / period, iteration),
                 std::min(period, count - first) * size);
   }
 }
@@ -107,7 +107,7 @@ std::uint64_t TestData::count_wrong(const std::byte* elements, std::size_t count
   std::uint64_t wrong = 0;
   for (std::size_t first = 0; first < count; first += period) {
     const std::byte* actual = elements + first * size;
-    const std::byte* expected = stretch(first / period, iteration);
+    const std::byte* expected = rotation(first / period, iteration);
     const std::size_t bytes = std::min(period, count - first) * size;
     if (std::memcmp(actual, expected, bytes) == 0) continue;
     for (std::size_t at = 0; at < bytes; at += size)

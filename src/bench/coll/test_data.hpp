@@ -12,15 +12,15 @@ namespace fabmark::bench {
 /// Data that differs by rank, index and iteration, whose results are exact and can be checked at memcmp's
 /// speed.
 ///
-/// It is a cycle of random whole numbers. Each stretch of a buffer starts at its own point of the cycle,
-/// which moves on with every iteration, and rank r's lies r places further. So a collective's result is a
-/// cycle too, worked out once by plain serial arithmetic.
+/// It is a cycle of `period` random whole numbers. Every `period` elements of a buffer are a rotation of the
+/// cycle, by an amount that depends on their position and the iteration, plus r on rank r. So a collective's
+/// result is a rotated cycle too, and is computed serially once.
 class TestData {
  public:
   static constexpr std::size_t period = 4093;
 
-  /// Terms whose reduction over `ranks` is exact in `type`, in any order.
-  static TestData terms(DataType type, ReduceOp op, int ranks);
+  /// Operands whose reduction over `ranks` is exact in `type`, in any order.
+  static TestData operands(DataType type, ReduceOp op, int ranks);
 
   /// Values of which any two add exactly in `type`. Each seed gives others.
   static TestData addends(DataType type, std::uint32_t seed);
@@ -43,10 +43,10 @@ class TestData {
   TestData(DataType type, const std::vector<double>& values);
 
   double value(std::size_t place) const;
-  const std::byte* stretch(std::size_t index, std::uint64_t iteration) const;
+  const std::byte* rotation(std::size_t index, std::uint64_t iteration) const;
 
   DataType type_;
-  std::shared_ptr<const std::vector<std::byte>> cycle_;  // twice over, so that any stretch is contiguous
+  std::shared_ptr<const std::vector<std::byte>> cycle_;  // twice over, so that any rotation is contiguous
   std::size_t shift_ = 0;
 };
 

@@ -4,8 +4,10 @@ namespace fabmark::bench {
 
 void add_options(cli::CommandLine& command_line, compute::DeviceOptions& options, bool uses_provider) {
   command_line.section("GPU");
-  command_line.choice<compute::Memory>("--memory", options.memory, "Where the buffers are (default host)");
-  command_line.value("--device", "N", "The GPU to use (default: a machine's processes take them in turn)",
+  command_line.choice<compute::Memory>(
+      "--memory", options.memory,
+      "Where the buffers are (default host); cuda needs a build with FABMARK_CUDA");
+  command_line.value("--device", "N", "The GPU to use (default: a node's GPUs go to its processes in turn)",
                      [&options](std::string_view given) {
                        options.ordinal = static_cast<int>(parse_whole(given, 0, 1023));
                      });

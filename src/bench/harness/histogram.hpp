@@ -14,7 +14,7 @@ namespace fabmark::bench {
 /// Any number of timing samples in 104 KiB. The extremes are exact and percentiles are within 0.2%.
 class Histogram {
  public:
-  /// One sample: `time` shared among `operations`, such as the two halves of a round trip.
+  /// One sample: `time` divided by `operations`, such as the two halves of a round trip.
   void add(Duration time, std::uint64_t operations = 1) {
     const double nanoseconds = static_cast<double>(time.count()) / static_cast<double>(operations);
     ++buckets_[bucket_of(nanoseconds)];

@@ -5,8 +5,8 @@
 
 namespace fabmark::bench {
 
-/// A new run id, and what this process knows of itself: host, CPU, binding, environment, command and time.
-/// A program with peers or libraries adds theirs.
+/// A new run id, and this process's host, CPU, binding, environment, command and time.
+/// The caller adds its peers' hosts and its libraries' versions.
 results::Launch describe_launch(const cli::CommandLine& command_line);
 
 }  // namespace fabmark::bench

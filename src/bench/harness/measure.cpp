@@ -11,18 +11,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Each of several trials gets about this many turns.
+/// Trials that take turns are each timed in about this many batches.
 constexpr std::uint64_t turns = 10;
 
-/// A size that outlasts its time is still run this often, so that it has a median.
+/// A size that takes longer than --duration still runs this often, so that it has a median.
 constexpr std::uint64_t fewest_units = 3;
 
-struct Record {
+struct Figures {
   Totals totals;
   Histogram samples;
 };
 
-/// One trial on its way through the phases.
+/// The state of one trial across its check, warm-up and timed batches.
 class Measurement {
  public:
   Measurement(Trial& trial, const TimingOptions& timing, const BatchObserver& observer, bool takes_turns)
@@ -94,7 +94,8 @@ class Measurement {
     return last_;
   }
 
-  /// At the pace of the last batch. A short batch says little about the pace, so growth is limited.
+  /// How many iterations fit in `time` at the last batch's speed. A short batch is a poor guide, so a batch
+  /// is at most 16 times the last.
   std::uint64_t iterations_in(Duration time) const {
     const double growth = std::min(in_seconds(time) / in_seconds(std::max<Duration>(last_.wall, 1ns)), 16.0);
     const double count = static_cast<double>(last_.iterations) * growth;
@@ -115,10 +116,10 @@ class Measurement {
     return timing_.interval ? std::min(count, iterations_in(rest_of_interval)) : count;
   }
 
-  Result row_for(const Record& record) const {
-    Result row = figures_of(record.totals, record.samples);
+  Result row_for(const Figures& figures) const {
+    Result row = figures_of(figures.totals, figures.samples);
     row.checked = timing_.verify ? "every" : "once";
-    trial_.describe(record.totals, row);
+    trial_.describe(figures.totals, row);
     return row;
   }
 
@@ -129,7 +130,7 @@ class Measurement {
   bool takes_turns_;
   Totals last_;
   Totals timed_;
-  Record current_;
+  Figures current_;
   Histogram earlier_samples_;
   std::uint64_t untimed_wrong_ = 0;
   std::int64_t intervals_ = 0;

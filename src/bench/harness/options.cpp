@@ -24,7 +24,8 @@ void add_options(CommandLine& command_line, SweepOptions& options, const std::st
                        if (command_line.given("--iterations")) fail<UsageError>("give either this or -I");
                        timing.duration = parse_seconds(given);
                      });
-  command_line.seconds("--interval", timing.interval, "Also print a row this often, and name the worst");
+  command_line.seconds("--interval", timing.interval,
+                       "Also print a row this often, and name the slowest interval");
   command_line.flag("-v,--verify", timing.verify,
                     "Check the data of every iteration, not once for each size");
 }
@@ -45,6 +46,7 @@ void add_options(CommandLine& command_line, OutputOptions& options) {
   command_line.flag("-m,--yaml", options.yaml, "Print fabtests' YAML in place of the table");
   command_line.flag("--append", options.append, "Add this launch to the --csv file");
   command_line.text("--label", "TEXT", options.label, "Free text, kept with each row");
+  command_line.flag("--wide", options.wide, "Show all columns on a terminal too, not only those that fit");
 }
 
 void add_options(CommandLine& command_line, FabricOptions& options) {
@@ -60,10 +62,11 @@ void add_options(CommandLine& command_line, FabricOptions& options) {
 }
 
 void add_parallel_copy_option(CommandLine& command_line, std::optional<std::size_t>& bytes) {
-  command_line.bytes("--parallel-copy-size", bytes,
-                     fmt::format("A process's cores share copies and sums from this size on (default: "
-                                 "FABMARK_PARALLEL_COPY_SIZE, or else {})",
-                                 format_bytes(compute::Threads::usual_threshold)));
+  command_line.bytes(
+      "--parallel-copy-size", bytes,
+      fmt::format("Split copies and sums among the process's cores from this size on (default: "
+                  "FABMARK_PARALLEL_COPY_SIZE, or else {})",
+                  format_bytes(compute::Threads::usual_threshold)));
 }
 
 }  // namespace fabmark::bench

@@ -26,6 +26,7 @@ struct OutputOptions {
   bool yaml = false;
   bool append = false;
   std::string label;
+  bool wide = false;
 };
 
 struct FabricOptions {
@@ -49,7 +50,7 @@ void add_options(CommandLine& command_line, SweepOptions& options, const std::st
 /// Adds the timing options on which the sides or ranks of a run must agree.
 void append_values(const TimingOptions& timing, std::vector<bootstrap::OptionValue>& values);
 
-/// --csv, --json, -m, --append and --label.
+/// --csv, --json, -m, --append, --label and --wide.
 void add_options(CommandLine& command_line, OutputOptions& options);
 
 /// -p, -f, -d and --timeout.

@@ -33,7 +33,8 @@ std::string json_opening() {
 
 }  // namespace
 
-Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog) : options_(options) {
+Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog)
+    : options_(options), printer_(options.wide ? 0 : terminal_width()) {
   const bool csv_on_screen = options.csv == "-";
   const bool json_on_screen = options.json == "-";
   if (int{csv_on_screen} + int{json_on_screen} + int{options.yaml} > 1) {
@@ -52,16 +53,16 @@ Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog) : options_(
   on_end_ = watchdog.on_end([this] { close(); });
 }
 
-void Reporter::begin(results::Launch launch, Table table) {
+void Reporter::begin(results::Launch launch, const Table& table) {
   launch_ = std::move(launch);
   launch_.label = options_.label;
-  table_ = std::move(table);
+  printer_.set_columns(table);
 }
 
 void Reporter::remark(std::string_view text) {
   if (!shows_table()) return tell_user(text);
   const std::scoped_lock lock(writing_);
-  screen_->write(fmt::format("# {}\n", text));
+  screen_->write(printer_.remark(text));
 }
 
 void Reporter::show_text(std::string_view lines) {
@@ -73,15 +74,16 @@ void Reporter::show_text(std::string_view lines) {
 void Reporter::show_perf(Result row) {
   static_cast<results::Launch&>(row) = launch_;
   wrong_ = wrong_ || row.wrong.value_or(0) > 0;
+  Result stored = row;
+  results::add_note(stored.note, row.caveat);
 
   // Files come first: they keep the row even if the reader of standard output has gone.
   const std::scoped_lock lock(writing_);
   const bool first = std::exchange(first_row_, false);
-  if (csv_) csv_->write((first && !csv_has_header_ ? results::csv_header() : "") + csv_row(row));
-  if (json_) json_->write((first ? json_opening() : ",\n") + json_row(row), "\n]}\n");
-  if (!screen_ || (table_.empty() && !options_.yaml)) return;
-  if (first) screen_->write(options_.yaml ? yaml_header(launch_) : table_header(table_));
-  screen_->write(options_.yaml ? yaml_row(row) : table_row(table_, row));
+  if (csv_) csv_->write((first && !csv_has_header_ ? results::csv_header() : "") + csv_row(stored));
+  if (json_) json_->write((first ? json_opening() : ",\n") + json_row(stored), "\n]}\n");
+  if (shows_table()) screen_->write(printer_.row(std::move(row)));
+  if (options_.yaml) screen_->write((first ? yaml_header(launch_) : "") + yaml_row(stored));
 }
 
 void Reporter::add_json_member(std::string_view name, std::string_view json) {
@@ -93,7 +95,7 @@ void Reporter::add_json_member(std::string_view name, std::string_view json) {
 }
 
 void Reporter::close() {
-  // A row on its way gets a moment to finish, but a pipe that nobody reads must not hold the process. The
+  // Wait briefly for a row that is being written, but not for a pipe that nobody reads. The
   // lock is kept, as the process is ending.
   for (int attempt = 0; !writing_.try_lock(); ++attempt) {
     if (attempt == 50) return;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "bench/harness/options.hpp"
+#include "bench/harness/table_printer.hpp"
 #include "results/schema/output_file.hpp"
 #include "results/schema/table.hpp"
 #include "util/error.hpp"
@@ -21,18 +22,18 @@ class Reporter {
   /// Opens the outputs, so that a bad one is found before measuring, but changes none before the first row.
   Reporter(const OutputOptions& options, Watchdog& watchdog);
 
-  /// Call once, before the first row. With an empty table, people are shown no rows.
-  void begin(results::Launch launch, Table table);
+  /// Call once, before the first row. With an empty table, rows go to the files only.
+  void begin(results::Launch launch, const Table& table);
 
   /// A line for people: "# text" in the table, or on standard error when a machine reads standard output.
   void remark(std::string_view text);
 
   /// Whole lines for people, as they are, to the same place as a remark.
   void show_text(std::string_view lines);
-  /// Whether people are reading the table, and so want its legend.
+  /// Whether standard output carries the table, and not CSV, JSON or YAML.
   bool shows_table() const { return screen_ && !options_.yaml; }
 
-  /// Stamps the row with the launch and writes it everywhere.
+  /// Adds the fields of the launch to the row, and writes it to every output.
   void show_perf(Result row);
 
   /// Adds a top-level member to the JSON, after the last row. `json` is the value's JSON text.
@@ -53,7 +54,7 @@ class Reporter {
   bool json_rows_closed_ = false;
   bool wrong_ = false;
   results::Launch launch_;
-  Table table_;
+  TablePrinter printer_;
   std::mutex writing_;
   Watchdog::Hook on_end_;
 };

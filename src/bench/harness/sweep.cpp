@@ -33,6 +33,7 @@ std::string phase_name(Phase phase, std::string_view point) {
 void set_speedup(Result& row, const Result& baseline) {
   const auto time = baseline.p50_us && row.p50_us ? &Result::p50_us : &Result::mean_us;
   if (baseline.*time && row.*time > 0) row.speedup = *(baseline.*time) / *(row.*time);
+  if (baseline.mean_us && row.mean_us > 0) row.speedup_of_means = *baseline.mean_us / *row.mean_us;
 }
 
 }  // namespace fabmark::bench

@@ -21,8 +21,8 @@ struct Batch {
   bool verify;
 };
 
-/// What batches came to. Ranks that run the harness together must all report the same `wall`, since the size
-/// of the next batch follows from it.
+/// The counts and times of one or more batches. Ranks that run the harness together must all report the same
+/// `wall`, since the size of the next batch follows from it.
 struct Totals {
   std::uint64_t iterations = 0;
   std::uint64_t transfers = 0;  ///< delivered operations, over which the mean is taken
@@ -32,8 +32,8 @@ struct Totals {
   std::uint64_t early_markers = 0;
   std::uint64_t network_bytes = 0;  ///< that crossed between nodes
   Duration skew{};                  ///< from the first rank's start to the last one's, summed
-  Duration elapsed{};               ///< inside the clock
-  Duration wall{};                  ///< with the preparing and checking around it
+  Duration elapsed{};               ///< timed
+  Duration wall{};                  ///< `elapsed` plus the preparation and checks around it
 
   Totals& operator+=(const Totals& more);
 };
@@ -57,7 +57,7 @@ class Trial {
   /// Runs the batch and adds a sample for each iteration, or each window, to `samples`.
   virtual Totals run(const Batch& batch, Histogram& samples) = 0;
 
-  /// Says in `row`, which already holds the figures of `totals`, what was measured.
+  /// Adds what was measured to `row`, which already holds the figures of `totals`.
   virtual void describe(const Totals& totals, Result& row) const = 0;
 };
 

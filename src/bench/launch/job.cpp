@@ -81,21 +81,6 @@ void add_options(CommandLine& command_line, JobOptions& options) {
   add_options(command_line, options.output);
 }
 
-void add_options(CommandLine& command_line, std::vector<Backend>& backends) {
-  constexpr auto all = all_of_enum<Backend>();
-  backends.assign(all.begin(), all.end());
-  command_line.value("--backend", joined_names<Backend>(","), "Back ends to run side by side (default: all)",
-                     [&backends](std::string_view given) {
-                       if (given == "all") return;
-                       backends.clear();
-                       for (const std::string_view name : split(given, ',')) {
-                         const auto backend = parse_name<Backend>(name);
-                         if (std::find(backends.begin(), backends.end(), backend) == backends.end())
-                           backends.push_back(backend);
-                       }
-                     });
-}
-
 Job::Job(const CommandLine& command_line, const JobOptions& options, Watchdog& watchdog)
     : command_line_(command_line),
       options_(options),
@@ -118,7 +103,7 @@ void Job::open_outputs() {
   });
 }
 
-void Job::begin(Table table) {
+void Job::begin(const Table& table) {
   const coll::Network* network = context().network_if_open();
   results::Launch launch = describe_launch(command_line_);
   launch.hosts = listed(bootstrap().allgather(launch.hosts), true);
@@ -142,7 +127,7 @@ void Job::begin(Table table) {
   }
   if (heap != nullptr) remark("buffers on " + devices);
   if (context().oversubscribed()) remark(oversubscribed_note);
-  reporter_->begin(std::move(launch), std::move(table));
+  reporter_->begin(std::move(launch), table);
 }
 
 void Job::remark(std::string_view text) {
@@ -153,7 +138,7 @@ void Job::show_perf(Result row) {
   if (!reporter_) return;
   row.ranks = row.ranks.value_or(size());
   row.nodes = row.nodes.value_or(context().topology().nodes());
-  if (context().oversubscribed()) results::add_note(row.note, oversubscribed_note);
+  if (context().oversubscribed()) results::add_note(row.caveat, oversubscribed_note);
   reporter_->show_perf(std::move(row));
 }
 

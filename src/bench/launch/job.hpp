@@ -26,9 +26,6 @@ struct JobOptions {
 
 void add_options(CommandLine& command_line, JobOptions& options);
 
-/// --backend, whose default is all three.
-void add_options(CommandLine& command_line, std::vector<Backend>& backends);
-
 /// One rank of a running program. Rank 0 reports; on the others, reporting does nothing.
 class Job {
  public:
@@ -48,7 +45,7 @@ class Job {
   void open_outputs();
 
   /// All ranks together, before the first row and best after the first plans, whose provider it then names.
-  void begin(Table table);
+  void begin(const Table& table);
 
   void remark(std::string_view text);
 

@@ -77,6 +77,7 @@ void add_options(CommandLine& command_line, LinksOptions& options) {
                     "The MB/sec of a good link (default: what the best quarter reach)");
   add_options(command_line, options.sweep, "256K");
   add_options(command_line, options.job);
+  command_line.hide({"--interval", "--parallel-copy-size"});
 }
 
 void survey_links(Job& job, const LinksOptions& options) {

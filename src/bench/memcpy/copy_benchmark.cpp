@@ -23,9 +23,9 @@ void add_kernel_tasks(std::vector<Task>& tasks, const CopyOptions& options) {
   }
 }
 
-Table copy_table() {
+Table copy_table(Cell ratio) {
   using enum Cell;
-  return {bytes, variant, dtype, iterations, mb_per_s, bus_mb_per_s, mean, p50, speedup, wrong};
+  return {bytes, copy_variant, copy_dtype, iterations, mb_per_s, bus_mb_per_s, mean, p50, ratio, wrong};
 }
 
 void measure_host(const CopyOptions& options, const results::Launch& launch, const Sweep& sweep,
@@ -39,10 +39,10 @@ void measure_host(const CopyOptions& options, const results::Launch& launch, con
   add_kernel_tasks(tasks, options);
   CopyArrays arrays(tasks, std::ranges::max(options.sweep.sizes));
 
-  reporter.begin(launch, copy_table());
+  reporter.begin(launch, copy_table(Cell::speedup));
   reporter.remark(
       fmt::format("{} thread(s) from {} bytes. MB/sec counts one source, busMB/sec all that is "
-                  "read and written; MB is 10^6 bytes",
+                  "read and written; MB is 10^6 bytes. speedup: memcpy's p50 over this one",
                   threads.count, format_bytes(threads.threshold)));
   std::map<std::uint64_t, double> speedups_of_threads;
   sweep.run(options.sweep.sizes, format_bytes, [&](std::uint64_t size, Point& point) {
@@ -74,7 +74,7 @@ void measure_device(const CopyOptions& options, results::Launch launch, const Sw
       label_of(*device) +
       ". MB/sec counts one source, busMB/sec all that the device reads and writes; MB is 10^6 bytes");
   reporter.remark("speedup: busMB/sec over that of the nearest device-copy, to-host or from-host above");
-  reporter.begin(std::move(launch), copy_table());
+  reporter.begin(std::move(launch), copy_table(Cell::rate_ratio));
   sweep.run(options.sweep.sizes, format_bytes, [&](std::uint64_t size, Point& point) {
     for (const DeviceTask& task : tasks) point.add<DeviceTrial>(task, size, arrays);
     point.comparisons.emplace_back([&](std::vector<Result>& rows) {

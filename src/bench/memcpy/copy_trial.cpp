@@ -10,7 +10,8 @@
 namespace fabmark::bench {
 namespace {
 
-/// Prime, so that data in the wrong place shows; small, so that every sum is exact in every type.
+/// The test data repeats with this period: a prime, so that misplaced data is found, and small, so that sums
+/// are exact in every type.
 constexpr std::size_t period = 127;
 
 double left_value(std::size_t index, std::size_t salt) {
@@ -67,7 +68,7 @@ Totals CopyTrial::run(const Batch& batch, Histogram& samples) {
   for (std::uint64_t done = 0; done < batch.iterations; done += group) {
     if (done == 0 || batch.verify) fill();
     if (batch.verify) std::memset(target_.data(), 0xFF, target_.size());
-    take_into_own_cache();
+    touch_arrays();
     const std::uint64_t calls = std::min(group, batch.iterations - done);
     const Duration elapsed = time(calls);
     samples.add(elapsed, calls);
@@ -84,9 +85,9 @@ void CopyTrial::fill() {
   fill_periodic(right_, task_.from, right_value);
 }
 
-/// A real caller has just made the source and used the target. Left alone between iterations, each thread's
-/// share would stay in that thread's cache, and threads would seem to pay far too early.
-void CopyTrial::take_into_own_cache() {
+/// Touches the arrays, as a real caller would have just done. Otherwise each thread's part would stay in its
+/// own cache between iterations, and threads would seem faster than memcpy from far too small a size.
+void CopyTrial::touch_arrays() {
   for (const std::span<std::byte> bytes : {left_, right_, target_}) {
     volatile std::byte* lines = bytes.data();
     for (std::size_t i = 0; i < bytes.size(); i += cache_line) lines[i] = lines[i];

@@ -41,7 +41,7 @@ class CopyTrial : public Trial {
  private:
   bool copies_bytes() const { return task_.variant < CopyVariant::cast; }
   void fill();
-  void take_into_own_cache();
+  void touch_arrays();
   Duration time(std::uint64_t calls);
   std::uint64_t count_wrong() const;
 

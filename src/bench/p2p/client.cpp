@@ -62,7 +62,7 @@ void run_sweep(const Session& session, const TwoHostOptions& options, const std:
   const auto report = [&](Result row) {
     name_row(session.channel(), current->point, row);
     if (shares_core && row.iterations)
-      results::add_note(row.note, "both sides share one core: the timings are not meaningful");
+      results::add_note(row.caveat, "both sides share one core: the timings are not meaningful");
     reporter.show_perf(std::move(row));
   };
   const auto name = [](const RowSpec& row) { return size_name(row.point); };

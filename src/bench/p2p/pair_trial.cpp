@@ -43,9 +43,9 @@ std::uint64_t PairTrial::longest_command() const {
 
 void PairTrial::describe(const Totals& totals, Result& row) const {
   const RunConfig& config = channel_.config();
-  results::add_note(row.note, loop_.caveat(point_, verify_));
+  results::add_note(row.caveat, loop_.caveat(point_, verify_));
   if (config.is_rma(RmaOp::read) && config.pattern == Pattern::latency)
-    results::add_note(row.note, "a whole round trip");
+    results::add_note(row.caveat, "a whole round trip");
   if (config.endpoint == transport::EndpointType::dgram) row.lost = totals.lost;
   if (totals.lost != 0) results::add_note(row.note, fmt::format("{} datagrams lost", totals.lost));
   if (config.pattern == Pattern::poll && verify_) row.early_markers = totals.early_markers;

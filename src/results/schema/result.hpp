@@ -83,6 +83,10 @@ struct Result : Launch {
   Real hidden_share;
   Real objective;
   Real test_error;
+
+  // For the table only: files have no columns for these.
+  std::string caveat;     ///< a note that holds for the whole run; files get it as a part of `note`
+  Real speedup_of_means;  ///< what `speedup`, which compares medians, would be for the means
 };
 
 /// A row's note holds any number of remarks.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string_view>
 
 #include "util/units.hpp"
@@ -25,7 +26,12 @@ std::string digits(const Result::Whole& value) { return value ? std::to_string(*
 
 std::string rounded_bytes(const Result::Whole& value) { return value ? format_bytes_rounded(*value) : ""; }
 
-Shown show(Cell cell, const Result& r) {
+std::string at_median(const Result::Real& rate, const Result& r) {
+  return decimals(rate, r.mean_us && r.p50_us > 0 ? *r.mean_us / *r.p50_us : 1);
+}
+
+Shown show(Cell cell, const Result& r, bool narrow) {
+  const std::size_t part = narrow ? 9 : 11;
   // clang-format off
   switch (cell) {
     case Cell::bytes:         return {"bytes", 7, r.bytes ? format_bytes(*r.bytes) : ""};
@@ -40,10 +46,13 @@ Shown show(Cell cell, const Result& r) {
     case Cell::max:           return {"max", 9, decimals(r.max_us)};
     case Cell::variant:       return {"variant", 24, r.variant};
     case Cell::dtype:         return {"type", 19, r.dtype};
+    case Cell::copy_variant:  return {"variant", narrow ? 14U : 24U, r.variant};
+    case Cell::copy_dtype:    return {"type", narrow ? 12U : 19U, r.dtype};
     case Cell::backend:       return {"backend", 7, r.backend};
     case Cell::algorithm:     return {"algorithm", 18, r.algorithm};
     case Cell::step:          return {"step", 5, digits(r.step)};
     case Cell::bus_mb_per_s:  return {"busMB/sec", 9, decimals(r.bus_mb_per_s)};
+    case Cell::rate_ratio:
     case Cell::speedup:       return {"speedup", 7, decimals(r.speedup, 1, "x")};
     case Cell::skew:          return {"skew", 7, decimals(r.skew_us)};
     case Cell::slowest_rank:  return {"slowest", 7, digits(r.slowest_rank)};
@@ -51,25 +60,29 @@ Shown show(Cell cell, const Result& r) {
     case Cell::wrong:         return {"wrong", 5, digits(r.wrong)};
     case Cell::lost:          return {"lost", 8, digits(r.lost)};
     case Cell::early_markers: return {"early", 6, digits(r.early_markers)};
-    case Cell::compute:       return {"compute", 11, decimals(r.compute_us)};
-    case Cell::communication: return {"comm", 11, decimals(r.communication_us)};
-    case Cell::waiting:       return {"waiting", 11, decimals(r.waiting_us)};
+    case Cell::compute:       return {"compute", part, decimals(r.compute_us)};
+    case Cell::communication: return {"comm", part, decimals(r.communication_us)};
+    case Cell::waiting:       return {"waiting", part, decimals(r.waiting_us)};
     case Cell::hidden_share:  return {"hidden", 8, decimals(r.hidden_share, 100, "%")};
-    case Cell::objective:     return {"objective", 17, r.objective ? fmt::format("{:.10g}", *r.objective) : ""};
+    case Cell::objective:     return {"objective", narrow ? 12U : 17U, r.objective ? fmt::format("{:.10g}", *r.objective) : ""};
     case Cell::test_error:    return {"test-error", 10, decimals(r.test_error, 100, "%")};
+    case Cell::median_mb_per_s:     return {"p50MB/sec", 9, at_median(r.mb_per_s, r)};
+    case Cell::median_bus_mb_per_s: return {"p50busMB/s", 10, at_median(r.bus_mb_per_s, r)};
   }
   // clang-format on
   return {};
 }
 
-std::string table_line(const Table& table, const Result& result, bool titles) {
+std::string table_line(const Table& table, const Result& result, bool narrow, bool titles) {
   std::string line;
+  std::size_t end = 0;  // a cell that overflows takes its room from the padding of the next ones
   for (const Cell cell : table) {
-    const Shown shown = show(cell, result);
+    const Shown shown = show(cell, result, narrow);
     const std::string_view filled = shown.text.empty() ? std::string_view("-") : shown.text;
     const std::string_view text = titles ? shown.title : filled;
-    line +=
-        line.empty() ? fmt::format("{:<{}}", text, shown.width) : fmt::format(" {:>{}}", text, shown.width);
+    end += shown.width + (line.empty() ? 0 : 1);
+    line += line.empty() ? fmt::format("{:<{}}", text, end)
+                         : fmt::format(" {:>{}}", text, end - std::min(end, line.size() + 1));
   }
   if (!result.note.empty()) line += fmt::format("  # {}", result.note);
   return line + "\n";
@@ -84,8 +97,27 @@ Table standard_table(std::initializer_list<Cell> more) {
   return table;
 }
 
-std::string table_header(const Table& table) { return table_line(table, {}, true); }
+Table fit_table(Table table, std::size_t width) {
+  if (std::ranges::count(table, Cell::speedup) > 0) {
+    std::ranges::replace(table, Cell::mb_per_s, Cell::median_mb_per_s);
+    std::ranges::replace(table, Cell::bus_mb_per_s, Cell::median_bus_mb_per_s);
+    std::erase(table, Cell::million_per_s);
+  }
+  // Only atomics have the column `dtype`, and they are judged by operations a second, not bytes.
+  const bool atomics = std::ranges::count(table, Cell::dtype) > 0;
+  const auto drop_order = [&](Cell cell) {
+    return atomics && (cell == Cell::mb_per_s || cell == Cell::mean) ? Cell::p99 : cell;
+  };
+  while (table.size() > 1 && table_header(table, true).size() - 1 > width) {
+    table.erase(std::ranges::max_element(table.begin() + 1, table.end(), {}, drop_order));
+  }
+  return table;
+}
 
-std::string table_row(const Table& table, const Result& result) { return table_line(table, result, false); }
+std::string table_header(const Table& table, bool narrow) { return table_line(table, {}, narrow, true); }
+
+std::string table_row(const Table& table, const Result& result, bool narrow) {
+  return table_line(table, result, narrow, false);
+}
 
 }  // namespace fabmark::results

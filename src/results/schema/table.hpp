@@ -8,37 +8,46 @@
 
 namespace fabmark::results {
 
-/// A column of the table that people read.
+/// A column of the table that people read, from the most useful to the least: a narrow terminal loses the
+/// last.
 enum class Cell {
-  bytes,
-  iterations,
-  total,
-  time,
-  mb_per_s,
-  mean,
-  million_per_s,
-  p50,
-  p99,
-  max,
+  // What was measured.
+  step,
+  backend,
   variant,
   dtype,
-  backend,
-  algorithm,
-  step,
-  bus_mb_per_s,
-  speedup,
-  skew,
-  slowest_rank,
-  network_bytes,
+  copy_variant,  ///< `variant` and `dtype` for fabmark-copy, whose texts are shorter
+  copy_dtype,
+  // Whether it was right, and how fast.
   wrong,
   lost,
   early_markers,
-  compute,
-  communication,
-  waiting,
+  p50,
+  speedup,
+  rate_ratio,  ///< `speedup` where it compares rates and not medians
   hidden_share,
   objective,
   test_error,
+  mb_per_s,
+  median_mb_per_s,
+  compute,
+  communication,
+  algorithm,
+  bus_mb_per_s,
+  median_bus_mb_per_s,
+  mean,
+  waiting,
+  million_per_s,
+  p99,
+  // Details.
+  bytes,
+  iterations,
+  max,
+  network_bytes,
+  skew,
+  slowest_rank,
+  time,
+  total,
 };
 
 using Table = std::vector<Cell>;
@@ -46,9 +55,14 @@ using Table = std::vector<Cell>;
 /// fabtests' seven columns, then p50, p99 and max, then `more`.
 Table standard_table(std::initializer_list<Cell> more = {});
 
-std::string table_header(const Table& table);
+/// The first column and the most useful others that fit in `width`, in their order. Beside a speed-up, which
+/// compares medians, the rates are those of the median too.
+Table fit_table(Table table, std::size_t width);
+
+/// `narrow` is for a table that was fitted to a terminal.
+std::string table_header(const Table& table, bool narrow = false);
 
 /// Shows "-" for an empty field, and ends with the row's note.
-std::string table_row(const Table& table, const Result& result);
+std::string table_row(const Table& table, const Result& result, bool narrow = false);
 
 }  // namespace fabmark::results

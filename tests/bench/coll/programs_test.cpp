@@ -7,6 +7,7 @@
 #include "strict/strict.hpp"
 #include "support/mpi.hpp"
 #include "support/process.hpp"
+#include "util/text.hpp"
 
 namespace fabmark::test {
 namespace {
@@ -176,6 +177,26 @@ TEST(Truth, ALauncherOfAnotherMpiIsRefused) {
   const Outcome outcome = run(mpirun(1) + "env OMPI_COMM_WORLD_SIZE=4 fabmark-allreduce");
   EXPECT_EQ(outcome.status, 2) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("started 4 processes"));
+}
+
+TEST(Table, ItFitsMpirunsTerminalUnlessItIsWideOrPiped) {
+  const auto header = [](const std::string& rest) {
+    const std::string command = mpirun(2) + "fabmark allreduce -S 64 -I 3 " + rest;
+    const std::string out =
+        run("SHELL=/bin/bash script -qec \"stty cols 80; " + command + "\" /dev/null").out;
+    return std::string(split(text_after(out, "\nbytes").value(), '\n').at(0));
+  };
+  EXPECT_LE(header("").size(), 80);
+  EXPECT_THAT(header("--wide"), ::testing::StartsWith("iters"));
+  EXPECT_EQ(header("| cat"), header("--wide"));
+}
+
+TEST(Options, HelpBeginsWithTheProgramsOwnAndOmitsThoseThatItCannotUse) {
+  EXPECT_THAT(run("fabmark-broadcast --help").out, HasSubstr("data.\n\nOptions:\n  --root"));
+  const std::string help = run("fabmark-barrier --help").out;
+  for (const char* unusable : {"--sizes", "--dtype", "--memory", "GPU"})
+    EXPECT_THAT(help, ::testing::Not(HasSubstr(unusable)));
+  verified_rows(mpirun(1) + "fabmark-barrier -I 1 -S 64 --dtype fp16 --memory host");
 }
 
 TEST(Options, ABadOneIsNamedBeforeMpiStarts) {

@@ -33,7 +33,7 @@ TEST(TestData, DiffersByRankIndexAndIteration) {
 
 TEST(TestData, OneBitIsOneWrongElementAndPoisonIsNeverRight) {
   for (const DataType type : all_of_enum<DataType>()) {
-    const TestData data = TestData::terms(type, ReduceOp::prod, 4);
+    const TestData data = TestData::operands(type, ReduceOp::prod, 4);
     std::vector<std::byte> elements = filled(data, 1);
     elements[elements.size() - size_of(type)] ^= std::byte{1};
     EXPECT_EQ(data.count_wrong(elements.data(), length, 1), 1);
@@ -46,13 +46,14 @@ TEST(TestData, ReducesExactlyInShortTypesOverThousandsOfRanks) {
   for (const DataType type : {DataType::bf16, DataType::fp16}) {
     for (const ReduceOp op : all_of_enum<ReduceOp>()) {
       for (const int ranks : {1, 5, 65, 300, 5000}) {
-        const TestData terms = TestData::terms(type, op, ranks);
-        std::vector<std::byte> total = filled(terms.shifted(ranks - 1), 0, 500);
+        const TestData operands = TestData::operands(type, op, ranks);
+        std::vector<std::byte> total = filled(operands.shifted(ranks - 1), 0, 500);
         std::byte* target = total.data();
         for (int rank = ranks - 2; rank >= 0; --rank) {
-          Kernel::reduce(type, op)({target, filled(terms.shifted(rank), 0, 500).data(), {&target, 1}, 500});
+          Kernel::reduce(type,
+                         op)({target, filled(operands.shifted(rank), 0, 500).data(), {&target, 1}, 500});
         }
-        EXPECT_EQ(terms.reduced(op, ranks).count_wrong(target, 500, 0), 0)
+        EXPECT_EQ(operands.reduced(op, ranks).count_wrong(target, 500, 0), 0)
             << name_of(type) << name_of(op) << ranks;
         EXPECT_TRUE(std::isfinite(load_element(type, target, 0)));
       }

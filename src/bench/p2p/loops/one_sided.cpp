@@ -51,7 +51,7 @@ class Atomics : public OneSided {
       : OneSided(channel), unconfirmed_(channel.endpoint().provider().defects().confirms_no_atomics) {}
 
   std::string caveat(const RunPoint& point, bool /*verify*/) const override {
-    return needs_read(point) ? "confirmed by an atomic read behind it" : "";
+    return needs_read(point) ? "each base operation is confirmed by an atomic read behind it" : "";
   }
 
  private:
