@@ -1,14 +1,10 @@
 # shellcheck shell=bash
 # What the sections of scripts/bench share: repeated launches, medians of ratios, and Markdown rows.
-set -euo pipefail
+# shellcheck source=scripts/common.bash
+source "$(dirname "${BASH_SOURCE[0]}")/../common.bash"
 launches=${LAUNCHES:-5}
-scratch=$(mktemp -d)
-trap 'rm -r "$scratch"' EXIT
 
 wanted() { [[ $1 =~ ${ROWS:-.} ]]; }
-
-# Runs a command, and shows its standard error only if it fails.
-quietly() { "$@" 2>"$scratch/err" </dev/null || { cat "$scratch/err" >&2 && return 1; }; }
 
 repeat() { for _ in $(seq "$launches"); do quietly "$@" || return; done; }
 
@@ -19,14 +15,6 @@ medians() {
     $1 != key { finish(); key = $1; n = 0 }
     { value[++n] = $2 }
     END { finish() }'
-}
-
-# cells KEY VALUE [COLUMN=TEXT...] reads fabmark's CSV, and prints two columns of the rows that have those texts.
-cells() {
-  awk -F, -v key="$1" -v value="$2" -v conditions="${*:3}" '
-    $1 == "schema" { for (i = 1; i <= NF; i++) column[$i] = i; next }
-    { for (i = split(conditions, each, " "); i > 0; i--) if (split(each[i], c, "=") && $column[c[1]] != c[2]) next }
-    { print $column[key], $column[value] }'
 }
 
 # ratios FILE 'COLUMN=TEXT...' 'COLUMN=TEXT...' prints, by size, the medians of one kind of row's time over another's.
