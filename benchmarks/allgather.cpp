@@ -1,7 +1,6 @@
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
-using namespace coll;
 using namespace bench;
 
 namespace {
@@ -24,7 +23,7 @@ int main(int argc, char** argv) {
     command_line.describe("Allgather: every rank ends with all ranks' blocks, in rank order.",
                           {"mpirun -np 2 fabmark-allgather",
                            "mpirun -np 2 fabmark-allgather -S 1M --algorithm all --in-place"});
-    CollectiveOptions options(coll::Collective::allgather);
+    CollectiveOptions options{"allgather", coll::Collective::allgather};
     return run_collective(command_line, options, describe);
   });
 }

@@ -4,7 +4,6 @@
 using namespace fabmark;
 using namespace coll;
 using namespace bench;
-using coll::Collective;
 
 namespace {
 
@@ -44,7 +43,7 @@ int main(int argc, char** argv) {
         {"mpirun -np 2 fabmark-allgather-add",
          "mpirun -np 2 fabmark-allgather-add -S 1M --order gather-first --out-dtype bf16",
          "mpirun -np 2 fabmark-allgather-add -S 4M --overlap --progress server"});
-    CollectiveOptions options(Collective::add_first);
+    CollectiveOptions options{"allgather-add", Collective::add_first};
     bool overlap = false;
     Computation computation;
     command_line.value("--order", joined_names<Order>("|"), "Add before gathering (default), or after",

@@ -2,7 +2,6 @@
 #include "compute/layout/layouts.hpp"
 
 using namespace fabmark;
-using namespace coll;
 using namespace bench;
 
 namespace {
@@ -37,7 +36,7 @@ int main(int argc, char** argv) {
         "Allreduce: every rank ends with the element-wise reduction of all ranks' inputs.",
         {"mpirun -np 2 fabmark-allreduce",
          "mpirun -np 2 fabmark-allreduce --layout vector:4:8 --count 1000 --dtype bf16 --op max"});
-    CollectiveOptions options(coll::Collective::allreduce);
+    CollectiveOptions options{"allreduce", coll::Collective::allreduce};
     command_line.value("--layout", "LAYOUT",
                        "vector:BLOCK:STRIDE, indexed:OFFSET+LENGTH,...[:EXTENT] or empty, in elements",
                        [&options](std::string_view given) {

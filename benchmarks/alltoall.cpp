@@ -1,7 +1,6 @@
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
-using namespace coll;
 using namespace bench;
 
 namespace {
@@ -27,7 +26,7 @@ int main(int argc, char** argv) {
     command_line.describe(
         "All-to-all: block r of each rank's input goes to rank r.",
         {"mpirun -np 2 fabmark-alltoall", "mpirun -np 2 fabmark-alltoall -S 1M --in-place"});
-    CollectiveOptions options(coll::Collective::alltoall);
+    CollectiveOptions options{"alltoall", coll::Collective::alltoall};
     return run_collective(command_line, options, describe);
   });
 }

@@ -1,7 +1,6 @@
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
-using namespace coll;
 using namespace bench;
 
 namespace {
@@ -17,7 +16,7 @@ int main(int argc, char** argv) {
     command_line.describe(
         "Barrier: no rank leaves before all have arrived.",
         {"mpirun -np 2 fabmark-barrier", "mpirun -np 2 fabmark-barrier -I 1000 --algorithm all"});
-    CollectiveOptions options(coll::Collective::barrier);
+    CollectiveOptions options{"barrier", coll::Collective::barrier};
     return run_collective(command_line, options, describe);
   });
 }

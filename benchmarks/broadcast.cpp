@@ -1,7 +1,6 @@
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
-using namespace coll;
 using namespace bench;
 
 namespace {
@@ -24,7 +23,7 @@ int main(int argc, char** argv) {
     command_line.describe(
         "Broadcast: every rank ends with the root's data.",
         {"mpirun -np 2 fabmark-broadcast", "mpirun -np 2 fabmark-broadcast -S 1M --root 1"});
-    CollectiveOptions options(coll::Collective::broadcast);
+    CollectiveOptions options{"broadcast", coll::Collective::broadcast};
     command_line.whole("--root", options.root, 0, topo::max_ranks - 1,
                        "The rank that has the data (default 0)");
     return run_collective(command_line, options, describe);

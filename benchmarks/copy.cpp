@@ -1,4 +1,3 @@
-#include "bench/harness/device_options.hpp"
 #include "bench/memcpy/copy_benchmark.hpp"
 #include "cli/main.hpp"
 

@@ -1,7 +1,6 @@
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
-using namespace coll;
 using namespace bench;
 
 namespace {
@@ -29,7 +28,7 @@ int main(int argc, char** argv) {
     command_line.describe("Reduce-scatter: rank r ends with the reduction of block r of all ranks' inputs.",
                           {"mpirun -np 2 fabmark-reduce-scatter",
                            "mpirun -np 2 fabmark-reduce-scatter -S 1M --dtype int64 --op min"});
-    CollectiveOptions options(coll::Collective::reduce_scatter);
+    CollectiveOptions options{"reduce-scatter", coll::Collective::reduce_scatter};
     return run_collective(command_line, options, describe);
   });
 }

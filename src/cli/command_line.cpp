@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include <filesystem>
+#include <span>
 #include <utility>
 
 namespace fabmark::cli {
@@ -43,18 +44,14 @@ std::string describe_extras(const std::vector<std::string>& extras, const Manual
 
 }  // namespace
 
-struct CommandLine::Parsing {
-  CLI::App app;
-};
-
 CommandLine::CommandLine(std::vector<std::string> arguments)
     : arguments_(std::move(arguments)),
       manual_{.program = std::filesystem::path(arguments_.at(0)).filename()},
-      parsing_(std::make_unique<Parsing>()) {
+      app_(std::make_unique<CLI::App>()) {
   const auto answer = [this](const std::string& names, std::string (*text_of)(const Manual&)) {
-    parsing_->app.add_flag_callback(names, [this, text_of] { throw HelpRequest{text_of(manual_)}; });
+    app_->add_flag_callback(names, [this, text_of] { throw HelpRequest{text_of(manual_)}; });
   };
-  parsing_->app.set_help_flag();
+  app_->set_help_flag();
   answer("-h,--help", help_text);
   answer("--version", [](const Manual&) { return std::string("fabmark " FABMARK_VERSION "\n"); });
   // The build runs these two, and --help does not list them.
@@ -82,7 +79,7 @@ void CommandLine::suggest(std::string values) {
 }
 
 void CommandLine::flag(const std::string& names, bool& target, const std::string& help) {
-  parsing_->app.add_flag(names, target);
+  app_->add_flag(names, target);
   document(names, "", help);
 }
 
@@ -95,7 +92,7 @@ void CommandLine::value(const std::string& names, const std::string& placeholder
       fail<UsageError>("{}: {}", names, error.what());
     }
   };
-  CLI::Option* option = parsing_->app.add_option_function<std::string>(names, parse_named);
+  CLI::Option* option = app_->add_option_function<std::string>(names, parse_named);
   document(names.starts_with('-') ? names : "[" + names + "]", placeholder, help);
   // Wrapper scripts override their own defaults by repeating an option, as getopt allows.
   if (names.starts_with('-')) option->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
@@ -104,11 +101,11 @@ void CommandLine::value(const std::string& names, const std::string& placeholder
 void CommandLine::optional_value(const std::string& name, const std::string& placeholder,
                                  const std::string& help, Parser parser) {
   value(name, "[" + placeholder + "]", help, std::move(parser));
-  parsing_->app.get_option(name)->expected(0, 1);
+  app_->get_option(name)->expected(0, 1);
 }
 
 void CommandLine::list(const std::string& usage, std::vector<std::string>& target, const std::string& help) {
-  parsing_->app.add_option("arguments", target);
+  app_->add_option("arguments", target);
   manual_.sections.insert(manual_.sections.begin(), {"Arguments", {{usage, "", help}}});
   append_word(manual_.synopsis, usage);
 }
@@ -128,22 +125,22 @@ void CommandLine::parse() {
   document("--version", "", "Print the version and exit");
   std::vector<std::string> reversed(arguments_.rbegin(), arguments_.rend() - 1);
   try {
-    parsing_->app.parse(reversed);
+    app_->parse(reversed);
   } catch (const CLI::ExtrasError&) {
-    fail<UsageError>("{} (see --help)", describe_extras(parsing_->app.remaining(), manual_));
+    fail<UsageError>("{} (see --help)", describe_extras(app_->remaining(), manual_));
   } catch (const CLI::ParseError& error) {
     fail<UsageError>("{} (see --help)", error.what());
   }
 }
 
 bool CommandLine::given(const std::string& name) const {
-  const CLI::Option* option = parsing_->app.get_option_no_throw(name);
+  const CLI::Option* option = app_->get_option_no_throw(name);
   return option != nullptr && option->count() > 0;
 }
 
 std::string CommandLine::quoted() const {
   std::string command = shell_word(program());
-  for (std::size_t i = 1; i < arguments_.size(); ++i) command += " " + shell_word(arguments_[i]);
+  append_word(command, joined(std::span(arguments_).subspan(1), " ", shell_word));
   return command;
 }
 

@@ -12,6 +12,10 @@
 #include "util/names.hpp"
 #include "util/units.hpp"
 
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
 namespace fabmark::cli {
 
 /// Thrown by CommandLine::parse for --help and --version: the program prints the text and succeeds.
@@ -120,14 +124,12 @@ class CommandLine {
   std::string quoted() const;
 
  private:
-  struct Parsing;
-
   void document(const std::string& names, const std::string& placeholder, const std::string& help);
 
   std::vector<std::string> arguments_;
   Manual manual_;
   std::string section_ = "Options";
-  std::unique_ptr<Parsing> parsing_;
+  std::unique_ptr<CLI::App> app_;
 };
 
 }  // namespace fabmark::cli

@@ -1,5 +1,5 @@
 fabmark_component(apps
-  SOURCES dataset.cpp kmeans.cpp libsvm.cpp matrix.cpp product.cpp svrg.cpp timed_backend.cpp workload.cpp
+  SOURCES dataset.cpp kmeans.cpp libsvm.cpp matrix.cpp svrg.cpp timed_backend.cpp workload.cpp
   USES fabmark_bench_coll)
 target_link_libraries(fabmark_apps PRIVATE Eigen3::Eigen)
 # Ranks already use the cores.

@@ -52,7 +52,7 @@ KMeans::KMeans(const Dataset& data, const KMeansOptions& options, const Reducer&
   double largest = 0;
   for (const double value : matrix_.values) largest = std::max(largest, std::abs(value));
   int exponent = 0;
-  std::frexp(reducer.reduce(largest, ReduceOp::max), &exponent);
+  std::frexp(greatest_(largest), &exponent);
   const int headroom = static_cast<int>(std::bit_width(data.total_rows)) + 1;
   coarse_anchor_ = std::ldexp(1.5, exponent + headroom);
   fine_anchor_ = std::ldexp(coarse_anchor_, headroom - 53);
@@ -192,18 +192,13 @@ void KMeans::refill_empty_clusters() {
 /// cluster.
 void KMeans::refill(std::size_t cluster, std::span<double> distances) {
   constexpr double none = -1e300;  // below every distance and every negated row number
-  const auto greatest = [this](double value) {
-    greatest_.values[0] = value;
-    greatest_.run();
-    return greatest_.values[0];
-  };
   std::size_t candidate = 0;
   double farthest = none;
   for (std::size_t row = 0; row < matrix_.rows(); ++row) {
     if (distances[row] > farthest && size(labels_[row]) > 1) farthest = distances[candidate = row];
   }
   const double negated_row = -static_cast<double>(partition_.row_of_round(candidate));
-  const bool chosen = greatest(greatest(farthest) == farthest ? negated_row : none) == negated_row;
+  const bool chosen = greatest_(greatest_(farthest) == farthest ? negated_row : none) == negated_row;
 
   std::fill(moved_row_.values.begin(), moved_row_.values.end(), 0);
   if (chosen) {

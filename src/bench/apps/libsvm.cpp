@@ -107,9 +107,8 @@ class LibsvmReader {
       if (colon == std::string_view::npos) fail<UsageError>("{} is not INDEX:VALUE", shown(word));
       entries_.emplace_back(index_from(word.substr(0, colon)), real_from(word.substr(colon + 1), "value"));
     }
-    if (!std::is_sorted(entries_.begin(), entries_.end())) std::sort(entries_.begin(), entries_.end());
-    const auto twice = std::adjacent_find(entries_.begin(), entries_.end(),
-                                          [](const auto& a, const auto& b) { return a.first == b.first; });
+    if (!std::ranges::is_sorted(entries_)) std::ranges::sort(entries_);
+    const auto twice = std::ranges::adjacent_find(entries_, {}, &std::pair<int, double>::first);
     if (twice != entries_.end()) fail<UsageError>("the feature index {} is given twice", twice->first);
   }
 

@@ -27,6 +27,13 @@ struct Partition {
 struct Reduction {
   std::span<double> values;
   std::function<void()> run;
+
+  /// Runs an allreduce of one value.
+  double operator()(double value) const {
+    values[0] = value;
+    run();
+    return values[0];
+  }
 };
 
 /// How a workload communicates: by allreduces alone. Every rank plans and runs the same reductions in one
@@ -34,14 +41,6 @@ struct Reduction {
 struct Reducer {
   Partition partition;
   std::function<Reduction(std::size_t count, ReduceOp op)> plan;
-
-  /// Plans and runs an allreduce of one value. Planning is slow, so this is for set-up only.
-  double reduce(double value, ReduceOp op) const {
-    const Reduction one = plan(1, op);
-    one.values[0] = value;
-    one.run();
-    return one.values[0];
-  }
 };
 
 }  // namespace fabmark::bench

@@ -72,7 +72,7 @@ Svrg::Svrg(const Dataset& data, const SvrgOptions& options, const Reducer& reduc
   }
   // An upper bound on the curvature (Lipschitz constant) of every row's loss.
   const double curvature =
-      reducer.reduce(longest, ReduceOp::max) * (options.loss == Loss::logistic ? 0.5 : 1) + options.lambda;
+      reducer.plan(1, ReduceOp::max)(longest) * (options.loss == Loss::logistic ? 0.5 : 1) + options.lambda;
   step_ = options.step.value_or(std::isnormal(curvature) ? 0.5 / curvature : 1);
 }
 
@@ -168,11 +168,9 @@ double Svrg::evaluate() {
     set_scores(data_.matrix, row, weights_.values, 1, scores);
     loss += differentiate(row, scores);
   }
-  loss_.values[0] = loss;
-  loss_.run();
   const double squares = std::inner_product(weights().begin(), weights().end(), weights().begin(), 0.0);
   const double objective =
-      loss_.values[0] / static_cast<double>(data_.total_rows) + options_.lambda / 2 * squares;
+      loss_(loss) / static_cast<double>(data_.total_rows) + options_.lambda / 2 * squares;
   if (!std::isfinite(objective)) {
     fail<UsageError>("the objective overflowed in epoch {}: --step {} is too large", epochs_, step_);
   }

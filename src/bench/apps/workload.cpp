@@ -9,24 +9,6 @@
 #include "util/memory.hpp"
 
 namespace fabmark::bench {
-namespace {
-
-struct NamedPath {
-  std::string_view option;
-  std::optional<std::string> path;
-};
-
-void require_distinct(const NamedPath& output, std::initializer_list<NamedPath> others) {
-  for (const NamedPath& other : others) {
-    if (!output.path || !other.path) continue;
-    std::error_code missing;
-    if (output.path == other.path || std::filesystem::equivalent(*output.path, *other.path, missing)) {
-      fail<UsageError>("{} and {} name the same file, '{}'", output.option, other.option, *output.path);
-    }
-  }
-}
-
-}  // namespace
 
 void add_options(CommandLine& command_line, WorkloadOptions& options) {
   GeneratorOptions& generator = options.generator;
@@ -93,13 +75,20 @@ LabelFile::LabelFile(Job& job, const std::string& option, const std::optional<st
     : job_(job), wanted_(path.has_value()) {
   job.bootstrap().together([&] {
     if (job.rank() != 0) return;
-    const NamedPath own{option, path};
-    const NamedPath csv{"--csv", options.job.output.csv};
-    const NamedPath json{"--json", options.job.output.json};
-    for (const NamedPath& output : {own, csv, json}) {
-      require_distinct(output, {{"--data", options.data}, {"--test", other_input}});
+    const OutputOptions& output = options.job.output;
+    const std::vector<std::pair<std::string, std::optional<std::string>>> files{{option, path},
+                                                                                {"--csv", output.csv},
+                                                                                {"--json", output.json},
+                                                                                {"--data", options.data},
+                                                                                {"--test", other_input}};
+    for (std::size_t i = 0; i < 3; ++i) {  // each output against the files after it
+      const auto& [name, file] = files[i];
+      for (const auto& [other_name, other] : std::span(files).subspan(i + 1)) {
+        std::error_code missing;
+        if (file && other && (file == other || std::filesystem::equivalent(*file, *other, missing)))
+          fail<UsageError>("{} and {} name the same file, '{}'", name, other_name, *file);
+      }
     }
-    require_distinct(own, {csv, json});
     if (path == "-") fail<UsageError>("{} needs a file: standard output carries the results", option);
     if (path) file_.emplace(option, *path);
   });

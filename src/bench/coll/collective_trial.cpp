@@ -18,9 +18,7 @@ constexpr std::int64_t rank_values = topo::max_ranks;
 
 CollectiveTrial::CollectiveTrial(Scenario& scenario, const BackendPlan& planned,
                                  std::function<void()> operation, bool has_result)
-    : job_(scenario.job),
-      scenario_(scenario),
-      common_start_(scenario.common_start),
+    : scenario_(scenario),
       plan_(planned.plan),
       backend_(planned.backend),
       instance_(detail::Internals::backend(plan_)),
@@ -31,7 +29,7 @@ CollectiveTrial::CollectiveTrial(Scenario& scenario, const BackendPlan& planned,
 
 Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
   const Clock::time_point began = Clock::now();
-  common_start_.synchronise();
+  scenario_.common_start.synchronise();
   const bool checks = batch.verify && has_result_;
   const std::uint64_t sent_before = instance_.network_bytes().value_or(0);
   std::uint64_t wrong = 0;
@@ -41,7 +39,7 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
     if (checks) wrong += scenario_.count_wrong();
   }
 
-  bootstrap::MpiBootstrap& bootstrap = job_.bootstrap();
+  bootstrap::MpiBootstrap& bootstrap = scenario_.job.bootstrap();
   std::array sums{static_cast<std::int64_t>(wrong),
                   static_cast<std::int64_t>(instance_.network_bytes().value_or(0) - sent_before)};
   bootstrap.reduce(sums, MPI_SUM);
@@ -62,35 +60,35 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
     totals.skew += Duration(record[last_start] + record[minus_first_start]);
     if (batch.phase == Phase::timing) ++times_slowest_[record[time_and_rank] % rank_values];
     const Duration left_early(record[last_start] + record[minus_first_end]);
-    if (is_barrier && batch.verify && left_early > 2 * common_start_.uncertainty()) ++totals.wrong;
+    if (is_barrier && batch.verify && left_early > 2 * scenario_.common_start.uncertainty()) ++totals.wrong;
   }
   return totals;
 }
 
 void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
-  Clock::time_point start = common_start_.wait();
+  Clock::time_point start = scenario_.common_start.wait();
   // A barrier has no data, so its check makes the last rank late and sees that no rank leaves early.
   if (batch.phase == Phase::checking && scenario_.options.collective == coll::Collective::barrier &&
-      job_.rank() == job_.size() - 1) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(2) + 4 * common_start_.uncertainty());
+      scenario_.rank == scenario_.ranks - 1) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2) + 4 * scenario_.common_start.uncertainty());
     start = Clock::now();
   }
   operation_();
   const Clock::time_point end = Clock::now();
 
   std::int64_t* record = &times_[iteration * fields];
-  record[time_and_rank] = (end - start).count() * rank_values + job_.rank();
-  record[last_start] = common_start_.common_time(start);
-  record[minus_first_start] = -common_start_.common_time(start);
-  record[minus_first_end] = -common_start_.common_time(end);
+  record[time_and_rank] = (end - start).count() * rank_values + scenario_.rank;
+  record[last_start] = scenario_.common_start.common_time(start);
+  record[minus_first_start] = -scenario_.common_start.common_time(start);
+  record[minus_first_end] = -scenario_.common_start.common_time(end);
 }
 
 void CollectiveTrial::describe(const Totals& totals, Result& row) const {
   const CollectiveOptions& options = scenario_.options;
   const bool is_barrier = options.collective == coll::Collective::barrier;
-  job_.describe(plan_, backend_, row);
+  scenario_.job.describe(plan_, backend_, row);
   row.variant = options.variant();
-  if (const coll::DeviceHeap* heap = job_.context().device_heap())
+  if (const coll::DeviceHeap* heap = scenario_.job.context().device_heap())
     append_item(row.variant, "/", heap->device().identity().kind);
   row.bytes = scenario_.input_bytes();
   row.settings = settings();

@@ -27,9 +27,7 @@ class CollectiveTrial : public Trial {
   void iterate(const Batch& batch, std::uint64_t iteration);
   std::string settings() const;
 
-  Job& job_;
   Scenario& scenario_;
-  CommonStart& common_start_;
   const Plan& plan_;
   Backend backend_;
   const coll::BackendInstance& instance_;

@@ -1,7 +1,6 @@
 #include "bench/coll/sweep.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "bench/coll/collective_trial.hpp"
 #include "coll/internals.hpp"
@@ -29,8 +28,7 @@ void require_same_sweep(bootstrap::MpiBootstrap& bootstrap, const CollectiveOpti
 
 /// Runs before anything is measured, so that a sweep does not run out of memory half-way.
 void require_memory_for_largest(Job& job, const CollectiveOptions& options, const std::vector<Size>& sizes) {
-  const Size largest =
-      *std::max_element(sizes.begin(), sizes.end(), [](Size a, Size b) { return a.count < b.count; });
+  const Size largest = std::ranges::max(sizes, {}, &Size::count);
   const int local_ranks = job.context().placement().machine_ranks;
   compute::Allocation on_device;  // held until all ranks have theirs, as they may share a device
   job.bootstrap().together([&] {
@@ -99,25 +97,19 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
     job.bootstrap().together([&] {
       require_supported_memory(options);
       sizes = sizes_to_measure(options, job.size());
+      const bool one_node = job.context().topology().nodes() == 1;
+      if (options.roofline && (!one_node || std::ranges::count(options.backends, Backend::hybrid) == 0))
+        fail<UsageError>("--roofline needs the hybrid back end, and all ranks on one node");
     });
     require_same_sweep(job.bootstrap(), options, sizes);
     if (options.device.memory != compute::Memory::host) job.context().use_device(options.device);
     coll::DeviceHeap* heap = job.context().device_heap();
     require_memory_for_largest(job, options, sizes);
-    job.bootstrap().together([&] {
-      if (options.roofline &&
-          (job.context().topology().nodes() > 1 ||
-           std::count(options.backends.begin(), options.backends.end(), Backend::hybrid) == 0)) {
-        fail<UsageError>("--roofline needs the hybrid back end, and all ranks on one node");
-      }
-    });
 
-    const std::string benchmark(is_allgather_add(options.collective) ? "allgather-add"
-                                                                     : name_of(options.collective));
     const TimingMethod method = method_for(options);
     CommonStart common_start(job.context());
     const Sweep sweep{options.sweep.timing, job.watchdog(), [&](Result row) {
-                        row.benchmark = benchmark;
+                        row.benchmark = options.benchmark;
                         job.show_perf(std::move(row));
                       }};
     const auto name = [](const Size& size) { return format_bytes(size.bytes); };
@@ -128,8 +120,9 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
       scenario.make_plans(options.tile_bytes != 0 ? options.tile_bytes : method.tile_bytes);
       if (&size == &sizes.front()) {
         const std::string variant = options.variant();
-        job.remark(fmt::format("{}{}{}, {}, {} buffers", benchmark, variant.empty() ? "" : " ", variant,
-                               name_of(options.type), heap != nullptr ? "device" : name_of(options.buffers)));
+        job.remark(fmt::format("{}{}{}, {}, {} buffers", options.benchmark, variant.empty() ? "" : " ",
+                               variant, name_of(options.type),
+                               heap != nullptr ? "device" : name_of(options.buffers)));
         job.begin(method.table);
         for (const std::string& line : method.legend) {
           if (job.reporter() != nullptr && job.reporter()->shows_table()) job.remark(line);

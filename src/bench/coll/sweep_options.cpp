@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "bench/harness/device_options.hpp"
 #include "coll/algorithms/catalog.hpp"
 #include "coll/backends/backend.hpp"
 #include "compute/layout/layouts.hpp"

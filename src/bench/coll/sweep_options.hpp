@@ -16,8 +16,7 @@ constexpr auto names_of(BufferKind) { return std::array{"shared", "private"}; }
 /// The options of the collectives' programs. Those from `out_type` on are declared by the programs that use
 /// them.
 struct CollectiveOptions {
-  explicit CollectiveOptions(coll::Collective which) : collective(which) {}
-
+  std::string benchmark;  ///< the name in the rows
   coll::Collective collective;
   SweepOptions sweep;
   JobOptions job;

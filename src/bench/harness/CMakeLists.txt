@@ -1,3 +1,3 @@
 fabmark_component(harness
-  SOURCES device_options.cpp histogram.cpp launch.cpp measure.cpp options.cpp reporter.cpp sweep.cpp table_printer.cpp
+  SOURCES histogram.cpp launch.cpp measure.cpp options.cpp reporter.cpp sweep.cpp table_printer.cpp
   USES fabmark_cli fabmark_schema)

@@ -4,26 +4,11 @@
 
 namespace fabmark::bench {
 
-void Histogram::clear() {
-  std::fill(buckets_.begin(), buckets_.end(), 0);
-  count_ = 0;
-  min_ = std::numeric_limits<double>::infinity();
-  max_ = 0;
-}
-
 void Histogram::merge(const Histogram& other) {
   for (std::size_t i = 0; i < buckets_.size(); ++i) buckets_[i] += other.buckets_[i];
   count_ += other.count_;
   min_ = std::min(min_, other.min_);
   max_ = std::max(max_, other.max_);
-}
-
-std::optional<double> Histogram::min_us() const {
-  return count_ > 0 ? std::optional(min_ / 1e3) : std::nullopt;
-}
-
-std::optional<double> Histogram::max_us() const {
-  return count_ > 0 ? std::optional(max_ / 1e3) : std::nullopt;
 }
 
 std::optional<double> Histogram::percentile_us(std::uint64_t per_mille) const {

@@ -23,12 +23,11 @@ class Histogram {
     max_ = std::max(max_, nanoseconds);
   }
 
-  void clear();
   void merge(const Histogram& other);
 
   std::uint64_t count() const { return count_; }
-  std::optional<double> min_us() const;
-  std::optional<double> max_us() const;
+  std::optional<double> min_us() const { return count_ > 0 ? std::optional(min_ / 1e3) : std::nullopt; }
+  std::optional<double> max_us() const { return count_ > 0 ? std::optional(max_ / 1e3) : std::nullopt; }
 
   /// The sample at or below which `per_mille` of all lie. Empty unless at least one sample lies above that
   /// rank, so that p99 needs 100 samples and is never just the maximum under another name.

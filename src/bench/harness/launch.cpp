@@ -1,5 +1,6 @@
 #include "bench/harness/launch.hpp"
 
+#include <fmt/chrono.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -32,14 +33,6 @@ std::string tuning_variables() {
   return joined(variables, " ");
 }
 
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts));
-  return text.data();
-}
-
 }  // namespace
 
 results::Launch describe_launch(const cli::CommandLine& command_line) {
@@ -53,7 +46,7 @@ results::Launch describe_launch(const cli::CommandLine& command_line) {
       .fabmark_version = FABMARK_VERSION,
       .environment = tuning_variables(),
       .command = command_line.quoted(),
-      .started_at = utc_now(),
+      .started_at = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
   };
 }
 

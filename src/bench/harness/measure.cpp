@@ -17,11 +17,6 @@ constexpr std::uint64_t turns = 10;
 /// A size that takes longer than --duration still runs this often, so that it has a median.
 constexpr std::uint64_t fewest_units = 3;
 
-struct Figures {
-  Totals totals;
-  Histogram samples;
-};
-
 /// The state of one trial across its check, warm-up and timed batches.
 class Measurement {
  public:
@@ -36,7 +31,7 @@ class Measurement {
   /// one that is checked in every run.
   void check_and_warm_up() {
     const std::uint64_t checked = std::min(limits_.unit, timing_.iterations.value_or(limits_.unit));
-    untimed_wrong_ += run(Phase::checking, checked, true, current_.samples).wrong;
+    untimed_wrong_ += run(Phase::checking, checked, true).wrong;
 
     const Duration time = std::min<Duration>(timing_.duration / 10, 20ms);
     Totals warm;
@@ -44,10 +39,10 @@ class Measurement {
          timing_.warm_up ? warm.iterations < *timing_.warm_up : warm.wall < time;
          next = iterations_in(time - warm.wall)) {
       const std::uint64_t count = timing_.warm_up ? *timing_.warm_up - warm.iterations : next;
-      warm += run(Phase::warm_up, count, timing_.verify, current_.samples);
+      warm += run(Phase::warm_up, count, timing_.verify);
     }
     untimed_wrong_ += warm.wrong;
-    current_.samples.clear();
+    samples_ = {};
   }
 
   bool finished() const {
@@ -60,26 +55,24 @@ class Measurement {
   }
 
   void take_turn() {
-    const Totals totals = run(Phase::timing, next_batch(), timing_.verify, current_.samples);
-    current_.totals += totals;
-    timed_ += totals;
+    current_ += run(Phase::timing, next_batch(), timing_.verify);
+    timed_ += last_;
   }
 
   Result close_interval() {
     Result row = row_for(current_);
     row.step = ++intervals_;
     if (row.mean_us > worst_.mean_us) worst_ = row;
-    earlier_samples_.merge(current_.samples);
-    current_.totals = {};
-    current_.samples.clear();
+    earlier_samples_.merge(samples_);
+    current_ = {};
+    samples_ = {};
     return row;
   }
 
   Result summary() {
-    current_.samples.merge(earlier_samples_);
-    current_.totals = timed_;
-    current_.totals.wrong += untimed_wrong_;
-    Result row = row_for(current_);
+    samples_.merge(earlier_samples_);
+    timed_.wrong += untimed_wrong_;
+    Result row = row_for(timed_);
     if (worst_.step) {
       results::add_note(row.note, fmt::format("worst interval: {} with {:.3f} usec/xfer and {:.2f} MB/sec",
                                               *worst_.step, *worst_.mean_us, *worst_.mb_per_s));
@@ -88,9 +81,9 @@ class Measurement {
   }
 
  private:
-  Totals run(Phase phase, std::uint64_t iterations, bool verify, Histogram& samples) {
+  Totals run(Phase phase, std::uint64_t iterations, bool verify) {
     if (observer_) observer_(trial_, phase);
-    last_ = trial_.run({phase, std::min(iterations, limits_.most), verify}, samples);
+    last_ = trial_.run({phase, std::min(iterations, limits_.most), verify}, samples_);
     return last_;
   }
 
@@ -116,10 +109,10 @@ class Measurement {
     return timing_.interval ? std::min(count, iterations_in(rest_of_interval)) : count;
   }
 
-  Result row_for(const Figures& figures) const {
-    Result row = figures_of(figures.totals, figures.samples);
+  Result row_for(const Totals& totals) const {
+    Result row = figures_of(totals, samples_);
     row.checked = timing_.verify ? "every" : "once";
-    trial_.describe(figures.totals, row);
+    trial_.describe(totals, row);
     return row;
   }
 
@@ -130,7 +123,8 @@ class Measurement {
   bool takes_turns_;
   Totals last_;
   Totals timed_;
-  Figures current_;
+  Totals current_;  // of the open interval, as are the samples
+  Histogram samples_;
   Histogram earlier_samples_;
   std::uint64_t untimed_wrong_ = 0;
   std::int64_t intervals_ = 0;
@@ -160,16 +154,13 @@ void measure(std::span<Trial* const> trials, const TimingOptions& timing, const 
   for (Trial* trial : trials) measurements.emplace_back(*trial, timing, observer, trials.size() > 1);
   for (Measurement& measurement : measurements) measurement.check_and_warm_up();
 
-  const auto all = [&](auto condition) {
-    return std::all_of(measurements.begin(), measurements.end(), std::mem_fn(condition));
-  };
   const auto report = [&](auto make_row) {
     std::vector<Result> rows(measurements.size());
-    std::transform(measurements.begin(), measurements.end(), rows.begin(), std::mem_fn(make_row));
+    std::ranges::transform(measurements, rows.begin(), make_row);
     sink(rows);
   };
-  while (!all(&Measurement::finished)) {
-    while (!all(&Measurement::interval_is_over)) {
+  while (!std::ranges::all_of(measurements, &Measurement::finished)) {
+    while (!std::ranges::all_of(measurements, &Measurement::interval_is_over)) {
       for (Measurement& measurement : measurements) {
         if (!measurement.interval_is_over()) measurement.take_turn();
       }

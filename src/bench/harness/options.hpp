@@ -8,6 +8,7 @@
 #include "bench/harness/measure.hpp"
 #include "bootstrap/bootstrap.hpp"
 #include "cli/command_line.hpp"
+#include "compute/device/device.hpp"
 #include "transport/requirement.hpp"
 
 // The options that benchmarks share. A field's value before `add_options` is its default.
@@ -58,5 +59,11 @@ void add_options(CommandLine& command_line, FabricOptions& options);
 
 /// --parallel-copy-size.
 void add_parallel_copy_option(CommandLine& command_line, std::optional<std::size_t>& bytes);
+
+/// --memory and --device, and --staged if the program uses a provider.
+void add_options(CommandLine& command_line, compute::DeviceOptions& options, bool uses_provider = true);
+
+/// Throws a UsageError for a device's option without --memory cuda.
+void validate(const compute::DeviceOptions& options);
 
 }  // namespace fabmark::bench

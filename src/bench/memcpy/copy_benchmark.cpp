@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "bench/harness/device_options.hpp"
 #include "bench/harness/launch.hpp"
 #include "bench/harness/reporter.hpp"
 #include "bench/harness/sweep.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "bench/harness/device_options.hpp"
 #include "bench/p2p/loops/payload.hpp"
 #include "cli/main.hpp"
 #include "util/sizes.hpp"

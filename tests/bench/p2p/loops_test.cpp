@@ -49,7 +49,7 @@ class TwoSides {
   Totals run(const RunPoint& point, std::uint64_t iterations, bool verify) {
     std::array<Totals, 2> tallies;
     on_both([&](std::size_t i) {
-      samples_[i].clear();
+      samples_[i] = {};
       const std::uint64_t before = allocations;
       tallies[i] = loops_[i]->run(point, {Phase::timing, iterations, verify}, samples_[i]);
       allocations_ += allocations - before;
