@@ -1,7 +1,12 @@
-# fabmark_component(NAME SOURCES file... [USES target...]) makes fabmark_NAME from one folder of src/.
+# fabmark_component(NAME [SOURCES pattern...] [USES target...]) makes fabmark_NAME from one folder of src/: from all
+# its .cpp files, unless SOURCES chooses.
 function(fabmark_component name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-  add_library(fabmark_${name} STATIC ${arg_SOURCES})
+  if(NOT arg_SOURCES)
+    set(arg_SOURCES *.cpp)
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${arg_SOURCES})
+  add_library(fabmark_${name} STATIC ${sources})
   target_include_directories(fabmark_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>)
   target_link_libraries(fabmark_${name} PUBLIC ${arg_USES})

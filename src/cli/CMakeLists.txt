@@ -1,6 +1,4 @@
-fabmark_component(cli
-  SOURCES command_line.cpp commands.cpp completion.cpp help.cpp main.cpp manual_page.cpp
-  USES fabmark_util)
+fabmark_component(cli USES fabmark_util)
 target_link_libraries(fabmark_cli PRIVATE CLI11::CLI11)
 target_compile_definitions(fabmark_cli PUBLIC FABMARK_VERSION="${PROJECT_VERSION}")
 # CLI11 takes long to optimise, and runs once.

@@ -1,2 +1,2 @@
-fabmark_component(topo SOURCES placement.cpp topology.cpp USES fabmark_util)
+fabmark_component(topo USES fabmark_util)
 target_link_libraries(fabmark_topo PRIVATE PkgConfig::hwloc)

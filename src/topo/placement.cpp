@@ -18,14 +18,21 @@ namespace {
 /// For machines that do not report the size of their last-level cache.
 constexpr std::size_t usual_cache_bytes = std::size_t{32} << 20;
 
-void ask_hwloc(RankLocation& here) {
+using Machine = std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)>;
+
+Machine load_machine(unsigned long flags) {
   hwloc_topology_t topology = nullptr;
   if (hwloc_topology_init(&topology) != 0) fail<UsageError>("hwloc cannot start: {}", errno_text());
-  const std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)> owner(topology, hwloc_topology_destroy);
+  Machine machine(topology, hwloc_topology_destroy);
   // Without this flag, hwloc's x86 component would move this thread from core to core.
-  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+  hwloc_topology_set_flags(topology, flags | HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
   if (hwloc_topology_load(topology) != 0) fail<UsageError>("hwloc cannot read the machine: {}", errno_text());
+  return machine;
+}
 
+void ask_hwloc(RankLocation& here) {
+  const Machine machine = load_machine(0);
+  hwloc_topology_t topology = machine.get();
   const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> bound(hwloc_bitmap_alloc(),
                                                                         hwloc_bitmap_free);
   hwloc_cpuset_from_glibc_sched_affinity(topology, bound.get(), &here.bound, sizeof here.bound);
@@ -61,6 +68,20 @@ std::optional<int> nth_core(const cpu_set_t& cores, int n) {
 }
 
 }  // namespace
+
+std::vector<cpu_set_t> usable_cores() {
+  const Machine machine =
+      load_machine(HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
+  const auto unit =
+      hwloc_get_nbobjs_by_type(machine.get(), HWLOC_OBJ_CORE) >= 2 ? HWLOC_OBJ_CORE : HWLOC_OBJ_PU;
+  std::vector<cpu_set_t> cores;
+  for (hwloc_obj_t core = nullptr;
+       (core = hwloc_get_next_obj_by_type(machine.get(), unit, core)) != nullptr;) {
+    hwloc_cpuset_to_glibc_sched_affinity(machine.get(), core->cpuset, &cores.emplace_back(),
+                                         sizeof(cpu_set_t));
+  }
+  return cores;
+}
 
 RankLocation RankLocation::of_this_process(std::string_view host) {
   const std::hash<std::string> hash;

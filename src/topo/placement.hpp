@@ -12,6 +12,9 @@
 
 namespace fabmark::topo {
 
+/// The cores that this process may use, or the hardware threads if those are all of one core.
+std::vector<cpu_set_t> usable_cores();
+
 /// Where one process runs, as plain bytes that ranks can exchange.
 struct RankLocation {
   std::uint64_t machine;    ///< equal for processes under one kernel, which share its cores and its clock

@@ -76,40 +76,32 @@ class Endpoint {
   MemoryRegion register_memory(ConstBytes memory, Access access = Access::local,
                                std::optional<int> device = {});
 
-  [[nodiscard]] bool post_send(ConstBytes data, const MemoryRegion& region, Peer peer, Tag tag,
+  /// A message without a tag is a plain one.
+  [[nodiscard]] bool post_send(ConstBytes data, const MemoryRegion& region, Peer peer, std::optional<Tag> tag,
                                Operation& op) {
-    return transmitted("fi_tsend", peer, op,
-                       fi_tsend(endpoint_.get(), data.data() - limits_.prefix, data.size() + limits_.prefix,
-                                region.descriptor(), peer, tag, &op));
-  }
-  [[nodiscard]] bool post_send(ConstBytes data, const MemoryRegion& region, Peer peer, Operation& op) {
-    return transmitted("fi_send", peer, op,
-                       fi_send(endpoint_.get(), data.data() - limits_.prefix, data.size() + limits_.prefix,
-                               region.descriptor(), peer, &op));
+    const auto [start, length] = with_prefix(data);
+    return transmitted(tag ? "fi_tsend" : "fi_send", peer, op,
+                       tag ? fi_tsend(endpoint_.get(), start, length, region.descriptor(), peer, *tag, &op)
+                           : fi_send(endpoint_.get(), start, length, region.descriptor(), peer, &op));
   }
 
   /// A send of at most limits().inject bytes, whose buffer is free at once. It has no completion.
-  [[nodiscard]] bool inject(ConstBytes data, Peer peer, Tag tag) {
-    return injected(
-        "fi_tinject", peer,
-        fi_tinject(endpoint_.get(), data.data() - limits_.prefix, inject_length(data), peer, tag));
-  }
-  [[nodiscard]] bool inject(ConstBytes data, Peer peer) {
-    return injected("fi_inject", peer,
-                    fi_inject(endpoint_.get(), data.data() - limits_.prefix, inject_length(data), peer));
+  [[nodiscard]] bool inject(ConstBytes data, Peer peer, std::optional<Tag> tag) {
+    const auto [start, length] = with_prefix(injectable(data));
+    return injected(tag ? "fi_tinject" : "fi_inject", peer,
+                    tag ? fi_tinject(endpoint_.get(), start, length, peer, *tag)
+                        : fi_inject(endpoint_.get(), start, length, peer));
   }
 
   /// `peer` only names the sender in errors. Never post less room than the message needs: some providers
   /// hang.
-  [[nodiscard]] bool post_receive(Bytes room, const MemoryRegion& region, Peer peer, Tag tag, Operation& op) {
-    return receiving("fi_trecv", peer, room.size(), op,
-                     fi_trecv(endpoint_.get(), room.data() - limits_.prefix, room.size() + limits_.prefix,
-                              region.descriptor(), any_peer, tag, 0, &op));
-  }
-  [[nodiscard]] bool post_receive(Bytes room, const MemoryRegion& region, Peer peer, Operation& op) {
-    return receiving("fi_recv", peer, room.size(), op,
-                     fi_recv(endpoint_.get(), room.data() - limits_.prefix, room.size() + limits_.prefix,
-                             region.descriptor(), any_peer, &op));
+  [[nodiscard]] bool post_receive(Bytes room, const MemoryRegion& region, Peer peer, std::optional<Tag> tag,
+                                  Operation& op) {
+    const auto [start, length] = with_prefix(room);
+    return receiving(
+        tag ? "fi_trecv" : "fi_recv", peer, room.size(), op,
+        tag ? fi_trecv(endpoint_.get(), start, length, region.descriptor(), any_peer, *tag, 0, &op)
+            : fi_recv(endpoint_.get(), start, length, region.descriptor(), any_peer, &op));
   }
 
   [[nodiscard]] bool post_write(ConstBytes data, const MemoryRegion& region, const RemoteMemory& target,
@@ -125,7 +117,7 @@ class Endpoint {
 
   [[nodiscard]] bool inject_write(ConstBytes data, const RemoteMemory& target,
                                   std::optional<std::uint32_t> remote_data = {}) {
-    const std::size_t length = inject_length(data);
+    const std::size_t length = injectable(data).size();
     return injected("fi_inject_write", target.peer,
                     remote_data ? fi_inject_writedata(endpoint_.get(), data.data(), length, *remote_data,
                                                       target.peer, target.address, target.key)
@@ -206,12 +198,15 @@ class Endpoint {
     if (options_.counters && !defects_.counts_no_injects) ++counts_.transmits_posted;
     return true;
   }
-  std::size_t inject_length(ConstBytes data) const {
+  iovec with_prefix(ConstBytes data) const {
+    return {const_cast<std::byte*>(data.data()) - limits_.prefix, data.size() + limits_.prefix};
+  }
+  ConstBytes injectable(ConstBytes data) const {
     // Some providers corrupt a longer one instead of refusing it.
     if (data.size() > limits_.inject) [[unlikely]] {
       fail_transfer("an inject", any_peer, "it is over the provider's limit");
     }
-    return data.size() + limits_.prefix;
+    return data;
   }
 
   SocketAddress socket_address_of(std::string_view address) const;

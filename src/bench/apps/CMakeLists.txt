@@ -1,6 +1,4 @@
-fabmark_component(apps
-  SOURCES dataset.cpp kmeans.cpp libsvm.cpp matrix.cpp svrg.cpp timed_backend.cpp workload.cpp
-  USES fabmark_bench_coll)
+fabmark_component(apps USES fabmark_bench_coll)
 target_link_libraries(fabmark_apps PRIVATE Eigen3::Eigen)
 # Ranks already use the cores.
 target_compile_definitions(fabmark_apps PRIVATE EIGEN_DONT_PARALLELIZE)

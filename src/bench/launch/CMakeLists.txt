@@ -1,1 +1,1 @@
-fabmark_component(launch SOURCES common_start.cpp job.cpp launcher.cpp USES fabmark_coll fabmark_harness)
+fabmark_component(launch USES fabmark_coll fabmark_harness)

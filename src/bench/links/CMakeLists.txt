@@ -1,3 +1,1 @@
-fabmark_component(links
-  SOURCES coordinator.cpp link_end.cpp link_report.cpp links.cpp rounds.cpp survey.cpp survey_leader.cpp
-  USES fabmark_compare fabmark_launch fabmark_p2p)
+fabmark_component(links USES fabmark_compare fabmark_launch fabmark_p2p)

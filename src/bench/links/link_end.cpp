@@ -51,13 +51,13 @@ LinkFigures LinkEnd::measure() {
           measure(Pattern::stream, options_.bytes, options_.timing)};
 }
 
-Figures LinkEnd::measure(Pattern pattern, std::uint64_t bytes, const TimingOptions& timing) {
+results::Figures LinkEnd::measure(Pattern pattern, std::uint64_t bytes, const TimingOptions& timing) {
   channel_.switch_to(pattern, Side::client);
   const std::unique_ptr<Loop> loop = make_loop(channel_);
   LinkTrial trial(control_, channel_, *loop, {bytes}, timing.verify);
-  Figures figures;
+  results::Figures figures;
   bench::measure(std::array<Trial*, 1>{&trial}, timing,
-                 [&](std::span<Result> rows) { figures = with_figures_of<Figures>(rows[0]); });
+                 [&](std::span<Result> rows) { figures = static_cast<const results::Figures&>(rows[0]); });
   control_.send(Bye{});
   return figures;
 }

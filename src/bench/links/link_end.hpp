@@ -1,12 +1,17 @@
 #pragma once
 
-#include "bench/links/figures.hpp"
 #include "bench/p2p/pair_trial.hpp"
 
 namespace fabmark::bench {
 
 /// The size of the messages that measure a link's latency.
 inline constexpr std::uint64_t link_ping_bytes = 16;
+
+/// One direction between two nodes.
+struct LinkFigures {
+  results::Figures latency;
+  results::Figures bandwidth;
+};
 
 struct LinkEndOptions {
   std::uint64_t bytes;  ///< of each message in the stream
@@ -34,7 +39,7 @@ class LinkEnd {
   void serve();
 
  private:
-  Figures measure(Pattern pattern, std::uint64_t bytes, const TimingOptions& timing);
+  results::Figures measure(Pattern pattern, std::uint64_t bytes, const TimingOptions& timing);
 
   LinkEndOptions options_;
   Channel channel_;

@@ -18,8 +18,7 @@ bool LinkReport::is_named(results::LinkEnds ends) const {
 Result LinkReport::row(const LinkResult& result, results::LinkFigure figure) const {
   const results::LinkEnds ends = result.ends;
   const LinkFigures figures = result.figures.value_or(LinkFigures{});
-  auto row =
-      with_figures_of<Result>(figure == results::LinkFigure::latency ? figures.latency : figures.bandwidth);
+  Result row{{}, figure == results::LinkFigure::latency ? figures.latency : figures.bandwidth};
   row.variant = results::LinkVariant{figure, survey_.hosts()[ends.from], survey_.hosts()[ends.to]}.text();
 
   const auto node = std::find_if(diagnosis_.nodes.begin(), diagnosis_.nodes.end(),

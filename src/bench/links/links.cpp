@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "bench/links/survey_leader.hpp"
 #include "bootstrap/negotiation.hpp"
 
 namespace fabmark::bench {

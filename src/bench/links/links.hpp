@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "bench/launch/job.hpp"
-#include "results/compare/link_diagnosis.hpp"
+#include "bench/links/coordinator.hpp"
 
 namespace fabmark::bench {
 
@@ -27,5 +27,10 @@ void add_options(CommandLine& command_line, LinksOptions& options);
 
 /// Measures the links between the job's nodes, and names those that are slow. All ranks together.
 void survey_links(Job& job, const LinksOptions& options);
+
+/// Rank 0's part: measures all pairs, confirms the suspects, and reports. `common` holds the provider and the
+/// size of the streamed messages.
+void lead_survey(Job& job, const LinksOptions& options, Coordinator& coordinator,
+                 std::vector<std::string> hosts, Result common);
 
 }  // namespace fabmark::bench

@@ -3,6 +3,8 @@
 namespace fabmark::bench {
 namespace {
 
+using results::Figures;
+
 /// Where so few round trips were made that they have no median, their mean stands in.
 double latency_of(const Figures& figures) { return figures.p50_us.value_or(figures.mean_us.value_or(0)); }
 

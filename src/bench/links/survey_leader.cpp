@@ -1,5 +1,3 @@
-#include "bench/links/survey_leader.hpp"
-
 #include <algorithm>
 #include <mutex>
 #include <numeric>
@@ -7,6 +5,7 @@
 #include <utility>
 
 #include "bench/links/link_report.hpp"
+#include "bench/links/links.hpp"
 #include "bench/links/rounds.hpp"
 
 namespace fabmark::bench {

@@ -1,46 +1,20 @@
 #include "bench/p2p/main.hpp"
 
-#include <hwloc.h>
-
 #include <memory>
 
 #include "bench/p2p/child.hpp"
 #include "bench/p2p/client.hpp"
 #include "bench/p2p/server.hpp"
 #include "cli/main.hpp"
+#include "topo/placement.hpp"
 
 namespace fabmark::bench {
 namespace {
 
-/// The last two cores that this process may use, since the first ones take most interrupts.
-class CorePair {
- public:
-  CorePair() {
-    hwloc_topology_t topology = nullptr;
-    if (hwloc_topology_init(&topology) != 0) fail<UsageError>("cannot read the topology: {}", errno_text());
-    topology_.reset(topology);
-    hwloc_topology_set_flags(topology,
-                             HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
-    if (hwloc_topology_load(topology) != 0) fail<UsageError>("cannot read the topology: {}", errno_text());
-    unit_ = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE) >= 2 ? HWLOC_OBJ_CORE : HWLOC_OBJ_PU;
-    count_ = hwloc_get_nbobjs_by_type(topology, unit_);
-  }
-
-  bool is_one() const { return count_ < 2; }
-
-  void bind(Side side) const {
-    if (is_one()) return;
-    const hwloc_obj* core =
-        hwloc_get_obj_by_type(topology_.get(), unit_, count_ - (side == Side::client ? 2 : 1));
-    hwloc_set_cpubind(topology_.get(), core->cpuset, HWLOC_CPUBIND_PROCESS);
-  }
-
- private:
-  std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)> topology_{nullptr,
-                                                                               hwloc_topology_destroy};
-  hwloc_obj_type_t unit_;
-  int count_;
-};
+/// The sides take the last two cores, since the first ones take most interrupts.
+void bind_side(const std::vector<cpu_set_t>& cores, Side side) {
+  if (cores.size() >= 2) sched_setaffinity(0, sizeof cores[0], &cores.end()[side == Side::client ? -2 : -1]);
+}
 
 /// Both ends of a loopback connection. Nothing is left listening.
 std::pair<std::optional<bootstrap::Socket>, std::optional<bootstrap::Socket>> loopback_pair(
@@ -55,16 +29,16 @@ std::pair<std::optional<bootstrap::Socket>, std::optional<bootstrap::Socket>> lo
 }
 
 ExitStatus run_both_sides(const CommandLine& command_line, TwoHostOptions& options) {
-  const CorePair cores;
-  if (cores.is_one() && !command_line.given("-c")) options.config.wait = Wait::yield;
+  const std::vector<cpu_set_t> cores = topo::usable_cores();
+  if (cores.size() < 2 && !command_line.given("-c")) options.config.wait = Wait::yield;
   auto ends = loopback_pair(options);
   ChildProcess server([&] {
     ends.first.reset();
-    cores.bind(Side::server);
+    bind_side(cores, Side::server);
     return serve_locally(std::move(*ends.second), options);
   });
   ends.second.reset();
-  cores.bind(Side::client);
+  bind_side(cores, Side::client);
 
   Watchdog watchdog;
   const Watchdog::Hook stop = watchdog.on_end([&] { server.stop(); });

@@ -1,2 +1,1 @@
-file(GLOB algorithms CONFIGURE_DEPENDS *.cpp)
-fabmark_component(algorithms SOURCES ../tuning/tuning.cpp ${algorithms} USES fabmark_topo)
+fabmark_component(algorithms SOURCES *.cpp ../tuning/*.cpp USES fabmark_topo)

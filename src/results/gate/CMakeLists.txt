@@ -1,1 +1,1 @@
-fabmark_component(gate SOURCES gate.cpp command_runner.cpp pairs.cpp USES fabmark_compare fabmark_cli)
+fabmark_component(gate USES fabmark_compare fabmark_cli)

@@ -27,11 +27,28 @@ struct Launch {
   std::string started_at;
 };
 
-/// One row of results. docs/results.md defines each field; one that does not apply stays empty.
-struct Result : Launch {
+/// What was timed and checked, as plain bytes: small enough to keep for a million links, and fit to send.
+struct Figures {
   using Whole = std::optional<std::uint64_t>;
   using Real = std::optional<double>;
 
+  Whole iterations;
+  Whole transfers;
+  Whole total_bytes;
+  Real elapsed_us;
+  Real mean_us;
+  Real min_us;
+  Real p50_us;
+  Real p99_us;
+  Real p999_us;
+  Real max_us;
+  Real mb_per_s;
+  Real transfers_per_s;
+  Whole wrong;
+};
+
+/// One row of results. docs/results.md defines each field; one that does not apply stays empty.
+struct Result : Launch, Figures {
   Whole schema = current_schema;
 
   // What was measured.
@@ -46,23 +63,7 @@ struct Result : Launch {
   Whole step;
   std::string settings;
 
-  // What was timed.
-  Whole iterations;
-  Whole transfers;
-  Whole total_bytes;
-  Real elapsed_us;
-
-  Real mean_us;
-  Real min_us;
-  Real p50_us;
-  Real p99_us;
-  Real p999_us;
-  Real max_us;
-  Real mb_per_s;
-  Real transfers_per_s;
-
   // Validation and caveats.
-  Whole wrong;
   std::string checked;
   Whole lost;
   Whole early_markers;

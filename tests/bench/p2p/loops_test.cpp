@@ -241,8 +241,8 @@ TEST(StrictProvider, DISABLED_SendWithoutADescriptor) {
   const std::array<std::byte, 8> data{};
   Operation operation;
   Endpoint endpoint(provider_for({}, "tcp").value());
-  std::ignore =
-      endpoint.post_send(data, MemoryRegion(), endpoint.add_peer(endpoint.address(), "itself"), operation);
+  std::ignore = endpoint.post_send(data, MemoryRegion(), endpoint.add_peer(endpoint.address(), "itself"), {},
+                                   operation);
 }
 
 TEST(StrictProvider, RefusesWhatTheRealOneAllows) {

@@ -13,8 +13,8 @@ using namespace results;
 
 Result awkward_row(std::mt19937& random) {
   const std::vector<std::string> pieces{"=", "'", "\"", ",", ";", "a\nb", "a b", "é", "-1", "@", "<"};
-  Result row{
-      .benchmark = "pingpong", .bytes = random(), .p50_us = static_cast<double>(random() % 100'000) / 1000};
+  Result row{.benchmark = "pingpong", .bytes = random()};
+  row.p50_us = static_cast<double>(random() % 100'000) / 1000;
   row.run_id = "r1";
   row.started_at = "2026-01-02T03:04:05Z";
   for (int i = 0; i < 4; ++i) row.label += pieces[random() % pieces.size()] + "x";

@@ -1,4 +1,1 @@
-fabmark_component(loops
-  SOURCES atomic_model.cpp buffers.cpp channel.cpp config.cpp datagrams.cpp delivery.cpp loop.cpp one_sided.cpp
-          payload.cpp reliable_loop.cpp staged.cpp two_sided.cpp
-  USES fabmark_bootstrap fabmark_harness)
+fabmark_component(loops USES fabmark_bootstrap fabmark_harness)

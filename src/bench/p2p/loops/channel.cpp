@@ -9,8 +9,6 @@
 namespace fabmark::bench {
 namespace {
 
-constexpr transport::Tag channel_tag = 1;
-
 /// A receive must be as long as its message, so control messages are padded to this, after their length.
 constexpr std::size_t control_bytes = 128;
 
@@ -117,15 +115,10 @@ transport::Operation& Channel::next_transmit() {
 
 void Channel::send(ConstBytes data) {
   if (injects(data.size())) {
-    return post([&] {
-      return config_.tagged ? endpoint_.inject(data, peer_, channel_tag) : endpoint_.inject(data, peer_);
-    });
+    return post([&] { return endpoint_.inject(data, peer_, tag()); });
   }
   transport::Operation& op = next_transmit();
-  post([&] {
-    return config_.tagged ? endpoint_.post_send(data, outgoing_region_, peer_, channel_tag, op)
-                          : endpoint_.post_send(data, outgoing_region_, peer_, op);
-  });
+  post([&] { return endpoint_.post_send(data, outgoing_region_, peer_, tag(), op); });
 }
 
 void Channel::send_control(std::string_view bytes) {
@@ -144,18 +137,13 @@ std::string Channel::receive_control() {
 
 void Channel::signal() {
   // Even an empty inject must point to host memory.
-  const ConstBytes nothing = std::as_bytes(std::span(&channel_tag, 0));
-  post([&] {
-    return config_.tagged ? endpoint_.inject(nothing, peer_, channel_tag) : endpoint_.inject(nothing, peer_);
-  });
+  const ConstBytes nothing = std::as_bytes(std::span(&signal_receives, 0));
+  post([&] { return endpoint_.inject(nothing, peer_, tag()); });
 }
 
 void Channel::receive(Bytes room) {
   transport::Operation& op = receives_[endpoint_.counts().receives_posted & (receives_.size() - 1)];
-  post([&] {
-    return config_.tagged ? endpoint_.post_receive(room, incoming_region_, peer_, channel_tag, op)
-                          : endpoint_.post_receive(room, incoming_region_, peer_, op);
-  });
+  post([&] { return endpoint_.post_receive(room, incoming_region_, peer_, tag(), op); });
 }
 
 void Channel::write(std::uint64_t slot, std::uint64_t bytes, const transport::WriteOptions& options) {

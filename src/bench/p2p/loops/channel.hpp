@@ -130,6 +130,7 @@ class Channel {
     return {area.payloads.data() + slot * stride(bytes, prefix) + prefix, bytes};
   }
   bool sleeps(Awaiting awaiting) const { return config_.wait == Wait::sread && awaiting != Awaiting::room; }
+  std::optional<transport::Tag> tag() const { return config_.tagged ? std::optional(1) : std::nullopt; }
   bool injects(std::uint64_t bytes) const { return inject_limit_ && bytes <= *inject_limit_; }
   transport::Operation& next_transmit();
   template <class Post>

@@ -1,10 +1,9 @@
 // Loss is never guessed from a time-out. The client sends a probe behind its data, again and again until the
 // server returns it with its count: what has not arrived by then is lost.
-#include "bench/p2p/loops/datagrams.hpp"
-
 #include <algorithm>
 #include <cstring>
 
+#include "bench/p2p/loops/loop.hpp"
 #include "bench/p2p/loops/payload.hpp"
 #include "bench/p2p/loops/stopwatch.hpp"
 

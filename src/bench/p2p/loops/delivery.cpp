@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "bench/p2p/loops/payload.hpp"
-#include "bench/p2p/loops/staged.hpp"
 
 namespace fabmark::bench {
 namespace {

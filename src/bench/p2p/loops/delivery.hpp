@@ -33,4 +33,7 @@ class Delivery {
 /// Messages, writes, writes with data or polled writes, as the channel's config says.
 std::unique_ptr<Delivery> make_delivery(Channel& channel);
 
+/// Messages between device buffers that the channel's provider cannot reach.
+std::unique_ptr<Delivery> make_staged_delivery(Channel& channel);
+
 }  // namespace fabmark::bench

@@ -1,9 +1,6 @@
 #include "bench/p2p/loops/loop.hpp"
 
-#include "bench/p2p/loops/datagrams.hpp"
-#include "bench/p2p/loops/one_sided.hpp"
 #include "bench/p2p/loops/reliable_loop.hpp"
-#include "bench/p2p/loops/two_sided.hpp"
 
 namespace fabmark::bench {
 

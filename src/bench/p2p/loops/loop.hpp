@@ -29,7 +29,16 @@ class Loop {
 /// The buffers that a side needs for sizes up to `config.largest`.
 BufferSizes buffer_sizes_for(const RunConfig& config, Side side, const transport::ProviderLimits& limits);
 
+BufferSizes datagram_buffer_sizes(const RunConfig& config, const transport::ProviderLimits& limits);
+
+/// Slots that each atomic operation needs at its origin: operand, compare and result.
+inline constexpr std::uint64_t atomic_buffers = 3;
+
 /// The loop for the channel's config. Call it once the channel is connected.
 std::unique_ptr<Loop> make_loop(Channel& channel);
+
+std::unique_ptr<Loop> make_two_sided_loop(Channel& channel);  ///< ping-pong, acknowledged windows and streams
+std::unique_ptr<Loop> make_one_sided_loop(Channel& channel);  ///< reads, confirmed writes and atomics
+std::unique_ptr<Loop> make_datagram_loop(Channel& channel);   ///< on an endpoint that may lose any message
 
 }  // namespace fabmark::bench

@@ -1,5 +1,4 @@
-#include "bench/p2p/loops/one_sided.hpp"
-
+// The patterns whose own completions prove delivery.
 #include <algorithm>
 
 #include "bench/p2p/loops/atomic_model.hpp"

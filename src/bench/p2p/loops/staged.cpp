@@ -1,7 +1,6 @@
-#include "bench/p2p/loops/staged.hpp"
-
 #include <utility>
 
+#include "bench/p2p/loops/delivery.hpp"
 #include "compute/device/staging.hpp"
 
 namespace fabmark::bench {

@@ -1,5 +1,4 @@
-#include "bench/p2p/loops/two_sided.hpp"
-
+// The patterns in which the receiver takes part.
 #include <algorithm>
 
 #include "bench/p2p/loops/delivery.hpp"
