@@ -1,9 +1,9 @@
 # The suite Verbs has the label cluster/verbs, and so on. Each test starts an emulated machine or several daemons,
 # which keep two cores busy.
-add_executable(cluster_test guest.cpp verbs_test.cpp)
-target_link_libraries(cluster_test PRIVATE test_support GTest::gmock_main)
-add_dependencies(cluster_test fabmark-pingpong)
-foreach(suite Verbs)
+add_executable(cluster_test aftermath.cpp slurm_test.cpp verbs_test.cpp)
+target_link_libraries(cluster_test PRIVATE test_support GTest::gmock_main nlohmann_json::nlohmann_json)
+add_dependencies(cluster_test fabmark-allreduce fabmark-alltoall fabmark-barrier fabmark-links fabmark-pingpong)
+foreach(suite Slurm Verbs)
   string(TOLOWER ${suite} label)
   gtest_discover_tests(cluster_test DISCOVERY_MODE PRE_TEST TEST_FILTER "${suite}*"
                        PROPERTIES TIMEOUT 900 PROCESSORS 2 LABELS cluster/${label})
