@@ -8,3 +8,6 @@ foreach(suite Slurm Verbs)
   gtest_discover_tests(cluster_test DISCOVERY_MODE PRE_TEST TEST_FILTER "${suite}*"
                        PROPERTIES TIMEOUT 900 PROCESSORS 2 LABELS cluster/${label})
 endforeach()
+
+add_test(NAME Arm.KernelsAndAlgorithmsPassWithNeon COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-arm)
+set_tests_properties(Arm.KernelsAndAlgorithmsPassWithNeon PROPERTIES TIMEOUT 900 PROCESSORS 2 LABELS cluster/arm)
