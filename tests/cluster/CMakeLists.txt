@@ -10,4 +10,5 @@ foreach(suite Slurm Verbs)
 endforeach()
 
 add_test(NAME Arm.KernelsAndAlgorithmsPassWithNeon COMMAND ${PROJECT_SOURCE_DIR}/scripts/test-arm)
-set_tests_properties(Arm.KernelsAndAlgorithmsPassWithNeon PROPERTIES TIMEOUT 900 PROCESSORS 2 LABELS cluster/arm)
+set_tests_properties(Arm.KernelsAndAlgorithmsPassWithNeon PROPERTIES
+                     TIMEOUT 900 PROCESSORS 2 LABELS cluster/arm SKIP_RETURN_CODE 77)

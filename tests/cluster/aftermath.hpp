@@ -23,3 +23,7 @@ struct Aftermath {
 Aftermath run_script(const std::string& command, const std::string& script);
 
 }  // namespace fabmark::test
+
+#define SKIP_WITHOUT_PROGRAM(name)                    \
+  if (::fabmark::test::run("hash " name).status != 0) \
+  GTEST_SKIP() << "no " name ": run scripts/install-packages cluster"

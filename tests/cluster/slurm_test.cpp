@@ -26,6 +26,7 @@ class Slurm : public ::testing::Test {
  protected:
   void SetUp() override {
     SKIP_WITHOUT_NAMESPACES();
+    SKIP_WITHOUT_PROGRAM("sbatch");
     if (run("mpirun --version | grep -q 'Open MPI'").status != 0) GTEST_SKIP() << "these jobs need Open MPI";
   }
 

@@ -8,6 +8,7 @@ namespace {
 using ::testing::SizeIs;
 
 TEST(Verbs, PingPongIsVerified) {
+  SKIP_WITHOUT_PROGRAM("qemu-system-x86_64");
   const Aftermath boot = run_in_guest(R"(
     fabmark-pingpong -s 10.9.0.1 &
     fabmark-pingpong -p verbs -S l:64,65536 -I 20 -v --csv rows.csv 10.9.0.1 && wait $!)");
