@@ -40,6 +40,7 @@ class alignas(cache_line) Activity {
   std::atomic<bool> peer_gone = false;
 
  private:
+  /// No other data is read on the strength of these, and a stale value is put right at the next tick.
   static constexpr auto relaxed = std::memory_order_relaxed;
 
   std::atomic<std::uint64_t> progress_ = 0;

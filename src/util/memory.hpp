@@ -9,7 +9,13 @@
 namespace fabmark::inline util {
 
 inline constexpr std::size_t cache_line = 64;
+
+/// The smallest size of a page; ARM kernels may use 16 or 64 KiB. It is good for a length, which mmap, munmap
+/// and madvise round up, and as the step that touches every page, but never for an address or offset given to
+/// them.
 inline constexpr std::size_t page_size = 4096;
+
+/// With pages of 64 KiB a huge page has 512 MiB, so smaller buffers may ask for one in vain.
 inline constexpr std::size_t huge_page_size = std::size_t{2} << 20;
 
 /// Bytes that this process could still fill, by the kernel's estimate and the limit of its control group.

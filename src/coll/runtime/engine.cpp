@@ -11,10 +11,13 @@
 namespace fabmark::coll {
 namespace {
 
+/// A release, since ARM may reorder any other accesses. It keeps this rank's stores before the word, so that
+/// a neighbour reads finished data, and its loads too, so that the neighbour may overwrite what was read.
 void publish(std::uint64_t& word, std::uint64_t value) {
   std::atomic_ref(word).store(value, std::memory_order_release);
 }
 
+/// An acquire: ARM could otherwise load the data ahead of the word that announces it.
 std::uint64_t observe(std::uint64_t& word) { return std::atomic_ref(word).load(std::memory_order_acquire); }
 
 void prefetch_for_store(const std::byte* address) {

@@ -21,7 +21,7 @@ ProgressThread::~ProgressThread() {
 }
 
 void ProgressThread::begin(Engine& engine) {
-  finished_.store(0, std::memory_order_relaxed);
+  finished_.store(0, std::memory_order_relaxed);  // the push orders it before the thread's next store
   submit({Command::Kind::begin, &engine});
 }
 

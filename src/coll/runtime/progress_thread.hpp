@@ -46,12 +46,16 @@ class ProgressThread {
   Engine* engine_ = nullptr;  // used only by the thread
   bool has_own_core_;
 
+  // The thread releases `finished_` after the tiles' output, and `failed_` after `error_`. The other two are
+  // relaxed: they feed only the timeout and its message, and no data depends on them.
   alignas(cache_line) std::atomic<std::size_t> finished_ = 0;
   std::atomic<std::uint32_t> advances_ = 0;  // counts the polls in which the engine moved
   std::atomic<int> awaited_ = nobody;
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;
 
+  // The thread sets this and then reads the queue, while the caller pushes and then reads this. Only
+  // sequential consistency makes one of them see the other's store; with less, a wake-up could be lost.
   std::atomic<bool> sleeping_ = false;
   std::mutex sleep_mutex_;
   std::condition_variable wake_;

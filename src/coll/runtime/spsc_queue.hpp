@@ -9,7 +9,9 @@
 
 namespace fabmark::coll {
 
-/// A lock-free queue from one thread to one other.
+/// A lock-free queue from one thread to one other. Each thread releases its own index after it has written or
+/// read an item, and acquires the other's before it does. Its own index needs no order, as it alone writes
+/// it.
 template <class Item, std::size_t Capacity>
 class SpscQueue {
  public:

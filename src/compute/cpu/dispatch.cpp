@@ -5,7 +5,8 @@
 
 #include "compute/cpu/scalar.hpp"
 
-// Before AVX2 there is no fp16 conversion, and Highway's stand-in does not round. SVE machines have NEON.
+// Before AVX2 there is no fp16 conversion, and Highway's stand-in does not round. The kernels need the
+// length of a vector when they are compiled, which SVE does not give; every SVE machine has NEON.
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #undef HWY_TARGET_INCLUDE

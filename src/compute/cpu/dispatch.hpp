@@ -26,6 +26,8 @@ KernelFunction choose_function(ElementOp operation, DataType from, DataType to);
 /// The same for a copy whose `count` is in bytes.
 KernelFunction choose_byte_copy();
 
+/// On x86 a release does not order non-temporal stores, so the thread that made them calls this before any
+/// flag announces them. NEON's kernels use ordinary stores, and there it does nothing.
 void fence_streaming_stores();
 
 }  // namespace fabmark::compute

@@ -105,6 +105,8 @@ class PolledWrites : public Delivery {
     const std::byte expected = marker(++turns_received_);
     for (std::uint64_t slot = 0; slot < count; ++slot) {
       const Channel::Bytes arriving = channel_.incoming(slot, round.point.bytes);
+      // The acquire keeps ARM from loading the body first. It cannot make the body land first: see
+      // await_body.
       const std::atomic_ref last(arriving.back());
       channel_.until([&] { return last.load(std::memory_order_acquire) == expected; });
       if (round.verify)
