@@ -65,6 +65,8 @@ class Relaxed {
 
 int close_region(fid* object) {
   const std::unique_ptr<Region> region(reinterpret_cast<Region*>(object));
+  demand(!like("verbs") || region->used_on == nullptr || region->used_on->in_flight.empty(),
+         "a region is not closed while operations are in flight");
   region->registry->erase(region.get());
   return region->real != nullptr ? fi_close(&region->real->fid) : 0;
 }
@@ -74,11 +76,15 @@ int bind_region(fid* object, fid* endpoint, std::uint64_t /*flags*/) {
   return 0;
 }
 
+void enable(Region& region) {
+  region.enabled = true;
+  region.mr.key = key_mark | reinterpret_cast<std::uintptr_t>(region.begin);
+}
+
 int enable_region(fid* object, int command, void* /*argument*/) {
   auto& region = *reinterpret_cast<Region*>(object);
   demand(command == FI_ENABLE && region.endpoint != nullptr, "a region is bound before it is enabled");
-  region.enabled = true;
-  region.mr.key = key_mark | reinterpret_cast<std::uintptr_t>(region.begin);
+  enable(region);
   return 0;
 }
 
@@ -101,6 +107,7 @@ fid_mr* add_region(Domain& domain, fid_mr* real, const iovec& range, std::uint64
   auto* region = new Region{
       {}, real, static_cast<const std::byte*>(range.iov_base), range.iov_len, access, &domain.regions};
   region->mr = {{FI_CLASS_MR, context, &domain.region_calls}, region, FI_KEY_NOTAVAIL};
+  if (like("verbs")) enable(*region);
   domain.regions.insert(region);
   return &region->mr;
 }
@@ -209,6 +216,7 @@ void add_demands(fi_info& info, std::uint64_t offered_modes, bool device_memory)
   info.caps |= device_memory ? FI_HMEM : 0;
   info.mode |= context_modes;
   info.domain_attr->mr_mode |= every_mr_mode | (device_memory ? FI_MR_HMEM : 0);
+  if (like("verbs")) info.domain_attr->mr_mode &= ~FI_MR_ENDPOINT;
   if (info.ep_attr->type == FI_EP_MSG) info.rx_attr->mode |= offered_modes & FI_RX_CQ_DATA;
   if (info.ep_attr->type == FI_EP_DGRAM) {
     demand((offered_modes & FI_MSG_PREFIX) != 0, "datagram hints offer FI_MSG_PREFIX");

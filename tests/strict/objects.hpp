@@ -14,6 +14,7 @@
 #include <map>
 #include <random>
 #include <set>
+#include <string_view>
 #include <vector>
 
 #include "stand_in/located.hpp"
@@ -34,6 +35,12 @@ inline void demand(bool kept, const char* rule) {
 inline std::uint64_t setting(const char* name, std::uint64_t otherwise) {
   const char* text = std::getenv(name);
   return text != nullptr ? std::strtoull(text, nullptr, 10) : otherwise;
+}
+
+/// Whether STRICT_LIKE names this provider, whose particular demands then hold too.
+inline bool like(std::string_view provider) {
+  const char* text = std::getenv("STRICT_LIKE");
+  return text != nullptr && text == provider;
 }
 
 /// Where the stand-in for a GPU keeps these bytes, if it is loaded and they are its own.
@@ -74,6 +81,7 @@ struct Region {
   std::set<const Region*>* registry;
   const fid* endpoint;
   bool enabled;
+  mutable const struct Queue* used_on = nullptr;  ///< of an open endpoint
 };
 
 struct InFlight {

@@ -28,6 +28,8 @@
 //   STRICT_FAIL=N       fails the Nth of them with FI_EIO, through the completion queue if it can
 //   STRICT_MIN_BYTES=N  counts only transfers of at least N bytes for those two (default 1)
 //   STRICT_HMEM=1       grants FI_HMEM for the memory of tests/stand_in; 2 then refuses to register it
+//   STRICT_LIKE=NAME    behaves as that provider, where it differs from the above:
+//                       verbs       regions are not bound, and outlast the operations in flight
 //   STRICT_REPORT=1     prints "strict provider checked N operations" when an endpoint closes
 //
 // Like hardware, it also refuses to register more memory than `ulimit -l` allows if STRICT_MEMLOCK=1.

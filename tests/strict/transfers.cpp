@@ -41,8 +41,9 @@ struct Endpoint {
     if (buffer.size == 0) return;
     const auto* region = static_cast<const Region*>(buffer.descriptor);
     demand(regions->contains(region), "every buffer has the descriptor of an open region");
-    demand(region->enabled && region->endpoint == &real->fid,
+    demand(region->enabled && (like("verbs") || region->endpoint == &real->fid),
            "a region is bound to its endpoint and enabled");
+    region->used_on = queue;
     const auto* begin = static_cast<const std::byte*>(buffer.begin);
     demand(begin >= region->begin && begin + buffer.size <= region->begin + region->size,
            "a buffer lies inside its region");
@@ -301,6 +302,7 @@ int control_endpoint(fid* object, int command, void* argument) {
 int close_endpoint(fid* object) {
   const std::unique_ptr<Endpoint> e(&decltype(Endpoint::object)::behind(object->ops));
   for (const Region* region : *e->regions) {
+    region->used_on = nullptr;
     demand(region->endpoint != object, "bound regions are closed before their endpoint");
   }
   if (setting("STRICT_REPORT", 0) != 0) {

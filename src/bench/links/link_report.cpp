@@ -8,8 +8,8 @@
 namespace fabmark::bench {
 
 LinkReport::LinkReport(const Survey& survey, const results::LinkStandard& standard,
-                       results::Diagnosis diagnosis)
-    : survey_(survey), standard_(standard), diagnosis_(std::move(diagnosis)) {}
+                       results::Diagnosis diagnosis, std::optional<Expectation> expected)
+    : survey_(survey), standard_(standard), diagnosis_(std::move(diagnosis)), expected_(expected) {}
 
 bool LinkReport::is_named(results::LinkEnds ends) const {
   return std::binary_search(diagnosis_.links.begin(), diagnosis_.links.end(), ends);
@@ -27,6 +27,12 @@ Result LinkReport::row(const LinkResult& result, results::LinkFigure figure) con
     results::add_note(row.note, fmt::format("{} {}", results::slow_node_note, survey_.hosts()[node->node]));
   if (is_named(ends))
     results::add_note(row.note, fmt::format("{} {}", results::slow_link_note, survey_.name(ends)));
+  if (row.wrong > 0U)
+    results::add_note(row.note, fmt::format("{} {}", results::wrong_link_note, survey_.name(ends)));
+  if (expected_ && figure == results::LinkFigure::bandwidth) {
+    if (below_expectation()) results::add_note(row.note, results::slow_fabric_note);
+    results::add_note(row.note, fmt::format("{} {}", results::expected_note, expected_->mb_per_s));
+  }
   if (!result.figures) results::add_note(row.note, describe_slowness(ends));
   if (const int tries = survey_.matrix()[ends].tries_alone; tries > 0 && result.figures) {
     results::add_note(row.note, fmt::format("best of {}, {} of them alone", tries + 1, tries));
@@ -77,44 +83,72 @@ std::string LinkReport::line_for(const results::SlowNode& slow) const {
                      way, survey_.name(example), describe_slowness(example));
 }
 
+std::string LinkReport::standard_text() const {
+  using results::figure_text;
+  if (standard_.latency_us <= 0)
+    return "No node reached another. Check firewalls, or name the provider and interface with -p and -d.\n";
+  std::string text =
+      fmt::format("A good link has {} MB/sec and {} usec. Slow (*) is under {} MB/sec or over {} usec.\n",
+                  figure_text(standard_.mb_per_s), figure_text(standard_.latency_us),
+                  figure_text(standard_.mb_per_s * standard_.least_share),
+                  figure_text(standard_.latency_us * standard_.most_latency_factor));
+  if (expected_ && expected_->least_mb_per_s < expected_->mb_per_s) {
+    text += fmt::format(
+        "The limit applied is {} MB/sec: --expect {:g} less the threshold. For an absolute limit, add "
+        "--threshold 0.\n",
+        figure_text(expected_->least_mb_per_s), expected_->mb_per_s);
+  }
+  if (below_expectation()) {
+    text += fmt::format("{}: a good link has {} MB/sec, and the limit is {}\n", results::slow_fabric_note,
+                        figure_text(standard_.mb_per_s), figure_text(expected_->least_mb_per_s));
+  }
+  return text;
+}
+
 std::string LinkReport::text() const {
   constexpr std::size_t most_columns = 64;
   std::string text =
       survey_.hosts().size() > most_columns
           ? "The matrix is too wide to print: fabmark-report draws it from --csv.\n"
           : matrix_text(results::LinkFigure::bandwidth) + matrix_text(results::LinkFigure::latency);
-  if (standard_.latency_us > 0) {
-    text +=
-        fmt::format("A good link has {} MB/sec and {} usec. Slow (*) is under {} MB/sec or over {} usec.\n",
-                    results::figure_text(standard_.mb_per_s), results::figure_text(standard_.latency_us),
-                    results::figure_text(standard_.mb_per_s * standard_.least_share),
-                    results::figure_text(standard_.latency_us * standard_.most_latency_factor));
-  } else {
-    text += "No node reached another. Check firewalls, or name the provider and interface with -p and -d.\n";
-  }
+  text += standard_text();
   for (const results::SlowNode& slow : diagnosis_.nodes) text += line_for(slow);
   for (const results::LinkEnds ends : diagnosis_.links) {
     text += fmt::format("{} {}: {}\n", results::slow_link_note, survey_.name(ends), describe_slowness(ends));
   }
+  for (const results::LinkEnds ends : diagnosis_.corrupting) {
+    text += fmt::format("{} {}: {} bytes\n", results::wrong_link_note, survey_.name(ends),
+                        survey_.matrix()[ends].wrong);
+  }
   return healthy() ? text + "Nothing is slow.\n" : text;
 }
 
-std::string LinkReport::slow_nodes_json() const {
-  const auto host = [this](const results::SlowNode& slow) {
-    return results::json_string(survey_.hosts()[slow.node]);
-  };
-  return fmt::format("[{}]", joined(diagnosis_.nodes, ", ", host));
+std::string LinkReport::json_of(results::LinkEnds ends) const {
+  return fmt::format("[{}, {}]", results::json_string(survey_.hosts()[ends.from]),
+                     results::json_string(survey_.hosts()[ends.to]));
 }
 
-std::string LinkReport::slow_links_json() const {
-  std::string items;
+std::vector<std::string> LinkReport::slow_nodes() const {
+  std::vector<std::string> items;
+  items.reserve(diagnosis_.nodes.size());
+  for (const results::SlowNode& slow : diagnosis_.nodes)
+    items.push_back(results::json_string(survey_.hosts()[slow.node]));
+  return items;
+}
+
+std::vector<std::string> LinkReport::slow_links() const {
+  std::vector<std::string> items;
   for (const results::LinkEnds ends : diagnosis_.links) {
-    if (ends.to < ends.from && is_named({ends.to, ends.from})) continue;
-    append_item(items, ", ",
-                fmt::format("[{}, {}]", results::json_string(survey_.hosts()[ends.from]),
-                            results::json_string(survey_.hosts()[ends.to])));
+    if (ends.from < ends.to || !is_named({ends.to, ends.from})) items.push_back(json_of(ends));
   }
-  return fmt::format("[{}]", items);
+  return items;
+}
+
+std::vector<std::string> LinkReport::wrong_links() const {
+  std::vector<std::string> items;
+  items.reserve(diagnosis_.corrupting.size());
+  for (const results::LinkEnds ends : diagnosis_.corrupting) items.push_back(json_of(ends));
+  return items;
 }
 
 }  // namespace fabmark::bench

@@ -73,7 +73,8 @@ void add_options(CommandLine& command_line, LinksOptions& options) {
                     fmt::format("A link is also slow at this many times a good one's latency (default {})",
                                 options.latency_factor));
   command_line.real("--expect", options.expected_mb_per_s, 0.001, 1e9,
-                    "The MB/sec of a good link (default: what the best quarter reach)");
+                    "The MB/sec of a good link, from which --threshold is taken off (default: what the best "
+                    "quarter reach)");
   add_options(command_line, options.sweep, "256K");
   add_options(command_line, options.job);
   command_line.hide({"--interval", "--parallel-copy-size"});

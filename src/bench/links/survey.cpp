@@ -31,6 +31,7 @@ void Survey::add(const LinkResult& result, bool alone) {
   link.unreachable = !best.figures;
   if (link.unreachable) return;
   link.latency_us = latency_of(best.figures->latency);
+  link.wrong = best.figures->latency.wrong.value_or(0) + best.figures->bandwidth.wrong.value_or(0);
   link.mb_per_s = best.figures->bandwidth.mb_per_s;
 }
 

@@ -40,16 +40,40 @@ class SurveyLeader {
  private:
   void measure_and_report() {
     measure_all();
-    results::LinkStandard standard = standard_of(survey_.matrix());
     const double usual =
         job_.context().oversubscribed() ? oversubscribed_threshold_percent : usual_threshold_percent;
-    standard.least_share = 1 - options_.threshold_percent.value_or(usual) / 100;
+    const double share = 1 - options_.threshold_percent.value_or(usual) / 100;
+    if (const std::optional<double> wanted = options_.expected_mb_per_s) {
+      expected_ = {*wanted, *wanted * share, stays_all_below(*wanted * share)};
+    }
+    results::LinkStandard standard = standard_of(survey_.matrix());
     standard.most_latency_factor = options_.latency_factor;
-    standard.mb_per_s = options_.expected_mb_per_s.value_or(standard.mb_per_s);
+    // A threshold that is tight enough for a limit would only find noise among the fabric's own links.
+    standard.least_share = expected_ && expected_->missed_by_all ? std::min(share, 1 - usual / 100) : share;
+    if (holds_to_expectation()) standard.mb_per_s = expected_->mb_per_s;
     confirm_suspects(standard);
     write_on_end_.reset();
     job_.set_phase("reporting");
-    report(LinkReport(survey_, standard, diagnose(survey_.matrix(), standard)));
+    report(LinkReport(survey_, standard, diagnose(survey_.matrix(), standard), expected_));
+  }
+
+  bool holds_to_expectation() const { return expected_ && !expected_->missed_by_all; }
+
+  /// Pairs that were measured together may have shared a switch's uplink, so the best link is also tried
+  /// alone. Between two nodes there is only one link to blame.
+  bool stays_all_below(double mb_per_s) {
+    const auto speed = [this](const auto& entry) { return survey_.matrix()[entry.first].mb_per_s; };
+    const results::LinkEnds best = std::ranges::max_element(survey_.best(), {}, speed)->first;
+    for (int tries = 0; survey_.hosts().size() > 2 && is_all_below(survey_.matrix(), mb_per_s); ++tries) {
+      if (tries == tries_alone) return true;
+      measure_alone(best);
+    }
+    return false;
+  }
+
+  void measure_alone(results::LinkEnds ends) {
+    job_.set_phase(fmt::format("measuring {} alone", survey_.name(ends)));
+    measure({&ends, 1}, Coordinator::Ways::one);
   }
 
   void measure(std::span<const results::LinkEnds> pairs, Coordinator::Ways ways) {
@@ -82,7 +106,7 @@ class SurveyLeader {
       return link.mb_per_s >= standard.mb_per_s && !standard.is_slow(link);
     };
     const auto good = std::find_if(survey_.best().begin(), survey_.best().end(), is_good);
-    if (options_.expected_mb_per_s || good == survey_.best().end()) return;
+    if (holds_to_expectation() || good == survey_.best().end()) return;
     job_.set_phase(fmt::format("measuring {} alone", survey_.name(good->first)));
     const std::optional<LinkFigures> now =
         coordinator_.measure({&good->first, 1}, Coordinator::Ways::one).front().figures;
@@ -96,10 +120,7 @@ class SurveyLeader {
       const std::vector<results::LinkEnds> suspects =
           unconfirmed_suspects(survey_.matrix(), standard, tries_alone);
       if (suspects.empty()) return;
-      for (const results::LinkEnds& suspect : suspects) {
-        job_.set_phase(fmt::format("measuring {} alone", survey_.name(suspect)));
-        measure({&suspect, 1}, Coordinator::Ways::one);
-      }
+      for (const results::LinkEnds& suspect : suspects) measure_alone(suspect);
       lower_to_good_link(standard);
     }
   }
@@ -121,8 +142,10 @@ class SurveyLeader {
   void report(const LinkReport& link_report) {
     write_rows(link_report);
     Reporter& reporter = *job_.reporter();
-    reporter.add_json_member("slow_nodes", link_report.slow_nodes_json());
-    reporter.add_json_member("slow_links", link_report.slow_links_json());
+    reporter.add_json_member("slow_nodes", "[" + joined(link_report.slow_nodes(), ", ") + "]");
+    reporter.add_json_member("slow_links", "[" + joined(link_report.slow_links(), ", ") + "]");
+    reporter.add_json_member("wrong_links", "[" + joined(link_report.wrong_links(), ", ") + "]");
+    reporter.add_json_member("below_expectation", link_report.below_expectation() ? "true" : "false");
     reporter.show_text(link_report.text());
     if (!link_report.healthy()) job_.fail_check();
   }
@@ -132,6 +155,7 @@ class SurveyLeader {
   Coordinator& coordinator_;
   Survey survey_;
   Result common_;
+  std::optional<Expectation> expected_;
   std::mutex mutex_;  ///< of the survey, which `write_on_end_` reads on the watchdog's thread
   Watchdog::Hook write_on_end_;
 };

@@ -75,6 +75,12 @@ LinkStandard standard_of(const LinkMatrix& matrix) {
           .latency_us = better_quartile(matrix, &LinkState::latency_us, std::less())};
 }
 
+bool is_all_below(const LinkMatrix& matrix, double mb_per_s) {
+  const LinkStandard own = standard_of(matrix);
+  const double best = std::ranges::max(matrix.links(), {}, &LinkState::mb_per_s).mb_per_s.value_or(0);
+  return best > 0 && own.mb_per_s < mb_per_s && (best < mb_per_s || own.mb_per_s >= best * own.least_share);
+}
+
 Diagnosis diagnose(const LinkMatrix& matrix, const LinkStandard& standard) {
   Ports ports(matrix, standard);
   while (ports.blame_worst()) {
@@ -86,6 +92,9 @@ Diagnosis diagnose(const LinkMatrix& matrix, const LinkStandard& standard) {
     for (std::size_t to = 0; to < matrix.nodes() && !slow.sending; ++to) {
       if (!ports.at(to, false).blamed && standard.is_slow(matrix[{node, to}]))
         diagnosis.links.push_back({node, to});
+    }
+    for (std::size_t to = 0; to < matrix.nodes(); ++to) {
+      if (matrix[{node, to}].wrong > 0) diagnosis.corrupting.push_back({node, to});
     }
   }
   return diagnosis;

@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -21,7 +22,8 @@ struct LinkState {
   std::optional<double> mb_per_s;
   std::optional<double> latency_us;
   bool unreachable = false;
-  int tries_alone = 0;  ///< how often it was measured again while all other links were idle
+  std::uint64_t wrong = 0;  ///< bytes, in all tries
+  int tries_alone = 0;      ///< how often it was measured again while all other links were idle
 
   bool measured() const { return unreachable || mb_per_s || latency_us; }
 };
@@ -62,6 +64,10 @@ struct LinkStandard {
 /// links.
 LinkStandard standard_of(const LinkMatrix& matrix);
 
+/// Whether the fabric as a whole is under this bandwidth, so that no node or link is to blame: every link is,
+/// or a good link is and none is much faster.
+bool is_all_below(const LinkMatrix& matrix, double mb_per_s);
+
 struct SlowNode {
   std::size_t node;
   bool sending = false;
@@ -75,9 +81,10 @@ struct SlowNode {
 
 struct Diagnosis {
   std::vector<SlowNode> nodes;
-  std::vector<LinkEnds> links;  ///< the slow ones that no slow node explains
+  std::vector<LinkEnds> links;       ///< the slow ones that no slow node explains
+  std::vector<LinkEnds> corrupting;  ///< the links that delivered wrong data
 
-  bool healthy() const { return nodes.empty() && links.empty(); }
+  bool healthy() const { return nodes.empty() && links.empty() && corrupting.empty(); }
 };
 
 /// A node is slow if at least two, and three quarters, of its links in one direction are.

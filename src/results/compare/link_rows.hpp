@@ -11,9 +11,14 @@ namespace fabmark::results {
 
 inline constexpr std::string_view links_benchmark = "links";
 
-/// The note of a row whose link was named starts with one of these.
+/// A row's note has a remark that starts with one of these for each finding about its link.
 inline constexpr std::string_view slow_node_note = "slow node";
 inline constexpr std::string_view slow_link_note = "slow link";
+inline constexpr std::string_view wrong_link_note = "wrong data on";
+inline constexpr std::string_view slow_fabric_note = "the whole fabric is below expectation";
+
+/// With --expect, a bandwidth row's note has this, and then the MB/sec.
+inline constexpr std::string_view expected_note = "expected MB/sec:";
 
 enum class LinkFigure { bandwidth, latency };
 

@@ -37,7 +37,8 @@ class HeatMap {
         hosts_per_square_(divide_up(hosts.size(), most_squares)),
         side_(300.0 / static_cast<double>(divide_up(hosts.size(), hosts_per_square_))) {}
 
-  std::string html(const std::vector<LinkValue>& links) {
+  /// Without `expected`, the colours are relative to the better quartile.
+  std::string html(const std::vector<LinkValue>& links, std::optional<double> expected = {}) {
     std::vector<double> values;
     std::map<std::pair<std::size_t, std::size_t>, const LinkValue*> squares;
     for (const LinkValue& one : links) {
@@ -48,14 +49,15 @@ class HeatMap {
     }
     if (squares.empty()) return "";
     std::sort(values.begin(), values.end(), [this](double a, double b) { return cost_of(a) < cost_of(b); });
-    good_ = values.empty() ? 1 : values[values.size() / 4];
+    good_ = expected.value_or(values.empty() ? 1 : values[values.size() / 4]);
 
     std::string svg = labels();
     for (const auto& [place, link] : squares) svg += square(place.first, place.second, *link);
     return fmt::format(
-        "<figure><figcaption><b>{0}</b> in {1}, from row to column; a good link has {2}</figcaption>\n"
+        "<figure><figcaption><b>{0}</b> in {1}, from row to column; {4} {2}</figcaption>\n"
         "<svg class=\"heat\" viewBox=\"0 0 400 380\" role=\"img\" aria-label=\"{0}\">{3}</svg></figure>\n",
-        figure_ == LinkFigure::bandwidth ? "Bandwidth" : "Latency", unit(), figure_text(good_), svg);
+        figure_ == LinkFigure::bandwidth ? "Bandwidth" : "Latency", unit(), figure_text(good_), svg,
+        expected ? "a link is expected to have" : "a good link has");
   }
 
  private:
@@ -121,6 +123,7 @@ std::string links_section(const ResultSet& run, const std::string& title) {
   std::vector<LinkValue> links;
   std::set<std::string, HostOrder> hosts;
   std::set<std::string, HostOrder> named;
+  std::optional<double> expected;
   for (const auto& [key, point] : run.measurements()) {
     const auto link = LinkVariant::of(key);
     if (!link) continue;
@@ -129,8 +132,12 @@ std::string links_section(const ResultSet& run, const std::string& title) {
     links.push_back({*link, point.median(metric)});
     hosts.emplace(link->from);
     hosts.emplace(link->to);
-    if (point.note.starts_with(slow_node_note) || point.note.starts_with(slow_link_note)) {
-      named.insert(point.note.substr(0, point.note.find(';')));
+    for (const std::string_view remark : split(point.note, ';')) {
+      for (const std::string_view finding :
+           {slow_node_note, slow_link_note, wrong_link_note, slow_fabric_note}) {
+        if (remark.starts_with(finding)) named.emplace(remark);
+      }
+      if (const auto figure = text_after(remark, expected_note)) expected = parse_real(*figure, 0, HUGE_VAL);
     }
   }
   if (links.empty()) return "";
@@ -138,10 +145,11 @@ std::string links_section(const ResultSet& run, const std::string& title) {
   std::string findings;
   for (const std::string& finding : named) findings += element("li", finding, "slower");
   const std::vector<std::string> order(hosts.begin(), hosts.end());
-  return fmt::format(
-      "<section>{}<ul>{}</ul><div class=\"charts\">{}{}</div></section>\n", element("h2", title),
-      named.empty() ? element("li", "No node or link was named as slow.") : findings,
-      HeatMap(LinkFigure::bandwidth, order).html(links), HeatMap(LinkFigure::latency, order).html(links));
+  return fmt::format("<section>{}<ul>{}</ul><div class=\"charts\">{}{}</div></section>\n",
+                     element("h2", title),
+                     named.empty() ? element("li", "No node or link was named as slow.") : findings,
+                     HeatMap(LinkFigure::bandwidth, order).html(links, expected),
+                     HeatMap(LinkFigure::latency, order).html(links));
 }
 
 }  // namespace fabmark::results

@@ -1,1 +1,1 @@
-fabmark_test(SOURCES links_test.cpp USES fabmark_links RUNS fabmark-links fabmark-report)
+fabmark_test(SOURCES links_test.cpp USES fabmark_links test_strict RUNS fabmark-links fabmark-report)

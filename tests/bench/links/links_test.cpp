@@ -5,6 +5,7 @@
 
 #include "bench/links/rounds.hpp"
 #include "bench/links/survey.hpp"
+#include "strict/strict.hpp"
 #include "support/mpi.hpp"
 #include "support/process.hpp"
 
@@ -15,7 +16,9 @@ using namespace results;
 using namespace bench;
 
 using ::testing::AllOf;
+using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 TEST(Rounds, EveryTwoNodesMeetOnceAndNoneIsBookedTwice) {
   for (std::size_t nodes = 2; nodes <= 33; ++nodes) {
@@ -108,6 +111,51 @@ TEST(Links, ReportsACutPairAndMeasuresTheRest) {
   EXPECT_THAT(outcome.out,
               AllOf(HasSubstr("\"slow_nodes\": []"), HasSubstr(R"("slow_links": [["node2", "node4"]])")));
   EXPECT_THAT(outcome.err, HasSubstr("slow link node2 -> node4: unreachable"));
+}
+
+TEST(Links, NamesALinkThatCorruptsData) {
+  const TempDir folder;
+  const std::string links =
+      "fabmark-links -S 8K -I 5 -v --threshold 100 --latency-factor 1e6 --json - --csv " + folder / "csv";
+  const Outcome outcome =
+      run(mpirun(1) + strict("STRICT_CORRUPT=2 STRICT_MIN_BYTES=8000") + links + " : -np 1 " + links);
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  EXPECT_THAT(outcome.err,
+              AllOf(ContainsRegex("wrong data on .*/0 -> .*/1: 1 bytes"), Not(HasSubstr("Nothing is slow"))));
+  EXPECT_THAT(outcome.out, ContainsRegex(R"("wrong_links": \[\[".*/0", ".*/1"\]\])"));
+  EXPECT_THAT(run("fabmark-report -o - " + folder / "csv").out, HasSubstr("wrong data on"));
+}
+
+TEST(Links, AFabricThatIsAllBelowExpectationBlamesNoNode) {
+  SKIP_WITHOUT_FAKE_NODES();
+  const TempDir folder;
+  const Outcome outcome = on_four_hosts(
+      "for n in 1 2 3 4; do tc -n node$n qdisc add dev fab0 root tbf rate 80mbit burst 32kb latency 1s; done",
+      "--expect 100 --threshold 80 --csv " + folder / "csv");
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("\"slow_nodes\": []"), HasSubstr("\"below_expectation\": true")));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("the whole fabric is below expectation"),
+                                 HasSubstr("The limit applied is 20")));
+  EXPECT_THAT(run("fabmark-report -o - " + folder / "csv").out,
+              AllOf(HasSubstr("the whole fabric is below expectation"), HasSubstr("expected to have 100")));
+}
+
+TEST(Links, MachinesWithOneHostNameAreStillMachines) {
+  SKIP_WITHOUT_FAKE_NODES();
+  const Outcome outcome = run(fake_nodes("1,1,1") +
+                              "sh -c 'hostname same; cat /proc/sys/kernel/random/uuid >/dev/shm/id; mount "
+                              "--bind /dev/shm/id /proc/sys/kernel/random/boot_id; "
+                              "exec fabmark-links -S 4K -I 3 --threshold 100 --latency-factor 1e6'");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("on fab0"), HasSubstr("3 same/2"), HasSubstr("Nothing is slow")));
+}
+
+TEST(Links, ALinkThatFailsIsClosedInOrder) {
+  const Outcome outcome = run(mpirun(2) + strict("STRICT_LIKE=verbs STRICT_FAIL=3 STRICT_MIN_BYTES=8000") +
+                              "fabmark-links -S 8K -I 20 --timeout 1");
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  EXPECT_THAT(outcome.err, Not(HasSubstr("strict provider")));
+  EXPECT_THAT(outcome.out, HasSubstr("unreachable"));
 }
 
 }  // namespace
