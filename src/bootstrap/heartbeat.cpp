@@ -18,7 +18,7 @@ constexpr int fabric_failed = static_cast<int>(ExitStatus::fabric_failed);
 
 // A message is one of these words, a number, and the rest of the line.
 constexpr const char* moving = "moving";    // 0
-constexpr const char* waiting = "waiting";  // for this rank
+constexpr const char* waiting = "waiting";  // for this rank, and a remark
 constexpr const char* failed = "failed";    // with this status, and why
 constexpr const char* ending = "ending";    // with this status, which rank 0 has explained
 
@@ -88,6 +88,7 @@ void Heartbeat::listen(Peer& peer) {
       std::string rest;
       std::getline(words >> word >> number, rest, '\0');
       peer.awaited = word == waiting ? number : -1;
+      peer.remark = word == waiting ? rest : "";
       if (word == moving) standstill_ = {};
       if (word == ending) watchdog_.end(number, "");
       if (word == failed && !reported_)
@@ -111,7 +112,8 @@ void Heartbeat::beat() {
       tcp_quiet_time([this](int fd) { return !std::ranges::binary_search(unrelated_, fd); }) < since_beat_;
   since_beat_ = {};
   if (moved) standstill_ = {};
-  tell_all(moved ? fmt::format("{} 0", moving) : fmt::format("{} {}", waiting, activity.awaited()));
+  tell_all(moved ? fmt::format("{} 0", moving)
+                 : fmt::format("{} {}{}", waiting, activity.awaited(), descriptor_shortage()));
 }
 
 void Heartbeat::judge(Duration passed) {
@@ -126,14 +128,15 @@ void Heartbeat::judge(Duration passed) {
 std::string Heartbeat::who_waits_for_whom() const {
   constexpr std::size_t enough = 600;
   std::string text;
-  const auto add = [&](int rank, int awaited) {
+  const auto add = [&](int rank, int awaited, const std::string& remark) {
     const std::string what = awaited < 0       ? "in MPI"
                              : awaited == rank ? "for its GPU"
                                                : "for " + bootstrap_.name(awaited);
-    if (text.size() < enough) append_item(text, ", ", bootstrap_.name(rank) + " waits " + what);
+    if (text.size() < (remark.empty() ? enough : 2 * enough))
+      append_item(text, ", ", bootstrap_.name(rank) + " waits " + what + remark);
   };
-  add(bootstrap_.rank(), bootstrap_.activity().awaited());
-  for (const Peer& peer : peers_) add(peer.rank, peer.awaited);
+  add(bootstrap_.rank(), bootstrap_.activity().awaited(), descriptor_shortage());
+  for (const Peer& peer : peers_) add(peer.rank, peer.awaited, peer.remark);
   return text;
 }
 

@@ -38,6 +38,7 @@ class Heartbeat {
     Socket socket;
     Duration silence{};
     int awaited = -1;
+    std::string remark;
     bool open = true;
   };
 

@@ -51,7 +51,7 @@ MpiBootstrap::MpiBootstrap(MPI_Comm ranks, Duration timeout, Routing routing)
   }
   MPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
   hosts_ = allgather(host_name());
-  host_ids_ = allgather_plain<std::uint64_t>(std::hash<std::string>()(host_name()));
+  host_ids_ = allgather_plain<std::uint64_t>(network_id());
   one_host_ = std::ranges::count(host_ids_, host_ids_[0]) == size();
 }
 
@@ -128,6 +128,7 @@ std::string MpiBootstrap::broadcast(std::string_view bytes, int root) {
   if (rank() != root) bytes = {};
   if (routing_ == Routing::through_rank_0) return through_rank_0(std::string(bytes), concatenate);
   const auto length = static_cast<int>(reduce(std::ssize(bytes), MPI_MAX));
+  if (length == 0) return "";  // see allgather
   char* buffer = mpi_buffer(length);
   bytes.copy(buffer, bytes.size());
   perform("MPI_Ibcast", -1,
@@ -151,7 +152,8 @@ const char* MpiBootstrap::allgather_bytes(const void* mine, std::size_t bytes) {
 std::vector<std::string> MpiBootstrap::allgather(std::string_view bytes) {
   const std::vector<std::size_t> lengths = allgather_plain(bytes.size());
   std::string padded(bytes);
-  padded.resize(std::ranges::max(lengths));
+  // Under UCC, a non-blocking collective of zero bytes never completes.
+  padded.resize(std::max<std::size_t>(std::ranges::max(lengths), 1));
   const char* all = allgather_bytes(padded.data(), padded.size());
   std::vector<std::string> texts(lengths.size());
   for (std::size_t i = 0; i < texts.size(); ++i) texts[i].assign(all + i * padded.size(), lengths[i]);
@@ -159,6 +161,7 @@ std::vector<std::string> MpiBootstrap::allgather(std::string_view bytes) {
 }
 
 void MpiBootstrap::reduce(std::span<std::int64_t> values, MPI_Op op) {
+  if (values.empty()) return;  // see allgather
   const auto count = static_cast<int>(values.size());
   auto* bytes = reinterpret_cast<char*>(values.data());
   if (routing_ == Routing::through_rank_0) {

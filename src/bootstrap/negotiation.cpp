@@ -1,6 +1,7 @@
 #include "bootstrap/negotiation.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <set>
 
@@ -113,7 +114,16 @@ void match_interfaces(Bootstrap& bootstrap, const Providers& own, std::vector<Ca
 std::vector<Candidate> common_candidates(Bootstrap& bootstrap, const ProviderRequest& request) {
   const std::string own_ip = bootstrap.address(bootstrap.rank());
   Providers own;
-  bootstrap.together([&] { own = own_providers(request, own_ip); });
+  bootstrap.together([&] {
+    own = own_providers(request, own_ip);
+    // It comes last, so it runs only if rank 0 has no other or another rank names it.
+    const bool named = !request.requirement.provider.empty() || std::getenv("FI_PROVIDER") != nullptr;
+    if (bootstrap.rank() == 0 && own.front().name() == "sockets" && !named) {
+      fail<UsageError>(
+          "only the provider 'sockets' can do this. It is deprecated and has stalled under load, so it runs "
+          "only with -p sockets");
+    }
+  });
   std::vector<Candidate> candidates;
   for (const std::string& name : common_names(bootstrap, own)) {
     Providers named = own;

@@ -102,9 +102,9 @@ std::string SocketBootstrap::describe_hang_up() const {
 
 std::string SocketBootstrap::describe_silence() const {
   return fmt::format(
-      "{} was silent for {} s during {}. It may be frozen or busy, or a link or firewall may be dropping "
+      "{} was silent for {} s during {}{}. It may be frozen or busy, or a link or firewall may be dropping "
       "packets; if it is only slow, raise --timeout",
-      name(peer()), in_seconds(timeout()), watchdog_->phase());
+      name(peer()), in_seconds(timeout()), watchdog_->phase(), descriptor_shortage());
 }
 
 void SocketBootstrap::end(const Failure& failure) const {

@@ -11,7 +11,7 @@
 #include "bootstrap/bootstrap.hpp"
 
 // Control messages as bytes. A message is a struct with a `kind`, whose `fields(wire)` lists its fields once
-// for both directions. Released programs speak this format, so a message's kind and fields never change.
+// for both directions. Released programs speak this format, so a message can only grow by an extension.
 namespace fabmark::bootstrap {
 
 /// Writes or reads fields: each is a big-endian 64-bit number, or one of those and then that many bytes or
@@ -33,6 +33,11 @@ class Wire {
 
   /// Bytes that are never printed. Other text is read without its control characters.
   void raw(std::string& bytes);
+
+  /// A last field that is left out when it is 0. Give it a value only for a peer that is known to read it.
+  void extension(std::uint64_t& value) {
+    if (reading_ ? !rest_.empty() : value != 0) bounded(value, 1, std::numeric_limits<std::uint64_t>::max());
+  }
 
   template <class Message>
   void message(Message& message) {
@@ -123,8 +128,9 @@ struct Failure {
 /// Nothing speaks against going on.
 struct Agreed {
   static constexpr std::uint64_t kind = 2;
+  std::uint64_t revision = 0;  ///< of the protocol, in the answer to a client that gave its own
 
-  void fields(Wire& /*wire*/) {}
+  void fields(Wire& wire) { wire.extension(revision); }
 };
 
 }  // namespace fabmark::bootstrap

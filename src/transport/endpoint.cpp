@@ -196,7 +196,9 @@ void Endpoint::check(const char* call, long code) const {
   if (code == -FI_ENOSYS || code == -FI_EOPNOTSUPP) {
     fail<UsageError>("{} does not support {} as it is needed here", provider_.name(), call);
   }
-  if (code != 0) fail<FabricError>("{} failed on {}: {}", call, provider_.name(), fabric_error_text(code));
+  if (code != 0)
+    fail<FabricError>("{} failed on {}: {}{}", call, provider_.name(), fabric_error_text(code),
+                      descriptor_shortage());
 }
 
 }  // namespace fabmark::transport

@@ -101,8 +101,9 @@ Duration Endpoint::quiet_time(Peer peer) const {
 
 void Endpoint::fail_transfer(const char* call, Peer peer, const std::string& reason) const {
   const auto known = known_peers_.size() == 1 ? known_peers_.begin() : known_peers_.find(peer);
-  fail<FabricError>("{} failed on {}{}: {}", call, provider_.name(),
-                    known == known_peers_.end() ? "" : " with " + known->second.label, reason);
+  fail<FabricError>("{} failed on {}{}: {}{}", call, provider_.name(),
+                    known == known_peers_.end() ? "" : " with " + known->second.label, reason,
+                    descriptor_shortage());
 }
 
 }  // namespace fabmark::transport

@@ -191,8 +191,11 @@ ProviderLimits Provider::limits() const {
 
 ProviderDefects Provider::defects() const {
   const bool old_shm = name() == "shm" && FI_MAJOR(fi_version()) == 1;
+  const bool rxd = name().ends_with(";ofi_rxd");
   return {.confirms_no_atomics = old_shm,
           .confirms_nothing_empty = old_shm,
+          .crashes_on_atomic_read = rxd && FI_MAJOR(fi_version()) == 1,
+          .stalls_on_empty_read = rxd,
           .counts_no_injects = name() == "tcp" && fi_version() < FI_VERSION(1, 18),
           .counts_no_early_tags = name() == "net"};
 }

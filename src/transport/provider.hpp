@@ -22,6 +22,8 @@ struct ProviderLimits {
 struct ProviderDefects {
   bool confirms_no_atomics;     ///< FI_DELIVERY_COMPLETE on a base atomic frees a buffer twice
   bool confirms_nothing_empty;  ///< FI_DELIVERY_COMPLETE on 0 bytes never completes
+  bool crashes_on_atomic_read;
+  bool stalls_on_empty_read;
   bool counts_no_injects;
   bool counts_no_early_tags;  ///< a counter crashes on a tagged message that came before its receive
 };

@@ -20,6 +20,12 @@ std::string kernel_field(const char* path, std::string_view key) {
   return "";
 }
 
+std::uint64_t inode_of(const char* path) {
+  struct stat status {};
+  stat(path, &status);
+  return status.st_ino;
+}
+
 }  // namespace
 
 std::string host_name() {
@@ -38,10 +44,10 @@ std::string boot_id() {
   return id;
 }
 
-std::uint64_t pid_namespace() {
-  struct stat link {};
-  stat("/proc/self/ns/pid", &link);
-  return link.st_ino;
+std::uint64_t network_id() {
+  return std::hash<std::string>()(boot_id() + std::to_string(inode_of("/proc/self/ns/net")));
 }
+
+std::uint64_t pid_namespace() { return inode_of("/proc/self/ns/pid"); }
 
 }  // namespace fabmark::inline util

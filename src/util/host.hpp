@@ -15,6 +15,9 @@ std::string cpu_binding();
 /// Equal for processes under one kernel, whatever their containers and host names.
 std::string boot_id();
 
+/// Equal for processes that have the same network interfaces, and so one loopback, whatever their host names.
+std::uint64_t network_id();
+
 /// Under one kernel, equal for processes that mean the same by a process id.
 std::uint64_t pid_namespace();
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -52,6 +53,14 @@ std::vector<int> open_descriptors() {
   }
   std::erase_if(descriptors, [](int fd) { return fcntl(fd, F_GETFD) < 0; });  // the listing's own
   return descriptors;
+}
+
+std::string descriptor_shortage() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  const std::size_t open = open_descriptors().size();  // none if there is no descriptor left for the listing
+  if (open != 0 && open + 8 < limit.rlim_cur) return "";
+  return fmt::format(" (the limit of {} open files is used up: raise it with 'ulimit -n')", limit.rlim_cur);
 }
 
 Duration tcp_quiet_time(const std::function<bool(int fd)>& chosen) {

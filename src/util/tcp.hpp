@@ -28,6 +28,10 @@ struct SocketAddress {
 /// In ascending order.
 std::vector<int> open_descriptors();
 
+/// For the end of a message: that the limit on open files is reached or nearly so, or nothing. A provider
+/// that cannot accept a connection only falls silent.
+std::string descriptor_shortage();
+
 /// How long ago one of the chosen TCP connections last moved data, or Duration::max() if there is none. A
 /// large message on a slow link gives no completion for a long time, and this shows that it is still moving.
 /// It costs a system call for each descriptor, so ask only when a wait is about to be given up.

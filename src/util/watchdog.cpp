@@ -14,15 +14,15 @@
 namespace fabmark::inline util {
 namespace {
 
-Descriptor take_ending_signals() {
+/// An ignored signal stays ignored, as SIGHUP under nohup.
+Descriptor take_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  struct sigaction hangup {};
-  sigaction(SIGHUP, nullptr, &hangup);
-  const bool under_nohup = hangup.sa_handler == SIG_IGN;
-  if (!under_nohup) sigaddset(&signals, SIGHUP);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGCONT}) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler != SIG_IGN) sigaddset(&signals, signal);
+  }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
 }
@@ -30,7 +30,7 @@ Descriptor take_ending_signals() {
 }  // namespace
 
 Watchdog::Watchdog(std::string phase)
-    : signals_(take_ending_signals()), stop_(eventfd(0, EFD_CLOEXEC)), phase_(std::move(phase)) {
+    : signals_(take_signals()), stop_(eventfd(0, EFD_CLOEXEC)), phase_(std::move(phase)) {
   if (!signals_ || !stop_) fail<UsageError>("cannot start the watchdog: {}", errno_text());
   thread_ = std::thread([this] { watch(); });
 }
@@ -84,6 +84,10 @@ void Watchdog::watch() {
     signalfd_siginfo signal{};
     if (events[0].revents != 0 && read(signals_.get(), &signal, sizeof signal) > 0) {
       const auto number = static_cast<int>(signal.ssi_signo);
+      if (number == SIGCONT) {
+        ++resumptions_;
+        continue;
+      }
       end(128 + number, fmt::format("ended by SIG{} during {}", sigabbrev_np(number), phase()));
     }
     if (events[1].revents != 0) return;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <list>
@@ -39,6 +40,9 @@ class Watchdog {
   void set_phase(std::string phase);
   std::string phase() const;
 
+  /// How often the process has been continued after a stop, such as Ctrl-Z and `fg`.
+  int resumptions() const { return resumptions_; }
+
   /// Those that were open before the watchdog, which a program makes first.
   const std::vector<int>& inherited_descriptors() const { return inherited_; }
 
@@ -59,6 +63,7 @@ class Watchdog {
   Functions cleanups_;
   mutable std::mutex phase_mutex_;
   std::string phase_;
+  std::atomic<int> resumptions_ = 0;
   std::thread thread_;
 };
 

@@ -139,6 +139,7 @@ Totals& Totals::operator+=(const Totals& more) {
   bytes += more.bytes;
   wrong += more.wrong;
   lost += more.lost;
+  duplicates += more.duplicates;
   early_markers += more.early_markers;
   network_bytes += more.network_bytes;
   skew += more.skew;

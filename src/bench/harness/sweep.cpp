@@ -13,12 +13,20 @@ void Sweep::run_point(const std::string& name, const std::function<void(Point&)>
   for (const Result& row : point.skipped) report(row);
   if (point.trials.empty()) return;
 
+  std::optional<int> resumptions;  // when the timing began
   const auto report_rows = [&](std::span<Result> measured) {
     std::vector<Result> rows(measured.begin(), measured.end());
     for (const auto& compare : point.comparisons) compare(rows);
-    for (const Result& row : rows) report(row);
+    for (Result& row : rows) {
+      // An interval's row is left to speak for itself.
+      if (!row.step && watchdog.resumptions() != resumptions) {
+        results::add_note(row.note, "the process was stopped and continued, and the time includes the pause");
+      }
+      report(row);
+    }
   };
   measure(point.trials, timing, report_rows, [&](const Trial& trial, Phase phase) {
+    if (phase == Phase::timing && !resumptions) resumptions = watchdog.resumptions();
     std::string text = phase_name(phase, name);
     append_word(text, trial.qualifier());
     watchdog.set_phase(std::move(text));

@@ -29,6 +29,7 @@ struct Totals {
   std::uint64_t bytes = 0;      ///< delivered payload
   std::uint64_t wrong = 0;
   std::uint64_t lost = 0;
+  std::uint64_t duplicates = 0;
   std::uint64_t early_markers = 0;
   std::uint64_t network_bytes = 0;  ///< that crossed between nodes
   Duration skew{};                  ///< from the first rank's start to the last one's, summed

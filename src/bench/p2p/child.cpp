@@ -15,10 +15,6 @@ pid_t start_child(const std::function<ExitStatus()>& body) {
   const pid_t pid = fork();
   if (pid < 0) fail<UsageError>("cannot start a process: {}", errno_text());
   if (pid > 0) return pid;
-  // Ctrl-C is for the parent, which then stops this process; otherwise the two would race to blame each
-  // other.
-  setpgid(0, 0);
-  std::signal(SIGTTOU, SIG_IGN);
   try {
     std::_Exit(static_cast<int>(body()));
   } catch (const std::exception& error) {

@@ -8,7 +8,6 @@
 #include "bench/p2p/pair_trial.hpp"
 #include "bench/p2p/rows.hpp"
 #include "bootstrap/socket_bootstrap.hpp"
-#include "util/host.hpp"
 
 namespace fabmark::bench {
 namespace {
@@ -57,13 +56,18 @@ TimingOptions timing_for(const TwoHostOptions& options, const std::vector<RowSpe
 void run_sweep(const Session& session, const TwoHostOptions& options, const std::vector<RowSpec>& rows,
                Watchdog& watchdog, Reporter& reporter) {
   const TimingOptions timing = timing_for(options, rows);
-  const bool shares_core = options.local && cpu_binding() == session.peer().binding;
+  const bool shares_core = session.shares_one_core();
   const RowSpec* current = nullptr;
   const auto report = [&](Result row) {
     name_row(session.channel(), current->point, row);
     if (shares_core && row.iterations)
       results::add_note(row.caveat, "both sides share one core: the timings are not meaningful");
-    reporter.show_perf(std::move(row));
+    reporter.show_perf(row);
+    if (row.transfers == 0U && row.lost > 0U && !row.step) {
+      fail<FabricError>(
+          "no datagram of {} bytes was delivered, although probes were: check the firewall and the MTU",
+          current->point.bytes);
+    }
   };
   const auto name = [](const RowSpec& row) { return size_name(row.point); };
   Sweep{timing, watchdog, report}.run(rows, name, [&](const RowSpec& row, Point& point) {
@@ -93,8 +97,10 @@ ExitStatus run_client(bootstrap::Socket socket, const CommandLine& command_line,
     }
     control.send(Hello{.token = options.token});
     control.receive<bootstrap::Agreed>();
-    control.send(Proposal{config, options.fabric.timeout, options.values});
-    control.receive<bootstrap::Agreed>();
+    Proposal proposal{config, options.fabric.timeout, options.values};
+    proposal.options.push_back({std::string(revision_option), std::to_string(protocol_revision)});
+    control.send(proposal);
+    config.numbers_datagrams = control.receive<bootstrap::Agreed>().revision >= 1;
     session.open(config, options.max_memory);
 
     const std::vector<RowSpec> rows = list_rows(options, session);

@@ -1,5 +1,6 @@
 #include "bench/p2p/main.hpp"
 
+#include <csignal>
 #include <memory>
 
 #include "bench/p2p/child.hpp"
@@ -33,6 +34,9 @@ ExitStatus run_both_sides(const CommandLine& command_line, TwoHostOptions& optio
   if (cores.size() < 2 && !command_line.given("-c")) options.config.wait = Wait::yield;
   auto ends = loopback_pair(options);
   ChildProcess server([&] {
+    // Ctrl-Z stops both sides. A signal that ends the run is for the client, which then ends this side:
+    // otherwise the two would race to blame each other.
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) std::signal(signal, SIG_IGN);
     ends.first.reset();
     bind_side(cores, Side::server);
     return serve_locally(std::move(*ends.second), options);

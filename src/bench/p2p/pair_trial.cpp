@@ -26,6 +26,7 @@ Totals PairTrial::run(const Batch& batch, Histogram& samples) {
     const auto errors = control_.receive<Errors>();
     last_.wrong += errors.wrong;
     last_.early_markers += errors.early_markers;
+    last_.duplicates += errors.duplicates;
     last_.wall = Clock::now() - start;
     totals += last_;
   }
@@ -48,6 +49,9 @@ void PairTrial::describe(const Totals& totals, Result& row) const {
     results::add_note(row.caveat, "a whole round trip");
   if (config.endpoint == transport::EndpointType::dgram) row.lost = totals.lost;
   if (totals.lost != 0) results::add_note(row.note, fmt::format("{} datagrams lost", totals.lost));
+  if (totals.duplicates != 0)
+    results::add_note(row.note,
+                      fmt::format("{} duplicates, which do not count as delivered", totals.duplicates));
   if (config.pattern == Pattern::poll && verify_) row.early_markers = totals.early_markers;
 }
 
@@ -59,7 +63,7 @@ Bye serve_batches(const Control& control, Loop& loop, const std::function<void(c
     const auto run = bootstrap::expect<Run>(message);
     if (before_batch) before_batch(run);
     const Totals totals = loop.run(run.point, run.batch, unused);
-    control.send(Errors{totals.wrong, totals.early_markers});
+    control.send(Errors{totals.wrong, totals.early_markers, totals.duplicates});
   }
 }
 

@@ -27,9 +27,16 @@ namespace fabmark::bench {
 
 using bootstrap::Wire;
 
-/// Raise it with any change to a message or to a pattern's transfers. Hello and Failure keep their form for
-/// good, so that any two versions can tell each other apart.
+/// Sides with different versions refuse each other. Hello and Failure keep their form for good, so that they
+/// can say so.
 inline constexpr std::uint64_t protocol_version = 2;
+
+/// Sides with different revisions use what the lower one has. The client gives its own among the options of
+/// its proposal, which a server of revision 0 ignores.
+///
+///   1  datagrams carry a sequence number, and Errors counts duplicates
+inline constexpr std::uint64_t protocol_revision = 1;
+inline constexpr std::string_view revision_option = "protocol revision";
 
 struct Hello {
   static constexpr std::uint64_t kind = 0;
@@ -111,8 +118,9 @@ struct Errors {
   static constexpr std::uint64_t kind = 9;
   std::uint64_t wrong = 0;
   std::uint64_t early_markers = 0;
+  std::uint64_t duplicates = 0;
 
-  void fields(Wire& wire) { wire(wrong, early_markers); }
+  void fields(Wire& wire) { wire(wrong, early_markers), wire.extension(duplicates); }
 };
 
 struct Bye {

@@ -21,7 +21,11 @@ std::vector<RowSpec> size_rows(const TwoHostOptions& options, const Session& ses
       fail<UsageError>("-S: {} in libfabric {} never confirms the delivery of 0 bytes", provider.name(),
                        transport::libfabric_version());
     }
-    if (bytes <= session.longest_message()) {
+    if (bytes == 0 && options.config.is_rma(RmaOp::read) && provider.defects().stalls_on_empty_read) {
+      if (options.sweep.sizes.size() == 1)
+        fail<UsageError>("-S: {} never completes a read of 0 bytes", provider.name());
+      rows.push_back({{bytes}, provider.name() + " never completes a read of 0 bytes"});
+    } else if (bytes <= session.longest_message()) {
       rows.push_back({{bytes}});
     } else if (!options.stops_at_limit) {
       fail<UsageError>("-S: {} bytes are above the limit of {} bytes on {} {} endpoints", bytes,
@@ -36,6 +40,10 @@ std::string why_not(const transport::Endpoint& endpoint, transport::AtomicKind k
   const std::size_t element = size_of(kind.type);
   if (!is_defined(kind.op, kind.type))
     return fmt::format("{} is not defined on {}", name_of(kind.op), name_of(kind.type));
+  if (kind.op == transport::AtomicOp::read && endpoint.provider().defects().crashes_on_atomic_read) {
+    return fmt::format("{} in libfabric {} crashes on atomic reads", provider,
+                       transport::libfabric_version());
+  }
   const std::size_t most = endpoint.atomic_limit(kind) * element;
   if (most == 0) return fmt::format("{} has no {} on {}", provider, name_of(kind.op), name_of(kind.type));
   if (bytes % element != 0) return fmt::format("-S {} is no whole number of {}", bytes, name_of(kind.type));

@@ -1,5 +1,8 @@
 #include "bench/p2p/server.hpp"
 
+#include <algorithm>
+#include <csignal>
+
 #include "bench/harness/sweep.hpp"
 #include "bench/p2p/child.hpp"
 #include "bench/p2p/loops/atomic_model.hpp"
@@ -69,6 +72,11 @@ void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
       "{} is {} on the server but {} on the client. A server needs no options: the client sends its own");
 }
 
+std::uint64_t revision_of(const Proposal& proposal) {
+  const auto given = std::ranges::find(proposal.options, revision_option, &bootstrap::OptionValue::name);
+  return given == proposal.options.end() ? 0 : parse_whole(given->value, 0, UINT64_MAX);
+}
+
 void check_run(const Run& run, const RunConfig& config) {
   const RunPoint& point = run.point;
   const bool atomic = config.benchmark == Benchmark::atomic;
@@ -87,10 +95,12 @@ ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdo
   try {
     if (options.local) control.receive<Hello>();
     control.send(bootstrap::Agreed{});
-    const auto proposal = control.receive<Proposal>();
+    auto proposal = control.receive<Proposal>();
     check_proposal(proposal, options);
     if (!options.fixed_timeout) bootstrap.set_timeout(proposal.timeout);
-    control.send(bootstrap::Agreed{});
+    const std::uint64_t revision = std::min(revision_of(proposal), protocol_revision);
+    proposal.config.numbers_datagrams = revision >= 1;
+    control.send(bootstrap::Agreed{revision});
     session.open(proposal.config,
                  options.local ? options.max_memory : options.max_memory.value_or(available_memory() / 2));
     if (!options.local) {
@@ -136,6 +146,8 @@ ExitStatus keep_serving(const TwoHostOptions& options) {
     const std::string client = socket->peer_address().text();
     watchdog.reset();  // A signal stays pending for the next one.
     ChildProcess child([&] {
+      for (const int signal : {SIGINT, SIGHUP})
+        std::signal(signal, SIG_IGN);  // the terminal's are for the parent
       listener.reset();
       Watchdog own;
       return serve(std::move(*socket), options, own);

@@ -88,11 +88,7 @@ std::string Session::attempt(const transport::Provider& provider, const RunConfi
   const BufferSizes sizes = checked_buffer_sizes();
   bootstrap_.barrier();
 
-  const auto connect = [&] {
-    channel_->connect(theirs.address, bootstrap_.name(peer_rank_), sizes, timeout + allowance);
-    loop_ = make_loop(*channel_);
-    loop_->handshake();
-  };
+  const auto connect = [&] { this->connect(theirs, sizes, timeout + allowance); };
   // Only a network card gives way to the next provider. The failure of any other ends the run.
   const bool card = !provider.uses_kernel_sockets() && !provider.is_shared_memory();
   const std::string error = card ? fabric_error_of(connect) : (connect(), "");
@@ -107,6 +103,32 @@ std::string Session::attempt(const transport::Provider& provider, const RunConfi
   channel_->endpoint().unlink_shared_memory();
   peer_may_map_ = false;
   return first_error(provider, all_ready);
+}
+
+void Session::connect(const Opened& theirs, const BufferSizes& sizes, Duration timeout) {
+  const std::string seen = bootstrap_.address(peer_rank_);
+  const bool translated =
+      channel_->endpoint().provider().uses_kernel_sockets() && !seen.empty() && seen != theirs.ip;
+  try {
+    // Only this side may know of the translation, so it must give up before the other does.
+    channel_->connect(theirs.address, bootstrap_.name(peer_rank_), sizes,
+                      translated ? timeout * 3 / 4 : timeout);
+    loop_ = make_loop(*channel_);
+    loop_->handshake();
+  } catch (const FabricError& error) {
+    if (!translated) throw;
+    fail<FabricError>(
+        "{}. The {}'s endpoint is at {}, but its control connection at {}. If that is address translation "
+        "(NAT), {}",
+        error.what(), name_of(other(side_)), theirs.ip, seen,
+        side_ == Side::server ? "use -e msg, with which only the client connects"
+                              : "run the server on the other host, with -e msg");
+  }
+}
+
+bool Session::shares_one_core() const {
+  // The scope of shared memory starts with the kernel's boot id.
+  return peer_.machine.starts_with(boot_id()) && peer_.binding == cpu_binding() && is_digits(peer_.binding);
 }
 
 /// This side's buffers, once it is known that they fit.

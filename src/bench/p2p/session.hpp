@@ -37,12 +37,16 @@ class Session {
   std::string own_ip() const;
   std::uint64_t longest_message() const { return longest_message_; }
 
+  /// Whether both sides can run only on the same core.
+  bool shares_one_core() const;
+
   /// Why each faster provider was passed over.
   const std::vector<std::string>& passed_over() const { return passed_over_; }
 
  private:
   std::string attempt(const transport::Provider& provider, const RunConfig& config, Duration timeout);
   BufferSizes checked_buffer_sizes() const;
+  void connect(const Opened& theirs, const BufferSizes& sizes, Duration timeout);
   void close_channel();
 
   bootstrap::Bootstrap& bootstrap_;

@@ -57,8 +57,8 @@ void Network::handshake(bootstrap::MpiBootstrap& bootstrap, Duration timeout) {
   const auto until = [&](int rank, const auto& done) {
     for (Deadline deadline(timeout, true); !done(); endpoint_.progress()) {
       if (!deadline.idle()) continue;
-      fail<FabricError>("{} on {} does not reach {} within {} s", provider().name(), provider().domain(),
-                        bootstrap.name(rank), in_seconds(timeout));
+      fail<FabricError>("{} on {} does not reach {} within {} s{}", provider().name(), provider().domain(),
+                        bootstrap.name(rank), in_seconds(timeout), descriptor_shortage());
     }
   };
   for (int distance = 1; distance <= reach; ++distance) {

@@ -7,6 +7,7 @@
 #include "bench/p2p/harness.hpp"
 #include "bootstrap/socket.hpp"
 #include "strict/strict.hpp"
+#include "support/chatter.hpp"
 
 namespace fabmark::test {
 namespace {
@@ -172,6 +173,39 @@ TEST(Memlock, ALowLimitIsNamedWhereRegistrationLocksPages) {
 TEST(RandomKills, LeaveNothingBehind) {
   EXPECT_THAT(run(FABMARK_SOURCE_DIR "/scripts/kill-test --runs 6 --seed 1 --patience 60"),
               Ends(0, "6 runs"));
+}
+
+TEST(Timeouts, TrafficOnAnotherSocketIsNoProgress) {
+  const Chatter chatter;
+  Running both("fabmark-pingpong", "-p tcp --timeout 1");
+  both.server.signal(SIGSTOP);
+  EXPECT_THAT(both.client.wait(), Ends(3, "was silent for 1 s during"));
+}
+
+TEST(Local, CtrlZAndFgGoOnAndTheRowSaysSo) {
+  const TempDir folder;
+  // The shell keeps the process group from being an orphan, which would ignore Ctrl-Z.
+  const Outcome outcome = run(fmt::format(
+      "set -m; fabmark-pingpong --local -S 8 --duration 1 --interval 0.05 --timeout 1 --csv {0} >/dev/null & "
+      "until [ -s {0} ]; do sleep 0.01; done; kill -TSTP -- -$!; sleep 1.5; kill -CONT -- -$!; wait -f $!",
+      folder / "csv"));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(parse_csv(read_file(folder / "csv")).back().at("note"), HasSubstr("stopped and continued"));
+}
+
+TEST(OneCore, SidesThatWereStartedApartSaySo) {
+  const std::string pinned = fmt::format("taskset -c {} fabmark-pingpong", sched_getcpu());
+  const Server server(pinned);
+  EXPECT_THAT(rows_of(server.client(pinned + " -S 8 -I 3")).at(0).at("note"), HasSubstr("share one core"));
+}
+
+TEST(Defects, WhatCrashesOrStallsAProviderIsSkippedOrRefused) {
+  const std::string reads = "fabmark-rma --local -p udp -o read -I 3 ";
+  EXPECT_THAT(run(reads + "-S 0"), Ends(2, "never completes a read of 0 bytes"));
+  EXPECT_THAT(rows_of(reads + "-S 0,8").at(0).at("note"), HasSubstr("skipped"));
+  EXPECT_THAT(run("fabmark-atomic --local -p udp -o read -z int8 -I 300"),
+              ::testing::AnyOf(Ends(2, "crashes on atomic reads"), Ends(0, "")));
+  EXPECT_THAT(run("fabmark-atomic --local -e msg"), Ends(2, "only with -p sockets"));
 }
 
 }  // namespace

@@ -90,5 +90,44 @@ TEST(SmallShm, AProviderThatFailsToOpenGivesWayToTheNext) {
   EXPECT_NE(outcome.rows().at(0).at("provider"), "shm");
 }
 
+TEST(ShapedLink, DuplicatesDoNotHideLosses) {
+  SKIP_WITHOUT_FIREWALL();
+  const std::string duplicating =
+      "ip netns exec host2 nft \"add table netdev d; add chain netdev d e { type filter hook egress device "
+      "fab0 priority 0; }; "
+      "add rule netdev d e meta l4proto udp meta length gt 900 meta mark 0 numgen inc mod 10 0 meta mark set "
+      "1 dup to fab0\"";
+  // Of each 110 packets, one that has no duplicate is dropped.
+  const Outcome outcome =
+      over_link("1gbit", "fabmark-bandwidth", "-e dgram -W 8 -S 1K -I 1000 -w 0 -v",
+                duplicating + "; " + dropping("meta l4proto udp udp length gt 900 numgen inc mod 110 5"));
+  const Row row = outcome.rows().at(0);
+  EXPECT_EQ(row.at("lost"), "10") << outcome;
+  EXPECT_EQ(row.at("transfers"), "990");
+  EXPECT_THAT(row.at("note"), HasSubstr("100 duplicates"));
+  EXPECT_EQ(row.at("wrong"), "0");
+}
+
+TEST(ShapedLink, LosingEveryDatagramIsAFailure) {
+  SKIP_WITHOUT_FIREWALL();
+  const Outcome outcome =
+      over_link("1gbit", "fabmark-bandwidth", "-e dgram -S 64,1K -I 100", dropping("udp length gt 900"));
+  EXPECT_THAT(outcome, Ends(3, "no datagram of 1024 bytes was delivered"));
+  EXPECT_EQ(outcome.rows().at(1).at("lost"), "100");
+}
+
+TEST(ShapedLink, AddressTranslationIsNamedAndConnectedEndpointsCrossIt) {
+  SKIP_WITHOUT_FIREWALL();
+  const std::string translating =
+      "ip -n host2 addr add 172.17.0.2/16 dev fab0; ip -n host2 route replace 10.77.0.0/24 dev fab0 src "
+      "172.17.0.2; "
+      "ip netns exec host2 nft \"add table ip t; add chain ip t c { type nat hook postrouting priority 100; "
+      "}; "
+      "add rule ip t c ip saddr 172.17.0.2 snat to 10.77.0.2\"";
+  EXPECT_THAT(over_link("1gbit", "fabmark-pingpong", "-S 8 -I 5", translating),
+              Ends(3, "address translation (NAT), use -e msg"));
+  EXPECT_EQ(over_link("1gbit", "fabmark-pingpong", "-S 8 -I 5 -e msg", translating).status, 0);
+}
+
 }  // namespace
 }  // namespace fabmark::test

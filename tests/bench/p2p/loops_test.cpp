@@ -153,6 +153,7 @@ struct Fabric {
   std::string name;
   EndpointType type;
   bool always_there;
+  std::vector<int> may_lack;  ///< the configs, by their place in every_config, that some release cannot run
 };
 
 class Loops : public ::testing::TestWithParam<Fabric> {};
@@ -163,11 +164,15 @@ TEST_P(Loops, EveryPatternDeliversRightDataWithoutAllocating) {
   }
   int configs_run = 0;
   int number = 0;
+  std::vector<int> lacking;
   for (const RunConfig& config : every_config(GetParam().type)) {
-    SCOPED_TRACE(fmt::format("plan {}", number++));
+    SCOPED_TRACE(fmt::format("config {}", number++));
     validate(config);
     const std::optional<Provider> provider = provider_for(config, GetParam().name);
-    if (!provider) continue;
+    if (!provider) {
+      lacking.push_back(number - 1);
+      continue;
+    }
     TwoSides sides(*provider, config);
     for (const std::uint64_t bytes : {std::uint64_t{1}, std::uint64_t{300}, config.largest}) {
       expect_exact_and_right(sides, config, bytes);
@@ -178,13 +183,13 @@ TEST_P(Loops, EveryPatternDeliversRightDataWithoutAllocating) {
   }
   if (configs_run == 0 && !GetParam().always_there)
     GTEST_SKIP() << "this libfabric has no " << GetParam().name;
-  EXPECT_GE(configs_run, 5);
+  EXPECT_THAT(lacking, ::testing::IsSubsetOf(GetParam().may_lack));
 }
 
 INSTANTIATE_TEST_SUITE_P(
     On, Loops,
     ::testing::Values(Fabric{"shm", EndpointType::rdm, true}, Fabric{"tcp", EndpointType::rdm, true},
-                      Fabric{"tcp", EndpointType::msg, true}, Fabric{"net", EndpointType::rdm},
+                      Fabric{"tcp", EndpointType::msg, true, {1, 4}}, Fabric{"net", EndpointType::rdm},
                       Fabric{"udp", EndpointType::rdm}, Fabric{"udp", EndpointType::dgram}),
     [](const auto& fabric) { return fmt::format("{}_{}", fabric.param.name, name_of(fabric.param.type)); });
 

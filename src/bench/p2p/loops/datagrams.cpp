@@ -1,7 +1,10 @@
 // Loss is never guessed from a time-out. The client sends a probe behind its data, again and again until the
-// server returns it with its count: what has not arrived by then is lost.
+// server returns it with its count: what has not arrived by then is lost. Each datagram starts with a
+// sequence number, so that a duplicate cannot make up for a lost one.
 #include <algorithm>
 #include <cstring>
+#include <utility>
+#include <vector>
 
 #include "bench/p2p/loops/loop.hpp"
 #include "bench/p2p/loops/payload.hpp"
@@ -18,10 +21,15 @@ struct Probe {
   std::uint64_t mark = expected_mark;
   std::uint64_t batch = 0;
   std::uint64_t serial = 0;
-  std::uint64_t round = 0;    ///< of the data that follows; all datagrams of a round are alike
+  std::uint64_t round = 0;    ///< of the data that follows
   std::uint64_t arrived = 0;  ///< the server's count in this batch
   std::uint64_t last = 0;     ///< ends the batch
 };
+
+using SequenceNumber = std::uint32_t;
+
+/// A duplicate is recognised unless this many other datagrams came in between.
+constexpr std::size_t remembered_numbers = 1 << 16;
 
 std::uint64_t datagram_room(const RunConfig& config) {
   return std::max<std::uint64_t>(config.largest, sizeof(Probe));
@@ -47,8 +55,15 @@ class Datagrams : public Loop {
     take_arrivals();
   }
 
-  std::string caveat(const RunPoint& /*point*/, bool verify) const final {
-    return verify ? "the time includes checking" : "";
+  std::string caveat(const RunPoint& point, bool verify) const final {
+    std::string text = verify ? "the time includes checking" : "";
+    if (!is_numbered(point.bytes)) {
+      results::add_note(
+          text, fmt::format("duplicates would count as delivered: {}",
+                            config_.numbers_datagrams ? "there is no room for a sequence number"
+                                                      : "the server's release sends no sequence numbers"));
+    }
+    return text;
   }
 
  protected:
@@ -59,20 +74,24 @@ class Datagrams : public Loop {
     ++batch_;
     bytes_ = point.bytes;
     verify_ = batch.verify;
-    arrived_ = wrong_ = 0;
+    arrived_ = wrong_ = duplicates_ = 0;
   }
 
-  void begin_round(std::uint64_t round) {
-    round_ = round;
-    if (!verify_) return;
-    channel_.await_transmits();
-    Payload(channel_.side(), round_, 0).fill(data());
-  }
+  void begin_round(std::uint64_t round) { round_ = round; }
 
-  void send_data() { channel_.send(data()); }
+  /// Datagrams take the slots of a ring in turn, and the probes have the slot after it.
+  void send_data() {
+    if (sent_ % ring_ == 0) channel_.await_transmits();
+    const Channel::Bytes message = channel_.outgoing(sent_ % ring_, room_).first(bytes_);
+    const SequenceNumber number = is_numbered(bytes_) ? static_cast<SequenceNumber>(sent_) : 0;
+    ++sent_;
+    if (is_numbered(bytes_)) std::memcpy(message.data(), &number, sizeof number);
+    if (verify_) Payload(channel_.side(), round_, number).fill(body_of(message));
+    channel_.send(message);
+  }
 
   void send_probe(const Probe& probe) {
-    const Channel::Bytes bytes = channel_.outgoing(1, room_).first(sizeof probe);
+    const Channel::Bytes bytes = channel_.outgoing(ring_, room_).first(sizeof probe);
     channel_.await_transmits();
     std::memcpy(bytes.data(), &probe, sizeof probe);
     channel_.send(bytes);
@@ -95,24 +114,37 @@ class Datagrams : public Loop {
   std::uint64_t round() const { return round_; }
   std::uint64_t arrived() const { return arrived_; }
   std::uint64_t wrong() const { return wrong_; }
+  std::uint64_t duplicates() const { return duplicates_; }
 
  private:
-  Channel::Bytes data() const { return channel_.outgoing(0, room_).first(bytes_); }
+  bool is_numbered(std::uint64_t bytes) const {
+    return config_.numbers_datagrams && bytes >= sizeof(SequenceNumber);
+  }
+  Channel::Bytes body_of(Channel::Bytes message) const {
+    return message.subspan(is_numbered(bytes_) ? sizeof(SequenceNumber) : 0);
+  }
 
   void take(Channel::Bytes message) {
     Probe probe{.mark = 0};
     if (message.size() == sizeof probe) std::memcpy(&probe, message.data(), sizeof probe);
     if (probe.mark == Probe::expected_mark) return on_probe(probe);
     if (message.size() != bytes_) return;  // a straggler from another size
+    SequenceNumber number = 0;
+    if (is_numbered(bytes_)) {
+      std::memcpy(&number, message.data(), sizeof number);
+      if (std::exchange(seen_[number % remembered_numbers], number) == number)
+        return static_cast<void>(++duplicates_);
+    }
     ++arrived_;
     on_data();
     if (!verify_) return;
-    // A probe may overtake the data before it.
+    // A probe, which starts the next round, may overtake the data before it.
     const Side sender = other(channel_.side());
-    const Payload expected(sender, round_, 0);
-    const std::uint64_t wrong = expected.count_wrong(message);
-    if (wrong != 0) wrong_ += std::min(wrong, Payload(sender, round_ - 1, 0).count_wrong(message));
-    expected.poison(message);
+    const Channel::Bytes body = body_of(message);
+    const Payload expected(sender, round_, number);
+    const std::uint64_t wrong = expected.count_wrong(body);
+    if (wrong != 0) wrong_ += std::min(wrong, Payload(sender, round_ - 1, number).count_wrong(body));
+    expected.poison(body);
   }
 
   Channel& channel_;
@@ -125,6 +157,9 @@ class Datagrams : public Loop {
   std::uint64_t bytes_ = 0;
   std::uint64_t arrived_ = 0;
   std::uint64_t wrong_ = 0;
+  std::uint64_t duplicates_ = 0;
+  std::uint64_t sent_ = 0;
+  std::vector<SequenceNumber> seen_ = std::vector<SequenceNumber>(remembered_numbers, ~SequenceNumber{0});
   bool verify_ = false;
 };
 
@@ -137,7 +172,7 @@ class DatagramServer : public Datagrams {
   Totals run(const RunPoint& point, const Batch& batch, Histogram& /*samples*/) override {
     begin_batch(point, batch);
     serve();
-    return {.wrong = wrong()};
+    return {.wrong = wrong(), .duplicates = duplicates()};
   }
 
  private:
@@ -183,6 +218,7 @@ class DatagramClient : public Datagrams {
             .bytes = transfers * point.bytes,
             .wrong = wrong(),
             .lost = sent - std::min(sent, delivered()),
+            .duplicates = duplicates(),
             .elapsed = watch.elapsed()};
   }
 
@@ -262,7 +298,8 @@ class DatagramClient : public Datagrams {
 
 BufferSizes datagram_buffer_sizes(const RunConfig& config, const transport::ProviderLimits& limits) {
   const std::uint64_t stride = Channel::stride(datagram_room(config), limits.prefix);
-  return {.outgoing = 2 * stride, .incoming = ring_size(config, limits) * stride};
+  return {.outgoing = (ring_size(config, limits) + 1) * stride,
+          .incoming = ring_size(config, limits) * stride};
 }
 
 std::unique_ptr<Loop> make_datagram_loop(Channel& channel) {
