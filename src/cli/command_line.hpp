@@ -54,8 +54,9 @@ class CommandLine {
   /// The values, separated by blanks, that completion offers for the option added last.
   void suggest(std::string values);
 
-  /// Leaves options that were added earlier out of --help, the manual page and completion, by their long
-  /// names. They are still parsed, so that a script can pass the same options to several programs.
+  /// Leaves options that were added earlier out of --help, the manual page and completion. `names` are their
+  /// long names, as literals. They are still parsed, so that a script can pass the same options to several
+  /// programs.
   void hide(const Words& names);
 
   /// Takes all remaining positional arguments. `usage` shows how they are typed: "BASE NEW".

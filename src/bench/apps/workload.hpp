@@ -77,8 +77,8 @@ class Workload {
 
   void print_summary() const {
     const auto mpi = std::ranges::find(backends_, Backend::mpi, &TimedBackend::backend);
-    for (const TimedBackend& each : backends_)
-      job_.remark(each.summary(mpi != backends_.end() ? &*mpi : nullptr));
+    const bool comparable = mpi != backends_.end() && !job_.context().oversubscribed();
+    for (const TimedBackend& each : backends_) job_.remark(each.summary(comparable ? &*mpi : nullptr));
   }
 
  private:

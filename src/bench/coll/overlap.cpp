@@ -57,20 +57,6 @@ double median_us(Trial& trial) {
   return median;
 }
 
-/// The row of the overlapped run, with the medians of computing alone and of communicating alone.
-Result combined(const Result& computing, const Result& communicating, Result both) {
-  const auto typical = [](const Result& row) { return row.p50_us.value_or(row.mean_us.value_or(0)); };
-  both.variant += "/overlap";
-  both.wrong = *both.wrong + *communicating.wrong;
-  both.compute_us = typical(computing);
-  both.communication_us = typical(communicating);
-  const double shorter = std::min(typical(computing), typical(communicating));
-  // If one part is a hundred times longer than the other, its noise would decide the share.
-  if (100 * shorter > std::max(typical(computing), typical(communicating)))
-    both.hidden_share = (typical(computing) + typical(communicating) - typical(both)) / shorter;
-  return both;
-}
-
 void add_overlap_trials(Scenario& scenario, Point& point, const Computation& computation) {
   if (scenario.options.roofline) fail<UsageError>("give either --roofline or --overlap");
   if (scenario.options.device.memory != compute::Memory::host)
@@ -92,13 +78,33 @@ void add_overlap_trials(Scenario& scenario, Point& point, const Computation& com
   work = work_of(computation.kind, microseconds, scenario.job.bootstrap());
   point.comparisons.emplace_back([kind = computation.kind](std::vector<Result>& rows) {
     for (std::size_t i = 0; i < rows.size(); i += 3)
-      rows[i / 3] = combined(rows[i], rows[i + 1], rows[i + 2]);
+      rows[i / 3] = overlap_row(rows[i], rows[i + 1], rows[i + 2]);
     rows.resize(rows.size() / 3);
     for (Result& row : rows) row.settings += fmt::format(" compute={}", name_of(kind));
   });
 }
 
 }  // namespace
+
+Result overlap_row(const Result& computing, const Result& communicating, Result both) {
+  const auto typical = [](const Result& row) { return row.p50_us.value_or(row.mean_us.value_or(0)); };
+  both.variant += "/overlap";
+  both.wrong = *both.wrong + *communicating.wrong;
+  both.compute_us = typical(computing);
+  both.communication_us = typical(communicating);
+  const auto [shorter, longer] = std::minmax(*both.compute_us, *both.communication_us);
+  // If one part is a hundred times longer than the other, its noise would decide the share.
+  if (100 * shorter <= longer) return both;
+  const double share = (shorter + longer - typical(both)) / shorter;
+  both.hidden_share = std::clamp(share, 0.0, 1.0);
+  if (both.hidden_share != share) {
+    results::add_note(
+        both.note,
+        fmt::format("hidden share measured as {:.1f}%: together took {}", 100 * share,
+                    share < 0 ? "longer than one after the other" : "less than the longer part alone"));
+  }
+  return both;
+}
 
 TimingMethod overlapped(const Computation& computation) {
   using enum Cell;

@@ -18,6 +18,9 @@ struct Computation {
   std::optional<double> microseconds;  ///< for each tile; by default the first back end's transfer time
 };
 
+/// The row of the overlapped run, with the medians of computing alone and of communicating alone.
+Result overlap_row(const Result& computing, const Result& communicating, Result both);
+
 /// Measures how much of an all-gather-add is hidden behind the caller's own computation. Each back end runs
 /// the computation alone, the communication alone, and both together: each tile is committed as it is
 /// computed.

@@ -17,6 +17,9 @@ constexpr std::uint64_t turns = 10;
 /// A size that takes longer than --duration still runs this often, so that it has a median.
 constexpr std::uint64_t fewest_units = 3;
 
+/// The row says so if its median is of fewer samples than this.
+constexpr std::uint64_t enough_samples = 10;
+
 /// The state of one trial across its check, warm-up and timed batches.
 class Measurement {
  public:
@@ -113,6 +116,13 @@ class Measurement {
     Result row = figures_of(totals, samples_);
     row.checked = timing_.verify ? "every" : "once";
     trial_.describe(totals, row);
+    if (const std::uint64_t count = samples_.count(); row.p50_us && count < enough_samples) {
+      // With -I, every size has the same number of samples, unless the trial groups its iterations by size.
+      const bool single = count == totals.iterations;
+      const bool whole_run = timing_.iterations && !timing_.interval && (single || limits_.unit > 1);
+      results::add_note(whole_run ? row.caveat : row.note,
+                        fmt::format("the median is of only {} {}", count, single ? "iterations" : "samples"));
+    }
     return row;
   }
 

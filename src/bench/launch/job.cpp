@@ -138,7 +138,10 @@ void Job::show_perf(Result row) {
   if (!reporter_) return;
   row.ranks = row.ranks.value_or(size());
   row.nodes = row.nodes.value_or(context().topology().nodes());
-  if (context().oversubscribed()) results::add_note(row.caveat, oversubscribed_note);
+  if (context().oversubscribed()) {
+    results::add_note(row.caveat, oversubscribed_note);
+    row.speedup.reset();  // it would compare how the back ends wait, not how fast they are
+  }
   reporter_->show_perf(std::move(row));
 }
 

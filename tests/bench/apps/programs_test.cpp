@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <sched.h>
 
 #include "bench/apps/kmeans.hpp"
 #include "bench/apps/svrg.hpp"
@@ -110,6 +111,13 @@ TEST_F(Workloads, MoreRanksThanRows) {
   const auto svrg = launch(3, "fabmark-svrg --data two --epochs 3 --predictions out");
   EXPECT_EQ(svrg.status, 0) << svrg;
   EXPECT_EQ(test::read_file(folder / "out"), "1\n-1\n");
+}
+
+TEST_F(Workloads, TheSummaryHasNoSpeedupIfRanksOutnumberCores) {
+  const std::string kmeans = "fabmark-kmeans --rows 20 --features 5 -k 2 -I 1";
+  EXPECT_THAT(launch(1, kmeans).out, HasSubstr("waiting; speedup "));
+  const auto crowded = launch(2, fmt::format("--bind-to none taskset -c {} {}", sched_getcpu(), kmeans));
+  EXPECT_THAT(crowded.out, ::testing::AllOf(HasSubstr("# hybrid: "), ::testing::Not(HasSubstr("speedup"))));
 }
 
 TEST_F(Workloads, BadRequestsEndWithStatus2AndLoseNothing) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bench/coll/overlap.hpp"
 #include "strict/strict.hpp"
 #include "support/mpi.hpp"
 #include "support/process.hpp"
@@ -92,8 +93,25 @@ TEST(AllgatherAdd, OverlapReportsEachPartAndTheShareHidden) {
       EXPECT_EQ(row.at("hidden_share"), "");
       continue;
     }
-    EXPECT_NEAR(row.number("hidden_share"),
-                (compute + communication - row.number("p50_us")) / std::min(compute, communication), 1e-6);
+    const double share = (compute + communication - row.number("p50_us")) / std::min(compute, communication);
+    EXPECT_NEAR(row.number("hidden_share"), std::clamp(share, 0.0, 1.0), 1e-6);
+  }
+}
+
+TEST(AllgatherAdd, AHiddenShareOutside0To100PercentIsClampedAndTheRowSaysSo) {
+  const auto row_of = [](double microseconds) {
+    results::Result row;
+    row.p50_us = microseconds;
+    row.wrong = 0;
+    return row;
+  };
+  for (const auto& [together, share, note] :
+       std::vector<std::tuple<double, double, std::string>>{{35, 0.5, "^$"},
+                                                            {45, 0, "measured as -50.0%.* longer than"},
+                                                            {28, 1, "measured as 120.0%.* less than"}}) {
+    const results::Result row = bench::overlap_row(row_of(30), row_of(10), row_of(together));
+    EXPECT_EQ(row.hidden_share, share);
+    EXPECT_THAT(row.note, ::testing::ContainsRegex(note));
   }
 }
 
@@ -171,6 +189,15 @@ TEST(Truth, RanksThatOutnumberCoresAreMarked) {
   const Outcome outcome = run(mpirun(2) + one_core + "fabmark-allreduce -S 64 -I 3 --backend hybrid,fabric");
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("timings are not meaningful"));
+}
+
+TEST(Truth, RanksThatOutnumberCoresGetNoSpeedup) {
+  const std::string one_core = fmt::format("--bind-to none taskset -c {} ", sched_getcpu());
+  for (const char* program : {"fabmark-allreduce", "fabmark-allgather-add --overlap --compute-us 1"}) {
+    const auto rows = verified_rows(mpirun(2) + one_core + program + " -S 64 -I 2 -w 0");
+    EXPECT_THAT(column(rows, "speedup"), ElementsAre("", "", ""));
+    EXPECT_THAT(column(rows, "note"), ::testing::Each(HasSubstr("more ranks than cores")));
+  }
 }
 
 TEST(Truth, ALauncherOfAnotherMpiIsRefused) {

@@ -29,6 +29,15 @@ TEST(CopyProgram, VerifiesEveryVariantAndItsRatesFollowFromItsRows) {
   EXPECT_THAT(outcome.err, HasSubstr("crossover"));
 }
 
+TEST(CopyProgram, AMedianOfFewIterationsSaysSo) {
+  const auto note = [](const std::string& options) {
+    return test::run("fabmark-copy -S 1M --csv - " + options).rows().at(0).at("note");
+  };
+  EXPECT_THAT(note("-S 8M --duration 0.001"), HasSubstr("the median is of only "));
+  EXPECT_EQ(note("-I 9"), "the median is of only 9 iterations");
+  EXPECT_EQ(note("-I 10"), "");
+}
+
 TEST(CopyProgram, RefusesBadRequests) {
   for (const auto& [command, message] : std::map<std::string, std::string>{
            {"fabmark-copy --dtype fp8", "'fp8' is not one of"},
