@@ -41,6 +41,8 @@ std::string summary(const KMeans& kmeans, std::uint64_t iterations) {
 
 void cluster(Job& job, const Options& options) {
   LabelFile labels(job, "--labels", options.labels, options);
+  if (options.data && options.kmeans.init == Init::first)
+    job.warn_unused({"--seed"}, "with --data, it is for --init random");
   Dataset data = load_dataset(job, options);
   if (options.storage == Storage::dense) {
     require_memory_on_each_rank(job, data.matrix.rows() * data.matrix.columns * sizeof(double),

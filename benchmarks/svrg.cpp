@@ -47,6 +47,8 @@ void declare(CommandLine& command_line, Options& options) {
 
 void train(Job& job, const Options& options) {
   LabelFile predictions(job, "--predictions", options.predictions, options, options.test);
+  if (options.svrg.sgd_epochs >= options.epochs)
+    job.warn_unused({"--mode", "--snapshot-every"}, "all epochs are plain SGD");
   const Dataset data = load_dataset(job, options);
   std::optional<Dataset> test;
   if (options.test) test.emplace(read_dataset(job, *options.test)).use_features(data.features);

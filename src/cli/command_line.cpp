@@ -111,6 +111,7 @@ void CommandLine::list(const std::string& usage, std::vector<std::string>& targe
 }
 
 void CommandLine::hide(const Words& names) {
+  hidden_.insert(hidden_.end(), names.begin(), names.end());
   for (Manual::Section& section : manual_.sections) {
     std::erase_if(section.options, [&](const auto& option) {
       return std::ranges::count(names, option.spellings().back()) > 0;
@@ -136,6 +137,12 @@ void CommandLine::parse() {
 bool CommandLine::given(const std::string& name) const {
   const CLI::Option* option = app_->get_option_no_throw(name);
   return option != nullptr && option->count() > 0;
+}
+
+void CommandLine::warn_unused(const Words& names, std::string_view reason) const {
+  for (const std::string_view name : names) {
+    if (given(std::string(name))) tell_user(fmt::format("{} has no effect: {}", name, reason));
+  }
 }
 
 std::string CommandLine::quoted() const {

@@ -117,6 +117,13 @@ class CommandLine {
   /// Whether the option with this long or short name, such as "--sizes", was on the command line.
   bool given(const std::string& name) const;
 
+  /// Tells the user, for each of these options that was given, that it has no effect, and why. That is no
+  /// error, because scripts pass the same options to many runs.
+  void warn_unused(const Words& names, std::string_view reason) const;
+
+  /// The options that `hide` took out of the help.
+  const Words& hidden() const { return hidden_; }
+
   /// The program's name without its folder, such as "fabmark-pingpong".
   const std::string& program() const { return manual_.program; }
   const std::vector<std::string>& arguments() const { return arguments_; }
@@ -129,6 +136,7 @@ class CommandLine {
 
   std::vector<std::string> arguments_;
   Manual manual_;
+  Words hidden_;
   std::string section_ = "Options";
   std::unique_ptr<CLI::App> app_;
 };

@@ -5,7 +5,6 @@
 #include <bit>
 #include <filesystem>
 
-#include "bench/coll/sweep_options.hpp"
 #include "util/memory.hpp"
 
 namespace fabmark::bench {

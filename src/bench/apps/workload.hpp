@@ -8,6 +8,7 @@
 
 #include "bench/apps/dataset.hpp"
 #include "bench/apps/timed_backend.hpp"
+#include "bench/coll/sweep_options.hpp"
 #include "results/schema/output_file.hpp"
 
 // What the workload programs have in common. All ranks call these together.
@@ -61,6 +62,7 @@ class Workload {
     for (const Backend backend : options.backends) {
       models_.emplace_back(data, model_options, backends_.emplace_back(job, backend).reducer());
     }
+    warn_of_unused_provider(job);
   }
 
   /// The copy whose results are written out.

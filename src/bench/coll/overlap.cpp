@@ -113,7 +113,8 @@ TimingMethod overlapped(const Computation& computation) {
           {"Medians in us: compute alone, communication alone, both together (p50)",
            "hidden: the time saved by running them together, as a share of the shorter one",
            "mpi: one MPI_Iallgather for each tile"},
-          256 * KiB};
+          256 * KiB,
+          true};
 }
 
 }  // namespace fabmark::bench

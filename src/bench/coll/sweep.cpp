@@ -102,11 +102,13 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
         fail<UsageError>("--roofline needs the hybrid back end, and all ranks on one node");
     });
     require_same_sweep(job.bootstrap(), options, sizes);
+    warn_of_unused_options(job, options);
     if (options.device.memory != compute::Memory::host) job.context().use_device(options.device);
     coll::DeviceHeap* heap = job.context().device_heap();
     require_memory_for_largest(job, options, sizes);
 
     const TimingMethod method = method_for(options);
+    if (!method.computes) job.warn_unused({"--compute-kind"}, "it is for --overlap");
     CommonStart common_start(job.context());
     const Sweep sweep{options.sweep.timing, job.watchdog(), [&](Result row) {
                         row.benchmark = options.benchmark;
@@ -132,6 +134,7 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
       point.comparisons.emplace_back(add_speedups_over_mpi);
     });
     if (heap != nullptr) heap->release_unused(job.bootstrap());
+    warn_of_unused_provider(job);
   });
 }
 

@@ -16,6 +16,7 @@ struct TimingMethod {
   Table table;
   std::vector<std::string> legend;
   std::size_t tile_bytes = 0;  ///< for all back ends, unless --tile is given
+  bool computes = false;       ///< whether it runs a computation beside the collective
 };
 
 /// Times Plan::run.

@@ -118,6 +118,23 @@ void require_supported_memory(const CollectiveOptions& options) {
     fail<UsageError>("--roofline needs --memory host: for a GPU's roofline, run fabmark-copy --memory cuda");
 }
 
+void warn_of_unused_provider(const Job& job) {
+  if (job.context().network_if_open() == nullptr)
+    job.warn_unused({"--provider", "--fabric", "--domain"}, "no back end of this run used libfabric");
+}
+
+void warn_of_unused_options(const Job& job, const CollectiveOptions& options) {
+  if (options.backends == std::vector{Backend::mpi}) {
+    job.warn_unused({"--algorithm"}, "the mpi back end runs the algorithm that the MPI library chooses");
+    job.warn_unused({"--progress", "--staged"}, "it is for the hybrid and fabric back ends");
+    if (!gathers(options.collective))
+      job.warn_unused({"--tile"}, "the mpi back end tiles only the all-gathers");
+  } else if (options.progress != Progress::caller &&
+             std::ranges::count(options.backends, Backend::mpi) == 0) {
+    job.warn_unused({"--parallel-copy-size"}, "a progress thread copies and adds alone");
+  }
+}
+
 std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks) {
   if (options.collective == coll::Collective::barrier) return {{0, 0}};
   const std::optional<Layout> layout = options.parsed_layout();

@@ -46,11 +46,17 @@ struct CollectiveOptions {
 /// --backend, whose default is all of them.
 void add_options(CommandLine& command_line, std::vector<Backend>& backends);
 
+/// Call after the last plan has been made: libfabric is opened by the first that needs it.
+void warn_of_unused_provider(const Job& job);
+
 /// The options that all collectives have, with --op where there is a reduction.
 void add_options(CommandLine& command_line, CollectiveOptions& options);
 
 /// Throws a UsageError for what cannot run in the chosen memory.
 void require_supported_memory(const CollectiveOptions& options);
+
+/// Names the options that the chosen back ends and progress mode do not use.
+void warn_of_unused_options(const Job& job, const CollectiveOptions& options);
 
 /// One point of the sweep.
 struct Size {

@@ -116,6 +116,7 @@ void Job::begin(const Table& table) {
   append_item(launch.cpu, "; ", devices);
   launch.libfabric_version = transport::libfabric_version();
   launch.mpi_version = mpi_library();
+  warn_unused(command_line_.hidden(), "this program does not use it");
   if (!reporter_) return;
 
   const int nodes = context().topology().nodes();

@@ -49,6 +49,10 @@ class Job {
 
   void remark(std::string_view text);
 
+  void warn_unused(const Words& options, std::string_view reason) const {
+    if (rank() == 0) command_line_.warn_unused(options, reason);
+  }
+
   /// Adds the numbers of ranks and nodes to the row, and a note if ranks outnumber cores.
   void show_perf(Result row);
 

@@ -108,6 +108,7 @@ ExitStatus measure_copies(const CommandLine& command_line, const CopyOptions& op
   if (options.device.memory == compute::Memory::host) {
     measure_host(options, describe_launch(command_line), sweep, reporter);
   } else {
+    command_line.warn_unused({"--parallel-copy-size"}, "it is for --memory host");
     measure_device(options, describe_launch(command_line), sweep, reporter);
   }
   return reporter.status();

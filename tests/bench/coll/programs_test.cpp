@@ -226,6 +226,23 @@ TEST(Options, HelpBeginsWithTheProgramsOwnAndOmitsThoseThatItCannotUse) {
   verified_rows(mpirun(1) + "fabmark-barrier -I 1 -S 64 --dtype fp16 --memory host");
 }
 
+TEST(Options, OneThatHasNoEffectIsNamedOnce) {
+  for (const auto& [command, unused] : std::map<std::string, std::vector<std::string>>{
+           {"allreduce --backend mpi --algorithm ring --tile 1K --progress server -p tcp",
+            {"--algorithm", "--progress", "--tile", "--provider"}},
+           {"allgather-add --backend mpi --tile 1K --compute-kind time", {"--compute-kind"}},
+           {"allreduce --algorithm ring --tile 1K -p tcp", {}},
+           {"barrier --dtype fp16", {"--sizes", "--dtype"}}}) {
+    const Outcome outcome = run(mpirun(2) + "fabmark-" + command + " -S 64 -I 1 -w 0");
+    EXPECT_EQ(outcome.status, 0) << outcome;
+    std::vector<std::string> named;
+    for (const std::string_view line : split(outcome.err, '\n')) {
+      if (text_after(line, "has no effect")) named.emplace_back(words_of(line).at(1));
+    }
+    EXPECT_EQ(named, unused) << command;
+  }
+}
+
 TEST(Options, ABadOneIsNamedBeforeMpiStarts) {
   for (const std::string option :
        {"-S abc", "-S 64:8", "-I -1", "--dtype fp8", "--backend rdma", "--algorithm knomial", "--order both",
