@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "bench/coll/overlap.hpp"
 #include "strict/strict.hpp"
@@ -198,6 +199,27 @@ TEST(Truth, RanksThatOutnumberCoresGetNoSpeedup) {
     EXPECT_THAT(column(rows, "speedup"), ElementsAre("", "", ""));
     EXPECT_THAT(column(rows, "note"), ::testing::Each(HasSubstr("more ranks than cores")));
   }
+}
+
+TEST(Truth, SettingsThatChooseMpisCollectivesAreRecorded) {
+  const auto environment = [](const std::string& before) {
+    return verified_rows(mpirun(1) + before + " fabmark-barrier -I 1 --backend mpi").at(0).at("environment");
+  };
+  const std::string variables =
+      "HCOLL_ENABLE_SHARP=0 I_MPI_ADJUST_ALLREDUCE=2 MPICH_ALLREDUCE_NO_SMP=1 UCC_TLS=ucp";
+  const std::string recorded = environment("env " + variables);
+  EXPECT_THAT(words_of(recorded), ::testing::IsSupersetOf(words_of(variables)));
+
+  if (run("mpirun --version | grep -q 'Open MPI'").status != 0) return;
+  const TempDir home;
+  std::filesystem::create_directory(home / ".openmpi");
+  write_file(home / ".openmpi/mca-params.conf", "# mine\ncoll_tuned_priority = 31\n");
+  write_file(home / "tune", "--mca coll_libnbc_priority 12\n");
+  EXPECT_THAT(
+      environment("--mca coll_basic_priority 11 --tune " + home / "tune" + " env HOME=" + home.path()),
+      ::testing::AllOf(HasSubstr("OMPI_MCA_coll_basic_priority=11"),
+                       HasSubstr("OMPI_MCA_coll_libnbc_priority=12"),
+                       HasSubstr("OMPI_MCA_coll_tuned_priority=31"), ::testing::Not(HasSubstr("coll_self"))));
 }
 
 TEST(Truth, ALauncherOfAnotherMpiIsRefused) {
