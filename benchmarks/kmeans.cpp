@@ -43,7 +43,7 @@ void cluster(Job& job, const Options& options) {
   LabelFile labels(job, "--labels", options.labels, options);
   if (options.data && options.kmeans.init == Init::first)
     job.warn_unused({"--seed"}, "with --data, it is for --init random");
-  Dataset data = load_dataset(job, options);
+  Dataset data = load_dataset(job, options, Labels::ignored);
   if (options.storage == Storage::dense) {
     require_memory_on_each_rank(job, data.matrix.rows() * data.matrix.columns * sizeof(double),
                                 "--storage dense");

@@ -49,9 +49,9 @@ void train(Job& job, const Options& options) {
   LabelFile predictions(job, "--predictions", options.predictions, options, options.test);
   if (options.svrg.sgd_epochs >= options.epochs)
     job.warn_unused({"--mode", "--snapshot-every"}, "all epochs are plain SGD");
-  const Dataset data = load_dataset(job, options);
+  const Dataset data = load_dataset(job, options, Labels::one);
   std::optional<Dataset> test;
-  if (options.test) test.emplace(read_dataset(job, *options.test)).use_features(data.features);
+  if (options.test) test.emplace(read_dataset(job, *options.test, Labels::one)).use_features(data.features);
   Workload<Svrg> workload(job, options, data, options.svrg);
   using enum Cell;
   job.begin({step, backend, bytes, mean, compute, communication, waiting, objective, test_error, wrong});

@@ -24,9 +24,12 @@ struct Dataset {
   void use_features(const std::vector<int>& others);
 };
 
+/// With `ignored`, a row may have several labels or none, as in multi-label data sets, and each reads as 0.
+enum class Labels { one, ignored };
+
 /// Only features that occur get a column, so it does not matter whether indices start at 0 or 1. Every rank
 /// reads every line, so a bad one is the same UsageError on all.
-Dataset read_libsvm(const std::string& path, Partition partition);
+Dataset read_libsvm(const std::string& path, Partition partition, Labels labels = Labels::one);
 
 /// How much of a file one rank will keep.
 struct PartitionSize {

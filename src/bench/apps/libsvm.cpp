@@ -59,9 +59,31 @@ int index_from(std::string_view word) {
   return static_cast<int>(index);
 }
 
+double take_label(std::string_view& line) {
+  const std::string_view word = take_word(line);
+  if (text_after(word, ":"))
+    fail<UsageError>("the line starts with {}, where its label should be", shown(word));
+  return real_from(word, "label");
+}
+
+/// Skips "1", "1,2" or "1, 2". They must still be numbers, or a title line would be read as an empty row.
+double skip_labels(std::string_view& line) {
+  std::string_view rest = line;
+  for (std::string_view word = take_word(rest); !word.empty() && !text_after(word, ":");
+       word = take_word(rest)) {
+    for (const std::string_view label : split(word, ',')) {
+      if (!label.empty()) real_from(label, "label");
+    }
+    line = rest;
+    if (!word.ends_with(',')) break;
+  }
+  return 0;
+}
+
 class LibsvmReader {
  public:
-  LibsvmReader(Partition partition, PartitionSize expected) : partition_(partition) {
+  LibsvmReader(Partition partition, Labels labels, PartitionSize expected)
+      : partition_(partition), labels_(labels) {
     // A vector that grows takes twice its memory for a moment, while room that stays unused takes none.
     data_.matrix.indices.reserve(expected.entries + expected.entries / 8);
     data_.matrix.values.reserve(data_.matrix.indices.capacity());
@@ -69,13 +91,10 @@ class LibsvmReader {
 
   void add_line(std::string_view line) {
     line = line.substr(0, line.find('#'));
-    const std::string_view first_word = take_word(line);
-    if (first_word.empty()) return;
-    if (first_word.find(':') != std::string_view::npos) {
-      fail<UsageError>("the line starts with {}, where its label should be", shown(first_word));
-    }
-    const double label = real_from(first_word, "label");
+    if (trim(line).empty()) return;
+    const double label = labels_ == Labels::one ? take_label(line) : skip_labels(line);
     read_entries(line);
+    has_entries_ = has_entries_ || !entries_.empty();
 
     if (classes_.size() <= max_classes) classes_.insert(label);
     const bool own = partition_.owns(data_.total_rows++);
@@ -90,6 +109,8 @@ class LibsvmReader {
     data_.matrix.end_row();
     data_.labels.push_back(label);
   }
+
+  bool has_entries() const { return has_entries_; }
 
   Dataset finish() {
     std::ranges::sort(features_);
@@ -113,6 +134,8 @@ class LibsvmReader {
   }
 
   Partition partition_;
+  Labels labels_;
+  bool has_entries_ = false;
   Dataset data_;
   std::set<double> classes_;
   std::vector<bool> seen_;  // by feature index
@@ -156,7 +179,7 @@ PartitionSize estimate_libsvm(const std::string& path, Partition partition) {
   return {divide_up(rows, partition.ranks), divide_up(entries, partition.ranks)};
 }
 
-Dataset read_libsvm(const std::string& path, Partition partition) {
+Dataset read_libsvm(const std::string& path, Partition partition, Labels labels) {
   const auto status = std::filesystem::status(path);
   if (std::filesystem::is_directory(status)) fail<UsageError>("cannot read '{}': it is a folder", path);
   if (partition.ranks > 1 && std::filesystem::is_other(status)) {
@@ -165,7 +188,7 @@ Dataset read_libsvm(const std::string& path, Partition partition) {
   std::ifstream file(path, std::ios::binary);
   if (!file) fail<UsageError>("cannot read '{}': {}", path, errno_text());
 
-  LibsvmReader reader(partition, estimate_libsvm(path, partition));
+  LibsvmReader reader(partition, labels, estimate_libsvm(path, partition));
   std::size_t number = 1;
   try {
     for (std::string line; read_line(*file.rdbuf(), line); ++number) {
@@ -176,6 +199,9 @@ Dataset read_libsvm(const std::string& path, Partition partition) {
   }
   Dataset data = reader.finish();
   if (data.total_rows == 0) fail<UsageError>("'{}' has no rows", path);
+  // A table of numbers between commas would otherwise pass for rows of labels alone.
+  if (labels == Labels::ignored && !reader.has_entries())
+    fail<UsageError>("'{}' has no INDEX:VALUE entries, so it is not LIBSVM text", path);
   return data;
 }
 

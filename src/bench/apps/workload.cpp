@@ -38,12 +38,12 @@ void add_options(CommandLine& command_line, WorkloadOptions& options) {
   add_options(command_line, options.job);
 }
 
-Dataset read_dataset(Job& job, const std::string& path) {
+Dataset read_dataset(Job& job, const std::string& path, Labels labels) {
   job.set_phase("reading " + path);
   require_memory_on_each_rank(job, estimate_libsvm(path, partition_of(job)).bytes(),
                               fmt::format("the rows of '{}'", path));
   Dataset data;
-  job.bootstrap().together([&] { data = read_libsvm(path, partition_of(job)); });
+  job.bootstrap().together([&] { data = read_libsvm(path, partition_of(job), labels); });
   const std::string name = fmt::format("the size of '{}'", path);
   const std::array terms{bootstrap::OptionValue{name, describe_size(data)}};
   job.bootstrap().require_same(terms);
@@ -51,8 +51,8 @@ Dataset read_dataset(Job& job, const std::string& path) {
   return data;
 }
 
-Dataset load_dataset(Job& job, const WorkloadOptions& options) {
-  if (options.data) return read_dataset(job, *options.data);
+Dataset load_dataset(Job& job, const WorkloadOptions& options, Labels labels) {
+  if (options.data) return read_dataset(job, *options.data, labels);
   const GeneratorOptions& generator = options.generator;
   const std::uint64_t rows = divide_up(generator.rows, job.size());
   const std::uint64_t row_bytes = PartitionSize{.rows = 1, .entries = generator.non_zeros_per_row()}.bytes();

@@ -23,10 +23,10 @@ struct WorkloadOptions {
 
 void add_options(CommandLine& command_line, WorkloadOptions& options);
 
-Dataset read_dataset(Job& job, const std::string& path);
+Dataset read_dataset(Job& job, const std::string& path, Labels labels);
 
 /// The --data file, or generated rows.
-Dataset load_dataset(Job& job, const WorkloadOptions& options);
+Dataset load_dataset(Job& job, const WorkloadOptions& options, Labels labels);
 
 /// "rows=1797 features=61", which keeps rows of different data apart in a comparison.
 std::string describe_size(const Dataset& data);

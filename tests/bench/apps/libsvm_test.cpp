@@ -11,10 +11,10 @@ using test::Cells;
 using test::cells_of;
 using ::testing::ElementsAre;
 
-Dataset read_text(std::string_view text, Partition partition = {}) {
+Dataset read_text(std::string_view text, Partition partition = {}, Labels labels = Labels::one) {
   const test::TempDir folder;
   test::write_file(folder / "data.svm", text);
-  return read_libsvm(folder / "data.svm", partition);
+  return read_libsvm(folder / "data.svm", partition, labels);
 }
 
 TEST(Libsvm, ReadsFilesAsPeopleHaveThem) {
@@ -32,6 +32,15 @@ TEST(Libsvm, ReadsFilesAsPeopleHaveThem) {
     EXPECT_THAT(data.labels, ElementsAre(1, -1, 1));
     EXPECT_THAT(data.classes, ElementsAre(-1, 1));
   }
+}
+
+TEST(Libsvm, WhereLabelsAreIgnoredARowMayHaveSeveralOrNone) {
+  const auto cells = [](std::string_view text) { return cells_of(read_text(text, {}, Labels::ignored)); };
+  for (const char* text : {"1,0 1:2\n2 2:3\n4,5\n", "1, 0 1:2\r\n 2:3\r\n4,\r\n", "1:2\n2:3\n1:0\n"})
+    EXPECT_EQ(cells(text), (Cells{{2, 0}, {0, 3}, {0, 0}})) << text;
+  EXPECT_FAILS(UsageError, cells("title\n1 1:1\n"), "the label 'title'");
+  EXPECT_FAILS(UsageError, cells("1,2.5,3\n2,0.5,1\n"), "not LIBSVM text");
+  EXPECT_FAILS(UsageError, cells("1 2.5 3\n"), "'2.5' is not INDEX:VALUE");
 }
 
 TEST(Libsvm, EveryRankNamesTheFileLineAndCause) {

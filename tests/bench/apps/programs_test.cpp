@@ -120,6 +120,13 @@ TEST_F(Workloads, TheSummaryHasNoSpeedupIfRanksOutnumberCores) {
   EXPECT_THAT(crowded.out, ::testing::AllOf(HasSubstr("# hybrid: "), ::testing::Not(HasSubstr("speedup"))));
 }
 
+TEST_F(Workloads, KMeansClustersMultiLabelRows) {
+  test::write_file(folder / "tagged", "3,7 1:1\n5 1:9\n 1:2\n");
+  const auto outcome = launch(1, "fabmark-kmeans --data tagged -k 2 --labels out");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(test::read_file(folder / "out"), "0\n1\n0\n");
+}
+
 TEST_F(Workloads, BadRequestsEndWithStatus2AndLoseNothing) {
   const std::string good = "1 1:1\n2 2:1\n";
   test::write_file(folder / "good", good);
