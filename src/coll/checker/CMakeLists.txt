@@ -1,1 +1,1 @@
-fabmark_component(checker USES fabmark_algorithms)
+fabmark_component(checker USES fabmark_lowering)

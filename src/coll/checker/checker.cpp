@@ -11,10 +11,6 @@
 namespace fabmark::coll {
 namespace {
 
-struct Fault : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 /// A first-in, first-out queue for each ordered pair of ranks, in one pool.
 class Queues {
  public:

@@ -2,12 +2,18 @@
 
 #include <cstdint>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "coll/algorithms/task.hpp"
 
 namespace fabmark::coll {
+
+/// What a checker throws when it finds a mistake.
+struct Fault : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 /// An element that remembers which inputs it is the sum of, and in which order.
 struct SymbolicValue {

@@ -11,7 +11,8 @@ AddressMap::AddressMap(const Request& request, const Dimensions& dimensions)
   flag_bytes_ = on_host < header_bytes ? sizeof(std::uint64_t) : cache_line;
   slot_bytes_ = round_up(flag_bytes_ + on_host, header_bytes);
   scratch_stride_ = dimensions.on_device ? round_up(scratch_bytes, device_alignment) : slot_bytes_;
-  slots_ = choose_slots(dimensions.depth, !dimensions.on_device && slot_bytes_ <= small_slot_limit);
+  const bool small_slots = !dimensions.on_device && slot_bytes_ <= small_slot_limit;
+  slots_ = dimensions.slots.value_or(choose_slots(dimensions.depth, small_slots));
 }
 
 TileAddress AddressMap::address(int rank, BufferRef ref) const {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 
 #include "coll/algorithms/step.hpp"
 #include "coll/lowering/instructions.hpp"
@@ -22,6 +23,7 @@ class AddressMap {
     std::size_t scratch;  ///< elements in a slot
     std::size_t depth;    ///< tiles under way at once
     bool on_device;
+    std::optional<std::size_t> slots;  ///< if empty, choose_slots() decides
   };
 
   /// The index of the control block in a PerArea. It is free, since Area::none has no memory.

@@ -104,6 +104,14 @@ InstructionList move_to_device(InstructionList list, const StageIn& stage_in) {
   return list;
 }
 
+StageIn stage_side_by_side(TileAddress first, const transport::MemoryRegion* region) {
+  return [next = first, region](Message& message) mutable {
+    message.address = next;
+    message.region = region;
+    next.base += round_up(message.bytes, device_alignment);
+  };
+}
+
 std::size_t pinned_bytes_for(const InstructionList& list) {
   std::size_t bytes = 0;
   for (const Message& message : list.receives) bytes += round_up(message.bytes, device_alignment);

@@ -15,7 +15,8 @@ using StageIn = std::function<void(Message&)>;
 /// ranks that the work is done, and at the end of the tile.
 InstructionList move_to_device(InstructionList list, const StageIn& stage_in);
 
-/// Pinned memory for all messages of one tile, if each is aligned to `device_alignment`.
+/// Stages the messages of one list side by side, in pinned_bytes_for(list) bytes from `first`.
+StageIn stage_side_by_side(TileAddress first, const transport::MemoryRegion* region);
 std::size_t pinned_bytes_for(const InstructionList& list);
 
 /// Never blocks. False if the instruction has to be tried again. `room` is as for Compute::operands.

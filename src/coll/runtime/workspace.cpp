@@ -101,12 +101,8 @@ void Workspace::prepare(std::vector<InstructionList>& lists, transport::Endpoint
   }
   if (heap_ == nullptr) return;
   for (InstructionList& list : lists) {
-    const auto stage_in = [&, next = pinned_.data()](Message& message) mutable {
-      message.address = {std::exchange(next, next + round_up(message.bytes, device_alignment)), 0,
-                         slot_bytes};
-      message.region = &pinned_region_;
-    };
-    list = move_to_device(std::move(list), staged ? StageIn(stage_in) : nullptr);
+    const StageIn stage_in = stage_side_by_side({pinned_.data(), 0, slot_bytes}, &pinned_region_);
+    list = move_to_device(std::move(list), staged ? stage_in : nullptr);
   }
 }
 

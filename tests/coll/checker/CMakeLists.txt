@@ -1,1 +1,1 @@
-fabmark_test(SOURCES checker_test.cpp USES fabmark_checker)
+fabmark_test(SOURCES checker_test.cpp instruction_checker_test.cpp USES fabmark_checker)

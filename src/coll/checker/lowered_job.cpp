@@ -1,0 +1,105 @@
+#include "coll/checker/lowered_job.hpp"
+
+#include "coll/lowering/device_steps.hpp"
+
+namespace fabmark::coll {
+namespace {
+
+// An address is 24 bits of rank, counting from 1, 8 of area and 32 of offset. A rank's scratch area holds its
+// control block, then any scratch on a device, then any pinned memory.
+std::byte* made_up(int rank, Area area, std::size_t offset = 0) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never dereferenced
+  return reinterpret_cast<std::byte*>(static_cast<std::uintptr_t>(rank + 1) << 40 | index_of(area) << 32 |
+                                      offset);
+}
+
+}  // namespace
+
+LoweredJob::LoweredJob(const Lowering& lowering, const topo::Topology& topology, Model& model)
+    : lowering_(lowering),
+      topology_(topology),
+      model_(model),
+      slots_(choose_slots(lowering.tuning.depth, false)) {
+  AddressMap::Dimensions dimensions{.tile_length = lowering.tuning.tiling.length,
+                                    .depth = lowering.tuning.depth,
+                                    .on_device = lowering.path != MemoryPath::host,
+                                    .slots = slots_};
+  std::vector<std::vector<RankSchedules>> schedules;
+  for (int rank = 0; rank < topology.ranks(); ++rank) {
+    for (const RankSchedules& tile :
+         schedules.emplace_back(schedule_tiles(lowering.problem, topology, lowering.tuning, rank)))
+      dimensions.scratch = std::max(dimensions.scratch, tile.at(rank).scratch);
+  }
+  for (int rank = 0; rank < topology.ranks(); ++rank) {
+    ranks_.push_back({AddressMap(lowering.request, dimensions)});
+    lower(rank, schedules[rank]);
+  }
+  const std::size_t element = size_of(lowering.request.type_of(Area::scratch));
+  for (int rank = 0; rank < topology.ranks(); ++rank)
+    model.at(rank, {Area::scratch}, scratch_bytes_ / element);
+}
+
+/// As in a Workspace, a rank maps only its neighbours, and their callers' buffers only for zero copy.
+void LoweredJob::lower(int rank, const std::vector<RankSchedules>& tiles) {
+  auto& [memory, lists, scratch_readers] = ranks_.back();
+  const bool on_device = lowering_.path != MemoryPath::host;
+  for (const RankSchedules& tile : tiles) {
+    for (const auto& [owner, schedule] : tile) {
+      PerArea<std::byte*>& bases = memory.bases[owner];
+      bases[AddressMap::control] = made_up(owner, Area::scratch);
+      bases[index_of(Area::scratch)] =
+          made_up(owner, Area::scratch, on_device ? memory.control_bytes() : memory.host_scratch_offset());
+      if (owner != rank && !lowering_.tuning.zero_copy) continue;
+      for (const Area area : callers_areas) bases[index_of(area)] = made_up(owner, area);
+    }
+  }
+
+  const Fabric fabric{.message_limit = SIZE_MAX, .peer = [](int peer) { return transport::Peer(peer); }};
+  std::size_t pinned_slot = 0;
+  for (const RankSchedules& tile : tiles) {
+    lists.push_back(bind(tile, {rank, lowering_.request, topology_, lowering_.tuning, memory, fabric}));
+    if (lowering_.path == MemoryPath::staged)
+      pinned_slot = std::max(pinned_slot, pinned_bytes_for(lists.back()));
+  }
+  const std::size_t pinned = memory.control_bytes() + (on_device ? memory.device_scratch_bytes() : 0);
+  scratch_bytes_ = std::max(scratch_bytes_, pinned + slots_ * pinned_slot);
+  for (InstructionList& list : lists) {
+    const StageIn stage_in =
+        stage_side_by_side({made_up(rank, Area::scratch, pinned), 0, pinned_slot}, nullptr);
+    if (on_device)
+      list = move_to_device(std::move(list), lowering_.path == MemoryPath::staged ? stage_in : nullptr);
+    if (lowering_.tamper) lowering_.tamper(rank, list);
+    scratch_readers.insert(list.scratch_readers.begin(), list.scratch_readers.end());
+  }
+}
+
+std::span<SymbolicValue> LoweredJob::elements(const std::byte* address, std::size_t count,
+                                              DataType type) const {
+  if (count == 0) return {};
+  const auto bits = reinterpret_cast<std::uintptr_t>(address);
+  const int owner = static_cast<int>(bits >> 40) - 1;
+  const auto area = static_cast<Area>(bits >> 32 & 0xFF);
+  const std::size_t first = bits & 0xFFFFFFFF;
+  const std::size_t end = first + count * size_of(type);
+  if (owner < 0 || owner >= topology_.ranks() || area == Area::none || area > Area::scratch)
+    throw Fault("an address is in memory that its rank has not mapped");
+  if (type != lowering_.request.type_of(area) || first % size_of(type) != 0)
+    fail<Fault>("rank {}'s {} elements are taken for {}", owner, name_of(lowering_.request.type_of(area)),
+                name_of(type));
+
+  const AddressMap& memory = ranks_[owner].memory;
+  if (area == Area::scratch && first < memory.control_bytes()) {
+    const std::size_t slot_start = memory.flag(owner).base - made_up(owner, area);
+    const std::size_t in_slot = (first - slot_start) % memory.slot_bytes();
+    if (first < slot_start || in_slot < sizeof(std::uint64_t) ||
+        in_slot + (end - first) > memory.slot_bytes())
+      fail<Fault>("data overlaps one of rank {}'s flags", owner);
+  }
+  const bool fits = area != Area::scratch || end <= scratch_bytes_;
+  const auto found =
+      fits ? model_.at(owner, {area, first / size_of(type)}, count) : std::span<SymbolicValue>();
+  if (found.empty()) fail<Fault>("an address is past the end of one of rank {}'s buffers", owner);
+  return found;
+}
+
+}  // namespace fabmark::coll

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <deque>
+#include <set>
+#include <vector>
+
+#include "coll/checker/instruction_checker.hpp"
+#include "coll/checker/model.hpp"
+#include "coll/lowering/binder.hpp"
+
+namespace fabmark::coll {
+
+/// The instructions of all ranks, bound to made-up addresses that stand for the elements of a Model.
+class LoweredJob {
+ public:
+  struct Rank {
+    AddressMap memory;
+    std::vector<InstructionList> lists;  ///< for a full tile, and for the last one if that is shorter
+    std::set<int> scratch_readers;
+  };
+
+  LoweredJob(const Lowering& lowering, const topo::Topology& topology, Model& model);
+
+  const Rank& rank(int rank) const { return ranks_[rank]; }
+  std::size_t slots() const { return slots_; }
+
+  /// The elements behind an address. Throws a Fault unless they lie in one buffer and have this type.
+  std::span<SymbolicValue> elements(const std::byte* address, std::size_t count, DataType type) const;
+
+ private:
+  void lower(int rank, const std::vector<RankSchedules>& tiles);
+
+  const Lowering& lowering_;
+  const topo::Topology& topology_;
+  Model& model_;
+  std::size_t slots_;
+  std::size_t scratch_bytes_ = 0;
+  std::deque<Rank> ranks_;
+};
+
+}  // namespace fabmark::coll
