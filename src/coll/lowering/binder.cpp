@@ -82,7 +82,9 @@ class Binder : Binding {
 
   void send_locally(std::size_t i) {
     const ScheduledStep& step = steps_[i];
-    const bool filled = step.fusable || (i > 0 && steps_[i - 1].bounce == step.bounce);
+    // An earlier send of the same data has filled the bounce buffer, which its peer may be reading by now.
+    const bool filled = step.fusable || last_bounce_ == step.bounce;
+    if (step.bounce) last_bounce_ = step.bounce;
     if (step.bounce && !filled) {
       const compute::Kernel kernel = kernel_for(copy(*step.bounce, step.left, 0));
       emit(in::Compute{kernel, own(step.left), {}, {own(*step.bounce)}, step.length, tuning.streaming});
@@ -182,6 +184,7 @@ class Binder : Binding {
   std::vector<bool> final_;             // by step: whether this rank never reads the result again
   std::map<int, std::size_t> awaited_;  // by peer: the steps that it is known to have run
   std::map<int, std::size_t> pulls_from_buffers_;  // by peer: the steps it must run before the tile ends
+  std::optional<BufferRef> last_bounce_;
   std::set<int> scratch_readers_;
   InstructionList list_{.most_targets = 1};
 };
