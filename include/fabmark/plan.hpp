@@ -17,6 +17,10 @@ struct Internals;
 /// All ranks run the plans of a communicator in the same order, one at a time, and from one thread at a time.
 /// A call out of turn throws a UsageError and changes nothing. After a FabricError, or once a plan has been
 /// destroyed in mid-run, the communicator refuses further work.
+///
+/// MPI cannot cancel a collective. So destroying a plan of the `mpi` back end in mid-run waits, up to the
+/// timeout, for the tiles that it has started. If other ranks have not started them by then, buffers that are
+/// not from Communicator::allocate must stay allocated until MPI_Finalize.
 class Plan {
  public:
   /// Elements [first, first + count) of one rank's block.

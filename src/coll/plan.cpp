@@ -23,6 +23,12 @@ class detail::PlanState {
   PlanState& operator=(const PlanState&) = delete;
   ~PlanState() {
     if (running_) context_->abandon_run();
+    // The back end closes its regions, and only one thread at a time may use their domain. Another plan may
+    // be running.
+    coll::ProgressThread* thread = context_->busy_progress_thread();
+    if (thread != nullptr) thread->pause();
+    backend.reset();
+    if (thread != nullptr) thread->resume();
   }
 
   void run() {

@@ -86,7 +86,7 @@ std::vector<cpu_set_t> usable_cores() {
 RankLocation RankLocation::of_this_process(std::string_view host) {
   const std::hash<std::string> hash;
   RankLocation here{.machine = hash(boot_id()),
-                    .node = hash(fmt::format("{} {} {}", boot_id(), host, pid_namespace())),
+                    .node = hash(fmt::format("{} {}", network_id(), host)),
                     .socket = -1,
                     .cache_bytes = usual_cache_bytes,
                     .cache_cores = CPU_SETSIZE};

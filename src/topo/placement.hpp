@@ -18,7 +18,7 @@ std::vector<cpu_set_t> usable_cores();
 /// Where one process runs, as plain bytes that ranks can exchange.
 struct RankLocation {
   std::uint64_t machine;    ///< equal for processes under one kernel, which share its cores and its clock
-  std::uint64_t node;       ///< equal if they also share a host name and can see each other's processes
+  std::uint64_t node;       ///< equal if they also share a host name and a network namespace
   int socket;               ///< -1 unless the process is bound within one
   std::size_t cache_bytes;  ///< of the last level
   int cache_cores;          ///< the cores that share that cache

@@ -48,6 +48,9 @@ class Pages {
   std::size_t size() const { return pages_ ? size_ : 0; }
   std::span<std::byte> bytes() const { return {data(), size()}; }
 
+  /// Leaves them mapped until the process ends, for memory that another library cannot be made to give up.
+  void keep_mapped() { pages_.get_deleter().length = 0; }
+
  private:
   struct Unmap {
     std::size_t length;

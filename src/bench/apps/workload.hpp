@@ -4,6 +4,7 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "bench/apps/dataset.hpp"
@@ -60,7 +61,14 @@ class Workload {
     require_memory_on_each_rank(job, Model::memory_for(data, model_options) * options.backends.size(),
                                 "the model");
     for (const Backend backend : options.backends) {
-      models_.emplace_back(data, model_options, backends_.emplace_back(job, backend).reducer());
+      try {
+        models_.emplace_back(data, model_options, backends_.emplace_back(job, backend).reducer());
+      } catch (const coll::BackendUnavailable& error) {
+        if (options.backends.size() == 1) throw UsageError(error.what());
+        backends_.pop_back();
+        skipped_.emplace_back().backend = name_of(backend);
+        skipped_.back().note = fmt::format("skipped: {}", error.what());
+      }
     }
     warn_of_unused_provider(job);
   }
@@ -73,6 +81,12 @@ class Workload {
     for (std::size_t i = 0; i < models_.size(); ++i) {
       Result row = backends_[i].time([&] { (models_[i].*step)(); });
       describe(models_[i], row);
+      for (Result& skipped : std::exchange(skipped_, {})) {
+        skipped.benchmark = row.benchmark;
+        skipped.variant = row.variant;
+        skipped.bytes = row.bytes;
+        job_.show_perf(skipped);
+      }
       job_.show_perf(row);
     }
   }
@@ -87,6 +101,7 @@ class Workload {
   Job& job_;
   std::deque<TimedBackend> backends_;
   std::deque<Model> models_;
+  std::vector<Result> skipped_;  // of back ends that cannot work here, until they are reported
 };
 
 }  // namespace fabmark::bench

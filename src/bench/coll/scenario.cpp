@@ -105,16 +105,29 @@ void Scenario::expect(std::byte* origin, const Layout& layout, const TestData& d
   });
 }
 
-void Scenario::make_plans(std::size_t tile_bytes) {
+void Scenario::make_plans(std::size_t tile_bytes, Point& point) {
+  std::string reason;
   for (const Backend backend : options.backends) {
     for (const Algorithm algorithm : options.algorithms) {
-      Plan made = plan({backend, algorithm, tile_bytes, options.progress});
-      const auto same = [&](const BackendPlan& other) {
-        return other.backend == backend && other.plan.algorithm() == made.algorithm();
-      };
-      if (std::ranges::none_of(plans_, same)) plans_.push_back({backend, std::move(made)});
+      try {
+        Plan made = plan({backend, algorithm, tile_bytes, options.progress});
+        const auto same = [&](const BackendPlan& other) {
+          return other.backend == backend && other.plan.algorithm() == made.algorithm();
+        };
+        if (std::ranges::none_of(plans_, same)) plans_.push_back({backend, std::move(made)});
+      } catch (const coll::BackendUnavailable& error) {
+        Result row;
+        row.backend = name_of(backend);
+        row.algorithm = name_of(algorithm);
+        row.variant = options.variant();
+        if (options.collective != coll::Collective::barrier) row.dtype = name_of(options.type);
+        row.bytes = input_bytes_;
+        reason = error.what();
+        point.skip(std::move(row), reason);
+      }
     }
   }
+  if (plans_.empty()) throw UsageError(reason);
 }
 
 void Scenario::prepare(bool for_check) {

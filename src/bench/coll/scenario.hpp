@@ -6,6 +6,7 @@
 
 #include "bench/coll/sweep_options.hpp"
 #include "bench/coll/test_data.hpp"
+#include "bench/harness/sweep.hpp"
 #include "bench/launch/common_start.hpp"
 
 namespace fabmark::bench {
@@ -52,8 +53,9 @@ class Scenario {
   void expect(Output block, const TestData& data);
   void expect(std::byte* origin, const Layout& layout, const TestData& data);
 
-  /// Makes a plan for each back end and algorithm of the options.
-  void make_plans(std::size_t tile_bytes);
+  /// Makes a plan for each back end and algorithm of the options. Where one cannot work between these ranks,
+  /// `point` gets a row that says why, unless none can.
+  void make_plans(std::size_t tile_bytes, Point& point);
   std::vector<BackendPlan>& plans() { return plans_; }
 
   /// Rewrites the inputs, so that no back end finds them in a reader's cache. Before a check, poisons the

@@ -119,7 +119,7 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
       if (heap != nullptr) heap->release_unused(job.bootstrap());
       auto& scenario = point.keep<Scenario>(job, common_start, options, size);
       job.bootstrap().together([&] { describe(scenario); });
-      scenario.make_plans(options.tile_bytes != 0 ? options.tile_bytes : method.tile_bytes);
+      scenario.make_plans(options.tile_bytes != 0 ? options.tile_bytes : method.tile_bytes, point);
       if (&size == &sizes.front()) {
         const std::string variant = options.variant();
         job.remark(fmt::format("{}{}{}, {}, {} buffers", options.benchmark, variant.empty() ? "" : " ",

@@ -49,7 +49,8 @@ int mpi_count(std::size_t count) {
 class MpiBackend final : public BackendInstance {
  public:
   MpiBackend(Context& context, const Request& request, const Problem& problem)
-      : request_(request),
+      : context_(context),
+        request_(request),
         bootstrap_(context.bootstrap()),
         threads_(context.threads()),
         in_place_(problem.in_place),
@@ -79,6 +80,7 @@ class MpiBackend final : public BackendInstance {
   }
 
   ~MpiBackend() override {
+    if (!drain()) keep_memory_mapped();
     if (!bootstrap_.usable()) return;
     if (own_op_ != MPI_OP_NULL) MPI_Op_free(&own_op_);
     for (MPI_Datatype& type : tile_types_) {
@@ -126,6 +128,26 @@ class MpiBackend final : public BackendInstance {
   }
 
  private:
+  /// MPI cannot cancel a collective, so the tiles of an abandoned run go on using their memory until every
+  /// rank has started them too. False if that does not happen within the timeout.
+  bool drain() {
+    Deadline deadline(bootstrap_.timeout(), true);
+    for (int done = 0; finished_ < started_; finished_ += done != 0 ? 1 : 0) {
+      if (!bootstrap_.usable() || deadline.idle()) return false;
+      if (MPI_Test(&requests_[finished_], &done, MPI_STATUS_IGNORE) != MPI_SUCCESS) return false;
+      if (done != 0) deadline.restart();
+    }
+    return true;
+  }
+
+  /// Leaves to MPI the memory that is the library's to free.
+  void keep_memory_mapped() {
+    temporary_.keep_mapped();
+    for (const Area area : {Area::input, Area::output}) {
+      if (const auto segment = context_.segment_of(request_.bytes(area))) segment->keep_mapped();
+    }
+  }
+
   void call_mpi(MPI_Comm comm) {
     switch (request_.collective) {
       case Collective::add_first:
@@ -192,6 +214,7 @@ class MpiBackend final : public BackendInstance {
     }
   }
 
+  const Context& context_;
   const Request& request_;
   bootstrap::MpiBootstrap& bootstrap_;
   compute::Threads threads_;

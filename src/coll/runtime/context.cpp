@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "coll/tuning/tuning.hpp"
+#include "transport/shm_files.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::coll {
@@ -66,8 +67,12 @@ Context::~Context() {
 }
 
 Network& Context::network() {
-  if (!network_)
-    network_ = Network::open(bootstrap_, options_, placement_.topology.nodes() == 1, device_heap_.get());
+  if (network_) return *network_;
+  // Containers on one node can share segments, but shm also needs one /dev/shm and one pid namespace.
+  const std::vector scopes = bootstrap_.allgather_plain(std::hash<std::string>()(transport::shm_scope()));
+  const bool shm_reaches_all =
+      placement_.topology.nodes() == 1 && std::ranges::count(scopes, scopes[0]) == bootstrap_.size();
+  network_ = Network::open(bootstrap_, options_, shm_reaches_all, device_heap_.get());
   return *network_;
 }
 

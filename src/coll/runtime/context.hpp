@@ -11,10 +11,18 @@
 #include "coll/runtime/progress_thread.hpp"
 #include "coll/runtime/segment.hpp"
 #include "compute/cpu/threads.hpp"
+#include "fabmark/error.hpp"
 #include "fabmark/options.hpp"
 #include "topo/placement.hpp"
 
 namespace fabmark::coll {
+
+/// A back end cannot work between these ranks. All of them get this error, and other back ends may still
+/// work.
+class BackendUnavailable : public FabricError {
+ public:
+  using FabricError::FabricError;
+};
 
 /// What a Communicator and its plans share. It is destroyed with the last of them.
 class Context {
@@ -41,6 +49,11 @@ class Context {
   const Network* network_if_open() const { return network_.get(); }
 
   ProgressThread& progress_thread();
+
+  /// Null unless it may be inside libfabric now.
+  ProgressThread* busy_progress_thread() const {
+    return state_ == State::running ? progress_thread_.get() : nullptr;
+  }
 
   /// All ranks together, before the first plan. The buffers of every plan must then come from device_heap().
   void use_device(const compute::DeviceOptions& options);

@@ -27,6 +27,13 @@ void ProgressThread::begin(Engine& engine) {
 
 void ProgressThread::commit(std::size_t tiles) { submit({Command::Kind::commit, nullptr, tiles}); }
 
+void ProgressThread::pause() {
+  submit({Command::Kind::pause});
+  while (!paused_.load()) std::this_thread::yield();
+}
+
+void ProgressThread::resume() { paused_.store(false); }
+
 RunStatus ProgressThread::status(std::uint32_t& advances_seen) const {
   if (failed_.load(std::memory_order_acquire)) std::rethrow_exception(error_);
   const std::size_t finished = finished_.load(std::memory_order_acquire);
@@ -51,6 +58,8 @@ void ProgressThread::run() {
       if (command->kind == Command::Kind::begin) {
         engine_ = command->engine;
         engine_->begin();
+      } else if (command->kind == Command::Kind::pause) {
+        for (paused_.store(true); paused_.load();) std::this_thread::yield();
       } else if (engine_ != nullptr) {
         engine_->commit(command->tiles);
       }

@@ -26,13 +26,17 @@ class ProgressThread {
   void begin(Engine& engine);
   void commit(std::size_t tiles);
 
+  /// Once pause() has returned, the thread stays out of its engine and endpoint until resume().
+  void pause();
+  void resume();
+
   /// Throws any error that the thread has met. `advances_seen` is the caller's memory of its last look.
   RunStatus status(std::uint32_t& advances_seen) const;
   int awaited() const { return awaited_.load(std::memory_order_relaxed); }
 
  private:
   struct Command {
-    enum class Kind { begin, commit, stop } kind;
+    enum class Kind { begin, commit, pause, stop } kind;
     Engine* engine;
     std::size_t tiles;
   };
@@ -53,6 +57,8 @@ class ProgressThread {
   std::atomic<int> awaited_ = nobody;
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;
+
+  std::atomic<bool> paused_ = false;  // set by the thread, and cleared by the caller
 
   // The thread sets this and then reads the queue, while the caller pushes and then reads this. Only
   // sequential consistency makes one of them see the other's store; with less, a wake-up could be lost.

@@ -16,6 +16,12 @@ namespace {
 /// Linux 6.1's MADV_COLLAPSE, which gives huge pages even where shared memory does not get them by default.
 constexpr int collapse_into_huge_pages = 25;
 
+Segment::IpcHandle handle_of(const Descriptor& file) {
+  struct stat status {};
+  fstat(file.get(), &status);
+  return {status.st_dev, status.st_ino, static_cast<std::size_t>(status.st_size)};
+}
+
 }  // namespace
 
 Segment::Segment(std::size_t bytes, std::size_t lead) : file_(memfd_create("fabmark", MFD_CLOEXEC)) {
@@ -37,15 +43,10 @@ Segment::Segment(std::size_t bytes, std::size_t lead) : file_(memfd_create("fabm
   madvise(data(), size, MADV_POPULATE_WRITE);
 }
 
-Segment::IpcHandle Segment::ipc_handle() const { return {getpid(), file_.get(), size()}; }
+Segment::IpcHandle Segment::ipc_handle() const { return handle_of(file_); }
 
-Pages Segment::map(const IpcHandle& handle) {
-  const std::string path = fmt::format("/proc/{}/fd/{}", handle.process, handle.descriptor);
-  const Descriptor file(open(path.c_str(), O_RDWR | O_CLOEXEC));
-  if (!file) {
-    fail<FabricError>("cannot map a neighbour's memory at {}: {}. The fabric back end needs no such access",
-                      path, errno_text());
-  }
+Pages Segment::map(const Descriptor& file, const IpcHandle& handle) {
+  if (handle_of(file) != handle) throw FabricError("the descriptor that came is of another file");
   Pages pages = Pages::of_file(file.get(), handle.size);
   // Fills the page tables now, so that no fault falls inside the clock. Older kernels fault during warm-up.
   madvise(pages.data(), handle.size, MADV_POPULATE_WRITE);

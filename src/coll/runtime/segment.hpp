@@ -2,20 +2,21 @@
 
 #include <compare>
 #include <cstddef>
+#include <cstdint>
 
 #include "util/descriptor.hpp"
 #include "util/memory.hpp"
 
 namespace fabmark::coll {
 
-/// Zeroed memory that the user's other processes on this node can map. It has no name in any file system, so
+/// Zeroed memory that other processes can map, given its descriptor. It has no name in any file system, so
 /// nothing is left behind whatever ends the process, and the size of /dev/shm does not limit it.
 class Segment {
  public:
-  /// What another process needs to map it, while the segment lives.
+  /// Identifies its file in every process of the machine, whatever their namespaces.
   struct IpcHandle {
-    int process = 0;
-    int descriptor = -1;
+    std::uint64_t device = 0;
+    std::uint64_t inode = 0;
     std::size_t size = 0;
 
     auto operator<=>(const IpcHandle&) const = default;
@@ -26,10 +27,14 @@ class Segment {
 
   std::byte* data() const { return pages_.data(); }
   std::size_t size() const { return pages_.size(); }
+  int descriptor() const { return file_.get(); }
   IpcHandle ipc_handle() const;
 
-  /// The mapping keeps the memory alive even after its owner has ended.
-  static Pages map(const IpcHandle& handle);
+  /// Leaves the memory mapped until the process ends.
+  void keep_mapped() { pages_.keep_mapped(); }
+
+  /// Maps another process's segment. Throws a FabricError unless `file` is the one that `handle` names.
+  static Pages map(const Descriptor& file, const IpcHandle& handle);
 
  private:
   Descriptor file_;

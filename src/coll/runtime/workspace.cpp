@@ -3,11 +3,31 @@
 #include <variant>
 
 #include "coll/lowering/device_steps.hpp"
+#include "coll/runtime/segment_exchange.hpp"
 
 namespace fabmark::coll {
 namespace {
 
 constexpr std::size_t scratch_index = index_of(Area::scratch);
+
+/// Gives a bootstrap's waits one more thing to do, for as long as it lives.
+class AlsoWhileWaiting {
+ public:
+  AlsoWhileWaiting(bootstrap::Bootstrap& bootstrap, const std::function<void()>& work)
+      : hook_(bootstrap.wait_policy().while_waiting), earlier_(hook_) {
+    hook_ = [this, work] {
+      work();
+      if (earlier_) earlier_();
+    };
+  }
+  AlsoWhileWaiting(const AlsoWhileWaiting&) = delete;
+  AlsoWhileWaiting& operator=(const AlsoWhileWaiting&) = delete;
+  ~AlsoWhileWaiting() { hook_ = std::move(earlier_); }
+
+ private:
+  std::function<void()>& hook_;
+  std::function<void()> earlier_;
+};
 
 }  // namespace
 
@@ -30,10 +50,12 @@ Workspace::Workspace(Context& context, const Request& request, const AddressMap:
     for (std::size_t area = 0; area < exports.size(); ++area)
       exports[area] = export_of(area, !neighbours.empty());
   });
-  const auto all_exports = bootstrap.allgather_plain(exports);
-  bootstrap.together([&] {
-    for (const int rank : neighbours) map_neighbour(rank, all_exports[rank]);
-  });
+  try {
+    map_neighbours(bootstrap, neighbours, exports);
+  } catch (const Error& error) {
+    if (!bootstrap.usable()) throw;
+    throw BackendUnavailable(error.what());
+  }
 }
 
 void Workspace::allocate(Context& context, bool zero_copy) {
@@ -65,14 +87,48 @@ Workspace::Export Workspace::export_of(std::size_t area, bool wanted) const {
   return wanted ? Export{heap_->device().ipc_handle(holder), base - holder.data()} : Export{};
 }
 
-void Workspace::map_neighbour(int rank, const PerArea<Export>& exports) {
+void Workspace::map_neighbours(bootstrap::MpiBootstrap& bootstrap, const std::set<int>& neighbours,
+                               const PerArea<Export>& exports) {
+  std::vector<const Segment*> offered;
+  for (const auto& segment : segments_) {
+    if (segment) offered.push_back(segment.get());
+  }
+  std::optional<SegmentExchange> exchange;
+  bootstrap.together([&] {
+    if (!neighbours.empty()) exchange.emplace(offered);
+  });
+  const auto addresses =
+      bootstrap.allgather_plain(exchange ? exchange->address() : SegmentExchange::Address{});
+  const auto all_exports = bootstrap.allgather_plain(exports);
+
+  // A rank that has mapped all that it needs goes on serving, until every rank has.
+  const AlsoWhileWaiting serving(bootstrap, [&] {
+    if (exchange) exchange->serve();
+  });
+  bootstrap.together([&] {
+    for (const int rank : neighbours) {
+      try {
+        const bootstrap::Activity::Waiting waiting(bootstrap.activity());
+        bootstrap.activity().set_awaited(rank);
+        map_neighbour(rank, all_exports[rank], [&](const Segment::IpcHandle& handle) {
+          return exchange->map(addresses[rank], handle, bootstrap.deadline(true));
+        });
+      } catch (const Error& error) {
+        fail<FabricError>("hybrid cannot map the memory of {}: {}", bootstrap.name(rank), error.what());
+      }
+    }
+  });
+}
+
+void Workspace::map_neighbour(int rank, const PerArea<Export>& exports,
+                              const std::function<Pages(const Segment::IpcHandle&)>& map_segment) {
   // Areas may share an allocation, and CUDA lets a process map each only once.
   std::map<decltype(Export::handle), std::byte*> mapped{{std::monostate(), nullptr}};
   for (std::size_t area = 0; area < exports.size(); ++area) {
     const auto& [handle, offset] = exports[area];
     const auto [entry, is_new] = mapped.emplace(handle, nullptr);
     if (const auto* segment = std::get_if<Segment::IpcHandle>(&handle); is_new && segment != nullptr) {
-      entry->second = host_mappings_.emplace_back(Segment::map(*segment)).data();
+      entry->second = host_mappings_.emplace_back(map_segment(*segment)).data();
     } else if (is_new) {
       entry->second =
           device_mappings_.emplace_back(heap_->device().map(std::get<compute::Device::IpcHandle>(handle)))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <set>
 #include <vector>
@@ -13,7 +14,8 @@ namespace fabmark::coll {
 /// scratch, maps its neighbours' memory, and registers what libfabric will use.
 class Workspace {
  public:
-  /// All ranks together. The callers' buffers are mapped too if `zero_copy`.
+  /// All ranks together. The callers' buffers are mapped too if `zero_copy`. Throws BackendUnavailable on all
+  /// ranks if any cannot map a neighbour.
   Workspace(Context& context, const Request& request, const AddressMap::Dimensions& dimensions,
             const std::set<int>& neighbours, bool zero_copy);
 
@@ -28,7 +30,10 @@ class Workspace {
 
   void allocate(Context& context, bool zero_copy);
   Export export_of(std::size_t area, bool wanted) const;
-  void map_neighbour(int rank, const PerArea<Export>& exports);
+  void map_neighbours(bootstrap::MpiBootstrap& bootstrap, const std::set<int>& neighbours,
+                      const PerArea<Export>& exports);
+  void map_neighbour(int rank, const PerArea<Export>& exports,
+                     const std::function<Pages(const Segment::IpcHandle&)>& map_segment);
 
   int rank_;
   const Request& request_;

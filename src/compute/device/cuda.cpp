@@ -125,7 +125,7 @@ class CudaDevice : public Device {
   std::shared_ptr<std::byte> map(const IpcHandle& handle) override {
     enter();
     void* memory = nullptr;
-    check_cuda("cannot map a neighbour's device memory, which the fabric back end does not need",
+    check_cuda("cudaIpcOpenMemHandle",
                cudaIpcOpenMemHandle(&memory, std::bit_cast<cudaIpcMemHandle_t>(handle),
                                     cudaIpcMemLazyEnablePeerAccess));
     return owned(memory, cudaIpcCloseMemHandle);

@@ -31,12 +31,22 @@ TEST(LibraryOverTcp, GivesRightResults) {
 }
 
 TEST(LibraryOverTheStrictProvider, GivesRightResults) {
-  expect_ranks_to_pass(mpirun(3) + strict(), "Properties.*:Tiles.*:Layouts.*");
+  expect_ranks_to_pass(mpirun(3) + strict(), "Properties.*:Tiles.*:Layouts.*:Lifetimes.*");
 }
 
 TEST(LibraryOverHosts, GivesRightResults) {
   SKIP_WITHOUT_FAKE_NODES();
   expect_ranks_to_pass(fake_nodes("3,1"), "Examples.*:Tiles.*:Properties.RunsBackToBackNeverMix");
+}
+
+TEST(LeakCheck, FindsALeakInTheLibrarysTests) {
+  if (std::string_view(FABMARK_SANITIZE).find("address") == std::string_view::npos)
+    GTEST_SKIP() << "needs AddressSanitizer";
+  const Outcome outcome =
+      run("LSAN_OPTIONS=suppressions='" FABMARK_SOURCE_DIR "/tests/leaks.supp' " + mpirun(1) +
+          "collective_ranks --gtest_also_run_disabled_tests --gtest_filter='*LeaksOnPurpose'");
+  EXPECT_NE(outcome.status, 0);
+  EXPECT_THAT(outcome.err, ::testing::ContainsRegex("leak of [0-9]+ byte.* in (99|100) object"));
 }
 
 TEST(Example, PrintsEveryRanksResult) {
