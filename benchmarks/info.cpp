@@ -92,10 +92,10 @@ int main(int argc, char** argv) {
                                             .fabric = filter.fabric,
                                             .domain = filter.domain}));
     }
-    OutputFile("", "-").write(fmt::format("# libfabric {}; sizes in bytes\n", libfabric_version()) +
-                              fmt::format(line_format, "provider", "endpoint", "inject", "max-size",
-                                          "tx-queue", "rx-queue", "domains", "runs") +
-                              lines);
+    OutputFile("", "-").write_document(fmt::format("# libfabric {}; sizes in bytes\n", libfabric_version()) +
+                                       fmt::format(line_format, "provider", "endpoint", "inject", "max-size",
+                                                   "tx-queue", "rx-queue", "domains", "runs") +
+                                       lines);
     return ExitStatus::success;
   });
 }

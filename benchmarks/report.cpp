@@ -29,7 +29,7 @@ int main(int argc, char** argv) {
     std::vector<ResultSet> runs;
     runs.reserve(paths.size());
     for (const std::string& path : paths) runs.push_back(ResultSet::load(path));
-    page.write(report_page(runs, title, options));
+    page.write_document(report_page(runs, title, options));
     return ExitStatus::success;
   });
 }

@@ -92,6 +92,25 @@ TEST_F(GatePrograms, AbStopsAtALaunchThatFails) {
               Ends(3, "was ended after 0.1 s"));
 }
 
+TEST_F(GatePrograms, AbKeepsOnlyWholePairs) {
+  const std::string fails_later =
+      "'echo >>count; head -c 60 base.csv; [ $(wc -l <count) -le 3 ] && tail -c +61 base.csv'";
+  EXPECT_EQ(in_folder(fmt::format("fabmark-ab {0} {0} --out kept", fails_later)).status, 2);
+  for (const char* side : {"kept/base", "kept/new"}) {
+    EXPECT_THAT(result_files(folder / side), ::testing::ElementsAre(folder / side + "/pair-001.txt"));
+  }
+}
+
+TEST_F(GatePrograms, AnOutputThatDoesNotFitLeavesTheOldFile) {
+  write_file(folder / "out", "old");
+  for (const char* command : {"fabmark-report base.csv -o", "fabmark-compare base.csv new.csv --json"}) {
+    EXPECT_THAT(in_folder(fmt::format("prlimit --fsize=200 {} out", command)), Ends(2, "cannot write 'out'"));
+    EXPECT_EQ(read_file(folder / "out"), "old");
+  }
+  EXPECT_THAT(in_folder("fabmark-report . -o new.csv"), Ends(2, "also an input"));
+  EXPECT_EQ(in_folder("ls -A").out, "base.csv\nnew.csv\nout\n");
+}
+
 TEST_F(GatePrograms, AbLeavesNothingRunningAfterCtrlC) {
   const std::string command = "'sleep 600 & echo $! >pid.new; mv pid.new pid; wait'";
   Process ab(fmt::format("cd '{0}'; exec fabmark-ab {1} {1} --out kept", folder.path(), command));

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <filesystem>
 
+#include "results/schema/file_io.hpp"
 #include "util/memory.hpp"
 
 namespace fabmark::bench {
@@ -83,13 +83,14 @@ LabelFile::LabelFile(Job& job, const std::string& option, const std::optional<st
     for (std::size_t i = 0; i < 3; ++i) {  // each output against the files after it
       const auto& [name, file] = files[i];
       for (const auto& [other_name, other] : std::span(files).subspan(i + 1)) {
-        std::error_code missing;
-        if (file && other && (file == other || std::filesystem::equivalent(*file, *other, missing)))
+        if (file && other && (file == other || results::same_file(*file, *other)))
           fail<UsageError>("{} and {} name the same file, '{}'", name, other_name, *file);
       }
     }
     if (path == "-") fail<UsageError>("{} needs a file: standard output carries the results", option);
-    if (path) file_.emplace(option, *path);
+    if (!path) return;
+    file_.emplace(option, *path);
+    on_end_ = job.watchdog().on_end([this] { file_->discard(); });
   });
 }
 
@@ -110,8 +111,9 @@ void LabelFile::write(std::span<const double> own, std::size_t total_rows) {
     if (!file_) continue;
     std::string lines;
     for (const std::int64_t number : bits) lines += fmt::format("{}\n", std::bit_cast<double>(number));
-    file_->write(lines);
+    file_->write_part(lines);
   }
+  if (file_) file_->finish();
 }
 
 }  // namespace fabmark::bench

@@ -50,6 +50,7 @@ class LabelFile {
   Job& job_;
   bool wanted_;
   std::optional<results::OutputFile> file_;
+  Watchdog::Hook on_end_;
 };
 
 /// A copy of a model, KMeans or Svrg, for each back end. The copies take turns.

@@ -1,31 +1,14 @@
 #include "bench/harness/reporter.hpp"
 
-#include <filesystem>
-#include <fstream>
 #include <thread>
 #include <utility>
 
 #include "cli/main.hpp"
+#include "results/schema/file_io.hpp"
 #include "results/schema/formats.hpp"
 
 namespace fabmark::bench {
 namespace {
-
-/// Whether a file that is to be appended to has the header already. Throws if rows would not fit under it.
-bool has_csv_header(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string line;
-  if (!std::filesystem::is_regular_file(path) || !std::getline(file, line)) return false;
-
-  if (trim(without_prefix(line, byte_order_mark)) != trim(results::csv_header())) {
-    fail<UsageError>("--append: '{}' has another header than this version writes; use a new file", path);
-  }
-  if (file.seekg(-1, std::ios::end).get() != '\n') {
-    fail<UsageError>(
-        "--append: the last line of '{}' has no line ending and may be cut off; finish or remove it", path);
-  }
-  return true;
-}
 
 std::string json_opening() {
   return fmt::format("{{\"schema\": {}, \"results\": [\n", results::current_schema);
@@ -35,20 +18,17 @@ std::string json_opening() {
 
 Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog)
     : options_(options), printer_(options.wide ? 0 : terminal_width()) {
-  const bool csv_on_screen = options.csv == "-";
-  const bool json_on_screen = options.json == "-";
+  const bool csv_on_screen = options.csv && results::is_standard_output(*options.csv);
+  const bool json_on_screen = options.json && results::is_standard_output(*options.json);
   if (int{csv_on_screen} + int{json_on_screen} + int{options.yaml} > 1) {
     fail<UsageError>("only one of --csv -, --json - and -m can have standard output");
   }
-  if (options.append && (!options.csv || csv_on_screen)) fail<UsageError>("--append needs --csv FILE");
+  if (options.append && options.csv.value_or("-") == "-") fail<UsageError>("--append needs --csv FILE");
 
-  if (options.csv) {
-    csv_has_header_ = options.append && has_csv_header(*options.csv);
-    csv_.emplace("--csv", *options.csv,
-                 options.append ? results::OutputFile::Mode::append : results::OutputFile::Mode::replace);
-  }
+  if (options.csv) csv_.emplace(*options.csv, options.append);
   if (options.json) json_.emplace("--json", *options.json);
-  if (csv_ && json_ && csv_->same_file_as(*json_)) fail<UsageError>("--csv and --json name the same file");
+  if (csv_ && json_ && !csv_on_screen && !json_on_screen && results::same_file(*options.csv, *options.json))
+    fail<UsageError>("--csv and --json name the same file");
   if (!csv_on_screen && !json_on_screen) screen_.emplace("", "-");
   on_end_ = watchdog.on_end([this] { close(); });
 }
@@ -80,7 +60,7 @@ void Reporter::show_perf(Result row) {
   // Files come first: they keep the row even if the reader of standard output has gone.
   const std::scoped_lock lock(writing_);
   const bool first = std::exchange(first_row_, false);
-  if (csv_) csv_->write((first && !csv_has_header_ ? results::csv_header() : "") + csv_row(stored));
+  if (csv_) csv_->write(stored);
   if (json_) json_->write((first ? json_opening() : ",\n") + json_row(stored), "\n]}\n");
   if (shows_table()) screen_->write(printer_.row(std::move(row)));
   if (options_.yaml) screen_->write((first ? yaml_header(launch_) : "") + yaml_row(stored));
@@ -103,6 +83,7 @@ void Reporter::close() {
   }
   if (csv_) csv_->close();
   if (json_) json_->close();
+  if (screen_) screen_->close();
 }
 
 }  // namespace fabmark::bench

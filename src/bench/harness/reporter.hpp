@@ -6,6 +6,7 @@
 
 #include "bench/harness/options.hpp"
 #include "bench/harness/table_printer.hpp"
+#include "results/schema/csv_file.hpp"
 #include "results/schema/output_file.hpp"
 #include "results/schema/table.hpp"
 #include "util/error.hpp"
@@ -46,10 +47,9 @@ class Reporter {
   void close();
 
   OutputOptions options_;
-  std::optional<results::OutputFile> csv_;
+  std::optional<results::CsvFile> csv_;
   std::optional<results::OutputFile> json_;
   std::optional<results::OutputFile> screen_;
-  bool csv_has_header_ = false;
   bool first_row_ = true;
   bool json_rows_closed_ = false;
   bool wrong_ = false;

@@ -18,7 +18,8 @@ class CommandRunner {
  public:
   CommandRunner(Watchdog& watchdog, Duration limit);
 
-  /// The exit status as a shell gives it, or nothing after a timeout.
+  /// Creates the files `out` and `err`, which must not exist. Returns the exit status as a shell gives it, or
+  /// nothing after a timeout.
   std::optional<int> run(const std::string& command, const std::filesystem::path& out,
                          const std::filesystem::path& err);
 

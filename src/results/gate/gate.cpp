@@ -5,6 +5,8 @@
 #include <future>
 
 #include "results/compare/verdict_formats.hpp"
+#include "results/import/read_results.hpp"
+#include "results/schema/file_io.hpp"
 
 namespace fabmark::results {
 namespace {
@@ -68,8 +70,9 @@ GateOptions parse_gate_options(cli::CommandLine& command_line, const std::string
   command_line.section("Output (without FILE, to standard output in place of the table)");
   for (std::size_t i = 0; i < verdict_formats.size(); ++i) {
     command_line.optional_value(
-        verdict_formats[i].option, "FILE", verdict_formats[i].help,
-        [&options, i](std::string_view given) { options.outputs[i] = given.empty() ? "-" : given; });
+        verdict_formats[i].option, "FILE", verdict_formats[i].help, [&options, i](std::string_view given) {
+          options.outputs[i] = given.empty() || is_standard_output(std::string(given)) ? "-" : given;
+        });
   }
   command_line.parse();
 
@@ -92,7 +95,7 @@ Gate::Gate(const GateOptions& options) : options_(options) {
     require_not_an_input(option, *options.outputs[i], options.sides);
     files_[i].emplace(option, *options.outputs[i]);
     for (std::size_t j = 0; j < i; ++j) {
-      if (files_[j] && files_[j]->same_file_as(*files_[i])) {
+      if (files_[j] && same_file(*options.outputs[j], *options.outputs[i])) {
         fail<UsageError>("{} and {} name the same file", verdict_formats[j].option, option);
       }
     }
@@ -105,10 +108,10 @@ ExitStatus Gate::run(const std::string& base, const std::string& candidate) {
   const Comparison comparison = compare(before, loading.get(), options_.compare);
 
   for (std::size_t i = 0; i < files_.size(); ++i) {
-    if (files_[i]) files_[i]->write(verdict_formats[i].text_of(comparison));
+    if (files_[i]) files_[i]->write_document(verdict_formats[i].text_of(comparison));
   }
   if (std::count(options_.outputs.begin(), options_.outputs.end(), "-") == 0) {
-    OutputFile("", "-").write(terminal_verdicts(comparison));
+    OutputFile("", "-").write_document(terminal_verdicts(comparison));
   }
   if (comparison.failed()) return ExitStatus::check_failed;
   return options_.strict && comparison.inconclusive() ? ExitStatus::inconclusive : ExitStatus::success;
@@ -116,10 +119,13 @@ ExitStatus Gate::run(const std::string& base, const std::string& candidate) {
 
 void require_not_an_input(const std::string& option, const std::string& output,
                           const std::vector<std::string>& inputs) {
+  std::error_code absent;
+  if (output == "-" || !std::filesystem::exists(output, absent)) return;
   for (const std::string& input : inputs) {
-    std::error_code absent;
-    if (std::filesystem::equivalent(input, output, absent)) {
-      fail<UsageError>("{}: '{}' is also an input, and would be overwritten", option, output);
+    if (!std::filesystem::exists(input, absent)) continue;
+    for (const std::filesystem::path& file : result_files(input)) {
+      if (same_file(output, file))
+        fail<UsageError>("{}: '{}' is also an input, and would be overwritten", option, output);
     }
   }
 }

@@ -41,7 +41,7 @@ class Gate {
   std::array<std::optional<OutputFile>, 3> files_;
 };
 
-/// Throws if writing to `output` would destroy one of the inputs.
+/// Throws if writing to `output` would destroy one of the inputs, which are files or folders.
 void require_not_an_input(const std::string& option, const std::string& output,
                           const std::vector<std::string>& inputs);
 

@@ -36,6 +36,10 @@ fs::path make_result_folder(const std::optional<std::string>& wanted) {
   return folder;
 }
 
+/// A launch prints to a hidden file until its pair is complete, so that a folder never holds half a launch or
+/// pair.
+fs::path hidden_name(const fs::path& file) { return file.parent_path() / ("." + file.filename().string()); }
+
 std::string last_lines_of(const fs::path& path) {
   std::ifstream file(path);
   std::deque<std::string> lines;
@@ -71,9 +75,10 @@ class ProgressLine {
 
 /// Runs one launch and returns its number of rows. Its output is read at once, so that a wrong command fails
 /// early.
-std::size_t launch_once(CommandRunner& runner, const std::string& command, const fs::path& out,
+std::size_t launch_once(CommandRunner& runner, const std::string& command, const fs::path& file,
                         std::string_view who) {
-  const fs::path err = fs::path(out).replace_extension(".err");
+  const fs::path out = hidden_name(file);
+  const fs::path err = fs::path(file).replace_extension(".err");
   const std::optional<int> status = runner.run(command, out, err);
   if (!status) {
     fail<FabricError>("{} was ended after {} s; --timeout allows more{}", who, in_seconds(runner.limit()),
@@ -112,15 +117,15 @@ std::array<fs::path, 2> run_pairs(const std::array<std::string, 2>& commands, co
   std::size_t pairs = options.pairs.value_or(fewest_pairs);
   for (std::size_t pair = 1; pair <= pairs; ++pair) {
     progress.show(pair, pairs);
+    const std::string name = fmt::format("{}{:03}.txt", ResultSet::pair_prefix, pair);
     const std::size_t first = coin() % 2;
     for (const std::size_t side : {first, 1 - first}) {
       const std::string who = fmt::format("the {} command of pair {}", side_names[side], pair);
       watchdog.set_phase(who);
-      const fs::path out =
-          folder / side_folders[side] / fmt::format("{}{:03}.txt", ResultSet::pair_prefix, pair);
-      const std::size_t rows = launch_once(runner, commands[side], out, who);
+      const std::size_t rows = launch_once(runner, commands[side], folder / side_folders[side] / name, who);
       if (!options.pairs) pairs = std::max(pairs, pairs_needed_for(rows) + spare_pairs);
     }
+    for (const char* side : side_folders) fs::rename(hidden_name(folder / side / name), folder / side / name);
   }
   return {folder / side_folders[0], folder / side_folders[1]};
 }

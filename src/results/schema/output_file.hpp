@@ -1,47 +1,62 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "util/descriptor.hpp"
+#include "results/schema/staged_file.hpp"
+#include "results/schema/stream_writer.hpp"
+#include "util/units.hpp"
 
 namespace fabmark::results {
 
-/// A file that is complete after every write, and whose earlier contents survive until the first one.
-/// Failures are UsageErrors that name the option and the file.
+/// The one way in which every program writes its output. A regular file is only ever replaced by a complete
+/// new one. Anything else, such as "-" for standard output, /dev/fd/3 or a named pipe, is written as a
+/// stream. Failures are UsageErrors that name the option and the file.
 class OutputFile {
  public:
-  enum class Mode { replace, append };
+  /// How much of a stream's text may wait in memory for a slow reader before write() fails.
+  static constexpr std::uint64_t most_waiting_bytes = 64 * MiB;
 
-  /// Fails now if the file cannot be written or its disk is full. The path "-" is standard output.
-  OutputFile(std::string option, std::string path, Mode mode = Mode::replace);
+  /// Changes nothing, but fails now if the file cannot be written or its disk is full.
+  OutputFile(std::string option, std::string path);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
-  /// Adds `text` whole or not at all. `trailer` ends the file until the next write takes its place; a pipe,
-  /// which cannot take anything back, gets it from close().
+  /// For rows: adds `text` whole or not at all, and never waits for a reader. The file is complete
+  /// afterwards, so the first call replaces the old one. `trailer` ends the file until the next write; a
+  /// stream gets it at the end.
   void write(std::string_view text, std::string_view trailer = {});
 
-  /// Also removes a file that this object created and never wrote to.
+  /// For a document: the old file stays until finish(). Both wait for a stream's reader.
+  void write_part(std::string_view text);
+  void finish();
+
+  void write_document(std::string_view text) {
+    write_part(text);
+    finish();
+  }
+
+  /// For a process that ends without destructors: ends a stream, whose reader gets a second to catch up.
   void close();
 
-  bool same_file_as(const OutputFile& other) const;
+  /// Likewise, removes the parts of an unfinished document. Any thread may call it.
+  void discard() const;
+
+  /// Runs `action`, and turns a std::system_error into this file's UsageError.
+  void naming_errors(const std::function<void()>& action) const;
 
  private:
-  void require_space();
-  bool write_all(std::string_view text) const;
   [[noreturn]] void fail_to_write(std::string_view reason) const;
 
   std::string option_;
   std::string path_;
-  Descriptor file_;
-  bool rewritable_ = false;
-  bool created_ = false;
-  bool written_ = false;
-  Mode mode_;
-  std::string trailer_;
+  std::optional<StagedFile> file_;
+  std::optional<StreamWriter> stream_;
+  std::string stream_trailer_;
 };
 
 }  // namespace fabmark::results

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+
+#include "results/schema/output_file.hpp"
+#include "results/schema/result.hpp"
+#include "util/descriptor.hpp"
+
+namespace fabmark::results {
+
+/// The output of --csv. With --append, any number of launches may add rows to one file at the same time: each
+/// row is written under a lock, by a launch that has just looked whether the file has its header.
+class CsvFile {
+ public:
+  /// Changes nothing, but fails now if the file cannot be written, or if rows cannot be appended to it.
+  CsvFile(std::string path, bool append);
+
+  void write(const Result& row);
+  void close() { output_.close(); }
+
+ private:
+  /// Returns false if the file system has no locks.
+  bool lock(const Descriptor& file);
+
+  /// Whether the file has the header. Throws if it has anything else that rows cannot follow.
+  bool has_header(const Descriptor& file) const;
+
+  void append(const Result& row);
+
+  std::string path_;
+  OutputFile output_;
+  bool appends_;
+  bool first_row_ = true;
+  bool has_locks_ = true;
+};
+
+}  // namespace fabmark::results
