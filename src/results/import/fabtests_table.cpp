@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
@@ -56,19 +57,41 @@ std::string benchmark_of(const Words& cells, const PrintedTable& table) {
   return std::string(table.has("p50") ? "" : "fabtests ") + (two_way ? "pingpong" : "bandwidth");
 }
 
+/// fabmark names a collective above its table: "# allreduce sum, fp32, shared buffers".
+bool is_collective_heading(std::string_view line) {
+  return line.starts_with("# ") && line.ends_with(" buffers") && split(line, ',').size() >= 3;
+}
+
+Result described_by_heading(std::string_view line) {
+  const Words parts = split(line.substr(2), ',');
+  const std::string_view name = parts[0].substr(0, parts[0].find(' '));
+  Result common{.benchmark = std::string(name), .dtype = std::string(parts[parts.size() - 2])};
+  common.settings = trim(parts[0].substr(name.size()));
+  append_word(common.settings, parts.back());
+  return common;
+}
+
 }  // namespace
 
-bool FabtestsTableReader::starts(std::string_view /*line*/, const Words& words) {
+bool FabtestsTableReader::starts(std::string_view line, const Words& words) {
   const auto is_title = [](std::string_view word) {
     return std::any_of(show_perf_columns.begin(), show_perf_columns.end(),
                        [&](const TitleMapping& known) { return known.title == word; });
   };
-  return words.size() >= 4 && std::all_of(words.begin(), words.begin() + 4, is_title);
+  return is_collective_heading(line) ||
+         (words.size() >= 4 && std::all_of(words.begin(), words.begin() + 4, is_title));
 }
 
 void FabtestsTableReader::read(std::string_view line, const Words& words, PrintedTable& table) {
+  if (is_collective_heading(line)) {
+    next = described_by_heading(line);
+    return table.close();
+  }
+  if (!next.benchmark.empty() && words.size() > 3 && words[2].starts_with("rank") && words[3] == "on") {
+    store_cell(next, *find_column("ranks"), words[1]);
+  }
   if (starts(line, words)) {
-    benchmark.clear();
+    common = std::exchange(next, {});
     return table.begin({words.begin(), words.end()}, show_perf_columns);
   }
   if (table.width() == 0 || line.starts_with('#')) return;
@@ -80,11 +103,10 @@ void FabtestsTableReader::read(std::string_view line, const Words& words, Printe
   join_variant(cells, table);
   const std::string_view size = table.cell(cells, "bytes");
   if (table.has("bytes") && !is_numeric(size)) return;
-  table.require_whole(cells);
+  cells = table.whole_row(cells);
 
-  if (benchmark.empty()) benchmark = benchmark_of(cells, table);
-  Result row = table.read(cells, {});
-  row.benchmark = benchmark;
+  if (common.benchmark.empty()) common.benchmark = benchmark_of(cells, table);
+  Result row = table.read(cells, common);
   row.note = text_after(line.substr(note), "#").value_or("");
   store_cell(row, *find_column("bytes"), size, abbreviated(size, 1024));
   table.add(std::move(row));

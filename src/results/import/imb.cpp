@@ -25,13 +25,24 @@ std::string_view leading_digits(std::string_view text) {
   return text.substr(0, text.find_first_not_of("0123456789"));
 }
 
-void read_imb_comment(std::string_view line, const Words& words, Result& common) {
-  if (line.starts_with("# Benchmarking ") && words.size() > 2) {
-    common.benchmark = fmt::format("IMB {}", words[2]);
+/// The name in "# Benchmarking PingPong". The '#' is missing where a page took it for a Markdown heading.
+std::optional<std::string_view> imb_benchmark_in(std::string_view line) {
+  const Words words = words_of(without_prefix(line, "#"));
+  const bool is_title =
+      words.size() > 1 && words[0] == "Benchmarking" && (words.size() == 2 || line.starts_with('#'));
+  return is_title ? std::optional(words[1]) : std::nullopt;
+}
+
+void read_imb_comment(std::string_view line, Result& common) {
+  if (const auto name = imb_benchmark_in(line)) {
+    common.benchmark = fmt::format("IMB {}", *name);
     common.variant.clear();
+    common.settings.clear();
     common.ranks.reset();
   } else if (const auto ranks = text_after(line, "#processes =")) {
     store_cell(common, *find_column("ranks"), leading_digits(*ranks));
+    if (const auto threads = text_after(line, "threads:"))
+      common.settings = fmt::format("threads={}", leading_digits(*threads));
   } else if (const auto group_size = text_after(line, " groups of ")) {
     store_cell(common, *find_column("ranks"), leading_digits(*group_size));
   } else if (const auto mode = text_after(line, "MODE:")) {
@@ -53,7 +64,7 @@ std::optional<std::size_t> index_of_skip_reason(const Words& words) {
 }  // namespace
 
 bool ImbReader::starts(std::string_view line, const Words& words) {
-  return line.starts_with("# Benchmarking ") || is_imb_header(words) ||
+  return imb_benchmark_in(line) || is_imb_header(words) ||
          (line.starts_with('#') && text_after(line, "Intel") && text_after(line, "MPI Benchmark"));
 }
 
@@ -62,9 +73,11 @@ void ImbReader::read(std::string_view line, const Words& words, PrintedTable& ta
     if (common.benchmark.empty()) common.benchmark = "IMB";
     return table.begin({words.begin(), words.end()}, imb_columns);
   }
-  if (line.starts_with('#')) {
-    table.close();
-    return read_imb_comment(line, words, common);
+  if (line.starts_with('#') || imb_benchmark_in(line)) {
+    // Other comments may be a user's, between the rows.
+    if (line.starts_with("#--") || line.starts_with("# All processes") || imb_benchmark_in(line))
+      table.close();
+    return read_imb_comment(line, common);
   }
 
   Result row;
@@ -72,8 +85,7 @@ void ImbReader::read(std::string_view line, const Words& words, PrintedTable& ta
     row = table.read(std::span(words).first(*reason), common);
     row.note = fmt::format("skipped: {}", words[*reason].substr(0, words[*reason].find_first_of(".;")));
   } else if (table.is_row(words)) {
-    table.require_whole(words);
-    row = table.read(words, common);
+    row = table.read(table.whole_row(words), common);
     if (table.has("defects")) row.wrong = to_number(table.cell(words, "defects")) == 0.0 ? 0 : 1;
   } else {
     return;

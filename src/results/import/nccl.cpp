@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <utility>
 
+#include "results/import/nccl_names.hpp"
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
@@ -11,27 +13,50 @@ namespace {
 // Older versions have "error", the largest rounding error, in place of "#wrong". It says nothing of failure.
 // clang-format off
 constexpr auto nccl_columns = std::to_array<TitleMapping>({
-    {"size", "bytes"}, {"type", "dtype"}, {"time", "mean_us"}, {"cputime", "mean_us"},
+    {"size", "bytes"}, {"bytes", "bytes"}, {"type", "dtype"}, {"time", "mean_us"}, {"cputime", "mean_us"},
     {"algbw", "mb_per_s", 1000}, {"busbw", "bus_mb_per_s", 1000}, {"#wrong", "wrong"},
     {"i_min", "min_us"}, {"i_max", "max_us"}, {"i_p99", "p99_us"},
 });
 // clang-format on
 
+/// The earliest versions have "bytes N" for "size count", and their times are in milliseconds.
 bool is_nccl_header(const Words& words) {
-  return words.size() > 3 && words[0] == "#" && words[1] == "size" && words[2] == "count";
+  const auto has = [&](std::string_view title) {
+    return std::find(words.begin(), words.end(), title) != words.end();
+  };
+  return (has("size") || has("bytes")) && (has("time") || has("cputime")) && (has("algbw") || has("busbw"));
 }
 
-/// NCCL_DEBUG writes "host:1:2 [0] NCCL INFO ..." into the middle of rows, even with no blank before it.
-Words without_debug_message(const Words& words) {
+/// The two words of the column "timestamp": "2026-01-02" and "03:04:05".
+bool is_date_or_time(std::string_view word) {
+  const bool has_shape = (word.size() == 10 && word[4] == '-') || (word.size() == 8 && word[2] == ':');
+  return has_shape && is_digits(replaced(word, {{"-", ""}, {":", ""}}));
+}
+
+/// NCCL_DEBUG writes "host:1:2 [0] NCCL INFO ..." into the middle of rows, with no blank before it. This
+/// returns the cell at the start of the message's first word.
+std::string_view cell_before_message(std::string_view word, const std::set<std::string>& hosts) {
+  word = word.substr(0, word.find_first_of(":["));
+  std::size_t longest_host = 0;
+  for (const std::string& host : hosts) {
+    if (word.ends_with(host)) longest_host = std::max(longest_host, host.size());
+  }
+  if (longest_host > 0) return word.substr(0, word.size() - longest_host);
+  for (const std::string_view cell : {"N/A", "sum", "prod", "min", "max", "avg", "none", "float"}) {
+    if (word.starts_with(cell)) return cell;
+  }
+  return word.substr(0, word.find_first_not_of("-0123456789"));
+}
+
+Words without_debug_message(const Words& words, const std::set<std::string>& hosts) {
   const auto marker = std::find(words.begin(), words.end(), "NCCL");
   if (marker == words.end()) return words;
-  const auto host = std::find_if(
-      words.begin(), marker, [](std::string_view word) { return word.find(':') != std::string_view::npos; });
-  Words kept(words.begin(), host);
-  if (!kept.empty() && host != marker) {
-    const std::size_t length = host->starts_with("N/A") ? 3 : host->find_first_not_of("-0123456789");
-    if (length > 0) kept.push_back(host->substr(0, length));
-  }
+  const auto start = std::find_if(words.begin(), marker, [](std::string_view word) {
+    return word.find_first_of(":[") != std::string_view::npos;
+  });
+  Words kept(words.begin(), start);
+  if (kept.empty() || start == marker) return kept;
+  if (const std::string_view cell = cell_before_message(*start, hosts); !cell.empty()) kept.push_back(cell);
   return kept;
 }
 
@@ -54,67 +79,152 @@ void read_nccl_comment(std::string_view line, const Words& words, NcclReader& re
   }
 }
 
-/// A printed row holds two results: out of place, then in place.
-void add_nccl_row(const Words& words, NcclReader& reader, PrintedTable& table) {
-  const std::vector<std::string>& titles = table.titles();
-  const auto is_time = [](const std::string& title) { return title.ends_with("time"); };
-  const auto first =
-      static_cast<std::size_t>(std::find_if(titles.begin(), titles.end(), is_time) - titles.begin());
-  const std::size_t half = (titles.size() - first) / 2;
-  Result shared = table.read(std::span(words).first(first), reader.common);
-  shared.benchmark = "nccl-tests";
-  for (std::size_t i = 0; i < first; ++i) {
-    if (titles[i] == "redop" && words[i] != "none") append_word(shared.variant, words[i]);
-    if (titles[i] == "root" && words[i] != "-1")
-      append_word(shared.variant, fmt::format("root {}", words[i]));
+/// The line above the header, which names its groups of columns.
+bool is_group_line(std::string_view line) {
+  const std::string_view text = trim(without_prefix(line, "#"));
+  return text.starts_with("out-of-place") || text.starts_with("in-place");
+}
+
+std::vector<std::string> group_names_in(const Words& words) {
+  std::vector<std::string> names;
+  for (const std::string_view word : words) {
+    if (word == "out-of-place" || word == "in-place") names.emplace_back(word);
   }
-  for (const std::size_t start : {first, first + half}) {
-    Result row = table.read(std::span(words).subspan(start, half), shared, start);
-    append_word(row.variant, start == first ? "out-of-place" : "in-place");
+  return names;
+}
+
+/// Where each group of columns starts, and then where the last one ends. Every group starts with its time.
+std::vector<std::size_t> group_bounds(const PrintedTable& table) {
+  std::vector<std::size_t> bounds;
+  for (std::size_t i = 0; i < table.width(); ++i) {
+    if (table.titles()[i] == "time" || table.titles()[i] == "cputime") bounds.push_back(i);
+  }
+  bounds.push_back(table.width());
+  return bounds;
+}
+
+void begin_nccl_table(const Words& words, NcclReader& reader, PrintedTable& table) {
+  std::vector<std::string> titles;
+  for (const std::string_view word : words) {
+    if (word != "#" && word != "timestamp") titles.emplace_back(word == "op" ? "redop" : word);
+  }
+  table.begin(std::move(titles), nccl_columns);
+  reader.in_milliseconds = table.has("N");
+  reader.has_wrong_rows = false;
+  const std::size_t groups = group_bounds(table).size() - 1;
+  reader.groups = std::exchange(reader.next_groups, {});
+  if (reader.groups.size() == groups) return;
+  if (groups > 2)
+    fail<UsageError>("the header has {} times, and the line above it does not name as many groups", groups);
+  reader.groups =
+      groups == 2 ? std::vector<std::string>{"out-of-place", "in-place"} : std::vector<std::string>{""};
+}
+
+/// Names the collective of a log that does not. Where that is a guess or fails, the row's settings get what
+/// differs between the collectives' rows, so that they are still not pooled.
+void name_collective(Result& row, const Words& cells, const NcclReader& reader, const PrintedTable& table) {
+  const std::filesystem::path file = table.file();
+  const std::string in_file_name = nccl_program_in_name(file.filename().string());
+  row.algorithm = reader.program_in_command.empty() ? in_file_name : reader.program_in_command;
+  if (!in_file_name.empty() && row.algorithm == in_file_name) return;
+  if (row.algorithm.empty()) row.algorithm = nccl_program_in_name(file.parent_path().filename().string());
+
+  // Most collectives count the elements of one rank's block, and allreduce those of the whole size.
+  const double count = to_number(table.cell(cells, "count")).value_or(0);
+  if (count > 0)
+    row.settings = fmt::format("size/count={:.0f}", static_cast<double>(row.bytes.value_or(0)) / count);
+  // alltoall and sendrecv validate only out of place.
+  std::vector<bool> validated;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (table.titles()[i] == "#wrong" || table.titles()[i] == "error") validated.push_back(cells[i] != "N/A");
+  }
+  if (validated == std::vector{true, false}) append_word(row.settings, "in-place-unchecked");
+}
+
+/// A printed row holds a result for each group of columns.
+void add_nccl_row(const Words& cells, NcclReader& reader, PrintedTable& table) {
+  const std::vector<std::size_t> bounds = group_bounds(table);
+  Result shared = table.read(std::span(cells).first(bounds[0]), reader.common);
+  shared.benchmark = "nccl-tests";
+  if (shared.algorithm.empty()) name_collective(shared, cells, reader, table);
+  const std::string_view operation = table.cell(cells, "redop");
+  const std::string_view root = table.cell(cells, "root");
+  if (operation != "none") append_word(shared.variant, operation);
+  if (!root.empty() && root != "-1") append_word(shared.variant, fmt::format("root {}", root));
+  for (std::size_t group = 0; group + 1 < bounds.size(); ++group) {
+    const auto own = std::span(cells).subspan(bounds[group], bounds[group + 1] - bounds[group]);
+    Result row = table.read(own, shared, bounds[group]);
+    append_word(row.variant, reader.groups[group]);
+    if (reader.in_milliseconds && row.mean_us) *row.mean_us *= 1000;
+    // Older rccl-tests mark an error above their tolerance with an asterisk.
+    if (std::any_of(own.begin(), own.end(), [](std::string_view cell) { return cell.ends_with('*'); }))
+      row.wrong = 1;
     reader.has_wrong_rows = reader.has_wrong_rows || row.wrong > 0U;
     table.add(std::move(row));
   }
+}
+
+void read_nccl_row(Words words, NcclReader& reader, PrintedTable& table) {
+  std::erase_if(words, is_date_or_time);
+  const Words cells = without_debug_message(words, reader.hosts);
+  std::vector<std::string>& row = reader.unfinished_row;
+  const bool continues = !row.empty() && !cells.empty() && to_number(cells[0]);
+  if (!continues && !table.is_row(cells)) return;
+  row.insert(row.end(), cells.begin(), cells.end());
+  // Some versions leave "redop" blank for a collective that does not reduce.
+  const std::size_t redop = table.index_of("redop");
+  if (table.has("redop") && redop < row.size() && to_number(row[redop]))
+    row.insert(row.begin() + static_cast<std::ptrdiff_t>(redop), "none");
+  const bool interrupted = cells.size() < words.size();
+  if (interrupted && row.size() < table.width()) return;
+
+  const std::vector<std::string> finished = std::exchange(row, {});
+  add_nccl_row(table.whole_row({finished.begin(), finished.end()}), reader, table);
+}
+
+void end_nccl_table(bool failed, NcclReader& reader, PrintedTable& table) {
+  table.close();
+  if (failed && !reader.has_wrong_rows) {
+    Result row = reader.common;
+    row.benchmark = "nccl-tests";
+    row.variant = "out-of-bounds check";
+    row.wrong = 1;
+    table.add(std::move(row));
+  }
+  // The next table may be of another program.
+  reader = {};
+}
+
+/// "" for a line that is no command, such as "# Collective test concluded: all_reduce_perf".
+std::string program_started_by(std::string_view line) {
+  return text_after(line, "Collective test") ? "" : nccl_program_in_command(line);
 }
 
 }  // namespace
 
 bool NcclReader::starts(std::string_view line, const Words& words) {
   return line.starts_with("# nccl-tests") || line.starts_with("# Collective test starting") ||
-         line.starts_with("# nThread") || line.starts_with("# Using devices") || is_nccl_header(words);
+         line.starts_with("# nThread") || line.starts_with("# Using devices") || is_nccl_header(words) ||
+         is_group_line(line) || !program_started_by(line).empty();
 }
 
 void NcclReader::read(std::string_view line, const Words& words, PrintedTable& table) {
   if (is_nccl_header(words)) {
     finish();
-    has_wrong_rows = false;
-    return table.begin({words.begin() + 1, words.end() - (words.back() == "timestamp" ? 1 : 0)},
-                       nccl_columns);
-  }
-  if (line.starts_with("# Out of bounds values")) {
+    begin_nccl_table(words, *this, table);
+  } else if (text_after(line, "Out of bounds values")) {
     finish();
-    table.close();
-    if (words.back() != "FAILED" || has_wrong_rows) return;
-    Result row = common;
-    row.benchmark = "nccl-tests";
-    row.variant = "out-of-bounds check";
-    row.wrong = 1;
-    return table.add(std::move(row));
+    end_nccl_table(words.back() == "FAILED", *this, table);
+  } else if (std::string program = program_started_by(line); !program.empty()) {
+    program_in_command = std::move(program);
+    common.algorithm.clear();
+  } else if (is_group_line(line)) {
+    next_groups = group_names_in(words);
+  } else if (line.starts_with('#')) {
+    read_nccl_comment(line, words, *this);
+  } else {
+    read_nccl_row(words, *this, table);
   }
-  if (line.starts_with('#')) return read_nccl_comment(line, words, *this);
-
-  const Words cells = without_debug_message(words);
-  const bool continues = !unfinished_row.empty() && !cells.empty() && to_number(cells[0]);
-  if (!continues && !table.is_row(cells)) return;
-  unfinished_row.insert(unfinished_row.end(), cells.begin(), cells.end());
-  const bool interrupted = cells.size() < words.size();
-  if (interrupted && unfinished_row.size() < table.width()) return;
-
-  // Words beyond the titles are the date and time of the column "timestamp".
-  const std::vector<std::string> row = std::exchange(unfinished_row, {});
-  const Words whole(row.begin(),
-                    row.begin() + static_cast<std::ptrdiff_t>(std::min(row.size(), table.width())));
-  table.require_whole(whole);
-  add_nccl_row(whole, *this, table);
 }
 
 void NcclReader::finish() const {

@@ -37,19 +37,25 @@ std::vector<std::string> osu_titles(const Words& words) {
 }
 
 bool is_osu_header(std::string_view line) {
-  const std::string_view text = trim(line.substr(1));
-  if (!line.starts_with('#')) return false;
-  return (text.starts_with("Size") && text.find_first_of("(/") != std::string_view::npos) ||
-         text.starts_with("Avg Latency") || text.starts_with("Overall(us)");
+  const std::string_view text = trim(without_prefix(line, "#"));
+  const bool has_unit = text_after(text, "(us)") || text_after(text, "MB/s");
+  if (text.starts_with("Size"))
+    return has_unit || (line.starts_with('#') && text.find_first_of("(/") != std::string_view::npos);
+  return has_unit && (text.starts_with("Avg Latency") || text.starts_with("Overall(us)"));
+}
+
+/// The '#' is missing where the output was copied from a page that took it for a Markdown heading.
+bool is_osu_title(std::string_view line) {
+  return line.starts_with("# OSU") || (line.starts_with("OSU ") && text_after(line, " Test v"));
 }
 
 /// "# OSU MPI Allreduce Latency Test v7.4"
 Result described_by_title(const Words& words) {
   Result common;
-  for (const std::string_view word : std::span(words).subspan(1)) {
+  for (const std::string_view word : words) {
     if (word.starts_with('v') && is_digits(word.substr(1, 1))) {
       common.environment = fmt::format("OSU {}", word.substr(1));
-    } else if (word != "Test") {
+    } else if (word != "Test" && word != "#") {
       append_word(common.benchmark, word);
     }
   }
@@ -61,7 +67,7 @@ void read_osu_setting(std::string_view line, Result& common) {
     common.dtype = type->substr(0, type->find('.'));
     return;
   }
-  for (const char* start : {"# Window creation", "# Synchronization", "# Send Buffer", "# Rank 0 Memory",
+  for (const char* start : {"# Window", "# Pairs", "# Synchronization", "# Send Buffer", "# Rank 0 Memory",
                             "# [ pairs", "# Number of"}) {
     if (line.starts_with(start) && common.settings.size() < 1000)
       append_word(common.settings, line.substr(2));
@@ -82,11 +88,11 @@ void read_window_profile(const Words& words, const Result& common, PrintedTable&
 }  // namespace
 
 bool OsuReader::starts(std::string_view line, const Words& /*words*/) {
-  return line.starts_with("# OSU") || is_osu_header(line);
+  return is_osu_title(line) || is_osu_header(line);
 }
 
 void OsuReader::read(std::string_view line, const Words& words, PrintedTable& table) {
-  if (line.starts_with("# OSU")) {
+  if (is_osu_title(line)) {
     *this = {.common = described_by_title(words)};
     table.close();
   } else if (line.starts_with("# Message Rate Profile")) {
@@ -94,7 +100,12 @@ void OsuReader::read(std::string_view line, const Words& words, PrintedTable& ta
     table.close();
   } else if (is_osu_header(line)) {
     if (common.benchmark.empty()) common.benchmark = "OSU";
-    table.begin(osu_titles(words), osu_columns);
+    // A log may have lost the line ending between the header and the first row.
+    const std::size_t last_unit = std::min(line.rfind(')'), line.size() - 1);
+    const std::string_view rest = trim(line.substr(last_unit + 1));
+    const bool row_follows = is_digits(rest.substr(0, 1));
+    table.begin(osu_titles(row_follows ? words_of(line.substr(0, last_unit + 1)) : words), osu_columns);
+    if (row_follows) read(rest, words_of(rest), table);
   } else if (words.size() > 1 && words[0] == "#" && std::all_of(words.begin() + 1, words.end(), is_digits)) {
     if (!in_rate_profile) table.begin({words.begin(), words.end()});
   } else if (line.starts_with('#')) {
@@ -106,9 +117,9 @@ void OsuReader::read(std::string_view line, const Words& words, PrintedTable& ta
     if (size) store_cell(row, *find_column("bytes"), size->substr(0, size->find('.')));
     table.add(std::move(row));
   } else if (table.is_row(words)) {
-    table.require_whole(words);
-    if (table.has("#")) return read_window_profile(words, common, table);
-    Result row = table.read(words, common);
+    const Words cells = table.whole_row(words);
+    if (table.has("#")) return read_window_profile(cells, common, table);
+    Result row = table.read(cells, common);
     if (table.has("Validation"))
       row.wrong = lower_case(table.cell(words, "Validation")).starts_with("pass") ? 0 : 1;
     table.add(std::move(row));

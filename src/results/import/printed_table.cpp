@@ -33,18 +33,22 @@ std::string_view PrintedTable::cell(const Words& words, std::string_view title) 
 bool PrintedTable::is_row(const Words& words) const {
   if (width() == 0 || words.empty() || !to_number(words[0])) return false;
   if (words.size() == 1) return width() == 1 || !line_ended;
-  return to_number(words[1]) || words.size() == width();
+  return to_number(words[1]) || words.size() == width() ||
+         (width() == 1 && words[0].find('.') != std::string_view::npos);
 }
 
-void PrintedTable::require_whole(const Words& words) {
+Words PrintedTable::whole_row(Words words) {
   if (words.size() < width()) {
     fail<UsageError>("the row is cut off: it has {} of the table's {} columns", words.size(), width());
   }
-  if (words.size() > width()) {
-    fail<UsageError>("the row has {} columns and the table {}; keep standard error out of the file",
+  const bool has_more = words.size() > width();
+  if (has_more && to_number(words[width()])) {
+    fail<UsageError>("the row has {} columns and its header {}; was other output written into the line?",
                      words.size(), width());
   }
-  truncation_.check(words.back(), to_number(words.back()).has_value(), line_ended);
+  words.resize(width());
+  truncation_.check(words.back(), to_number(words.back()).has_value(), line_ended || has_more);
+  return words;
 }
 
 Result PrintedTable::read(std::span<const std::string_view> words, Result common, std::size_t first) const {

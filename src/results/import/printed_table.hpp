@@ -41,12 +41,14 @@ class PrintedTable {
   /// Whether a line is one of the open table's rows, and not a message such as "2 total processes killed".
   bool is_row(const Words& words) const;
 
-  /// Throws unless the words are a whole row.
-  void require_whole(const Words& words);
+  /// The row's cells, without a remark that someone has typed after them. Throws if there are too few or too
+  /// many.
+  Words whole_row(Words words);
 
   /// `common` with the words stored under their titles, starting at the title numbered `first`.
   Result read(std::span<const std::string_view> words, Result common, std::size_t first = 0) const;
 
+  const std::string& file() const { return rows_.file(); }
   void add(Result row) { rows_.add(std::move(row)); }
 
   /// Whether the line that is being read has a line ending. A line without one may be cut off.

@@ -17,6 +17,7 @@ class RowStream {
   /// Counted from 1; 0 means the file as a whole.
   void set_line(std::size_t line) { line_ = line; }
   std::string place() const;
+  const std::string& file() const { return file_; }
 
   /// Where rows have no run_id, a row that comes again in a later table belongs to a later launch.
   void begin_table() { ++table_; }

@@ -18,14 +18,46 @@ std::string plain_line(std::string_view line) {
   return plain;
 }
 
-/// Takes off what a CI log or a launcher puts before each line: "2026-01-02T03:04:05.678Z ", Open MPI's
-/// "[1,0]<stdout>:", Hydra's "[0] " and Slurm's "0: ".
+/// Takes a time such as "Mon Jan  5 10:00:01 2026", with or without brackets, off the end of `text`.
+std::string_view without_ctime(std::string_view text) {
+  const std::size_t length = text.ends_with(']') ? 26 : 24;
+  if (text.size() < length) return text;
+  const std::string_view time = without_prefix(text.substr(text.size() - length), "[");
+  return time[13] == ':' && time[16] == ':' && is_digits(time.substr(20, 4))
+             ? text.substr(0, text.size() - length)
+             : text;
+}
+
+/// Open MPI puts "[1,0]<stdout>:", and on request the time, before every piece of output that it forwards,
+/// even in the middle of a line. This joins the pieces again, and returns the lines that they make.
+std::vector<std::string> without_open_mpi_tags(std::string_view line) {
+  constexpr std::string_view tag_end = "<stdout>:";
+  std::vector<std::string> lines(1);
+  std::size_t tag = line.find(tag_end);
+  if (tag == std::string_view::npos) return {std::string(line)};
+  while (tag != std::string_view::npos) {
+    line.remove_prefix(tag + tag_end.size());
+    tag = line.find(tag_end);
+    std::string_view piece = line.substr(0, tag);
+    if (tag != std::string_view::npos)
+      piece = without_ctime(piece.substr(0, piece.ends_with(']') ? piece.rfind('[') : tag));
+    // A header and a row are never one line, even where the line ending between them was lost.
+    const bool row_after_header =
+        trim(lines.back()).starts_with("# Size") && is_digits(trim(piece).substr(0, 1));
+    if (row_after_header || trim(piece).starts_with("# ")) lines.emplace_back();
+    lines.back() += piece;
+  }
+  return lines;
+}
+
+/// Takes off what else is put before each line: a CI log's "2026-01-02T03:04:05.678Z " (Jenkins has it in
+/// brackets), a quotation's "> ", Hydra's "[0] " and Slurm's "0: ".
 std::string_view without_tags(std::string_view line) {
-  line = trim(line);
+  line = trim(without_prefix(trim(line), "> "));
   const auto first_word = [&] { return line.substr(0, line.find(' ')); };
   const auto drop = [&](std::size_t length) { line = trim(line.substr(length)); };
-  if (first_word().ends_with('Z') && is_digits(line.substr(0, 4))) drop(first_word().size());
-  if (const auto rest = text_after(line, "<stdout>:")) line = *rest;
+  const bool utc = first_word().ends_with('Z') || first_word().ends_with("Z]");
+  if (utc && is_digits(without_prefix(line, "[").substr(0, 4))) drop(first_word().size());
   const std::string_view word = first_word();
   const bool slurm = word.ends_with(':') && is_digits(word.substr(0, word.size() - 1));
   const bool hydra =
@@ -61,12 +93,13 @@ void read_tool_output(std::string_view text, RowStream& rows) {
     rows.set_line(line->number);
     table.line_ended = line->ended();
     if (line->text.size() > longest_line) continue;
-    const std::string plain = plain_line(line->text);
-    const std::string_view bare = without_tags(plain);
-    if (bare.empty()) continue;
-    const Words words = words_of(bare);
-    switch_tool(reader, bare, words, table);
-    std::visit([&](auto& tool) { tool.read(bare, words, table); }, reader);
+    for (const std::string& part : without_open_mpi_tags(plain_line(line->text))) {
+      const std::string_view bare = without_tags(part);
+      if (bare.empty()) continue;
+      const Words words = words_of(bare);
+      switch_tool(reader, bare, words, table);
+      std::visit([&](auto& tool) { tool.read(bare, words, table); }, reader);
+    }
   }
   finish(reader);
 }

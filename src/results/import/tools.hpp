@@ -16,7 +16,8 @@ struct FabtestsTableReader {
   static bool starts(std::string_view line, const Words& words);
   void read(std::string_view line, const Words& words, PrintedTable& table);
 
-  std::string benchmark;
+  Result common;
+  Result next;  ///< what the lines above the next header say
 };
 
 /// The YAML that fabtests and fabmark print under -m.
@@ -42,6 +43,7 @@ struct ImbReader {
   Result common;
 };
 
+/// nccl-tests, and rccl-tests, which is derived from it.
 struct NcclReader {
   static bool starts(std::string_view line, const Words& words);
   void read(std::string_view line, const Words& words, PrintedTable& table);
@@ -50,8 +52,12 @@ struct NcclReader {
   void finish() const;
 
   Result common;
+  std::string program_in_command;  ///< from a command line in the log
   std::set<std::string> hosts;
+  std::vector<std::string> groups;       ///< of the open table's columns: "out-of-place" and "in-place"
+  std::vector<std::string> next_groups;  ///< from the line above the next header
   std::vector<std::string> unfinished_row;
+  bool in_milliseconds = false;
   bool has_wrong_rows = false;
 };
 

@@ -9,6 +9,8 @@ namespace {
 
 using namespace results;
 
+using ::testing::ElementsAre;
+
 std::string as_csv_rows(std::string_view text) {
   std::string csv;
   for (const Result& row : rows_in(text)) csv += csv_row(row);
@@ -139,6 +141,57 @@ TEST(ToolOutput, CutRowsAndNanAreNamedWithTheirLine) {
   EXPECT_FAILS(UsageError, rows_in(nccl.substr(0, nccl.find("20.48"))), "cut off");
   EXPECT_FAILS(UsageError, rows_in("mpirun was unable to launch the specified application\n"),
                "holds no results");
+}
+
+std::vector<double> means_in(std::string_view text) {
+  std::vector<double> means;
+  for (const Result& row : rows_in(text)) means.push_back(row.mean_us.value_or(-1));
+  return means;
+}
+
+TEST(ToolOutput, OsuHeadersWithoutASizeOrAHash) {
+  EXPECT_THAT(means_in("# OSU MPI Non-blocking Barrier Latency Test v5.7.1\n\n"
+                       "   Overall(us)  Compute(us)  Coll. Init(us)  Pure Comm.(us)  Overlap(%)\n"
+                       "   30.00  20.00  2.00  19.00  47.37\n"),
+              ElementsAre(30));
+  const auto rows = rows_in("OSU MPI Latency Test v7.4\nSize  Latency (us)\n1  0.25\n");
+  EXPECT_EQ(rows.at(0).benchmark, "OSU MPI Latency");
+  EXPECT_EQ(rows.at(0).mean_us, 0.25);
+}
+
+TEST(ToolOutput, TagsInsideALineChangeNothing) {
+  for (const char* tag :
+       {"", "[1,0]<stdout>:", "Mon Jan  5 10:00:01 2026[1,0]<stdout>:", "Mon Jan  5 10:00:01 2026<stdout>:",
+        "[Mon Jan  5 10:00:01 2026][prterun-n1-7@1,0]<stdout>:"}) {
+    EXPECT_THAT(means_in(fmt::format("{0}# OSU MPI Non-blocking Gather Latency Test v5.3.2\n"
+                                     "{0}# Size {0} Overall(us)  Overlap(%){0}1   3.00  33.33\n"
+                                     "{0}2   3.{0}10 {0} 37.50\n",
+                                     tag)),
+                ElementsAre(3, 3.1))
+        << tag;
+  }
+}
+
+TEST(ToolOutput, RemarksBesideAndBetweenRowsAreIgnoredButFurtherNumbersAreNot) {
+  const std::string imb =
+      "# Benchmarking Sendrecv\n #bytes #repetitions t_avg[usec] Mbytes/sec\n1024 1000 2.10 930.91\n";
+  EXPECT_THAT(means_in(imb + "2048 1000 9.20 435.74 <- why so slow"), ElementsAre(2.1, 9.2));
+  EXPECT_THAT(means_in(imb + "# slow from here\n2048 1000 9.20 435.74\n"), ElementsAre(2.1, 9.2));
+  EXPECT_THAT(means_in("# Size  Latency (us)\n1  0.25 (was 0.20)\n"), ElementsAre(0.25));
+  EXPECT_FAILS(UsageError, rows_in(imb + "2048 1000 9.00 9.20 435.74\n"),
+               "file:4: the row has 5 columns and its header 4");
+}
+
+TEST(ToolOutput, FabmarksTableNamesItsCollective) {
+  const std::string table =
+      "# 2 ranks on 1 node (n1)\nbytes iters total usec/xfer backend\n8 2 16 0.326 mpi\n";
+  const auto rows =
+      rows_in("# allgather, fp32, shared buffers\n" + table + "# alltoall, bf16, shared buffers\n" + table);
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_EQ(rows[0].benchmark, "allgather");
+  EXPECT_EQ(rows[1].benchmark, "alltoall");
+  EXPECT_EQ(rows[1].dtype, "bf16");
+  EXPECT_EQ(rows[1].ranks, 2);
 }
 
 TEST(ToolOutput, FabmarksOwnTableAndYamlReadBack) {
