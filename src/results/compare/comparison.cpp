@@ -12,12 +12,14 @@
 namespace fabmark::results {
 namespace {
 
-/// The chance that a comparison of equal sides fails: half for the rows, and half for all sizes together.
+/// The chance that a comparison of equal sides fails: it is split evenly among the tests of the rows, of all
+/// sizes together and of datagram loss.
 constexpr double false_alarms = 0.01;
 
 /// A row with the values that its test needs.
 struct RowWithCosts : RowVerdict {
   LogCosts costs;
+  std::optional<LogCosts> losses;
 };
 
 std::string why_unmeasured(const Measurement& measurement, const Metric& metric, std::string_view side) {
@@ -53,7 +55,7 @@ RowWithCosts prepare_row(const Match& match, const CompareOptions& options) {
     row.verdict = Verdict::unclear;
     add_note(row.note, "wrong data in BASE");
   }
-  return {std::move(row), std::move(costs)};
+  return {std::move(row), std::move(costs), log_losses(base, candidate)};
 }
 
 /// A row that some launches of NEW lack, though they have the sizes around it, must not pass as "same".
@@ -92,17 +94,50 @@ void test_row(RowWithCosts& row, RegressionDetector& detector) {
   row.verdict = row.outcome->verdict;
 }
 
+/// The times of a row are those of the datagrams that arrived, so they do not show loss.
+void test_loss(RowWithCosts& row, RegressionDetector& detector) {
+  const TestOutcome outcome = detector(row.losses->base, row.losses->candidate);
+  const auto mean_percent = [](const LaunchValues& logarithms) {
+    double sum = 0;
+    for (const LaunchValue& launch : logarithms) sum += std::exp(launch.value);
+    return std::round(sum / static_cast<double>(logarithms.size()) * 1e11) / 1e9;
+  };
+  const double before = mean_percent(row.losses->base);
+  const double after = mean_percent(row.losses->candidate);
+  add_note(row.note, fmt::format("datagrams lost: {:.3g}% in BASE, {:.3g}% in NEW", before, after));
+  if (outcome.verdict == Verdict::slower) {
+    row.verdict = Verdict::lossy;
+  } else if (after > before && (outcome.verdict == Verdict::unclear || before == 0)) {
+    row.verdict = std::min(row.verdict, Verdict::unclear);
+  }
+}
+
+/// Whether a row pools launches of another tool whose logs do not name their benchmark. fabmark-ab runs one
+/// command for a side, so its launches are of one benchmark.
+bool pools_unnamed_logs(const ResultSet::Entry& entry) {
+  const auto& [key, measurement] = entry;
+  const std::string& name = key[KeyColumn::benchmark];
+  const bool unnamed =
+      name == "OSU" || name == "IMB" || (name == "nccl-tests" && key[KeyColumn::algorithm].empty());
+  const std::string_view first = measurement.samples.front().launch;
+  return unnamed && first != measurement.samples.back().launch && !first.starts_with(ResultSet::pair_prefix);
+}
+
 /// Gives each row its verdict, and returns a further row for all sizes of each benchmark.
 std::vector<RowWithCosts> test_rows(const std::vector<RowWithCosts*>& rows, Comparison& comparison) {
   std::vector<const RowKey*> keys(rows.size());
   std::transform(rows.begin(), rows.end(), keys.begin(), [](const RowWithCosts* row) { return &row->key; });
   const std::vector<Curve> curves = curves_through(keys);
-  const double share = curves.size() == rows.size() ? false_alarms : false_alarms / 2;
+  const auto with_loss = static_cast<std::size_t>(std::count_if(
+      rows.begin(), rows.end(), [](const RowWithCosts* row) { return row->losses.has_value(); }));
+  const double share = false_alarms / (1 + (curves.size() < rows.size() ? 1 : 0) + (with_loss > 0 ? 1 : 0));
 
   RegressionDetector row_detector({comparison.threshold, share, rows.size()});
   comparison.launches_needed = row_detector.launches_needed();
+  RegressionDetector loss_detector({comparison.threshold, share, with_loss});
   for (RowWithCosts* row : rows) {
     test_row(*row, row_detector);
+    if (row->losses) test_loss(*row, loss_detector);
     if (row->outcome->kind == TestKind::medians) ++comparison.untested;
   }
 
@@ -166,6 +201,10 @@ Comparison compare(const ResultSet& base, const ResultSet& candidate, const Comp
                         .candidate_name = candidate.name(),
                         .threshold = options.threshold,
                         .differences = differences_of(base.environment(), candidate.environment())};
+  for (const ResultSet* side : {&base, &candidate}) {
+    comparison.pools_unnamed_logs |=
+        std::any_of(side->measurements().begin(), side->measurements().end(), pools_unnamed_logs);
+  }
   const std::vector<Match> matches = match_rows(base, candidate, options.ignored);
   if (std::none_of(matches.begin(), matches.end(),
                    [](const Match& m) { return m.base != nullptr && m.candidate != nullptr; })) {

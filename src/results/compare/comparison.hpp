@@ -49,12 +49,15 @@ struct Comparison {
   std::vector<Difference> differences;
   std::size_t untested = 0;  ///< rows with too few launches for a test, whose medians were compared
   std::size_t launches_needed = 0;
+  bool pools_unnamed_logs = false;  ///< which may be of different collectives
 
   /// How many rows have this verdict. The verdicts on all sizes together are not counted.
   std::size_t rows(Verdict verdict) const;
 
   bool failed() const { return !verdicts.empty() && fails_gate(verdicts.front().verdict); }
-  bool inconclusive() const { return untested + rows(Verdict::unclear) + rows(Verdict::skipped) > 0; }
+  bool inconclusive() const {
+    return pools_unnamed_logs || untested + rows(Verdict::unclear) + rows(Verdict::skipped) > 0;
+  }
 };
 
 /// Throws a UsageError if the two sides have nothing to compare.

@@ -17,6 +17,16 @@ bool measures_throughput(const RowKey& key) {
   return std::any_of(names.begin(), names.end(), [&](const char* word) { return text_after(name, word); });
 }
 
+LaunchValues logarithms(LaunchValues launches, Better better) {
+  // Zero has no logarithm, yet a rate that falls to zero, or a loss that rises from it, must count as worse.
+  constexpr double smallest = 1e-12;
+  constexpr double largest = 1e100;
+  for (LaunchValue& launch : launches) {
+    launch.value = std::log(std::clamp(launch.value, smallest, largest)) * (better == Better::lower ? 1 : -1);
+  }
+  return launches;
+}
+
 }  // namespace
 
 const Metric& default_metric(const RowKey& key, const Measurement& base, const Measurement& candidate) {
@@ -41,15 +51,16 @@ const Metric& default_metric(const RowKey& key, const Measurement& base, const M
 }
 
 LaunchValues log_costs(const Measurement& measurement, const Metric& metric) {
-  // Zero has no logarithm, yet a rate that falls to zero must count as slower.
-  constexpr double smallest = 1e-12;
-  constexpr double largest = 1e100;
-  LaunchValues costs = measurement.per_launch(metric);
-  for (LaunchValue& cost : costs) {
-    cost.value =
-        std::log(std::clamp(cost.value, smallest, largest)) * (metric.better == Better::lower ? 1 : -1);
-  }
-  return costs;
+  return logarithms(measurement.per_launch(metric), metric.better);
+}
+
+std::optional<LogCosts> log_losses(const Measurement& base, const Measurement& candidate) {
+  const auto has_loss = [](const Measurement& side) {
+    return std::any_of(side.samples.begin(), side.samples.end(),
+                       [](auto& sample) { return sample.loss > 0; });
+  };
+  if (!has_loss(base) && !has_loss(candidate)) return std::nullopt;
+  return LogCosts{logarithms(base.losses(), Better::lower), logarithms(candidate.losses(), Better::lower)};
 }
 
 LogCosts median_over_rows(std::span<const LogCosts* const> rows) {

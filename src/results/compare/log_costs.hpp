@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "results/compare/result_set.hpp"
@@ -17,6 +18,9 @@ struct LogCosts {
 const Metric& default_metric(const RowKey& key, const Measurement& base, const Measurement& candidate);
 
 LaunchValues log_costs(const Measurement& measurement, const Metric& metric);
+
+/// The same for the share of datagrams that each launch lost. Empty if none lost any.
+std::optional<LogCosts> log_losses(const Measurement& base, const Measurement& candidate);
 
 /// Combines several rows into one value for each launch that has them all: the median of its distances from
 /// the rows' medians. The noise of single rows cancels out, and a shift that they share remains.

@@ -1,6 +1,7 @@
 #include "results/compare/matching.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 
 #include "util/text.hpp"
@@ -53,14 +54,46 @@ std::vector<Match> match_equal_keys(const ResultSet& base, const ResultSet& cand
   return matches;
 }
 
+/// OSU and IMB give the size of an alltoall for each peer. fabmark and nccl-tests give a rank's whole input.
+bool is_sized_per_peer(const RowKey& key) {
+  const std::string name = replaced(lower_case(key[KeyColumn::benchmark]), {{"-", ""}});
+  return (name.starts_with("osu") || name.starts_with("imb")) && text_after(name, "alltoall");
+}
+
+bool is_whole_alltoall(const RowKey& key) {
+  return key[KeyColumn::benchmark] == "alltoall" || key[KeyColumn::algorithm] == "alltoall_perf";
+}
+
+/// The size that OSU or IMB would give this row. Only this way round is possible, as OSU does not print its
+/// ranks.
+Result::Whole size_per_peer(const RowKey& key) {
+  const std::uint64_t ranks = std::strtoull(key[KeyColumn::ranks].c_str(), nullptr, 10);
+  if (!is_whole_alltoall(key) || !key.bytes || ranks == 0) return key.bytes;
+  return *key.bytes % ranks == 0 ? Result::Whole(*key.bytes / ranks) : std::nullopt;
+}
+
+std::string note_on_sizes(const RowKey& base, const RowKey& candidate) {
+  if (is_sized_per_peer(base) == is_sized_per_peer(candidate)) return "";
+  if (base.bytes == candidate.bytes)
+    return "OSU and IMB give alltoall's size for each peer, and the other side's size is not converted";
+  return fmt::format("alltoall's size of {} B for each peer is an input of {} B",
+                     std::min(base.bytes, candidate.bytes).value_or(0),
+                     std::max(base.bytes, candidate.bytes).value_or(0));
+}
+
 /// Calls `visit` with each unmatched row of BASE and of NEW whose keys are equal without the `loose` columns,
 /// unless a third row has that key too.
 template <class Visit>
 void for_each_near_match(std::vector<Match>& matches, const KeyColumns& loose, const Visit& visit) {
+  const bool per_peer = std::any_of(matches.begin(), matches.end(), [](const Match& match) {
+    return is_sized_per_peer(match.either().first);
+  });
   std::map<RowKey, std::array<std::vector<Match*>, 2>> unmatched;
   for (Match& match : matches) {
-    if (match.candidate == nullptr) unmatched[match.base->first.without(loose)][0].push_back(&match);
-    if (match.base == nullptr) unmatched[match.candidate->first.without(loose)][1].push_back(&match);
+    if (match.base != nullptr && match.candidate != nullptr) continue;
+    RowKey key = match.either().first.without(loose);
+    if (per_peer) key.bytes = size_per_peer(match.either().first);
+    unmatched[key][match.base == nullptr ? 1 : 0].push_back(&match);
   }
   for (const auto& [key, sides] : unmatched) {
     if (sides[0].size() == 1 && sides[1].size() == 1) visit(*sides[0][0], *sides[1][0]);
@@ -79,6 +112,7 @@ std::vector<Match> match_rows(const ResultSet& base, const ResultSet& candidate,
   for_each_near_match(matches, ignored, [](Match& before, Match& after) {
     std::swap(before.candidate, after.candidate);
     before.note = differences_between(before.base->first, before.candidate->first);
+    add_note(before.note, note_on_sizes(before.base->first, before.candidate->first));
   });
   std::erase_if(matches,
                 [](const Match& match) { return match.base == nullptr && match.candidate == nullptr; });

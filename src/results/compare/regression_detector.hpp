@@ -10,10 +10,10 @@
 namespace fabmark::results {
 
 /// The worst first.
-enum class Verdict { wrong, missing, slower, unclear, skipped, added, faster, same };
+enum class Verdict { wrong, missing, lossy, slower, unclear, skipped, added, faster, same };
 
 constexpr auto names_of(Verdict) {
-  return std::array{"wrong", "missing", "slower", "unclear", "skipped", "added", "faster", "same"};
+  return std::array{"wrong", "missing", "lossy", "slower", "unclear", "skipped", "added", "faster", "same"};
 }
 
 constexpr bool fails_gate(Verdict verdict) { return verdict <= Verdict::slower; }

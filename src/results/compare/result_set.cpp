@@ -19,6 +19,12 @@ LaunchValues Measurement::per_launch(const Metric& metric) const {
   return medians_of(all);
 }
 
+LaunchValues Measurement::losses() const {
+  ValuesByLaunch all;
+  for (const Sample& sample : samples) all[sample.launch].push_back(sample.loss);
+  return medians_of(all);
+}
+
 std::optional<double> Measurement::median(const Metric& metric) const {
   return count(metric) == 0 ? std::nullopt : std::optional(median_of(values_of(per_launch(metric))));
 }
@@ -50,9 +56,19 @@ void ResultSet::add(const Result& row, const std::string& launch) {
   measurement.wrong = measurement.wrong || row.wrong > 0U;
   measurement.is_interval = row.step && !row.objective;
   if (!row.note.empty()) measurement.note = row.note;
+  constexpr std::size_t most_caveats = 8;
+  // Remarks are separated by "; ". A semicolon alone is part of a provider's name.
+  const std::string remarks = replaced(row.note, {{"; ", "\n"}});
+  for (const std::string_view remark : split(remarks, '\n')) {
+    if (!remark.empty() && measurement.caveats.size() < most_caveats) measurement.caveats.emplace(remark);
+  }
 
   Measurement::Sample& sample = measurement.samples.emplace_back();
   sample.launch = *launches_.insert(launch).first;
+  if (row.lost > 0U) {
+    const auto delivered = static_cast<double>(row.transfers.value_or(row.iterations.value_or(1)));
+    sample.loss = static_cast<double>(*row.lost) / (static_cast<double>(*row.lost) + delivered);
+  }
   const bool skipped = row.note.starts_with("skipped");
   for (const Metric& metric : metrics) {
     const Result::Real value = skipped ? std::nullopt : row.*metric.field;

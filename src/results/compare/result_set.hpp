@@ -34,15 +34,20 @@ struct Measurement {
   struct Sample {
     std::string_view launch;
     std::array<double, metrics.size()> values;  ///< NaN where the row has none
+    double loss = 0;                            ///< the share of datagrams that were lost
   };
 
   std::vector<Sample> samples;
   bool wrong = false;
-  bool is_interval = false;  ///< from --interval: part of the row with the same key and no step
-  std::string note;
+  bool is_interval = false;       ///< from --interval: part of the row with the same key and no step
+  std::string note;               ///< of the last launch that has one
+  std::set<std::string> caveats;  ///< the remarks in all launches' notes, up to a limit
 
   /// In the order of the launches' names. A launch that has the row several times gives their median.
   LaunchValues per_launch(const Metric& metric) const;
+
+  /// Likewise, the share of its datagrams that each launch lost.
+  LaunchValues losses() const;
 
   /// The median over the launches.
   std::optional<double> median(const Metric& metric) const;
@@ -89,7 +94,7 @@ class ResultSet {
   std::string name_;
   Measurements measurements_;
   Environment environment_;
-  std::set<std::string> launches_;  ///< samples measurement into it, so a ResultSet is never copied
+  std::set<std::string> launches_;  ///< samples point into it, so a ResultSet is never copied
   std::uint64_t rows_ = 0;
 };
 

@@ -5,9 +5,34 @@
 
 namespace fabmark::results {
 
+namespace {
+
+/// Whether an environment variable, given as NAME=VALUE, chooses how an MPI library runs its collectives.
+bool chooses_collectives(std::string_view variable) {
+  const std::string_view name = variable.substr(0, variable.find('='));
+  const bool mpich =
+      name.starts_with("MPIR_CVAR_") && (text_after(name, "ALGORITHM") || text_after(name, "COLL"));
+  return mpich || name.starts_with("OMPI_MCA_coll") || name.starts_with("UCC_") ||
+         name.starts_with("I_MPI_ADJUST_");
+}
+
+/// Adds those variables to the row's settings, so that launches which differ in them are not pooled.
+std::string settings_of(const Result& row) {
+  std::string settings = row.settings;
+  bool kept = false;
+  for (const std::string_view word : words_of(row.environment)) {
+    // A word without '=' continues the value before it.
+    if (word.find('=') != std::string_view::npos) kept = chooses_collectives(word);
+    if (kept) append_word(settings, word);
+  }
+  return settings;
+}
+
+}  // namespace
+
 RowKey RowKey::of(const Result& row) {
   return {{row.benchmark, row.variant, row.dtype, row.ranks ? std::to_string(*row.ranks) : "", row.provider,
-           row.backend, row.algorithm, row.settings},
+           row.backend, row.algorithm, settings_of(row)},
           row.bytes,
           row.step};
 }

@@ -85,6 +85,13 @@ std::vector<std::string> remarks_on(const Comparison& comparison) {
         "noise can pass. At least {} launches a side are needed.",
         comparison.untested, comparison.untested == 1 ? "row" : "rows", comparison.launches_needed));
   }
+  if (comparison.pools_unnamed_logs) {
+    remarks.emplace_back(
+        "Some logs do not say which collective or benchmark they are of, so those with rows of the same kind "
+        "were taken for launches of one. "
+        "Keep the tool's title lines, or for nccl-tests put the collective in each file's name, as in "
+        "alltoall.1.");
+  }
   for (const Difference& difference : comparison.differences) {
     remarks.push_back(fmt::format("The sides differ in {}: {} in BASE, {} in NEW.", difference.column,
                                   difference.base, difference.candidate));

@@ -181,6 +181,54 @@ TEST(Comparison, AChangedAlgorithmFailsUnlessIgnored) {
   EXPECT_EQ(compared(base, "bytes,p50_us\n8,1\n64,1\n").rows(Verdict::same), 2);
 }
 
+/// A launch for each count of lost datagrams, all equally fast.
+std::string launches_that_lose(std::initializer_list<int> counts) {
+  std::string csv = "p50_us,transfers,lost\n";
+  for (const int lost : counts) csv += fmt::format("5,{},{}\n", 1000 - lost, lost);
+  return csv;
+}
+
+TEST(Comparison, NewDatagramLossFailsButItsNoiseDoesNot) {
+  const std::string none = launches_that_lose({0, 0, 0, 0, 0});
+  const std::string some = launches_that_lose({10, 30, 20, 50, 40});
+  EXPECT_EQ(headline(compared(none, some)), "FAIL: 1 lossy");
+  EXPECT_EQ(compared(none, some).verdicts[0].note, "datagrams lost: 0% in BASE, 3% in NEW");
+  EXPECT_TRUE(compared(launches_that_lose({0}), launches_that_lose({1})).failed());
+  EXPECT_TRUE(compared(some, launches_that_lose({100, 300, 200, 500, 400})).failed());
+  EXPECT_FALSE(compared(some, launches_that_lose({15, 35, 25, 55, 45})).failed());
+  EXPECT_EQ(headline(compared(some, none)), "PASS: 1 same");
+  EXPECT_EQ(headline(compared(none, launches_that_lose({0, 0, 7, 0, 0}))), "PASS (inconclusive): 1 unclear");
+}
+
+TEST(Comparison, LaunchesThatChooseOtherMpiCollectivesAreNotPooled) {
+  const auto rows_with = [](const char* variable) {
+    const std::string side = fmt::format("p50_us,environment\n1,FI_X=1\n9,FI_X=1 {}\n", variable);
+    return compared(side, side).verdicts.size();
+  };
+  for (const char* variable :
+       {"OMPI_MCA_coll_tuned_allreduce_algorithm=4", "OMPI_MCA_coll=^han", "UCC_TLS=ucp",
+        "I_MPI_ADJUST_ALLREDUCE=2", "MPIR_CVAR_BCAST_INTRA_ALGORITHM=binomial"}) {
+    EXPECT_EQ(rows_with(variable), 2) << variable;
+  }
+  EXPECT_EQ(rows_with("FI_LOG_LEVEL=warn"), 1);
+  EXPECT_EQ(
+      compared("p50_us,environment\n1,UCC_TLS=ucp\n", "p50_us,environment\n2,UCC_TLS=shm\n").verdicts[0].note,
+      "settings UCC_TLS=ucp -> UCC_TLS=shm");
+}
+
+TEST(Comparison, AlltoallSizesForEachPeerAreConverted) {
+  const char* osu =
+      "# OSU MPI All-to-All Personalized Exchange Latency Test v7.4\n# Size Avg Latency(us)\n8 1.00\n32 "
+      "5.00\n";
+  const CompareOptions options{.ignored = {KeyColumn::benchmark}};
+  const Comparison converted =
+      compared(osu, "benchmark,ranks,bytes,mean_us\nalltoall,4,32,1\nalltoall,4,128,5\n", options);
+  EXPECT_EQ(converted.rows(Verdict::same), 2);
+  EXPECT_THAT(converted.verdicts[0].note,
+              HasSubstr("alltoall's size of 8 B for each peer is an input of 32 B"));
+  EXPECT_THAT(compared(osu, "bytes,mean_us\n8,1\n32,5\n").verdicts[0].note, HasSubstr("not converted"));
+}
+
 TEST(Comparison, IntervalsAreLeftOutButAWorkloadsStepsAreNot) {
   const std::string header = "step,p50_us,objective\n";
   EXPECT_FALSE(compared(header + "1,1,\n2,1,\n,1,\n", header + "1,9,\n,1,\n").failed());
