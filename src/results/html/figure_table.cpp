@@ -21,7 +21,8 @@ std::string figure_row(const Series& series, const ResultSet::Entry& entry) {
     const auto figure = measurement.median(metric);
     cells += element("td", figure ? figure_text(*figure) : "", "figure");
   }
-  cells += measurement.wrong ? element("td", "wrong data", "wrong") : element("td", measurement.note);
+  cells += measurement.wrong ? element("td", "wrong data", "wrong")
+                             : element("td", joined(measurement.caveats, "; "));
   return fmt::format("<tr>{}</tr>\n", cells);
 }
 

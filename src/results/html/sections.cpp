@@ -40,6 +40,22 @@ std::optional<Chart::Point> bandwidth_point(const Series& /*series*/, const Resu
   return Chart::Point{.y = *entry.second.median("mb_per_s"), .low = *low, .high = *high};
 }
 
+/// The worst launch's value. In a chart over time, a median would hide a stall that one launch met.
+PointOf worst_launch(const Metric& metric) {
+  return [&metric](const Series& /*series*/, const ResultSet::Entry& entry) {
+    const std::vector<double> values = values_of(entry.second.per_launch(metric));
+    if (values.empty() || (metric.name == "mb_per_s" && entry.first.bytes == 0U)) return bare_point({});
+    const auto [low, high] = std::minmax_element(values.begin(), values.end());
+    return bare_point(metric.better == Better::lower ? *high : *low);
+  };
+}
+
+/// The programs say so where processes shared a core, and leave the speed-up out.
+bool is_meaningless(const Measurement& measurement) {
+  return std::any_of(measurement.caveats.begin(), measurement.caveats.end(),
+                     [](const std::string& text) { return text_after(text, "not meaningful").has_value(); });
+}
+
 /// How many times faster a measurement is than the one of the same size and step in `reference`.
 std::optional<Chart::Point> speedup_point(const ResultSet::Entry& entry, const Series* reference) {
   if (reference == nullptr) return std::nullopt;
@@ -47,6 +63,7 @@ std::optional<Chart::Point> speedup_point(const ResultSet::Entry& entry, const S
   const auto other = std::lower_bound(reference->entries.begin(), reference->entries.end(), &entry,
                                       [&](auto* a, auto* b) { return place(a) < place(b); });
   if (other == reference->entries.end() || place(*other) != place(&entry)) return std::nullopt;
+  if (is_meaningless(entry.second) || is_meaningless((*other)->second)) return std::nullopt;
   const Metric& metric = default_metric(entry.first, (*other)->second, entry.second);
   const auto mine = entry.second.median(metric);
   const auto theirs = (*other)->second.median(metric);
@@ -64,11 +81,13 @@ class ChartGroup {
   }
 
   std::string charts(const std::string& first_run) const {
+    if (series_.front().entries.front()->second.is_interval) return interval_charts();
     const auto objective = [](const Series&, const ResultSet::Entry& entry) {
       return bare_point(entry.second.median("objective"));
     };
     const auto over_mpi = [this](const Series& series, const ResultSet::Entry& entry) {
-      if (series.key[KeyColumn::backend] == "mpi") return std::optional<Chart::Point>();
+      if (series.key[KeyColumn::backend] == "mpi" || is_meaningless(entry.second))
+        return std::optional<Chart::Point>();
       const auto measured = bare_point(entry.second.median("speedup"));
       return measured ? measured : speedup_point(entry, mpi_beside(series));
     };
@@ -93,6 +112,17 @@ class ChartGroup {
   std::span<const Series> series() const { return series_; }
 
  private:
+  /// A stall is one slow operation among many, so it shows in an interval's mean and maximum but not in its
+  /// median.
+  std::string interval_charts() const {
+    return draw({.title = "Time", .subtitle = "in µs; each interval's mean, in its slowest launch"},
+                worst_launch(metric_named("mean_us"))) +
+           draw({.title = "Longest operation", .subtitle = "in µs; of each interval"},
+                worst_launch(metric_named("max_us"))) +
+           draw({.title = "Bandwidth", .subtitle = "in MB/s; of each interval, in its slowest launch"},
+                worst_launch(metric_named("mb_per_s")));
+  }
+
   std::string draw(Chart chart, const PointOf& point_of) const {
     chart.x_scale = section_.by_step ? Scale::linear : Scale::log_bytes;
     chart.x_title = section_.by_step ? "step" : "bytes";
@@ -139,10 +169,10 @@ std::string group_html(const Section& section, const ChartGroup& group, const st
                        [](auto* entry) { return entry->second.wrong; });
   };
   const bool wrong = std::any_of(group.series().begin(), group.series().end(), has_wrong_data);
-  return fmt::format("<section>{}{}{}<div class=\"charts\">{}</div>{}</section>\n",
-                     element("h2", section.title),
-                     wrong ? element("p", "Some of these rows had wrong data.", "wrong") : "", group.legend(),
-                     group.charts(first_run), folded("Figures", figure_table(group.series())));
+  return fmt::format(
+      "<section>{}{}{}{}<div class=\"charts\">{}</div>{}</section>\n", element("h2", section.title),
+      wrong ? element("p", "Some of these rows had wrong data.", "wrong") : "", caveat_list(group.series()),
+      group.legend(), group.charts(first_run), folded("Figures", figure_table(group.series())));
 }
 
 }  // namespace

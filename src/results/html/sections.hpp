@@ -14,4 +14,8 @@ std::string benchmark_sections(std::span<const ResultSet> runs);
 /// A table of the numbers behind some series, with a row for each measurement.
 std::string figure_table(std::span<const Series> all);
 
+/// The remarks in the notes of some series, each once and with the rows that have it, or nothing if there are
+/// none.
+std::string caveat_list(std::span<const Series> all);
+
 }  // namespace fabmark::results

@@ -18,6 +18,7 @@ h1 { font-size: 22px; margin: 8px 4px 14px }
 h2 { font-size: 17px; margin: 0 0 8px }
 section { background: var(--panel); border: 1px solid var(--rule); border-radius: 8px; padding: 14px; margin-bottom: 12px }
 p { margin: 6px 0; color: var(--faint) }
+.caveats { margin: 0 0 8px; padding-left: 18px; font-size: 13px }
 summary { cursor: pointer; color: var(--faint); margin-top: 4px }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; width: 100%; font-size: 13px; font-variant-numeric: tabular-nums }
@@ -26,8 +27,8 @@ th, td { text-align: left; padding: 3px 14px 3px 0; border-bottom: 1px solid var
 th { color: var(--faint); font-weight: 600 }
 td.prose { white-space: normal; min-width: 180px }
 .figure { text-align: right }
-.wrong, .missing, .slower { color: var(--bad); font-weight: 600 }
-.unclear, .skipped { color: var(--doubt) }
+.wrong, .missing, .lossy, .slower { color: var(--bad); font-weight: 600 }
+.unclear, .skipped, .caveats { color: var(--doubt) }
 .faster { color: var(--good) }
 .charts { display: grid; gap: 8px 20px; grid-template-columns: repeat(auto-fit, minmax(min(100%, 300px), 1fr)) }
 figure { margin: 0; max-width: 520px }
