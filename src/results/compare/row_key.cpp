@@ -10,10 +10,9 @@ namespace {
 /// Whether an environment variable, given as NAME=VALUE, chooses how an MPI library runs its collectives.
 bool chooses_collectives(std::string_view variable) {
   const std::string_view name = variable.substr(0, variable.find('='));
-  const bool mpich =
-      name.starts_with("MPIR_CVAR_") && (text_after(name, "ALGORITHM") || text_after(name, "COLL"));
-  return mpich || name.starts_with("OMPI_MCA_coll") || name.starts_with("UCC_") ||
-         name.starts_with("I_MPI_ADJUST_");
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  return name.starts_with("OMPI_MCA_coll") || name.starts_with("UCC_") || name.starts_with("I_MPI_ADJUST_") ||
+         name.starts_with("I_MPI_TUNING") || has("COLL") || has("ALGORITHM");
 }
 
 /// Adds those variables to the row's settings, so that launches which differ in them are not pooled.

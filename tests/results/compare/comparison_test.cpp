@@ -207,7 +207,7 @@ TEST(Comparison, LaunchesThatChooseOtherMpiCollectivesAreNotPooled) {
   };
   for (const char* variable :
        {"OMPI_MCA_coll_tuned_allreduce_algorithm=4", "OMPI_MCA_coll=^han", "UCC_TLS=ucp",
-        "I_MPI_ADJUST_ALLREDUCE=2", "MPIR_CVAR_BCAST_INTRA_ALGORITHM=binomial"}) {
+        "HCOLL_ENABLE_SHARP=1", "I_MPI_ADJUST_ALLREDUCE=2", "MPIR_CVAR_BCAST_INTRA_ALGORITHM=binomial"}) {
     EXPECT_EQ(rows_with(variable), 2) << variable;
   }
   EXPECT_EQ(rows_with("FI_LOG_LEVEL=warn"), 1);
