@@ -99,6 +99,13 @@ TEST(AllgatherAdd, OverlapReportsEachPartAndTheShareHidden) {
   }
 }
 
+TEST(AllgatherAdd, NoiseNeverTakesTheHiddenShareOutside0To100Percent) {
+  for (const Row& row : verified_rows(mpirun(2) + "fabmark-allgather-add -S 4:64K -I 3 -w 0 --overlap")) {
+    if (row.at("hidden_share").empty()) continue;
+    EXPECT_NEAR(row.number("hidden_share"), 0.5, 0.5);
+  }
+}
+
 TEST(AllgatherAdd, AHiddenShareOutside0To100PercentIsClampedAndTheRowSaysSo) {
   const auto row_of = [](double microseconds) {
     results::Result row;
