@@ -9,7 +9,7 @@
 #include <memory>
 #include <string>
 
-#include "util/error.hpp"
+#include "topo/machine.hpp"
 #include "util/host.hpp"
 
 namespace fabmark::topo {
@@ -18,23 +18,10 @@ namespace {
 /// For machines that do not report the size of their last-level cache.
 constexpr std::size_t usual_cache_bytes = std::size_t{32} << 20;
 
-using Machine = std::unique_ptr<hwloc_topology, void (*)(hwloc_topology_t)>;
-
-Machine load_machine(unsigned long flags) {
-  hwloc_topology_t topology = nullptr;
-  if (hwloc_topology_init(&topology) != 0) fail<UsageError>("hwloc cannot start: {}", errno_text());
-  Machine machine(topology, hwloc_topology_destroy);
-  // Without this flag, hwloc's x86 component would move this thread from core to core.
-  hwloc_topology_set_flags(topology, flags | HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
-  if (hwloc_topology_load(topology) != 0) fail<UsageError>("hwloc cannot read the machine: {}", errno_text());
-  return machine;
-}
-
 void ask_hwloc(RankLocation& here) {
   const Machine machine = load_machine(0);
   hwloc_topology_t topology = machine.get();
-  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> bound(hwloc_bitmap_alloc(),
-                                                                        hwloc_bitmap_free);
+  const Bitmap bound(hwloc_bitmap_alloc(), hwloc_bitmap_free);
   hwloc_cpuset_from_glibc_sched_affinity(topology, bound.get(), &here.bound, sizeof here.bound);
   hwloc_cpuset_to_glibc_sched_affinity(topology, hwloc_topology_get_allowed_cpuset(topology), &here.permitted,
                                        sizeof here.permitted);

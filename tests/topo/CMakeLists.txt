@@ -1,1 +1,1 @@
-fabmark_test(SOURCES placement_test.cpp USES fabmark_topo)
+fabmark_test(SOURCES cards_test.cpp placement_test.cpp USES fabmark_bootstrap)
