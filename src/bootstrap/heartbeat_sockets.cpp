@@ -28,7 +28,7 @@ std::vector<std::string> outward_addresses() {
     if (each->ifa_addr == nullptr || (each->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) != IFF_RUNNING)
       continue;
     const std::string ip = SocketAddress::of(each->ifa_addr, sizeof(sockaddr_in6)).ip;
-    if (!ip.empty() && !ip.starts_with("fe80:")) addresses.push_back(ip);
+    if (!ip.empty() && !stays_on_host(ip)) addresses.push_back(ip);
   }
   return addresses;
 }

@@ -5,6 +5,8 @@
 #include <map>
 #include <set>
 
+#include "bootstrap/candidates.hpp"
+#include "topo/cards.hpp"
 #include "transport/device_memory.hpp"
 
 namespace fabmark::bootstrap {
@@ -16,159 +18,205 @@ using Providers = std::vector<Provider>;
 /// How long a card or an interface gets to connect while others remain to be tried.
 constexpr Duration trial_timeout = std::chrono::seconds(3);
 
-bool is_ipv6(const std::string& ip) { return ip.find(':') != std::string::npos; }
-
-bool stays_on_host(const std::string& ip) {
-  return ip.starts_with("127.") || ip == "::1" || ip.starts_with("fe80:");
-}
-
-/// Data follows the bootstrap's address if it has one, unless the user has named another interface.
-Providers own_providers(const ProviderRequest& request, const std::string& own_ip) {
-  transport::Requirement need = request.requirement;
-  need.address = own_ip;
-  Providers found = find_providers(need);
-  if (found.empty() && !request.loopback_only && !(need.domain.empty() && need.fabric.empty())) {
-    need.address.clear();
-    found = find_providers(need);
-    std::ranges::stable_partition(found,
-                                  [&](const Provider& p) { return is_ipv6(p.address()) == is_ipv6(own_ip); });
+class Negotiation {
+ public:
+  Negotiation(Bootstrap& bootstrap, const ProviderRequest& request)
+      : bootstrap_(bootstrap),
+        request_(request),
+        need_(request.requirement),
+        own_ip_(bootstrap.address(bootstrap.rank())) {
+    need_.address = own_ip_;
+    const Words cards = split(request.requirement.domain, ',');
+    if (cards.size() > 1) listed_ = std::set(cards.begin(), cards.end());
+    every_rail_ = request.every_rail || need_.domain == "all" || !listed_.empty();
+    if (need_.domain == "all" || !listed_.empty()) need_.domain.clear();
+    // Shared memory is no rail.
+    need_.shared_memory = need_.shared_memory && (!every_rail_ || !need_.provider.empty());
+    bootstrap.together([this] { find_own(); });
+    for (const std::string& name : common_names()) add_candidates(name);
   }
-  if (request.loopback_only && need.provider.empty()) {
-    std::erase_if(found, [](const Provider& p) { return !p.is_shared_memory() && !p.uses_kernel_sockets(); });
-  }
-  if (found.empty()) throw UsageError(explain_no_provider(need));
-  if (own_ip.empty()) std::erase_if(found, [](const Provider& p) { return stays_on_host(p.address()); });
-  if (found.empty()) fail<UsageError>("no matching provider has an interface that leads to other hosts");
-  return found;
-}
 
-/// The providers that all ranks have, in the order of rank 0.
-std::vector<std::string> common_names(Bootstrap& bootstrap, const Providers& own) {
-  Offer offer;
-  for (const Provider& provider : own) {
-    if (std::ranges::count(offer.providers, provider.name()) == 0) offer.providers.push_back(provider.name());
-  }
-  const std::vector<Offer> offers = allgather(bootstrap, offer);
-  std::vector<std::string> common = offers[0].providers;
-  for (int rank = 1; rank < bootstrap.size(); ++rank) {
-    const std::vector<std::string>& theirs = offers[rank].providers;
-    std::erase_if(common, [&](const std::string& name) { return std::ranges::count(theirs, name) == 0; });
-    if (!common.empty()) continue;
-    fail<UsageError>("-p: no provider suits both sides: {} can use {}, and {} {}", bootstrap.name(0),
-                     joined(offers[0].providers, ", "), bootstrap.name(rank), joined(theirs, ", "));
-  }
-  return common;
-}
-
-/// This rank's end of a network that all ranks are on.
-struct Candidate {
-  Provider provider;
-  std::string network;  ///< rank 0's address on it, if the bootstrap has none
-};
-
-struct Interface {
-  std::string address;
-  std::string fabric;
-  std::string domain;
-
-  void fields(Wire& wire) { wire(address, fabric, domain); }
-};
-
-struct Interfaces {
-  static constexpr std::uint64_t kind = 12;
-  std::vector<Interface> list;
-
-  void fields(Wire& wire) { wire(list); }
-};
-
-/// A container bridge has the same address on every host, and leads nowhere.
-bool hosts_share_an_address(const Bootstrap& bootstrap, const std::vector<std::string>& addresses) {
-  std::map<std::string_view, std::uint64_t> owners;
-  for (int rank = 0; rank < bootstrap.size(); ++rank) {
-    const std::uint64_t host = bootstrap.host_id(rank);
-    if (!addresses[rank].empty() && owners.emplace(addresses[rank], host).first->second != host) return true;
-  }
-  return false;
-}
-
-/// Without an address to follow, rank 0 proposes each of its interfaces, and every rank takes its own on the
-/// same subnet or, behind a router, with the same name.
-void match_interfaces(Bootstrap& bootstrap, const Providers& own, std::vector<Candidate>& candidates) {
-  Interfaces interfaces;
-  for (const Provider& each : own) interfaces.list.push_back({each.address(), each.fabric(), each.domain()});
-  interfaces = expect<Interfaces>(bootstrap.broadcast(to_bytes(interfaces), 0));
-  for (const Interface& proposed : interfaces.list) {
-    const auto likeness = [&](const Provider& each) {
-      if (is_ipv6(each.address()) != is_ipv6(proposed.address)) return -1;
-      return (each.fabric() == proposed.fabric ? 2 : 0) + (each.domain() == proposed.domain ? 1 : 0);
-    };
-    const Provider& best = *std::ranges::max_element(own, {}, likeness);
-    const std::vector<std::string> addresses =
-        bootstrap.allgather(likeness(best) < 0 ? "none" : best.address());
-    if (std::ranges::count(addresses, "none") == 0 && !hosts_share_an_address(bootstrap, addresses)) {
-      candidates.push_back({best, proposed.address});
+  std::vector<std::string> run(const ProviderAttempt& attempt) {
+    const Duration timeout = bootstrap_.timeout();
+    std::set<std::string> dead_rails;  // what stops one provider over the kernel's sockets stops them all
+    std::vector<const Candidate*> opened;
+    for (const Candidate& candidate : candidates_) {
+      const Provider& provider = candidate.provider;
+      if (!opened.empty() && (!every_rail_ || provider.name() != opened[0]->provider.name())) break;
+      if (provider.uses_kernel_sockets() && dead_rails.contains(candidate.rail)) continue;
+      // A card may be present and not connected, and an interface may lead nowhere.
+      const bool doubtful =
+          !provider.is_shared_memory() && !(provider.uses_kernel_sockets() && !own_ip_.empty());
+      const std::string error =
+          attempt(with_device_access(provider),
+                  doubtful && &candidate != &candidates_.back() ? std::min(timeout, trial_timeout) : timeout);
+      if (error.empty()) {
+        opened.push_back(&candidate);
+        continue;
+      }
+      reasons_.push_back(fmt::format("passed over {} on {}: {}", provider.name(), provider.domain(), error));
+      if (provider.uses_kernel_sockets()) dead_rails.insert(candidate.rail);
     }
+    if (opened.empty()) {
+      reasons_.emplace_back("name a provider and its interface with -p and -d, and check firewalls");
+      fail<FabricError>("no provider connects {}: {}", bootstrap_.size() == 2 ? "both sides" : "all ranks",
+                        joined(reasons_, "; "));
+    }
+    std::ranges::copy(missing_rails_[opened[0]->provider.name()], std::back_inserter(reasons_));
+    if (opened.size() < listed_.size()) {
+      fail<FabricError>("-d: only {} of {} can be used: {}", opened.size(), request_.requirement.domain,
+                        joined(reasons_, "; "));
+    }
+    if (!names_anything()) explain_faster_than(opened[0]->provider);
+    return reasons_;
   }
-}
 
-std::vector<Candidate> common_candidates(Bootstrap& bootstrap, const ProviderRequest& request) {
-  const std::string own_ip = bootstrap.address(bootstrap.rank());
-  Providers own;
-  bootstrap.together([&] {
-    own = own_providers(request, own_ip);
-    // It comes last, so it runs only if rank 0 has no other or another rank names it.
-    const bool named = !request.requirement.provider.empty() || std::getenv("FI_PROVIDER") != nullptr;
-    if (bootstrap.rank() == 0 && own.front().name() == "sockets" && !named) {
+ private:
+  bool names_provider() const { return !need_.provider.empty() || std::getenv("FI_PROVIDER") != nullptr; }
+  bool names_interface() const { return !need_.domain.empty() || !need_.fabric.empty() || !listed_.empty(); }
+  bool names_anything() const { return names_provider() || names_interface(); }
+
+  Providers find_listed() const {
+    Providers found = find_providers(need_);
+    std::erase_if(found, [this](const Provider& each) {
+      if (request_.loopback_only && need_.provider.empty() && !each.is_shared_memory() &&
+          !each.uses_kernel_sockets())
+        return true;
+      return !listed_.empty() && !listed_.contains(each.card()) && !listed_.contains(each.domain());
+    });
+    return found;
+  }
+
+  /// Data follows the bootstrap's address if it has one, unless the user has named another interface.
+  void find_own() {
+    own_ = find_listed();
+    if (own_.empty() && !request_.loopback_only && names_interface()) {
+      need_.address.clear();
+      own_ = find_listed();
+      std::ranges::stable_partition(
+          own_, [this](const Provider& each) { return is_ipv6(each.address()) == is_ipv6(own_ip_); });
+    }
+    for (const std::string_view card : listed_) {
+      transport::Requirement one = need_;
+      one.domain = card;
+      require_providers(one);
+    }
+    if (own_.empty()) throw UsageError(explain_no_provider(need_));
+    if (own_ip_.empty())
+      std::erase_if(own_, [](const Provider& each) { return stays_on_host(each.address()); });
+    if (own_.empty()) fail<UsageError>("no matching provider has an interface that leads to other hosts");
+    // That provider comes last, so it runs only if rank 0 has no other or another rank names it.
+    if (bootstrap_.rank() == 0 && own_.front().name() == "sockets" && !names_provider()) {
       fail<UsageError>(
           "only the provider 'sockets' can do this. It is deprecated and has stalled under load, so it runs "
           "only with -p sockets");
     }
-  });
-  std::vector<Candidate> candidates;
-  for (const std::string& name : common_names(bootstrap, own)) {
-    Providers named = own;
-    std::erase_if(named, [&](const Provider& each) { return each.name() != name; });
-    own_ip.empty() ? match_interfaces(bootstrap, named, candidates) : candidates.push_back({named.front()});
   }
-  return candidates;
-}
 
-Provider with_device_access(Bootstrap& bootstrap, const ProviderRequest& request, const Provider& provider) {
-  if (request.device == nullptr) return provider;
-  std::optional<Provider> direct;
-  bootstrap.together([&] {
-    if (request.staged) return;
-    const compute::Allocation sample = request.device->allocate(page_size);
-    direct = with_device_memory(provider, sample.bytes(), request.device->identity().ordinal);
-  });
-  const std::vector<DeviceAccess> all = allgather(bootstrap, DeviceAccess{direct.has_value()});
-  return std::ranges::all_of(all, &DeviceAccess::direct) ? *direct : provider;
-}
+  /// The providers that all ranks have, in the order of rank 0.
+  std::vector<std::string> common_names() {
+    Offer offer;
+    for (const Provider& each : own_) {
+      if (std::ranges::count(offer.providers, each.name()) == 0) offer.providers.push_back(each.name());
+    }
+    const std::vector<Offer> offers = allgather(bootstrap_, offer);
+    std::vector<std::string> common = offers[0].providers;
+    std::map<std::string, int> lacking;  // the first rank that lacks each provider
+    for (int rank = 1; rank < bootstrap_.size(); ++rank) {
+      const std::vector<std::string>& theirs = offers[rank].providers;
+      std::erase_if(common, [&](const std::string& name) {
+        return std::ranges::count(theirs, name) == 0 && lacking.emplace(name, rank).second;
+      });
+      if (!common.empty()) continue;
+      fail<UsageError>("-p: no provider suits both sides: {} can use {}, and {} {}", bootstrap_.name(0),
+                       joined(offers[0].providers, ", "), bootstrap_.name(rank), joined(theirs, ", "));
+    }
+    std::set<std::string> preferred;
+    for (const Offer& each : offers)
+      preferred.insert(each.providers.begin(), std::ranges::find(each.providers, common[0]));
+    for (const std::string& name : preferred) {
+      if (names_anything() || std::ranges::count(common, name) > 0) continue;
+      reasons_.push_back(
+          fmt::format("passed over {}: {} does not offer it", name, bootstrap_.name(lacking[name])));
+    }
+    return common;
+  }
+
+  /// Where rails are not joined by a switch, each rank's nearest card fails, and one rail for all comes next.
+  void add_candidates(const std::string& name) {
+    Providers named = own_;
+    std::erase_if(named, [&](const Provider& each) { return each.name() != name; });
+    const Provider& first = named.front();
+    const bool follows_address = !own_ip_.empty() && first.address() == own_ip_;
+    if (first.is_shared_memory() || (!every_rail_ && !own_ip_.empty() && !first.is_card()))
+      return candidates_.push_back({first});
+    if (first.is_card() && !every_rail_) {
+      const Candidate nearest = nearest_card(bootstrap_, named);
+      candidates_.push_back(follows_address ? Candidate{first} : nearest);
+      if (!own_ip_.empty()) return;
+    }
+    std::vector<std::string> missing;
+    const std::vector<Candidate> rails = common_rails(bootstrap_, named, missing);
+    // With one card on each rank, the nearest was that rail.
+    if (every_rail_ || !first.is_card() || rails.size() + missing.size() > 1)
+      std::ranges::copy(rails, std::back_inserter(candidates_));
+    if (every_rail_) missing_rails_[name] = missing;
+  }
+
+  Provider with_device_access(const Provider& provider) {
+    if (request_.device == nullptr) return provider;
+    std::optional<Provider> direct;
+    bootstrap_.together([&] {
+      if (request_.staged) return;
+      const compute::Allocation sample = request_.device->allocate(page_size);
+      direct = with_device_memory(provider, sample.bytes(), request_.device->identity().ordinal);
+    });
+    const std::vector<DeviceAccess> all = allgather(bootstrap_, DeviceAccess{direct.has_value()});
+    return std::ranges::all_of(all, &DeviceAccess::direct) ? *direct : provider;
+  }
+
+  /// Shared memory and cards that this rank has, and that were never offered for this run.
+  void explain_faster_than(const Provider& chosen) {
+    if (chosen.is_shared_memory()) return;
+    std::set<std::string> faster;
+    if (need_.shared_memory && need_.type == transport::EndpointType::rdm) faster.insert("shm");
+    bool has_cards = request_.loopback_only;
+    for (const Provider& each : has_cards ? Providers() : transport::find_providers({.type = need_.type})) {
+      has_cards = has_cards || each.is_card();
+      if (each.is_card() && is_faster(each, chosen)) faster.insert(each.name());
+    }
+    for (const std::string& name : faster) {
+      if (std::ranges::count(own_, name, &Provider::name) > 0) continue;
+      transport::Requirement only = need_;
+      only.provider = name;
+      reasons_.push_back(fmt::format("passed over {}: {}", name, first_unmet_part(only)));
+    }
+    for (const topo::Port& port : request_.loopback_only ? std::vector<topo::Port>() : topo::list_ports()) {
+      if (!port.is_rdma() || chosen.is_card() || (has_cards && port.state == "active")) continue;
+      reasons_.push_back(fmt::format("passed over {}: {}", port.name,
+                                     port.state == "active"
+                                         ? "libfabric has no provider for it (see fabmark-info)"
+                                         : "it is " + port.state));
+    }
+  }
+
+  Bootstrap& bootstrap_;
+  const ProviderRequest& request_;
+  transport::Requirement need_;
+  std::string own_ip_;
+  std::set<std::string_view> listed_;  // by -d A,B
+  bool every_rail_;
+  Providers own_;
+  std::vector<Candidate> candidates_;
+  std::map<std::string, std::vector<std::string>> missing_rails_;  // by provider
+  std::vector<std::string> reasons_;
+};
 
 }  // namespace
 
 std::vector<std::string> negotiate(Bootstrap& bootstrap, const ProviderRequest& request,
                                    const ProviderAttempt& attempt) {
-  const std::vector<Candidate> candidates = common_candidates(bootstrap, request);
-  const Duration timeout = bootstrap.timeout();
-  const bool has_address = !bootstrap.address(bootstrap.rank()).empty();
-  std::set<std::string> dead_networks;  // what stops one provider over the kernel's sockets stops them all
-  std::vector<std::string> reasons;
-  for (const Candidate& candidate : candidates) {
-    const Provider& provider = candidate.provider;
-    if (provider.uses_kernel_sockets() && dead_networks.contains(candidate.network)) continue;
-    // A card may be present and not connected, and an interface may lead nowhere.
-    const bool doubtful = !provider.is_shared_memory() && !(provider.uses_kernel_sockets() && has_address);
-    const std::string error =
-        attempt(with_device_access(bootstrap, request, provider),
-                doubtful && &candidate != &candidates.back() ? std::min(timeout, trial_timeout) : timeout);
-    if (error.empty()) return reasons;
-    reasons.push_back(error);
-    if (provider.uses_kernel_sockets()) dead_networks.insert(candidate.network);
-  }
-  reasons.emplace_back("name a provider and its interface with -p and -d, and check firewalls");
-  fail<FabricError>("no provider connects {}: {}", bootstrap.size() == 2 ? "both sides" : "all ranks",
-                    joined(reasons, "; "));
+  return Negotiation(bootstrap, request).run(attempt);
 }
 
 }  // namespace fabmark::bootstrap

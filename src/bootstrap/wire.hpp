@@ -34,9 +34,16 @@ class Wire {
   /// Bytes that are never printed. Other text is read without its control characters.
   void raw(std::string& bytes);
 
-  /// A last field that is left out when it is 0. Give it a value only for a peer that is known to read it.
+  /// A last field that is left out when it is 0 or empty. Give it a value only for a peer that is known to
+  /// read it.
   void extension(std::uint64_t& value) {
     if (reading_ ? !rest_.empty() : value != 0) bounded(value, 1, std::numeric_limits<std::uint64_t>::max());
+  }
+
+  void extension(std::string& bytes) {
+    if (reading_ ? rest_.empty() : bytes.empty()) return;
+    raw(bytes);
+    good_ = good_ && !bytes.empty();
   }
 
   template <class Message>

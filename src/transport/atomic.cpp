@@ -37,7 +37,7 @@ bool Endpoint::post_atomic(AtomicKind kind, const AtomicBuffers& local, const Me
   const fi_ioc operand{const_cast<std::byte*>(local.operand), local.count};
   const fi_rma_ioc remote{target.address, local.count, target.key};
   const fi_msg_atomic message{&operand, &descriptor, 1, target.peer, &remote, 1, type, op, &operation, 0};
-  const std::uint64_t flags = transmit_flags_ | (defects_.confirms_no_atomics ? 0 : FI_DELIVERY_COMPLETE);
+  const std::uint64_t flags = transmit_flags_ | (defects_.confirms_no_atomics ? 0 : delivery_flag_);
   return transmitted("fi_atomicmsg", target.peer, operation, fi_atomicmsg(endpoint_.get(), &message, flags));
 }
 

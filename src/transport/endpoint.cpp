@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <rdma/fi_cm.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include <algorithm>
 #include <random>
 
 #include "transport/device_memory.hpp"
 #include "util/descriptor.hpp"
+#include "util/memory.hpp"
 #include "util/units.hpp"
 
 namespace fabmark::transport {
@@ -35,10 +35,9 @@ std::string shared_memory_name(std::string_view address) {
 }
 
 std::string memlock_hint() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return "";
-  return fmt::format(". The limit on locked memory is {}: raise it with 'ulimit -l', or use smaller sizes",
-                     format_bytes(limit.rlim_cur));
+  const std::optional<std::uint64_t> limit = locked_memory_limit();
+  if (!limit) return "";
+  return fmt::format(". The limit on locked memory is {}: raise it with 'ulimit -l'", format_bytes(*limit));
 }
 
 }  // namespace
@@ -48,9 +47,14 @@ Endpoint::Endpoint(Provider provider, const EndpointOptions& options)
       options_(options),
       limits_(cut_to_depth(provider_.limits(), options.depth)),
       defects_(provider_.defects()),
+      delivery_flag_(provider_.requirement().acknowledged_only ? FI_TRANSMIT_COMPLETE : FI_DELIVERY_COMPLETE),
       transmit_flags_((options.counters ? 0 : FI_COMPLETION) |
-                      (provider_.requirement().delivery_complete ? FI_DELIVERY_COMPLETE : 0)),
+                      (provider_.requirement().delivery_complete ? delivery_flag_ : 0)),
       connected_(provider_.requirement().type != EndpointType::msg) {
+  const char* cxi_setting = std::getenv("FI_CXI_ENABLE_WRITEDATA");
+  if (provider_.name() == "cxi" && provider_.requirement().remote_data && cxi_setting == nullptr) {
+    fail<UsageError>("cxi writes with CQ data only if both sides set FI_CXI_ENABLE_WRITEDATA=1");
+  }
   fi_info* info = provider_.info();
   fabric_ =
       open<fid_fabric>("fi_fabric", [&](auto out) { return fi_fabric(info->fabric_attr, out, nullptr); });
@@ -67,6 +71,7 @@ Endpoint::Endpoint(Provider provider, const EndpointOptions& options)
 }
 
 Endpoint::~Endpoint() {
+  for (const std::uint64_t key : mapped_keys_) fi_mr_unmap_key(domain_.get(), key);
   // Regions that are bound to the endpoint go before it if the provider lets them, and all others after it.
   const bool bound = (provider_.info()->domain_attr->mr_mode & FI_MR_ENDPOINT) != 0;
   for (const auto& region : regions_) {
@@ -82,8 +87,10 @@ Endpoint::~Endpoint() {
 void Endpoint::open_queues() {
   const fi_wait_obj wait = options_.blocking ? FI_WAIT_UNSPEC : FI_WAIT_NONE;
   fid_domain* domain = domain_.get();
+  // A card also queues completions for its injects and for remote writes, and an overrun is fatal there.
+  const ProviderLimits sizes = provider_.is_card() ? provider_.limits() : limits_;
   fi_cq_attr queue{
-      .size = limits_.transmit_queue + limits_.receive_queue, .format = FI_CQ_FORMAT_DATA, .wait_obj = wait};
+      .size = sizes.transmit_queue + sizes.receive_queue, .format = FI_CQ_FORMAT_DATA, .wait_obj = wait};
   queue_ = open<fid_cq>("fi_cq_open", [&](auto out) { return fi_cq_open(domain, &queue, out, nullptr); });
   if (options_.counters) {
     fi_cntr_attr counter{.events = FI_CNTR_EVENTS_COMP, .wait_obj = wait};
@@ -123,7 +130,13 @@ std::string Endpoint::address() const {
   if (events_ && !listener_) return "";
   std::string bytes(512, '\0');
   std::size_t length = bytes.size();
-  check("fi_getname", fi_getname(listener_ ? &listener_->fid : &endpoint_->fid, bytes.data(), &length));
+  fid* named = listener_ ? &listener_->fid : &endpoint_->fid;
+  int code = fi_getname(named, bytes.data(), &length);
+  if (code == -FI_ETOOSMALL) {  // as on ucx and lnx
+    bytes.resize(length);
+    code = fi_getname(named, bytes.data(), &length);
+  }
+  check("fi_getname", code);
   bytes.resize(length);
   return bytes;
 }
@@ -136,7 +149,7 @@ SocketAddress Endpoint::socket_address_of(std::string_view address) const {
 Peer Endpoint::add_peer(std::string_view address, std::string label) {
   // The provider takes no length, so a short address from the network must not let it read past the end.
   std::string padded(address);
-  padded.resize(address.size() + 512);
+  padded.resize(address.size() + 1024);
   Peer peer = any_peer;
   // libfabric 1.17 accepts a peer whose file is gone, and crashes later.
   if (!shared_memory_name_.empty() && !Descriptor(shm_open(shared_memory_name(address).c_str(), O_RDWR, 0))) {
@@ -187,17 +200,43 @@ MemoryRegion Endpoint::register_memory(ConstBytes memory, Access access, std::op
     check("fi_mr_enable", fi_mr_enable(opened));
   }
   region.descriptor_ = fi_mr_desc(opened);
-  region.key_ = remote ? fi_mr_key(opened) : 0;
   region.remote_address_ = needs(FI_MR_VIRT_ADDR) ? reinterpret_cast<std::uintptr_t>(memory.data()) : 0;
+  if (remote && needs(FI_MR_RAW)) {
+    std::size_t length = domain.mr_key_size;
+    region.raw_key_.resize(length);
+    check("fi_mr_raw_attr",
+          fi_mr_raw_attr(opened, &region.remote_address_,
+                         reinterpret_cast<std::uint8_t*>(region.raw_key_.data()), &length, 0));
+    region.raw_key_.resize(length);
+  } else if (remote) {
+    region.key_ = fi_mr_key(opened);
+  }
   return region;
+}
+
+std::uint64_t Endpoint::map_raw_key(std::uint64_t remote_address, std::string raw_key) {
+  std::uint64_t key = 0;
+  check("fi_mr_map_raw",
+        fi_mr_map_raw(domain_.get(), remote_address, reinterpret_cast<std::uint8_t*>(raw_key.data()),
+                      raw_key.size(), &key, 0));
+  return mapped_keys_.emplace_back(key);
+}
+
+/// A card's provider locks memory for its own buffers, at any call.
+std::string Endpoint::describe_error(long code) const {
+  return fabric_error_text(code) +
+         (std::labs(code) == FI_ENOMEM && provider_.is_card() ? memlock_hint() : "");
 }
 
 void Endpoint::check(const char* call, long code) const {
   if (code == -FI_ENOSYS || code == -FI_EOPNOTSUPP) {
-    fail<UsageError>("{} does not support {} as it is needed here", provider_.name(), call);
+    const std::string message =
+        fmt::format("{} does not support {} as it is needed here", provider_.name(), call);
+    // A FabricError lets the next provider be tried.
+    provider_.requirement().provider.empty() ? throw FabricError(message) : throw UsageError(message);
   }
   if (code != 0)
-    fail<FabricError>("{} failed on {}: {}{}", call, provider_.name(), fabric_error_text(code),
+    fail<FabricError>("{} failed on {}: {}{}", call, provider_.name(), describe_error(code),
                       descriptor_shortage());
 }
 

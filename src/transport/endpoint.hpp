@@ -76,10 +76,13 @@ class Endpoint {
   MemoryRegion register_memory(ConstBytes memory, Access access = Access::local,
                                std::optional<int> device = {});
 
+  /// The key for a peer's region, from its raw_key(), on a provider with FI_MR_RAW.
+  std::uint64_t map_raw_key(std::uint64_t remote_address, std::string raw_key);
+
   /// A message without a tag is a plain one.
   [[nodiscard]] bool post_send(ConstBytes data, const MemoryRegion& region, Peer peer, std::optional<Tag> tag,
                                Operation& op) {
-    const auto [start, length] = with_prefix(data);
+    const auto [start, length] = with_prefix(data, limits_.send_prefix);
     return transmitted(tag ? "fi_tsend" : "fi_send", peer, op,
                        tag ? fi_tsend(endpoint_.get(), start, length, region.descriptor(), peer, *tag, &op)
                            : fi_send(endpoint_.get(), start, length, region.descriptor(), peer, &op));
@@ -87,7 +90,7 @@ class Endpoint {
 
   /// A send of at most limits().inject bytes, whose buffer is free at once. It has no completion.
   [[nodiscard]] bool inject(ConstBytes data, Peer peer, std::optional<Tag> tag) {
-    const auto [start, length] = with_prefix(injectable(data));
+    const auto [start, length] = with_prefix(injectable(data), limits_.send_prefix);
     return injected(tag ? "fi_tinject" : "fi_inject", peer,
                     tag ? fi_tinject(endpoint_.get(), start, length, peer, *tag)
                         : fi_inject(endpoint_.get(), start, length, peer));
@@ -97,7 +100,7 @@ class Endpoint {
   /// hang.
   [[nodiscard]] bool post_receive(Bytes room, const MemoryRegion& region, Peer peer, std::optional<Tag> tag,
                                   Operation& op) {
-    const auto [start, length] = with_prefix(room);
+    const auto [start, length] = with_prefix(room, limits_.prefix);
     return receiving(
         tag ? "fi_trecv" : "fi_recv", peer, room.size(), op,
         tag ? fi_trecv(endpoint_.get(), start, length, region.descriptor(), any_peer, *tag, 0, &op)
@@ -106,12 +109,18 @@ class Endpoint {
 
   [[nodiscard]] bool post_write(ConstBytes data, const MemoryRegion& region, const RemoteMemory& target,
                                 const WriteOptions& options, Operation& op) {
+    // cxi takes CQ data only through this call.
+    if (options.data && !options.delivered) {
+      return transmitted("fi_writedata", target.peer, op,
+                         fi_writedata(endpoint_.get(), data.data(), data.size(), region.descriptor(),
+                                      *options.data, target.peer, target.address, target.key, &op));
+    }
     const iovec local{const_cast<std::byte*>(data.data()), data.size()};
     const fi_rma_iov remote{target.address, data.size(), target.key};
     void* descriptor = region.descriptor();
     const fi_msg_rma message{&local, &descriptor, 1, target.peer, &remote, 1, &op, options.data.value_or(0)};
-    const std::uint64_t flags = transmit_flags_ | (options.delivered ? FI_DELIVERY_COMPLETE : 0) |
-                                (options.data ? FI_REMOTE_CQ_DATA : 0);
+    const std::uint64_t flags =
+        transmit_flags_ | (options.delivered ? delivery_flag_ : 0) | (options.data ? FI_REMOTE_CQ_DATA : 0);
     return transmitted("fi_writemsg", target.peer, op, fi_writemsg(endpoint_.get(), &message, flags));
   }
 
@@ -169,7 +178,7 @@ class Endpoint {
 
   bool accepted(const char* call, Peer peer, ssize_t code) const {
     if (code != 0 && code != -FI_EAGAIN) [[unlikely]] {
-      fail_transfer(call, peer, fabric_error_text(code));
+      fail_transfer(call, peer, describe_error(code));
     }
     return code == 0;
   }
@@ -198,8 +207,8 @@ class Endpoint {
     if (options_.counters && !defects_.counts_no_injects) ++counts_.transmits_posted;
     return true;
   }
-  iovec with_prefix(ConstBytes data) const {
-    return {const_cast<std::byte*>(data.data()) - limits_.prefix, data.size() + limits_.prefix};
+  static iovec with_prefix(ConstBytes data, std::size_t prefix) {
+    return {const_cast<std::byte*>(data.data()) - prefix, data.size() + prefix};
   }
   ConstBytes injectable(ConstBytes data) const {
     // Some providers corrupt a longer one instead of refusing it.
@@ -215,6 +224,7 @@ class Endpoint {
   void listen();
   void connect(const std::string& address);
   void check(const char* call, long code) const;
+  std::string describe_error(long code) const;
   template <class Fid, class Call>
   Handle<Fid> open(const char* name, const Call& call) const;
 
@@ -229,6 +239,7 @@ class Endpoint {
   EndpointOptions options_;
   ProviderLimits limits_;
   ProviderDefects defects_;
+  std::uint64_t delivery_flag_;
   std::uint64_t transmit_flags_;
   Counts counts_;
   std::uint32_t counter_polls_ = 0;
@@ -237,6 +248,7 @@ class Endpoint {
   SocketAddress own_socket_address_;
   std::string shared_memory_name_;
   std::vector<std::weak_ptr<Handle<fid_mr>>> regions_;
+  std::vector<std::uint64_t> mapped_keys_;
 
   // In the order of opening.
   Handle<fid_fabric> fabric_;

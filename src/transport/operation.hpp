@@ -64,6 +64,10 @@ class MemoryRegion {
   std::uint64_t remote_address() const { return remote_address_; }
   std::uint64_t key() const { return key_; }
 
+  /// Takes the place of the key where the provider needs more than 64 bits (FI_MR_RAW), and is empty
+  /// elsewhere.
+  const std::string& raw_key() const { return raw_key_; }
+
  private:
   friend class Endpoint;
 
@@ -71,6 +75,7 @@ class MemoryRegion {
   void* descriptor_ = nullptr;
   std::uint64_t remote_address_ = 0;
   std::uint64_t key_ = 0;
+  std::string raw_key_;
 };
 
 }  // namespace fabmark::transport

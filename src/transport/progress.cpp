@@ -71,7 +71,7 @@ void Endpoint::fail_from_queue(ssize_t code) const {
   if (code != -FI_EAVAIL || fi_cq_readerr(queue_.get(), &error, 0) <= 0) {
     fail_transfer("fi_cq_read", any_peer, fabric_error_text(code));
   }
-  std::string reason = fabric_error_text(error.err);
+  std::string reason = describe_error(error.err);
   if (error.prov_errno != 0 && std::abs(error.prov_errno) != std::abs(error.err)) {
     std::array<char, 256> room{};
     const char* detail =

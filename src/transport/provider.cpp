@@ -4,32 +4,40 @@
 
 #include <algorithm>
 #include <cstring>
-#include <filesystem>
 #include <new>
 #include <utility>
 
 #include "util/tcp.hpp"
 #include "util/text.hpp"
-#include "util/units.hpp"
 
 namespace fabmark::transport {
 namespace {
 
-constexpr std::uint32_t api_version = FI_VERSION(1, 17);
+/// The newest that both the headers and the library have: below 1.18, older EFA devices leave out RDMA and
+/// device memory.
+std::uint32_t api_version() {
+  return std::min<std::uint32_t>(FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION), fi_version());
+}
 
 /// The providers over the kernel's sockets, fastest first.
 constexpr std::array<std::string_view, 7> socket_providers{"net", "tcp",         "tcp;ofi_rxm", "net;ofi_rxm",
                                                            "udp", "udp;ofi_rxd", "sockets"};
 
 /// Lower is faster. ofi_rxd emulates reliability over datagrams, and is several times slower than a card's
-/// other providers. Of equals, the card that has the wanted address comes first.
+/// other providers.
 std::ptrdiff_t speed_rank(const Provider& provider) {
-  if (provider.is_shared_memory()) return provider.name() == "shm" ? -6 : -5;
-  if (provider.uses_kernel_sockets())
-    return std::ranges::find(socket_providers, provider.name()) - socket_providers.begin();
-  const std::string& wanted = provider.requirement().address;
-  return (provider.name().ends_with(";ofi_rxd") ? -1 : -3) -
-         (!wanted.empty() && provider.address() == wanted ? 1 : 0);
+  if (provider.is_shared_memory()) return provider.name() == "shm" ? -4 : -3;
+  if (provider.is_card()) return provider.name().ends_with(";ofi_rxd") ? -1 : -2;
+  const std::string name = provider.uses_kernel_sockets() ? provider.name() : "udp;ofi_rxd";  // or psm3 there
+  return std::ranges::find(socket_providers, name) - socket_providers.begin();
+}
+
+/// Of a card's entries, the one with the wanted address comes first, and then those that other hosts can
+/// reach.
+int address_rank(const Provider& provider) {
+  const std::string address = provider.address();
+  if (!address.empty() && address == provider.requirement().address) return 0;
+  return stays_on_host(address) ? 4 : address.empty() ? 3 : is_ipv6(address) ? 2 : 1;
 }
 
 char* copy_unless_empty(const std::string& text) { return text.empty() ? nullptr : strdup(text.c_str()); }
@@ -45,11 +53,13 @@ Info hints_for(const Requirement& need, std::uint64_t more_order) {
   hints->mode =
       FI_CONTEXT | FI_CONTEXT2 | (datagrams ? FI_MSG_PREFIX : 0) | (need.remote_data ? FI_RX_CQ_DATA : 0);
   hints->tx_attr->msg_order = hints->rx_attr->msg_order = (need.ordered ? FI_ORDER_SAS : 0) | more_order;
-  hints->tx_attr->op_flags = need.delivery_complete ? FI_DELIVERY_COMPLETE : 0;
+  hints->tx_attr->op_flags = need.acknowledged_only   ? FI_TRANSMIT_COMPLETE
+                             : need.delivery_complete ? FI_DELIVERY_COMPLETE
+                                                      : 0;
 
   fi_domain_attr& domain = *hints->domain_attr;
   domain.mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT |
-                   (need.device_memory ? FI_MR_HMEM : 0);
+                   FI_MR_RAW | (need.device_memory ? FI_MR_HMEM : 0);
   domain.threading = FI_THREAD_DOMAIN;
   domain.data_progress = FI_PROGRESS_MANUAL;
   domain.resource_mgmt = datagrams ? FI_RM_UNSPEC : FI_RM_ENABLED;
@@ -68,16 +78,18 @@ bool suits(const Provider& provider) {
   const Requirement& need = provider.requirement();
   if (provider.is_shared_memory() && !need.shared_memory) return false;
   if (!need.fabric.empty() && provider.fabric() != need.fabric) return false;
-  if (!need.domain.empty() && provider.domain() != need.domain) return false;
+  if (!need.domain.empty() && provider.domain() != need.domain && provider.card() != need.domain)
+    return false;
   if (need.counters && need.tagged && provider.defects().counts_no_early_tags) return false;
   // These accept the hint and then refuse every atomic call.
   if (need.atomics && (provider.name() == "net" || provider.name() == "tcp")) return false;
   return need.address.empty() || !provider.uses_kernel_sockets() || has_address(provider, need.address);
 }
 
-void add_matches(const Requirement& need, std::uint64_t more_order, std::vector<Provider>& found) {
+std::vector<Provider> matches(const Requirement& need, std::uint64_t more_order = 0) {
+  std::vector<Provider> found;
   fi_info* first = nullptr;
-  const int code = fi_getinfo(api_version, nullptr, nullptr, 0, hints_for(need, more_order).get(), &first);
+  const int code = fi_getinfo(api_version(), nullptr, nullptr, 0, hints_for(need, more_order).get(), &first);
   const Info list(first);
   if (code != 0 && code != -FI_ENODATA) fail<FabricError>("fi_getinfo failed: {}", fabric_error_text(code));
   for (const fi_info* info = first; info != nullptr; info = info->next) {
@@ -86,70 +98,7 @@ void add_matches(const Requirement& need, std::uint64_t more_order, std::vector<
     if (suits(provider) && std::none_of(found.begin(), found.end(), same))
       found.push_back(std::move(provider));
   }
-}
-
-/// The distinct values of `property` among the matches, as "a, b".
-std::string list_matches(const Requirement& need, std::string (Provider::*property)() const) {
-  std::vector<std::string> seen;
-  for (const Provider& provider : find_providers(need)) {
-    const std::string value = (provider.*property)();
-    if (value.empty() || std::find(seen.begin(), seen.end(), value) != seen.end()) continue;
-    seen.push_back(value);
-  }
-  return seen.empty() ? "none" : joined(seen, ", ");
-}
-
-/// The shm provider hides itself when /dev/shm is short of room.
-std::string shm_room_hint(const std::string& provider) {
-  std::error_code error;
-  const std::uintmax_t room = std::filesystem::space("/dev/shm", error).available;
-  if (provider != "shm" || error) return "";
-  return fmt::format(" (it needs about 16m free in /dev/shm for each CPU, and {} are free)",
-                     format_bytes_rounded(room));
-}
-
-/// Adds the parts of the requirement one at a time, until nothing matches.
-std::string first_unmet_part(const Requirement& need) {
-  const std::string who = need.provider.empty() ? "no provider here" : fmt::format("'{}'", need.provider);
-  const char* lacks = need.provider.empty() ? "has" : "has no";
-  Requirement partial{.provider = need.provider};
-  const auto unmet = [&] { return find_providers(partial).empty(); };
-
-  const auto types = all_of_enum<EndpointType>();
-  if (std::all_of(types.begin(), types.end(), [&](auto type) { return partial.type = type, unmet(); })) {
-    return fmt::format("{} is not available{}", who, shm_room_hint(need.provider));
-  }
-  partial.type = need.type;
-  if (unmet()) return fmt::format("{} {} {} endpoints (-e)", who, lacks, name_of(need.type));
-
-  for (const auto& [feature, words] : {std::pair{&Requirement::tagged, "tagged messages"},
-                                       {&Requirement::ordered, "ordered messages"},
-                                       {&Requirement::counters, "working counters (-t counter)"},
-                                       {&Requirement::rma, "RMA"},
-                                       {&Requirement::remote_data, "remote CQ data"},
-                                       {&Requirement::atomics, "atomics"},
-                                       {&Requirement::delivery_complete, "delivery completion (-U)"}}) {
-    partial.*feature = need.*feature;
-    if (unmet()) return fmt::format("{} {} {} on {} endpoints", who, lacks, words, name_of(need.type));
-  }
-  partial.shared_memory = need.shared_memory;
-  if (unmet()) return "shared memory does not reach a peer on another host or libfabric release";
-
-  struct Filter {
-    std::string Requirement::*wanted;
-    std::string (Provider::*offered)() const;
-    const char* words;
-  };
-  for (const Filter& filter : {Filter{&Requirement::fabric, &Provider::fabric, "fabric (-f)"},
-                               Filter{&Requirement::domain, &Provider::domain, "domain (-d)"},
-                               Filter{&Requirement::address, &Provider::address, "address"}}) {
-    const std::string offered = list_matches(partial, filter.offered);
-    partial.*filter.wanted = need.*filter.wanted;
-    if (unmet()) {
-      return fmt::format("{} {} {} '{}', only {}", who, lacks, filter.words, need.*filter.wanted, offered);
-    }
-  }
-  return "libfabric's answer changed";
+  return found;
 }
 
 }  // namespace
@@ -170,7 +119,34 @@ std::string Provider::address() const {
 }
 
 bool Provider::has_same_interface_as(const Provider& other) const {
-  return name() == other.name() && domain() == other.domain() && address() == other.address();
+  return name() == other.name() && fabric() == other.fabric() && domain() == other.domain() &&
+         address() == other.address();
+}
+
+std::string Provider::card() const {
+  const std::string name = domain();
+  for (const std::string_view suffix : {"-dgram", "-dgrm", "-rdm"}) {
+    if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
+  }
+  return name;
+}
+
+std::string Provider::pci_address() const {
+  const fi_bus_attr* bus = info_->nic != nullptr ? info_->nic->bus_attr : nullptr;
+  if (bus == nullptr || bus->bus_type != FI_BUS_PCI) return "";
+  const fi_pci_attr& pci = bus->attr.pci;
+  return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", pci.domain_id, pci.bus_id, pci.device_id, pci.function_id);
+}
+
+std::uint64_t Provider::link_speed() const {
+  return info_->nic != nullptr && info_->nic->link_attr != nullptr ? info_->nic->link_attr->speed : 0;
+}
+
+bool Provider::is_card() const {
+  // Without a card, psm3 runs over the kernel's sockets, and names its fabrics after their protocol.
+  const bool psm3_on_sockets =
+      name() == "psm3" && (fabric().starts_with("TCP-") || fabric().starts_with("UDP-"));
+  return !is_shared_memory() && !uses_kernel_sockets() && !psm3_on_sockets;
 }
 
 bool Provider::is_shared_memory() const { return name() == "shm" || name() == "sm2"; }
@@ -180,13 +156,20 @@ bool Provider::uses_kernel_sockets() const {
 }
 
 ProviderLimits Provider::limits() const {
-  const std::size_t prefix = (info_->mode & FI_MSG_PREFIX) != 0 ? info_->ep_attr->msg_prefix_size : 0;
-  const auto payload = [prefix](std::size_t bytes) { return bytes - std::min(bytes, prefix); };
+  // The mode of the whole entry counts only if neither direction has its own.
+  const std::uint64_t own_modes = info_->tx_attr->mode | info_->rx_attr->mode;
+  const auto prefix_for = [this](std::uint64_t mode) {
+    return (mode & FI_MSG_PREFIX) != 0 ? info_->ep_attr->msg_prefix_size : 0;
+  };
+  const std::size_t send_prefix =
+      prefix_for((own_modes & FI_MSG_PREFIX) != 0 ? info_->tx_attr->mode : info_->mode);
+  const auto payload = [send_prefix](std::size_t bytes) { return bytes - std::min(bytes, send_prefix); };
   return {.inject = payload(info_->tx_attr->inject_size),
           .message = payload(info_->ep_attr->max_msg_size),
           .transmit_queue = info_->tx_attr->size,
           .receive_queue = info_->rx_attr->size,
-          .prefix = prefix};
+          .prefix = prefix_for(info_->mode | own_modes),
+          .send_prefix = send_prefix};
 }
 
 ProviderDefects Provider::defects() const {
@@ -204,25 +187,30 @@ bool Provider::orders_writes() const {
   return requirement_.prefer_write_order && (info_->tx_attr->msg_order & FI_ORDER_SAW) != 0;
 }
 
+bool is_faster(const Provider& a, const Provider& b) { return speed_rank(a) < speed_rank(b); }
+
 std::vector<Provider> find_providers(const Requirement& requirement) {
-  std::vector<Provider> found;
-  if (requirement.prefer_write_order) add_matches(requirement, FI_ORDER_SAW, found);
-  add_matches(requirement, 0, found);
-  std::stable_sort(found.begin(), found.end(),
-                   [](const Provider& a, const Provider& b) { return speed_rank(a) < speed_rank(b); });
-  return found;
-}
-
-std::string explain_no_provider(const Requirement& requirement) {
-  Requirement anywhere = requirement;
-  anywhere.provider = anywhere.fabric = anywhere.domain = "";
-  return fmt::format("no provider matches: {}. Providers that would do: {} (see fabmark-info)",
-                     first_unmet_part(requirement), list_matches(anywhere, &Provider::name));
-}
-
-std::vector<Provider> require_providers(const Requirement& requirement) {
-  std::vector<Provider> found = find_providers(requirement);
-  if (found.empty()) throw UsageError(explain_no_provider(requirement));
+  std::vector<Provider> found = matches(requirement);
+  const auto same_as = [&found](const Provider& provider) {
+    return std::ranges::find_if(found,
+                                [&](const Provider& each) { return each.has_same_interface_as(provider); });
+  };
+  Requirement less = requirement;
+  if (found.empty() && requirement.order_optional && !requirement.fabric.empty()) {
+    less.ordered = false;
+    found = matches(less);
+  }
+  // The order of writes only improves an entry, so that RMA chooses the provider that messages do.
+  for (const Provider& ordered :
+       less.prefer_write_order ? matches(less, FI_ORDER_SAW) : std::vector<Provider>()) {
+    if (const auto plain = same_as(ordered); plain != found.end()) *plain = ordered;
+  }
+  less.acknowledged_only = requirement.delivery_complete && requirement.type == EndpointType::msg;
+  for (const Provider& each : less.acknowledged_only ? matches(less) : std::vector<Provider>()) {
+    if (each.is_card() && same_as(each) == found.end()) found.push_back(each);
+  }
+  std::ranges::stable_sort(
+      found, {}, [](const Provider& each) { return std::pair(speed_rank(each), address_rank(each)); });
   return found;
 }
 

@@ -15,7 +15,8 @@ struct ProviderLimits {
   std::size_t message;         ///< the longest payload
   std::size_t transmit_queue;  ///< operations that may be outstanding
   std::size_t receive_queue;
-  std::size_t prefix;  ///< registered bytes to leave free before every datagram buffer
+  std::size_t prefix;       ///< registered bytes to leave free before every datagram buffer
+  std::size_t send_prefix;  ///< those of them that are passed with a send: verbs wants none
 };
 
 /// Faults of particular libfabric releases, each of which has been seen to hang, crash or give wrong data.
@@ -38,14 +39,25 @@ class Provider {
   std::string fabric() const;
   std::string domain() const;
 
+  /// The domain without the suffix for its endpoint type: "mlx5_0" for "mlx5_0-dgram".
+  std::string card() const;
+
+  /// Empty, and 0 bit/s, where the provider does not say.
+  std::string pci_address() const;
+  std::uint64_t link_speed() const;
+
   /// The interface's numeric IP address, or empty if it has none.
   std::string address() const;
 
-  /// The same provider, domain and address, whatever was asked of it.
+  /// The same provider, fabric, domain and address, whatever was asked of it.
   bool has_same_interface_as(const Provider& other) const;
 
   bool is_shared_memory() const;
   bool uses_kernel_sockets() const;
+
+  /// Whether it drives a network card itself, past the kernel.
+  bool is_card() const;
+
   ProviderLimits limits() const;
   ProviderDefects defects() const;
 
@@ -63,11 +75,17 @@ class Provider {
   Requirement requirement_;
 };
 
+/// Whether `a` is of a faster kind than `b`, in the order of find_providers.
+bool is_faster(const Provider& a, const Provider& b);
+
 /// Every match, fastest first: shared memory, network cards, then TCP and UDP. A provider appears once for
 /// each of its interfaces and addresses.
 std::vector<Provider> find_providers(const Requirement& requirement);
 
-/// For a requirement with no match: the part of it that failed, and the providers that would do.
+/// For a requirement with no match: the part of it that failed.
+std::string first_unmet_part(const Requirement& need);
+
+/// The same as a whole message, with the providers that would do.
 std::string explain_no_provider(const Requirement& requirement);
 
 /// As find_providers, but no match is a UsageError with that explanation.

@@ -23,6 +23,11 @@ struct Requirement {
   bool delivery_complete = false;   ///< every transmit completes only once its data is visible
   bool device_memory = false;       ///< FI_HMEM; see with_device_memory
   bool prefer_write_order = false;  ///< FI_ORDER_SAW where it is offered; see Provider::orders_writes
+  bool order_optional = false;      ///< a fabric that is named may lack `ordered`, as efa-direct does
+
+  /// Set by find_providers for a card that cannot confirm delivery: its transmits complete once the target's
+  /// card has acknowledged them (FI_TRANSMIT_COMPLETE).
+  bool acknowledged_only = false;
 
   bool shared_memory = true;  ///< false if a peer is on another host
   std::string provider;

@@ -1,6 +1,7 @@
 #include "util/memory.hpp"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -56,6 +57,12 @@ void require_memory(std::uint64_t bytes, std::string_view purpose) {
     fail<UsageError>("not enough memory for {}: {} bytes ({}) are needed and {} are available", purpose,
                      bytes, format_bytes_rounded(bytes), format_bytes_rounded(available));
   }
+}
+
+std::optional<std::uint64_t> locked_memory_limit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  return limit.rlim_cur == RLIM_INFINITY ? std::nullopt : std::optional(limit.rlim_cur);
 }
 
 bool gets_huge_pages(std::size_t bytes) {

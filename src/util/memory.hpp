@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -23,6 +24,9 @@ std::uint64_t available_memory();
 
 /// Throws a UsageError unless `bytes` are available. Linux grants any request and kills the process later.
 void require_memory(std::uint64_t bytes, std::string_view purpose);
+
+/// What `ulimit -l` allows, in bytes, unless it is unlimited.
+std::optional<std::uint64_t> locked_memory_limit();
 
 /// Buffers from 1 MiB on do, unless FABMARK_HUGE_PAGES is 0.
 bool gets_huge_pages(std::size_t bytes);

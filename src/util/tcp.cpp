@@ -41,8 +41,7 @@ SocketAddress SocketAddress::local(int fd) { return ask_address(fd, getsockname)
 SocketAddress SocketAddress::remote(int fd) { return ask_address(fd, getpeername); }
 
 std::string SocketAddress::text() const {
-  return ip.find(':') == std::string::npos ? fmt::format("{}:{}", ip, port)
-                                           : fmt::format("[{}]:{}", ip, port);
+  return !is_ipv6(ip) ? fmt::format("{}:{}", ip, port) : fmt::format("[{}]:{}", ip, port);
 }
 
 std::vector<int> open_descriptors() {

@@ -25,6 +25,13 @@ struct SocketAddress {
   bool operator==(const SocketAddress&) const = default;
 };
 
+inline bool is_ipv6(const std::string& ip) { return ip.find(':') != std::string::npos; }
+
+/// Whether the address is a loopback or link-local one, by which other hosts are not reached.
+inline bool stays_on_host(const std::string& ip) {
+  return ip.starts_with("127.") || ip == "::1" || ip.starts_with("fe80:");
+}
+
 /// In ascending order.
 std::vector<int> open_descriptors();
 

@@ -3,7 +3,10 @@
 #include <sys/auxv.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <cstring>
 #include <memory>
+#include <string>
 
 #include "strict/objects.hpp"
 
@@ -11,7 +14,7 @@ namespace fabmark::strict {
 namespace {
 
 constexpr int every_mr_mode =
-    FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+    FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT | FI_MR_RAW;
 constexpr std::uint64_t context_modes = FI_CONTEXT | FI_CONTEXT2;
 constexpr std::uint64_t every_mode = context_modes | FI_MSG_PREFIX | FI_RX_CQ_DATA;
 
@@ -33,7 +36,9 @@ class Relaxed {
         mode_(info->mode),
         receive_mode_(info->rx_attr->mode),
         mr_mode_(info->domain_attr->mr_mode),
-        prefix_(info->ep_attr->msg_prefix_size) {
+        prefix_(info->ep_attr->msg_prefix_size),
+        key_size_(info->domain_attr->mr_key_size) {
+    info_->domain_attr->mr_key_size = std::min<std::size_t>(key_size_, 8);
     info_->caps &= ~FI_HMEM;
     info_->mode &= ~every_mode;
     info_->rx_attr->mode &= ~every_mode;
@@ -43,6 +48,7 @@ class Relaxed {
   Relaxed(const Relaxed&) = delete;
   Relaxed& operator=(const Relaxed&) = delete;
   ~Relaxed() {
+    info_->domain_attr->mr_key_size = key_size_;
     info_->caps = caps_;
     info_->mode = mode_;
     info_->rx_attr->mode = receive_mode_;
@@ -61,6 +67,7 @@ class Relaxed {
   std::uint64_t receive_mode_;
   int mr_mode_;
   std::size_t prefix_;
+  std::size_t key_size_;
 };
 
 int close_region(fid* object) {
@@ -78,11 +85,19 @@ int bind_region(fid* object, fid* endpoint, std::uint64_t /*flags*/) {
 
 void enable(Region& region) {
   region.enabled = true;
-  region.mr.key = key_mark | reinterpret_cast<std::uintptr_t>(region.begin);
+  if (!like("ucx")) region.mr.key = key_mark | reinterpret_cast<std::uintptr_t>(region.begin);
 }
 
-int enable_region(fid* object, int command, void* /*argument*/) {
+int enable_region(fid* object, int command, void* argument) {
   auto& region = *reinterpret_cast<Region*>(object);
+  if (command == FI_GET_RAW_MR) {
+    const auto& raw = *static_cast<struct fi_mr_raw_attr*>(argument);
+    demand(*raw.key_size >= raw_key_bytes, "a raw key has room");
+    *raw.key_size = raw_key_bytes;
+    *raw.base_addr = reinterpret_cast<std::uintptr_t>(region.begin);
+    std::memcpy(raw.raw_key + raw_key_bytes - sizeof *raw.base_addr, raw.base_addr, sizeof *raw.base_addr);
+    return 0;
+  }
   demand(command == FI_ENABLE && region.endpoint != nullptr, "a region is bound before it is enabled");
   enable(region);
   return 0;
@@ -95,7 +110,19 @@ struct Domain {
   std::set<const Region*> regions;
   fi_ops region_calls{sizeof(fi_ops), close_region, bind_region, enable_region};
   Modes modes;
+  int mapped_keys = 0;
 };
+
+int control_domain(fid* object, int command, void* argument) {
+  Domain& domain = decltype(Domain::object)::behind(object->ops);
+  if (command == FI_UNMAP_KEY) return --domain.mapped_keys, 0;
+  if (command != FI_MAP_RAW_MR) return domain.object.real->control(object, command, argument);
+  const auto& raw = *static_cast<struct fi_mr_map_raw*>(argument);
+  demand(raw.key_size == raw_key_bytes, "a raw key arrives whole");
+  std::memcpy(raw.key, raw.raw_key + raw_key_bytes - sizeof *raw.key, sizeof *raw.key);
+  *raw.key |= key_mark;
+  return ++domain.mapped_keys, 0;
+}
 
 bool over_memlock(const Domain& domain, std::size_t size) {
   for (const Region* region : domain.regions) size += region->size;
@@ -155,7 +182,7 @@ int open_queue(fid_domain* real, fi_cq_attr* attributes, fid_cq** out, void* con
       decltype(Domain::calls)::behind(real->ops).calls.real->cq_open(real, attributes, out, context);
   if (code != 0 || !is_program(__builtin_return_address(0))) return code;
   demand(attributes->format == FI_CQ_FORMAT_DATA, "only FI_CQ_FORMAT_DATA is modelled");
-  make_strict(*out);
+  make_strict(*out, attributes->size);
   return 0;
 }
 
@@ -170,6 +197,7 @@ int open_endpoint(fid_domain* real, fi_info* info, fid_ep** out, void* context) 
 
 int close_domain(fid* object) {
   Domain* domain = &decltype(Domain::object)::behind(object->ops);
+  demand(domain->mapped_keys == 0, "mapped keys are released before their domain");
   demand(domain->regions.empty(), "regions are closed before their domain");
   const int code = domain->object.real->close(object);
   demand(code == 0, "endpoints and queues are closed before their domain");
@@ -191,6 +219,7 @@ int open_listener(fid_fabric* real, fi_info* info, fid_pep** out, void* context)
 }
 
 int open_domain(fid_fabric* real, fi_info* info, fid_domain** out, void* context) {
+  if (like("opx") && std::string_view(info->fabric_attr->prov_name) == "shm") return -FI_ENOSYS;
   Fabric& fabric = decltype(Fabric::calls)::behind(real->ops);
   const Relaxed relaxed(info);
   if (const int code = fabric.calls.real->domain(real, info, out, context)) return code;
@@ -201,7 +230,9 @@ int open_domain(fid_fabric* real, fi_info* info, fid_domain** out, void* context
   fi_ops_mr& memory = domain->memory.install((*out)->mr, domain);
   memory.reg = register_region;
   memory.regattr = register_device_region;
-  domain->object.install((*out)->fid.ops, domain).close = close_domain;
+  fi_ops& object = domain->object.install((*out)->fid.ops, domain);
+  object.close = close_domain;
+  object.control = control_domain;
   return 0;
 }
 
@@ -217,12 +248,26 @@ void add_demands(fi_info& info, std::uint64_t offered_modes, bool device_memory)
   info.mode |= context_modes;
   info.domain_attr->mr_mode |= every_mr_mode | (device_memory ? FI_MR_HMEM : 0);
   if (like("verbs")) info.domain_attr->mr_mode &= ~FI_MR_ENDPOINT;
+  if (like("ucx")) info.domain_attr->mr_key_size = raw_key_bytes;
+  if (!like("ucx")) info.domain_attr->mr_mode &= ~FI_MR_RAW;
   if (info.ep_attr->type == FI_EP_MSG) info.rx_attr->mode |= offered_modes & FI_RX_CQ_DATA;
   if (info.ep_attr->type == FI_EP_DGRAM) {
     demand((offered_modes & FI_MSG_PREFIX) != 0, "datagram hints offer FI_MSG_PREFIX");
     info.mode |= FI_MSG_PREFIX;
+    if (like("verbs")) info.rx_attr->mode |= FI_MSG_PREFIX;
     info.ep_attr->msg_prefix_size = datagram_prefix;
   }
+}
+
+/// Gives tcp's connected endpoints the name of the provider that they stand for.
+void disguise(fi_info& info, const fi_info& hints) {
+  if (info.ep_attr->type != FI_EP_MSG || std::string_view(info.fabric_attr->prov_name) != "tcp") return;
+  const auto rename = [](char*& name, const char* text) { std::free(name), name = strdup(text); };
+  const bool delivery = (hints.tx_attr->op_flags & FI_DELIVERY_COMPLETE) != 0;
+  if (like("verbs") && !delivery) rename(info.fabric_attr->prov_name, "verbs");
+  if (like("cxi")) rename(info.fabric_attr->prov_name, "cxi");
+  if (like("psm3"))
+    rename(info.fabric_attr->prov_name, "psm3"), rename(info.fabric_attr->name, "TCP-127.0.0.0/8");
 }
 
 /// The version of the call that the program was linked to, which a newer library keeps beside its own.
@@ -249,18 +294,25 @@ int fi_getinfo(uint32_t version, const char* node, const char* service, uint64_t
   demand(hints->domain_attr->mr_mode == (every_mr_mode | (device_memory ? FI_MR_HMEM : 0)),
          "hints offer every registration mode");
   if (device_memory && setting("STRICT_HMEM", 0) == 0) return -FI_ENODATA;
+  demand(version == std::min<std::uint32_t>(FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION), fi_version()),
+         "the API version is the newest that both the headers and the library have");
+  if (like("efa-direct") && (hints->tx_attr->msg_order & FI_ORDER_SAS) != 0) return -FI_ENODATA;
   const Relaxed relaxed(hints);
   const int code = real(version, node, service, flags, hints, info);
   for (fi_info* match = code == 0 ? *info : nullptr; match != nullptr; match = match->next) {
     add_demands(*match, offered, device_memory);
+    disguise(*match, *hints);
   }
   return code;
 }
 
 int fi_fabric(fi_fabric_attr* attr, fid_fabric** fabric, void* context) {
   using namespace fabmark::strict;
+  fi_fabric_attr undisguised = *attr;
+  std::string tcp = "tcp";
+  if (attr->prov_name != nullptr && like(attr->prov_name)) undisguised.prov_name = tcp.data();
   const int code =
-      reinterpret_cast<decltype(&fi_fabric)>(dlsym(RTLD_NEXT, "fi_fabric"))(attr, fabric, context);
+      reinterpret_cast<decltype(&fi_fabric)>(dlsym(RTLD_NEXT, "fi_fabric"))(&undisguised, fabric, context);
   if (code != 0 || !is_program(__builtin_return_address(0))) return code;
   auto* state = new Fabric;
   fi_ops_fabric& calls = state->calls.install((*fabric)->ops, state);

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <rdma/fi_atomic.h>
+#include <rdma/fi_cm.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
 #include <rdma/fi_rma.h>
@@ -24,6 +25,8 @@ namespace fabmark::strict {
 
 inline constexpr std::size_t datagram_prefix = 40;
 inline constexpr std::uint64_t key_mark = std::uint64_t{0x5a5a} << 48;
+inline constexpr std::size_t long_address = 1024;
+inline constexpr std::size_t raw_key_bytes = 100;
 inline constexpr unsigned char scribble = 0xa5;
 
 inline void demand(bool kept, const char* rule) {
@@ -87,6 +90,7 @@ struct Region {
 struct InFlight {
   bool is_receive;
   std::byte* to_corrupt;
+  std::byte* room = nullptr;  ///< of a receive
 };
 
 struct Queue {
@@ -100,6 +104,7 @@ struct Queue {
   std::size_t spare_receives = 0;         ///< posted to the real provider in their place
   std::vector<fi_cq_data_entry> held;
   void* failed = nullptr;
+  std::size_t size = 0;
   std::size_t prefix = 0;
   bool data_takes_receive = false;
 };
@@ -111,7 +116,7 @@ struct Modes {
   bool device_memory;
 };
 
-void make_strict(fid_cq* queue);
+void make_strict(fid_cq* queue, std::size_t size);
 void make_strict(fid_ep* endpoint, const fi_info& info, Modes modes, const std::set<const Region*>& regions);
 
 }  // namespace fabmark::strict

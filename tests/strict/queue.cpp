@@ -49,6 +49,19 @@ void release(Queue& queue, fi_cq_data_entry& entry) {
   queue.in_flight.erase(found);
 }
 
+/// Without FI_ORDER_SAS, a later message may take an earlier receive.
+void exchange_two_messages(Queue& queue) {
+  std::byte* first = nullptr;
+  for (const fi_cq_data_entry& entry : queue.held) {
+    const auto found = queue.in_flight.find(entry.op_context);
+    if (found == queue.in_flight.end() || found->second.room == nullptr || entry.len != queue.held[0].len)
+      continue;
+    if (first != nullptr && first != found->second.room)
+      std::swap_ranges(first, first + entry.len, found->second.room);
+    first = found->second.room;
+  }
+}
+
 ssize_t read_shuffled(fid_cq* real, void* entries, std::size_t room, const void* /*condition*/, int timeout) {
   Queue& queue = state_of(real);
   ssize_t code = collect(real, queue, timeout);
@@ -57,6 +70,7 @@ ssize_t read_shuffled(fid_cq* real, void* entries, std::size_t room, const void*
   if (queue.held.empty()) return code;
 
   const std::size_t count = std::min<std::size_t>(room, queue.random() % (queue.held.size() + 1));
+  if (like("efa-direct")) exchange_two_messages(queue);
   std::shuffle(queue.held.begin(), queue.held.end(), queue.random);
   for (std::size_t i = 0; i < count; ++i) {
     release(queue, queue.held.back());
@@ -85,8 +99,9 @@ int close_queue(fid* object) {
 
 }  // namespace
 
-void make_strict(fid_cq* queue) {
+void make_strict(fid_cq* queue, std::size_t size) {
   auto* state = new Queue;
+  state->size = size;
   fi_ops_cq& calls = state->calls.install(queue->ops, state);
   calls.read = [](fid_cq* real, void* entries, std::size_t room) {
     return read_shuffled(real, entries, room, nullptr, 0);

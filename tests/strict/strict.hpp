@@ -11,6 +11,7 @@
 //   - a descriptor that covers every buffer, from a region that is bound to the endpoint and enabled
 //   - the provider's own keys, and virtual addresses
 //   - a prefix before every datagram, and on msg endpoints a receive for every write with data
+//   - the newest API version, and fi_writedata for a write with data
 //   - injects within the limit, and tags within 48 bits
 //   - for device memory FI_HMEM, fi_mr_regattr with the right interface and device, and no inject
 //
@@ -29,7 +30,14 @@
 //   STRICT_MIN_BYTES=N  counts only transfers of at least N bytes for those two (default 1)
 //   STRICT_HMEM=1       grants FI_HMEM for the memory of tests/stand_in; 2 then refuses to register it
 //   STRICT_LIKE=NAME    behaves as that provider, where it differs from the above:
-//                       verbs       regions are not bound, and outlast the operations in flight
+//                       verbs       regions are not bound, and outlast the operations in flight; only
+//                       receives have a
+//                                   prefix; tcp's msg endpoints are called verbs, unless delivery is asked
+//                                   for, and need a completion queue as long as their own queues
+//                       cxi, psm3   tcp's msg endpoints are called so, with psm3's fabric on sockets
+//                       ucx         addresses have 1024 bytes, and keys are raw
+//                       efa-direct  there is no FI_ORDER_SAS, and messages overtake each other
+//                       opx         the first provider, shm, answers -FI_ENOSYS when it is opened
 //   STRICT_REPORT=1     prints "strict provider checked N operations" when an endpoint closes
 //
 // Like hardware, it also refuses to register more memory than `ulimit -l` allows if STRICT_MEMLOCK=1.

@@ -3,6 +3,7 @@
 #include <cstring>
 #include <functional>
 #include <memory>
+#include <utility>
 
 #include "strict/objects.hpp"
 
@@ -22,12 +23,14 @@ struct Endpoint {
   fid_ep* real;
   const std::set<const Region*>* regions;
   Modes modes;
-  size_t prefix, inject_limit, transmit_limit, receive_limit;
+  bool is_card;
+  size_t prefix, send_prefix, inject_limit, transmit_limit, receive_limit;
   Patch<fi_ops, Endpoint> object;
   Patch<fi_ops_msg, Endpoint> msg;
   Patch<fi_ops_tagged, Endpoint> tagged;
   Patch<fi_ops_rma, Endpoint> rma;
   Patch<fi_ops_atomic, Endpoint> atomic;
+  Patch<fi_ops_cm, Endpoint> cm;
   Queue* queue = nullptr;
   bool silent = false;  ///< counters stand in for completions
   uint64_t operations = 0;
@@ -69,9 +72,9 @@ struct Endpoint {
   /// As post(), with the faults that were asked for. `call` gets the bytes to use.
   ssize_t transmit(const Buffer& data, uint64_t access, void* context,
                    const std::function<ssize_t(void*)>& call) {
-    auto* bytes = reachable(data.begin) + prefix;
-    const size_t size = data.size - prefix;
-    demand(data.size >= prefix, "a datagram starts with its prefix");
+    auto* bytes = reachable(data.begin) + send_prefix;
+    const size_t size = data.size - send_prefix;
+    demand(data.size >= send_prefix, "a datagram starts with its prefix");
     if (access == 0) {
       demand(data.size <= inject_limit, "an inject is within the limit");
       demand(locate(data.begin).backing == nullptr, "device memory is not injected");
@@ -114,7 +117,7 @@ struct Endpoint {
     check(room, FI_RECV);
     auto* bytes = reachable(room.begin);
     if (prefix != 0) std::memset(bytes, scribble, prefix);
-    return post(context, {true, nullptr}, [&] { return call(bytes + prefix); });
+    return post(context, {true, nullptr, bytes}, [&] { return call(bytes + prefix); });
   }
 };
 
@@ -145,13 +148,13 @@ void patch_messages(Endpoint& state) {
   calls.send = [](fid_ep* ep, const void* data, size_t size, void* desc, fi_addr_t peer, void* context) {
     Endpoint& e = state_of(ep);
     return e.transmit({data, size, desc}, FI_SEND, context, [&](void* bytes) {
-      return e.msg.real->send(ep, bytes, size - e.prefix, nullptr, peer, context);
+      return e.msg.real->send(ep, bytes, size - e.send_prefix, nullptr, peer, context);
     });
   };
   calls.inject = [](fid_ep* ep, const void* data, size_t size, fi_addr_t peer) {
     Endpoint& e = state_of(ep);
     return e.transmit({data, size}, 0, nullptr,
-                      [&](void* bytes) { return e.msg.real->inject(ep, bytes, size - e.prefix, peer); });
+                      [&](void* bytes) { return e.msg.real->inject(ep, bytes, size - e.send_prefix, peer); });
   };
   calls.recv = [](fid_ep* ep, void* room, size_t size, void* desc, fi_addr_t peer, void* context) {
     Endpoint& e = state_of(ep);
@@ -169,13 +172,13 @@ void patch_tagged(Endpoint& state) {
                   void* context) {
     Endpoint& e = state_of(ep);
     return e.transmit({data, size, desc}, FI_SEND, context, [&](void* bytes) {
-      return e.tagged.real->send(ep, bytes, size - e.prefix, nullptr, peer, short_tag(tag), context);
+      return e.tagged.real->send(ep, bytes, size - e.send_prefix, nullptr, peer, short_tag(tag), context);
     });
   };
   calls.inject = [](fid_ep* ep, const void* data, size_t size, fi_addr_t peer, uint64_t tag) {
     Endpoint& e = state_of(ep);
     return e.transmit({data, size}, 0, nullptr, [&](void* bytes) {
-      return e.tagged.real->inject(ep, bytes, size - e.prefix, peer, short_tag(tag));
+      return e.tagged.real->inject(ep, bytes, size - e.send_prefix, peer, short_tag(tag));
     });
   };
   calls.recv = [](fid_ep* ep, void* room, size_t size, void* desc, fi_addr_t peer, uint64_t tag,
@@ -192,8 +195,8 @@ void patch_rma(Endpoint& state) {
   calls = {.size = sizeof calls};
   calls.writemsg = [](fid_ep* ep, const fi_msg_rma* message, uint64_t flags) {
     Endpoint& e = state_of(ep);
-    demand(message->iov_count == 1 && message->rma_iov_count == 1 && message->data >> 32 == 0,
-           "a write has one iov and 32 bits of data");
+    demand(message->iov_count == 1 && message->rma_iov_count == 1, "a write has one iov");
+    demand((flags & FI_REMOTE_CQ_DATA) == 0, "CQ data goes through fi_writedata, which is all that cxi has");
     iovec local = *message->msg_iov;
     const fi_rma_iov remote = translate(message->rma_iov->addr, message->rma_iov->len, message->rma_iov->key);
     return e.transmit({local.iov_base, local.iov_len, *message->desc}, FI_WRITE, message->context,
@@ -210,6 +213,15 @@ void patch_rma(Endpoint& state) {
     const fi_rma_iov to = translate(address, size, key);
     return e.transmit({data, size}, 0, nullptr, [&](void* bytes) {
       return e.rma.real->inject(ep, bytes, size, peer, to.addr, to.key);
+    });
+  };
+  calls.writedata = [](fid_ep* ep, const void* data, size_t size, void* desc, uint64_t cq_data,
+                       fi_addr_t peer, uint64_t address, uint64_t key, void* context) {
+    Endpoint& e = state_of(ep);
+    demand(cq_data >> 32 == 0, "a write has 32 bits of data");
+    const fi_rma_iov to = translate(address, size, key);
+    return e.transmit({data, size, desc}, FI_WRITE, context, [&](void* bytes) {
+      return e.rma.real->writedata(ep, bytes, size, nullptr, cq_data, peer, to.addr, to.key, context);
     });
   };
   calls.injectdata = [](fid_ep* ep, const void* data, size_t size, uint64_t cq_data, fi_addr_t peer,
@@ -276,10 +288,20 @@ void patch_atomics(Endpoint& state) {
   };
 }
 
+int get_long_name(fid* object, void* address, size_t* length) {
+  Endpoint& e = decltype(Endpoint::object)::behind(object->ops);
+  size_t room = std::exchange(*length, long_address);
+  if (room < long_address) return -FI_ETOOSMALL;
+  std::memset(address, 0, long_address);
+  return e.cm.real->getname(object, address, &room);
+}
+
 int bind_to_endpoint(fid* object, fid* other, uint64_t flags) {
   Endpoint& e = decltype(Endpoint::object)::behind(object->ops);
   if (other->fclass == FI_CLASS_CQ) {
     e.queue = &decltype(Queue::object)::behind(other->ops);
+    demand(!e.is_card || e.queue->size >= e.transmit_limit + e.receive_limit,
+           "a card's completion queue holds all that its endpoint can post");
     e.queue->prefix = e.prefix;
     e.silent = (flags & FI_SELECTIVE_COMPLETION) != 0;
     e.queue->data_takes_receive = e.modes.receive_for_data;
@@ -292,6 +314,7 @@ int control_endpoint(fid* object, int command, void* argument) {
   Endpoint& e = decltype(Endpoint::object)::behind(object->ops);
   const int code = e.object.real->control(object, command, argument);
   if (code != 0 || command != FI_ENABLE || e.msg.real != nullptr) return code;
+  if (like("ucx")) e.cm.install(e.real->cm, &e).getname = get_long_name;
   patch_messages(e);
   if (e.real->tagged != nullptr) patch_tagged(e);
   if (e.real->rma != nullptr) patch_rma(e);
@@ -317,7 +340,9 @@ void make_strict(fid_ep* endpoint, const fi_info& info, Modes modes, const std::
   auto* state = new Endpoint{endpoint,
                              &regions,
                              modes,
+                             like(info.fabric_attr->prov_name),
                              modes.prefix ? datagram_prefix : 0,
+                             modes.prefix && !like("verbs") ? datagram_prefix : 0,
                              info.tx_attr->inject_size,
                              info.tx_attr->size,
                              info.rx_attr->size};

@@ -16,6 +16,9 @@ constexpr auto names_of(BufferKind) { return std::array{"shared", "private"}; }
 /// The options of the collectives' programs. Those from `out_type` on are declared by the programs that use
 /// them.
 struct CollectiveOptions {
+  CollectiveOptions(std::string benchmark_name, coll::Collective which)
+      : benchmark(std::move(benchmark_name)), collective(which) {}
+
   std::string benchmark;  ///< the name in the rows
   coll::Collective collective;
   SweepOptions sweep;

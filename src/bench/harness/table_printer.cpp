@@ -26,8 +26,8 @@ std::string TablePrinter::remark(std::string_view text) {
 std::string TablePrinter::row(results::Result row) {
   if (table_.empty()) return "";
   std::string lines;
-  for (const std::string_view caveat : split(row.caveat, ';')) {
-    if (!caveat.empty() && !remarks_.contains(caveat)) lines += remark(caveat);
+  for (const std::string_view caveat : results::remarks_in(row.caveat)) {
+    if (!remarks_.contains(caveat)) lines += remark(caveat);
   }
   lines += std::exchange(header_, "");
 

@@ -110,6 +110,7 @@ void Job::begin(const Table& table) {
   launch.binding = listed(bootstrap().allgather(launch.binding), false);
   launch.addresses =
       listed(bootstrap().allgather(network != nullptr ? network->provider().address() : ""), true);
+  domains_ = listed(bootstrap().allgather(network != nullptr ? network->provider().domain() : ""), true);
   const coll::DeviceHeap* heap = context().device_heap();
   const std::string devices =
       heap != nullptr ? listed(bootstrap().allgather(label_of(heap->device())), true) : "";
@@ -123,7 +124,7 @@ void Job::begin(const Table& table) {
   remark(fmt::format("{} rank{} on {} node{} ({}); libfabric {}; {}", size(), size() == 1 ? "" : "s", nodes,
                      nodes == 1 ? "" : "s", launch.hosts, launch.libfabric_version, launch.mpi_version));
   if (network != nullptr) {
-    remark(fmt::format("provider {} on {}{}{}", network->provider().name(), network->provider().domain(),
+    remark(fmt::format("provider {} on {}{}{}", network->provider().name(), domains_,
                        launch.addresses.empty() ? "" : ": ", launch.addresses));
   }
   if (heap != nullptr) remark("buffers on " + devices);
@@ -142,6 +143,11 @@ void Job::show_perf(Result row) {
   if (context().oversubscribed()) {
     results::add_note(row.caveat, oversubscribed_note);
     row.speedup.reset();  // it would compare how the back ends wait, not how fast they are
+  }
+  if (const coll::Network* network = context().network_if_open();
+      network != nullptr && !row.provider.empty()) {
+    row.domain = domains_;
+    for (const std::string& reason : network->passed_over()) results::add_note(row.caveat, reason);
   }
   reporter_->show_perf(std::move(row));
 }

@@ -74,6 +74,7 @@ class Job {
   Watchdog& watchdog_;
   Communicator communicator_;
   std::optional<Reporter> reporter_;
+  std::string domains_;  // of all ranks
   bool check_failed_ = false;
 };
 

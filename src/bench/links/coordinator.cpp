@@ -6,19 +6,20 @@
 namespace fabmark::bench {
 
 Coordinator::Coordinator(bootstrap::MpiBootstrap& bootstrap, std::vector<int> ranks,
-                         transport::Provider provider, const LinkEndOptions& options)
-    : bootstrap_(bootstrap), ranks_(std::move(ranks)), provider_(std::move(provider)), options_(options) {
+                         std::vector<transport::Provider> rails, const LinkEndOptions& options)
+    : bootstrap_(bootstrap), ranks_(std::move(ranks)), rails_(std::move(rails)), options_(options) {
   // A rank that waits must leave the cores to those that measure.
   bootstrap_.wait_policy().while_waiting = [] {
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   };
 }
 
-std::vector<LinkResult> Coordinator::measure(std::span<const results::LinkEnds> pairs, Ways ways) {
+std::vector<LinkResult> Coordinator::measure(std::size_t rail, std::span<const results::LinkEnds> pairs,
+                                             Ways ways) {
   std::map<int, Assignment> assignments;
   for (const results::LinkEnds& pair : pairs) {
-    assignments[ranks_[pair.from]] = {ranks_[pair.to], true, ways};
-    assignments[ranks_[pair.to]] = {ranks_[pair.from], false, ways};
+    assignments[ranks_[pair.from]] = {ranks_[pair.to], true, ways, rail};
+    assignments[ranks_[pair.to]] = {ranks_[pair.from], false, ways, rail};
   }
   std::map<int, std::string> addresses;
   std::map<int, Report> reports;
@@ -26,7 +27,7 @@ std::vector<LinkResult> Coordinator::measure(std::span<const results::LinkEnds> 
     if (rank != 0) bootstrap_.send_plain(rank, assignment);
   }
   for (const auto& [rank, assignment] : assignments)
-    addresses[rank] = rank == 0 ? open_end() : bootstrap_.receive(rank);
+    addresses[rank] = rank == 0 ? open_end(rail) : bootstrap_.receive(rank);
   for (const auto& [rank, assignment] : assignments) {
     if (rank != 0) bootstrap_.send(rank, addresses[assignment.partner]);
   }
@@ -53,14 +54,14 @@ void Coordinator::serve() {
   while (true) {
     const auto assignment = bootstrap_.receive_plain<Assignment>(0);
     if (assignment.partner < 0) return;
-    bootstrap_.send(0, open_end());
+    bootstrap_.send(0, open_end(assignment.rail));
     bootstrap_.send_plain(0, carry_out(assignment, bootstrap_.receive(0)));
   }
 }
 
 /// The previous end is closed only here, by which time its partner has reported too.
-std::string Coordinator::open_end() {
-  return end_.emplace(provider_, options_, bootstrap_.activity()).address();
+std::string Coordinator::open_end(std::size_t rail) {
+  return end_.emplace(rails_[rail], options_, bootstrap_.activity()).address();
 }
 
 Coordinator::Report Coordinator::carry_out(const Assignment& assignment, std::string_view address) {

@@ -26,11 +26,11 @@ class Coordinator {
   enum class Ways { one, both };
 
   /// `ranks` has a rank for each node, starting with 0.
-  Coordinator(bootstrap::MpiBootstrap& bootstrap, std::vector<int> ranks, transport::Provider provider,
-              const LinkEndOptions& options);
+  Coordinator(bootstrap::MpiBootstrap& bootstrap, std::vector<int> ranks,
+              std::vector<transport::Provider> rails, const LinkEndOptions& options);
 
   /// On rank 0: measures the pairs, which share no node, all at the same time.
-  std::vector<LinkResult> measure(std::span<const results::LinkEnds> pairs, Ways ways);
+  std::vector<LinkResult> measure(std::size_t rail, std::span<const results::LinkEnds> pairs, Ways ways);
 
   /// On rank 0: ends serve() on the others.
   void dismiss();
@@ -43,6 +43,7 @@ class Coordinator {
     int partner;  ///< a rank, or -1 for the end
     bool measures_first;
     Ways ways;
+    std::size_t rail;
   };
 
   struct Report {
@@ -50,12 +51,12 @@ class Coordinator {
     std::array<char, 200> failure;
   };
 
-  std::string open_end();
+  std::string open_end(std::size_t rail);
   Report carry_out(const Assignment& assignment, std::string_view address);
 
   bootstrap::MpiBootstrap& bootstrap_;
   std::vector<int> ranks_;
-  transport::Provider provider_;
+  std::vector<transport::Provider> rails_;
   LinkEndOptions options_;
   std::optional<LinkEnd> end_;
 };

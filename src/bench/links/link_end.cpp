@@ -36,6 +36,20 @@ LinkEnd::LinkEnd(const transport::Provider& provider, const LinkEndOptions& opti
       control_{[this](std::string_view bytes) { channel_.send_control(bytes); },
                [this] { return channel_.receive_control(); }} {}
 
+void LinkEnd::try_alone(const transport::Provider& provider, bootstrap::Activity& activity) {
+  Channel channel(provider, config_for({}), Side::client, activity);
+  if (!provider.is_card()) return;
+  channel.connect(channel.endpoint().address(), "itself", {}, first_answer_limit);
+  try {
+    channel.expect_signal();
+    channel.signal();
+    channel.await_receives(1);
+  } catch (const Error& error) {
+    // Any other fault of a card is for the survey to find, which names the node.
+    if (std::string_view(error.what()).find("locked memory") != std::string_view::npos) throw;
+  }
+}
+
 void LinkEnd::connect(std::string_view address, const std::string& label, Side side) {
   const std::uint64_t bytes = slots_size(channel_.config());
   channel_.connect(address, label, {bytes, bytes}, std::min(options_.timeout, first_answer_limit));

@@ -31,6 +31,10 @@ class LinkEnd {
 
   static RunConfig config_for(const LinkEndOptions& options);
 
+  /// Opens an endpoint and, on a card, sends a message to itself. That throws what would fail on every link,
+  /// such as too little locked memory.
+  static void try_alone(const transport::Provider& provider, bootstrap::Activity& activity);
+
   std::string address() const { return channel_.endpoint().address(); }
   void connect(std::string_view address, const std::string& label, Side side);
 

@@ -21,10 +21,11 @@ Result LinkReport::row(const LinkResult& result, results::LinkFigure figure) con
   Result row{{}, figure == results::LinkFigure::latency ? figures.latency : figures.bandwidth};
   row.variant = results::LinkVariant{figure, survey_.hosts()[ends.from], survey_.hosts()[ends.to]}.text();
 
+  row.domain = survey_.domain(ends);
   const auto node = std::find_if(diagnosis_.nodes.begin(), diagnosis_.nodes.end(),
                                  [&](const results::SlowNode& slow) { return slow.explains(ends); });
   if (node != diagnosis_.nodes.end())
-    results::add_note(row.note, fmt::format("{} {}", results::slow_node_note, survey_.hosts()[node->node]));
+    results::add_note(row.note, fmt::format("{} {}", results::slow_node_note, survey_.name(node->node)));
   if (is_named(ends))
     results::add_note(row.note, fmt::format("{} {}", results::slow_link_note, survey_.name(ends)));
   if (row.wrong > 0U)
@@ -79,8 +80,8 @@ std::string LinkReport::line_for(const results::SlowNode& slow) const {
   const results::LinkEnds example =
       std::find_if(survey_.best().begin(), survey_.best().end(), is_example)->first;
   const char* way = slow.sending && slow.receiving ? "both ways" : (slow.sending ? "sending" : "receiving");
-  return fmt::format("{} {}, {}: for one, {} is {}\n", results::slow_node_note, survey_.hosts()[slow.node],
-                     way, survey_.name(example), describe_slowness(example));
+  return fmt::format("{} {}, {}: for one, {} is {}\n", results::slow_node_note, survey_.name(slow.node), way,
+                     survey_.name(example), describe_slowness(example));
 }
 
 std::string LinkReport::standard_text() const {
@@ -120,7 +121,9 @@ std::string LinkReport::text() const {
     text += fmt::format("{} {}: {} bytes\n", results::wrong_link_note, survey_.name(ends),
                         survey_.matrix()[ends].wrong);
   }
-  return healthy() ? text + "Nothing is slow.\n" : text;
+  if (!survey_.names_cards()) return healthy() ? text + "Nothing is slow.\n" : text;
+  return fmt::format("\nRail {0}\n{1}{2}", survey_.domain(0), text,
+                     healthy() ? "This rail is healthy.\n" : "");
 }
 
 std::string LinkReport::json_of(results::LinkEnds ends) const {
@@ -133,6 +136,16 @@ std::vector<std::string> LinkReport::slow_nodes() const {
   items.reserve(diagnosis_.nodes.size());
   for (const results::SlowNode& slow : diagnosis_.nodes)
     items.push_back(results::json_string(survey_.hosts()[slow.node]));
+  return items;
+}
+
+std::vector<std::string> LinkReport::slow_cards() const {
+  std::vector<std::string> items;
+  items.reserve(diagnosis_.nodes.size());
+  for (const results::SlowNode& slow : diagnosis_.nodes) {
+    items.push_back(fmt::format("[{}, {}]", results::json_string(survey_.hosts()[slow.node]),
+                                results::json_string(survey_.domain(slow.node))));
+  }
   return items;
 }
 

@@ -32,6 +32,7 @@ class LinkReport {
 
   /// As JSON values. A pair that is slow both ways is listed once.
   std::vector<std::string> slow_nodes() const;
+  std::vector<std::string> slow_cards() const;
   std::vector<std::string> slow_links() const;
   std::vector<std::string> wrong_links() const;
 

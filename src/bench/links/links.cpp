@@ -30,19 +30,24 @@ std::vector<std::string> node_names(const bootstrap::MpiBootstrap& bootstrap, co
   return names;
 }
 
-/// The first that opens on all nodes. Nothing is sent yet, since any of the links may be dead.
-transport::Provider choose_provider(Job& job, const FabricOptions& fabric) {
+/// The rails of the first provider that opens on all nodes. Nothing is sent yet, since any link may be dead.
+std::vector<transport::Provider> open_rails(Job& job, const FabricOptions& fabric, std::string& passed_over) {
   transport::Requirement need = fabric.narrow(requirement_of(LinkEnd::config_for({})));
   // Shared memory is no link, and is taken only if asked for by name.
   need.shared_memory = job.context().topology().nodes() == 1 && !fabric.provider.empty();
-  std::optional<transport::Provider> chosen;
+  std::vector<transport::Provider> rails;
   const auto open = [&](const transport::Provider& provider, Duration /*timeout*/) {
-    chosen = provider;
-    return fabric_error_of(
-        [&] { job.bootstrap().together([&] { const transport::Endpoint endpoint(provider); }); });
+    std::string error = fabric_error_of(
+        [&] { job.bootstrap().together([&] { LinkEnd::try_alone(provider, job.bootstrap().activity()); }); });
+    if (error.empty()) rails.push_back(provider);
+    return error;
   };
-  for (const std::string& reason : negotiate(job.bootstrap(), {need}, open)) job.remark(reason);
-  return *chosen;
+  for (const std::string& reason :
+       negotiate(job.bootstrap(), {.requirement = need, .every_rail = true}, open)) {
+    job.remark(reason);
+    results::add_note(passed_over, reason);
+  }
+  return rails;
 }
 
 std::uint64_t message_bytes(const SweepOptions& sweep, const transport::Provider& provider) {
@@ -84,20 +89,30 @@ void survey_links(Job& job, const LinksOptions& options) {
   bootstrap::MpiBootstrap& bootstrap = job.bootstrap();
   const FabricOptions& fabric = options.job.fabric;
   const std::vector<int> ranks = measuring_ranks(job.context().topology());
-  const transport::Provider provider = choose_provider(job, fabric);
-  const std::uint64_t bytes = message_bytes(options.sweep, provider);
+  Result common;
+  const std::vector<transport::Provider> providers = open_rails(job, fabric, common.caveat);
+  common.provider = providers[0].name();
+  const std::uint64_t bytes = message_bytes(options.sweep, providers[0]);
+  common.bytes = bytes;
 
+  std::vector<Survey> surveys;
+  for (const transport::Provider& provider : providers) {
+    const std::vector<std::string> all = bootstrap.allgather(provider.domain());
+    std::vector<std::string> domains(ranks.size());
+    std::ranges::transform(ranks, domains.begin(), [&](int rank) { return all[rank]; });
+    if (job.rank() == 0) surveys.emplace_back(node_names(bootstrap, ranks), domains, providers.size() > 1);
+  }
   job.begin({});
-  job.remark(fmt::format("provider {} on {}", provider.name(), provider.domain()));
+  job.remark(fmt::format("provider {} on {}", common.provider,
+                         joined(providers, ", ", &transport::Provider::domain)));
   job.remark(fmt::format(
       "MB/sec is a stream of {} messages from row to column, in 10^6 bytes; usec is half a round trip",
       format_bytes(bytes)));
-  Coordinator coordinator(bootstrap, ranks, provider,
+  Coordinator coordinator(bootstrap, ranks, providers,
                           {bytes, options.sweep.timing, fabric.timeout, job.context().oversubscribed()});
   job.set_phase("measuring");
   if (job.rank() != 0) return coordinator.serve();
-  lead_survey(job, options, coordinator, node_names(bootstrap, ranks),
-              {.provider = provider.name(), .bytes = bytes});
+  lead_surveys(job, options, coordinator, std::move(surveys), common);
   coordinator.dismiss();
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "bench/launch/job.hpp"
-#include "bench/links/coordinator.hpp"
+#include "bench/links/survey.hpp"
 
 namespace fabmark::bench {
 
@@ -28,9 +28,9 @@ void add_options(CommandLine& command_line, LinksOptions& options);
 /// Measures the links between the job's nodes, and names those that are slow. All ranks together.
 void survey_links(Job& job, const LinksOptions& options);
 
-/// Rank 0's part: measures all pairs, confirms the suspects, and reports. `common` holds the provider and the
-/// size of the streamed messages.
-void lead_survey(Job& job, const LinksOptions& options, Coordinator& coordinator,
-                 std::vector<std::string> hosts, Result common);
+/// Rank 0's part, for each rail in turn: measures all pairs, confirms the suspects, and reports. `common`
+/// holds the provider, the size of the streamed messages and any caveat.
+void lead_surveys(Job& job, const LinksOptions& options, Coordinator& coordinator, std::vector<Survey> rails,
+                  const Result& common);
 
 }  // namespace fabmark::bench

@@ -9,10 +9,17 @@
 
 namespace fabmark::bench {
 
-/// All that has been measured of a cluster's links.
+/// All that has been measured of one rail's links.
 class Survey {
  public:
-  explicit Survey(std::vector<std::string> hosts) : hosts_(std::move(hosts)), matrix_(hosts_.size()) {}
+  /// `domains` has each node's card on this rail. With `names_cards`, as where there are several rails, the
+  /// names of nodes and links include it.
+  explicit Survey(std::vector<std::string> hosts, std::vector<std::string> domains = {},
+                  bool names_cards = false)
+      : hosts_(std::move(hosts)),
+        domains_(std::move(domains)),
+        names_cards_(names_cards),
+        matrix_(hosts_.size()) {}
 
   /// Keeps a link's best figures, and all its wrong data.
   void add(const LinkResult& result, bool alone);
@@ -21,11 +28,27 @@ class Survey {
   const results::LinkMatrix& matrix() const { return matrix_; }
   const std::map<results::LinkEnds, LinkResult>& best() const { return best_; }
 
-  /// "node1 -> node2"
-  std::string name(results::LinkEnds ends) const { return hosts_[ends.from] + " -> " + hosts_[ends.to]; }
+  /// "node1", or "node1 on mlx5_1".
+  std::string name(std::size_t node) const {
+    return hosts_[node] + (names_cards_ ? " on " + domains_[node] : "");
+  }
+
+  /// "node1 -> node2", or "node1 -> node2 on mlx5_1".
+  std::string name(results::LinkEnds ends) const {
+    return hosts_[ends.from] + " -> " + hosts_[ends.to] + (names_cards_ ? " on " + domain(ends) : "");
+  }
+
+  /// The sender's card, and the receiver's if that has another name.
+  std::string domain(results::LinkEnds ends) const {
+    return domains_[ends.from] + (domains_[ends.from] == domains_[ends.to] ? "" : " " + domains_[ends.to]);
+  }
+  const std::string& domain(std::size_t node) const { return domains_[node]; }
+  bool names_cards() const { return names_cards_; }
 
  private:
   std::vector<std::string> hosts_;
+  std::vector<std::string> domains_;
+  bool names_cards_;
   results::LinkMatrix matrix_;
   std::map<results::LinkEnds, LinkResult> best_;
 };

@@ -16,21 +16,24 @@ constexpr int tries_alone = 4;
 
 class SurveyLeader {
  public:
-  SurveyLeader(Job& job, const LinksOptions& options, Coordinator& coordinator, Survey survey, Result common)
+  SurveyLeader(Job& job, const LinksOptions& options, Coordinator& coordinator, std::size_t rail,
+               Survey survey, const Result& common)
       : job_(job),
         options_(options),
         coordinator_(coordinator),
+        rail_(rail),
         survey_(std::move(survey)),
-        common_(std::move(common)) {}
+        common_(common) {}
 
-  void run() {
+  /// The report refers to this object.
+  LinkReport run() {
     // The rows wait for the diagnosis, which their notes give. A job that ends early writes them without it.
     write_on_end_ = job_.watchdog().on_end([this] {
       mutex_.lock();
       write_rows(LinkReport(survey_, {}, {}));
     });
     try {
-      measure_and_report();
+      return measure_and_report();
     } catch (const FabricError&) {
       if (std::exchange(write_on_end_, nullptr)) write_rows(LinkReport(survey_, {}, {}));
       throw;
@@ -38,7 +41,7 @@ class SurveyLeader {
   }
 
  private:
-  void measure_and_report() {
+  LinkReport measure_and_report() {
     measure_all();
     const double usual =
         job_.context().oversubscribed() ? oversubscribed_threshold_percent : usual_threshold_percent;
@@ -54,7 +57,9 @@ class SurveyLeader {
     confirm_suspects(standard);
     write_on_end_.reset();
     job_.set_phase("reporting");
-    report(LinkReport(survey_, standard, diagnose(survey_.matrix(), standard), expected_));
+    LinkReport report(survey_, standard, diagnose(survey_.matrix(), standard), expected_);
+    write_rows(report);
+    return report;
   }
 
   bool holds_to_expectation() const { return expected_ && !expected_->missed_by_all; }
@@ -77,7 +82,7 @@ class SurveyLeader {
   }
 
   void measure(std::span<const results::LinkEnds> pairs, Coordinator::Ways ways) {
-    const std::vector<LinkResult> measured = coordinator_.measure(pairs, ways);
+    const std::vector<LinkResult> measured = coordinator_.measure(rail_, pairs, ways);
     const std::scoped_lock lock(mutex_);
     for (const LinkResult& result : measured) survey_.add(result, ways == Coordinator::Ways::one);
   }
@@ -109,7 +114,7 @@ class SurveyLeader {
     if (holds_to_expectation() || good == survey_.best().end()) return;
     job_.set_phase(fmt::format("measuring {} alone", survey_.name(good->first)));
     const std::optional<LinkFigures> now =
-        coordinator_.measure({&good->first, 1}, Coordinator::Ways::one).front().figures;
+        coordinator_.measure(rail_, {&good->first, 1}, Coordinator::Ways::one).front().figures;
     if (!now) return;
     standard.mb_per_s = std::min(standard.mb_per_s, now->bandwidth.mb_per_s.value_or(standard.mb_per_s));
     standard.latency_us = std::max(standard.latency_us, now->latency.p50_us.value_or(0));
@@ -131,6 +136,7 @@ class SurveyLeader {
         Result row = link_report.row(result, figure);
         row.benchmark = results::links_benchmark;
         row.provider = common_.provider;
+        row.caveat = common_.caveat;
         row.ranks = 2;
         row.bytes = figure == results::LinkFigure::latency ? link_ping_bytes : common_.bytes;
         row.checked = options_.sweep.timing.verify ? "every" : "once";
@@ -139,22 +145,12 @@ class SurveyLeader {
     }
   }
 
-  void report(const LinkReport& link_report) {
-    write_rows(link_report);
-    Reporter& reporter = *job_.reporter();
-    reporter.add_json_member("slow_nodes", "[" + joined(link_report.slow_nodes(), ", ") + "]");
-    reporter.add_json_member("slow_links", "[" + joined(link_report.slow_links(), ", ") + "]");
-    reporter.add_json_member("wrong_links", "[" + joined(link_report.wrong_links(), ", ") + "]");
-    reporter.add_json_member("below_expectation", link_report.below_expectation() ? "true" : "false");
-    reporter.show_text(link_report.text());
-    if (!link_report.healthy()) job_.fail_check();
-  }
-
   Job& job_;
   const LinksOptions& options_;
   Coordinator& coordinator_;
+  std::size_t rail_;
   Survey survey_;
-  Result common_;
+  const Result& common_;
   std::optional<Expectation> expected_;
   std::mutex mutex_;  ///< of the survey, which `write_on_end_` reads on the watchdog's thread
   Watchdog::Hook write_on_end_;
@@ -162,9 +158,34 @@ class SurveyLeader {
 
 }  // namespace
 
-void lead_survey(Job& job, const LinksOptions& options, Coordinator& coordinator,
-                 std::vector<std::string> hosts, Result common) {
-  SurveyLeader(job, options, coordinator, Survey(std::move(hosts)), std::move(common)).run();
+void lead_surveys(Job& job, const LinksOptions& options, Coordinator& coordinator, std::vector<Survey> rails,
+                  const Result& common) {
+  using List = std::vector<std::string> (LinkReport::*)() const;
+  constexpr std::array<std::pair<const char*, List>, 4> lists{{{"slow_nodes", &LinkReport::slow_nodes},
+                                                               {"slow_links", &LinkReport::slow_links},
+                                                               {"slow_cards", &LinkReport::slow_cards},
+                                                               {"wrong_links", &LinkReport::wrong_links}}};
+  std::map<std::string_view, std::vector<std::string>> items;
+  bool healthy = true;
+  bool below_expectation = false;
+  Reporter& reporter = *job.reporter();
+  for (std::size_t rail = 0; rail < rails.size(); ++rail) {
+    SurveyLeader leader(job, options, coordinator, rail, std::move(rails[rail]), common);
+    const LinkReport report = leader.run();
+    reporter.show_text(report.text());
+    healthy = healthy && report.healthy();
+    below_expectation = below_expectation || report.below_expectation();
+    for (const auto& [name, list] : lists) {
+      for (const std::string& item : (report.*list)()) {
+        if (std::ranges::count(items[name], item) == 0) items[name].push_back(item);
+      }
+    }
+  }
+  for (const auto& [name, list] : lists)
+    reporter.add_json_member(name, "[" + joined(items[name], ", ") + "]");
+  reporter.add_json_member("below_expectation", below_expectation ? "true" : "false");
+  if (healthy && rails.size() > 1) reporter.show_text("\nNothing is slow.\n");
+  if (!healthy) job.fail_check();
 }
 
 }  // namespace fabmark::bench

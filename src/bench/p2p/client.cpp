@@ -21,7 +21,7 @@ void introduce(const CommandLine& command_line, const TwoHostOptions& options, c
   reporter.remark(fmt::format("provider {}{}, {} endpoint on {}: client {} ({}), server {} ({})",
                               provider.name(),
                               options.fabric.provider.empty() ? " (the fastest that reaches the server)" : "",
-                              name_of(options.config.endpoint), provider.domain(), launch.hosts,
+                              name_of(options.config.endpoint), session.domains(), launch.hosts,
                               session.own_ip(), server.name, session.peer_ip()));
   if (const compute::Device* device = session.channel().device()) {
     reporter.remark(
@@ -60,6 +60,8 @@ void run_sweep(const Session& session, const TwoHostOptions& options, const std:
   const RowSpec* current = nullptr;
   const auto report = [&](Result row) {
     name_row(session.channel(), current->point, row);
+    row.domain = session.domains();
+    for (const std::string& reason : session.passed_over()) results::add_note(row.caveat, reason);
     if (shares_core && row.iterations)
       results::add_note(row.caveat, "both sides share one core: the timings are not meaningful");
     reporter.show_perf(row);
@@ -100,7 +102,7 @@ ExitStatus run_client(bootstrap::Socket socket, const CommandLine& command_line,
     Proposal proposal{config, options.fabric.timeout, options.values};
     proposal.options.push_back({std::string(revision_option), std::to_string(protocol_revision)});
     control.send(proposal);
-    config.numbers_datagrams = control.receive<bootstrap::Agreed>().revision >= 1;
+    config.revision = control.receive<bootstrap::Agreed>().revision;
     session.open(config, options.max_memory);
 
     const std::vector<RowSpec> rows = list_rows(options, session);

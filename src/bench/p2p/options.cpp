@@ -111,6 +111,7 @@ void add_options(CommandLine& command_line, TwoHostOptions& options) {
   add_transfer_options(command_line, options.config);
   if (options.config.sends_messages()) add_options(command_line, options.device);
   add_options(command_line, options.output);
+  if (options.config.benchmark == Benchmark::pingpong) command_line.hide({"--window"});
 }
 
 void add_pattern_option(CommandLine& command_line, const std::vector<Pattern>& choices,

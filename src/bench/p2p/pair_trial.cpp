@@ -47,6 +47,11 @@ void PairTrial::describe(const Totals& totals, Result& row) const {
   results::add_note(row.caveat, loop_.caveat(point_, verify_));
   if (config.is_rma(RmaOp::read) && config.pattern == Pattern::latency)
     results::add_note(row.caveat, "a whole round trip");
+  if (channel_.endpoint().provider().requirement().acknowledged_only) {
+    results::add_note(row.caveat,
+                      "this provider cannot confirm delivery: a transfer completes when the target's card "
+                      "has acknowledged it");
+  }
   if (config.endpoint == transport::EndpointType::dgram) row.lost = totals.lost;
   if (totals.lost != 0) results::add_note(row.note, fmt::format("{} datagrams lost", totals.lost));
   if (totals.duplicates != 0)

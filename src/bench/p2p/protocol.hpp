@@ -34,7 +34,7 @@ inline constexpr std::uint64_t protocol_version = 2;
 /// Sides with different revisions use what the lower one has. The client gives its own among the options of
 /// its proposal, which a server of revision 0 ignores.
 ///
-///   1  datagrams carry a sequence number, and Errors counts duplicates
+///   1  datagrams carry a sequence number, Errors counts duplicates, and Opened names the domain
 inline constexpr std::uint64_t protocol_revision = 1;
 inline constexpr std::string_view revision_option = "protocol revision";
 
@@ -85,8 +85,9 @@ struct Opened {
   std::string address;
   std::string ip;
   std::uint64_t longest_message = 0;
+  std::string domain;
 
-  void fields(Wire& wire) { wire(error, ip, longest_message), wire.raw(address); }
+  void fields(Wire& wire) { wire(error, ip, longest_message), wire.raw(address), wire.extension(domain); }
 };
 
 /// A message has crossed each way, or `error` says why not. The rest is for RMA and atomics.
@@ -95,8 +96,9 @@ struct Ready {
   std::string error;
   std::uint64_t address = 0;
   std::uint64_t key = 0;
+  std::string raw_key;  ///< only with providers that revision 0 never offers
 
-  void fields(Wire& wire) { wire(error, address, key); }
+  void fields(Wire& wire) { wire(error, address, key), wire.extension(raw_key); }
 };
 
 struct Run {

@@ -105,7 +105,10 @@ std::string settings_of(const Channel& channel, const RunPoint& point) {
   return fmt::format("{}completion={} wait={} inject={}{}{}",
                      windows ? fmt::format("window={} ", config.window) : "", name_of(config.completion),
                      name_of(config.wait), confirmed ? 0 : channel.inject_limit().value_or(0),
-                     confirmed ? " delivery=complete" : "", path);
+                     !confirmed                                 ? ""
+                     : provider.requirement().acknowledged_only ? " delivery=acknowledged"
+                                                                : " delivery=complete",
+                     path);
 }
 
 }  // namespace

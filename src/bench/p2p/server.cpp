@@ -98,9 +98,8 @@ ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdo
     auto proposal = control.receive<Proposal>();
     check_proposal(proposal, options);
     if (!options.fixed_timeout) bootstrap.set_timeout(proposal.timeout);
-    const std::uint64_t revision = std::min(revision_of(proposal), protocol_revision);
-    proposal.config.numbers_datagrams = revision >= 1;
-    control.send(bootstrap::Agreed{revision});
+    proposal.config.revision = std::min(revision_of(proposal), protocol_revision);
+    control.send(bootstrap::Agreed{proposal.config.revision});
     session.open(proposal.config,
                  options.local ? options.max_memory : options.max_memory.value_or(available_memory() / 2));
     if (!options.local) {

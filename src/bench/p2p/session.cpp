@@ -55,6 +55,9 @@ void Session::open(const RunConfig& config, std::optional<std::uint64_t> max_mem
     if (same_machine_) transport::remove_shm_files_of(peer_.pid);
   });
 
+  if (options_.fabric.domain == "all" || options_.fabric.domain.find(',') != std::string::npos) {
+    fail<UsageError>("-d: a client and a server use one card each, so name only one");
+  }
   transport::Requirement need = options_.fabric.narrow(requirement_of(config));
   // Each libfabric release lays its shared memory out in its own way. Network namespaces can share memory
   // too, but whoever runs between them means to measure their link.
@@ -71,6 +74,7 @@ void Session::open(const RunConfig& config, std::optional<std::uint64_t> max_mem
 std::string Session::attempt(const transport::Provider& provider, const RunConfig& config, Duration timeout) {
   watchdog_.set_phase(fmt::format("set-up of {}", provider.name()));
   Opened opened{.ip = provider.address(), .longest_message = provider.limits().message};
+  if (config.revision >= 1) opened.domain = provider.domain();
   opened.error = fabric_error_of([&] {
     channel_ = std::make_unique<Channel>(provider, config, side_, bootstrap_.activity(), device_.get());
     opened.address = channel_->endpoint().address();
@@ -81,6 +85,8 @@ std::string Session::attempt(const transport::Provider& provider, const RunConfi
 
   const Opened& theirs = all_opened[peer_rank_];
   peer_ip_ = theirs.ip.empty() ? bootstrap_.address(peer_rank_) : theirs.ip;
+  domains_ = provider.domain();
+  if (theirs.domain != domains_) append_word(domains_, theirs.domain);
   longest_message_ = std::min(opened.longest_message, theirs.longest_message);
   channel_->limit_size(longest_message_);
   const Duration allowance = allowance_for(channel_->config());
@@ -93,12 +99,21 @@ std::string Session::attempt(const transport::Provider& provider, const RunConfi
   const bool card = !provider.uses_kernel_sockets() && !provider.is_shared_memory();
   const std::string error = card ? fabric_error_of(connect) : (connect(), "");
   bootstrap::Bootstrap::WaitPolicy& policy = bootstrap_.wait_policy();
-  if (error.empty()) policy.while_waiting = [this] { loop_->idle(); };
+  // The peer may still be in its handshake. If this side's endpoint fails meanwhile, the peer's does too, and
+  // says so in its answer. After a failure here, that answer comes only at the peer's own timeout.
+  if (error.empty()) policy.while_waiting = [this] { fabric_error_of([this] { loop_->idle(); }); };
+  if (!error.empty()) bootstrap_.set_timeout(2 * (timeout_ + allowance));
   policy.quiet_time = [this](int /*rank*/) { return channel_->quiet_time(); };
 
+  const transport::MemoryRegion& exposed = channel_->exposed();
   const std::vector<Ready> all_ready =
-      allgather(bootstrap_, Ready{error, channel_->exposed().address, channel_->exposed().key});
-  channel_->set_remote(all_ready[peer_rank_].address, all_ready[peer_rank_].key);
+      allgather(bootstrap_, Ready{error, exposed.remote_address(), exposed.key(), exposed.raw_key()});
+  const Ready& ready = all_ready[peer_rank_];
+  channel_->set_remote(ready.address, ready.raw_key.empty() || !error.empty()
+                                          ? ready.key
+                                          : channel_->endpoint().map_raw_key(ready.address, ready.raw_key));
+  if (error.empty()) policy.while_waiting = [this] { loop_->idle(); };
+  bootstrap_.set_timeout(timeout_ + allowance);
   channel_->set_timeout(bootstrap_.timeout());
   channel_->endpoint().unlink_shared_memory();
   peer_may_map_ = false;

@@ -35,6 +35,9 @@ class Session {
   const Host& peer() const { return peer_; }
   const std::string& peer_ip() const { return peer_ip_; }
   std::string own_ip() const;
+
+  /// This side's card or interface, and the peer's if it has another name.
+  const std::string& domains() const { return domains_; }
   std::uint64_t longest_message() const { return longest_message_; }
 
   /// Whether both sides can run only on the same core.
@@ -61,6 +64,7 @@ class Session {
   Duration timeout_{};  // the user's
   std::optional<std::uint64_t> max_memory_;
   std::string peer_ip_;
+  std::string domains_;
   std::uint64_t longest_message_ = 0;
   std::vector<std::string> passed_over_;
   std::unique_ptr<compute::Device> device_;

@@ -132,7 +132,7 @@ std::string links_section(const ResultSet& run, const std::string& title) {
     links.push_back({*link, point.median(metric)});
     hosts.emplace(link->from);
     hosts.emplace(link->to);
-    for (const std::string_view remark : split(point.note, ';')) {
+    for (const std::string_view remark : remarks_in(point.note)) {
       for (const std::string_view finding :
            {slow_node_note, slow_link_note, wrong_link_note, slow_fabric_note}) {
         if (remark.starts_with(finding)) named.emplace(remark);

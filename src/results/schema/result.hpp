@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -55,6 +56,7 @@ struct Result : Launch, Figures {
   std::string benchmark;
   std::string variant;
   std::string provider;
+  std::string domain;
   std::string backend;
   std::string algorithm;
   std::string dtype;
@@ -92,5 +94,15 @@ struct Result : Launch, Figures {
 
 /// A row's note holds any number of remarks.
 inline void add_note(std::string& note, std::string_view remark) { append_item(note, "; ", remark); }
+
+/// A provider's name, such as "verbs;ofi_rxm", has a semicolon too, but no blank after it.
+inline Words remarks_in(std::string_view note) {
+  Words remarks;
+  for (std::size_t end = 0; !note.empty(); note.remove_prefix(std::min(note.size(), end + 2))) {
+    end = std::min(note.find("; "), note.size());
+    remarks.push_back(note.substr(0, end));
+  }
+  return remarks;
+}
 
 }  // namespace fabmark::results

@@ -158,5 +158,35 @@ TEST(Links, ALinkThatFailsIsClosedInOrder) {
   EXPECT_THAT(outcome.out, HasSubstr("unreachable"));
 }
 
+Outcome on_two_rails(const std::string& setup, const std::string& options = "") {
+  return run(
+      fmt::format("RAILS=2 SETUP='{}' {}fabmark-links -S 64K --duration 0.02 --threshold 80 --latency-factor "
+                  "1e6 --json - {}",
+                  setup, fake_nodes("1,1,1"), options));
+}
+
+TEST(Links, JudgesEachRailByItsOwnStandardAndNamesNodeAndCard) {
+  SKIP_WITHOUT_FAKE_NODES();
+  const std::string shaped = "qdisc add dev fab{} root tbf burst 32kb latency 1s rate";
+  const Outcome outcome =
+      on_two_rails(fmt::format("for n in 1 2 3; do tc -n node$n {0} 200mbit; done; tc -n node2 {1} 8mbit",
+                               fmt::format(fmt::runtime(shaped), 0), fmt::format(fmt::runtime(shaped), 1)));
+  EXPECT_EQ(outcome.status, 1) << outcome;
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("slow node node2 on fab1, sending"),
+                                 Not(ContainsRegex("slow (node|link)[^\n]* on fab0"))));
+  EXPECT_THAT(outcome.out, HasSubstr(R"("slow_cards": [["node2", "fab1"]])"));
+}
+
+TEST(Links, ARailThatOneNodeLacksIsNamed) {
+  SKIP_WITHOUT_FAKE_NODES();
+  for (const char* node : {"node1", "node3"}) {
+    const std::string down = fmt::format("ip -n {} link set fab1 down", node);
+    EXPECT_THAT(on_two_rails(down, "").err,
+                ContainsRegex(fmt::format("passed over fab1: rank . on {} lacks it", node)));
+  }
+  EXPECT_THAT(on_two_rails("ip -n node3 link set fab1 down", "-d fab0,fab1").err,
+              ContainsRegex("rank 2 on node3: .* 'fab1'"));
+}
+
 }  // namespace
 }  // namespace fabmark::test

@@ -42,7 +42,7 @@ class TwoSides {
       loops_[i]->handshake();
     });
     for (const std::size_t i : {0, 1})
-      channels_[i].set_remote(channels_[1 - i].exposed().address, channels_[1 - i].exposed().key);
+      channels_[i].set_remote(channels_[1 - i].exposed().remote_address(), channels_[1 - i].exposed().key());
   }
 
   /// The client's totals, with what either side found wrong.

@@ -88,11 +88,6 @@ std::size_t Channel::most_in_flight() const {
   return std::min(transmits_.size(), endpoint_.limits().receive_queue - signal_receives);
 }
 
-transport::RemoteMemory Channel::exposed() const {
-  const transport::MemoryRegion& region = config_.is_rma(RmaOp::read) ? outgoing_region_ : incoming_region_;
-  return {transport::any_peer, region.remote_address(), region.key()};
-}
-
 std::uint64_t Channel::stride(std::uint64_t bytes, std::uint64_t prefix) {
   return round_up(std::max<std::uint64_t>(bytes + prefix, 1), cache_line);
 }

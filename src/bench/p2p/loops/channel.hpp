@@ -34,7 +34,9 @@ class Channel {
                Duration timeout);
 
   /// The buffer that the peer may reach, and the peer's.
-  transport::RemoteMemory exposed() const;
+  const transport::MemoryRegion& exposed() const {
+    return config_.is_rma(RmaOp::read) ? outgoing_region_ : incoming_region_;
+  }
   void set_remote(std::uint64_t address, std::uint64_t key) { remote_ = {peer_, address, key}; }
 
   transport::Endpoint& endpoint() { return endpoint_; }

@@ -64,6 +64,9 @@ transport::Requirement requirement_of(const RunConfig& config) {
       .delivery_complete = (config.delivery_complete && config.benchmark != Benchmark::atomic) ||
                            (write && config.one_sided()),
       .prefer_write_order = write && !config.one_sided() && config.pattern != Pattern::poll,
+      // Only where signals and payloads travel the same way does a receive depend on the order.
+      .order_optional =
+          !(config.sends_messages() && config.bidirectional) && config.memory == compute::Memory::host,
   };
 }
 

@@ -42,7 +42,7 @@ struct RunConfig {
   std::uint64_t burst = 1;
   std::optional<std::uint64_t> inject;  ///< without it, the provider's limit
   std::uint64_t largest = 0;            ///< of the sizes that will be run
-  bool numbers_datagrams = true;        ///< false with a peer from before protocol revision 1
+  std::uint64_t revision = 1;           ///< of the control protocol, which both sides have
 
   /// Whether the sides send in turn.
   bool takes_turns() const { return pattern == Pattern::pingpong || pattern == Pattern::poll; }

@@ -60,8 +60,8 @@ class Datagrams : public Loop {
     if (!is_numbered(point.bytes)) {
       results::add_note(
           text, fmt::format("duplicates would count as delivered: {}",
-                            config_.numbers_datagrams ? "there is no room for a sequence number"
-                                                      : "the server's release sends no sequence numbers"));
+                            config_.revision >= 1 ? "there is no room for a sequence number"
+                                                  : "the server's release sends no sequence numbers"));
     }
     return text;
   }
@@ -118,7 +118,7 @@ class Datagrams : public Loop {
 
  private:
   bool is_numbered(std::uint64_t bytes) const {
-    return config_.numbers_datagrams && bytes >= sizeof(SequenceNumber);
+    return config_.revision >= 1 && bytes >= sizeof(SequenceNumber);
   }
   Channel::Bytes body_of(Channel::Bytes message) const {
     return message.subspan(is_numbered(bytes_) ? sizeof(SequenceNumber) : 0);

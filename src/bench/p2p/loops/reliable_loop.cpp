@@ -81,8 +81,10 @@ void ReliableLoop::prepare(const Round& round) {
   const std::uint64_t bytes = round.point.bytes;
   compute::HostView& view = channel_.buffers().view;
   for (std::uint64_t slot = 0; round.verify && slot < round.count; ++slot) {
-    const auto poison = [&](Channel::Bytes room) { Payload(other(side), round.serial, slot).poison(room); };
-    const auto fill = [&](Channel::Bytes room) { Payload(side, round.serial, slot).fill(room); };
+    const auto poison = [&](Channel::Bytes room) {
+      Payload(other(side), round.serial, slot_seed(slot)).poison(room);
+    };
+    const auto fill = [&](Channel::Bytes room) { Payload(side, round.serial, slot_seed(slot)).fill(room); };
     if (config().is_source(other(side))) view.write(channel_.incoming(slot, bytes), poison);
     if (config().is_source(side)) view.write(channel_.outgoing(slot, bytes), fill);
   }
@@ -93,7 +95,7 @@ void ReliableLoop::check(const Round& round, Totals& totals) {
   for (std::uint64_t slot = 0; round.verify && config().is_source(sender) && slot < round.count; ++slot) {
     const Channel::ConstBytes arrived =
         channel_.buffers().view.read(channel_.incoming(slot, round.point.bytes));
-    totals.wrong += Payload(sender, round.serial, slot).count_wrong(arrived);
+    totals.wrong += Payload(sender, round.serial, slot_seed(slot)).count_wrong(arrived);
   }
 }
 

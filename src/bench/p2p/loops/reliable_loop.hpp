@@ -44,6 +44,12 @@ class ReliableLoop : public Loop {
  private:
   std::uint64_t group_of(const RunPoint& point, bool verify) const;
   bool checks_inside_clock() const;
+
+  /// Messages that may overtake each other land in any slot, so there all slots of a round hold the same
+  /// data.
+  std::uint64_t slot_seed(std::uint64_t slot) const {
+    return config().sends_messages() && !channel_.endpoint().provider().requirement().ordered ? 0 : slot;
+  }
   void run_round(const Round& round, Stopwatch& watch, Totals& totals);
 
   Channel& channel_;

@@ -1,0 +1,1 @@
+fabmark_component(info USES fabmark_loops)
