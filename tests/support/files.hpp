@@ -31,6 +31,13 @@ struct Row : std::map<std::string, std::string> {
   double number(const std::string& column) const { return std::stod(at(column)); }
 };
 
+inline std::vector<std::string> column(const std::vector<Row>& rows, const std::string& name) {
+  std::vector<std::string> cells;
+  cells.reserve(rows.size());
+  for (const Row& row : rows) cells.push_back(row.at(name));
+  return cells;
+}
+
 /// Strict RFC 4180, independent of the product's reader. Throws on a malformed or ragged file.
 std::vector<Row> parse_csv(std::string_view text);
 

@@ -110,7 +110,10 @@ void Job::begin(const Table& table) {
   launch.binding = listed(bootstrap().allgather(launch.binding), false);
   launch.addresses =
       listed(bootstrap().allgather(network != nullptr ? network->provider().address() : ""), true);
-  domains_ = listed(bootstrap().allgather(network != nullptr ? network->provider().domain() : ""), true);
+  const std::string cards = joined(bootstrap().allgather(network != nullptr ? network->domains() : ""), " ");
+  Words each_card = split(cards, ' ');
+  std::ranges::sort(each_card);
+  domains_ = listed({each_card.begin(), each_card.end()}, true);
   const coll::DeviceHeap* heap = context().device_heap();
   const std::string devices =
       heap != nullptr ? listed(bootstrap().allgather(label_of(heap->device())), true) : "";

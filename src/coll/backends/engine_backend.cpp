@@ -43,16 +43,16 @@ Tuning agree_on_tuning(Context& context, const Request& request, const Problem& 
                .shared_buffers = shared,
                .outgrows_cache = !on_device && context.bootstrap().all(streams),
                .on_device = on_device,
-               .network = kind_of(network)});
+               .network = kind_of(network),
+               .rails = network != nullptr ? network->rails() : 1});
 }
 
 /// A run must leave nothing queued in this process, since its caller may next block in MPI. Only shm has
 /// handed an injected message over when the call returns; on other providers, only a completion says so.
-Fabric fabric_of(const Network& network) {
+Fabric fabric_of(const Network& network, std::size_t message_limit) {
   const transport::Provider& provider = network.provider();
-  return {std::string(provider.name()), provider.limits().message,
-          provider.is_shared_memory() ? std::optional(provider.limits().inject) : std::nullopt,
-          [&network](int rank) { return network.peer(rank); }};
+  return {message_limit,
+          provider.is_shared_memory() ? std::optional(provider.limits().inject) : std::nullopt};
 }
 
 /// "ipc" inside a node, "direct" or "staged" through libfabric, or one of each.
@@ -108,7 +108,6 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
   const topo::Topology& topology = context.topology();
   DeviceHeap* heap = context.device_heap();
   Network* network = uses_network ? &context.network() : nullptr;
-  transport::Endpoint* endpoint = uses_network ? &network->endpoint() : nullptr;
   const Tuning tuning = agree_on_tuning(context, request, inputs.problem, network);
 
   const std::vector<RankSchedules> tiles = schedule_tiles(inputs.problem, topology, tuning, rank);
@@ -116,14 +115,18 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
   const RankSchedule& last = tiles.back().at(rank);
   std::set<int> neighbours = full.neighbours;
   neighbours.insert(last.neighbours.begin(), last.neighbours.end());
-  const std::size_t messages = std::max(full.messages, last.messages);
-  const std::size_t room =
-      messages == 0
-          ? tuning.depth
-          : std::min(endpoint->limits().receive_queue, endpoint->limits().transmit_queue) / messages;
   const auto agreed = [&](std::size_t value, auto op) {
     return static_cast<std::size_t>(bootstrap.reduce(static_cast<std::int64_t>(value), op));
   };
+  const std::size_t messages = std::max(full.messages, last.messages);
+  Fabric fabric{};
+  std::size_t room = tuning.depth;
+  if (uses_network) {
+    const transport::ProviderLimits limits = network->limits();
+    fabric = fabric_of(*network, agreed(std::min<std::size_t>(limits.message, TiB), MPI_MIN));
+    if (messages > 0)
+      room = std::min(limits.receive_queue, limits.transmit_queue) / messages * network->rails();
+  }
   const AddressMap::Dimensions dimensions{.tile_length = tuning.tiling.length,
                                           .scratch = agreed(std::max(full.scratch, last.scratch), MPI_MAX),
                                           .depth = agreed(choose_depth(tuning, room), MPI_MIN),
@@ -137,19 +140,18 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
                       .depth = dimensions.depth,
                       .across_gaps = request.layout && tuning.zero_copy,
                       .threads = choose_threads(inputs.problem, request.options.progress, context.threads()),
-                      .endpoint = endpoint,
+                      .network = network,
                       .device = heap != nullptr ? &heap->device() : nullptr};
-  const Fabric fabric = uses_network ? fabric_of(*network) : Fabric{};
   bootstrap.together([&] {
     for (const RankSchedules& tile : tiles)
       setup.lists.push_back(bind(tile, {rank, request, topology, tuning, workspace_->map(), fabric}));
-    workspace_->prepare(setup.lists, messages > 0 ? endpoint : nullptr);
+    workspace_->prepare(setup.lists, messages > 0 ? network : nullptr);
     engine_.emplace(std::move(setup), request, workspace_->map());
   });
   description_ = {.tiling = tuning.tiling,
                   .algorithm = tuning.algorithm,
                   .progress = request.options.progress,
-                  .provider = fabric.provider,
+                  .provider = uses_network ? network->provider().name() : "",
                   .device_path = device_path_of(topology, tuning, network),
                   .scratch_bytes = workspace_->map().control_bytes()};
 }

@@ -54,7 +54,7 @@ void LoweredJob::lower(int rank, const std::vector<RankSchedules>& tiles) {
     }
   }
 
-  const Fabric fabric{.message_limit = SIZE_MAX, .peer = [](int peer) { return transport::Peer(peer); }};
+  const Fabric fabric{.message_limit = SIZE_MAX};
   std::size_t pinned_slot = 0;
   for (const RankSchedules& tile : tiles) {
     lists.push_back(bind(tile, {rank, lowering_.request, topology_, lowering_.tuning, memory, fabric}));

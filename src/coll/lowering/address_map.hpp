@@ -45,7 +45,7 @@ class AddressMap {
   std::size_t device_scratch_bytes() const { return slots_ * scratch_stride_; }
 
   std::map<int, PerArea<std::byte*>> bases;  ///< by rank
-  PerArea<transport::MemoryRegion> regions;  ///< of the rank's own memory
+  PerArea<RailRegions> regions;              ///< of the rank's own memory
 
  private:
   /// Processors fetch cache lines in pairs.

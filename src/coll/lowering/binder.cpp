@@ -139,25 +139,33 @@ class Binder : Binding {
                                        : compute::Kernel::reduce(to, request.op);
   }
 
-  Message message(const ScheduledStep& step, BufferRef ref) const {
-    const std::size_t bytes = step.length * size_of(request.type_of(Area::message));
-    if (bytes > fabric.message_limit) {
-      fail<UsageError>("a message of {} bytes is above {}'s limit of {}: use smaller tiles", bytes,
-                       fabric.provider, fabric.message_limit);
+  /// The step's data in as few messages as the provider allows. They arrive in order.
+  std::vector<Message> messages(const ScheduledStep& step, BufferRef ref) const {
+    std::vector<Message> pieces;
+    TileAddress address = own(ref);
+    std::size_t left = step.length * size_of(request.type_of(Area::message));
+    while (true) {
+      const std::size_t bytes = std::min(left, fabric.message_limit);
+      pieces.push_back({step.peer, address, bytes, &memory.regions[index_of(ref.area)]});
+      if (bytes == left) return pieces;
+      address.base += bytes;
+      left -= bytes;
     }
-    return {step.peer, fabric.peer(step.peer), own(ref), bytes, &memory.regions[index_of(ref.area)]};
   }
 
   void emit_send(const ScheduledStep& step) {
-    const Message sent = message(step, step.left);
-    emit(in::Send{sent, sent.bytes <= fabric.inject_limit,
-                  topology.node_of(step.peer) != topology.node_of(rank)});
-    ++list_.sends;
+    for (const Message& sent : messages(step, step.left)) {
+      emit(in::Send{sent, sent.bytes <= fabric.inject_limit,
+                    topology.node_of(step.peer) != topology.node_of(rank)});
+      ++list_.sends;
+    }
   }
 
   void await_message(const ScheduledStep& step, BufferRef landing) {
-    list_.receives.push_back(message(step, landing));
-    emit(in::AwaitMessage{step.peer});
+    for (const Message& received : messages(step, landing)) {
+      list_.receives.push_back(received);
+      emit(in::AwaitMessage{step.peer});
+    }
   }
 
   /// Each store to the flag takes its cache line from the neighbours, so a signal replaces one just before

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <functional>
-#include <string>
+#include <optional>
 
 #include "coll/lowering/address_map.hpp"
 #include "coll/lowering/rank_schedule.hpp"
@@ -10,10 +9,8 @@ namespace fabmark::coll {
 
 /// What the binder needs to know of libfabric.
 struct Fabric {
-  std::string provider;
-  std::size_t message_limit;
+  std::size_t message_limit;                ///< the same on all ranks; longer messages are split
   std::optional<std::size_t> inject_limit;  ///< empty if nothing may be injected
-  std::function<transport::Peer(int rank)> peer;
 };
 
 /// What a schedule is bound to.

@@ -31,7 +31,7 @@ class DeviceRewriter {
     } else if (last_staged_ && last_staged_->on_device == message.address &&
                last_staged_->pinned.bytes == message.bytes) {
       message.address = last_staged_->pinned.address;
-      message.region = last_staged_->pinned.region;
+      message.regions = last_staged_->pinned.regions;
     } else {
       const TileAddress on_device = stage(message);
       start(Stream::transfer, instruction::Copy{message.address, on_device, message.bytes});
@@ -104,10 +104,10 @@ InstructionList move_to_device(InstructionList list, const StageIn& stage_in) {
   return list;
 }
 
-StageIn stage_side_by_side(TileAddress first, const transport::MemoryRegion* region) {
-  return [next = first, region](Message& message) mutable {
+StageIn stage_side_by_side(TileAddress first, const RailRegions* regions) {
+  return [next = first, regions](Message& message) mutable {
     message.address = next;
-    message.region = region;
+    message.regions = regions;
     next.base += round_up(message.bytes, device_alignment);
   };
 }

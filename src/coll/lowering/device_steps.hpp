@@ -16,7 +16,7 @@ using StageIn = std::function<void(Message&)>;
 InstructionList move_to_device(InstructionList list, const StageIn& stage_in);
 
 /// Stages the messages of one list side by side, in pinned_bytes_for(list) bytes from `first`.
-StageIn stage_side_by_side(TileAddress first, const transport::MemoryRegion* region);
+StageIn stage_side_by_side(TileAddress first, const RailRegions* regions);
 std::size_t pinned_bytes_for(const InstructionList& list);
 
 /// Never blocks. False if the instruction has to be tried again. `room` is as for Compute::operands.

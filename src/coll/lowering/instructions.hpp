@@ -24,13 +24,15 @@ struct TileAddress {
   bool operator==(const TileAddress&) const = default;
 };
 
+/// The registrations of one piece of memory, by rail.
+using RailRegions = std::vector<transport::MemoryRegion>;
+
 /// A transfer through libfabric.
 struct Message {
   int rank;
-  transport::Peer peer;
   TileAddress address;
   std::size_t bytes;
-  const transport::MemoryRegion* region;
+  const RailRegions* regions;
 };
 
 namespace instruction {

@@ -64,7 +64,7 @@ class Context {
   /// The segment from allocate() that holds all of `memory`, if one does.
   std::shared_ptr<Segment> segment_of(std::span<const std::byte> memory) const;
 
-  std::uint64_t next_plan_number() { return 1 + plans_++ % Network::plan_numbers; }
+  std::uint64_t next_plan_number() { return 1 + plans_++ % Rail::plan_numbers; }
 
   /// Throws unless a run could start now.
   void require_idle() const {

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "coll/runtime/gaps.hpp"
-#include "coll/runtime/network.hpp"
 #include "coll/tuning/tuning.hpp"
 
 namespace fabmark::coll {
@@ -66,11 +65,11 @@ Engine::Engine(Setup setup, const Request& request, const AddressMap& memory)
 RunStatus Engine::advance() {
   bool moved = open_tiles();
   for (std::size_t tile = finished_; tile < opened_; ++tile) {
-    if (setup_.endpoint != nullptr) moved |= post_receives(active(tile));
+    if (setup_.network != nullptr) moved |= post_receives(active(tile));
   }
   for (std::size_t tile = finished_; tile < std::min(opened_, committed_); ++tile) moved |= run(active(tile));
   moved |= retire_tiles();
-  if (setup_.endpoint != nullptr && finished_ < setup_.tiles) moved |= setup_.endpoint->progress();
+  if (setup_.network != nullptr && finished_ < setup_.tiles) moved |= setup_.network->progress();
   return {moved, finished_};
 }
 
@@ -92,6 +91,8 @@ bool Engine::open_tiles() {
     tile.list = &list_of(tile.index);
     tile.sequence = next_sequence_++;
     tile.slot = tile.sequence & (slots_ - 1);
+    tile.rail = next_rail_;
+    if (setup_.network != nullptr && ++next_rail_ == setup_.network->rails()) next_rail_ = 0;
     tile.next = tile.receives_posted = tile.receives_taken = tile.sends_posted = tile.sends_done = 0;
     if (tile.list->accepts_pushes) execute(tile, instruction::Signal{0});
   }
@@ -108,15 +109,16 @@ bool Engine::slot_is_free(std::uint64_t sequence) {
 }
 
 bool Engine::post_receives(ActiveTile& tile) {
-  transport::Endpoint& endpoint = *setup_.endpoint;
+  Rail& rail = setup_.network->rail(tile.rail);
+  transport::Endpoint& endpoint = rail.endpoint();
   const transport::Endpoint::Counts& counts = endpoint.counts();
   const std::size_t before = tile.receives_posted;
   for (std::size_t& i = tile.receives_posted; i < tile.list->receives.size(); ++i) {
     const Message& message = tile.list->receives[i];
     if (counts.receives_posted - counts.receives_done >= endpoint.limits().receive_queue ||
-        !endpoint.post_receive({tile.at(message.address), message.bytes}, *message.region, message.peer,
-                               Network::tag(message.rank, setup_.plan_number, tile.sequence),
-                               tile.receives[i])) {
+        !endpoint.post_receive(
+            {tile.at(message.address), message.bytes}, (*message.regions)[tile.rail], rail.peer(message.rank),
+            Rail::tag(message.rank, setup_.plan_number, tile.sequence), tile.receives[i])) {
       break;
     }
   }
@@ -173,16 +175,18 @@ bool Engine::execute(ActiveTile& tile, const instruction::Compute& compute) {
 }
 
 bool Engine::execute(ActiveTile& tile, const instruction::Send& send) {
-  transport::Endpoint& endpoint = *setup_.endpoint;
+  Rail& rail = setup_.network->rail(tile.rail);
+  transport::Endpoint& endpoint = rail.endpoint();
   const transport::Endpoint::Counts& counts = endpoint.counts();
   const Message& message = send.message;
   const transport::Endpoint::ConstBytes data(tile.at(message.address), message.bytes);
-  const transport::Tag tag = Network::tag(setup_.rank, setup_.plan_number, tile.sequence);
+  const transport::Tag tag = Rail::tag(setup_.rank, setup_.plan_number, tile.sequence);
   if (send.injected) {
-    if (!endpoint.inject(data, message.peer, tag)) return false;
+    if (!endpoint.inject(data, rail.peer(message.rank), tag)) return false;
   } else {
     if (counts.transmits_posted - counts.transmits_done >= endpoint.limits().transmit_queue ||
-        !endpoint.post_send(data, *message.region, message.peer, tag, tile.sends[tile.sends_posted])) {
+        !endpoint.post_send(data, (*message.regions)[tile.rail], rail.peer(message.rank), tag,
+                            tile.sends[tile.sends_posted])) {
       return false;
     }
     tile.destinations[tile.sends_posted++] = message.rank;

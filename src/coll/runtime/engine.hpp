@@ -6,8 +6,8 @@
 
 #include "coll/lowering/address_map.hpp"
 #include "coll/lowering/device_steps.hpp"
+#include "coll/runtime/network.hpp"
 #include "compute/cpu/pack.hpp"
-#include "transport/endpoint.hpp"
 
 namespace fabmark::coll {
 
@@ -20,7 +20,7 @@ struct RunStatus {
 ///
 /// Tiles are opened and retired in order, and a tile's receives are all posted when it is opened. Some
 /// providers stall a whole connection on a message that has no receive yet; with the same depth on all ranks,
-/// nothing that the oldest unfinished tile needs can be behind such a message.
+/// nothing that the oldest unfinished tile needs can be behind such a message. Tiles take the rails in turn.
 class Engine {
  public:
   struct Setup {
@@ -32,8 +32,8 @@ class Engine {
     std::vector<InstructionList> lists;  ///< for a full tile, and for the last one if that is shorter
     bool across_gaps;                    ///< kernels work on the arrays of a layout, and not on packed tiles
     compute::Threads threads;
-    transport::Endpoint* endpoint;  ///< null if nothing goes through libfabric
-    compute::Device* device;        ///< null if the buffers are in host memory
+    Network* network;         ///< null if nothing goes through libfabric
+    compute::Device* device;  ///< null if the buffers are in host memory
   };
 
   Engine(Setup setup, const Request& request, const AddressMap& memory);
@@ -61,6 +61,7 @@ class Engine {
     const InstructionList* list = nullptr;
     std::size_t index = 0;
     std::size_t slot = 0;
+    std::size_t rail = 0;
     std::uint64_t sequence = 0;  ///< tiles before this one, in all runs
     std::size_t next = 0;        ///< the index of the next instruction
     std::size_t receives_posted = 0;
@@ -115,6 +116,7 @@ class Engine {
   std::vector<std::byte*> targets_;
 
   std::uint64_t next_sequence_ = 0;
+  std::size_t next_rail_ = 0;
   std::size_t opened_ = 0;
   std::size_t committed_ = 0;
   std::size_t finished_ = 0;

@@ -1,17 +1,16 @@
 #pragma once
 
-#include <deque>
 #include <memory>
 #include <vector>
 
-#include "bootstrap/mpi_bootstrap.hpp"
+#include "coll/lowering/instructions.hpp"
 #include "coll/runtime/device_heap.hpp"
+#include "coll/runtime/rail.hpp"
 #include "fabmark/options.hpp"
-#include "transport/endpoint.hpp"
 
 namespace fabmark::coll {
 
-/// One endpoint on each rank, all of the same provider, each knowing all the others.
+/// The rails of a communicator, all of the same provider. There is one unless the options name several.
 class Network {
  public:
   /// All ranks together take the fastest provider and interface over which they reach each other.
@@ -19,30 +18,36 @@ class Network {
   static std::unique_ptr<Network> open(bootstrap::MpiBootstrap& bootstrap, const CommunicatorOptions& options,
                                        bool one_node, const DeviceHeap* heap);
 
-  explicit Network(const transport::Provider& provider, std::size_t ranks)
-      : endpoint_(provider, {.peers = ranks}) {}
+  std::size_t rails() const { return rails_.size(); }
+  Rail& rail(std::size_t index) { return *rails_[index]; }
+  const transport::Provider& provider() const { return rails_.front()->provider(); }
 
-  transport::Endpoint& endpoint() { return endpoint_; }
-  const transport::Provider& provider() const { return endpoint_.provider(); }
-  transport::Peer peer(int rank) const { return peers_[rank]; }
+  /// What every rail of this rank allows.
+  transport::ProviderLimits limits() const;
+
+  /// This rank's cards or interfaces: "mlx5_0 mlx5_1".
+  std::string domains() const;
 
   /// Why each faster provider or card was passed over.
   const std::vector<std::string>& passed_over() const { return passed_over_; }
 
-  /// Receives match on the tag alone: 20 bits of sender, 12 of plan and 16 of tile. Plan 0 is the handshake.
-  static transport::Tag tag(int sender, std::uint64_t plan, std::uint64_t tile) {
-    return static_cast<transport::Tag>(sender) << 28 | plan << 16 | (tile & 0xFFFF);
+  RailRegions register_memory(std::span<std::byte> memory, std::optional<int> device = std::nullopt);
+
+  /// True if any transfer has completed.
+  bool progress() {
+    bool moved = false;
+    for (const auto& rail : rails_) moved |= rail->endpoint().progress();
+    return moved;
   }
-  static constexpr std::uint64_t plan_numbers = 0xFFF;
 
  private:
-  void connect(bootstrap::MpiBootstrap& bootstrap, Duration timeout);
-  void handshake(bootstrap::MpiBootstrap& bootstrap, Duration timeout);
+  /// All ranks together. Returns why the rail does not work, or nothing.
+  std::string add_rail(bootstrap::MpiBootstrap& bootstrap, const transport::Provider& provider,
+                       Duration timeout);
+  Duration quiet_time(int rank) const;
 
   std::vector<std::string> passed_over_;
-  std::deque<transport::Operation> handshakes_;
-  transport::Endpoint endpoint_;
-  std::vector<transport::Peer> peers_;
+  std::vector<std::unique_ptr<Rail>> rails_;
 };
 
 }  // namespace fabmark::coll

@@ -138,26 +138,26 @@ void Workspace::map_neighbour(int rank, const PerArea<Export>& exports,
   }
 }
 
-void Workspace::prepare(std::vector<InstructionList>& lists, transport::Endpoint* endpoint) {
+void Workspace::prepare(std::vector<InstructionList>& lists, Network* network) {
   const bool staged =
-      endpoint != nullptr && heap_ != nullptr && !endpoint->provider().requirement().device_memory;
+      network != nullptr && heap_ != nullptr && !network->provider().requirement().device_memory;
   std::size_t slot_bytes = 0;
   if (staged) {
     for (const InstructionList& list : lists) slot_bytes = std::max(slot_bytes, pinned_bytes_for(list));
     pinned_ = heap_->device().allocate_pinned(map_.slots() * slot_bytes);
-    pinned_region_ = endpoint->register_memory(pinned_.bytes());
-  } else if (endpoint != nullptr) {
+    pinned_regions_ = network->register_memory(pinned_.bytes());
+  } else if (network != nullptr) {
     const auto device = heap_ != nullptr ? std::optional(heap_->device().identity().ordinal) : std::nullopt;
     for (const Area area : {Area::input, Area::output, Area::scratch}) {
       // Arrays with gaps are packed into scratch before they are sent.
       if (request_.layout && area != Area::scratch) continue;
       const std::size_t i = index_of(area);
-      map_.regions[i] = endpoint->register_memory(own_[i], transport::Access::local, device);
+      map_.regions[i] = network->register_memory(own_[i], device);
     }
   }
   if (heap_ == nullptr) return;
   for (InstructionList& list : lists) {
-    const StageIn stage_in = stage_side_by_side({pinned_.data(), 0, slot_bytes}, &pinned_region_);
+    const StageIn stage_in = stage_side_by_side({pinned_.data(), 0, slot_bytes}, &pinned_regions_);
     list = move_to_device(std::move(list), staged ? stage_in : nullptr);
   }
 }

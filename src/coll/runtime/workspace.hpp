@@ -22,8 +22,8 @@ class Workspace {
   const AddressMap& map() const { return map_; }
 
   /// Makes instructions that are bound to map() ready to run: registers the memory of their messages and, on
-  /// a device, rewrites them for it. `endpoint` is null if they have no messages.
-  void prepare(std::vector<InstructionList>& lists, transport::Endpoint* endpoint);
+  /// a device, rewrites them for it. `network` is null if they have no messages.
+  void prepare(std::vector<InstructionList>& lists, Network* network);
 
  private:
   struct Export;
@@ -44,7 +44,7 @@ class Workspace {
   compute::Allocation pinned_;
   std::vector<Pages> host_mappings_;
   std::vector<std::shared_ptr<std::byte>> device_mappings_;
-  transport::MemoryRegion pinned_region_;
+  RailRegions pinned_regions_;
   AddressMap map_;  // last, so that its regions are closed before their memory is freed
 };
 

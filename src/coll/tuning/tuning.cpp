@@ -26,6 +26,9 @@ constexpr std::size_t socket_tile = 2 * MiB;
 constexpr std::size_t scratch_budget = 8 * MiB;
 constexpr std::size_t smallest_tile = 4 * KiB;
 
+/// A card of 100 Gbit/s carries this in about the time that one more message costs.
+constexpr std::size_t smallest_rail_share = 32 * KiB;
+
 std::size_t preferred_tile(const Problem& problem, const Tuning& tuning, NetworkKind network) {
   if (network == NetworkKind::none) return tuning.zero_copy ? zero_copy_tile : bounce_tile;
   if (network == NetworkKind::shm) return tuning.streaming ? 2 * shm_tile : shm_tile;
@@ -59,6 +62,12 @@ std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& t
   return std::clamp(scratch_budget / ranks / smallest_tile * smallest_tile, smallest_tile, bytes);
 }
 
+/// Tiles take the rails in turn, so each rail gets as many, and all of about one length.
+Tiling balanced(const Tiling& tiling, std::size_t rails) {
+  const std::size_t tiles = round_up(tiling.tiles(), rails);
+  return {tiling.count, round_up((tiling.count + tiles - 1) / tiles, cache_line)};
+}
+
 }  // namespace
 
 Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOptions& options,
@@ -71,7 +80,7 @@ Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOp
       .algorithm = options.algorithm == Algorithm::automatic
                        ? choose_algorithm(problem, topology, options.backend)
                        : options.algorithm,
-      .depth = on_shm && !inputs.on_device ? 1 : usual_depth,
+      .depth = on_shm && !inputs.on_device ? 1 : usual_depth * std::bit_ceil(inputs.rails),
       .shared_memory = shared_memory,
       .zero_copy = shared_memory && (inputs.on_device || (inputs.shared_buffers && bytes > bounce_limit)),
       .streaming = inputs.outgrows_cache,
@@ -81,6 +90,8 @@ Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOp
           ? options.tile_bytes / inputs.input_element_size
           : automatic_tile_bytes(problem, topology, tuning, inputs) / problem.element_size;
   tuning.tiling = {problem.count, std::max<std::size_t>(std::min(length, problem.count), 1)};
+  if (options.tile_bytes == 0 && inputs.rails > 1 && bytes >= inputs.rails * smallest_rail_share)
+    tuning.tiling = balanced(tuning.tiling, inputs.rails);
   return tuning;
 }
 

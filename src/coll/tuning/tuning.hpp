@@ -20,6 +20,7 @@ struct TuningInputs {
   bool outgrows_cache;  ///< should_stream() holds on all ranks
   bool on_device;
   NetworkKind network;
+  std::size_t rails = 1;
 };
 
 struct Tuning {

@@ -29,12 +29,6 @@ std::vector<Row> verified_rows(const std::string& command) {
   return rows;
 }
 
-std::vector<std::string> column(const std::vector<Row>& rows, const std::string& name) {
-  std::vector<std::string> cells(rows.size());
-  std::transform(rows.begin(), rows.end(), cells.begin(), [&](const Row& row) { return row.at(name); });
-  return cells;
-}
-
 TEST(AllgatherAdd, RowsSayWhatRanAndEveryRateFollowsFromThem) {
   const auto rows =
       verified_rows(mpirun(2) + "fabmark-allgather-add -S 1K,300K -I 101 -w 3 --label 'a, \"b\"'");
@@ -180,6 +174,22 @@ TEST(Hosts, AnInterfaceThatLeadsNowhereIsPassedOver) {
   const auto rows = verified_rows("SETUP='" + bridges + "' " + fake_nodes("1,1") +
                                   "fabmark-allgather -S 4K -I 1 -w 0 --backend fabric");
   EXPECT_THAT(column(rows, "addresses"), ElementsAre("10.77.0.1 10.77.0.2"));
+}
+
+TEST(Hosts, TilesAreSpreadOverTheRailsThatAreNamed) {
+  SKIP_WITHOUT_FAKE_NODES();
+  // Each rank prints the bytes that its node has sent on the second rail. Three tiles leave the rails uneven.
+  for (const char* options : {"-d all", "-d fab0,fab1 --tile 400K --progress server"}) {
+    const Outcome outcome = run(fmt::format(
+        "RAILS=2 {}sh -c 'fabmark-allgather-add -S 1M -I 4 -w 0 -v --backend fabric --csv - {} && "
+        "grep fab1 /proc/net/dev | tr -s \" \" | cut -d \" \" -f 11 >&2'",
+        fake_nodes("1,1"), options));
+    ASSERT_EQ(outcome.status, 0) << outcome;
+    EXPECT_THAT(column(outcome.rows(), "wrong"), ElementsAre("0"));
+    EXPECT_THAT(outcome.err, HasSubstr("on fab0 fab1"));
+    EXPECT_THAT(outcome.err, ::testing::ContainsRegex("\n[1-3][0-9]{6}\n"))
+        << "about half of all that was sent";
+  }
 }
 
 TEST(Truth, OneCorruptedByteFailsTheRun) {
