@@ -1,8 +1,11 @@
 # The suite Verbs has the label cluster/verbs, and so on. Each test starts an emulated machine or several daemons,
 # which keep two cores busy.
-add_executable(cluster_test aftermath.cpp slurm_test.cpp verbs_test.cpp)
+add_executable(cluster_test script_run.cpp slurm_test.cpp verbs_test.cpp)
 target_link_libraries(cluster_test PRIVATE test_support GTest::gmock_main nlohmann_json::nlohmann_json)
-add_dependencies(cluster_test fabmark-allreduce fabmark-alltoall fabmark-barrier fabmark-links fabmark-pingpong)
+foreach(program allgather allgather-add allreduce alltoall atomic bandwidth barrier broadcast info links pingpong
+                reduce-scatter rma)
+  add_dependencies(cluster_test fabmark-${program})
+endforeach()
 foreach(suite Slurm Verbs)
   string(TOLOWER ${suite} label)
   gtest_discover_tests(cluster_test DISCOVERY_MODE PRE_TEST TEST_FILTER "${suite}*"

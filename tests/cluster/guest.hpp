@@ -2,13 +2,13 @@
 
 #include <string>
 
-#include "cluster/aftermath.hpp"
+#include "cluster/script_run.hpp"
 
 namespace fabmark::test {
 
 /// Runs a bash script in one boot of scripts/rdma-guest, which has the cards rxe0 (10.9.0.1) and rxe1
 /// (10.9.0.2). Both of its streams come back as `outcome.out`.
-inline Aftermath run_in_guest(const std::string& script) {
+inline ScriptRun run_in_guest(const std::string& script) {
   return run_script("GUEST_OUT=.. exec rdma-guest 'cd $OUT/files && bash ../script'", script);
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cluster/aftermath.hpp"
+#include "cluster/script_run.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::test {
@@ -31,13 +31,13 @@ class Slurm : public ::testing::Test {
   }
 
   /// Runs a bash script on the login node of a cluster with node1 and node2.
-  static Aftermath on_login_node(const std::string& script) {
+  static ScriptRun on_login_node(const std::string& script) {
     return run_script("exec slurm-cluster 'bash -e ../script'", script);
   }
 
   /// Ends a job that would measure for ever by `command`, which has its number in $job. Returns its log.
   static std::string interrupt(const std::string& allocation, const std::string& command) {
-    const Aftermath job = on_login_node(fmt::format(R"sh(
+    const ScriptRun job = on_login_node(fmt::format(R"sh(
       job=$(sbatch --parsable {} -o log --wrap 'srun --mpi=pmix fabmark-allreduce --backend fabric \
         -S 64K --duration 1000 --interval 0.2 --csv rows.csv --json rows.json')
       until grep -qs '"step": 2' rows.json; do [[ $(squeue -h) ]]; sleep 0.1; done
@@ -68,7 +68,7 @@ std::vector<std::string> messages_in(const std::string& log) {
 }
 
 TEST_F(Slurm, TheDocumentedJobRuns) {
-  const Aftermath job = on_login_node("sed -n '/^#!/,/^```/p' '" FABMARK_SOURCE_DIR R"sh(/docs/slurm.md' >job
+  const ScriptRun job = on_login_node("sed -n '/^#!/,/^```/p' '" FABMARK_SOURCE_DIR R"sh(/docs/slurm.md' >job
     sed -i '$d' job
     sbatch --wait --nodes 2 --ntasks-per-node 2 -o log job
     mv alltoall-*.csv rows.csv)sh");
@@ -91,7 +91,7 @@ TEST_F(Slurm, AJobAtItsTimeLimitKeepsItsRowsAndLeavesNothing) {
 }
 
 TEST_F(Slurm, TheWrongMpiOptionGetsOneLineForTheJob) {
-  const Aftermath jobs = on_login_node(R"sh(
+  const ScriptRun jobs = on_login_node(R"sh(
     srun --ntasks 4 fabmark-barrier 2>none || echo $? >>statuses
     srun --ntasks 4 --mpi=pmi2 --kill-on-bad-exit fabmark-barrier 2>pmi2 || echo $? >>statuses)sh");
   EXPECT_THAT(jobs.file("statuses"), StartsWith("2\n"));
@@ -101,7 +101,7 @@ TEST_F(Slurm, TheWrongMpiOptionGetsOneLineForTheJob) {
 }
 
 TEST_F(Slurm, OnlyALoneRankInAJobOfSeveralTasksGetsAWarning) {
-  const Aftermath jobs = on_login_node(R"sh(
+  const ScriptRun jobs = on_login_node(R"sh(
     barrier() { "${@:2}" fabmark-barrier -I 2 --backend mpi --csv "$1.csv" >/dev/null 2>"$1"; }
     batch() { sbatch --wait "$1" -o /dev/null -e "$2" --wrap "fabmark-barrier -I 2 --backend mpi --csv $2.csv"; }
     SLURM_MPI_TYPE=pmix barrier default srun --nodes 2

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "cluster/guest.hpp"
@@ -5,19 +6,95 @@
 namespace fabmark::test {
 namespace {
 
-using ::testing::SizeIs;
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
 
-TEST(Verbs, PingPongIsVerified) {
+/// `two_hosts NAME PROGRAM ...` and `two_nodes NAME PROGRAM ...` leave NAME.csv and NAME.log. Each rank has a
+/// host name of its own. No run names a provider.
+constexpr const char* functions = R"(
+  two_hosts() {
+    fabmark-$2 -s 10.9.0.1 2>/dev/null &
+    fabmark-$2 -I 8 -w 0 -v -c yield --csv $1.csv "${@:3}" 10.9.0.1 &>$1.log
+    wait
+  }
+  two_nodes() {
+    local-mpirun -np 2 --mca btl self,tcp unshare --uts sh -c 'hostname node$OMPI_COMM_WORLD_RANK; exec "$@"' - \
+      fabmark-$2 -w 0 -v --timeout 120 --csv $1.csv "${@:3}" &>$1.log
+  }
+)";
+
+struct VerbsCase {
+  std::string command;
+  std::string provider = "verbs;ofi_rxm";
+};
+
+/// Runs all cases in one boot. The files of each are named by its index.
+ScriptRun expect_verified(const char* function, const std::vector<VerbsCase>& cases) {
+  std::string script = functions;
+  for (std::size_t i = 0; i < cases.size(); ++i)
+    script += fmt::format("{0} {1} {2}; touch {1}.csv\n", function, i, cases[i].command);
+  ScriptRun boot = run_in_guest(script);
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    SCOPED_TRACE(cases[i].command + "\n" + boot.file(fmt::format("{}.log", i)));
+    const std::vector<Row> rows = boot.rows(fmt::format("{}.csv", i));
+    EXPECT_THAT(rows, Not(IsEmpty()));
+    EXPECT_THAT(column(rows, "provider"), Each(cases[i].provider));
+    EXPECT_THAT(column(rows, "wrong"), Each("0"));
+  }
+  return boot;
+}
+
+TEST(Verbs, EveryTwoHostPatternIsVerifiedOnTheCard) {
   SKIP_WITHOUT_PROGRAM("qemu-system-x86_64");
-  const Aftermath boot = run_in_guest(R"(
-    fabmark-pingpong -s 10.9.0.1 &
-    fabmark-pingpong -p verbs -S l:64,65536 -I 20 -v --csv rows.csv 10.9.0.1 && wait $!)");
-  ASSERT_EQ(boot.outcome.status, 0) << boot.outcome;
-  const std::vector<Row> rows = boot.rows("rows.csv");
-  EXPECT_THAT(rows, SizeIs(2));
-  for (const Row& row : rows) {
-    EXPECT_EQ(row.at("provider"), "verbs;ofi_rxm");
-    EXPECT_EQ(row.at("wrong"), "0");
+  std::vector<VerbsCase> cases{{"pingpong -e dgram -S l:64,1K", "verbs"},
+                               {"bandwidth -e dgram -S 1K", "verbs"},
+                               {"bandwidth -e msg -U -W 1 -I 2000 -S 8", "verbs"},
+                               {"pingpong --tagged -S 4K"},
+                               {"rma --pattern poll -S 64"},
+                               {"atomic -o sum -z uint64 -S 8"},
+                               {"atomic -o sum -z uint64 -S 8 --form fetch"}};
+  for (const char* pattern : {"pingpong", "bandwidth", "bandwidth --bidirectional", "rma -o write",
+                              "rma -o read", "rma -o writedata", "rma --pattern latency",
+                              "bandwidth --pattern stream", "rma --pattern pingpong"}) {
+    cases.push_back({fmt::format("{} -S l:64,64K", pattern)});
+    cases.push_back({fmt::format("{} -S l:64,64K -e msg", pattern), "verbs"});
+  }
+  expect_verified("two_hosts", cases);
+}
+
+TEST(Verbs, EveryCollectiveAndTheLinksAreVerifiedBetweenNodes) {
+  SKIP_WITHOUT_PROGRAM("qemu-system-x86_64");
+  std::vector<VerbsCase> cases{{"links -S 16K -I 5 --threshold 100 --latency-factor 1e6"},
+                               {"allgather-add --backend fabric -I 2 -S 256K -d all"},
+                               // Soft-RoCE's largest message is 8 MiB.
+                               {"broadcast --backend fabric -I 1 -S 9M --tile 9M"},
+                               {"barrier --backend hybrid -I 2"}};
+  for (const char* name :
+       {"allgather-add", "allgather", "allreduce", "reduce-scatter", "broadcast", "alltoall"})
+    cases.push_back({fmt::format("{} --backend hybrid -I 2 -S l:64,64K", name)});
+  const ScriptRun boot = expect_verified("two_nodes", cases);
+  EXPECT_THAT(boot.file("0.log"), AllOf(HasSubstr("rxe0"), HasSubstr("rxe1")));
+  EXPECT_THAT(boot.file("1.log"), HasSubstr("verbs;ofi_rxm on rxe0 rxe1"));
+}
+
+TEST(Verbs, ALowLimitOnLockedMemoryIsNamedWhereTheCardIsPassedOver) {
+  SKIP_WITHOUT_PROGRAM("qemu-system-x86_64");
+  const ScriptRun boot = run_in_guest(std::string(functions) + R"(
+    export -f two_hosts two_nodes
+    ulimit -l 8192
+    setpriv --bounding-set -ipc_lock --inh-caps -ipc_lock bash -c '
+      fabmark-info >info.log
+      two_hosts pair pingpong -S 64
+      two_nodes job allreduce --backend fabric -I 2 -S 64')");
+  EXPECT_THAT(boot.file("info.log"), AllOf(HasSubstr("(ulimit -l): 8 MiB"), ContainsRegex("rxe1 .* active")));
+  for (const char* name : {"pair.csv", "job.csv"}) {
+    EXPECT_THAT(column(boot.rows(name), "note"),
+                ElementsAre(AllOf(HasSubstr("passed over verbs;ofi_rxm"), HasSubstr("ulimit -l"))));
   }
 }
 

@@ -1,4 +1,4 @@
-#include "cluster/aftermath.hpp"
+#include "cluster/script_run.hpp"
 
 #include <fmt/core.h>
 
@@ -7,22 +7,22 @@
 
 namespace fabmark::test {
 
-const std::string& Aftermath::file(const std::string& name) const {
+const std::string& ScriptRun::file(const std::string& name) const {
   if (files.contains(name)) return files.at(name);
   throw std::runtime_error(fmt::format("the script wrote no {}\n{}{}", name, outcome.out, outcome.err));
 }
 
-Aftermath run_script(const std::string& command, const std::string& script) {
+ScriptRun run_script(const std::string& command, const std::string& script) {
   const TempDir folder;
   write_file(folder / "script", script);
   std::filesystem::create_directory(folder / "files");
   Process process(
       fmt::format("cd '{}'; PATH=$PATH:'{}/scripts' {}", folder / "files", FABMARK_SOURCE_DIR, command));
-  Aftermath aftermath{process.wait(std::chrono::minutes(14))};
+  ScriptRun ran{process.wait(std::chrono::minutes(14))};
   for (const auto& entry : std::filesystem::directory_iterator(folder / "files")) {
-    if (entry.is_regular_file()) aftermath.files[entry.path().filename()] = read_file(entry.path());
+    if (entry.is_regular_file()) ran.files[entry.path().filename()] = read_file(entry.path());
   }
-  return aftermath;
+  return ran;
 }
 
 }  // namespace fabmark::test

@@ -9,7 +9,7 @@
 namespace fabmark::test {
 
 /// What a script left behind: its status, what it printed, and the files that it wrote.
-struct Aftermath {
+struct ScriptRun {
   Outcome outcome;
   std::map<std::string, std::string> files;
 
@@ -20,7 +20,7 @@ struct Aftermath {
 
 /// Saves `script` as ../script of an empty folder, and in that folder runs `command`, which must run the
 /// script and stop by itself. The built programs and scripts/ are on PATH.
-Aftermath run_script(const std::string& command, const std::string& script);
+ScriptRun run_script(const std::string& command, const std::string& script);
 
 }  // namespace fabmark::test
 
