@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <iterator>
 #include <tuple>
 
@@ -206,13 +207,13 @@ Comparison compare(const ResultSet& base, const ResultSet& candidate, const Comp
         std::any_of(side->measurements().begin(), side->measurements().end(), pools_unnamed_logs);
   }
   const std::vector<Match> matches = match_rows(base, candidate, options.ignored);
-  if (std::none_of(matches.begin(), matches.end(),
-                   [](const Match& m) { return m.base != nullptr && m.candidate != nullptr; })) {
-    fail<UsageError>(
-        "the two sides have no row in common: {} has {}, and {} has {}. --ignore COLUMNS matches rows that "
-        "differ in those columns",
-        base.name(), first_row_of(matches, &Match::base), candidate.name(),
-        first_row_of(matches, &Match::candidate));
+  if (std::none_of(matches.begin(), matches.end(), std::mem_fn(&Match::has_both))) {
+    const bool explained = !matches.empty() && !matches.front().note.empty();
+    fail<UsageError>("the two sides have no row in common: {} has {}, and {} has {}{}", base.name(),
+                     first_row_of(matches, &Match::base), candidate.name(),
+                     first_row_of(matches, &Match::candidate),
+                     explained ? "; " + matches.front().note
+                               : ". --ignore COLUMNS matches rows that differ in those columns");
   }
 
   std::vector<RowWithCosts> rows;

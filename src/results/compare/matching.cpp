@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
+#include <set>
 
 #include "util/text.hpp"
 
@@ -90,7 +91,7 @@ void for_each_near_match(std::vector<Match>& matches, const KeyColumns& loose, c
   });
   std::map<RowKey, std::array<std::vector<Match*>, 2>> unmatched;
   for (Match& match : matches) {
-    if (match.base != nullptr && match.candidate != nullptr) continue;
+    if (match.has_both()) continue;
     RowKey key = match.either().first.without(loose);
     if (per_peer) key.bytes = size_per_peer(match.either().first);
     unmatched[key][match.base == nullptr ? 1 : 0].push_back(&match);
@@ -100,30 +101,102 @@ void for_each_near_match(std::vector<Match>& matches, const KeyColumns& loose, c
   }
 }
 
-}  // namespace
-
-std::vector<Match> match_rows(const ResultSet& base, const ResultSet& candidate, KeyColumns ignored) {
-  std::vector<Match> matches = match_equal_keys(base, candidate);
-
-  ignored.insert(KeyColumn::settings);
-  for (const KeyColumn column : all_of_enum<KeyColumn>()) {
-    if (never_fills(base, column) || never_fills(candidate, column)) ignored.insert(column);
+/// The domains on which BASE and NEW have each row that is still unmatched, apart from the `loose` columns.
+class DomainsOfRows {
+ public:
+  DomainsOfRows(const std::vector<Match>& matches, KeyColumns loose) : loose_(std::move(loose)) {
+    loose_.insert(KeyColumn::domain);
+    for (const Match& match : matches) {
+      if (!match.has_both()) domains_[match.either().first.without(loose_)];
+    }
+    if (domains_.empty()) return;
+    for (const Match& match : matches) {
+      add(match.base, 0);
+      add(match.candidate, 1);
+    }
   }
-  for_each_near_match(matches, ignored, [](Match& before, Match& after) {
+
+  bool is_only_one(const ResultSet::Entry& row, std::size_t side) const { return of(row)[side].size() == 1; }
+
+  /// Empty unless the domains are why this row has no counterpart.
+  std::string why_unmatched(const ResultSet::Entry& row) const {
+    const auto& [base, candidate] = of(row);
+    if (base.empty() || candidate.empty() || base == candidate || base.size() + candidate.size() == 2)
+      return "";
+    const auto name = [](std::string_view domain) { return domain.empty() ? "no recorded domain" : domain; };
+    return fmt::format(
+        "BASE has this row on {}, and NEW on {}: where a side has several domains, only equal ones are "
+        "compared "
+        "(-d measures one)",
+        joined(base, " | ", name), joined(candidate, " | ", name));
+  }
+
+ private:
+  using Sides = std::array<std::set<std::string_view>, 2>;
+
+  const Sides& of(const ResultSet::Entry& row) const { return domains_.at(row.first.without(loose_)); }
+
+  void add(const ResultSet::Entry* row, std::size_t side) {
+    if (row == nullptr) return;
+    const auto found = domains_.find(row->first.without(loose_));
+    if (found != domains_.end()) found->second[side].insert(row->first[KeyColumn::domain]);
+  }
+
+  KeyColumns loose_;
+  std::map<RowKey, Sides> domains_;
+};
+
+/// Matches the rows that differ only in the `loose` columns. If the domain is one of them and not
+/// `any_domain`, each side must have the row on one domain only: then the card has another name, and is not
+/// another rail.
+void match_without(std::vector<Match>& matches, const KeyColumns& loose, bool any_domain) {
+  const DomainsOfRows domains(matches, loose);
+  for_each_near_match(matches, loose, [&](Match& before, Match& after) {
+    const bool one_each = domains.is_only_one(*before.base, 0) && domains.is_only_one(*after.candidate, 1);
+    if (loose.contains(KeyColumn::domain) && !any_domain && !one_each) return;
     std::swap(before.candidate, after.candidate);
     before.note = differences_between(before.base->first, before.candidate->first);
     add_note(before.note, note_on_sizes(before.base->first, before.candidate->first));
   });
   std::erase_if(matches,
                 [](const Match& match) { return match.base == nullptr && match.candidate == nullptr; });
+}
 
+KeyColumns and_domain(KeyColumns columns) {
+  columns.insert(KeyColumn::domain);
+  return columns;
+}
+
+void explain_unmatched(std::vector<Match>& matches, KeyColumns loose) {
+  const DomainsOfRows domains(matches, loose);
+  for (Match& match : matches) {
+    if (!match.has_both()) match.note = domains.why_unmatched(match.either());
+  }
   // fabmark picks these two itself, so they can change although the command did not.
-  ignored.insert(KeyColumn::provider);
-  ignored.insert(KeyColumn::algorithm);
-  for_each_near_match(matches, ignored, [](Match& before, const Match& after) {
-    before.note = fmt::format("changed {} (see --ignore)",
-                              differences_between(before.base->first, after.candidate->first));
-  });
+  loose.insert({KeyColumn::provider, KeyColumn::algorithm});
+  for (const KeyColumns& columns : {loose, and_domain(loose)}) {
+    for_each_near_match(matches, columns, [](Match& before, const Match& after) {
+      if (!before.note.empty()) return;
+      before.note = fmt::format("changed {} (see --ignore)",
+                                differences_between(before.base->first, after.candidate->first));
+    });
+  }
+}
+
+}  // namespace
+
+std::vector<Match> match_rows(const ResultSet& base, const ResultSet& candidate, KeyColumns ignored) {
+  std::vector<Match> matches = match_equal_keys(base, candidate);
+
+  const bool any_domain = ignored.contains(KeyColumn::domain);
+  ignored.insert(KeyColumn::settings);
+  for (const KeyColumn column : all_of_enum<KeyColumn>()) {
+    if (never_fills(base, column) || never_fills(candidate, column)) ignored.insert(column);
+  }
+  ignored.erase(KeyColumn::domain);
+  for (const KeyColumns& loose : {and_domain({}), ignored, and_domain(ignored)})
+    match_without(matches, loose, any_domain);
+  explain_unmatched(matches, ignored);
   return matches;
 }
 

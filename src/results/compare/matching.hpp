@@ -13,11 +13,13 @@ struct Match {
   const ResultSet::Entry* candidate = nullptr;
   std::string note;  ///< how the two differ, or what comes closest to one that is missing
 
+  bool has_both() const { return base != nullptr && candidate != nullptr; }
   const ResultSet::Entry& either() const { return candidate != nullptr ? *candidate : *base; }
 };
 
 /// Matches equal keys first. The remaining rows are matched, if that is unambiguous, without their settings,
-/// the `ignored` columns and any column that one side never fills. The rows of --interval are left out.
+/// the `ignored` columns and any column that one side never fills, and without the domain if
+/// each side has the row on just one. The rows of --interval are left out.
 std::vector<Match> match_rows(const ResultSet& base, const ResultSet& candidate, KeyColumns ignored);
 
 }  // namespace fabmark::results

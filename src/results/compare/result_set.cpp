@@ -41,7 +41,26 @@ ResultSet ResultSet::load(const std::filesystem::path& path) {
     const std::string pair = file.stem() / file.parent_path().lexically_relative(path);
     read_result_file(file, [&](const Result& row) { results.add(row, is_pair ? pair : row.run_id); });
   }
+  results.pool_rows_without_domain();
   return results;
+}
+
+void ResultSet::pool_rows_without_domain() {
+  std::map<RowKey, std::vector<Measurement*>> with_domain;
+  for (auto& [key, measurement] : measurements_) {
+    if (key[KeyColumn::domain].empty()) continue;
+    const RowKey bare = key.without({KeyColumn::domain});
+    if (measurements_.contains(bare)) with_domain[bare].push_back(&measurement);
+  }
+  for (const auto& [bare, rails] : with_domain) {
+    if (rails.size() > 1) continue;
+    Measurement from = std::move(measurements_.extract(bare).mapped());
+    Measurement& into = *rails.front();
+    into.samples.insert(into.samples.begin(), from.samples.begin(), from.samples.end());
+    into.wrong = into.wrong || from.wrong;
+    into.caveats.merge(from.caveats);
+    if (into.note.empty()) into.note = from.note;
+  }
 }
 
 void ResultSet::add(const Result& row, const std::string& launch) {

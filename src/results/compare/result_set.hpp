@@ -78,7 +78,9 @@ class ResultSet {
   ResultSet(ResultSet&&) = default;
   ResultSet& operator=(ResultSet&&) = default;
 
-  /// Reads a file or a folder. A file whose name starts with `pair_prefix` is one launch.
+  /// Reads a file or a folder. A file whose name starts with `pair_prefix` is one launch. Rows without a
+  /// domain, as those of schema 1, count as further launches of the same row with a domain, if there is just
+  /// one such.
   static ResultSet load(const std::filesystem::path& path);
 
   void add(const Result& row) { add(row, row.run_id); }
@@ -90,6 +92,7 @@ class ResultSet {
 
  private:
   void add(const Result& row, const std::string& launch);
+  void pool_rows_without_domain();
 
   std::string name_;
   Measurements measurements_;

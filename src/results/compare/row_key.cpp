@@ -31,7 +31,7 @@ std::string settings_of(const Result& row) {
 
 RowKey RowKey::of(const Result& row) {
   return {{row.benchmark, row.variant, row.dtype, row.ranks ? std::to_string(*row.ranks) : "", row.provider,
-           row.backend, row.algorithm, settings_of(row)},
+           row.backend, row.algorithm, settings_of(row), row.domain},
           row.bytes,
           row.step};
 }
@@ -62,6 +62,7 @@ std::string describe(const RowKey& key, const KeyColumns& hidden) {
   for (const KeyColumn column : all_of_enum<KeyColumn>()) {
     const bool repeats = column == KeyColumn::variant && key[column] == key[KeyColumn::benchmark];
     if (hidden.contains(column) || key[column].empty() || repeats) continue;
+    if (column == KeyColumn::domain) append_word(text, "on");
     append_word(text, key[column]);
     if (column == KeyColumn::ranks) text += key[column] == "1" ? " rank" : " ranks";
   }

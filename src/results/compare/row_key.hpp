@@ -12,10 +12,11 @@
 namespace fabmark::results {
 
 /// The columns that, with the size and the step, say what a row measured.
-enum class KeyColumn { benchmark, variant, dtype, ranks, provider, backend, algorithm, settings };
+enum class KeyColumn { benchmark, variant, dtype, ranks, provider, backend, algorithm, settings, domain };
 
 constexpr auto names_of(KeyColumn) {
-  return std::array{"benchmark", "variant", "dtype", "ranks", "provider", "backend", "algorithm", "settings"};
+  return std::array{"benchmark", "variant",   "dtype",    "ranks", "provider",
+                    "backend",   "algorithm", "settings", "domain"};
 }
 
 using KeyColumns = std::set<KeyColumn>;

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <map>
 #include <set>
 
 #include "results/compare/link_rows.hpp"
 #include "results/compare/verdict_text.hpp"
 #include "results/html/html.hpp"
+#include "results/html/rails.hpp"
 #include "util/units.hpp"
 
 namespace fabmark::results {
@@ -20,13 +20,6 @@ constexpr std::size_t most_squares = 64;
 struct LinkValue {
   LinkVariant link;
   std::optional<double> value;  ///< nothing for an unreachable link
-};
-
-/// Puts node2 before node10.
-struct HostOrder {
-  bool operator()(const std::string& a, const std::string& b) const {
-    return strverscmp(a.c_str(), b.c_str()) < 0;
-  }
 };
 
 class HeatMap {
@@ -117,14 +110,13 @@ class HeatMap {
   double good_ = 1;
 };
 
-}  // namespace
-
-std::string links_section(const ResultSet& run, const std::string& title) {
+std::string rail_section(const std::vector<const ResultSet::Entry*>& rows, const std::string& title) {
   std::vector<LinkValue> links;
   std::set<std::string, HostOrder> hosts;
   std::set<std::string, HostOrder> named;
   std::optional<double> expected;
-  for (const auto& [key, point] : run.measurements()) {
+  for (const ResultSet::Entry* row : rows) {
+    const auto& [key, point] = *row;
     const auto link = LinkVariant::of(key);
     if (!link) continue;
     const Metric& metric =
@@ -140,7 +132,6 @@ std::string links_section(const ResultSet& run, const std::string& title) {
       if (const auto figure = text_after(remark, expected_note)) expected = parse_real(*figure, 0, HUGE_VAL);
     }
   }
-  if (links.empty()) return "";
 
   std::string findings;
   for (const std::string& finding : named) findings += element("li", finding, "slower");
@@ -150,6 +141,18 @@ std::string links_section(const ResultSet& run, const std::string& title) {
                      named.empty() ? element("li", "No node or link was named as slow.") : findings,
                      HeatMap(LinkFigure::bandwidth, order).html(links, expected),
                      HeatMap(LinkFigure::latency, order).html(links));
+}
+
+}  // namespace
+
+std::string links_sections(const ResultSet& run, const std::string& title) {
+  const auto rails = rails_of(run);
+  std::string html;
+  for (const auto& [name, rows] : rails) {
+    const std::string rail = name.empty() ? ", domain not recorded" : ", rail " + name;
+    html += rail_section(rows, rails.size() == 1 && name.empty() ? title : title + rail);
+  }
+  return html;
 }
 
 }  // namespace fabmark::results

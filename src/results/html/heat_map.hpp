@@ -6,7 +6,7 @@
 
 namespace fabmark::results {
 
-/// A section with the run's rows from fabmark-links as heat maps, or nothing if it has none.
-std::string links_section(const ResultSet& run, const std::string& title);
+/// A section of heat maps for each rail in the run's rows from fabmark-links.
+std::string links_sections(const ResultSet& run, const std::string& title);
 
 }  // namespace fabmark::results

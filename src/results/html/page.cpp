@@ -83,7 +83,7 @@ std::string report_page(std::span<const ResultSet> runs, const std::string& titl
     return runs.size() == 1 ? std::string(what) : fmt::format("{} of {}", what, names[run]);
   };
   std::string body = verdicts_if_any(runs, options);
-  for (std::size_t i = 0; i < runs.size(); ++i) body += links_section(runs[i], heading("Links", i));
+  for (std::size_t i = 0; i < runs.size(); ++i) body += links_sections(runs[i], heading("Links", i));
   body += benchmark_sections(runs);
   for (std::size_t i = 0; i < runs.size(); ++i)
     body += environment_section(runs[i], heading("Environment", i));

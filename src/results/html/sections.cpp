@@ -154,9 +154,14 @@ class ChartGroup {
   }
 
   const Series* same_in_first_run(const Series& series) const {
-    const Series* same =
-        only_series([&](const Series& other) { return other.run == 0 && other.key == series.key; });
-    return same != nullptr ? same : only_series([](const Series& other) { return other.run == 0; });
+    for (const KeyColumns& loose : {KeyColumns{}, KeyColumns{KeyColumn::domain}}) {
+      const RowKey key = series.key.without(loose);
+      const auto is_same = [&](const Series& other) {
+        return other.run == 0 && other.key.without(loose) == key;
+      };
+      if (const Series* same = only_series(is_same)) return same;
+    }
+    return only_series([](const Series& other) { return other.run == 0; });
   }
 
   const Section& section_;

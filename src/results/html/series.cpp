@@ -12,7 +12,8 @@ namespace fabmark::results {
 namespace {
 
 /// Rows that differ only in these columns are drawn in the same charts.
-const KeyColumns overlaid{KeyColumn::provider, KeyColumn::backend, KeyColumn::algorithm, KeyColumn::settings};
+const KeyColumns overlaid{KeyColumn::provider, KeyColumn::backend, KeyColumn::algorithm, KeyColumn::settings,
+                          KeyColumn::domain};
 using Sections = std::map<std::pair<RowKey, bool>, std::vector<Series>>;
 
 void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections& sections) {

@@ -117,7 +117,9 @@ void TruncationCheck::check(std::string_view cell, bool is_number, bool line_end
   const bool cut = is_number
                        ? cell.ends_with('.') || (same_decimals_ && decimals_of(cell) < decimals_of(above))
                        : above.size() > cell.size() && above.starts_with(cell);
-  if (cut && !line_ended) refuse(cell);
+  const bool may_be_empty = !is_number && cell.empty() && some_empty_;
+  if (cut && !line_ended && !may_be_empty) refuse(cell);
+  some_empty_ = some_empty_ || cell.empty();
   same_decimals_ = same_decimals_ && decimals_of(above) == decimals_of(cell);
   previous_ = cell;
 }

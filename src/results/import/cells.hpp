@@ -43,6 +43,7 @@ class TruncationCheck {
  private:
   std::optional<std::string> previous_;
   bool same_decimals_ = true;
+  bool some_empty_ = false;  ///< then an empty text is no sign of a cut
 };
 
 }  // namespace fabmark::results

@@ -124,11 +124,11 @@ class CsvReader {
     const Column* column = header_.back();
     if (column == nullptr) return;
     const bool ended = line_ended || !beyond.empty();
-    // fabmark's own rows end with a time in UTC, such as "03:04:05Z", unless a spreadsheet has reformatted
+    // Rows of schema 1 end with a time in UTC, such as "03:04:05Z", unless a spreadsheet has reformatted
     // it.
     const auto& above = truncation_.previous();
-    const bool is_utc = column->name == "started_at" &&
-                        (above ? above->ends_with('Z') : header_.size() == result_columns().size());
+    const bool is_utc =
+        column->name == "started_at" && (above ? above->ends_with('Z') : header_.size() == schema1_columns);
     if (is_utc && !ended && !last.ends_with('Z')) TruncationCheck::refuse(last);
     truncation_.check(last, !holds_text(*column), ended);
   }

@@ -20,7 +20,7 @@ struct TextBuffer : std::streambuf {
   const char* position() const { return gptr(); }
 };
 
-/// Takes rows from {"schema": 1, "results": [ROW...]}, or from a bare [ROW...], without building a tree.
+/// Takes rows from {"schema": N, "results": [ROW...]}, or from a bare [ROW...], without building a tree.
 class RowEvents : public nlohmann::json_sax<Json> {
  public:
   explicit RowEvents(RowStream& rows) : rows_(rows) {}

@@ -58,6 +58,8 @@ std::span<const Column> result_columns() {
       {"environment", &Result::environment},
       {"command", &Result::command},
       {"started_at", &Result::started_at},
+      // Since schema 2.
+      {"domain", &Result::domain},
   });
   return columns;
 }

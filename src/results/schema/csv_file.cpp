@@ -1,12 +1,15 @@
 #include "results/schema/csv_file.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <cerrno>
 #include <system_error>
 #include <thread>
 #include <utility>
 
+#include "results/schema/columns.hpp"
+#include "results/schema/csv_upgrade.hpp"
 #include "results/schema/file_io.hpp"
 #include "results/schema/formats.hpp"
 #include "util/error.hpp"
@@ -20,16 +23,19 @@ std::string read_at(const Descriptor& file, off_t offset, std::size_t most) {
   return text;
 }
 
+bool still_has_name(const Descriptor& file, const std::string& path) {
+  struct stat opened {};
+  struct stat named {};
+  return fstat(file.get(), &opened) == 0 && stat(path.c_str(), &named) == 0 &&
+         opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
 }  // namespace
 
 CsvFile::CsvFile(std::string path, bool append)
     : path_(std::move(path)), output_("--csv", path_), appends_(append && !std::filesystem::is_other(path_)) {
   if (!appends_ || !std::filesystem::exists(path_)) return;
-  output_.naming_errors([this] {
-    const Descriptor file = open_file(path_, O_RDWR);
-    lock(file);
-    has_header(file);
-  });
+  output_.naming_errors([this] { header_columns(open_locked(O_RDWR)); });
 }
 
 void CsvFile::write(const Result& row) {
@@ -38,7 +44,7 @@ void CsvFile::write(const Result& row) {
 }
 
 // O_APPEND alone is not atomic on NFS. Taking a lock there also refreshes the file's size and contents.
-bool CsvFile::lock(const Descriptor& file) {
+void CsvFile::lock(const Descriptor& file) {
   constexpr std::chrono::seconds limit(60);
   struct flock whole_file {};
   whole_file.l_type = F_WRLCK;
@@ -54,35 +60,51 @@ bool CsvFile::lock(const Descriptor& file) {
     }
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  return has_locks_;
 }
 
-bool CsvFile::has_header(const Descriptor& file) const {
+Descriptor CsvFile::open_locked(int flags) {
+  // While this launch waits for the lock, another may replace the file to add columns.
+  constexpr int most_attempts = 100;
+  for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    Descriptor file = open_file(path_, flags);
+    lock(file);
+    if (still_has_name(file, path_)) return file;
+  }
+  fail<UsageError>("--append: another process keeps replacing '{}'", path_);
+}
+
+std::size_t CsvFile::header_columns(const Descriptor& file) const {
   const std::string start = read_at(file, 0, 4 * KiB);
-  if (start.empty()) return false;
-  if (split(without_prefix(start, byte_order_mark), '\n').front() != trim(csv_header())) {
+  if (start.empty()) return 0;
+  const std::size_t columns = columns_in_header(split(start, '\n').front());
+  if (columns == 0) {
     fail<UsageError>("--append: '{}' has another header than this version writes; use a new file", path_);
   }
   if (read_at(file, checked(lseek(file.get(), -1, SEEK_END)), 1) != "\n") {
     fail<UsageError>(
         "--append: the last line of '{}' has no line ending and may be cut off; finish or remove it", path_);
   }
-  return true;
+  return columns;
 }
 
 void CsvFile::append(const Result& row) {
-  // Opened for each row, so that no row goes to a file that was renamed or removed meanwhile. Closing unlocks
-  // it.
-  const Descriptor file = open_file(path_, O_RDWR | O_CREAT | O_APPEND);
-  const bool locked = lock(file);
-  const std::string text = (has_header(file) ? "" : csv_header()) + csv_row(row);
+  // Opened for each row, so that no row goes to a file that was renamed or removed meanwhile.
+  constexpr int flags = O_RDWR | O_CREAT | O_APPEND;
+  Descriptor file = open_locked(flags);
+  std::size_t columns = 0;
+  while ((columns = header_columns(file)) > 0 && columns < result_columns().size()) {
+    add_missing_columns(path_);
+    file = Descriptor();  // its lock would block the next one, where the file was rewritten in place
+    file = open_locked(flags);
+  }
+  const std::string text = (columns > 0 ? "" : csv_header()) + csv_row(row);
   const off_t end = checked(lseek(file.get(), 0, SEEK_END));
   try {
     write_all(file, text);
     flush_to_server(file);
   } catch (const std::system_error&) {
     // Without the lock, what lies beyond `end` may be another launch's row.
-    if (locked) checked(ftruncate(file.get(), end));
+    if (has_locks_) checked(ftruncate(file.get(), end));
     throw;
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 
 #include "results/schema/output_file.hpp"
@@ -9,7 +10,8 @@
 namespace fabmark::results {
 
 /// The output of --csv. With --append, any number of launches may add rows to one file at the same time: each
-/// row is written under a lock, by a launch that has just looked whether the file has its header.
+/// row is written under a lock, by a launch that has just looked whether the file has its header. A file
+/// of an earlier schema gets the new columns with the first row.
 class CsvFile {
  public:
   /// Changes nothing, but fails now if the file cannot be written, or if rows cannot be appended to it.
@@ -19,11 +21,15 @@ class CsvFile {
   void close() { output_.close(); }
 
  private:
-  /// Returns false if the file system has no locks.
-  bool lock(const Descriptor& file);
+  /// Does nothing if the file system has no locks.
+  void lock(const Descriptor& file);
 
-  /// Whether the file has the header. Throws if it has anything else that rows cannot follow.
-  bool has_header(const Descriptor& file) const;
+  /// Closing the file unlocks it.
+  Descriptor open_locked(int flags);
+
+  /// How many columns the file's header has, or 0 if the file is empty. Throws if rows cannot follow what it
+  /// has.
+  std::size_t header_columns(const Descriptor& file) const;
 
   void append(const Result& row);
 

@@ -10,7 +10,7 @@
 namespace fabmark::results {
 
 /// The version of the CSV and JSON formats. Files of every earlier version must stay readable.
-inline constexpr std::uint64_t current_schema = 1;
+inline constexpr std::uint64_t current_schema = 2;
 
 /// What all rows of one launch share: enough to repeat it.
 struct Launch {

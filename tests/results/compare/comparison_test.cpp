@@ -181,6 +181,46 @@ TEST(Comparison, AChangedAlgorithmFailsUnlessIgnored) {
   EXPECT_EQ(compared(base, "bytes,p50_us\n8,1\n64,1\n").rows(Verdict::same), 2);
 }
 
+TEST(Rails, AreNeverPooled) {
+  const Comparison comparison =
+      compared("domain,settings,p50_us\na,w=1,1\nb,w=1,9\n", "domain,settings,p50_us\na,w=2,9\nb,w=2,1\n");
+  EXPECT_EQ(headline(comparison), "FAIL: 1 slower, 1 faster");
+  EXPECT_EQ(describe(comparison.verdicts[0].key), "w=2 on a");
+}
+
+TEST(Rails, TheOnlyDomainMayHaveAnotherNameOrNone) {
+  const char* candidate = "domain,settings,p50_us\nens5,w=1,1\nens5,w=8,5\n";
+  const Comparison renamed = compared("domain,settings,p50_us\neth0,w=1,1\neth0,w=8,5\n", candidate);
+  EXPECT_EQ(renamed.rows(Verdict::same), 2);
+  EXPECT_EQ(renamed.verdicts[0].note, "domain eth0 -> ens5");
+  EXPECT_EQ(compared("settings,p50_us\nw=1,1\nw=8,5\n", candidate).rows(Verdict::same), 2);
+  const Comparison schemas = compared(sample("pingpong-schema1.csv"), sample("pingpong-schema2.json"));
+  EXPECT_EQ(schemas.verdicts.size(), 2);
+  EXPECT_EQ(schemas.rows(Verdict::missing), 0);
+}
+
+TEST(Rails, OneOfSeveralIsNotTakenForAnother) {
+  const char* base = "domain,p50_us\na,1\nb,1\n";
+  const char* candidate = "domain,p50_us\na,1\nc,1\n";
+  const RowVerdict worst = compared(base, candidate).verdicts[0];
+  EXPECT_EQ(worst.verdict, Verdict::missing);
+  EXPECT_THAT(worst.note, HasSubstr("BASE has this row on a | b, and NEW on a | c"));
+  EXPECT_EQ(compared(base, candidate, {.ignored = {KeyColumn::domain}}).rows(Verdict::same), 2);
+  EXPECT_FAILS(UsageError, compared("schema,p50_us\n1,1\n", candidate),
+               "on no recorded domain, and NEW on a | c");
+}
+
+TEST(Rails, RowsWithoutADomainJoinTheOnlyOneOfTheirSide) {
+  const TempDir folder;
+  write_file(folder / "rows.csv",
+             "run_id,bytes,p50_us,domain\nr1,8,1,\nr1,64,1,\nr2,8,3,a\nr2,64,1,a\nr3,64,1,b\n");
+  const ResultSet side = ResultSet::load(folder / "rows.csv");
+  const auto row = [](const ResultSet::Entry& entry) {
+    return fmt::format("{}: {}", describe(entry.first), entry.second.samples.size());
+  };
+  EXPECT_EQ(joined(side.measurements(), ", ", row), "64 B: 1, on a 8 B: 2, on a 64 B: 1, on b 64 B: 1");
+}
+
 /// A launch for each count of lost datagrams, all equally fast.
 std::string launches_that_lose(std::initializer_list<int> counts) {
   std::string csv = "p50_us,transfers,lost\n";

@@ -39,5 +39,24 @@ TEST(Report, DrawsNoSpeedUpFromTimingsThatAreNotMeaningful) {
   EXPECT_THAT(report("more ranks than cores: timings are not meaningful"), Not(HasSubstr("Speed-up")));
 }
 
+TEST(Report, EachDomainHasItsOwnLine) {
+  const std::string page = unfolded_report("domain,bytes,p50_us\na,8,1\na,64,1\nb,8,9\nb,64,9\n");
+  for (const char* part : {">on a</li>", ">on b</li>", ": 9.000"}) EXPECT_THAT(page, HasSubstr(part));
+  EXPECT_THAT(page, Not(HasSubstr(": 5.000")));
+}
+
+TEST(Report, EachRailHasItsOwnHeatMapWhateverItsCardsAreCalled) {
+  const std::string page = unfolded_report(
+      "benchmark,variant,mb_per_s,domain\n"
+      "links,bandwidth n1 -> n2,900,a\nlinks,bandwidth n2 -> n3,901,a b\nlinks,bandwidth n3 -> n1,902,b a\n"
+      "links,bandwidth n1 -> n2,10,b\nlinks,bandwidth n2 -> n3,11,b a\nlinks,bandwidth n3 -> n1,12,a b\n");
+  const std::size_t second = page.find("Links, rail b a<");
+  ASSERT_NE(second, std::string::npos);
+  for (const char* part : {"Links, rail a b<", "n1 to n2: 900.0", "n2 to n3: 901.0", "n3 to n1: 902.0"})
+    EXPECT_THAT(page.substr(0, second), HasSubstr(part));
+  for (const char* part : {"n1 to n2: 10.00", "n2 to n3: 11.00", "a good link has 12.00"})
+    EXPECT_THAT(page.substr(second), HasSubstr(part));
+}
+
 }  // namespace
 }  // namespace fabmark::test

@@ -16,6 +16,7 @@ Result awkward_row(std::mt19937& random) {
   Result row{.benchmark = "pingpong", .bytes = random()};
   row.p50_us = static_cast<double>(random() % 100'000) / 1000;
   row.run_id = "r1";
+  row.domain = "mlx5_0 mlx5_1";
   row.started_at = "2026-01-02T03:04:05Z";
   for (int i = 0; i < 4; ++i) row.label += pieces[random() % pieces.size()] + "x";
   return row;
@@ -41,6 +42,23 @@ TEST(ResultFiles, SchemaOneStaysReadable) {
     EXPECT_EQ(rows[1].p50_us, 2.375);
     EXPECT_EQ(rows[1].label, "=nightly");
   }
+}
+
+TEST(ResultFiles, EveryCellThatASchemaStoredIsRead) {
+  for (const std::string name : {"pingpong-schema1", "pingpong-schema2"}) {
+    const std::vector<Row> stored = parse_csv(sample(name + ".csv"));
+    for (const char* format : {".csv", ".json"}) {
+      const auto rows = rows_in(sample(name + format));
+      ASSERT_EQ(rows.size(), 2) << name << format;
+      EXPECT_EQ(rows[1].domain, name.ends_with('2') ? "lo" : "");
+      EXPECT_THAT(parse_csv(csv_header() + csv_row(rows[1])).at(0), ::testing::IsSupersetOf(stored.at(1)));
+    }
+  }
+}
+
+TEST(ResultFiles, AnEmptyLastCellIsNoCutWhereRowsAboveHaveOne) {
+  EXPECT_EQ(rows_in("p50_us,domain\n1,lo\n2,\n3,lo\n4,").size(), 4);
+  EXPECT_FAILS(UsageError, rows_in("p50_us,domain\n1,mlx5_0\n2,mlx"), "cut off");
 }
 
 TEST(ResultFiles, SpreadsheetFormsGiveTheSameRows) {
@@ -94,8 +112,8 @@ TEST(ResultFiles, BadFilesAreNamedWithLineAndCause) {
       {"bytes,p50_us\n8,#DIV/0!\n", "'#DIV/0!' is not a number"},
       {"bytes,p50_us\n1.05E+06,1\n", "has been rounded"},
       {"bytes,p50_us,P50_us\n8,1,2\n", "'p50_us' twice"},
-      {"schema,p50_us\n2,1\n", "file:2: schema 2 is newer"},
-      {"{\"schema\": 2, \"results\": []}", "file:1: schema 2 is newer"},
+      {"schema,p50_us\n99,1\n", "file:2: schema 99 is newer"},
+      {"{\"schema\": 99, \"results\": []}", "file:1: schema 99 is newer"},
       {"{\"results\": [\n{\"p50_us\": 1},\n{\"p50_us\": NaN}]}", "file:3: a figure is NaN"},
       {"{\"results\": [\n{\"p50_us\": 1},\n{\"p50_us\": 1", "file:3: the JSON is cut off"},
       {"{\"results\": [{\"p50_us\": [1]}]}", "not a single value"},

@@ -99,6 +99,40 @@ TEST_F(Outputs, AnAppendWaitsForTheLockAndThenLooksForTheHeader) {
   EXPECT_EQ(parse_csv(read_file(path)).size(), 1);
 }
 
+TEST_F(Outputs, AppendingToSchemaOneKeepsEveryCell) {
+  // Two files joined with `cat`, of which one has a cell of two lines.
+  const std::string old = sample("pingpong-schema1.csv");
+  const std::string two_lines = replaced(sample("schema1.csv"), {{"Example CPU", "\"a,\"\"\r\nb\""}});
+  for (const bool in_place : {false, true}) {
+    write_file(path, old + two_lines);
+    fs::remove(link);
+    in_place ? fs::create_hard_link(path, link) : fs::create_symlink("file", link);
+    CsvFile csv(link, true);
+    EXPECT_EQ(read_file(path), old + two_lines);
+    csv.write({.domain = "eth0", .bytes = 8});
+    const std::string rows = joined(rows_in(old + two_lines), "", csv_row);
+    EXPECT_EQ(joined(rows_in(read_file(path)), "", csv_row).substr(0, rows.size()), rows);
+    EXPECT_EQ(rows_in(read_file(path)).at(4).domain, "eth0");
+    EXPECT_THAT(read_file(path), ::testing::StartsWith(csv_header()));
+  }
+}
+
+TEST_F(Outputs, LaunchesThatAppendToSchemaOneAtOnceLoseNoRow) {
+  write_file(path, sample("pingpong-schema1.csv"));
+  std::vector<std::jthread> writers(8);
+  for (auto& writer : writers)
+    writer = std::jthread([this] { CsvFile(path, true).write({.domain = "eth0"}); });
+  writers.clear();
+  EXPECT_EQ(parse_csv(read_file(path)).size(), 10);
+}
+
+TEST_F(Outputs, AFileWithAnOpenQuoteGetsNoNewColumns) {
+  const std::string text = sample("pingpong-schema1.csv") + "1,\"cut\n";
+  write_file(path, text);
+  EXPECT_FAILS(UsageError, CsvFile(path, true).write({}), "never closed");
+  EXPECT_EQ(read_file(path), text);
+}
+
 TEST_F(Outputs, ARowThatDoesNotFitIsNotHalfAppended) {
   CsvFile(path, true).write({.bytes = 8});
   const std::string before = read_file(path);
