@@ -110,7 +110,7 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
   Network* network = uses_network ? &context.network() : nullptr;
   const Tuning tuning = agree_on_tuning(context, request, inputs.problem, network);
 
-  const std::vector<RankSchedules> tiles = schedule_tiles(inputs.problem, topology, tuning, rank);
+  std::vector<RankSchedules> tiles = schedule_tiles(inputs.problem, topology, tuning, rank);
   const RankSchedule& full = tiles.front().at(rank);
   const RankSchedule& last = tiles.back().at(rank);
   std::set<int> neighbours = full.neighbours;
@@ -143,8 +143,10 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
                       .network = network,
                       .device = heap != nullptr ? &heap->device() : nullptr};
   bootstrap.together([&] {
-    for (const RankSchedules& tile : tiles)
+    for (RankSchedules& tile : tiles) {
       setup.lists.push_back(bind(tile, {rank, request, topology, tuning, workspace_->map(), fabric}));
+      tile.clear();  // makes room for the next tile's instructions, which matters in a large job
+    }
     workspace_->prepare(setup.lists, messages > 0 ? network : nullptr);
     engine_.emplace(std::move(setup), request, workspace_->map());
   });

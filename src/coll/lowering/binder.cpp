@@ -94,13 +94,13 @@ class Binder : Binding {
     if (step.bounce || step.left.area == Area::scratch) {
       scratch_readers_.insert(step.peer);
     } else {
-      pulls_from_buffers_[step.peer] = partners_[i] + 1;
+      pulls_from_buffers_[step.peer] = partner(i).number;
     }
   }
 
   void receive_locally(std::size_t i) {
     const ScheduledStep& step = steps_[i];
-    await_signal(step.peer, partners_[i] + 1);
+    await_signal(step.peer, partner(i).number);
     if (pushed(i)) {
       list_.accepts_pushes = true;
       return;

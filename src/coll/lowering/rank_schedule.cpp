@@ -1,32 +1,29 @@
 #include "coll/lowering/rank_schedule.hpp"
 
+#include <algorithm>
+
 #include "coll/algorithms/catalog.hpp"
 
 namespace fabmark::coll {
+namespace {
 
-RankSchedule::RankSchedule(const Problem& problem, const topo::Topology& topology, const Tuning& tuning,
-                           int rank) {
-  Task task(problem, topology, rank);
+/// Passes each of a rank's steps to `take`, in order, and keeps none.
+void schedule_steps(Task& task, const Tuning& tuning, const auto& take) {
+  const topo::Topology& topology = task.topology;
   Steps algorithm = steps_of(task, tuning.algorithm);
   std::optional<BufferRef> bounce;  // shared by consecutive sends of the same data
-  std::size_t sends = 0;
-  std::size_t receives = 0;
+  ScheduledStep last;
   while (const Step* next = algorithm.next()) {
-    if (does_nothing(*next, problem)) continue;
+    if (does_nothing(*next, task)) continue;
     ScheduledStep step{*next};
-    step.local =
-        step.peer != nobody && tuning.shared_memory && topology.node_of(step.peer) == topology.node_of(rank);
-    if (step.local) neighbours.insert(step.peer);
-    if (!step.local && step.peer != nobody)
-      messages = std::max(messages, ++(step.sends() ? sends : receives));
-
+    step.number = last.number + 1;
+    step.local = step.peer != nobody && tuning.shared_memory &&
+                 topology.node_of(step.peer) == topology.node_of(task.rank);
     if (step.sends()) {
-      const ScheduledStep* last =
-          !steps.empty() && steps.back().length == step.length ? &steps.back() : nullptr;
-      const bool repeats = last != nullptr && last->sends() && last->left == step.left;
-      step.fusable = repeats
-                         ? last->fusable
-                         : last != nullptr && last->kind == Step::Kind::compute && last->target == step.left;
+      const bool follows = last.number > 0 && last.length == step.length;
+      const bool repeats = follows && last.sends() && last.left == step.left;
+      step.fusable =
+          repeats ? last.fusable : follows && last.kind == Step::Kind::compute && last.target == step.left;
       if (!repeats) bounce.reset();
       if (step.local && !tuning.zero_copy && step.left.area != Area::scratch) {
         if (!bounce) bounce = task.new_scratch(step.length);
@@ -35,10 +32,39 @@ RankSchedule::RankSchedule(const Problem& problem, const topo::Topology& topolog
     } else if (step.receives() && !step.local && step.kind == Step::Kind::compute) {
       step.bounce = task.new_scratch(step.length);
     }
-    steps.push_back(step);
+    take(step);
+    last = step;
   }
-  scratch = task.scratch_used();
 }
+
+RankSchedule whole_schedule(Task task, const Tuning& tuning) {
+  RankSchedule schedule;
+  std::size_t sends = 0;
+  std::size_t receives = 0;
+  schedule_steps(task, tuning, [&](const ScheduledStep& step) {
+    schedule.steps.push_back(step);
+    if (step.local) {
+      schedule.neighbours.insert(step.peer);
+    } else if (step.peer != nobody) {
+      ++(step.sends() ? sends : receives);
+    }
+  });
+  schedule.steps.shrink_to_fit();
+  schedule.scratch = task.scratch_used();
+  schedule.messages = std::max(sends, receives);
+  return schedule;
+}
+
+RankSchedule steps_with(int peer, Task task, const Tuning& tuning) {
+  RankSchedule schedule;
+  schedule_steps(task, tuning, [&](const ScheduledStep& step) {
+    if (step.peer == peer) schedule.steps.push_back(step);
+  });
+  schedule.steps.shrink_to_fit();
+  return schedule;
+}
+
+}  // namespace
 
 std::vector<RankSchedules> schedule_tiles(Problem problem, const topo::Topology& topology,
                                           const Tuning& tuning, int rank) {
@@ -49,9 +75,9 @@ std::vector<RankSchedules> schedule_tiles(Problem problem, const topo::Topology&
     if (!tiles.empty() && problem.length == tuning.tiling.length_of(tile)) break;
     problem.length = tuning.tiling.length_of(tile);
     RankSchedules& schedules = tiles.emplace_back();
-    schedules.try_emplace(rank, problem, topology, tuning, rank);
+    schedules[rank] = whole_schedule(Task(problem, topology, rank), tuning);
     for (const int peer : schedules.at(rank).neighbours)
-      schedules.try_emplace(peer, problem, topology, tuning, peer);
+      schedules[peer] = steps_with(rank, Task(problem, topology, peer), tuning);
   }
   return tiles;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
@@ -18,6 +19,10 @@ struct ScheduledStep : Step {
   /// A send of the result that was computed just before, so that the same kernel can also deliver it.
   bool fusable = false;
 
+  /// The step's place among all steps of its rank, from 1. A rank signals this number when it has run the
+  /// step.
+  std::uint32_t number = 0;
+
   /// Scratch that holds a copy of sent data which the peer cannot map, or a message until it is combined.
   std::optional<BufferRef> bounce;
 };
@@ -25,15 +30,14 @@ struct ScheduledStep : Step {
 /// One rank's steps for one tile. They depend only on what all ranks know, so a rank can work out its
 /// neighbours' schedules too, and needs no protocol to match their steps with its own.
 struct RankSchedule {
-  RankSchedule(const Problem& problem, const topo::Topology& topology, const Tuning& tuning, int rank);
-
   std::vector<ScheduledStep> steps;
   std::size_t scratch = 0;   ///< in elements
   std::size_t messages = 0;  ///< through libfabric: the sends or the receives, whichever are more
   std::set<int> neighbours;  ///< the peers of local steps
 };
 
-/// The schedules of a rank and of its neighbours, by rank.
+/// The schedules of a rank and of its neighbours, by rank. A neighbour's holds only its steps with that rank,
+/// since whole schedules would take memory in proportion to the job's ranks times the node's.
 using RankSchedules = std::map<int, RankSchedule>;
 
 /// For a full tile, and for the last tile too if that is shorter.

@@ -1,1 +1,1 @@
-fabmark_test(SOURCES device_steps_test.cpp USES fabmark_lowering)
+fabmark_test(SOURCES device_steps_test.cpp rank_schedule_test.cpp USES fabmark_lowering)
