@@ -131,6 +131,7 @@ std::shared_ptr<std::byte> map_on(int device, const Device::IpcHandle& handle) {
   Claim claim{};
   std::memcpy(&claim, handle.data(), sizeof claim);
   demand(claim.process != getpid(), "an IPC handle is for other processes");
+  if (setting("STAND_IN_NO_IPC", 0) != 0) throw FabricError("the stand-in refuses IPC");
   Descriptor file(open(fmt::format("/proc/{}/fd/{}", claim.process, claim.file).c_str(), O_RDWR | O_CLOEXEC));
   if (!file) throw FabricError("the stand-in cannot map a neighbour's memory");
   return add_block(Kind::mapped, device, claim.size, std::move(file));

@@ -19,6 +19,7 @@
 //   STAND_IN_BYTES=N    the memory that each process may allocate
 //   STAND_IN_FAIL=N     the Nth copy or kernel faults, counting from 1
 //   STAND_IN_HANG=N     it never ends
+//   STAND_IN_NO_IPC=1   this process cannot map another's memory, as when it sees only its own GPU
 namespace fabmark::test {
 
 inline std::string on_stand_in(const std::string& settings = "") {

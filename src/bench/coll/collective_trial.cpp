@@ -92,6 +92,8 @@ void CollectiveTrial::describe(const Totals& totals, Result& row) const {
     append_item(row.variant, "/", heap->device().identity().kind);
   row.bytes = scenario_.input_bytes();
   row.settings = settings();
+  if (const std::string& note = instance_.description().note; !note.empty())
+    results::add_note(row.note, note);
   if (is_barrier) row.mb_per_s.reset();
   if (!is_barrier) row.dtype = name_of(options.type);
   if (row.mb_per_s) row.bus_mb_per_s = *row.mb_per_s * scenario_.bus_factor;

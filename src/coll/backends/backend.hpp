@@ -22,6 +22,7 @@ class BackendInstance {
     std::string provider;                        ///< empty if nothing goes through libfabric
     std::string device_path;                     ///< how device memory gets to other ranks
     std::size_t scratch_bytes = 0;
+    std::string note;  ///< why a slower way than the usual one runs, if one does
   };
 
   BackendInstance() = default;

@@ -33,12 +33,19 @@ NetworkKind kind_of(const Network* network) {
   return network->provider().uses_kernel_sockets() ? NetworkKind::sockets : NetworkKind::other;
 }
 
+/// The ranks of a node cannot map each other's device memory, so `hybrid` has to work as `fabric` does.
+bool lacks_ipc(const Context& context) {
+  return context.device_heap() != nullptr && !context.device_heap()->has_ipc();
+}
+
 Tuning agree_on_tuning(Context& context, const Request& request, const Problem& problem, Network* network) {
   const bool on_device = context.device_heap() != nullptr;
   const bool shared = buffers_are_shared(context, request, network != nullptr);
   const bool streams = should_stream(request, problem, context.placement().cache_share,
                                      request.options.backend == Backend::hybrid && !shared);
-  return tune(problem, context.topology(), request.options,
+  PlanOptions options = request.options;
+  if (lacks_ipc(context)) options.backend = Backend::fabric;
+  return tune(problem, context.topology(), options,
               {.input_element_size = size_of(request.input.type),
                .shared_buffers = shared,
                .outgrows_cache = !on_device && context.bootstrap().all(streams),
@@ -156,6 +163,11 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
                   .provider = uses_network ? network->provider().name() : "",
                   .device_path = device_path_of(topology, tuning, network),
                   .scratch_bytes = workspace_->map().control_bytes()};
+  if (lacks_ipc(context)) {
+    description_.note =
+        "staged through host memory, as the ranks of a node cannot map each other's GPU memory: " +
+        heap->ipc_error();
+  }
 }
 
 std::unique_ptr<BackendInstance> on_engine(const BackendInputs& inputs, bool uses_network) {
@@ -167,7 +179,7 @@ std::unique_ptr<BackendInstance> on_engine(const BackendInputs& inputs, bool use
 }  // namespace
 
 std::unique_ptr<BackendInstance> make_hybrid_backend(const BackendInputs& inputs) {
-  return on_engine(inputs, inputs.context.topology().nodes() > 1);
+  return on_engine(inputs, inputs.context.topology().nodes() > 1 || lacks_ipc(inputs.context));
 }
 
 std::unique_ptr<BackendInstance> make_fabric_backend(const BackendInputs& inputs) {

@@ -81,6 +81,8 @@ void Context::use_device(const compute::DeviceOptions& options) {
   const auto local_rank = static_cast<int>(std::count(here.begin(), here.begin() + bootstrap_.rank(), true));
   bootstrap_.together(
       [&] { device_heap_ = std::make_unique<DeviceHeap>(options, local_rank, options_.timeout); });
+  const topo::Topology& real = placement_.topology;
+  device_heap_->probe_ipc(bootstrap_, real.node(real.node_of(bootstrap_.rank())));
 }
 
 ProgressThread& Context::progress_thread() {

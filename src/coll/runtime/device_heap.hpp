@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "bootstrap/mpi_bootstrap.hpp"
@@ -17,7 +18,15 @@ class DeviceHeap {
 
   compute::Device& device() const { return *device_; }
   Duration timeout() const { return timeout_; }
-  bool staged() const { return staged_; }
+
+  /// Without IPC nothing is left to the provider either, since shm and efa use IPC inside a node themselves.
+  bool staged() const { return staged_ || !has_ipc(); }
+
+  /// All ranks together, before the first plan: each tries to map memory of the others of its `node`. That
+  /// fails where a rank sees only its own GPU, or GPUs lack peer access. All ranks get the same answer.
+  void probe_ipc(bootstrap::MpiBootstrap& bootstrap, std::span<const int> node);
+  bool has_ipc() const { return ipc_error_.empty(); }
+  const std::string& ipc_error() const { return ipc_error_; }
 
   /// The memory stays allocated after the result is destroyed, until release_unused().
   compute::Allocation allocate(std::size_t bytes) {
@@ -33,6 +42,7 @@ class DeviceHeap {
  private:
   std::unique_ptr<compute::Device> device_;
   bool staged_;
+  std::string ipc_error_;
   Duration timeout_;
   std::vector<compute::Allocation> allocations_;
 };

@@ -75,6 +75,21 @@ TEST(CollectivesOnStandIn, AllStageIfOneMustAndWrongDataIsFound) {
   EXPECT_THAT(paths_of(outcome.rows()), ElementsAre("fabric path=staged"));
 }
 
+TEST(CollectivesOnStandIn, AllStageAndSayWhyIfOneRankHasNoIpc) {
+  const Outcome outcome = run(two_ranks("STAND_IN_NO_IPC=1", gather_add + "-S 4,20004 --tile 3K --csv -"));
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  const std::vector<Row> rows = outcome.rows();
+  EXPECT_THAT(paths_of(rows), ElementsAre("fabric path=staged", "hybrid path=staged", "mpi path=staged"));
+  for (const Row& row : rows) {
+    EXPECT_EQ(row.at("wrong"), "0");
+    if (row.at("backend") == "mpi") continue;
+    EXPECT_THAT(row.at("note"), ::testing::ContainsRegex("staged through host memory.*rank 1 .*refuses IPC"));
+  }
+  expect_exact(mpirun(3) + on_stand_in("STAND_IN_NO_IPC=1") + allreduce +
+                   "-S 20004 --tile 3K --topology 2,1 --algorithm all --backend hybrid",
+               "stand-in", "path=staged");
+}
+
 TEST(CollectivesOnStandIn, OneRanksFaultEndsAll) {
   const Outcome full = run(two_ranks("STAND_IN_BYTES=99999", gather_add + "-S 1M"));
   EXPECT_THAT(full, AllOf(Ends(2, "rank 1"), Ends(2, "out of memory")));
