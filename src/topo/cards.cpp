@@ -1,5 +1,6 @@
 #include "topo/cards.hpp"
 
+#include <fmt/format.h>
 #include <hwloc.h>
 #include <hwloc/glibc-sched.h>
 
@@ -49,13 +50,13 @@ std::vector<Port> list_ports() {
   for (const fs::path& card : sorted_entries("/sys/class/infiniband")) {
     for (const fs::path& port : sorted_entries(card / "ports")) {
       const std::string layer = first_line(port / "link_layer");
-      ports.push_back(
-          {card.filename().string() + (port.filename() == "1" ? "" : ":" + port.filename().string()),
-           layer == "Ethernet"     ? "RoCE"
-           : layer == "InfiniBand" ? layer
-                                   : "RDMA",
-           lower_case(text_after(first_line(port / "state"), ":").value_or("unknown")),
-           known_number(port / "rate"), known_number(card / "device/numa_node")});
+      ports.push_back({card.filename().string() +
+                           (port.filename() == "1" ? "" : fmt::format(":{}", port.filename().string())),
+                       layer == "Ethernet"     ? "RoCE"
+                       : layer == "InfiniBand" ? layer
+                                               : "RDMA",
+                       lower_case(text_after(first_line(port / "state"), ":").value_or("unknown")),
+                       known_number(port / "rate"), known_number(card / "device/numa_node")});
     }
   }
   for (const fs::path& interface : sorted_entries("/sys/class/net")) {

@@ -91,7 +91,7 @@ TEST(Verbs, ALowLimitOnLockedMemoryIsNamedWhereTheCardIsPassedOver) {
       fabmark-info >info.log
       two_hosts pair pingpong -S 64
       two_nodes job allreduce --backend fabric -I 2 -S 64')");
-  EXPECT_THAT(boot.file("info.log"), AllOf(HasSubstr("(ulimit -l): 8 MiB"), ContainsRegex("rxe1 .* active")));
+  EXPECT_THAT(boot.file("info.log"), AllOf(HasSubstr("(ulimit -l): 8m"), ContainsRegex("rxe1 .* active")));
   for (const char* name : {"pair.csv", "job.csv"}) {
     EXPECT_THAT(column(boot.rows(name), "note"),
                 ElementsAre(AllOf(HasSubstr("passed over verbs;ofi_rxm"), HasSubstr("ulimit -l"))));

@@ -58,7 +58,13 @@ std::string describe_machine() {
 std::string describe_choice(const FabricOptions& filter, transport::EndpointType type) {
   const std::vector<Provider> all = find_providers(filter.narrow({.type = type}));
   const Provider* chosen = nullptr;
-  std::string others;
+  using Refusal = std::pair<std::string, std::string>;  // a reason, and all that it rules out
+  std::vector<Refusal> refusals;
+  const auto refuse = [&](const std::string& name, const std::string& reason) {
+    auto same = std::ranges::find(refusals, reason, &Refusal::first);
+    if (same == refusals.end()) same = refusals.emplace(same, reason, "");
+    append_item(same->second, ", ", name);
+  };
   std::set<std::string> seen;
   for (const Provider& provider : all) {
     const std::string name = fmt::format("{} on {}", provider.name(), provider.domain());
@@ -67,20 +73,20 @@ std::string describe_choice(const FabricOptions& filter, transport::EndpointType
     if (objection.empty() && chosen == nullptr) {
       chosen = &provider;
     } else {
-      others += fmt::format("#   not {}: {}\n", name,
-                            objection.empty() ? why_slower(provider, *chosen) : objection);
+      refuse(name, objection.empty() ? why_slower(provider, *chosen) : objection);
     }
   }
   for (const topo::Port& port : topo::list_ports()) {
     if (!port.is_rdma() || !filter.provider.empty() || !filter.domain.empty() ||
         std::ranges::count(all, port.name, &Provider::card) > 0)
       continue;
-    others += fmt::format("#   not {}: {}\n", port.name,
-                          port.state != "active"
-                              ? "it is " + port.state
-                              : "libfabric has no provider for it. It may lack an IP address, the user-space "
-                                "driver (ibverbs-providers) or access to /dev/infiniband");
+    refuse(port.name, port.state != "active"
+                          ? "it is " + port.state
+                          : "libfabric has no provider for it. It may lack an IP address, the user-space "
+                            "driver (ibverbs-providers) or access to /dev/infiniband");
   }
+  std::string others;
+  for (const auto& [reason, names] : refusals) others += fmt::format("#   not {}: {}\n", names, reason);
   return fmt::format(
       "#\n# between hosts, {} endpoints would use {}\n{}", name_of(type),
       chosen != nullptr ? fmt::format("{} on {}", chosen->name(), chosen->domain()) : "nothing", others);

@@ -67,8 +67,9 @@ void add_connection_options(CommandLine& command_line, TwoHostOptions& options) 
 }
 
 void add_transfer_options(CommandLine& command_line, RunConfig& config) {
-  command_line.choice<transport::EndpointType>("-e,--endpoint", config.endpoint,
-                                               "Endpoint type (default rdm)");
+  command_line.value(
+      "-e,--endpoint", config.sends_messages() ? "msg|rdm|dgram" : "msg|rdm", "Endpoint type (default rdm)",
+      [&config](std::string_view given) { config.endpoint = parse_name<transport::EndpointType>(given); });
   command_line.whole("-W,--window", config.window, 1, max_window, "Transfers in a window (default 64)");
   command_line.bytes("-j,--inject", config.inject, "Inject up to this size (default: the provider's limit)");
   command_line.flag("-U,--delivery-complete", config.delivery_complete,
