@@ -2,7 +2,8 @@
 
 #include <chrono>
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 using Clock = std::chrono::steady_clock;
 using Duration = std::chrono::nanoseconds;
@@ -12,4 +13,5 @@ constexpr double in_microseconds(Duration time) {
   return std::chrono::duration<double, std::micro>(time).count();
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

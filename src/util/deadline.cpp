@@ -2,7 +2,8 @@
 
 #include <utility>
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 bool Deadline::expired() {
   using namespace std::chrono_literals;
@@ -15,4 +16,5 @@ bool Deadline::expired() {
   return silence_ >= timeout_;
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -7,7 +7,8 @@
 
 #include "util/clock.hpp"
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 /// Bounds the silence in one polling loop. Making one costs nothing, and the clock is read only after many
 /// empty polls.
@@ -53,4 +54,5 @@ class Deadline {
   Duration silence_{};
 };
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -4,7 +4,8 @@
 
 #include <utility>
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 /// Owns a file descriptor.
 class Descriptor {
@@ -27,4 +28,5 @@ class Descriptor {
   int fd_ = -1;
 };
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -5,7 +5,8 @@
 #include <cerrno>
 #include <system_error>
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 ExitStatus exit_status_for(const std::exception& error) {
   return dynamic_cast<const FabricError*>(&error) != nullptr ? ExitStatus::fabric_failed
@@ -26,4 +27,5 @@ void tell_user(std::string_view message) {
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

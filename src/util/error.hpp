@@ -9,7 +9,8 @@
 
 #include "fabmark/error.hpp"
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 /// What a program returns to its shell.
 enum class ExitStatus { success = 0, check_failed = 1, bad_usage = 2, fabric_failed = 3, inconclusive = 4 };
@@ -31,4 +32,5 @@ std::string errno_text();
 /// Writes "PROGRAM: message" to standard error in one piece, so that lines from several ranks never mix.
 void tell_user(std::string_view message);
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -8,7 +8,8 @@
 
 #include "util/text.hpp"
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 namespace {
 
 /// The value of the first "key : value" line in a kernel file.
@@ -50,4 +51,5 @@ std::uint64_t network_id() {
 
 std::uint64_t pid_namespace() { return inode_of("/proc/self/ns/pid"); }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -4,7 +4,8 @@
 #include <string>
 
 // What the kernel says of this machine and this process.
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 std::string host_name();
 std::string cpu_model();
@@ -21,4 +22,5 @@ std::uint64_t network_id();
 /// Under one kernel, equal for processes that mean the same by a process id.
 std::uint64_t pid_namespace();
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -14,7 +14,8 @@
 #include "util/error.hpp"
 #include "util/units.hpp"
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 namespace {
 
 /// The number after the word `key` in a kernel file, or with no key its first word.
@@ -108,4 +109,5 @@ Pages Pages::of_file(int fd, std::size_t bytes) { return {bytes, MAP_SHARED, fd}
 
 void Pages::Unmap::operator()(std::byte* address) const { munmap(address, length); }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -7,7 +7,8 @@
 #include <span>
 #include <string_view>
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 inline constexpr std::size_t cache_line = 64;
 
@@ -68,4 +69,5 @@ class Pages {
   std::size_t size_ = 0;
 };
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

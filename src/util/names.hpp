@@ -9,7 +9,8 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 // names_of gives the words that users type for an enum, in the order of its enumerators. Every such enum has
 // an overload in its own namespace.
@@ -41,4 +42,5 @@ Enum parse_name(std::string_view text) {
   fail<UsageError>("'{}' is not one of {}", text, joined_names<Enum>(", "));
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

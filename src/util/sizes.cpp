@@ -7,7 +7,8 @@
 #include "util/text.hpp"
 #include "util/units.hpp"
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 namespace {
 
 using Sizes = std::vector<std::uint64_t>;
@@ -73,4 +74,5 @@ std::vector<std::uint64_t> parse_sizes(std::string_view text) {
   return sizes;
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 inline constexpr std::size_t max_sizes = 100'000;
 
@@ -13,4 +14,5 @@ inline constexpr std::size_t max_sizes = 100'000;
 /// and "r:start,step,end". A size that is given twice is measured once.
 std::vector<std::uint64_t> parse_sizes(std::string_view text);
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -10,7 +10,8 @@
 #include <array>
 #include <filesystem>
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 namespace {
 
 SocketAddress ask_address(int fd, int (*query)(int, sockaddr*, socklen_t*)) {
@@ -79,4 +80,5 @@ Duration tcp_quiet_time(const std::function<bool(int fd)>& chosen) {
   return quiet;
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

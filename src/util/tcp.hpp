@@ -8,7 +8,8 @@
 #include "util/clock.hpp"
 
 // What the kernel says of this process's sockets.
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 /// A numeric IPv4 or IPv6 address and a port. `ip` is empty for any other kind of address.
 struct SocketAddress {
@@ -44,4 +45,5 @@ std::string descriptor_shortage();
 /// It costs a system call for each descriptor, so ask only when a wait is about to be given up.
 Duration tcp_quiet_time(const std::function<bool(int fd)>& chosen);
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 namespace {
 
 bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
@@ -74,4 +75,5 @@ void append_item(std::string& list, std::string_view separator, std::string_view
   list.append(list.empty() || item.empty() ? "" : separator).append(item);
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

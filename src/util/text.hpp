@@ -9,7 +9,8 @@
 #include <vector>
 
 // Taking text apart and putting it together.
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 using Words = std::vector<std::string_view>;
 
@@ -54,4 +55,5 @@ std::string joined(const Items& items, std::string_view separator, const Text& t
   return text;
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

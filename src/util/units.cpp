@@ -8,7 +8,8 @@
 #include "util/error.hpp"
 #include "util/text.hpp"
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 namespace {
 
 struct ByteUnit {
@@ -91,4 +92,5 @@ std::string format_bytes_rounded(std::uint64_t bytes) {
   return std::to_string(bytes);
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -8,7 +8,8 @@
 
 // Numbers as users type and read them. Each parser takes the whole text or throws a UsageError that quotes
 // it.
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 inline constexpr std::uint64_t KiB = 1024;
 inline constexpr std::uint64_t MiB = KiB * KiB;
@@ -37,4 +38,5 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
   return divide_up(value, unit) * unit;
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

@@ -11,7 +11,8 @@
 
 #include "util/error.hpp"
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 namespace {
 
 /// An ignored signal stays ignored, as SIGHUP under nohup.
@@ -101,4 +102,5 @@ void Watchdog::watch() {
   }
 }
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark

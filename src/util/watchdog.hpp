@@ -13,7 +13,8 @@
 #include "util/descriptor.hpp"
 #include "util/tcp.hpp"
 
-namespace fabmark::inline util {
+namespace fabmark {
+inline namespace util {
 
 /// A thread that can clean up and end the process wherever the main thread is.
 ///
@@ -67,4 +68,5 @@ class Watchdog {
   std::thread thread_;
 };
 
-}  // namespace fabmark::inline util
+}  // namespace util
+}  // namespace fabmark
