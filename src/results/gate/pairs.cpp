@@ -38,7 +38,9 @@ fs::path make_result_folder(const std::optional<std::string>& wanted) {
 
 /// A launch prints to a hidden file until its pair is complete, so that a folder never holds half a launch or
 /// pair.
-fs::path hidden_name(const fs::path& file) { return file.parent_path() / ("." + file.filename().string()); }
+fs::path hidden_name(const fs::path& file) {
+  return file.parent_path() / fmt::format(".{}", file.filename().string());
+}
 
 std::string last_lines_of(const fs::path& path) {
   std::ifstream file(path);
