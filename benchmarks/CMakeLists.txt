@@ -27,7 +27,7 @@ command(kmeans "A workload on allreduce: k-means clustering" fabmark_apps)
 command(svrg "A workload on allreduce: training a classifier" fabmark_apps)
 
 set(group "Cluster checks")
-command(info "This machine's cards and providers, and which would be used" fabmark_info)
+command(info "Cards and providers, and which would be used" fabmark_info)
 command(links "Find slow nodes and links (under mpirun or srun)" fabmark_links)
 command(copy "Memory speed of one process or GPU" fabmark_memcpy)
 
