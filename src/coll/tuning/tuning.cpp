@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "coll/tuning/between_nodes.hpp"
+
 namespace fabmark::coll {
 namespace {
 
@@ -17,10 +19,6 @@ constexpr std::size_t bounce_limit = KiB;
 constexpr std::size_t bounce_tile = 256 * KiB;
 constexpr std::size_t zero_copy_tile = MiB;
 constexpr std::size_t shm_tile = MiB;
-constexpr std::size_t network_tile = 512 * KiB;
-
-/// The kernel's TCP costs tens of microseconds a message, and slows down with only a few MiB on the way.
-constexpr std::size_t socket_tile = 2 * MiB;
 
 /// A tile of every rank may have to fit in one slot of scratch.
 constexpr std::size_t scratch_budget = 8 * MiB;
@@ -29,12 +27,11 @@ constexpr std::size_t smallest_tile = 4 * KiB;
 /// A card of 100 Gbit/s carries this in about the time that one more message costs.
 constexpr std::size_t smallest_rail_share = 32 * KiB;
 
-std::size_t preferred_tile(const Problem& problem, const Tuning& tuning, NetworkKind network) {
+std::size_t preferred_tile(const Problem& problem, const topo::Topology& topology, const Tuning& tuning,
+                           NetworkKind network) {
   if (network == NetworkKind::none) return tuning.zero_copy ? zero_copy_tile : bounce_tile;
   if (network == NetworkKind::shm) return tuning.streaming ? 2 * shm_tile : shm_tile;
-  // A broadcast's tile crosses one link after another, and each waits for the whole of it.
-  const bool relayed = problem.collective == Collective::broadcast;
-  return network == NetworkKind::sockets && !relayed ? socket_tile : network_tile;
+  return tile_between_nodes(problem, topology, tuning.algorithm, network);
 }
 
 /// Ranks that share a GPU take turns on it, and each tile costs a turn. So tiles are long, and a block has
@@ -50,7 +47,7 @@ std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& t
                                  const TuningInputs& inputs) {
   if (inputs.on_device)
     return device_tile_bytes(problem, topology, inputs.network != NetworkKind::none && topology.ranks() > 1);
-  const std::size_t bytes = preferred_tile(problem, tuning, inputs.network);
+  const std::size_t bytes = preferred_tile(problem, topology, tuning, inputs.network);
   const auto ranks = static_cast<std::size_t>(topology.ranks());
   if (problem.collective == Collective::broadcast) return bytes;
   if (problem.collective == Collective::allreduce) {
@@ -80,7 +77,7 @@ Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOp
       .algorithm = options.algorithm == Algorithm::automatic
                        ? choose_algorithm(problem, topology, options.backend)
                        : options.algorithm,
-      .depth = on_shm && !inputs.on_device ? 1 : usual_depth * std::bit_ceil(inputs.rails),
+      .depth = on_shm && !inputs.on_device ? 1 : usual_depth,
       .shared_memory = shared_memory,
       .zero_copy = shared_memory && (inputs.on_device || (inputs.shared_buffers && bytes > bounce_limit)),
       .streaming = inputs.outgrows_cache,
@@ -92,40 +89,9 @@ Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOp
   tuning.tiling = {problem.count, std::max<std::size_t>(std::min(length, problem.count), 1)};
   if (options.tile_bytes == 0 && inputs.rails > 1 && bytes >= inputs.rails * smallest_rail_share)
     tuning.tiling = balanced(tuning.tiling, inputs.rails);
+  if (inputs.network == NetworkKind::sockets || inputs.network == NetworkKind::other)
+    tuning.depth = depth_between_nodes(inputs);
   return tuning;
-}
-
-Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topology, Backend backend) {
-  const std::size_t bytes = problem.count * problem.element_size;
-  const bool all_in_memory = topology.nodes() == 1 && backend == Backend::hybrid;
-  const bool two_levels = topology.nodes() > 1 && topology.nodes() < topology.ranks();
-  const bool few = topology.ranks() <= 8;
-  const bool small = bytes <= (all_in_memory ? 2 * KiB : 32 * KiB);
-
-  // Small blocks take the fewest rounds, and large ones the fewest bytes between nodes. A mesh has both, but
-  // needs a message for every peer. docs/algorithms.md has the costs.
-  switch (family_of(problem.collective)) {
-    case Collective::allgather:
-      if (!all_in_memory && !few && bytes <= KiB) return Algorithm::bruck;
-      if (two_levels) return Algorithm::node_aware;
-      return all_in_memory || few ? Algorithm::mesh : Algorithm::ring;
-    case Collective::allreduce:
-      if (two_levels)
-        return topology.smallest_socket() < topology.smallest_node() ? Algorithm::socket_aware
-                                                                     : Algorithm::node_aware;
-      if (small) return Algorithm::recursive_doubling;
-      return all_in_memory || few ? Algorithm::mesh : Algorithm::rabenseifner;
-    case Collective::reduce_scatter:
-      return all_in_memory || few || small ? Algorithm::mesh : Algorithm::ring;
-    case Collective::broadcast:
-      if (two_levels) return Algorithm::node_aware;
-      if (all_in_memory) return Algorithm::mesh;
-      return bytes >= MiB * static_cast<std::size_t>(topology.ranks()) ? Algorithm::ring : Algorithm::knomial;
-    case Collective::barrier:
-      return two_levels ? Algorithm::node_aware : Algorithm::bruck;
-    default:
-      return Algorithm::mesh;
-  }
 }
 
 /// Streaming does not pay for results that replace their own input, whose cache lines have just been loaded.
