@@ -155,6 +155,7 @@ Totals& Totals::operator+=(const Totals& more) {
   skew += more.skew;
   elapsed += more.elapsed;
   wall += more.wall;
+  cpu += more.cpu;
   return *this;
 }
 

@@ -35,6 +35,7 @@ struct Totals {
   Duration skew{};                  ///< from the first rank's start to the last one's, summed
   Duration elapsed{};               ///< timed
   Duration wall{};                  ///< `elapsed` plus the preparation and checks around it
+  Duration cpu{};                   ///< this process's processor time, on all its threads
 
   Totals& operator+=(const Totals& more);
 };

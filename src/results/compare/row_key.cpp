@@ -31,7 +31,7 @@ std::string settings_of(const Result& row) {
 
 RowKey RowKey::of(const Result& row) {
   return {{row.benchmark, row.variant, row.dtype, row.ranks ? std::to_string(*row.ranks) : "", row.provider,
-           row.backend, row.algorithm, settings_of(row), row.domain},
+           row.backend, row.algorithm, settings_of(row), row.domain, std::to_string(row.streams.value_or(1))},
           row.bytes,
           row.step};
 }
@@ -62,9 +62,11 @@ std::string describe(const RowKey& key, const KeyColumns& hidden) {
   for (const KeyColumn column : all_of_enum<KeyColumn>()) {
     const bool repeats = column == KeyColumn::variant && key[column] == key[KeyColumn::benchmark];
     if (hidden.contains(column) || key[column].empty() || repeats) continue;
+    if (column == KeyColumn::streams && key[column] == "1") continue;
     if (column == KeyColumn::domain) append_word(text, "on");
     append_word(text, key[column]);
     if (column == KeyColumn::ranks) text += key[column] == "1" ? " rank" : " ranks";
+    if (column == KeyColumn::streams) text += " streams";
   }
   const bool in_kib = key.bytes > 0U && *key.bytes % KiB == 0;
   if (key.bytes) append_word(text, in_kib ? format_bytes(*key.bytes) : fmt::format("{} B", *key.bytes));

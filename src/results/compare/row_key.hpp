@@ -12,11 +12,22 @@
 namespace fabmark::results {
 
 /// The columns that, with the size and the step, say what a row measured.
-enum class KeyColumn { benchmark, variant, dtype, ranks, provider, backend, algorithm, settings, domain };
+enum class KeyColumn {
+  benchmark,
+  variant,
+  dtype,
+  ranks,
+  provider,
+  backend,
+  algorithm,
+  settings,
+  domain,
+  streams
+};
 
 constexpr auto names_of(KeyColumn) {
-  return std::array{"benchmark", "variant",   "dtype",    "ranks", "provider",
-                    "backend",   "algorithm", "settings", "domain"};
+  return std::array{"benchmark", "variant",   "dtype",    "ranks",  "provider",
+                    "backend",   "algorithm", "settings", "domain", "streams"};
 }
 
 using KeyColumns = std::set<KeyColumn>;

@@ -59,8 +59,11 @@ std::string json_verdict(const RowVerdict& row) {
   std::string text = fmt::format(R"({{"verdict": "{}")", name_of(row.verdict));
   for (const KeyColumn column : all_of_enum<KeyColumn>()) {
     const std::string& value = row.key[column];
-    text += fmt::format(R"(, "{}": {})", name_of(column),
-                        value.empty() ? "null" : (column == KeyColumn::ranks ? value : json_string(value)));
+    text += fmt::format(
+        R"(, "{}": {})", name_of(column),
+        value.empty()
+            ? "null"
+            : (column == KeyColumn::ranks || column == KeyColumn::streams ? value : json_string(value)));
   }
   text += fmt::format(
       R"(, "bytes": {}, "step": {}, "all_sizes": {}, "metric": "{}", "base": {}, "new": {}, "base_launches": {}, )"

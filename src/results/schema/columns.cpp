@@ -60,6 +60,9 @@ std::span<const Column> result_columns() {
       {"started_at", &Result::started_at},
       // Since schema 2.
       {"domain", &Result::domain},
+      {"streams", &Result::streams},
+      {"min_stream_mb_per_s", &Result::min_stream_mb_per_s},
+      {"cpu_percent", &Result::cpu_percent},
   });
   return columns;
 }

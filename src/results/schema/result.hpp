@@ -87,6 +87,11 @@ struct Result : Launch, Figures {
   Real objective;
   Real test_error;
 
+  // Load.
+  Whole streams;  ///< how many flows `mb_per_s` is the total of; empty means one
+  Real min_stream_mb_per_s;
+  Real cpu_percent;
+
   // For the table only: files have no columns for these.
   std::string caveat;     ///< a note that holds for the whole run; files get it as a part of `note`
   Real speedup_of_means;  ///< what `speedup`, which compares medians, would be for the means

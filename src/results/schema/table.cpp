@@ -66,6 +66,9 @@ Shown show(Cell cell, const Result& r, bool narrow) {
     case Cell::hidden_share:  return {"hidden", 8, decimals(r.hidden_share, 100, "%")};
     case Cell::objective:     return {"objective", narrow ? 12U : 17U, r.objective ? fmt::format("{:.10g}", *r.objective) : ""};
     case Cell::test_error:    return {"test-error", 10, decimals(r.test_error, 100, "%")};
+    case Cell::streams:       return {"streams", 7, digits(r.streams)};
+    case Cell::cpu_percent:   return {"cpu", 5, r.cpu_percent ? fmt::format("{:.0f}%", *r.cpu_percent) : ""};
+    case Cell::min_stream_mb_per_s: return {"minMB/sec", 9, decimals(r.min_stream_mb_per_s)};
     case Cell::median_mb_per_s:     return {"p50MB/sec", 9, at_median(r.mb_per_s, r)};
     case Cell::median_bus_mb_per_s: return {"p50busMB/s", 10, at_median(r.bus_mb_per_s, r)};
   }

@@ -18,6 +18,7 @@ enum class Cell {
   dtype,
   copy_variant,  ///< `variant` and `dtype` for fabmark-copy, whose texts are shorter
   copy_dtype,
+  streams,
   // Whether it was right, and how fast.
   wrong,
   lost,
@@ -30,6 +31,7 @@ enum class Cell {
   test_error,
   mb_per_s,
   median_mb_per_s,
+  min_stream_mb_per_s,
   compute,
   communication,
   algorithm,
@@ -39,6 +41,7 @@ enum class Cell {
   waiting,
   million_per_s,
   p99,
+  cpu_percent,
   // Details.
   bytes,
   iterations,

@@ -221,6 +221,16 @@ TEST(Rails, RowsWithoutADomainJoinTheOnlyOneOfTheirSide) {
   EXPECT_EQ(joined(side.measurements(), ", ", row), "64 B: 1, on a 8 B: 2, on a 64 B: 1, on b 64 B: 1");
 }
 
+TEST(Comparison, RowsOfOtherStreamsAreOtherRowsAndAnEmptyCellIsOneStream) {
+  const char* old = "bytes,mb_per_s\n8,100\n";
+  const Comparison more = compared(old, "bytes,streams,mb_per_s\n8,1,100\n8,4,10\n");
+  EXPECT_EQ(more.rows(Verdict::same), 1);
+  EXPECT_EQ(more.verdicts.size(), 2);
+  const char* four = "bytes,streams,mb_per_s\n8,4,100\n";
+  EXPECT_FAILS(UsageError, compared(old, four), "no row in common");
+  EXPECT_EQ(compared(old, four, {.ignored = {KeyColumn::streams}}).verdicts[0].note, "streams 1 -> 4");
+}
+
 /// A launch for each count of lost datagrams, all equally fast.
 std::string launches_that_lose(std::initializer_list<int> counts) {
   std::string csv = "p50_us,transfers,lost\n";
