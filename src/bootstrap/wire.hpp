@@ -96,11 +96,11 @@ std::string to_bytes(Message message) {
   return wire.written();
 }
 
-/// Empty unless the bytes are exactly one such message, with every field in range.
+/// Empty unless the bytes are exactly one such message, with every field in range. Members that are no fields
+/// keep their values in `message`.
 template <class Message>
-std::optional<Message> from_bytes(std::string_view bytes) {
+std::optional<Message> from_bytes(std::string_view bytes, Message message = {}) {
   Wire wire(bytes);
-  Message message;
   wire.message(message);
   return wire.read_whole() ? std::optional(std::move(message)) : std::nullopt;
 }
@@ -109,8 +109,8 @@ std::optional<Message> from_bytes(std::string_view bytes) {
 
 /// As from_bytes, but anything else is a FabricError.
 template <class Message>
-Message expect(std::string_view bytes) {
-  std::optional<Message> message = from_bytes<Message>(bytes);
+Message expect(std::string_view bytes, Message defaults = {}) {
+  std::optional<Message> message = from_bytes(bytes, std::move(defaults));
   if (!message) fail_unexpected(bytes, Message::kind);
   return std::move(*message);
 }

@@ -44,6 +44,13 @@ void introduce(const CommandLine& command_line, const TwoHostOptions& options, c
   reporter.begin(std::move(launch), table_for(options));
 }
 
+void send_more_config(const Control& control, const RunConfig& config, const TwoHostOptions& options) {
+  if (config.revision >= 2) return control.send(MoreConfig{config});
+  if (bootstrap::to_bytes(MoreConfig{config}) == bootstrap::to_bytes(MoreConfig{})) return;
+  fail<UsageError>("the server's release of fabmark is too old for {}: update it, or leave that out",
+                   joined(options.more_config_options, " "));
+}
+
 /// A run of every atomic has hundreds of rows, which share the time of a sweep.
 TimingOptions timing_for(const TwoHostOptions& options, const std::vector<RowSpec>& rows) {
   TimingOptions timing = options.sweep.timing;
@@ -103,6 +110,7 @@ ExitStatus run_client(bootstrap::Socket socket, const CommandLine& command_line,
     proposal.options.push_back({std::string(revision_option), std::to_string(protocol_revision)});
     control.send(proposal);
     config.revision = control.receive<bootstrap::Agreed>().revision;
+    send_more_config(control, config, options);
     session.open(config, options.max_memory);
 
     const std::vector<RowSpec> rows = list_rows(options, session);

@@ -39,6 +39,7 @@ struct TwoHostOptions {
   bool keep_listening = false;
   std::optional<std::uint64_t> max_memory;
   std::string token;
+  std::vector<int> pin_cores;
 
   /// Whether a size beyond the endpoint's limit only ends the sweep, since nobody asked for it by name.
   bool stops_at_limit = true;
@@ -48,6 +49,9 @@ struct TwoHostOptions {
   /// The options that both sides must agree on, and those of them that were on the command line.
   std::vector<bootstrap::OptionValue> values;
   std::vector<bootstrap::OptionValue> given_values;
+
+  /// The given options that only a MoreConfig message can carry, for the refusal of an old server.
+  std::vector<std::string> more_config_options;
 };
 
 /// The options that all four programs share.

@@ -15,6 +15,7 @@
 //                         <-     Agreed
 //   Proposal              ->
 //                         <-     Agreed
+//   MoreConfig            ->                        from revision 2
 //   Host, Offer          <->     Host, Offer
 //   DeviceAccess         <->     DeviceAccess       for each provider that is tried, with device memory
 //   Opened, Agreed, Ready <->    the same           for each provider that is tried
@@ -35,7 +36,8 @@ inline constexpr std::uint64_t protocol_version = 2;
 /// its proposal, which a server of revision 0 ignores.
 ///
 ///   1  datagrams carry a sequence number, Errors counts duplicates, and Opened names the domain
-inline constexpr std::uint64_t protocol_revision = 1;
+///   2  MoreConfig
+inline constexpr std::uint64_t protocol_revision = 2;
 inline constexpr std::string_view revision_option = "protocol revision";
 
 struct Hello {
@@ -63,6 +65,18 @@ struct Proposal {
     wire.bounded(nanoseconds, 1, Duration(std::chrono::days(366)).count());
     timeout = Duration(nanoseconds);
     wire(options);
+  }
+};
+
+/// The members of the config that a Proposal has no fields for. A client whose server is too old for this
+/// message goes on only if they all have their defaults.
+struct MoreConfig {
+  static constexpr std::uint64_t kind = 13;
+  RunConfig config;
+
+  void fields(Wire& wire) {
+    wire.bounded(config.streams, 0, max_streams);
+    wire(config.rate);
   }
 };
 

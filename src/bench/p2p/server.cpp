@@ -77,6 +77,11 @@ std::uint64_t revision_of(const Proposal& proposal) {
   return given == proposal.options.end() ? 0 : parse_whole(given->value, 0, UINT64_MAX);
 }
 
+void receive_more_config(const Control& control, RunConfig& config) {
+  config = bootstrap::expect(control.receive_bytes(), MoreConfig{config}).config;
+  validate(config);
+}
+
 void check_run(const Run& run, const RunConfig& config) {
   const RunPoint& point = run.point;
   const bool atomic = config.benchmark == Benchmark::atomic;
@@ -100,6 +105,7 @@ ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdo
     if (!options.fixed_timeout) bootstrap.set_timeout(proposal.timeout);
     proposal.config.revision = std::min(revision_of(proposal), protocol_revision);
     control.send(bootstrap::Agreed{proposal.config.revision});
+    if (proposal.config.revision >= 2) receive_more_config(control, proposal.config);
     session.open(proposal.config,
                  options.local ? options.max_memory : options.max_memory.value_or(available_memory() / 2));
     if (!options.local) {

@@ -25,6 +25,7 @@ constexpr auto names_of(Completion) { return std::array{"queue", "counter"}; }
 constexpr auto names_of(Wait) { return std::array{"spin", "sread", "yield"}; }
 
 inline constexpr std::uint64_t max_window = 65536;
+inline constexpr std::uint64_t max_streams = 1024;
 
 /// What both sides of a two-host run must know before they open their endpoints.
 struct RunConfig {
@@ -42,7 +43,9 @@ struct RunConfig {
   std::uint64_t burst = 1;
   std::optional<std::uint64_t> inject;  ///< without it, the provider's limit
   std::uint64_t largest = 0;            ///< of the sizes that will be run
-  std::uint64_t revision = 1;           ///< of the control protocol, which both sides have
+  std::uint64_t revision = 2;           ///< of the control protocol, which both sides have
+  std::uint64_t streams = 1;            ///< on each side; 0 is one for each rail
+  std::uint64_t rate = 0;               ///< bit/s of all streams together; 0 is as fast as they go
 
   /// Whether the sides send in turn.
   bool takes_turns() const { return pattern == Pattern::pingpong || pattern == Pattern::poll; }
