@@ -155,6 +155,7 @@ Totals& Totals::operator+=(const Totals& more) {
   skew += more.skew;
   elapsed += more.elapsed;
   wall += more.wall;
+  transfer_time += more.transfer_time;
   cpu += more.cpu;
   return *this;
 }
@@ -194,7 +195,9 @@ Result figures_of(const Totals& totals, const Histogram& samples) {
     row.mb_per_s = static_cast<double>(totals.bytes) / elapsed_us;
     row.transfers_per_s = static_cast<double>(totals.transfers) / elapsed_us * 1e6;
   }
-  if (totals.transfers > 0) row.mean_us = elapsed_us / static_cast<double>(totals.transfers);
+  const Duration transfer_time = totals.transfer_time > 0s ? totals.transfer_time : totals.elapsed;
+  if (totals.transfers > 0)
+    row.mean_us = in_microseconds(transfer_time) / static_cast<double>(totals.transfers);
   row.min_us = samples.min_us();
   row.p50_us = samples.percentile_us(500);
   row.p99_us = samples.percentile_us(990);

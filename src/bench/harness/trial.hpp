@@ -37,6 +37,14 @@ struct Totals {
   Duration wall{};                  ///< `elapsed` plus the preparation and checks around it
   Duration cpu{};                   ///< this process's processor time, on all its threads
 
+  /// The times of all transfers added up, where that is not `elapsed`: streams overlap, and --rate leaves
+  /// gaps.
+  Duration transfer_time{};
+
+  /// Of one batch of one stream, to find the interval that is common to several. They are not summed.
+  Clock::time_point began;
+  Clock::time_point ended;
+
   Totals& operator+=(const Totals& more);
 };
 

@@ -108,6 +108,16 @@ transport::Operation& Channel::next_transmit() {
   return op;
 }
 
+void Channel::await_time(Clock::time_point time) {
+  until([&] { return Clock::now() >= time; });
+}
+
+void Channel::finish_pacing() {
+  if (!pacer_) return;
+  await_time(pacer_->end());
+  pacer_->restart();
+}
+
 void Channel::send(ConstBytes data) {
   if (injects(data.size())) {
     return post([&] { return endpoint_.inject(data, peer_, tag()); });

@@ -6,6 +6,7 @@
 
 #include "bench/p2p/loops/buffers.hpp"
 #include "bench/p2p/loops/config.hpp"
+#include "bench/p2p/loops/pacer.hpp"
 #include "bootstrap/bootstrap.hpp"
 #include "transport/endpoint.hpp"
 #include "util/deadline.hpp"
@@ -50,6 +51,19 @@ class Channel {
 
   /// For the next loop, between batches. The buffers must suit every pattern and side that is used.
   void switch_to(Pattern pattern, Side side) { config_.pattern = pattern, side_ = side; }
+
+  void set_wait(Wait wait) { config_.wait = wait; }  ///< between spin and yield
+
+  /// The payload that this side offers, in bit/s. pace() then waits until a transfer of `bytes` is due.
+  void set_rate(double bits_per_s) { pacer_.emplace(bits_per_s, config_.takes_turns() ? 2 : 1); }
+  const Pacer* pacer() const { return pacer_ ? &*pacer_ : nullptr; }
+  void pace(std::uint64_t bytes) {
+    if (pacer_) [[unlikely]]
+      await_time(pacer_->book(bytes));
+  }
+
+  /// Call after a batch: it waits out the last transfer's time, and the next batch starts afresh.
+  void finish_pacing();
 
   Buffers& buffers() { return buffers_; }
   compute::Device* device() const { return device_; }
@@ -135,6 +149,7 @@ class Channel {
   std::optional<transport::Tag> tag() const { return config_.tagged ? std::optional(1) : std::nullopt; }
   bool injects(std::uint64_t bytes) const { return inject_limit_ && bytes <= *inject_limit_; }
   transport::Operation& next_transmit();
+  void await_time(Clock::time_point time);
   template <class Post>
   void post(const Post& attempt);
 
@@ -145,6 +160,7 @@ class Channel {
   Duration timeout_{};
   std::optional<std::uint64_t> inject_limit_;
   bool shared_memory_;
+  std::optional<Pacer> pacer_;
   transport::Peer peer_ = transport::any_peer;
   transport::RemoteMemory remote_;
   std::uint64_t transmits_used_ = 0;

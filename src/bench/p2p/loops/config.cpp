@@ -47,6 +47,8 @@ void validate(const RunConfig& config) {
   refuse_if(datagrams, "--memory cuda needs -e rdm or -e msg");
   refuse_if(counters, "--memory cuda needs -t queue: a counter cannot tell which tile is free");
   refuse_if(config.wait == Wait::sread, "--memory cuda polls the GPU, which cannot wake -c sread");
+  refuse_if(config.rate != 0, "--rate is for host memory");
+  refuse_if(config.streams != 1, "--memory cuda has one stream for each process: use --pairs for more");
   refuse_if(config.inject > 0U, "-j: device memory cannot be injected");
 }
 

@@ -81,6 +81,7 @@ class Datagrams : public Loop {
 
   /// Datagrams take the slots of a ring in turn, and the probes have the slot after it.
   void send_data() {
+    if (channel_.is_client()) channel_.pace(bytes_);
     if (sent_ % ring_ == 0) channel_.await_transmits();
     const Channel::Bytes message = channel_.outgoing(sent_ % ring_, room_).first(bytes_);
     const SequenceNumber number = is_numbered(bytes_) ? static_cast<SequenceNumber>(sent_) : 0;
@@ -207,19 +208,21 @@ class DatagramClient : public Datagrams {
   Totals run(const RunPoint& point, const Batch& batch, Histogram& samples) override {
     begin_batch(point, batch);
     ask(Next::round);
-    Stopwatch watch(&samples);
+    Stopwatch watch(&samples, channel().pacer());
     const std::uint64_t transfers =
         config().takes_turns() ? take_turns(batch, watch) : send_all(batch, watch);
     ask(Next::nothing);
 
     const std::uint64_t sent = batch.iterations * config().burst + (echoes() ? answer_.arrived : 0);
-    return {.iterations = batch.iterations,
-            .transfers = transfers,
-            .bytes = transfers * point.bytes,
-            .wrong = wrong(),
-            .lost = sent - std::min(sent, delivered()),
-            .duplicates = duplicates(),
-            .elapsed = watch.elapsed()};
+    Totals totals{.iterations = batch.iterations,
+                  .transfers = transfers,
+                  .bytes = transfers * point.bytes,
+                  .wrong = wrong(),
+                  .lost = sent - std::min(sent, delivered()),
+                  .duplicates = duplicates()};
+    watch.set_times(totals);
+    channel().finish_pacing();
+    return totals;
   }
 
  private:

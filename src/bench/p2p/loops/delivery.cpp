@@ -14,8 +14,10 @@ class Messages : public Delivery {
   using Delivery::Delivery;
 
   void send(const Round& round, std::uint64_t count) override {
-    for (std::uint64_t i = 0; i < count; ++i)
+    for (std::uint64_t i = 0; i < count; ++i) {
+      channel_.pace(round.point.bytes);
       channel_.send(channel_.outgoing(round.slot(i), round.point.bytes));
+    }
   }
   void expect(const Round& round, std::uint64_t count) override {
     for (std::uint64_t i = 0; i < count; ++i)
@@ -35,8 +37,10 @@ class Writes : public Delivery {
         must_wait_(!ordered_ || channel.endpoint().provider().is_shared_memory()) {}
 
   void send(const Round& round, std::uint64_t count) override {
-    for (std::uint64_t i = 0; i < count; ++i)
+    for (std::uint64_t i = 0; i < count; ++i) {
+      channel_.pace(round.point.bytes);
       channel_.write(round.slot(i), round.point.bytes, {.delivered = !ordered_});
+    }
     if (must_wait_) channel_.await_transmits();
     channel_.signal();
   }
@@ -57,8 +61,10 @@ class WritesWithData : public Delivery {
         takes_receive_(channel.endpoint().provider().remote_data_takes_receive()) {}
 
   void send(const Round& round, std::uint64_t count) override {
-    for (std::uint64_t i = 0; i < count; ++i)
+    for (std::uint64_t i = 0; i < count; ++i) {
+      channel_.pace(round.point.bytes);
       channel_.write(round.slot(i), round.point.bytes, {.data = ++sent_});
+    }
   }
   void expect(const Round& /*round*/, std::uint64_t count) override {
     for (std::uint64_t i = 0; takes_receive_ && i < count; ++i) channel_.expect_signal();
@@ -96,6 +102,7 @@ class PolledWrites : public Delivery {
     channel_.await_transmits();  // the provider owns the previous marker until then
     ++turns_sent_;
     for (std::uint64_t slot = 0; slot < count; ++slot) {
+      channel_.pace(round.point.bytes);
       channel_.outgoing(slot, round.point.bytes).back() = marker(turns_sent_);
       channel_.write(slot, round.point.bytes);
     }

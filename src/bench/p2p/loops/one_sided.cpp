@@ -32,7 +32,10 @@ class OneSided : public ReliableLoop {
 
     for (std::uint64_t done = 0; (client || both) && done < round.count; done += round.group) {
       const std::uint64_t count = std::min(round.group, round.count - done);
-      for (std::uint64_t i = 0; i < count; ++i) start(round, i);
+      for (std::uint64_t i = 0; i < count; ++i) {
+        channel().pace(round.point.bytes);
+        start(round, i);
+      }
       after_group(round);
       channel().await_transmits();
       if (client && both && done + count == round.count) channel().await_receives(1);

@@ -47,7 +47,7 @@ Totals ReliableLoop::run(const RunPoint& point, const Batch& batch, Histogram& s
   const bool inclusive = batch.verify && checks_inside_clock();
 
   Totals totals{.iterations = batch.iterations, .transfers = directions * total};
-  Stopwatch watch(&samples);
+  Stopwatch watch(&samples, channel_.pacer());
   Stopwatch ignored;
   if (inclusive) watch.start();
   for (std::uint64_t done = 0; done < total; done += per_round) {
@@ -56,7 +56,8 @@ Totals ReliableLoop::run(const RunPoint& point, const Batch& batch, Histogram& s
     if (inclusive) watch.lap(directions * round.count);
   }
   totals.bytes = totals.transfers * point.bytes;
-  totals.elapsed = watch.elapsed();
+  watch.set_times(totals);
+  channel_.finish_pacing();
   return totals;
 }
 

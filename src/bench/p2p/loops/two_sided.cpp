@@ -76,7 +76,8 @@ class TwoSided : public ReliableLoop {
     if (config().bidirectional)
       return stream ? stream_both_ways(round, watch) : windows_both_ways(round, watch);
     if (!channel().is_client()) return answer(round, watch);
-    if (config().takes_turns()) return ping(round, watch);
+    if (config().takes_turns())
+      return channel().pacer() != nullptr ? paced_ping(round, watch) : ping(round, watch);
     stream ? send_stream(round, watch) : send_windows(round, watch);
   }
 
@@ -91,6 +92,17 @@ class TwoSided : public ReliableLoop {
       replies.await_group();
     }
     watch.last_lap(2 * round.group);
+  }
+
+  void paced_ping(const Round& round, Stopwatch& watch) {
+    ReceiveWindow replies(*delivery_, round, groups_ahead_);
+    start_together(watch);
+    while (!replies.all_arrived()) {
+      replies.post_next();
+      delivery_->send(round, round.group);
+      replies.await_group();
+      watch.lap(2 * round.group);
+    }
   }
 
   void send_windows(const Round& round, Stopwatch& watch) {
