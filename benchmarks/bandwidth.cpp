@@ -15,7 +15,7 @@ int main(int argc, char** argv) {
     add_pattern_option(command_line, {Pattern::window, Pattern::stream},
                        "Acknowledge each window (default), or only the end",
                        [&config](Pattern pattern) { config.pattern = pattern; });
-    command_line.flag("--bidirectional", config.bidirectional, "Send both ways at once");
+    command_line.flag("-g,--bidirectional", config.bidirectional, "Send both ways at once");
     command_line.flag("--tagged", config.tagged, "Use tagged messages");
   });
 }

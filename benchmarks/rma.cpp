@@ -16,6 +16,6 @@ int main(int argc, char** argv) {
                        "Windows (default), one at a time, in turns, or in turns watching the last byte",
                        [&config](Pattern pattern) { config.pattern = pattern; });
     command_line.whole("--burst", config.burst, 1, max_window, "Writes each way in a turn (default 1)");
-    command_line.flag("--bidirectional", config.bidirectional, "Both sides start operations at once");
+    command_line.flag("-g,--bidirectional", config.bidirectional, "Both sides start operations at once");
   });
 }

@@ -101,13 +101,13 @@ class Negotiation {
       one.domain = card;
       require_providers(one);
     }
-    if (own_.empty()) throw UsageError(explain_no_provider(need_));
+    if (own_.empty()) throw Unsupported(explain_no_provider(need_));
     if (own_ip_.empty())
       std::erase_if(own_, [](const Provider& each) { return stays_on_host(each.address()); });
     if (own_.empty()) fail<UsageError>("no matching provider has an interface that leads to other hosts");
     // That provider comes last, so it runs only if rank 0 has no other or another rank names it.
     if (bootstrap_.rank() == 0 && own_.front().name() == "sockets" && !names_provider()) {
-      fail<UsageError>(
+      fail<Unsupported>(
           "only the provider 'sockets' can do this. It is deprecated and has stalled under load, so it runs "
           "only with -p sockets");
     }
@@ -128,8 +128,8 @@ class Negotiation {
         return std::ranges::count(theirs, name) == 0 && lacking.emplace(name, rank).second;
       });
       if (!common.empty()) continue;
-      fail<UsageError>("-p: no provider suits both sides: {} can use {}, and {} {}", bootstrap_.name(0),
-                       joined(offers[0].providers, ", "), bootstrap_.name(rank), joined(theirs, ", "));
+      fail<Unsupported>("-p: no provider suits both sides: {} can use {}, and {} {}", bootstrap_.name(0),
+                        joined(offers[0].providers, ", "), bootstrap_.name(rank), joined(theirs, ", "));
     }
     std::set<std::string> preferred;
     for (const Offer& each : offers)

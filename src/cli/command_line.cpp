@@ -83,6 +83,11 @@ void CommandLine::flag(const std::string& names, bool& target, const std::string
   document(names, "", help);
 }
 
+void CommandLine::flag(const std::string& names, const std::string& help) {
+  app_->add_flag(names);
+  document(names, "", help);
+}
+
 void CommandLine::value(const std::string& names, const std::string& placeholder, const std::string& help,
                         Parser parser) {
   const auto parse_named = [names, parser = std::move(parser)](const std::string& given) {

@@ -42,6 +42,9 @@ class CommandLine {
 
   void flag(const std::string& names, bool& target, const std::string& help);
 
+  /// A flag that is only asked for with `given`.
+  void flag(const std::string& names, const std::string& help);
+
   /// A UsageError from `parser` is reported under the option's name. A shell completes the placeholders FILE
   /// and FOLDER, and one that lists the values: "msg|rdm" or "hybrid,fabric".
   void value(const std::string& names, const std::string& placeholder, const std::string& help,

@@ -25,6 +25,7 @@ struct EndpointOptions {
   std::size_t depth = 4096;   ///< most operations outstanding each way, if the provider's queues allow
   bool counters = false;      ///< count completions instead of queueing them
   bool blocking = false;      ///< allow wait_for_transmits and wait_for_receives to sleep
+  bool wait_fd = false;       ///< and do that in poll(), on the queue's descriptor (FI_WAIT_FD)
   bool exact_lengths = true;  ///< a message shorter than its receive is an error
   bool listen = false;        ///< of two msg endpoints, the one that accepts
 };
@@ -34,6 +35,7 @@ enum class Access { local, remote };
 struct WriteOptions {
   bool delivered = false;             ///< complete only once the data is visible at the target
   std::optional<std::uint32_t> data;  ///< for the target's completion queue
+  bool more = false;                  ///< see Endpoint::post_send_more
 };
 
 /// A libfabric endpoint with its own domain and queues, for one thread at a time.
@@ -56,6 +58,9 @@ class Endpoint {
 
   /// The provider's, with the queues cut to `depth`.
   const ProviderLimits& limits() const { return limits_; }
+
+  /// Whether the provider took Hints::max_msg_size. Most have no such setting.
+  bool took_max_msg_size() const { return took_max_msg_size_; }
 
   /// The bytes that a peer gives to add_peer.
   std::string address() const;
@@ -110,7 +115,7 @@ class Endpoint {
   [[nodiscard]] bool post_write(ConstBytes data, const MemoryRegion& region, const RemoteMemory& target,
                                 const WriteOptions& options, Operation& op) {
     // cxi takes CQ data only through this call.
-    if (options.data && !options.delivered) {
+    if (options.data && !options.delivered && !options.more) {
       return transmitted("fi_writedata", target.peer, op,
                          fi_writedata(endpoint_.get(), data.data(), data.size(), region.descriptor(),
                                       *options.data, target.peer, target.address, target.key, &op));
@@ -119,8 +124,8 @@ class Endpoint {
     const fi_rma_iov remote{target.address, data.size(), target.key};
     void* descriptor = region.descriptor();
     const fi_msg_rma message{&local, &descriptor, 1, target.peer, &remote, 1, &op, options.data.value_or(0)};
-    const std::uint64_t flags =
-        transmit_flags_ | (options.delivered ? delivery_flag_ : 0) | (options.data ? FI_REMOTE_CQ_DATA : 0);
+    const std::uint64_t flags = transmit_flags_ | (options.delivered ? delivery_flag_ : 0) |
+                                (options.data ? FI_REMOTE_CQ_DATA : 0) | (options.more ? FI_MORE : 0);
     return transmitted("fi_writemsg", target.peer, op, fi_writemsg(endpoint_.get(), &message, flags));
   }
 
@@ -140,6 +145,15 @@ class Endpoint {
                        fi_read(endpoint_.get(), room.data(), room.size(), region.descriptor(), source.peer,
                                source.address, source.key, &op));
   }
+
+  /// As post_send, post_receive and post_read, with FI_MORE: the provider may hold the operation back until
+  /// one of the same direction is posted without it. So never wait for it before then.
+  [[nodiscard]] bool post_send_more(ConstBytes data, const MemoryRegion& region, Peer peer,
+                                    std::optional<Tag> tag, Operation& op);
+  [[nodiscard]] bool post_receive_more(Bytes room, const MemoryRegion& region, Peer peer,
+                                       std::optional<Tag> tag, Operation& op);
+  [[nodiscard]] bool post_read_more(Bytes room, const MemoryRegion& region, const RemoteMemory& source,
+                                    Operation& op);
 
   /// The most elements in one such operation; 0 if the provider lacks it.
   std::size_t atomic_limit(AtomicKind kind) const;
@@ -221,6 +235,7 @@ class Endpoint {
   SocketAddress socket_address_of(std::string_view address) const;
   void open_queues();
   void open_endpoint(fi_info* info);
+  void set_max_msg_size();
   void listen();
   void connect(const std::string& address);
   void check(const char* call, long code) const;
@@ -230,6 +245,7 @@ class Endpoint {
 
   bool read_queue(std::optional<std::chrono::milliseconds> sleep = {});
   bool read_counters();
+  bool poll_queue_fd(std::chrono::milliseconds limit);
   bool wait_for(fid_cntr* counter, std::uint64_t done, std::chrono::milliseconds limit);
   void complete(const fi_cq_data_entry& entry);
   [[noreturn]] void fail_from_queue(ssize_t code) const;
@@ -244,6 +260,8 @@ class Endpoint {
   Counts counts_;
   std::uint32_t counter_polls_ = 0;
   bool connected_;
+  bool took_max_msg_size_ = false;
+  int queue_fd_ = -1;  // the provider's
   std::map<Peer, KnownPeer> known_peers_;
   SocketAddress own_socket_address_;
   std::string shared_memory_name_;

@@ -88,7 +88,7 @@ std::string first_unmet_part(const Requirement& need);
 /// The same as a whole message, with the providers that would do.
 std::string explain_no_provider(const Requirement& requirement);
 
-/// As find_providers, but no match is a UsageError with that explanation.
+/// As find_providers, but no match throws Unsupported, with that explanation.
 std::vector<Provider> require_providers(const Requirement& requirement);
 
 }  // namespace fabmark::transport

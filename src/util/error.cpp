@@ -3,12 +3,20 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 
 namespace fabmark {
 inline namespace util {
 
+bool uses_fabtests_status() {
+  const char* value = std::getenv(fabtests_status_variable);
+  return value != nullptr && std::string_view(value) == "1";
+}
+
 ExitStatus exit_status_for(const std::exception& error) {
+  if (dynamic_cast<const Unsupported*>(&error) != nullptr && uses_fabtests_status())
+    return ExitStatus::not_run;
   return dynamic_cast<const FabricError*>(&error) != nullptr ? ExitStatus::fabric_failed
                                                              : ExitStatus::bad_usage;
 }

@@ -12,8 +12,25 @@
 namespace fabmark {
 inline namespace util {
 
+/// The request is sound, but the provider lacks what it needs.
+class Unsupported : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
 /// What a program returns to its shell.
-enum class ExitStatus { success = 0, check_failed = 1, bad_usage = 2, fabric_failed = 3, inconclusive = 4 };
+enum class ExitStatus {
+  success = 0,
+  check_failed = 1,
+  bad_usage = 2,
+  fabric_failed = 3,
+  inconclusive = 4,
+  not_run = 61,  ///< ENODATA, with which fabtests' programs end where a provider lacks something
+};
+
+/// While this environment variable is 1, Unsupported gives ExitStatus::not_run in place of bad_usage.
+inline constexpr const char* fabtests_status_variable = "FABMARK_FABTESTS_STATUS";
+bool uses_fabtests_status();
 
 ExitStatus exit_status_for(const std::exception& error);
 

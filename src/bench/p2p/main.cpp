@@ -1,10 +1,12 @@
 #include "bench/p2p/main.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <memory>
 
 #include "bench/p2p/child.hpp"
 #include "bench/p2p/client.hpp"
+#include "bench/p2p/fabtests_options.hpp"
 #include "bench/p2p/server.hpp"
 #include "cli/main.hpp"
 #include "topo/placement.hpp"
@@ -74,24 +76,18 @@ ExitStatus run_against_host(const CommandLine& command_line, const TwoHostOption
 
 int run_two_hosts(int argc, char** argv,
                   const std::function<void(CommandLine&, TwoHostOptions&)>& configure) {
-  // fabtests' -b=PORT and -E=PORT set the port of its control connection, in a form that CLI11 cannot read.
-  std::vector<std::string> words(argv, argv + argc);
-  std::vector<char*> arguments;
-  for (std::string& word : words) {
-    if (word.starts_with("-b=") || word.starts_with("-E=")) word.replace(0, 2, "--port");
-    arguments.push_back(word.data());
-  }
-  return cli::run_program(argc, arguments.data(), [&](CommandLine& command_line) {
+  std::vector<std::string> words = translate_fabtests_words({argv, argv + argc});
+  std::vector<char*> arguments(words.size());
+  std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+  return cli::run_program(static_cast<int>(words.size()), arguments.data(), [&](CommandLine& command_line) {
     TwoHostOptions options;
     command_line.section("Pattern");
     configure(command_line, options);
     add_options(command_line, options);
-    bool ignored = false;
-    command_line.section("Accepted for fabtests' scripts");
-    command_line.flag("-b,-E,-k", ignored,
-                      "No effect: control is always apart from data, and prefixes are offered");
+    add_fabtests_options(command_line, options);
     command_line.parse();
     finish_options(command_line, options);
+    finish_fabtests_options(command_line, options);
 
     if (options.local) return run_both_sides(command_line, options);
     return options.host.empty() ? run_server(options) : run_against_host(command_line, options);

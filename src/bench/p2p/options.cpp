@@ -76,7 +76,12 @@ void add_transfer_options(CommandLine& command_line, RunConfig& config) {
                     "Complete each transfer only once it is delivered; never inject");
   command_line.choice<Completion>("-t,--completion", config.completion,
                                   "What counts completions (default queue)");
-  command_line.choice<Wait>("-c,--wait", config.wait, "Spin, sleep or yield the core (default spin)");
+  command_line.value("-c,--wait", joined_names<Wait>("|"),
+                     "Spin (default), sleep, yield the core, or sleep on a descriptor",
+                     [&config](std::string_view given) {
+                       if (given == "waitset") fail<UsageError>("libfabric 2 deprecates wait sets: use fd");
+                       config.wait = parse_name<Wait>(given);
+                     });
 }
 
 void check_roles(const CommandLine& command_line, const TwoHostOptions& options) {

@@ -56,6 +56,7 @@ struct Proposal {
 
   void fields(Wire& wire) {
     RunConfig& c = config;
+    if (c.wait == Wait::fd) c.wait = Wait::sread;  // only MoreConfig can say fd
     wire(c.benchmark, c.pattern, c.rma_op, c.endpoint, c.completion, c.wait, c.memory, c.tagged,
          c.bidirectional, c.delivery_complete, c.inject);
     wire.bounded(c.window, 1, max_window);
@@ -76,7 +77,9 @@ struct MoreConfig {
 
   void fields(Wire& wire) {
     wire.bounded(config.streams, 0, max_streams);
-    wire(config.rate);
+    bool wait_fd = config.wait == Wait::fd;
+    wire(config.rate, config.fabtests, wait_fd);
+    if (wait_fd) config.wait = Wait::fd;
   }
 };
 

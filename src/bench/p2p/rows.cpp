@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "bench/p2p/fabtests_options.hpp"
 #include "bench/p2p/loops/atomic_model.hpp"
 
 namespace fabmark::bench {
@@ -18,18 +19,18 @@ std::vector<RowSpec> size_rows(const TwoHostOptions& options, const Session& ses
   std::vector<RowSpec> rows;
   for (const std::uint64_t bytes : options.sweep.sizes) {
     if (bytes == 0 && provider.requirement().delivery_complete && provider.defects().confirms_nothing_empty) {
-      fail<UsageError>("-S: {} in libfabric {} never confirms the delivery of 0 bytes", provider.name(),
-                       transport::libfabric_version());
+      fail<Unsupported>("-S: {} in libfabric {} never confirms the delivery of 0 bytes", provider.name(),
+                        transport::libfabric_version());
     }
     if (bytes == 0 && options.config.is_rma(RmaOp::read) && provider.defects().stalls_on_empty_read) {
       if (options.sweep.sizes.size() == 1)
-        fail<UsageError>("-S: {} never completes a read of 0 bytes", provider.name());
+        fail<Unsupported>("-S: {} never completes a read of 0 bytes", provider.name());
       rows.push_back({{bytes}, provider.name() + " never completes a read of 0 bytes"});
     } else if (bytes <= session.longest_message()) {
       rows.push_back({{bytes}});
     } else if (!options.stops_at_limit) {
-      fail<UsageError>("-S: {} bytes are above the limit of {} bytes on {} {} endpoints", bytes,
-                       session.longest_message(), provider.name(), name_of(options.config.endpoint));
+      fail<Unsupported>("-S: {} bytes are above the limit of {} bytes on {} {} endpoints", bytes,
+                        session.longest_message(), provider.name(), name_of(options.config.endpoint));
     }
   }
   return rows;
@@ -77,7 +78,12 @@ std::vector<RowSpec> atomic_rows(const TwoHostOptions& options, const transport:
   }
   if (rows.empty()) fail<UsageError>("--form: {} has no {} form", name_of(*choice.op), name_of(*choice.form));
   if (std::all_of(rows.begin(), rows.end(), [](const RowSpec& row) { return !row.skipped.empty(); })) {
-    fail<UsageError>("-o and -z leave nothing to measure: {}", rows.front().skipped);
+    const std::string reason = fmt::format("-o and -z leave nothing to measure: {}", rows.front().skipped);
+    const bool sound = std::ranges::any_of(rows, [](const RowSpec& row) {
+      const transport::AtomicKind kind = row.point.atomic;
+      return is_defined(kind.op, kind.type) && row.point.bytes % size_of(kind.type) == 0;
+    });
+    sound ? throw Unsupported(reason) : throw UsageError(reason);
   }
   return rows;
 }
@@ -102,13 +108,13 @@ std::string settings_of(const Channel& channel, const RunPoint& point) {
   const bool confirmed = provider.requirement().delivery_complete ||
                          (provider.requirement().prefer_write_order && !provider.orders_writes());
   const char* path = channel.device() == nullptr ? "" : channel.is_staged() ? " path=staged" : " path=direct";
-  return fmt::format("{}completion={} wait={} inject={}{}{}",
+  return fmt::format("{}completion={} wait={} inject={}{}{}{}",
                      windows ? fmt::format("window={} ", config.window) : "", name_of(config.completion),
                      name_of(config.wait), confirmed ? 0 : channel.inject_limit().value_or(0),
                      !confirmed                                 ? ""
                      : provider.requirement().acknowledged_only ? " delivery=acknowledged"
                                                                 : " delivery=complete",
-                     path);
+                     path, fabtests_settings(channel));
 }
 
 }  // namespace

@@ -134,7 +134,7 @@ ExitStatus check_fabric_options(const FabricOptions& fabric, transport::Endpoint
     if (!find_providers(need).empty()) return ExitStatus::success;
   }
   need.type = given;
-  throw UsageError(explain_no_provider(need));
+  throw Unsupported(explain_no_provider(need));
 }
 
 /// Each client gets a new process, so that nothing of one run, not a byte, a leak or a crash, reaches the
@@ -169,6 +169,8 @@ ExitStatus run_server(const TwoHostOptions& options) {
   if (options.keep_listening) return keep_serving(options);
   Watchdog watchdog;
   check_fabric_options(options.fabric, options.config.endpoint);
+  // runfabtests.sh gives both sides the same options, and the client that they do not suit never calls.
+  if (uses_fabtests_status()) require_providers(options.fabric.narrow(requirement_of(options.config)));
   watchdog.set_phase("listening");
   std::optional<Listener> listener = listen(options);
   Socket socket = next_client(*listener, options);

@@ -16,6 +16,21 @@ void refuse_if(bool condition, const char* message) {
   if (condition) throw UsageError(message);
 }
 
+void validate_fabtests_choices(const RunConfig& config) {
+  const FabtestsChoices& chosen = config.fabtests;
+  const bool datagrams = config.endpoint == transport::EndpointType::dgram;
+  refuse_if(chosen.late_receives && config.benchmark != Benchmark::pingpong, "-r is for fabmark-pingpong");
+  refuse_if(chosen.late_receives && datagrams,
+            "-r needs -e rdm or -e msg: a datagram without a receive is lost");
+  refuse_if(datagrams && chosen.hints.max_msg_size > 0 && chosen.hints.max_msg_size < 64,
+            "--max-msg-size: -e dgram needs at least 64 bytes, for its probes");
+  if (!chosen.fi_more) return;
+  refuse_if(datagrams || config.benchmark == Benchmark::atomic,
+            "--use-fi-more is for messages and RMA, on -e rdm or -e msg");
+  refuse_if(config.rate != 0, "--use-fi-more would hold back the transfers that --rate spaces out");
+  refuse_if(config.group() == 1, "--use-fi-more needs transfers in a row: a window or --burst above 1");
+}
+
 }  // namespace
 
 void validate(const RunConfig& config) {
@@ -33,7 +48,7 @@ void validate(const RunConfig& config) {
             "--bidirectional needs --pattern window or latency: a ping-pong goes both ways already");
   refuse_if(config.tagged && !messages, "--tagged is for messages only");
   refuse_if(polls && !config.is_rma(RmaOp::write), "--pattern poll needs -o write");
-  refuse_if(polls && config.wait == Wait::sread, "--pattern poll watches memory, which cannot wake -c sread");
+  refuse_if(polls && config.sleeps(), "--pattern poll watches memory, which cannot wake -c sread or -c fd");
   refuse_if(config.is_rma(RmaOp::read) && config.takes_turns(),
             "-o read is a round trip by itself: use --pattern latency");
   refuse_if(config.is_rma(RmaOp::writedata) && counters,
@@ -41,12 +56,14 @@ void validate(const RunConfig& config) {
   refuse_if(datagrams && !messages, "-e dgram carries messages only: use -e rdm or -e msg");
   refuse_if(datagrams && counters, "-e dgram needs -t queue: a counter cannot tell which datagram arrived");
   refuse_if(datagrams && config.delivery_complete, "-U needs -e rdm or -e msg: nothing confirms a datagram");
+  refuse_if(config.fabtests.hmem && config.inject > 0U, "-j: nothing is injected under -H");
+  validate_fabtests_choices(config);
 
   if (config.memory == compute::Memory::host) return;
   refuse_if(!messages, "--memory cuda is for fabmark-pingpong and fabmark-bandwidth");
   refuse_if(datagrams, "--memory cuda needs -e rdm or -e msg");
   refuse_if(counters, "--memory cuda needs -t queue: a counter cannot tell which tile is free");
-  refuse_if(config.wait == Wait::sread, "--memory cuda polls the GPU, which cannot wake -c sread");
+  refuse_if(config.sleeps(), "--memory cuda polls the GPU, which cannot wake -c sread or -c fd");
   refuse_if(config.rate != 0, "--rate is for host memory");
   refuse_if(config.streams != 1, "--memory cuda has one stream for each process: use --pairs for more");
   refuse_if(config.inject > 0U, "-j: device memory cannot be injected");
@@ -65,10 +82,13 @@ transport::Requirement requirement_of(const RunConfig& config) {
       // Atomics are confirmed with or without -U.
       .delivery_complete = (config.delivery_complete && config.benchmark != Benchmark::atomic) ||
                            (write && config.one_sided()),
+      // For buffers on a device, the choice of provider asks for it.
+      .device_memory = config.fabtests.hmem && config.memory == compute::Memory::host,
       .prefer_write_order = write && !config.one_sided() && config.pattern != Pattern::poll,
       // Only where signals and payloads travel the same way does a receive depend on the order.
       .order_optional =
           !(config.sends_messages() && config.bidirectional) && config.memory == compute::Memory::host,
+      .hints = config.fabtests.hints,
   };
 }
 

@@ -15,17 +15,28 @@ enum class Benchmark { pingpong, bandwidth, rma, atomic };
 enum class Pattern { window, stream, latency, pingpong, poll };
 enum class RmaOp { write, read, writedata };
 enum class Completion { queue, counter };
-enum class Wait { spin, sread, yield };
+enum class Wait { spin, sread, yield, fd };
 
 constexpr auto names_of(Side) { return std::array{"client", "server"}; }
 constexpr auto names_of(Benchmark) { return std::array{"pingpong", "bandwidth", "rma", "atomic"}; }
 constexpr auto names_of(Pattern) { return std::array{"window", "stream", "latency", "pingpong", "poll"}; }
 constexpr auto names_of(RmaOp) { return std::array{"write", "read", "writedata"}; }
 constexpr auto names_of(Completion) { return std::array{"queue", "counter"}; }
-constexpr auto names_of(Wait) { return std::array{"spin", "sread", "yield"}; }
+constexpr auto names_of(Wait) { return std::array{"spin", "sread", "yield", "fd"}; }
 
 inline constexpr std::uint64_t max_window = 65536;
 inline constexpr std::uint64_t max_streams = 1024;
+
+/// What fabtests' options choose, beyond those that are fabmark's own too.
+struct FabtestsChoices {
+  transport::Hints hints;
+  bool fi_more = false;        ///< --use-fi-more
+  bool late_receives = false;  ///< -r: a side posts its receives only once its sends are complete
+  bool forks = false;          ///< -K
+  bool hmem = false;           ///< -H: ask for FI_HMEM although the buffers are on the host
+
+  void fields(auto& wire) { wire(hints, fi_more, late_receives, forks, hmem); }
+};
 
 /// What both sides of a two-host run must know before they open their endpoints.
 struct RunConfig {
@@ -46,6 +57,10 @@ struct RunConfig {
   std::uint64_t revision = 2;           ///< of the control protocol, which both sides have
   std::uint64_t streams = 1;            ///< on each side; 0 is one for each rail
   std::uint64_t rate = 0;               ///< bit/s of all streams together; 0 is as fast as they go
+  FabtestsChoices fabtests;
+
+  /// Whether a side sleeps while it waits.
+  bool sleeps() const { return wait == Wait::sread || wait == Wait::fd; }
 
   /// Whether the sides send in turn.
   bool takes_turns() const { return pattern == Pattern::pingpong || pattern == Pattern::poll; }
