@@ -3,6 +3,8 @@
 #include <numeric>
 #include <string_view>
 
+#include "bench/harness/cpu_meter.hpp"
+
 namespace fabmark::bench {
 
 Reducer TimedBackend::reducer() {
@@ -32,9 +34,11 @@ Result TimedBackend::time(const std::function<void()>& iteration) {
   call_nanoseconds_.clear();
   bytes_ = 0;
   bootstrap.barrier();
+  const CpuMeter meter;
   const auto start = Clock::now();
   iteration();
   const std::int64_t own = Duration(Clock::now() - start).count();
+  const double busy_cores = meter.busy_cores();
 
   const auto in_calls = [this] { return std::reduce(call_nanoseconds_.begin(), call_nanoseconds_.end()); };
   const Duration elapsed(bootstrap.reduce(own, MPI_MAX));
@@ -57,6 +61,11 @@ Result TimedBackend::time(const std::function<void()>& iteration) {
   row.compute_us = in_microseconds(compute);
   row.communication_us = in_microseconds(communication);
   row.waiting_us = in_microseconds(elapsed - compute - communication);
+  row.cpu_percent = 100 * busy_cores;
+  const auto samples = std::make_shared<Histogram>();
+  samples->keep_samples(1);
+  samples->add(start, elapsed);
+  row.samples = samples;
   row.wrong = ranks_that_differ();
   row.checked = "every";
   return row;

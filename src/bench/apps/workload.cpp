@@ -75,12 +75,11 @@ LabelFile::LabelFile(Job& job, const std::string& option, const std::optional<st
   job.bootstrap().together([&] {
     if (job.rank() != 0) return;
     const OutputOptions& output = options.job.output;
-    const std::vector<std::pair<std::string, std::optional<std::string>>> files{{option, path},
-                                                                                {"--csv", output.csv},
-                                                                                {"--json", output.json},
-                                                                                {"--data", options.data},
-                                                                                {"--test", other_input}};
-    for (std::size_t i = 0; i < 3; ++i) {  // each output against the files after it
+    const std::vector<std::pair<std::string, std::optional<std::string>>> files{
+        {option, path},           {"--csv", output.csv},
+        {"--json", output.json},  {"--samples", output.samples},
+        {"--data", options.data}, {"--test", other_input}};
+    for (std::size_t i = 0; i < 4; ++i) {  // each output against the files after it
       const auto& [name, file] = files[i];
       for (const auto& [other_name, other] : std::span(files).subspan(i + 1)) {
         if (file && other && (file == other || results::same_file(*file, *other)))

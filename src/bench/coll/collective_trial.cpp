@@ -55,7 +55,7 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
   for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
     const std::int64_t* record = &times_[iteration * fields];
     const Duration time(record[time_and_rank] / rank_values);
-    samples.add(time);
+    samples.add(Clock::time_point(Duration(-record[minus_first_start])), time);
     totals.elapsed += time;
     totals.skew += Duration(record[last_start] + record[minus_first_start]);
     if (batch.phase == Phase::timing) ++times_slowest_[record[time_and_rank] % rank_values];

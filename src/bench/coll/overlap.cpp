@@ -67,8 +67,8 @@ void add_overlap_trials(Scenario& scenario, Point& point, const Computation& com
     for (std::size_t tile = 0; tile < tiles; ++tile) work();
   };
   for (BackendPlan& each : scenario.plans()) {
-    point.add<CollectiveTrial>(scenario, each, compute_alone, false);
-    point.add<CollectiveTrial>(scenario, each, [&each] { run_in_tiles(each.plan, [] {}); });
+    point.add_part<CollectiveTrial>(scenario, each, compute_alone, false);
+    point.add_part<CollectiveTrial>(scenario, each, [&each] { run_in_tiles(each.plan, [] {}); });
     point.add<CollectiveTrial>(scenario, each, [&each, &work] { run_in_tiles(each.plan, work); });
   }
 

@@ -81,10 +81,13 @@ TimingMethod blocking_runs(const CollectiveOptions& options) {
   Table table = results::standard_table(
       {backend, algorithm, bus_mb_per_s, speedup, skew, slowest_rank, network_bytes, wrong});
   if (options.sweep.timing.interval) table.push_back(step);
+  const results::RateUnit unit = options.job.output.rate_unit();
   return {add_blocking_trials,
           table,
           {"bytes: one rank's input. Times are in us, of each iteration's slowest rank",
-           "MB/sec, busMB/sec: algorithm and bus bandwidth (MB = 10^6), from the mean time unless headed p50",
+           fmt::format(
+               "{0}/sec, bus{0}/sec: algorithm and bus bandwidth ({1}), from the mean time unless headed p50",
+               unit.name, unit.definition),
            "speedup: mpi's p50 over this row's"}};
 }
 
@@ -110,10 +113,12 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
     const TimingMethod method = method_for(options);
     if (!method.computes) job.warn_unused({"--compute-kind"}, "it is for --overlap");
     CommonStart common_start(job.context());
-    const Sweep sweep{options.sweep.timing, job.watchdog(), [&](Result row) {
+    const Sweep sweep{options.sweep.timing, job.watchdog(),
+                      [&](Result row) {
                         row.benchmark = options.benchmark;
                         job.show_perf(std::move(row));
-                      }};
+                      },
+                      job.sample_sink()};
     const auto name = [](const Size& size) { return format_bytes(size.bytes); };
     sweep.run(sizes, name, [&](const Size& size, Point& point) {
       if (heap != nullptr) heap->release_unused(job.bootstrap());

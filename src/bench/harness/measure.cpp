@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bench/harness/cpu_meter.hpp"
 #include "util/units.hpp"
 
 namespace fabmark::bench {
@@ -19,6 +20,9 @@ constexpr std::uint64_t fewest_units = 3;
 
 /// The row says so if its median is of fewer samples than this.
 constexpr std::uint64_t enough_samples = 10;
+
+/// A batch's samples are lost if the run is interrupted, so a batch that keeps them takes about this long.
+constexpr Duration longest_kept_batch = 1s;
 
 /// The state of one trial across its check, warm-up and timed batches.
 class Measurement {
@@ -57,9 +61,17 @@ class Measurement {
     return finished() || (timing_.interval && timed_.wall >= *timing_.interval * (intervals_ + 1));
   }
 
-  void take_turn() {
-    current_ += run(Phase::timing, next_batch(), timing_.verify);
+  /// Returns the batch's samples if `keeps_samples`.
+  std::vector<Sample> take_turn(bool keeps_samples) {
+    std::uint64_t count = std::min(next_batch(), limits_.most);
+    if (keeps_samples) {
+      const std::uint64_t room = divide_up(most_kept_samples, limits_.flows);
+      count = std::min({count, room * limits_.unit, iterations_in(longest_kept_batch)});
+      samples_.keep_samples(std::min(count, room));
+    }
+    current_ += run(Phase::timing, count, timing_.verify);
     timed_ += last_;
+    return samples_.take_samples();
   }
 
   Result close_interval() {
@@ -86,7 +98,11 @@ class Measurement {
  private:
   Totals run(Phase phase, std::uint64_t iterations, bool verify) {
     if (observer_) observer_(trial_, phase);
+    const CpuMeter meter;
     last_ = trial_.run({phase, std::min(iterations, limits_.most), verify}, samples_);
+    // Reading the processor's clock is a system call, too slow for each iteration. The batch's use stands for
+    // that of its timed parts.
+    last_.cpu = std::chrono::round<Duration>(last_.elapsed * meter.busy_cores());
     return last_;
   }
 
@@ -161,7 +177,7 @@ Totals& Totals::operator+=(const Totals& more) {
 }
 
 void measure(std::span<Trial* const> trials, const TimingOptions& timing, const RowSink& sink,
-             const BatchObserver& observer) {
+             const BatchObserver& observer, const SampleSink& samples) {
   std::vector<Measurement> measurements;
   measurements.reserve(trials.size());
   for (Trial* trial : trials) measurements.emplace_back(*trial, timing, observer, trials.size() > 1);
@@ -174,8 +190,12 @@ void measure(std::span<Trial* const> trials, const TimingOptions& timing, const 
   };
   while (!std::ranges::all_of(measurements, &Measurement::finished)) {
     while (!std::ranges::all_of(measurements, &Measurement::interval_is_over)) {
-      for (Measurement& measurement : measurements) {
-        if (!measurement.interval_is_over()) measurement.take_turn();
+      for (std::size_t i = 0; i < measurements.size(); ++i) {
+        if (measurements[i].interval_is_over()) continue;
+        std::vector<Sample> kept = measurements[i].take_turn(samples != nullptr);
+        // Those of several flows come one flow after another.
+        if (!std::ranges::is_sorted(kept, {}, &Sample::start)) std::ranges::sort(kept, {}, &Sample::start);
+        if (samples) samples(i, kept);
       }
     }
     if (timing.interval) report(&Measurement::close_interval);
@@ -194,6 +214,7 @@ Result figures_of(const Totals& totals, const Histogram& samples) {
   if (elapsed_us > 0) {
     row.mb_per_s = static_cast<double>(totals.bytes) / elapsed_us;
     row.transfers_per_s = static_cast<double>(totals.transfers) / elapsed_us * 1e6;
+    if (totals.cpu > 0s) row.cpu_percent = 100 * in_microseconds(totals.cpu) / elapsed_us;
   }
   const Duration transfer_time = totals.transfer_time > 0s ? totals.transfer_time : totals.elapsed;
   if (totals.transfers > 0)
@@ -203,6 +224,7 @@ Result figures_of(const Totals& totals, const Histogram& samples) {
   row.p99_us = samples.percentile_us(990);
   row.p999_us = samples.percentile_us(999);
   row.max_us = samples.max_us();
+  row.samples = std::make_shared<Histogram>(samples);
   return row;
 }
 

@@ -44,9 +44,12 @@ void add_options(CommandLine& command_line, OutputOptions& options) {
   command_line.text("--csv", "FILE", options.csv, "Write the results as CSV; - is standard output");
   command_line.text("--json", "FILE", options.json, "Write the results as JSON; - is standard output");
   command_line.flag("-m,--yaml", options.yaml, "Print fabtests' YAML in place of the table");
-  command_line.flag("--append", options.append, "Add this launch to the --csv file");
+  command_line.text("--samples", "FILE", options.samples, "Write every timed sample, with its time, as CSV");
+  command_line.flag("--append", options.append, "Add this launch to the --csv and --samples files");
   command_line.text("--label", "TEXT", options.label, "Free text, kept with each row");
   command_line.flag("--wide", options.wide, "Show all columns on a terminal too, not only those that fit");
+  command_line.flag("--gbits", options.gbits, "Print rates in Gbit/sec; files keep MB/sec");
+  command_line.flag("--histogram", options.histogram, "Print each row's distribution of times");
 }
 
 void add_options(CommandLine& command_line, FabricOptions& options) {

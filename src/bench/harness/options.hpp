@@ -9,6 +9,7 @@
 #include "bootstrap/bootstrap.hpp"
 #include "cli/command_line.hpp"
 #include "compute/device/device.hpp"
+#include "results/schema/table.hpp"
 #include "transport/requirement.hpp"
 
 // The options that benchmarks share. A field's value before `add_options` is its default.
@@ -28,6 +29,11 @@ struct OutputOptions {
   bool append = false;
   std::string label;
   bool wide = false;
+  bool gbits = false;
+  bool histogram = false;
+  std::optional<std::string> samples;
+
+  results::RateUnit rate_unit() const { return gbits ? results::gigabits : results::RateUnit{}; }
 };
 
 struct FabricOptions {
@@ -51,7 +57,7 @@ void add_options(CommandLine& command_line, SweepOptions& options, const std::st
 /// Adds the timing options on which the sides or ranks of a run must agree.
 void append_values(const TimingOptions& timing, std::vector<bootstrap::OptionValue>& values);
 
-/// --csv, --json, -m, --append, --label and --wide.
+/// --csv, --json, -m, --samples, --append, --label, --wide, --gbits and --histogram.
 void add_options(CommandLine& command_line, OutputOptions& options);
 
 /// -p, -f, -d and --timeout.

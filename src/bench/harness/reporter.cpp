@@ -1,11 +1,17 @@
 #include "bench/harness/reporter.hpp"
 
+#include <fmt/chrono.h>
+
+#include <algorithm>
+#include <array>
 #include <thread>
 #include <utility>
 
+#include "bench/harness/histogram_text.hpp"
 #include "cli/main.hpp"
 #include "results/schema/file_io.hpp"
 #include "results/schema/formats.hpp"
+#include "results/schema/samples_file.hpp"
 
 namespace fabmark::bench {
 namespace {
@@ -14,22 +20,41 @@ std::string json_opening() {
   return fmt::format("{{\"schema\": {}, \"results\": [\n", results::current_schema);
 }
 
+std::string title_of(const Result& row) {
+  std::string title = row.variant;
+  for (const std::string& word : {row.backend, row.algorithm, row.dtype}) append_word(title, word);
+  if (row.bytes) append_word(title, format_bytes(*row.bytes));
+  if (row.step) append_word(title, fmt::format("step {}", *row.step));
+  return title;
+}
+
 }  // namespace
 
 Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog)
-    : options_(options), printer_(options.wide ? 0 : terminal_width()) {
-  const bool csv_on_screen = options.csv && results::is_standard_output(*options.csv);
-  const bool json_on_screen = options.json && results::is_standard_output(*options.json);
-  if (int{csv_on_screen} + int{json_on_screen} + int{options.yaml} > 1) {
-    fail<UsageError>("only one of --csv -, --json - and -m can have standard output");
-  }
-  if (options.append && options.csv.value_or("-") == "-") fail<UsageError>("--append needs --csv FILE");
+    : options_(options), printer_(terminal_width(), options.wide, options.rate_unit()) {
+  const std::array<std::pair<const char*, std::optional<std::string>>, 3> files{
+      {{"--csv", options.csv}, {"--json", options.json}, {"--samples", options.samples}}};
+  const auto on_screen = [](const auto& file) {
+    return file.second && results::is_standard_output(*file.second);
+  };
+  const auto files_on_screen = std::ranges::count_if(files, on_screen);
+  if (files_on_screen + int{options.yaml} > 1)
+    fail<UsageError>("only one of --csv -, --json -, --samples - and -m can have standard output");
+  if (options.append && options.csv.value_or("-") == "-" && options.samples.value_or("-") == "-")
+    fail<UsageError>("--append needs --csv FILE or --samples FILE");
 
   if (options.csv) csv_.emplace(*options.csv, options.append);
   if (options.json) json_.emplace("--json", *options.json);
-  if (csv_ && json_ && !csv_on_screen && !json_on_screen && results::same_file(*options.csv, *options.json))
-    fail<UsageError>("--csv and --json name the same file");
-  if (!csv_on_screen && !json_on_screen) screen_.emplace("", "-");
+  if (options.samples)
+    samples_.emplace(*options.samples, options.append, results::CsvFile::Contents::samples);
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const auto& [name, path] = files[i];
+    for (const auto& [other_name, other] : std::span(files).subspan(i + 1)) {
+      if (path && other && *path != "-" && *other != "-" && results::same_file(*path, *other))
+        fail<UsageError>("{} and {} name the same file", name, other_name);
+    }
+  }
+  if (files_on_screen == 0) screen_.emplace("", "-");
   on_end_ = watchdog.on_end([this] { close(); });
 }
 
@@ -37,6 +62,13 @@ void Reporter::begin(results::Launch launch, const Table& table) {
   launch_ = std::move(launch);
   launch_.label = options_.label;
   printer_.set_columns(table);
+  if (!samples_) return;
+  // A sample is matched with other logs by this time, for which whole seconds are too coarse.
+  const auto microseconds =
+      std::chrono::floor<std::chrono::microseconds>(started_at_.time_since_epoch()).count();
+  launch_.started_at = fmt::format("{:%FT%T}.{:06}Z", fmt::gmtime(std::time_t{microseconds / 1'000'000}),
+                                   microseconds % 1'000'000);
+  remark(fmt::format("the samples' time_us runs from {}", launch_.started_at));
 }
 
 void Reporter::remark(std::string_view text) {
@@ -57,13 +89,40 @@ void Reporter::show_perf(Result row) {
   Result stored = row;
   results::add_note(stored.note, row.caveat);
 
+  if (samples_) write_samples(rows_, row.samples ? row.samples->kept_samples() : std::span<const Sample>());
+  ++rows_;
+  std::string histogram = options_.histogram && row.samples ? histogram_text(*row.samples) : "";
+  // Without the row's line of the table above it, a histogram needs a title.
+  if (!histogram.empty() && !(shows_table() && printer_.has_columns()))
+    histogram.insert(0, fmt::format("# row {}: {}\n", rows_ - 1, title_of(row)));
+
   // Files come first: they keep the row even if the reader of standard output has gone.
-  const std::scoped_lock lock(writing_);
+  std::unique_lock lock(writing_);
   const bool first = std::exchange(first_row_, false);
   if (csv_) csv_->write(stored);
   if (json_) json_->write((first ? json_opening() : ",\n") + json_row(stored), "\n]}\n");
   if (shows_table()) screen_->write(printer_.row(std::move(row)));
   if (options_.yaml) screen_->write((first ? yaml_header(launch_) : "") + yaml_row(stored));
+  lock.unlock();
+  if (!histogram.empty()) show_text(histogram);
+}
+
+SampleSink Reporter::sample_sink() {
+  if (!samples_) return {};
+  return
+      [this](std::size_t ahead, std::span<const Sample> samples) { write_samples(rows_ + ahead, samples); };
+}
+
+/// Without samples it still gives the file its header.
+void Reporter::write_samples(std::uint64_t row, std::span<const Sample> samples) {
+  constexpr std::size_t most_at_once = 8192;
+  do {
+    const auto piece = samples.first(std::min(samples.size(), most_at_once));
+    samples = samples.subspan(piece.size());
+    const std::string lines = results::sample_lines(launch_.run_id, row, start_, piece);
+    const std::scoped_lock lock(writing_);
+    samples_->write_samples(lines);
+  } while (!samples.empty());
 }
 
 void Reporter::add_json_member(std::string_view name, std::string_view json) {
@@ -83,6 +142,7 @@ void Reporter::close() {
   }
   if (csv_) csv_->close();
   if (json_) json_->close();
+  if (samples_) samples_->close();
   if (screen_) screen_->close();
 }
 

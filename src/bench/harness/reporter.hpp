@@ -37,6 +37,9 @@ class Reporter {
   /// Adds the fields of the launch to the row, and writes it to every output.
   void show_perf(Result row);
 
+  /// For a Sweep: writes the samples of rows that are still being measured. Empty without --samples.
+  SampleSink sample_sink();
+
   /// Adds a top-level member to the JSON, after the last row. `json` is the value's JSON text.
   void add_json_member(std::string_view name, std::string_view json);
 
@@ -44,12 +47,17 @@ class Reporter {
   ExitStatus status() const { return wrong_ ? ExitStatus::check_failed : ExitStatus::success; }
 
  private:
+  void write_samples(std::uint64_t row, std::span<const Sample> samples);
   void close();
 
   OutputOptions options_;
   std::optional<results::CsvFile> csv_;
   std::optional<results::OutputFile> json_;
+  std::optional<results::CsvFile> samples_;
   std::optional<results::OutputFile> screen_;
+  std::chrono::system_clock::time_point started_at_ = std::chrono::system_clock::now();
+  Clock::time_point start_ = Clock::now();  // the same moment
+  std::uint64_t rows_ = 0;
   bool first_row_ = true;
   bool json_rows_closed_ = false;
   bool wrong_ = false;

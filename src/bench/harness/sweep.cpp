@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 namespace fabmark::bench {
@@ -25,12 +26,18 @@ void Sweep::run_point(const std::string& name, const std::function<void(Point&)>
       report(row);
     }
   };
-  measure(point.trials, timing, report_rows, [&](const Trial& trial, Phase phase) {
+  const auto observe = [&](const Trial& trial, Phase phase) {
     if (phase == Phase::timing && !resumptions) resumptions = watchdog.resumptions();
     std::string text = phase_name(phase, name);
     append_word(text, trial.qualifier());
     watchdog.set_phase(std::move(text));
-  });
+  };
+  const SampleSink number_rows = [&](std::size_t trial, std::span<const Sample> batch) {
+    const auto has_row = [&](const Trial* each) { return !point.parts.contains(each); };
+    if (has_row(point.trials[trial]))
+      samples(std::ranges::count_if(std::span(point.trials).first(trial), has_row), batch);
+  };
+  measure(point.trials, timing, report_rows, observe, samples ? number_rows : nullptr);
 }
 
 std::string phase_name(Phase phase, std::string_view point) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,9 @@ struct Point {
   std::vector<Trial*> trials;
   std::vector<Result> skipped;
   /// These get the trials' rows in turn before they are reported, to merge rows or to add speed-ups.
+  /// They keep the rows' order, and remove those of `parts` and no others.
   std::vector<std::function<void(std::vector<Result>&)>> comparisons;
+  std::set<const Trial*> parts;
 
   ~Point() {
     while (!objects_.empty()) objects_.pop_back();  // later objects refer to earlier ones
@@ -33,6 +36,13 @@ struct Point {
     trials.push_back(&keep<SomeTrial>(std::forward<Arguments>(arguments)...));
   }
 
+  /// Adds a trial that gets no row, and so writes no samples: a comparison merges its figures into another's.
+  template <class SomeTrial, class... Arguments>
+  void add_part(Arguments&&... arguments) {
+    add<SomeTrial>(std::forward<Arguments>(arguments)...);
+    parts.insert(trials.back());
+  }
+
   /// Reports `row`, which names something that cannot be measured, with the reason and no figures.
   void skip(Result row, const std::string& reason) {
     results::add_note(skipped.emplace_back(std::move(row)).note, "skipped: " + reason);
@@ -47,6 +57,7 @@ struct Sweep {
   const TimingOptions& timing;
   Watchdog& watchdog;
   std::function<void(Result)> report;
+  SampleSink samples;  ///< from Reporter::sample_sink(); its index counts rows from the next to be reported
 
   /// Measures and reports the points in order. `name(each)` is for messages: "4k". `set_up(each, point)`
   /// adds the trials.

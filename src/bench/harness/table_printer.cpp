@@ -12,10 +12,16 @@
 
 namespace fabmark::bench {
 
-void TablePrinter::set_columns(const results::Table& table) {
-  table_ = width_ > 0 && !table.empty() ? fit_table(table, width_) : table;
+void TablePrinter::set_columns(results::Table table) {
+  using enum results::Cell;
+  if (!table.empty() && (width_ > 0 || wide_)) {
+    if (const auto before = std::ranges::find(table, p99); before != table.end())
+      table.insert(wide_ ? table.end() : before + 1, p999);
+    if (std::ranges::count(table, cpu_percent) == 0) table.push_back(cpu_percent);
+  }
+  table_ = width_ > 0 && !table.empty() ? fit_table(table, width_, unit_) : table;
   header_ = table_.size() < table.size() ? remark("--wide shows all columns") : "";
-  header_ += table_header(table_, width_ > 0);
+  header_ += table_header(table_, width_ > 0, unit_);
 }
 
 std::string TablePrinter::remark(std::string_view text) {
@@ -37,10 +43,10 @@ std::string TablePrinter::row(results::Result row) {
     if ((by_means - 1) * (*row.speedup - 1) < 0 || std::abs(by_means / *row.speedup - 1) > 0.25)
       results::add_note(row.note, fmt::format("{:.2f}x by the means", by_means));
   }
-  const std::string line = table_row(table_, row, width_ > 0);
+  const std::string line = table_row(table_, row, width_ > 0, unit_);
   if (width_ == 0 || line.size() - 1 <= width_ || row.note.empty()) return lines + line;
   const std::string note = std::exchange(row.note, "");
-  return lines + table_row(table_, row, true) + cli::wrapped(note, width_, "  # ", "  # ");
+  return lines + table_row(table_, row, true, unit_) + cli::wrapped(note, width_, "  # ", "  # ");
 }
 
 std::size_t terminal_width() {

@@ -12,10 +12,14 @@ namespace fabmark::bench {
 /// Makes the lines that people read: remarks, the header and the rows.
 class TablePrinter {
  public:
-  /// With a `width` of 0, all columns are shown and no line is broken.
-  explicit TablePrinter(std::size_t width) : width_(width) {}
+  /// `width` is the terminal's, or 0 without one. Without one, or if `wide`, no column is dropped and no line
+  /// is broken.
+  explicit TablePrinter(std::size_t width, bool wide = false, results::RateUnit unit = {})
+      : wide_(wide), width_(wide ? 0 : width), unit_(unit) {}
 
-  void set_columns(const results::Table& table);
+  /// Adds p99.9 and the processor's use on a terminal. If `wide`, they follow the columns that a pipe gets.
+  void set_columns(results::Table table);
+  bool has_columns() const { return !table_.empty(); }
 
   /// "# text".
   std::string remark(std::string_view text);
@@ -24,7 +28,9 @@ class TablePrinter {
   std::string row(results::Result row);
 
  private:
+  bool wide_;
   std::size_t width_;
+  results::RateUnit unit_;
   results::Table table_;
   std::string header_;  // until the first row
   std::set<std::string, std::less<>> remarks_;

@@ -4,13 +4,15 @@
 #include <limits>
 #include <string>
 
-#include "bench/harness/histogram.hpp"
+#include "results/schema/histogram.hpp"
 #include "results/schema/result.hpp"
 #include "util/clock.hpp"
 
 namespace fabmark::bench {
 
+using results::Histogram;
 using results::Result;
+using results::Sample;
 
 enum class Phase { warm_up, timing, checking };
 
@@ -35,7 +37,7 @@ struct Totals {
   Duration skew{};                  ///< from the first rank's start to the last one's, summed
   Duration elapsed{};               ///< timed
   Duration wall{};                  ///< `elapsed` plus the preparation and checks around it
-  Duration cpu{};                   ///< this process's processor time, on all its threads
+  Duration cpu{};                   ///< of all threads of this process in `elapsed`; the harness sets it
 
   /// The times of all transfers added up, where that is not `elapsed`: streams overlap, and --rate leaves
   /// gaps.
@@ -55,6 +57,7 @@ class Trial {
   struct Limits {
     std::uint64_t unit = 1;  ///< batches are multiples of this, such as a window
     std::uint64_t most = std::numeric_limits<std::uint64_t>::max();
+    std::uint64_t flows = 1;  ///< how many streams or ranks each add their samples of an iteration
   };
 
   virtual ~Trial() = default;

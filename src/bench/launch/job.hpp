@@ -56,6 +56,12 @@ class Job {
   /// Adds the numbers of ranks and nodes to the row, and a note if ranks outnumber cores.
   void show_perf(Result row);
 
+  /// For a Sweep. The ranks that do not report get one too, so that all cut their batches alike.
+  SampleSink sample_sink() {
+    if (reporter_) return reporter_->sample_sink();
+    return options_.output.samples ? SampleSink([](std::size_t, std::span<const Sample>) {}) : nullptr;
+  }
+
   /// Null except on rank 0.
   Reporter* reporter() { return reporter_ ? &*reporter_ : nullptr; }
 

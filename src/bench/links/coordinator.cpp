@@ -35,6 +35,10 @@ std::vector<LinkResult> Coordinator::measure(std::size_t rail, std::span<const r
     reports[rank] = rank == 0 ? carry_out(assignment, addresses[assignment.partner])
                               : bootstrap_.receive_plain<Report>(rank);
   }
+  // Only now, when no link is being measured.
+  for (auto& [rank, report] : reports) {
+    if (options_.histograms && report.figures) fetch_samples(rank, *report.figures);
+  }
 
   std::vector<LinkResult> measured;
   for (const results::LinkEnds& pair : pairs) {
@@ -55,8 +59,26 @@ void Coordinator::serve() {
     const auto assignment = bootstrap_.receive_plain<Assignment>(0);
     if (assignment.partner < 0) return;
     bootstrap_.send(0, open_end(assignment.rail));
-    bootstrap_.send_plain(0, carry_out(assignment, bootstrap_.receive(0)));
+    const Report report = carry_out(assignment, bootstrap_.receive(0));
+    bootstrap_.send_plain(0, report);
+    if (options_.histograms && report.figures) send_samples();
   }
+}
+
+void Coordinator::fetch_samples(int rank, LinkFigures& figures) {
+  if (rank != 0) bootstrap_.send_plain(rank, Clock::now());
+  const auto fetch = [&](std::size_t which) {
+    return samples_.put(rank == 0 ? histograms_[which].to_bytes() : bootstrap_.receive(rank));
+  };
+  figures.latency_samples = fetch(0);
+  figures.bandwidth_samples = fetch(1);
+}
+
+/// Puts them on rank 0's clock, to within the time that its message took.
+void Coordinator::send_samples() {
+  const auto at_rank_0 = bootstrap_.receive_plain<Clock::time_point>(0);
+  const Duration shift = at_rank_0 - Clock::now();
+  for (const Histogram& histogram : histograms_) bootstrap_.send(0, histogram.to_bytes(shift));
 }
 
 /// The previous end is closed only here, by which time its partner has reported too.
@@ -70,7 +92,8 @@ Coordinator::Report Coordinator::carry_out(const Assignment& assignment, std::st
     end_->connect(address, bootstrap_.name(assignment.partner),
                   assignment.measures_first ? Side::client : Side::server);
     if (!assignment.measures_first) end_->serve();
-    if (assignment.measures_first || assignment.ways == Ways::both) report.figures = end_->measure();
+    if (assignment.measures_first || assignment.ways == Ways::both)
+      report.figures = end_->measure(histograms_);
     if (assignment.measures_first && assignment.ways == Ways::both) end_->serve();
   } catch (const FabricError& error) {
     std::string_view(error.what()).copy(report.failure.data(), report.failure.size() - 1);

@@ -32,6 +32,9 @@ class Coordinator {
   /// On rank 0: measures the pairs, which share no node, all at the same time.
   std::vector<LinkResult> measure(std::size_t rail, std::span<const results::LinkEnds> pairs, Ways ways);
 
+  /// On rank 0: what the places in LinkFigures refer to.
+  const SampleStore& samples() const { return samples_; }
+
   /// On rank 0: ends serve() on the others.
   void dismiss();
 
@@ -53,12 +56,16 @@ class Coordinator {
 
   std::string open_end(std::size_t rail);
   Report carry_out(const Assignment& assignment, std::string_view address);
+  void fetch_samples(int rank, LinkFigures& figures);
+  void send_samples();
 
   bootstrap::MpiBootstrap& bootstrap_;
   std::vector<int> ranks_;
   std::vector<transport::Provider> rails_;
   LinkEndOptions options_;
   std::optional<LinkEnd> end_;
+  std::array<Histogram, 2> histograms_;  // of the last way that was measured from here
+  SampleStore samples_;
 };
 
 }  // namespace fabmark::bench

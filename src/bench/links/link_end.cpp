@@ -58,20 +58,28 @@ void LinkEnd::connect(std::string_view address, const std::string& label, Side s
   channel_.set_timeout(options_.timeout);
 }
 
-LinkFigures LinkEnd::measure() {
+LinkFigures LinkEnd::measure(std::array<Histogram, 2>& histograms) {
   TimingOptions brief = options_.timing;
   brief.duration /= 4;
-  return {measure(Pattern::pingpong, link_ping_bytes, brief),
-          measure(Pattern::stream, options_.bytes, options_.timing)};
+  return {measure(Pattern::pingpong, link_ping_bytes, brief, histograms[0]),
+          measure(Pattern::stream, options_.bytes, options_.timing, histograms[1])};
 }
 
-results::Figures LinkEnd::measure(Pattern pattern, std::uint64_t bytes, const TimingOptions& timing) {
+results::Figures LinkEnd::measure(Pattern pattern, std::uint64_t bytes, const TimingOptions& timing,
+                                  Histogram& all) {
   channel_.switch_to(pattern, Side::client);
   const std::unique_ptr<Loop> loop = make_loop(channel_);
   LinkTrial trial(control_, channel_, *loop, {bytes}, timing.verify);
   results::Figures figures;
-  bench::measure(std::array<Trial*, 1>{&trial}, timing,
-                 [&](std::span<Result> rows) { figures = static_cast<const results::Figures&>(rows[0]); });
+  all = {};
+  if (options_.keeps_samples) all.keep_samples(1);
+  const SampleSink collect = [&](std::size_t /*trial*/, std::span<const Sample> batch) {
+    for (const Sample& sample : batch) all.add(sample);
+  };
+  bench::measure(
+      std::array<Trial*, 1>{&trial}, timing,
+      [&](std::span<Result> rows) { figures = static_cast<const results::Figures&>(rows[0]); }, {},
+      options_.histograms ? collect : nullptr);
   control_.send(Bye{});
   return figures;
 }

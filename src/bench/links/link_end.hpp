@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+
+#include "bench/links/sample_store.hpp"
 #include "bench/p2p/pair_trial.hpp"
 
 namespace fabmark::bench {
@@ -11,6 +14,8 @@ inline constexpr std::uint64_t link_ping_bytes = 16;
 struct LinkFigures {
   results::Figures latency;
   results::Figures bandwidth;
+  SampleStore::Place latency_samples;
+  SampleStore::Place bandwidth_samples;
 };
 
 struct LinkEndOptions {
@@ -18,6 +23,8 @@ struct LinkEndOptions {
   TimingOptions timing;
   Duration timeout;
   bool yield;
+  bool histograms = false;     ///< go to rank 0
+  bool keeps_samples = false;  ///< in those histograms
 };
 
 /// One end of the link between two nodes, which runs the ping-pong and the stream of the two-host programs.
@@ -38,12 +45,13 @@ class LinkEnd {
   std::string address() const { return channel_.endpoint().address(); }
   void connect(std::string_view address, const std::string& label, Side side);
 
-  /// Measures the way from here to the other end, which calls serve().
-  LinkFigures measure();
+  /// Measures the way from here to the other end, which calls serve(). If the options ask for them, it fills
+  /// the histograms of the latency and of the bandwidth.
+  LinkFigures measure(std::array<Histogram, 2>& histograms);
   void serve();
 
  private:
-  results::Figures measure(Pattern pattern, std::uint64_t bytes, const TimingOptions& timing);
+  results::Figures measure(Pattern pattern, std::uint64_t bytes, const TimingOptions& timing, Histogram& all);
 
   LinkEndOptions options_;
   Channel channel_;

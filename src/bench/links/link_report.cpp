@@ -6,10 +6,22 @@
 #include "results/schema/formats.hpp"
 
 namespace fabmark::bench {
+namespace {
+
+std::string rate_text(double mb_per_s, const results::RateUnit& unit) {
+  return fmt::format("{} {}/sec", results::figure_text(mb_per_s * unit.per_mb), unit.name);
+}
+
+}  // namespace
 
 LinkReport::LinkReport(const Survey& survey, const results::LinkStandard& standard,
-                       results::Diagnosis diagnosis, std::optional<Expectation> expected)
-    : survey_(survey), standard_(standard), diagnosis_(std::move(diagnosis)), expected_(expected) {}
+                       results::Diagnosis diagnosis, std::optional<Expectation> expected,
+                       results::RateUnit unit)
+    : survey_(survey),
+      standard_(standard),
+      diagnosis_(std::move(diagnosis)),
+      expected_(expected),
+      unit_(unit) {}
 
 bool LinkReport::is_named(results::LinkEnds ends) const {
   return std::binary_search(diagnosis_.links.begin(), diagnosis_.links.end(), ends);
@@ -34,7 +46,7 @@ Result LinkReport::row(const LinkResult& result, results::LinkFigure figure) con
     if (below_expectation()) results::add_note(row.note, results::slow_fabric_note);
     results::add_note(row.note, fmt::format("{} {}", results::expected_note, expected_->mb_per_s));
   }
-  if (!result.figures) results::add_note(row.note, describe_slowness(ends));
+  if (!result.figures) results::add_note(row.note, describe_slowness(ends, {}));
   if (const int tries = survey_.matrix()[ends].tries_alone; tries > 0 && result.figures) {
     results::add_note(row.note, fmt::format("best of {}, {} of them alone", tries + 1, tries));
   }
@@ -47,7 +59,7 @@ std::string LinkReport::matrix_text(results::LinkFigure figure) const {
   for (const std::string& host : hosts) width = std::max(width, host.size());
 
   const bool bandwidth = figure == results::LinkFigure::bandwidth;
-  std::string text = fmt::format("{:<{}}", bandwidth ? "MB/sec" : "usec", width + 4);
+  std::string text = fmt::format("{:<{}}", bandwidth ? fmt::format("{}/sec", unit_.name) : "usec", width + 4);
   for (std::size_t to = 0; to < hosts.size(); ++to)
     text += fmt::format("{:>8} ", fmt::format("to {}", to + 1));
   for (std::size_t from = 0; from < hosts.size(); ++from) {
@@ -57,18 +69,19 @@ std::string LinkReport::matrix_text(results::LinkFigure figure) const {
       const std::optional<double> value = bandwidth ? link.mb_per_s : link.latency_us;
       const bool marked = link.unreachable ||
                           (bandwidth ? standard_.has_low_bandwidth(link) : standard_.has_high_latency(link));
-      text += fmt::format("{:>8}{}", value ? results::figure_text(*value) : (link.unreachable ? "none" : "-"),
+      text += fmt::format("{:>8}{}",
+                          value ? results::figure_text(*value * (bandwidth ? unit_.per_mb : 1))
+                                : (link.unreachable ? "none" : "-"),
                           marked ? '*' : ' ');
     }
   }
   return text + "\n\n";
 }
 
-std::string LinkReport::describe_slowness(results::LinkEnds ends) const {
+std::string LinkReport::describe_slowness(results::LinkEnds ends, const results::RateUnit& unit) const {
   const results::LinkState& link = survey_.matrix()[ends];
   if (link.unreachable) return fmt::format("unreachable ({})", survey_.best().at(ends).failure);
-  if (standard_.has_low_bandwidth(link))
-    return fmt::format("{} MB/sec", results::figure_text(*link.mb_per_s));
+  if (standard_.has_low_bandwidth(link)) return rate_text(*link.mb_per_s, unit);
   return fmt::format("{} usec", results::figure_text(link.latency_us.value_or(0)));
 }
 
@@ -81,27 +94,27 @@ std::string LinkReport::line_for(const results::SlowNode& slow) const {
       std::find_if(survey_.best().begin(), survey_.best().end(), is_example)->first;
   const char* way = slow.sending && slow.receiving ? "both ways" : (slow.sending ? "sending" : "receiving");
   return fmt::format("{} {}, {}: for one, {} is {}\n", results::slow_node_note, survey_.name(slow.node), way,
-                     survey_.name(example), describe_slowness(example));
+                     survey_.name(example), describe_slowness(example, unit_));
 }
 
 std::string LinkReport::standard_text() const {
   using results::figure_text;
   if (standard_.latency_us <= 0)
     return "No node reached another. Check firewalls, or name the provider and interface with -p and -d.\n";
-  std::string text =
-      fmt::format("A good link has {} MB/sec and {} usec. Slow (*) is under {} MB/sec or over {} usec.\n",
-                  figure_text(standard_.mb_per_s), figure_text(standard_.latency_us),
-                  figure_text(standard_.mb_per_s * standard_.least_share),
-                  figure_text(standard_.latency_us * standard_.most_latency_factor));
+  std::string text = fmt::format("A good link has {} and {} usec. Slow (*) is under {} or over {} usec.\n",
+                                 rate_text(standard_.mb_per_s, unit_), figure_text(standard_.latency_us),
+                                 rate_text(standard_.mb_per_s * standard_.least_share, unit_),
+                                 figure_text(standard_.latency_us * standard_.most_latency_factor));
   if (expected_ && expected_->least_mb_per_s < expected_->mb_per_s) {
     text += fmt::format(
-        "The limit applied is {} MB/sec: --expect {:g} less the threshold. For an absolute limit, add "
+        "The limit applied is {}: --expect {:g} less the threshold. For an absolute limit, add "
         "--threshold 0.\n",
-        figure_text(expected_->least_mb_per_s), expected_->mb_per_s);
+        rate_text(expected_->least_mb_per_s, unit_), expected_->mb_per_s);
   }
   if (below_expectation()) {
-    text += fmt::format("{}: a good link has {} MB/sec, and the limit is {}\n", results::slow_fabric_note,
-                        figure_text(standard_.mb_per_s), figure_text(expected_->least_mb_per_s));
+    text += fmt::format("{}: a good link has {}, and the limit is {}\n", results::slow_fabric_note,
+                        rate_text(standard_.mb_per_s, unit_),
+                        figure_text(expected_->least_mb_per_s * unit_.per_mb));
   }
   return text;
 }
@@ -115,7 +128,8 @@ std::string LinkReport::text() const {
   text += standard_text();
   for (const results::SlowNode& slow : diagnosis_.nodes) text += line_for(slow);
   for (const results::LinkEnds ends : diagnosis_.links) {
-    text += fmt::format("{} {}: {}\n", results::slow_link_note, survey_.name(ends), describe_slowness(ends));
+    text += fmt::format("{} {}: {}\n", results::slow_link_note, survey_.name(ends),
+                        describe_slowness(ends, unit_));
   }
   for (const results::LinkEnds ends : diagnosis_.corrupting) {
     text += fmt::format("{} {}: {} bytes\n", results::wrong_link_note, survey_.name(ends),

@@ -5,6 +5,7 @@
 
 #include "bench/links/survey.hpp"
 #include "results/compare/link_rows.hpp"
+#include "results/schema/table.hpp"
 
 namespace fabmark::bench {
 
@@ -19,7 +20,7 @@ struct Expectation {
 class LinkReport {
  public:
   LinkReport(const Survey& survey, const results::LinkStandard& standard, results::Diagnosis diagnosis,
-             std::optional<Expectation> expected = {});
+             std::optional<Expectation> expected = {}, results::RateUnit unit = {});
 
   bool healthy() const { return diagnosis_.healthy() && !below_expectation(); }
   bool below_expectation() const { return expected_ && expected_->missed_by_all; }
@@ -38,7 +39,7 @@ class LinkReport {
 
  private:
   std::string matrix_text(results::LinkFigure figure) const;
-  std::string describe_slowness(results::LinkEnds ends) const;
+  std::string describe_slowness(results::LinkEnds ends, const results::RateUnit& unit) const;
   std::string line_for(const results::SlowNode& slow) const;
   std::string standard_text() const;
   std::string json_of(results::LinkEnds ends) const;
@@ -48,6 +49,7 @@ class LinkReport {
   results::LinkStandard standard_;
   results::Diagnosis diagnosis_;
   std::optional<Expectation> expected_;
+  results::RateUnit unit_;  // of text(); rows keep MB/sec
 };
 
 }  // namespace fabmark::bench

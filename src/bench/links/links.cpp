@@ -88,6 +88,12 @@ void add_options(CommandLine& command_line, LinksOptions& options) {
 void survey_links(Job& job, const LinksOptions& options) {
   bootstrap::MpiBootstrap& bootstrap = job.bootstrap();
   const FabricOptions& fabric = options.job.fabric;
+  const OutputOptions& output = options.job.output;
+  const TimingOptions& timing = options.sweep.timing;
+  // A link's samples wait in the memory of its node until it has been measured.
+  if (output.samples && (timing.duration > std::chrono::seconds(10) || timing.iterations > 5'000'000U))
+    fail<UsageError>(
+        "--samples: give each link at most --duration 10 or -I 5000000, or watch one with fabmark-pingpong");
   const std::vector<int> ranks = measuring_ranks(job.context().topology());
   Result common;
   const std::vector<transport::Provider> providers = open_rails(job, fabric, common.caveat);
@@ -105,11 +111,12 @@ void survey_links(Job& job, const LinksOptions& options) {
   job.begin({});
   job.remark(fmt::format("provider {} on {}", common.provider,
                          joined(providers, ", ", &transport::Provider::domain)));
-  job.remark(fmt::format(
-      "MB/sec is a stream of {} messages from row to column, in 10^6 bytes; usec is half a round trip",
-      format_bytes(bytes)));
+  job.remark(
+      fmt::format("{}/sec is a stream of {} messages from row to column, in {}; usec is half a round trip",
+                  output.rate_unit().name, format_bytes(bytes), output.gbits ? "10^9 bits" : "10^6 bytes"));
   Coordinator coordinator(bootstrap, ranks, providers,
-                          {bytes, options.sweep.timing, fabric.timeout, job.context().oversubscribed()});
+                          {bytes, timing, fabric.timeout, job.context().oversubscribed(),
+                           output.histogram || output.samples, output.samples.has_value()});
   job.set_phase("measuring");
   if (job.rank() != 0) return coordinator.serve();
   lead_surveys(job, options, coordinator, std::move(surveys), common);

@@ -22,8 +22,12 @@ void Survey::add(const LinkResult& result, bool alone) {
     best = result;
   } else if (const auto& fresh = result.figures) {
     LinkFigures& kept = *best.figures;
-    keep_better(kept.latency, fresh->latency, latency_of(fresh->latency) < latency_of(kept.latency));
-    keep_better(kept.bandwidth, fresh->bandwidth, fresh->bandwidth.mb_per_s > kept.bandwidth.mb_per_s);
+    const bool quicker = latency_of(fresh->latency) < latency_of(kept.latency);
+    const bool wider = fresh->bandwidth.mb_per_s > kept.bandwidth.mb_per_s;
+    keep_better(kept.latency, fresh->latency, quicker);
+    keep_better(kept.bandwidth, fresh->bandwidth, wider);
+    if (quicker) kept.latency_samples = fresh->latency_samples;
+    if (wider) kept.bandwidth_samples = fresh->bandwidth_samples;
   }
 
   results::LinkState& link = matrix_[result.ends];

@@ -57,7 +57,8 @@ class SurveyLeader {
     confirm_suspects(standard);
     write_on_end_.reset();
     job_.set_phase("reporting");
-    LinkReport report(survey_, standard, diagnose(survey_.matrix(), standard), expected_);
+    LinkReport report(survey_, standard, diagnose(survey_.matrix(), standard), expected_,
+                      options_.job.output.rate_unit());
     write_rows(report);
     return report;
   }
@@ -140,6 +141,10 @@ class SurveyLeader {
         row.ranks = 2;
         row.bytes = figure == results::LinkFigure::latency ? link_ping_bytes : common_.bytes;
         row.checked = options_.sweep.timing.verify ? "every" : "once";
+        if (const auto& figures = result.figures) {
+          row.samples = coordinator_.samples().get(
+              figure == results::LinkFigure::latency ? figures->latency_samples : figures->bandwidth_samples);
+        }
         job_.show_perf(std::move(row));
       }
     }

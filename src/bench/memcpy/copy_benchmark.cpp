@@ -39,10 +39,11 @@ void measure_host(const CopyOptions& options, const results::Launch& launch, con
   CopyArrays arrays(tasks, std::ranges::max(options.sweep.sizes));
 
   reporter.begin(launch, copy_table(Cell::speedup));
+  const results::RateUnit unit = options.output.rate_unit();
   reporter.remark(
-      fmt::format("{} thread(s) from {} bytes. MB/sec counts one source, busMB/sec all that is "
-                  "read and written; MB is 10^6 bytes. speedup: memcpy's p50 over this one",
-                  threads.count, format_bytes(threads.threshold)));
+      fmt::format("{0} thread(s) from {1} bytes. {2}/sec counts one source, bus{2}/sec all that is "
+                  "read and written; {3}. speedup: memcpy's p50 over this one",
+                  threads.count, format_bytes(threads.threshold), unit.name, unit.definition));
   std::map<std::uint64_t, double> speedups_of_threads;
   sweep.run(options.sweep.sizes, format_bytes, [&](std::uint64_t size, Point& point) {
     for (const CopyTask& task : tasks) point.add<CopyTrial>(task, threads, size, arrays);
@@ -69,10 +70,12 @@ void measure_device(const CopyOptions& options, results::Launch launch, const Sw
   DeviceArrays arrays(*device, tasks, std::ranges::max(options.sweep.sizes));
 
   launch.cpu += "; " + label_of(*device);
+  const results::RateUnit unit = options.output.rate_unit();
   reporter.remark(
-      label_of(*device) +
-      ". MB/sec counts one source, busMB/sec all that the device reads and writes; MB is 10^6 bytes");
-  reporter.remark("speedup: busMB/sec over that of the nearest device-copy, to-host or from-host above");
+      fmt::format("{0}. {1}/sec counts one source, bus{1}/sec all that the device reads and writes; {2}",
+                  label_of(*device), unit.name, unit.definition));
+  reporter.remark(fmt::format(
+      "speedup: bus{}/sec over that of the nearest device-copy, to-host or from-host above", unit.name));
   reporter.begin(std::move(launch), copy_table(Cell::rate_ratio));
   sweep.run(options.sweep.sizes, format_bytes, [&](std::uint64_t size, Point& point) {
     for (const DeviceTask& task : tasks) point.add<DeviceTrial>(task, size, arrays);
@@ -104,7 +107,8 @@ ExitStatus measure_copies(const CommandLine& command_line, const CopyOptions& op
   validate(options.device);
   Watchdog watchdog;
   Reporter reporter(options.output, watchdog);
-  const Sweep sweep{options.sweep.timing, watchdog, [&](const Result& row) { reporter.show_perf(row); }};
+  const Sweep sweep{options.sweep.timing, watchdog, [&](const Result& row) { reporter.show_perf(row); },
+                    reporter.sample_sink()};
   if (options.device.memory == compute::Memory::host) {
     measure_host(options, describe_launch(command_line), sweep, reporter);
   } else {

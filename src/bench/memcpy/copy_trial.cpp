@@ -70,8 +70,9 @@ Totals CopyTrial::run(const Batch& batch, Histogram& samples) {
     if (batch.verify) std::memset(target_.data(), 0xFF, target_.size());
     touch_arrays();
     const std::uint64_t calls = std::min(group, batch.iterations - done);
+    const auto first_call = Clock::now();
     const Duration elapsed = time(calls);
-    samples.add(elapsed, calls);
+    samples.add(first_call, elapsed, calls);
     totals.elapsed += elapsed;
     if (batch.verify) totals.wrong += count_wrong();
   }

@@ -68,7 +68,7 @@ Totals DeviceTrial::run(const Batch& batch, Histogram& samples) {
     queue_.wait(is_kernel() ? compute::Stream::compute : compute::Stream::transfer);
     const Duration elapsed = Clock::now() - first_call;
 
-    samples.add(elapsed, calls);
+    samples.add(first_call, elapsed, calls);
     totals.elapsed += elapsed;
     if (batch.verify) totals.wrong += count_wrong();
   }

@@ -33,7 +33,7 @@ void introduce(const CommandLine& command_line, const TwoHostOptions& options, c
     name_row(session.channel(), {}, row);
     reporter.remark(fmt::format("{}: {}", row.variant, row.settings));
   }
-  reporter.remark(conventions_of(options.config));
+  reporter.remark(conventions_of(options.config, options.output.rate_unit()));
 
   launch.hosts += " " + server.name;
   launch.addresses = session.own_ip() + " " + session.peer_ip();
@@ -79,11 +79,12 @@ void run_sweep(const Session& session, const TwoHostOptions& options, const std:
     }
   };
   const auto name = [](const RowSpec& row) { return size_name(row.point); };
-  Sweep{timing, watchdog, report}.run(rows, name, [&](const RowSpec& row, Point& point) {
-    current = &row;
-    if (!row.skipped.empty()) return point.skip({}, row.skipped);
-    point.add<PairTrial>(session.control(), session.channel(), session.loop(), row.point, timing.verify);
-  });
+  Sweep{timing, watchdog, report, reporter.sample_sink()}.run(
+      rows, name, [&](const RowSpec& row, Point& point) {
+        current = &row;
+        if (!row.skipped.empty()) return point.skip({}, row.skipped);
+        point.add<PairTrial>(session.control(), session.channel(), session.loop(), row.point, timing.verify);
+      });
   if (options.config.benchmark != Benchmark::atomic && rows.size() < options.sweep.sizes.size()) {
     reporter.remark(
         fmt::format("the sweep stops at the endpoint's limit of {} bytes", session.longest_message()));

@@ -146,7 +146,7 @@ Table table_for(const TwoHostOptions& options) {
   return table;
 }
 
-std::string conventions_of(const RunConfig& config) {
+std::string conventions_of(const RunConfig& config, const results::RateUnit& unit) {
   std::string time = "usec/xfer is a window's time over its transfers, as are p50, p99 and max";
   if (config.pattern == Pattern::stream)
     time = "usec/xfer runs until all has arrived; p50, p99 and max are the sender's pace";
@@ -156,7 +156,7 @@ std::string conventions_of(const RunConfig& config) {
   if (config.benchmark == Benchmark::atomic)
     time = "usec/xfer is a whole round trip, or a window's time over its operations";
   const bool both = config.bidirectional || config.takes_turns();
-  return fmt::format("{}; MB is 10^6 bytes of delivered payload{}; k and m are powers of 1024", time,
+  return fmt::format("{}; {} of delivered payload{}; k and m are powers of 1024", time, unit.definition,
                      both ? ", both directions together" : "");
 }
 

@@ -23,6 +23,6 @@ void name_row(const Channel& channel, const RunPoint& point, Result& row);
 Table table_for(const TwoHostOptions& options);
 
 /// What the table's figures mean.
-std::string conventions_of(const RunConfig& config);
+std::string conventions_of(const RunConfig& config, const results::RateUnit& unit);
 
 }  // namespace fabmark::bench

@@ -12,6 +12,7 @@
 #include "results/schema/csv_upgrade.hpp"
 #include "results/schema/file_io.hpp"
 #include "results/schema/formats.hpp"
+#include "results/schema/samples_file.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
@@ -32,15 +33,25 @@ bool still_has_name(const Descriptor& file, const std::string& path) {
 
 }  // namespace
 
-CsvFile::CsvFile(std::string path, bool append)
-    : path_(std::move(path)), output_("--csv", path_), appends_(append && !std::filesystem::is_other(path_)) {
+CsvFile::CsvFile(std::string path, bool append, Contents contents)
+    : path_(std::move(path)),
+      contents_(contents),
+      header_(contents == Contents::results ? csv_header() : fmt::format("{}\r\n", samples_header)),
+      output_(contents == Contents::results ? "--csv" : "--samples", path_),
+      appends_(append && !std::filesystem::is_other(path_)) {
   if (!appends_ || !std::filesystem::exists(path_)) return;
-  output_.naming_errors([this] { header_columns(open_locked(O_RDWR)); });
+  output_.naming_errors([this] { header_of(open_locked(O_RDWR)); });
 }
 
 void CsvFile::write(const Result& row) {
-  if (appends_) return output_.naming_errors([&] { append(row); });
-  output_.write((std::exchange(first_row_, false) ? csv_header() : "") + csv_row(row));
+  if (appends_) return output_.naming_errors([&] { append(csv_row(row)); });
+  output_.write((std::exchange(first_row_, false) ? header_ : "") + csv_row(row));
+}
+
+void CsvFile::write_samples(std::string_view lines) {
+  if (appends_) return output_.naming_errors([&] { append(lines); });
+  output_.write_part((std::exchange(first_row_, false) ? header_ : "").append(lines));
+  output_.finish();
 }
 
 // O_APPEND alone is not atomic on NFS. Taking a lock there also refreshes the file's size and contents.
@@ -73,31 +84,33 @@ Descriptor CsvFile::open_locked(int flags) {
   fail<UsageError>("--append: another process keeps replacing '{}'", path_);
 }
 
-std::size_t CsvFile::header_columns(const Descriptor& file) const {
+CsvFile::Header CsvFile::header_of(const Descriptor& file) const {
   const std::string start = read_at(file, 0, 4 * KiB);
-  if (start.empty()) return 0;
-  const std::size_t columns = columns_in_header(split(start, '\n').front());
-  if (columns == 0) {
+  if (start.empty()) return Header::none;
+  const std::string_view line = split(without_prefix(start, byte_order_mark), '\n').front();
+  const std::size_t columns = contents_ == Contents::results ? columns_in_header(line) : 0;
+  const bool current = line == trim(header_) || columns == result_columns().size();
+  if (!current && columns == 0) {
     fail<UsageError>("--append: '{}' has another header than this version writes; use a new file", path_);
   }
   if (read_at(file, checked(lseek(file.get(), -1, SEEK_END)), 1) != "\n") {
     fail<UsageError>(
         "--append: the last line of '{}' has no line ending and may be cut off; finish or remove it", path_);
   }
-  return columns;
+  return current ? Header::current : Header::earlier_schema;
 }
 
-void CsvFile::append(const Result& row) {
+void CsvFile::append(std::string_view lines) {
   // Opened for each row, so that no row goes to a file that was renamed or removed meanwhile.
   constexpr int flags = O_RDWR | O_CREAT | O_APPEND;
   Descriptor file = open_locked(flags);
-  std::size_t columns = 0;
-  while ((columns = header_columns(file)) > 0 && columns < result_columns().size()) {
+  Header header{};
+  while ((header = header_of(file)) == Header::earlier_schema) {
     add_missing_columns(path_);
     file = Descriptor();  // its lock would block the next one, where the file was rewritten in place
     file = open_locked(flags);
   }
-  const std::string text = (columns > 0 ? "" : csv_header()) + csv_row(row);
+  const std::string text = (header == Header::none ? header_ : "").append(lines);
   const off_t end = checked(lseek(file.get(), 0, SEEK_END));
   try {
     write_all(file, text);

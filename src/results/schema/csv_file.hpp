@@ -9,15 +9,22 @@
 
 namespace fabmark::results {
 
-/// The output of --csv. With --append, any number of launches may add rows to one file at the same time: each
-/// row is written under a lock, by a launch that has just looked whether the file has its header. A file
-/// of an earlier schema gets the new columns with the first row.
+/// The output of --csv or --samples. With --append, any number of launches may add rows to one file at the
+/// same time: each write is made under a lock, by a launch that has just looked whether the file has its
+/// header. Results of an earlier schema get the new columns with the first row.
 class CsvFile {
  public:
+  enum class Contents { results, samples };
+
   /// Changes nothing, but fails now if the file cannot be written, or if rows cannot be appended to it.
-  CsvFile(std::string path, bool append);
+  CsvFile(std::string path, bool append, Contents contents = Contents::results);
 
   void write(const Result& row);
+
+  /// Whole lines of samples. It waits for the reader of a pipe, so that no thread writes during a
+  /// measurement.
+  void write_samples(std::string_view lines);
+
   void close() { output_.close(); }
 
  private:
@@ -27,13 +34,16 @@ class CsvFile {
   /// Closing the file unlocks it.
   Descriptor open_locked(int flags);
 
-  /// How many columns the file's header has, or 0 if the file is empty. Throws if rows cannot follow what it
-  /// has.
-  std::size_t header_columns(const Descriptor& file) const;
+  enum class Header { none, earlier_schema, current };
 
-  void append(const Result& row);
+  /// Throws if rows cannot follow what the file has.
+  Header header_of(const Descriptor& file) const;
+
+  void append(std::string_view lines);
 
   std::string path_;
+  Contents contents_;
+  std::string header_;
   OutputFile output_;
   bool appends_;
   bool first_row_ = true;

@@ -45,6 +45,8 @@ std::string csv_header() { return joined(result_columns(), ",", &Column::name) +
 
 std::string csv_row(const Result& result) {
   const auto cell = [&](const Column& column) {
+    // A reader tells by the number of decimals whether a file was cut off in its last cell.
+    if (column.name == "cpu_percent" && result.cpu_percent) return fmt::format("{:.1f}", *result.cpu_percent);
     return std::visit([&](auto field) { return csv_cell(result.*field); }, column.field);
   };
   return joined(result_columns(), ",", cell) + "\r\n";

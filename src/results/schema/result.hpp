@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "util/text.hpp"
 
 namespace fabmark::results {
+
+class Histogram;
 
 /// The version of the CSV and JSON formats. Files of every earlier version must stay readable.
 inline constexpr std::uint64_t current_schema = 2;
@@ -45,6 +48,7 @@ struct Figures {
   Real max_us;
   Real mb_per_s;
   Real transfers_per_s;
+  Real cpu_percent;
   Whole wrong;
 };
 
@@ -87,14 +91,14 @@ struct Result : Launch, Figures {
   Real objective;
   Real test_error;
 
-  // Load.
+  // Several flows at once.
   Whole streams;  ///< how many flows `mb_per_s` is the total of; empty means one
   Real min_stream_mb_per_s;
-  Real cpu_percent;
 
   // For the table only: files have no columns for these.
   std::string caveat;     ///< a note that holds for the whole run; files get it as a part of `note`
   Real speedup_of_means;  ///< what `speedup`, which compares medians, would be for the means
+  std::shared_ptr<const Histogram> samples;  ///< for --histogram; those that it has kept go to --samples
 };
 
 /// A row's note holds any number of remarks.

@@ -11,7 +11,7 @@ namespace fabmark::results {
 namespace {
 
 struct Shown {
-  std::string_view title;
+  std::string title;
   std::size_t width;
   std::string text;
 };
@@ -26,11 +26,13 @@ std::string digits(const Result::Whole& value) { return value ? std::to_string(*
 
 std::string rounded_bytes(const Result::Whole& value) { return value ? format_bytes_rounded(*value) : ""; }
 
-std::string at_median(const Result::Real& rate, const Result& r) {
-  return decimals(rate, r.mean_us && r.p50_us > 0 ? *r.mean_us / *r.p50_us : 1);
-}
-
-Shown show(Cell cell, const Result& r, bool narrow) {
+Shown show(Cell cell, const Result& r, bool narrow, const RateUnit& unit) {
+  const auto rate = [&](std::string_view before, std::string_view after, const Result::Real& value,
+                        double scale = 1) {
+    const std::string title = fmt::format("{}{}{}", before, unit.name, after);
+    return Shown{title, std::max<std::size_t>(title.size(), 9), decimals(value, scale * unit.per_mb)};
+  };
+  const double to_median = r.mean_us && r.p50_us > 0 ? *r.mean_us / *r.p50_us : 1;
   const std::size_t part = narrow ? 9 : 11;
   // clang-format off
   switch (cell) {
@@ -38,11 +40,12 @@ Shown show(Cell cell, const Result& r, bool narrow) {
     case Cell::iterations:    return {"iters", 8, digits(r.iterations)};
     case Cell::total:         return {"total", 6, rounded_bytes(r.total_bytes)};
     case Cell::time:          return {"time", 6, decimals(r.elapsed_us, 1e-6, "s")};
-    case Cell::mb_per_s:      return {"MB/sec", 9, decimals(r.mb_per_s)};
+    case Cell::mb_per_s:      return rate("", "/sec", r.mb_per_s);
     case Cell::mean:          return {"usec/xfer", 10, decimals(r.mean_us)};
     case Cell::million_per_s: return {"Mxfers/sec", 10, decimals(r.transfers_per_s, 1e-6)};
     case Cell::p50:           return {"p50", 9, decimals(r.p50_us)};
     case Cell::p99:           return {"p99", 9, decimals(r.p99_us)};
+    case Cell::p999:          return {"p99.9", 9, decimals(r.p999_us)};
     case Cell::max:           return {"max", 9, decimals(r.max_us)};
     case Cell::variant:       return {"variant", 24, r.variant};
     case Cell::dtype:         return {"type", 19, r.dtype};
@@ -51,7 +54,7 @@ Shown show(Cell cell, const Result& r, bool narrow) {
     case Cell::backend:       return {"backend", 7, r.backend};
     case Cell::algorithm:     return {"algorithm", 18, r.algorithm};
     case Cell::step:          return {"step", 5, digits(r.step)};
-    case Cell::bus_mb_per_s:  return {"busMB/sec", 9, decimals(r.bus_mb_per_s)};
+    case Cell::bus_mb_per_s:  return rate("bus", "/sec", r.bus_mb_per_s);
     case Cell::rate_ratio:
     case Cell::speedup:       return {"speedup", 7, decimals(r.speedup, 1, "x")};
     case Cell::skew:          return {"skew", 7, decimals(r.skew_us)};
@@ -67,22 +70,23 @@ Shown show(Cell cell, const Result& r, bool narrow) {
     case Cell::objective:     return {"objective", narrow ? 12U : 17U, r.objective ? fmt::format("{:.10g}", *r.objective) : ""};
     case Cell::test_error:    return {"test-error", 10, decimals(r.test_error, 100, "%")};
     case Cell::streams:       return {"streams", 7, digits(r.streams)};
-    case Cell::cpu_percent:   return {"cpu", 5, r.cpu_percent ? fmt::format("{:.0f}%", *r.cpu_percent) : ""};
-    case Cell::min_stream_mb_per_s: return {"minMB/sec", 9, decimals(r.min_stream_mb_per_s)};
-    case Cell::median_mb_per_s:     return {"p50MB/sec", 9, at_median(r.mb_per_s, r)};
-    case Cell::median_bus_mb_per_s: return {"p50busMB/s", 10, at_median(r.bus_mb_per_s, r)};
+    case Cell::cpu_percent:   return {"cpu", 4, r.cpu_percent ? fmt::format("{:.0f}%", *r.cpu_percent) : ""};
+    case Cell::min_stream_mb_per_s: return rate("min", "/sec", r.min_stream_mb_per_s);
+    case Cell::median_mb_per_s:     return rate("p50", "/sec", r.mb_per_s, to_median);
+    case Cell::median_bus_mb_per_s: return rate("p50bus", "/s", r.bus_mb_per_s, to_median);
   }
   // clang-format on
   return {};
 }
 
-std::string table_line(const Table& table, const Result& result, bool narrow, bool titles) {
+std::string table_line(const Table& table, const Result& result, bool narrow, const RateUnit& unit,
+                       bool titles) {
   std::string line;
   std::size_t end = 0;  // a cell that overflows takes its room from the padding of the next ones
   for (const Cell cell : table) {
-    const Shown shown = show(cell, result, narrow);
+    const Shown shown = show(cell, result, narrow, unit);
     const std::string_view filled = shown.text.empty() ? std::string_view("-") : shown.text;
-    const std::string_view text = titles ? shown.title : filled;
+    const std::string_view text = titles ? std::string_view(shown.title) : filled;
     end += shown.width + (line.empty() ? 0 : 1);
     line += line.empty() ? fmt::format("{:<{}}", text, end)
                          : fmt::format(" {:>{}}", text, end - std::min(end, line.size() + 1));
@@ -100,7 +104,7 @@ Table standard_table(std::initializer_list<Cell> more) {
   return table;
 }
 
-Table fit_table(Table table, std::size_t width) {
+Table fit_table(Table table, std::size_t width, const RateUnit& unit) {
   if (std::ranges::count(table, Cell::speedup) > 0) {
     std::ranges::replace(table, Cell::mb_per_s, Cell::median_mb_per_s);
     std::ranges::replace(table, Cell::bus_mb_per_s, Cell::median_bus_mb_per_s);
@@ -111,16 +115,18 @@ Table fit_table(Table table, std::size_t width) {
   const auto drop_order = [&](Cell cell) {
     return atomics && (cell == Cell::mb_per_s || cell == Cell::mean) ? Cell::p99 : cell;
   };
-  while (table.size() > 1 && table_header(table, true).size() - 1 > width) {
+  while (table.size() > 1 && table_header(table, true, unit).size() - 1 > width) {
     table.erase(std::ranges::max_element(table.begin() + 1, table.end(), {}, drop_order));
   }
   return table;
 }
 
-std::string table_header(const Table& table, bool narrow) { return table_line(table, {}, narrow, true); }
+std::string table_header(const Table& table, bool narrow, const RateUnit& unit) {
+  return table_line(table, {}, narrow, unit, true);
+}
 
-std::string table_row(const Table& table, const Result& result, bool narrow) {
-  return table_line(table, result, narrow, false);
+std::string table_row(const Table& table, const Result& result, bool narrow, const RateUnit& unit) {
+  return table_line(table, result, narrow, unit, false);
 }
 
 }  // namespace fabmark::results

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "results/schema/result.hpp"
@@ -41,6 +42,7 @@ enum class Cell {
   waiting,
   million_per_s,
   p99,
+  p999,
   cpu_percent,
   // Details.
   bytes,
@@ -55,17 +57,27 @@ enum class Cell {
 
 using Table = std::vector<Cell>;
 
+/// The unit in which people read rates. Files always have MB/s.
+struct RateUnit {
+  std::string_view name = "MB";  ///< a second, as in "MB/sec"
+  std::string_view definition = "MB is 10^6 bytes";
+  double per_mb = 1;
+};
+
+inline constexpr RateUnit gigabits{"Gbit", "Gbit is 10^9 bits", 0.008};
+
 /// fabtests' seven columns, then p50, p99 and max, then `more`.
 Table standard_table(std::initializer_list<Cell> more = {});
 
 /// The first column and the most useful others that fit in `width`, in their order. Beside a speed-up, which
 /// compares medians, the rates are those of the median too.
-Table fit_table(Table table, std::size_t width);
+Table fit_table(Table table, std::size_t width, const RateUnit& unit = {});
 
 /// `narrow` is for a table that was fitted to a terminal.
-std::string table_header(const Table& table, bool narrow = false);
+std::string table_header(const Table& table, bool narrow = false, const RateUnit& unit = {});
 
 /// Shows "-" for an empty field, and ends with the row's note.
-std::string table_row(const Table& table, const Result& result, bool narrow = false);
+std::string table_row(const Table& table, const Result& result, bool narrow = false,
+                      const RateUnit& unit = {});
 
 }  // namespace fabmark::results

@@ -254,7 +254,7 @@ TEST(Table, ItFitsMpirunsTerminalUnlessItIsWideOrPiped) {
   };
   EXPECT_LE(header("").size(), 80);
   EXPECT_THAT(header("--wide"), ::testing::StartsWith("iters"));
-  EXPECT_EQ(header("| cat"), header("--wide"));
+  EXPECT_EQ(header("| cat") + "     p99.9  cpu", header("--wide"));
 }
 
 TEST(Options, HelpBeginsWithTheProgramsOwnAndOmitsThoseThatItCannotUse) {

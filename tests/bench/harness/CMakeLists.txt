@@ -1,3 +1,3 @@
 fabmark_test(
-  SOURCES measure_test.cpp reporter_test.cpp sweep_test.cpp table_printer_test.cpp
+  SOURCES measure_test.cpp reporter_test.cpp samples_test.cpp sweep_test.cpp table_printer_test.cpp
   USES fabmark_harness nlohmann_json::nlohmann_json)

@@ -37,7 +37,7 @@ class FakeTrial : public Trial {
       const Duration time = batch.phase == Phase::timing ? round_trip(timed_++)
                             : batches.size() == 1        ? 20ms
                                                          : 10us;
-      samples.add(time, 2);
+      samples.add({}, time, 2);
       totals.elapsed += time;
     }
     totals.wall = totals.elapsed;
@@ -146,7 +146,7 @@ TEST(Histogram, PercentilesAreWithinAFifthOfAPercentOfSorting) {
     std::vector<double> sorted(count);
     for (double& microseconds : sorted) {
       const Duration time(1 + static_cast<std::int64_t>(std::lognormal_distribution<>(9, 3)(random)));
-      histogram.add(time);
+      histogram.add({}, time);
       microseconds = in_microseconds(time);
     }
     std::sort(sorted.begin(), sorted.end());

@@ -15,7 +15,7 @@ struct LoggingTrial : Trial {
   std::string qualifier() const override { return "slowly"; }
   Totals run(const Batch& batch, Histogram& samples) override {
     log.push_back(watchdog.phase());
-    samples.add(time);
+    samples.add({}, time);
     return {.iterations = batch.iterations, .transfers = batch.iterations, .elapsed = time, .wall = time};
   }
   void describe(const Totals& /*totals*/, Result& row) const override { row.note = "measured"; }

@@ -38,7 +38,7 @@ TEST(TablePrinter, NoLineIsWiderThanTheTerminalAndTheMainColumnsStay) {
   for (std::size_t width = 50; width < 200; ++width) {
     const std::string text = printed(width, {row});
     for (const std::string_view line : split(text, '\n')) EXPECT_LE(line.size(), width) << line;
-    EXPECT_THAT(text, ::testing::ContainsRegex("bytes .*MB/sec .*p50 .*backend .*speedup .*wrong\n"));
+    EXPECT_THAT(text, ::testing::ContainsRegex("bytes .*MB/sec .*p50 .*backend .*speedup .*wrong( +cpu)?\n"));
     EXPECT_THAT(words_of(text), ::testing::Contains("word").Times(60));
   }
   EXPECT_THAT(printed(0, {row}), HasSubstr(table_header(collective_columns)));
@@ -48,6 +48,19 @@ TEST(TablePrinter, TheRateAgreesWithTheSpeedupOrTheRowSaysWhyNot) {
   EXPECT_THAT(printed(80, {stalled_row()}), ::testing::ContainsRegex("p50MB/sec.* 400.00 .* 2.00x +0\n"));
   EXPECT_THAT(printed(0, {stalled_row()}),
               ::testing::ContainsRegex(" 100.00 .* 2.00x .*# 0.50x by the means\n"));
+}
+
+TEST(TablePrinter, PeopleGetMoreColumnsAndScriptsOnlyOnRequestAndAtTheEnd) {
+  const auto text = [](std::size_t width, bool wide, results::RateUnit unit = {}) {
+    TablePrinter printer(width, wide, unit);
+    printer.set_columns(results::standard_table({Cell::wrong}));
+    return printer.row(stalled_row());
+  };
+  EXPECT_THAT(text(0, false), ::testing::ContainsRegex("p99 +max +wrong\n"));
+  EXPECT_THAT(text(0, true), ::testing::ContainsRegex("p99 +max +wrong +p99.9 +cpu\n"));
+  EXPECT_THAT(text(80, false), ::testing::ContainsRegex("p99 +p99.9 +wrong +cpu\n"));
+  EXPECT_EQ(text(80, true), text(0, true));
+  EXPECT_THAT(text(0, false, results::gigabits), ::testing::ContainsRegex(" Gbit/sec .* 0.800 "));
 }
 
 TEST(TablePrinter, ACaveatIsPrintedOnceAndANoteOnEachRow) {

@@ -24,7 +24,7 @@ class Stopwatch {
   void lap(std::uint64_t transfers, Clock::time_point now = Clock::now()) {
     const Duration time = now - (pacer_ != nullptr ? pacer_->last_due() : last_);
     const std::uint64_t sharing = pacer_ != nullptr ? pacer_->legs() : transfers;
-    if (samples_ != nullptr) samples_->add(time, sharing);
+    if (samples_ != nullptr) samples_->add(now - time, time, sharing);
     if (pacer_ != nullptr) latencies_ += time * transfers / sharing;
     elapsed_ += now - last_;
     last_ = now;
