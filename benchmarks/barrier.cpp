@@ -1,15 +1,8 @@
+#include "bench/coll/collectives.hpp"
 #include "bench/coll/sweep.hpp"
 
 using namespace fabmark;
 using namespace bench;
-
-namespace {
-
-void describe(Scenario& s) {
-  s.plan = [&s](const PlanOptions& options) { return s.communicator.barrier(options); };
-}
-
-}  // namespace
 
 int main(int argc, char** argv) {
   return run_program(argc, argv, [](CommandLine& command_line) {
@@ -17,6 +10,6 @@ int main(int argc, char** argv) {
         "Barrier: no rank leaves before all have arrived.",
         {"mpirun -np 2 fabmark-barrier", "mpirun -np 2 fabmark-barrier -I 1000 --algorithm all"});
     CollectiveOptions options{"barrier", coll::Collective::barrier};
-    return run_collective(command_line, options, describe);
+    return run_collective(command_line, options, describe_barrier);
   });
 }

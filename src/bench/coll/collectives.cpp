@@ -1,0 +1,127 @@
+#include "bench/coll/collectives.hpp"
+
+namespace fabmark::bench {
+
+using coll::Collective;
+
+void describe_allgather_add(Scenario& s) {
+  const Order order = s.options.collective == Collective::add_first ? Order::add_first : Order::gather_first;
+  const bool add_first = order == Order::add_first;
+  const DataType type = s.options.type;
+  const DataType out_type = s.options.out_type.value_or(type);
+  if (s.options.in_place && out_type != type) fail<UsageError>("--in-place needs --out-dtype to be --dtype");
+
+  const Output out = s.allocate(s.ranks, out_type);
+  const Output x1 = s.options.in_place && add_first ? s.block(out, s.rank) : s.allocate(1);
+  const Output x2 = s.options.in_place && !add_first ? out : s.allocate(add_first ? 1 : s.ranks);
+  const TestData first = TestData::addends(type, 1);
+  // In gather-first each rank adds its own x2 to the same blocks.
+  const TestData second = TestData::addends(type, 2).shifted(add_first ? 0 : std::size_t{61} * s.rank);
+  const TestData sums = first.plus(second, out_type);
+
+  s.input(x1, first.shifted(s.rank));
+  if (add_first) s.input(x2, second.shifted(s.rank));
+  for (int rank = 0; rank < s.ranks; ++rank) {
+    if (!add_first) s.input(s.block(x2, rank), second.shifted(rank));
+    s.expect(s.block(out, rank), sums.shifted(rank));
+  }
+  s.plan = [=, &s](const PlanOptions& options) {
+    return s.communicator.allgather_add(x1, x2, out, order, options);
+  };
+  s.bus_factor = (s.ranks - 1.0) / s.ranks;
+}
+
+void describe_allgather(Scenario& s) {
+  const Output out = s.allocate(s.ranks);
+  const Output in = s.options.in_place ? s.block(out, s.rank) : s.allocate(1);
+  const TestData data = TestData::addends(s.options.type, 1);
+
+  s.input(in, data.shifted(s.rank));
+  for (int rank = 0; rank < s.ranks; ++rank) s.expect(s.block(out, rank), data.shifted(rank));
+  s.plan = [=, &s](const PlanOptions& options) { return s.communicator.allgather(in, out, options); };
+  s.bus_factor = (s.ranks - 1.0) / s.ranks;
+}
+
+void describe_allreduce(Scenario& s) {
+  const ReduceOp op = s.options.op;
+  const TestData operands = TestData::operands(s.options.type, op, s.ranks);
+  s.bus_factor = 2 * (s.ranks - 1.0) / s.ranks;
+
+  if (const std::optional<Layout> layout = s.options.parsed_layout()) {
+    std::byte* out = s.allocate(*layout);
+    std::byte* in = s.options.in_place ? out : s.allocate(*layout);
+    s.input(in, *layout, operands.shifted(s.rank));
+    s.expect(out, *layout, operands.reduced(op, s.ranks));
+    s.plan = [=, &s](const PlanOptions& options) {
+      return s.communicator.allreduce(in, out, s.count, *layout, op, options);
+    };
+  } else {
+    const Output out = s.allocate(1);
+    const Output in = s.options.in_place ? out : s.allocate(1);
+    s.input(in, operands.shifted(s.rank));
+    s.expect(out, operands.reduced(op, s.ranks));
+    s.plan = [=, &s](const PlanOptions& options) { return s.communicator.allreduce(in, out, op, options); };
+  }
+}
+
+void describe_reduce_scatter(Scenario& s) {
+  const ReduceOp op = s.options.op;
+  const Output in = s.allocate(s.ranks);
+  const Output out = s.options.in_place ? s.block(in, s.rank) : s.allocate(1);
+  const TestData operands = TestData::operands(s.options.type, op, s.ranks);
+  const auto shift_of = [](int block) { return std::size_t{61} * block; };
+
+  for (int block = 0; block < s.ranks; ++block)
+    s.input(s.block(in, block), operands.shifted(s.rank + shift_of(block)));
+  s.expect(out, operands.reduced(op, s.ranks).shifted(shift_of(s.rank)));
+  s.plan = [=, &s](const PlanOptions& options) {
+    return s.communicator.reduce_scatter(in, out, op, options);
+  };
+  s.bus_factor = (s.ranks - 1.0) / s.ranks;
+}
+
+void describe_broadcast(Scenario& s) {
+  const int root = s.options.root;
+  if (root >= s.ranks) fail<UsageError>("--root: {} is not one of the ranks, 0 to {}", root, s.ranks - 1);
+  const Output buffer = s.allocate(1);
+  const TestData data = TestData::addends(s.options.type, 1);
+
+  if (s.rank == root) s.input(buffer, data);
+  s.expect(buffer, data);
+  s.plan = [=, &s](const PlanOptions& options) { return s.communicator.broadcast(buffer, root, options); };
+}
+
+void describe_alltoall(Scenario& s) {
+  const Output out = s.allocate(s.ranks);
+  const Output in = s.options.in_place ? out : s.allocate(s.ranks);
+  const TestData data = TestData::addends(s.options.type, 1);
+  const auto message = [&](int from, int to) { return data.shifted(from + std::size_t{61} * to); };
+
+  for (int peer = 0; peer < s.ranks; ++peer) {
+    s.input(s.block(in, peer), message(s.rank, peer));
+    s.expect(s.block(out, peer), message(peer, s.rank));
+  }
+  s.plan = [=, &s](const PlanOptions& options) { return s.communicator.alltoall(in, out, options); };
+  s.bus_factor = (s.ranks - 1.0) / s.ranks;
+}
+
+void describe_barrier(Scenario& s) {
+  s.plan = [&s](const PlanOptions& options) { return s.communicator.barrier(options); };
+}
+
+void describe_collective(Scenario& s) {
+  // clang-format off
+  switch (s.options.collective) {
+    case Collective::add_first:
+    case Collective::gather_first:   return describe_allgather_add(s);
+    case Collective::allgather:      return describe_allgather(s);
+    case Collective::allreduce:      return describe_allreduce(s);
+    case Collective::reduce_scatter: return describe_reduce_scatter(s);
+    case Collective::broadcast:      return describe_broadcast(s);
+    case Collective::alltoall:       return describe_alltoall(s);
+    case Collective::barrier:        return describe_barrier(s);
+  }
+  // clang-format on
+}
+
+}  // namespace fabmark::bench
