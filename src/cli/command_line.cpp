@@ -9,15 +9,6 @@
 namespace fabmark::cli {
 namespace {
 
-std::string shell_word(const std::string& word) {
-  constexpr std::string_view plain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
-  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
-
 /// The values that completion can offer: the lower-case words of a placeholder such as "a|b" or "a,b".
 std::string values_listed_in(std::string_view placeholder) {
   std::string values;
@@ -148,6 +139,15 @@ void CommandLine::warn_unused(const Words& names, std::string_view reason) const
   for (const std::string_view name : names) {
     if (given(std::string(name))) tell_user(fmt::format("{} has no effect: {}", name, reason));
   }
+}
+
+std::string shell_word(const std::string& word) {
+  constexpr std::string_view plain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%";
+  if (!word.empty() && word.find_first_not_of(plain) == std::string::npos) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
 }
 
 std::string CommandLine::quoted() const {

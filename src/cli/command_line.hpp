@@ -23,6 +23,9 @@ struct HelpRequest {
   std::string text;
 };
 
+/// `word`, in quotes if a shell needs them.
+std::string shell_word(const std::string& word);
+
 /// A program's options. This keeps CLI11, which is slow to compile, in one file, and reads every value with
 /// the strict parsers of util/units.hpp. `names` is "-S,--sizes", or a bare word for a positional argument.
 /// A target may be a std::optional, which then shows whether the option was given.

@@ -1,12 +1,11 @@
 #include "results/import/read_results.hpp"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <array>
 #include <fstream>
 
 #include "results/import/row_stream.hpp"
+#include "util/encoding.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
@@ -34,21 +33,6 @@ std::string contents_of(const fs::path& path) {
   }
   if (!file.eof()) fail<UsageError>("cannot read '{}': {}", path.string(), errno_text());
   return text;
-}
-
-/// PowerShell's `>` and a spreadsheet's "Unicode text" write UTF-16.
-std::string from_utf16(std::string_view text) {
-  std::string converted(text.size() * 2, '\0');
-  char* in = const_cast<char*>(text.data());
-  char* out = converted.data();
-  std::size_t in_left = text.size();
-  std::size_t out_left = converted.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  if (in_left != 0) fail<UsageError>("is cut off, or is not the UTF-16 text that its first bytes announce");
-  converted.resize(converted.size() - out_left);
-  return converted;
 }
 
 void read_any_format(std::string_view text, RowStream& rows) {
@@ -93,8 +77,7 @@ void read_result_file(const fs::path& path, const ResultSink& sink) {
 void read_results(std::string_view text, const std::string& name, const ResultSink& sink) {
   RowStream rows(name, sink);
   try {
-    const bool utf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
-    read_any_format(utf16 ? std::string_view(from_utf16(text)) : text, rows);
+    read_any_format(is_utf16(text) ? std::string_view(from_utf16(text)) : text, rows);
   } catch (const UsageError& error) {
     fail<UsageError>("{}: {}", rows.place(), error.what());
   }
