@@ -50,12 +50,6 @@ PointOf worst_launch(const Metric& metric) {
   };
 }
 
-/// The programs say so where processes shared a core, and leave the speed-up out.
-bool is_meaningless(const Measurement& measurement) {
-  return std::any_of(measurement.caveats.begin(), measurement.caveats.end(),
-                     [](const std::string& text) { return text_after(text, "not meaningful").has_value(); });
-}
-
 /// How many times faster a measurement is than the one of the same size and step in `reference`.
 std::optional<Chart::Point> speedup_point(const ResultSet::Entry& entry, const Series* reference) {
   if (reference == nullptr) return std::nullopt;
@@ -182,12 +176,21 @@ std::string group_html(const Section& section, const ChartGroup& group, const st
 
 }  // namespace
 
+bool is_meaningless(const Measurement& measurement) {
+  return std::any_of(measurement.caveats.begin(), measurement.caveats.end(),
+                     [](const std::string& text) { return text_after(text, "not meaningful").has_value(); });
+}
+
 std::string benchmark_sections(std::span<const ResultSet> runs) {
-  const std::string first_run = run_names(runs).front();
+  const std::vector<std::string> names = run_names(runs);
   std::string html;
   std::vector<Series> single_points;
   std::size_t groups = 0;
   for (const Section& section : sections_of(runs)) {
+    if (const std::string fastest = fastest_mpi_table(section, names);
+        !fastest.empty() && groups < most_groups)
+      html += fmt::format("<section>{}{}</section>\n", element("h2", section.title + ": MPI's algorithms"),
+                          fastest);
     const auto is_single = [](const Series& series) { return series.entries.size() == 1; };
     if (std::all_of(section.series.begin(), section.series.end(), is_single)) {
       for (const Series& series : section.series) {
@@ -197,7 +200,7 @@ std::string benchmark_sections(std::span<const ResultSet> runs) {
       continue;
     }
     for (std::size_t first = 0; first < section.series.size(); first += line_colours) {
-      if (++groups <= most_groups) html += group_html(section, ChartGroup(section, first), first_run);
+      if (++groups <= most_groups) html += group_html(section, ChartGroup(section, first), names.front());
     }
   }
   html += not_shown(groups, most_groups, "sets of charts");

@@ -14,6 +14,13 @@ std::string benchmark_sections(std::span<const ResultSet> runs);
 /// A table of the numbers behind some series, with a row for each measurement.
 std::string figure_table(std::span<const Series> all);
 
+/// A table of the mpi back end's fastest algorithm at each size that has several, or nothing. `runs` are the
+/// runs' names.
+std::string fastest_mpi_table(const Section& section, const std::vector<std::string>& runs);
+
+/// The programs say so where processes shared a core, and leave the speed-up out.
+bool is_meaningless(const Measurement& measurement);
+
 /// The remarks in the notes of some series, each once and with the rows that have it, or nothing if there are
 /// none.
 std::string caveat_list(std::span<const Series> all);

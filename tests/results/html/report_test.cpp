@@ -39,6 +39,16 @@ TEST(Report, DrawsNoSpeedUpFromTimingsThatAreNotMeaningful) {
   EXPECT_THAT(report("more ranks than cores: timings are not meaningful"), Not(HasSubstr("Speed-up")));
 }
 
+TEST(Report, NamesTheFastestOfMpisAlgorithmsAtEachSize) {
+  const std::string native =
+      "backend,algorithm,bytes,p50_us,wrong\nhybrid,mesh,8,1,0\nmpi,native,8,6,0\nmpi,native,64,8,0\n";
+  EXPECT_THAT(unfolded_report(native), Not(HasSubstr("fastest")));
+  const std::string page =
+      unfolded_report(native + "mpi,4:ring,8,4,0\nmpi,4:ring,64,9,0\nmpi,1:linear,8,2,5\n");
+  EXPECT_THAT(page, ::testing::ContainsRegex("<td>8 B</td><td>4:ring</td>[^\n]*>1.50x<"));
+  EXPECT_THAT(page, ::testing::ContainsRegex("<td>64 B</td><td>native</td>[^\n]*>1.00x<"));
+}
+
 TEST(Report, EachDomainHasItsOwnLine) {
   const std::string page = unfolded_report("domain,bytes,p50_us\na,8,1\na,64,1\nb,8,9\nb,64,9\n");
   for (const char* part : {">on a</li>", ">on b</li>", ": 9.000"}) EXPECT_THAT(page, HasSubstr(part));
