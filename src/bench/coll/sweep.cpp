@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "bench/coll/collective_trial.hpp"
+#include "bench/coll/mpi_trials.hpp"
 #include "coll/internals.hpp"
 
 namespace fabmark::bench {
@@ -21,32 +22,35 @@ void require_same_sweep(bootstrap::MpiBootstrap& bootstrap, const CollectiveOpti
       {"--roofline", options.roofline ? "given" : "not given"},
       {"--backend", joined(options.backends, ",", name)},
       {"--algorithm", joined(options.algorithms, ",", name)},
+      {"--mpi-algorithm", options.mpi_algorithms.empty() ? "not given" : options.mpi_algorithms},
   };
   append_values(timing, values);
   bootstrap.require_same(values);
 }
 
-/// Runs before anything is measured, so that a sweep does not run out of memory half-way.
-void require_memory_for_largest(Job& job, const CollectiveOptions& options, const std::vector<Size>& sizes) {
-  const Size largest = std::ranges::max(sizes, {}, &Size::count);
-  const int local_ranks = job.context().placement().machine_ranks;
-  compute::Allocation on_device;  // held until all ranks have theirs, as they may share a device
-  job.bootstrap().together([&] {
-    const std::uint64_t bytes =
-        std::min<std::uint64_t>(scenario_bytes(options, largest, job.size()), 4096 * TiB / local_ranks);
-    require_memory(bytes * local_ranks,
-                   fmt::format("{} {} on the {} ranks of {}", options.count ? "--count" : "-S",
-                               options.count ? std::to_string(largest.count) : format_bytes(largest.bytes),
-                               local_ranks, job.bootstrap().host(job.rank())));
-    if (const coll::DeviceHeap* heap = job.context().device_heap())
-      on_device = heap->device().allocate(bytes);
+/// Of several rows of mpi, the baseline is the fastest one that has the right result.
+void add_speedups_over_mpi(std::vector<Result>& rows) {
+  std::vector<Result*> of_mpi;
+  for (Result& row : rows) {
+    if (row.backend == name_of(Backend::mpi)) of_mpi.push_back(&row);
+  }
+  if (of_mpi.empty()) return;
+  Result& baseline = *std::ranges::min(of_mpi, {}, [](const Result* row) {
+    return std::pair(row->wrong > 0U, row->p50_us ? row->p50_us : row->mean_us);
   });
+  for (Result& row : rows) set_speedup(row, baseline);
+  if (of_mpi.size() > 1) results::add_note(baseline.note, "mpi's fastest");
 }
 
-void add_speedups_over_mpi(std::vector<Result>& rows) {
-  const auto baseline = std::ranges::find(rows, name_of(Backend::mpi), &Result::backend);
-  if (baseline == rows.end()) return;
-  for (Result& row : rows) set_speedup(row, *baseline);
+bool chooses_mpi_algorithms(const CollectiveOptions& options) {
+  return !options.mpi_algorithms.empty() && std::ranges::count(options.backends, Backend::mpi) > 0;
+}
+
+void require_mpi_algorithms(const CollectiveOptions& options, const TimingMethod& method, int ranks) try {
+  if (method.computes) fail<UsageError>("it has no say in the non-blocking calls that --overlap times");
+  chosen_mpi_algorithms(options, ranks);
+} catch (const UsageError& error) {
+  fail<UsageError>("--mpi-algorithm: {}", error.what());
 }
 
 /// Times the loads and stores of hybrid without its synchronisation.
@@ -67,14 +71,34 @@ class RooflineTrial : public CollectiveTrial {
 };
 
 void add_blocking_trials(Scenario& scenario, Point& point) {
+  const std::string& mpi_algorithms = scenario.options.mpi_algorithms;
   for (BackendPlan& each : scenario.plans()) {
-    point.add<CollectiveTrial>(scenario, each, [&plan = each.plan] { plan.run(); });
+    const bool chooses = each.backend == Backend::mpi && !mpi_algorithms.empty();
+    if (!chooses || mpi_algorithms == "all")
+      point.add<CollectiveTrial>(scenario, each, [&plan = each.plan] { plan.run(); });
+    if (chooses) add_mpi_trials(scenario, chosen_mpi_algorithms(scenario.options, scenario.ranks), point);
     if (scenario.options.roofline && each.backend == Backend::hybrid)
       point.add<RooflineTrial>(scenario, each);
   }
 }
 
 }  // namespace
+
+void require_memory_for_largest(Job& job, const CollectiveOptions& options, const std::vector<Size>& sizes) {
+  const Size largest = std::ranges::max(sizes, {}, &Size::count);
+  const int local_ranks = job.context().placement().machine_ranks;
+  compute::Allocation on_device;  // held until all ranks have theirs, as they may share a device
+  job.bootstrap().together([&] {
+    const std::uint64_t bytes =
+        std::min<std::uint64_t>(scenario_bytes(options, largest, job.size()), 4096 * TiB / local_ranks);
+    require_memory(bytes * local_ranks,
+                   fmt::format("{} {} on the {} ranks of {}", options.count ? "--count" : "-S",
+                               options.count ? std::to_string(largest.count) : format_bytes(largest.bytes),
+                               local_ranks, job.bootstrap().host(job.rank())));
+    if (const coll::DeviceHeap* heap = job.context().device_heap())
+      on_device = heap->device().allocate(bytes);
+  });
+}
 
 TimingMethod blocking_runs(const CollectiveOptions& options) {
   using enum Cell;
@@ -88,7 +112,10 @@ TimingMethod blocking_runs(const CollectiveOptions& options) {
            fmt::format(
                "{0}/sec, bus{0}/sec: algorithm and bus bandwidth ({1}), from the mean time unless headed p50",
                unit.name, unit.definition),
-           "speedup: mpi's p50 over this row's"}};
+           chooses_mpi_algorithms(options)
+               ? "speedup: the p50 of mpi's fastest over this row's. An algorithm that falls back to another "
+                 "has no row of its own"
+               : "speedup: mpi's p50 over this row's"}};
 }
 
 ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
@@ -112,6 +139,8 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
 
     const TimingMethod method = method_for(options);
     if (!method.computes) job.warn_unused({"--compute-kind"}, "it is for --overlap");
+    if (chooses_mpi_algorithms(options))
+      job.bootstrap().together([&] { require_mpi_algorithms(options, method, job.size()); });
     CommonStart common_start(job.context());
     const Sweep sweep{options.sweep.timing, job.watchdog(),
                       [&](Result row) {

@@ -19,6 +19,9 @@ struct TimingMethod {
   bool computes = false;       ///< whether it runs a computation beside the collective
 };
 
+/// All ranks together. Runs before anything is measured, so that a sweep does not run out of memory half-way.
+void require_memory_for_largest(Job& job, const CollectiveOptions& options, const std::vector<Size>& sizes);
+
 /// Times Plan::run.
 TimingMethod blocking_runs(const CollectiveOptions& options);
 

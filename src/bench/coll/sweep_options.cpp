@@ -5,6 +5,7 @@
 
 #include "coll/algorithms/catalog.hpp"
 #include "coll/backends/backend.hpp"
+#include "coll/backends/mpi_algorithms.hpp"
 #include "compute/layout/layouts.hpp"
 
 namespace fabmark::bench {
@@ -33,6 +34,16 @@ void add_algorithm_option(CommandLine& command_line, CollectiveOptions& options)
   };
   command_line.value("--algorithm", "NAME|all", "For hybrid and fabric: one or more of " + names, parse);
   command_line.suggest("auto all " + joined(known, " ", name_of<Algorithm>));
+
+  command_line.value("--mpi-algorithm", "NUMBER,...|all",
+                     "For mpi: a row for each of these of Open MPI's own algorithms, by number or name. "
+                     "speedup is then against the fastest",
+                     [&options](std::string_view given) {
+                       if (trim(given).empty()) fail<UsageError>("give numbers, or all");
+                       options.mpi_algorithms = trim(given);
+                       coll::allow_choosing_mpi_algorithms();
+                     });
+  command_line.suggest("all");
 }
 
 }  // namespace
@@ -124,6 +135,8 @@ void warn_of_unused_provider(const Job& job) {
 }
 
 void warn_of_unused_options(const Job& job, const CollectiveOptions& options) {
+  if (std::ranges::count(options.backends, Backend::mpi) == 0)
+    job.warn_unused({"--mpi-algorithm"}, "it is for the mpi back end");
   if (options.backends == std::vector{Backend::mpi}) {
     job.warn_unused({"--algorithm"}, "the mpi back end runs the algorithm that the MPI library chooses");
     job.warn_unused({"--progress", "--staged"}, "it is for the hybrid and fabric back ends");

@@ -26,6 +26,7 @@ struct CollectiveOptions {
   compute::DeviceOptions device;
   std::vector<Backend> backends;
   std::vector<Algorithm> algorithms{Algorithm::automatic};
+  std::string mpi_algorithms;  ///< as typed, since only a running MPI library can tell what they are
   std::optional<std::size_t> count;
   DataType type = DataType::fp32;
   bool in_place = false;

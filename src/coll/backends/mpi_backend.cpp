@@ -46,12 +46,14 @@ int mpi_count(std::size_t count) {
 
 /// The fastest way to meet a request with the MPI library's own collective. Whatever MPI leaves to its
 /// caller, this does with the same kernels and threads as the other back ends.
-class MpiBackend final : public BackendInstance {
+class MpiBackend final : public MpiInstance {
  public:
   MpiBackend(Context& context, const Request& request, const Problem& problem)
       : context_(context),
         request_(request),
+        problem_(problem),
         bootstrap_(context.bootstrap()),
+        comm_(bootstrap_.comm()),
         threads_(context.threads()),
         in_place_(problem.in_place),
         count_(mpi_count(problem.count)),
@@ -82,17 +84,24 @@ class MpiBackend final : public BackendInstance {
   ~MpiBackend() override {
     if (!drain()) keep_memory_mapped();
     if (!bootstrap_.usable()) return;
+    if (comm_ != bootstrap_.comm()) MPI_Comm_free(&comm_);
     if (own_op_ != MPI_OP_NULL) MPI_Op_free(&own_op_);
     for (MPI_Datatype& type : tile_types_) {
       if (type != MPI_DATATYPE_NULL) MPI_Type_free(&type);
     }
   }
 
+  MpiAlgorithm choose(const MpiAlgorithm& algorithm) override {
+    MpiAlgorithm runs = mpi_algorithm_that_runs(algorithm, problem_, bootstrap_.size());
+    comm_ = communicator_with(runs, request_.collective, bootstrap_);
+    return runs;
+  }
+
   void begin() override { started_ = finished_ = 0; }
 
   bool run_blocking() override {
     const bootstrap::Activity::Waiting waiting(bootstrap_.activity());
-    if (count_ > 0 || request_.collective == Collective::barrier) call_mpi(bootstrap_.comm());
+    if (count_ > 0 || request_.collective == Collective::barrier) call_mpi();
     finished_ = std::max<std::size_t>(requests_.size(), 1);
     return true;
   }
@@ -148,27 +157,28 @@ class MpiBackend final : public BackendInstance {
     }
   }
 
-  void call_mpi(MPI_Comm comm) {
+  void call_mpi() {
     switch (request_.collective) {
       case Collective::add_first:
         add(input_, 0, request_.input.count * bootstrap_.rank(), count_);
+        // In place the count to send means nothing, but Open MPI looks up its rules by it.
         return check_mpi("MPI_Allgather",
-                         MPI_Allgather(MPI_IN_PLACE, 0, type_, output_, count_, type_, comm));
+                         MPI_Allgather(MPI_IN_PLACE, count_, type_, output_, count_, type_, comm_));
       case Collective::gather_first:
-        check_mpi("MPI_Allgather", MPI_Allgather(input_, count_, type_, gathered(), count_, type_, comm));
+        check_mpi("MPI_Allgather", MPI_Allgather(input_, count_, type_, gathered(), count_, type_, comm_));
         return add(gathered(), 0, 0, request_.output.count);
       case Collective::allgather:
-        return check_mpi("MPI_Allgather", MPI_Allgather(send_, count_, type_, output_, count_, type_, comm));
+        return check_mpi("MPI_Allgather", MPI_Allgather(send_, count_, type_, output_, count_, type_, comm_));
       case Collective::allreduce:
         return check_mpi("MPI_Allreduce", allreduce());
       case Collective::reduce_scatter:
         return check_mpi("MPI_Reduce_scatter_block", reduce_scatter());
       case Collective::broadcast:
-        return check_mpi("MPI_Bcast", MPI_Bcast(output_, count_, type_, request_.root, comm));
+        return check_mpi("MPI_Bcast", MPI_Bcast(output_, count_, type_, request_.root, comm_));
       case Collective::alltoall:
-        return check_mpi("MPI_Alltoall", MPI_Alltoall(send_, count_, type_, output_, count_, type_, comm));
+        return check_mpi("MPI_Alltoall", MPI_Alltoall(send_, count_, type_, output_, count_, type_, comm_));
       case Collective::barrier:
-        return check_mpi("MPI_Barrier", MPI_Barrier(comm));
+        return check_mpi("MPI_Barrier", MPI_Barrier(comm_));
     }
   }
 
@@ -183,9 +193,9 @@ class MpiBackend final : public BackendInstance {
 
   /// MPI's operations are not defined on derived datatypes.
   int allreduce() {
-    if (!packer_) return MPI_Allreduce(send_, output_, count_, type_, op_, bootstrap_.comm());
+    if (!packer_) return MPI_Allreduce(send_, output_, count_, type_, op_, comm_);
     packer_->pack(input_, 0, count_, temporary_.data());
-    const int code = MPI_Allreduce(MPI_IN_PLACE, temporary_.data(), count_, type_, op_, bootstrap_.comm());
+    const int code = MPI_Allreduce(MPI_IN_PLACE, temporary_.data(), count_, type_, op_, comm_);
     packer_->unpack(temporary_.data(), 0, count_, output_);
     return code;
   }
@@ -193,7 +203,7 @@ class MpiBackend final : public BackendInstance {
   /// In place, MPI leaves the result in the first block and not in the rank's own.
   int reduce_scatter() {
     std::byte* result = in_place_ ? request_.data(Area::input) : output_;
-    const int code = MPI_Reduce_scatter_block(send_, result, count_, type_, op_, bootstrap_.comm());
+    const int code = MPI_Reduce_scatter_block(send_, result, count_, type_, op_, comm_);
     if (result != output_) std::memcpy(output_, result, request_.bytes(Area::output).size());
     return code;
   }
@@ -216,7 +226,9 @@ class MpiBackend final : public BackendInstance {
 
   const Context& context_;
   const Request& request_;
+  Problem problem_;
   bootstrap::MpiBootstrap& bootstrap_;
+  MPI_Comm comm_;  // the bootstrap's, or one with a chosen algorithm
   compute::Threads threads_;
   bool in_place_;
   int count_;
@@ -240,12 +252,12 @@ class MpiBackend final : public BackendInstance {
 
 }  // namespace
 
-std::unique_ptr<BackendInstance> make_mpi_on_host(const BackendInputs& inputs) {
+std::unique_ptr<MpiInstance> make_mpi_on_host(const BackendInputs& inputs) {
   return std::make_unique<MpiBackend>(inputs.context, inputs.request, inputs.problem);
 }
 
 std::unique_ptr<BackendInstance> make_mpi_backend(const BackendInputs& inputs) {
-  BackendFactory& make = inputs.context.device_heap() != nullptr ? make_mpi_on_device : make_mpi_on_host;
+  const auto make = inputs.context.device_heap() != nullptr ? make_mpi_on_device : make_mpi_on_host;
   std::unique_ptr<BackendInstance> backend;
   inputs.context.bootstrap().together([&] { backend = make(inputs); });
   return backend;

@@ -8,7 +8,7 @@ namespace {
 /// To a rank, MPI's collective is one send and two receives: the blocks before its own and those after it,
 /// or for an allreduce the whole output and nothing. These are staged as the engine's messages are, in one
 /// pinned buffer on which MPI works in place.
-class MpiOnDevice final : public BackendInstance {
+class MpiOnDevice final : public MpiInstance {
  public:
   MpiOnDevice(Context& context, const Request& request, Problem problem)
       : activity_(context.bootstrap().activity()),
@@ -39,6 +39,8 @@ class MpiOnDevice final : public BackendInstance {
     on_host_ = make_mpi_on_host({context, host_request_, problem});
     description_ = {.tiling = on_host_->description().tiling, .device_path = "staged"};
   }
+
+  MpiAlgorithm choose(const MpiAlgorithm& algorithm) override { return on_host_->choose(algorithm); }
 
   void begin() override { finished_ = 0; }
   void commit(std::size_t /*tiles*/) override { run_blocking(); }
@@ -101,13 +103,13 @@ class MpiOnDevice final : public BackendInstance {
   compute::Allocation gathered_;  // gather-first's blocks on the device, before the add
   InstructionList list_;
   Request host_request_;
-  std::unique_ptr<BackendInstance> on_host_;
+  std::unique_ptr<MpiInstance> on_host_;
   std::size_t finished_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<BackendInstance> make_mpi_on_device(const BackendInputs& inputs) {
+std::unique_ptr<MpiInstance> make_mpi_on_device(const BackendInputs& inputs) {
   return std::make_unique<MpiOnDevice>(inputs.context, inputs.request, inputs.problem);
 }
 
