@@ -53,7 +53,7 @@ Endpoint::Endpoint(Provider provider, const EndpointOptions& options)
       connected_(provider_.requirement().type != EndpointType::msg) {
   const char* cxi_setting = std::getenv("FI_CXI_ENABLE_WRITEDATA");
   if (provider_.name() == "cxi" && provider_.requirement().remote_data && cxi_setting == nullptr) {
-    fail<UsageError>("cxi writes with CQ data only if both sides set FI_CXI_ENABLE_WRITEDATA=1");
+    fail<Unsupported>("cxi writes with CQ data only if both sides set FI_CXI_ENABLE_WRITEDATA=1");
   }
   fi_info* info = provider_.info();
   fabric_ =
@@ -85,13 +85,15 @@ Endpoint::~Endpoint() {
 }
 
 void Endpoint::open_queues() {
-  const fi_wait_obj wait = options_.blocking ? FI_WAIT_UNSPEC : FI_WAIT_NONE;
+  const fi_wait_obj wait = options_.wait_fd ? FI_WAIT_FD : options_.blocking ? FI_WAIT_UNSPEC : FI_WAIT_NONE;
   fid_domain* domain = domain_.get();
   // A card also queues completions for its injects and for remote writes, and an overrun is fatal there.
   const ProviderLimits sizes = provider_.is_card() ? provider_.limits() : limits_;
   fi_cq_attr queue{
       .size = sizes.transmit_queue + sizes.receive_queue, .format = FI_CQ_FORMAT_DATA, .wait_obj = wait};
-  queue_ = open<fid_cq>("fi_cq_open", [&](auto out) { return fi_cq_open(domain, &queue, out, nullptr); });
+  queue_ = open<fid_cq>(options_.wait_fd ? "fi_cq_open with FI_WAIT_FD (-c fd)" : "fi_cq_open",
+                        [&](auto out) { return fi_cq_open(domain, &queue, out, nullptr); });
+  if (options_.wait_fd) check("FI_GETWAIT (-c fd)", fi_control(&queue_->fid, FI_GETWAIT, &queue_fd_));
   if (options_.counters) {
     fi_cntr_attr counter{.events = FI_CNTR_EVENTS_COMP, .wait_obj = wait};
     const auto open_counter = [&](auto out) { return fi_cntr_open(domain, &counter, out, nullptr); };
@@ -121,9 +123,20 @@ void Endpoint::open_endpoint(fi_info* info) {
     bind(transmit_counter_->fid, FI_SEND | (need.rma || need.atomics ? FI_WRITE | FI_READ : 0));
     bind(receive_counter_->fid, FI_RECV);
   }
+  set_max_msg_size();
   // libfabric 2.6's shm crashes if it cannot make its file.
   if (provider_.name() == "shm" && access("/dev/shm", W_OK) != 0) check("access to /dev/shm", -errno);
   check("fi_enable", fi_enable(endpoint_.get()));
+}
+
+void Endpoint::set_max_msg_size() {
+  constexpr int option = 12;  // FI_OPT_MAX_MSG_SIZE, which headers before 1.22 lack
+  const std::size_t bytes = provider_.requirement().hints.max_msg_size;
+  if (bytes == 0) return;
+  const int code = fi_setopt(&endpoint_->fid, FI_OPT_ENDPOINT, option, &bytes, sizeof bytes);
+  if (code == -FI_ENOPROTOOPT || code == -FI_EOPNOTSUPP || code == -FI_ENOSYS) return;
+  check("fi_setopt of --max-msg-size", code);
+  took_max_msg_size_ = true;
 }
 
 std::string Endpoint::address() const {
@@ -233,7 +246,7 @@ void Endpoint::check(const char* call, long code) const {
     const std::string message =
         fmt::format("{} does not support {} as it is needed here", provider_.name(), call);
     // A FabricError lets the next provider be tried.
-    provider_.requirement().provider.empty() ? throw FabricError(message) : throw UsageError(message);
+    provider_.requirement().provider.empty() ? throw FabricError(message) : throw Unsupported(message);
   }
   if (code != 0)
     fail<FabricError>("{} failed on {}: {}{}", call, provider_.name(), describe_error(code),

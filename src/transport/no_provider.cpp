@@ -50,10 +50,27 @@ std::string first_unmet_part(const Requirement& need) {
                                        {&Requirement::rma, "RMA"},
                                        {&Requirement::remote_data, "remote CQ data"},
                                        {&Requirement::atomics, "atomics"},
-                                       {&Requirement::delivery_complete, "delivery completion (-U)"}}) {
+                                       {&Requirement::delivery_complete, "delivery completion (-U)"},
+                                       {&Requirement::device_memory, "FI_HMEM (-H)"}}) {
     partial.*feature = need.*feature;
     if (unmet()) return fmt::format("{} {} {} on {} endpoints", who, lacks, words, name_of(need.type));
   }
+  std::string hint;  // the first that is unmet
+  const auto add = [&](auto Hints::*member, const std::string& words) {
+    partial.hints.*member = need.hints.*member;
+    if (hint.empty() && need.hints.*member != Hints().*member && unmet()) hint = words;
+  };
+  const Hints& hints = need.hints;
+  add(&Hints::data_progress, fmt::format("--data-progress {}", name_of(hints.data_progress)));
+  add(&Hints::control_progress, fmt::format("--control-progress {}", name_of(hints.control_progress)));
+  add(&Hints::threading, fmt::format("--threading {}", name_of(hints.threading)));
+  add(&Hints::address_format, fmt::format("address format {} (-F)", name_of(hints.address_format)));
+  add(&Hints::no_mr_local, "transfers from unregistered memory (-M mr_local)");
+  add(&Hints::no_rx_cq_data, "CQ data without a receive (--no-rx-cq-data)");
+  add(&Hints::prefix, "message prefix (-k), which fabmark offers for datagrams only,");
+  add(&Hints::max_msg_size, fmt::format("messages of {} bytes (--max-msg-size)", hints.max_msg_size));
+  if (!hint.empty()) return fmt::format("{} {} {} on {} endpoints", who, lacks, hint, name_of(need.type));
+
   partial.shared_memory = need.shared_memory;
   if (unmet()) return "shared memory does not reach a peer on another host or libfabric release";
 
@@ -83,7 +100,7 @@ std::string explain_no_provider(const Requirement& requirement) {
 
 std::vector<Provider> require_providers(const Requirement& requirement) {
   std::vector<Provider> found = find_providers(requirement);
-  if (found.empty()) throw UsageError(explain_no_provider(requirement));
+  if (found.empty()) throw Unsupported(explain_no_provider(requirement));
   return found;
 }
 

@@ -1,4 +1,6 @@
 // How an endpoint learns that operations have finished.
+#include <poll.h>
+
 #include <algorithm>
 
 #include "transport/endpoint.hpp"
@@ -51,9 +53,20 @@ bool Endpoint::read_counters() {
   return ++counter_polls_ % 64 == 0 && read_queue();
 }
 
+bool Endpoint::poll_queue_fd(std::chrono::milliseconds limit) {
+  if (read_queue()) return true;
+  // Only after fi_trywait has succeeded is the provider bound to signal the descriptor.
+  fid* queue = &queue_->fid;
+  const int code = fi_trywait(fabric_.get(), &queue, 1);
+  if (code != -FI_EAGAIN) check("fi_trywait", code);
+  pollfd event{queue_fd_, POLLIN, 0};
+  if (code == 0) poll(&event, 1, static_cast<int>(limit.count()));
+  return read_queue();
+}
+
 bool Endpoint::wait_for(fid_cntr* counter, std::uint64_t done, std::chrono::milliseconds limit) {
   if (!options_.blocking) return progress();
-  if (counter == nullptr) return read_queue(limit);
+  if (counter == nullptr) return options_.wait_fd ? poll_queue_fd(limit) : read_queue(limit);
   if (fi_cntr_wait(counter, done + 1, static_cast<int>(limit.count())) != 0) read_queue();
   return read_counters();
 }

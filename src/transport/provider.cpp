@@ -42,6 +42,39 @@ int address_rank(const Provider& provider) {
 
 char* copy_unless_empty(const std::string& text) { return text.empty() ? nullptr : strdup(text.c_str()); }
 
+/// The last is FI_PROGRESS_CONTROL_UNIFIED, which headers before 1.21 lack.
+fi_progress to_libfabric(ProgressModel model) {
+  constexpr std::array models{FI_PROGRESS_UNSPEC, FI_PROGRESS_AUTO, FI_PROGRESS_MANUAL, fi_progress(3)};
+  return models.at(static_cast<std::size_t>(model));
+}
+
+void apply(const Hints& chosen, fi_info& hints) {
+  constexpr std::array threadings{FI_THREAD_DOMAIN, FI_THREAD_COMPLETION, FI_THREAD_SAFE};
+  constexpr std::array formats{FI_FORMAT_UNSPEC, FI_SOCKADDR,    FI_SOCKADDR_IN,
+                               FI_SOCKADDR_IN6,  FI_SOCKADDR_IB, FI_ADDR_STR};
+  fi_domain_attr& domain = *hints.domain_attr;
+  domain.data_progress = to_libfabric(chosen.data_progress);
+  domain.control_progress = to_libfabric(chosen.control_progress);
+  domain.threading = threadings.at(static_cast<std::size_t>(chosen.threading));
+  hints.addr_format = formats.at(static_cast<std::size_t>(chosen.address_format));
+  if (chosen.no_mr_local) domain.mr_mode &= ~FI_MR_LOCAL;
+  if (chosen.no_rx_cq_data) hints.mode &= ~FI_RX_CQ_DATA;
+}
+
+/// What fi_getinfo does not check, or not on every provider.
+bool keeps_hints(const Provider& provider) {
+  const Hints& chosen = provider.requirement().hints;
+  const fi_info& info = *provider.info();
+  const bool unified =
+      chosen.data_progress == ProgressModel::unified || chosen.control_progress == ProgressModel::unified;
+  if (unified && fi_version() < FI_VERSION(1, 21)) return false;
+  if (chosen.no_mr_local && (info.domain_attr->mr_mode & FI_MR_LOCAL) != 0) return false;
+  if (chosen.no_rx_cq_data && provider.requirement().remote_data && provider.remote_data_takes_receive())
+    return false;
+  return (!chosen.prefix || provider.limits().prefix > 0) &&
+         chosen.max_msg_size <= info.ep_attr->max_msg_size;
+}
+
 Info hints_for(const Requirement& need, std::uint64_t more_order) {
   Info hints(fi_allocinfo());
   if (!hints) throw std::bad_alloc();
@@ -60,11 +93,10 @@ Info hints_for(const Requirement& need, std::uint64_t more_order) {
   fi_domain_attr& domain = *hints->domain_attr;
   domain.mr_mode = FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT |
                    FI_MR_RAW | (need.device_memory ? FI_MR_HMEM : 0);
-  domain.threading = FI_THREAD_DOMAIN;
-  domain.data_progress = FI_PROGRESS_MANUAL;
   domain.resource_mgmt = datagrams ? FI_RM_UNSPEC : FI_RM_ENABLED;
   domain.cq_data_size = need.remote_data ? sizeof(std::uint32_t) : 0;
   hints->fabric_attr->prov_name = copy_unless_empty(need.provider);
+  apply(need.hints, *hints);
   return hints;
 }
 
@@ -76,7 +108,7 @@ bool has_address(const Provider& provider, const std::string& wanted) {
 
 bool suits(const Provider& provider) {
   const Requirement& need = provider.requirement();
-  if (provider.is_shared_memory() && !need.shared_memory) return false;
+  if ((provider.is_shared_memory() && !need.shared_memory) || !keeps_hints(provider)) return false;
   if (!need.fabric.empty() && provider.fabric() != need.fabric) return false;
   if (!need.domain.empty() && provider.domain() != need.domain && provider.card() != need.domain)
     return false;
@@ -164,8 +196,10 @@ ProviderLimits Provider::limits() const {
   const std::size_t send_prefix =
       prefix_for((own_modes & FI_MSG_PREFIX) != 0 ? info_->tx_attr->mode : info_->mode);
   const auto payload = [send_prefix](std::size_t bytes) { return bytes - std::min(bytes, send_prefix); };
+  const Requirement& need = requirement_;
+  const bool bounded = need.hints.max_msg_size != 0 && !need.tagged && !need.rma && !need.atomics;
   return {.inject = payload(info_->tx_attr->inject_size),
-          .message = payload(info_->ep_attr->max_msg_size),
+          .message = payload(bounded ? need.hints.max_msg_size : info_->ep_attr->max_msg_size),
           .transmit_queue = info_->tx_attr->size,
           .receive_queue = info_->rx_attr->size,
           .prefix = prefix_for(info_->mode | own_modes),

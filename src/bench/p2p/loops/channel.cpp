@@ -1,5 +1,8 @@
 #include "bench/p2p/loops/channel.hpp"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -26,11 +29,11 @@ const transport::Provider& require_fit(const transport::Provider& provider, cons
   const transport::ProviderLimits limits = provider.limits();
   const std::uint64_t receives = limits.receive_queue - (config.one_sided() ? 0 : signal_receives);
   if (const std::uint64_t most = std::min(limits.transmit_queue, receives); config.group() > most) {
-    fail<UsageError>("{}: the queues of {} hold at most {}", config.takes_turns() ? "--burst" : "-W",
-                     provider.name(), most);
+    fail<Unsupported>("{}: the queues of {} hold at most {}", config.takes_turns() ? "--burst" : "-W",
+                      provider.name(), most);
   }
   if (config.inject > limits.inject) {
-    fail<UsageError>("-j: {} injects at most {} bytes", provider.name(), limits.inject);
+    fail<Unsupported>("-j: {} injects at most {} bytes", provider.name(), limits.inject);
   }
   return provider;
 }
@@ -39,8 +42,16 @@ std::optional<std::uint64_t> inject_limit_of(const transport::Provider& provider
   // An inject has no completion, so it cannot confirm delivery.
   if (provider.requirement().delivery_complete || config.one_sided() || config.inject == 0U)
     return std::nullopt;
-  if (config.memory != compute::Memory::host) return std::nullopt;
+  if (config.memory != compute::Memory::host || config.fabtests.hmem) return std::nullopt;
   return config.inject.value_or(provider.limits().inject);
+}
+
+/// After a fork, the first store to a registered page can move it away from where the card expects it.
+void fork_and_reap() {
+  const pid_t child = fork();
+  if (child == 0) _exit(0);
+  if (child < 0) fail<UsageError>("-K: cannot start a process: {}", errno_text());
+  waitpid(child, nullptr, 0);
 }
 
 }  // namespace
@@ -58,7 +69,8 @@ Channel::Channel(const transport::Provider& provider, const RunConfig& config, S
       endpoint_(require_fit(provider, config),
                 {.depth = receives_.size(),
                  .counters = config.completion == Completion::counter,
-                 .blocking = config.wait == Wait::sread,
+                 .blocking = config.sleeps(),
+                 .wait_fd = config.wait == Wait::fd,
                  .exact_lengths = config.endpoint != transport::EndpointType::dgram,
                  .listen = side == Side::server}) {}
 
@@ -82,6 +94,7 @@ void Channel::connect(std::string_view address, const std::string& label, const 
   };
   outgoing_region_ = region_of(buffers_.outgoing, reads);
   incoming_region_ = region_of(buffers_.incoming, changes);
+  if (config_.fabtests.forks) fork_and_reap();
 }
 
 std::size_t Channel::most_in_flight() const {
@@ -118,11 +131,19 @@ void Channel::finish_pacing() {
   pacer_->restart();
 }
 
-void Channel::send(ConstBytes data) {
+/// For the transmit that next_transmit() has just returned. The last of the ring is never deferred, since the
+/// one after it may have to wait for those before.
+bool Channel::defers_transmit(bool more) const {
+  return config_.fabtests.fi_more && more && (transmits_used_ & (transmits_.size() - 1)) != 0;
+}
+
+void Channel::send(ConstBytes data, bool more) {
   if (injects(data.size())) {
     return post([&] { return endpoint_.inject(data, peer_, tag()); });
   }
   transport::Operation& op = next_transmit();
+  if (defers_transmit(more))
+    return post([&] { return endpoint_.post_send_more(data, outgoing_region_, peer_, tag(), op); });
   post([&] { return endpoint_.post_send(data, outgoing_region_, peer_, tag(), op); });
 }
 
@@ -146,24 +167,30 @@ void Channel::signal() {
   post([&] { return endpoint_.inject(nothing, peer_, tag()); });
 }
 
-void Channel::receive(Bytes room) {
+void Channel::receive(Bytes room, bool more) {
   transport::Operation& op = receives_[endpoint_.counts().receives_posted & (receives_.size() - 1)];
+  if (config_.fabtests.fi_more && more)
+    return post([&] { return endpoint_.post_receive_more(room, incoming_region_, peer_, tag(), op); });
   post([&] { return endpoint_.post_receive(room, incoming_region_, peer_, tag(), op); });
 }
 
-void Channel::write(std::uint64_t slot, std::uint64_t bytes, const transport::WriteOptions& options) {
+void Channel::write(std::uint64_t slot, std::uint64_t bytes, transport::WriteOptions options) {
   const ConstBytes data = outgoing(slot, bytes);
   const transport::RemoteMemory target = remote_ + slot * stride(bytes, 0);
   if (injects(bytes) && !options.delivered) {
     return post([&] { return endpoint_.inject_write(data, target, options.data); });
   }
   transport::Operation& op = next_transmit();
+  options.more = defers_transmit(options.more);
   post([&] { return endpoint_.post_write(data, outgoing_region_, target, options, op); });
 }
 
-void Channel::read(std::uint64_t slot, std::uint64_t bytes) {
+void Channel::read(std::uint64_t slot, std::uint64_t bytes, bool more) {
   const transport::RemoteMemory source = remote_ + slot * stride(bytes, 0);
   transport::Operation& op = next_transmit();
+  if (defers_transmit(more))
+    return post(
+        [&] { return endpoint_.post_read_more(incoming(slot, bytes), incoming_region_, source, op); });
   post([&] { return endpoint_.post_read(incoming(slot, bytes), incoming_region_, source, op); });
 }
 

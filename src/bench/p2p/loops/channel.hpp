@@ -21,7 +21,7 @@ class Channel {
   using Bytes = transport::Endpoint::Bytes;
   using ConstBytes = transport::Endpoint::ConstBytes;
 
-  /// What a wait is for, which says what it may sleep on under `-c sread`.
+  /// What a wait is for, which says what it may sleep on under `-c sread` or `-c fd`.
   enum class Awaiting { room, transmits, receives };
 
   /// Throws a UsageError if the config is beyond the provider's limits. Payloads are on `device`, if given.
@@ -86,8 +86,9 @@ class Channel {
     return slot_of(buffers_.incoming, slot, bytes);
   }
 
-  void send(ConstBytes data);
-  void receive(Bytes room);
+  /// With `more`, the caller posts another transfer of the same kind next. --use-fi-more tells the provider.
+  void send(ConstBytes data, bool more = false);
+  void receive(Bytes room, bool more = false);
 
   /// A control message of under 128 bytes, between batches.
   void send_control(std::string_view bytes);
@@ -98,8 +99,8 @@ class Channel {
   void expect_signal() { receive(buffers_.incoming.registered.bytes().first(0)); }
 
   /// Between the same slot on both sides.
-  void write(std::uint64_t slot, std::uint64_t bytes, const transport::WriteOptions& options = {});
-  void read(std::uint64_t slot, std::uint64_t bytes);
+  void write(std::uint64_t slot, std::uint64_t bytes, transport::WriteOptions options = {});
+  void read(std::uint64_t slot, std::uint64_t bytes, bool more = false);
   void atomic(transport::AtomicKind kind, const transport::AtomicBuffers& local, std::uint64_t slot,
               std::uint64_t bytes);
 
@@ -145,11 +146,12 @@ class Channel {
     const std::uint64_t prefix = endpoint_.limits().prefix;
     return {area.payloads.data() + slot * stride(bytes, prefix) + prefix, bytes};
   }
-  bool sleeps(Awaiting awaiting) const { return config_.wait == Wait::sread && awaiting != Awaiting::room; }
+  bool sleeps(Awaiting awaiting) const { return config_.sleeps() && awaiting != Awaiting::room; }
   std::optional<transport::Tag> tag() const { return config_.tagged ? std::optional(1) : std::nullopt; }
   bool injects(std::uint64_t bytes) const { return inject_limit_ && bytes <= *inject_limit_; }
   transport::Operation& next_transmit();
   void await_time(Clock::time_point time);
+  bool defers_transmit(bool more) const;
   template <class Post>
   void post(const Post& attempt);
 

@@ -16,12 +16,12 @@ class Messages : public Delivery {
   void send(const Round& round, std::uint64_t count) override {
     for (std::uint64_t i = 0; i < count; ++i) {
       channel_.pace(round.point.bytes);
-      channel_.send(channel_.outgoing(round.slot(i), round.point.bytes));
+      channel_.send(channel_.outgoing(round.slot(i), round.point.bytes), i + 1 < count);
     }
   }
   void expect(const Round& round, std::uint64_t count) override {
     for (std::uint64_t i = 0; i < count; ++i)
-      channel_.receive(channel_.incoming(round.slot(i), round.point.bytes));
+      channel_.receive(channel_.incoming(round.slot(i), round.point.bytes), i + 1 < count);
   }
   void await(const Round& /*round*/, std::uint64_t count) override { channel_.await_receives(count); }
 };
@@ -39,7 +39,7 @@ class Writes : public Delivery {
   void send(const Round& round, std::uint64_t count) override {
     for (std::uint64_t i = 0; i < count; ++i) {
       channel_.pace(round.point.bytes);
-      channel_.write(round.slot(i), round.point.bytes, {.delivered = !ordered_});
+      channel_.write(round.slot(i), round.point.bytes, {.delivered = !ordered_, .more = i + 1 < count});
     }
     if (must_wait_) channel_.await_transmits();
     channel_.signal();
@@ -63,7 +63,7 @@ class WritesWithData : public Delivery {
   void send(const Round& round, std::uint64_t count) override {
     for (std::uint64_t i = 0; i < count; ++i) {
       channel_.pace(round.point.bytes);
-      channel_.write(round.slot(i), round.point.bytes, {.data = ++sent_});
+      channel_.write(round.slot(i), round.point.bytes, {.data = ++sent_, .more = i + 1 < count});
     }
   }
   void expect(const Round& /*round*/, std::uint64_t count) override {
@@ -104,7 +104,7 @@ class PolledWrites : public Delivery {
     for (std::uint64_t slot = 0; slot < count; ++slot) {
       channel_.pace(round.point.bytes);
       channel_.outgoing(slot, round.point.bytes).back() = marker(turns_sent_);
-      channel_.write(slot, round.point.bytes);
+      channel_.write(slot, round.point.bytes, {.more = slot + 1 < count});
     }
   }
   void expect(const Round& /*round*/, std::uint64_t /*count*/) override {}

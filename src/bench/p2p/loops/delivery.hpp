@@ -20,6 +20,9 @@ class Delivery {
   virtual void expect(const Round& round, std::uint64_t count) = 0;
   virtual void await(const Round& round, std::uint64_t count) = 0;
 
+  /// Waits until all that this side has sent is complete.
+  void await_sent() { channel_.await_transmits(); }
+
   /// For a signal that follows all that has been expected. Wait for it only after await().
   virtual void expect_signal_behind() { channel_.expect_signal(); }
 

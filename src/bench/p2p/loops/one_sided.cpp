@@ -14,9 +14,9 @@ class OneSided : public ReliableLoop {
  protected:
   virtual void after_group(const Round& /*round*/) {}
 
-  virtual void start(const Round& round, std::uint64_t index) {
-    if (config().rma_op == RmaOp::read) return channel().read(round.slot(index), round.point.bytes);
-    channel().write(round.slot(index), round.point.bytes, {.delivered = true});
+  virtual void start(const Round& round, std::uint64_t index, bool more) {
+    if (config().rma_op == RmaOp::read) return channel().read(round.slot(index), round.point.bytes, more);
+    channel().write(round.slot(index), round.point.bytes, {.delivered = true, .more = more});
   }
 
  private:
@@ -34,7 +34,7 @@ class OneSided : public ReliableLoop {
       const std::uint64_t count = std::min(round.group, round.count - done);
       for (std::uint64_t i = 0; i < count; ++i) {
         channel().pace(round.point.bytes);
-        start(round, i);
+        start(round, i, i + 1 < count);
       }
       after_group(round);
       channel().await_transmits();
@@ -77,7 +77,7 @@ class Atomics : public OneSided {
     return {round.point.atomic, round.serial * max_window + slot, !round.verify};
   }
 
-  void start(const Round& round, std::uint64_t slot) override {
+  void start(const Round& round, std::uint64_t slot, bool /*more*/) override {
     const RunPoint& point = round.point;
     const transport::AtomicBuffers buffers{point.bytes / size_of(point.atomic.type),
                                            local(round, slot, 0).data(), local(round, slot, 1).data(),

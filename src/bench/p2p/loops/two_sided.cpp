@@ -6,7 +6,8 @@
 namespace fabmark::bench {
 namespace {
 
-/// The groups that a side will receive in a round, with receives posted ahead of them.
+/// The groups that a side will receive in a round, with receives posted ahead of them. With `most_ahead` 0,
+/// as under -r, a group's receives are posted only when it is awaited.
 class ReceiveWindow {
  public:
   ReceiveWindow(Delivery& delivery, const Round& round, std::uint64_t most_ahead)
@@ -15,12 +16,16 @@ class ReceiveWindow {
   }
 
   /// Call before letting the peer send its next group.
-  void post_next() { post(1); }
+  void post_next() { post(std::min<std::uint64_t>(most_ahead_, 1)); }
 
   /// Call afterwards, while that group is on its way.
   void post_ahead() { post(most_ahead_); }
 
   void await_group() {
+    if (most_ahead_ == 0) {
+      delivery_.await_sent();
+      post(1);
+    }
     const std::uint64_t count = std::min(round_.group, round_.count - arrived_);
     delivery_.await(round_, count);
     arrived_ += count;
@@ -52,7 +57,7 @@ class TwoSided : public ReliableLoop {
     // In a stream a later group can finish first, which a counter would take for the earlier one.
     const bool counted_stream =
         config().pattern == Pattern::stream && config().completion == Completion::counter;
-    groups_ahead_ = room_for_two && !counted_stream ? 2 : 1;
+    groups_ahead_ = config().fabtests.late_receives ? 0 : room_for_two && !counted_stream ? 2 : 1;
   }
 
   std::string caveat(const RunPoint& point, bool verify) const override {
