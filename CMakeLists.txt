@@ -16,6 +16,7 @@ include(Compiler)
 include(Dependencies)
 include(Cuda)
 include(Targets)
+include(FabtestsNames)
 
 add_subdirectory(src)
 add_subdirectory(benchmarks)
