@@ -20,7 +20,12 @@ struct Internals {
   }
   static coll::Context& context(const Communicator& communicator) { return *communicator.context_; }
   static coll::BackendInstance& backend(const Plan& plan);
+  static const coll::Request& request(const Plan& plan);
   static Plan make_plan(const Communicator& communicator, coll::Request request);
+
+  /// For a request that is known to be valid, with no other choices than it has.
+  static Plan make_plan(const Communicator& communicator, coll::Request request,
+                        const coll::Problem& problem);
 };
 
 }  // namespace fabmark::detail

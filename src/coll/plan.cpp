@@ -1,3 +1,4 @@
+#include "coll/choosing.hpp"
 #include "coll/internals.hpp"
 #include "coll/validation.hpp"
 #include "util/deadline.hpp"
@@ -9,10 +10,8 @@ using coll::BackendInstance, coll::nobody, coll::Problem, coll::Request, coll::R
 /// Keeps a plan's calls in order, and waits for its back end within the deadline.
 class detail::PlanState {
  public:
-  PlanState(std::shared_ptr<coll::Context> context, Request request)
+  PlanState(std::shared_ptr<coll::Context> context, Request request, const Problem& problem)
       : context_(std::move(context)), request_(std::move(request)) {
-    context_->require_idle();
-    const Problem problem = validate(request_, context_->bootstrap());
     const auto make = coll::backend_table.at(static_cast<std::size_t>(request_.options.backend)).second;
     backend = make({*context_, request_, problem});
     tiles = backend->description().tiling.tiles();
@@ -30,6 +29,8 @@ class detail::PlanState {
     backend.reset();
     if (thread != nullptr) thread->resume();
   }
+
+  const Request& request() const { return request_; }
 
   void run() {
     begin();
@@ -161,8 +162,17 @@ class detail::PlanState {
 
 BackendInstance& detail::Internals::backend(const Plan& plan) { return *plan.state_->backend; }
 
+const Request& detail::Internals::request(const Plan& plan) { return plan.state_->request(); }
+
 Plan detail::Internals::make_plan(const Communicator& communicator, Request request) {
-  return Plan(std::make_unique<PlanState>(communicator.context_, std::move(request)));
+  communicator.context_->require_idle();
+  const Problem problem = validate(request, communicator.context_->bootstrap());
+  request.choices = choices_for(communicator, request, problem);
+  return make_plan(communicator, std::move(request), problem);
+}
+
+Plan detail::Internals::make_plan(const Communicator& communicator, Request request, const Problem& problem) {
+  return Plan(std::make_unique<PlanState>(communicator.context_, std::move(request), problem));
 }
 
 Plan::Plan(std::unique_ptr<detail::PlanState> state) : state_(std::move(state)) {}

@@ -74,6 +74,7 @@ void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
     start = Clock::now();
   }
   operation_();
+  if (has_result_ && scenario_.options.read_output) scenario_.read_output();
   const Clock::time_point end = Clock::now();
 
   std::int64_t* record = &times_[iteration * fields];
@@ -109,8 +110,18 @@ std::string CollectiveTrial::settings() const {
                          ? fmt::format("buffers={}", name_of(options.buffers))
                          : "path=" + instance_.description().device_path;
   if (const std::optional<Progress> progress = instance_.description().progress) {
-    text += fmt::format(" progress={} tile={}", name_of(*progress),
-                        format_bytes(plan_.tile(0).count * size_of(options.type)));
+    // What the library chooses may differ between launches, so it has a word of its own, which the gate
+    // ignores.
+    const coll::Choices& choices = instance_.description().choices;
+    const std::string tile = format_bytes(plan_.tile(0).count * size_of(options.type));
+    const bool chooses = choices.direction || choices.private_path;
+    const bool tile_given = detail::Internals::request(plan_).options.tile_bytes != 0;
+    text += fmt::format(" progress={} tile={}", name_of(*progress), chooses && !tile_given ? "auto" : tile);
+    if (chooses) {
+      text += fmt::format(" chosen={},{},{}",
+                          choices.direction ? name_of(*choices.direction) : name_of(*choices.private_path),
+                          name_of(*choices.stores), tile);
+    }
   }
   if (!options.job.topology.empty()) text += " topology=" + options.job.topology;
   return text;

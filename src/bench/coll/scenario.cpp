@@ -1,7 +1,9 @@
 #include "bench/coll/scenario.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "compute/cpu/dispatch.hpp"
 #include "compute/cpu/pack.hpp"
 #include "compute/layout/layouts.hpp"
 
@@ -43,6 +45,17 @@ Scenario::Scenario(Job& running, CommonStart& start, const CollectiveOptions& ch
   if (heap_ != nullptr) view_ = compute::HostView(heap_->device(), count * widest, heap_->timeout());
 }
 
+void Scenario::fill_in(const std::function<void(Scenario&)>& describe) {
+  describe_ = describe;
+  job.bootstrap().together([&] { describe(*this); });
+}
+
+std::unique_ptr<Scenario> Scenario::with(const CollectiveOptions& other, Size size) const {
+  auto scenario = std::make_unique<Scenario>(job, common_start, other, size);
+  scenario->fill_in(describe_);
+  return scenario;
+}
+
 std::byte* Scenario::allocate_bytes(std::size_t bytes) {
   if (heap_ != nullptr) return on_device_.emplace_back(heap_->allocate(bytes)).data();
   if (options.buffers == BufferKind::shared) return shared_.emplace_back(communicator.allocate(bytes)).data();
@@ -77,6 +90,7 @@ void Scenario::expect(Output block, const TestData& data) {
   });
   checks_.emplace_back(
       [=, this] { return data.count_wrong(view_.read(bytes_of(block)).data(), block.count, iteration_); });
+  reads_.emplace_back([=] { compute::read_all(bytes_of(block)); });
 }
 
 void Scenario::input(std::byte* origin, const Layout& layout, const TestData& data) {
@@ -102,6 +116,11 @@ void Scenario::expect(std::byte* origin, const Layout& layout, const TestData& d
     packer.unpack(packed, 0, elements, origin);
     const std::size_t stray_bytes = covered.size() - std::count(covered.begin(), covered.end(), poison);
     return wrong + divide_up(stray_bytes, size_of(data.type()));
+  });
+  reads_.emplace_back([=, packer = compute::Packer(layout)] {
+    alignas(cache_line) std::array<std::byte, 8 * KiB> room;
+    for (std::size_t done = 0, step = room.size() / packer.element_size(); done < elements; done += step)
+      packer.pack(origin, done, std::min(step, elements - done), room.data());
   });
 }
 

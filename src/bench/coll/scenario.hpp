@@ -36,6 +36,12 @@ class Scenario {
   /// Bus bandwidth over algorithm bandwidth, as in nccl-tests.
   double bus_factor = 1;
 
+  /// All ranks together. `describe` is the program's, and calls the functions below.
+  void fill_in(const std::function<void(Scenario&)>& describe);
+
+  /// All ranks together. The same program's scenario with other options, which must outlive it.
+  std::unique_ptr<Scenario> with(const CollectiveOptions& other, Size size) const;
+
   /// A buffer of `blocks` times `count` elements, of the kind that --memory and --buffers ask for.
   Output allocate(std::size_t blocks, DataType type);
   Output allocate(std::size_t blocks) { return allocate(blocks, options.type); }
@@ -63,6 +69,11 @@ class Scenario {
   void prepare(bool for_check);
   std::uint64_t count_wrong();
 
+  /// Loads every element of the result once.
+  void read_output() const {
+    for (const auto& read : reads_) read();
+  }
+
   std::size_t input_bytes() const { return input_bytes_; }
 
   /// What algorithm bandwidth counts: the larger of a rank's input and output.
@@ -79,6 +90,8 @@ class Scenario {
   std::vector<std::function<void()>> poisonings_;
   std::vector<std::function<void()>> fills_;
   std::vector<std::function<std::uint64_t()>> checks_;
+  std::vector<std::function<void()>> reads_;
+  std::function<void(Scenario&)> describe_;
   std::uint64_t iteration_ = 0;
   std::size_t input_bytes_;
   std::vector<BackendPlan> plans_;  // last, so that they are destroyed before their buffers

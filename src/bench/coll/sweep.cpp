@@ -4,6 +4,7 @@
 
 #include "bench/coll/collective_trial.hpp"
 #include "bench/coll/mpi_trials.hpp"
+#include "bench/coll/roofline.hpp"
 #include "coll/internals.hpp"
 
 namespace fabmark::bench {
@@ -19,6 +20,7 @@ void require_same_sweep(bootstrap::MpiBootstrap& bootstrap, const CollectiveOpti
       {"the sizes in bytes", joined(sizes, ",", [](const Size& size) { return std::to_string(size.bytes); })},
       {"--memory", std::string(name_of(options.device.memory))},
       {"--interval", fmt::format("{}", in_seconds(timing.interval.value_or(Duration{})))},
+      {"--read-output", options.read_output ? "given" : "not given"},
       {"--roofline", options.roofline ? "given" : "not given"},
       {"--backend", joined(options.backends, ",", name)},
       {"--algorithm", joined(options.algorithms, ",", name)},
@@ -53,23 +55,6 @@ void require_mpi_algorithms(const CollectiveOptions& options, const TimingMethod
   fail<UsageError>("--mpi-algorithm: {}", error.what());
 }
 
-/// Times the loads and stores of hybrid without its synchronisation.
-class RooflineTrial : public CollectiveTrial {
- public:
-  RooflineTrial(Scenario& scenario, const BackendPlan& hybrid)
-      : CollectiveTrial(
-            scenario, hybrid,
-            [&backend = detail::Internals::backend(hybrid.plan)] { backend.compute_unsynchronised(); },
-            false) {}
-
-  void describe(const Totals& totals, Result& row) const override {
-    CollectiveTrial::describe(totals, row);
-    row.backend = "roofline";
-    row.checked.clear();
-    row.wrong.reset();
-  }
-};
-
 void add_blocking_trials(Scenario& scenario, Point& point) {
   const std::string& mpi_algorithms = scenario.options.mpi_algorithms;
   for (BackendPlan& each : scenario.plans()) {
@@ -77,8 +62,7 @@ void add_blocking_trials(Scenario& scenario, Point& point) {
     if (!chooses || mpi_algorithms == "all")
       point.add<CollectiveTrial>(scenario, each, [&plan = each.plan] { plan.run(); });
     if (chooses) add_mpi_trials(scenario, chosen_mpi_algorithms(scenario.options, scenario.ranks), point);
-    if (scenario.options.roofline && each.backend == Backend::hybrid)
-      point.add<RooflineTrial>(scenario, each);
+    if (scenario.options.roofline && each.backend == Backend::hybrid) add_roofline(scenario, each, point);
   }
 }
 
@@ -152,7 +136,7 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
     sweep.run(sizes, name, [&](const Size& size, Point& point) {
       if (heap != nullptr) heap->release_unused(job.bootstrap());
       auto& scenario = point.keep<Scenario>(job, common_start, options, size);
-      job.bootstrap().together([&] { describe(scenario); });
+      scenario.fill_in(describe);
       scenario.make_plans(options.tile_bytes != 0 ? options.tile_bytes : method.tile_bytes, point);
       if (&size == &sizes.front()) {
         const std::string variant = options.variant();

@@ -63,6 +63,7 @@ std::string CollectiveOptions::variant() const {
   add(root != 0, fmt::format("root-{}", root));
   add(!layout.empty(), layout);
   add(in_place, "in-place");
+  add(read_output, "read-output");
   return text;
 }
 
@@ -89,8 +90,10 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
       "Memory that the ranks of a node can all map (default), or ordinary memory");
   command_line.choice<Progress>("--progress", options.progress,
                                 "What moves the data: the calling thread (default) or a progress thread");
+  command_line.flag("--read-output", options.read_output,
+                    "Include one read of the result in the time, as a program that uses it would pay");
   command_line.flag("--roofline", options.roofline,
-                    "Add a row for hybrid's loads and stores with no synchronisation");
+                    "Add a row for the fastest plain loop over shared memory");
   command_line.value("--tile", "BYTES",
                      "How much of a rank's block is pipelined at a time (default: chosen for the back end)",
                      [&options](std::string_view given) {
@@ -112,7 +115,7 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
   if (options.collective == coll::Collective::broadcast) command_line.hide({"--in-place"});
   if (options.collective == coll::Collective::barrier) {
     command_line.hide({"--sizes", "--count", "--dtype", "--in-place", "--buffers", "--tile", "--roofline",
-                       "--parallel-copy-size"});
+                       "--read-output", "--parallel-copy-size"});
   }
 }
 
@@ -125,6 +128,7 @@ void require_supported_memory(const CollectiveOptions& options) {
   if (!options.layout.empty()) fail<UsageError>("--layout needs --memory host: no kernel packs on the GPU");
   if (options.buffers != BufferKind::shared)
     fail<UsageError>("--buffers private needs --memory host: the ranks of a node can map any GPU memory");
+  if (options.read_output) fail<UsageError>("--read-output needs --memory host: it reads with the CPU");
   if (options.roofline)
     fail<UsageError>("--roofline needs --memory host: for a GPU's roofline, run fabmark-copy --memory cuda");
 }

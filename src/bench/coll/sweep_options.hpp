@@ -30,6 +30,7 @@ struct CollectiveOptions {
   std::optional<std::size_t> count;
   DataType type = DataType::fp32;
   bool in_place = false;
+  bool read_output = false;
   bool roofline = false;
   BufferKind buffers = BufferKind::shared;
   Progress progress = Progress::caller;

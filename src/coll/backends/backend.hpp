@@ -22,6 +22,7 @@ class BackendInstance {
     std::string provider;                        ///< empty if nothing goes through libfabric
     std::string device_path;                     ///< how device memory gets to other ranks
     std::size_t scratch_bytes = 0;
+    Choices choices;   ///< those that apply to the plan
     std::string note;  ///< why a slower way than the usual one runs, if one does
   };
 
@@ -48,9 +49,6 @@ class BackendInstance {
 
   /// The bytes sent to other nodes in all runs, if they are counted.
   virtual std::optional<std::uint64_t> network_bytes() const { return std::nullopt; }
-
-  /// A run's loads and stores with no signal, wait or message, as a yardstick. The results are worthless.
-  virtual void compute_unsynchronised() { throw UsageError("this back end has no roofline"); }
 
  protected:
   Description description_;

@@ -20,10 +20,9 @@ bool same_on_all_ranks(Context& context, const Layout& layout) {
 /// Whether every buffer of every rank lies in shared memory. An array with gaps counts only if all ranks
 /// have the same gaps and none needs libfabric, whose messages are contiguous.
 bool buffers_are_shared(Context& context, const Request& request, bool uses_network) {
-  bool shared = context.device_heap() == nullptr &&
-                (!request.layout || (!uses_network && same_on_all_ranks(context, *request.layout)));
-  for (const Area area : callers_areas)
-    shared = shared && (request.bytes(area).empty() || context.segment_of(request.bytes(area)));
+  const bool shared = context.device_heap() == nullptr &&
+                      (!request.layout || (!uses_network && same_on_all_ranks(context, *request.layout))) &&
+                      context.shares_buffers(request);
   return context.bootstrap().all(shared);
 }
 
@@ -51,7 +50,34 @@ Tuning agree_on_tuning(Context& context, const Request& request, const Problem& 
                .outgrows_cache = !on_device && context.bootstrap().all(streams),
                .on_device = on_device,
                .network = kind_of(network),
-               .rails = network != nullptr ? network->rails() : 1});
+               .rails = network != nullptr ? network->rails() : 1,
+               .choices = request.choices});
+}
+
+/// What the instructions of all ranks really do. Not every collective can push, and not every result be
+/// streamed.
+Choices choices_in(const Engine::Setup& setup, const Tuning& tuning, bootstrap::MpiBootstrap& bootstrap) {
+  std::array<std::int64_t, 4> any{};
+  auto& [has_neighbours, pushes, streams, reads] = any;
+  for (const InstructionList& list : setup.lists) {
+    if (list.accepts_pushes) pushes = 1;
+    for (const Instruction& each : list.instructions) {
+      if (std::holds_alternative<instruction::AwaitSignal>(each)) has_neighbours = 1;
+      if (std::holds_alternative<instruction::Read>(each)) reads = 1;
+      if (const auto* compute = std::get_if<instruction::Compute>(&each); compute && compute->streaming)
+        streams = 1;
+    }
+  }
+  bootstrap.reduce(any, MPI_MAX);
+  Choices choices{.stores = Stores::ordinary};
+  if (streams != 0) choices.stores = tuning.streaming ? Stores::streaming : Stores::mixed;
+  if (has_neighbours == 0 || setup.device != nullptr || tuning.tiling.count == 0) return choices;
+  if (tuning.zero_copy) {
+    choices.direction = pushes != 0 ? Direction::push : Direction::pull;
+  } else {
+    choices.private_path = reads != 0 ? PrivatePath::single_copy : PrivatePath::bounce;
+  }
+  return choices;
 }
 
 /// A run must leave nothing queued in this process, since its caller may next block in MPI. Only shm has
@@ -81,7 +107,6 @@ class EngineBackend : public BackendInstance {
   RunStatus advance() override { return engine_->advance(); }
   int awaited() const override { return engine_->awaited(); }
   std::optional<std::uint64_t> network_bytes() const final { return engine_->network_bytes(); }
-  void compute_unsynchronised() final { engine_->compute_unsynchronised(); }
 
  protected:
   Context& context_;
@@ -115,7 +140,9 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
   const topo::Topology& topology = context.topology();
   DeviceHeap* heap = context.device_heap();
   Network* network = uses_network ? &context.network() : nullptr;
-  const Tuning tuning = agree_on_tuning(context, request, inputs.problem, network);
+  Tuning tuning = agree_on_tuning(context, request, inputs.problem, network);
+  const std::string refusal = tuning.single_copy ? context.single_copy().refusal() : "";
+  if (!refusal.empty()) tuning.single_copy = false;
 
   std::vector<RankSchedules> tiles = schedule_tiles(inputs.problem, topology, tuning, rank);
   const RankSchedule& full = tiles.front().at(rank);
@@ -139,6 +166,7 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
                                           .depth = agreed(choose_depth(tuning, room), MPI_MIN),
                                           .on_device = heap != nullptr};
   workspace_.emplace(context, request, dimensions, neighbours, tuning.zero_copy);
+  if (tuning.single_copy) workspace_->learn_addresses(bootstrap);
 
   Engine::Setup setup{.rank = rank,
                       .plan_number = context.next_plan_number(),
@@ -148,21 +176,26 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
                       .across_gaps = request.layout && tuning.zero_copy,
                       .threads = choose_threads(inputs.problem, request.options.progress, context.threads()),
                       .network = network,
-                      .device = heap != nullptr ? &heap->device() : nullptr};
+                      .device = heap != nullptr ? &heap->device() : nullptr,
+                      .single_copy = tuning.single_copy ? &context.single_copy() : nullptr};
   bootstrap.together([&] {
     for (RankSchedules& tile : tiles) {
       setup.lists.push_back(bind(tile, {rank, request, topology, tuning, workspace_->map(), fabric}));
       tile.clear();  // makes room for the next tile's instructions, which matters in a large job
     }
     workspace_->prepare(setup.lists, messages > 0 ? network : nullptr);
-    engine_.emplace(std::move(setup), request, workspace_->map());
   });
+  Choices choices = choices_in(setup, tuning, bootstrap);
+  choices.tile_bytes = tuning.tiling.length * size_of(request.input.type);
+  bootstrap.together([&] { engine_.emplace(std::move(setup), request, workspace_->map()); });
   description_ = {.tiling = tuning.tiling,
                   .algorithm = tuning.algorithm,
                   .progress = request.options.progress,
                   .provider = uses_network ? network->provider().name() : "",
                   .device_path = device_path_of(topology, tuning, network),
-                  .scratch_bytes = workspace_->map().control_bytes()};
+                  .scratch_bytes = workspace_->map().control_bytes(),
+                  .choices = choices};
+  if (!refusal.empty()) description_.note = "bounced, as a single copy is refused: " + refusal;
   if (lacks_ipc(context)) {
     description_.note =
         "staged through host memory, as the ranks of a node cannot map each other's GPU memory: " +

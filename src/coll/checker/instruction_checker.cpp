@@ -244,6 +244,13 @@ class EngineSimulation {
     return true;
   }
 
+  bool execute(Tile& tile, const instruction::Read& read) {
+    const std::size_t count = read.bytes / size_of(read.type);
+    copy_elements(tile, "single copy", job_.elements(tile.at(read.from), count, read.type),
+                  job_.elements(tile.at(read.to), count, read.type), tile.past);
+    return true;
+  }
+
   /// The host learns of a device's work only by waiting, and only of the stream that it used last.
   bool execute(Tile& tile, const instruction::OnDevice& work) {
     if (std::holds_alternative<instruction::AwaitDevice>(work)) {

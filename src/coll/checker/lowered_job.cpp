@@ -40,6 +40,7 @@ LoweredJob::LoweredJob(const Lowering& lowering, const topo::Topology& topology,
 }
 
 /// As in a Workspace, a rank maps only its neighbours, and their callers' buffers only for zero copy.
+/// For a single copy it knows their addresses.
 void LoweredJob::lower(int rank, const std::vector<RankSchedules>& tiles) {
   auto& [memory, lists, scratch_readers] = ranks_.back();
   const bool on_device = lowering_.path != MemoryPath::host;
@@ -49,7 +50,7 @@ void LoweredJob::lower(int rank, const std::vector<RankSchedules>& tiles) {
       bases[AddressMap::control] = made_up(owner, Area::scratch);
       bases[index_of(Area::scratch)] =
           made_up(owner, Area::scratch, on_device ? memory.control_bytes() : memory.host_scratch_offset());
-      if (owner != rank && !lowering_.tuning.zero_copy) continue;
+      if (owner != rank && !lowering_.tuning.zero_copy && !lowering_.tuning.single_copy) continue;
       for (const Area area : callers_areas) bases[index_of(area)] = made_up(owner, area);
     }
   }

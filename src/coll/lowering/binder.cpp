@@ -76,7 +76,7 @@ class Binder : Binding {
   bool pushed(std::size_t i) const {
     const ScheduledStep& sender = steps_[i].sends() ? steps_[i] : partner(i);
     const ScheduledStep& receiver = steps_[i].sends() ? partner(i) : steps_[i];
-    return tuning.zero_copy && sender.fusable && receiver.kind == Step::Kind::receive &&
+    return tuning.zero_copy && !tuning.pulls && sender.fusable && receiver.kind == Step::Kind::receive &&
            receiver.target.area != Area::scratch;
   }
 
@@ -87,7 +87,7 @@ class Binder : Binding {
     if (step.bounce) last_bounce_ = step.bounce;
     if (step.bounce && !filled) {
       const compute::Kernel kernel = kernel_for(copy(*step.bounce, step.left, 0));
-      emit(in::Compute{kernel, own(step.left), {}, {own(*step.bounce)}, step.length, tuning.streaming});
+      emit(in::Compute{kernel, own(step.left), {}, {own(*step.bounce)}, step.length, tuning.streams_shared});
     }
     signal(i + 1);
     if (pushed(i)) return;
@@ -106,16 +106,38 @@ class Binder : Binding {
       return;
     }
     const BufferRef source = partner(i).bounce.value_or(partner(i).left);
-    if (step.length > 0) compute(i, memory.address(step.peer, source));
+    if (step.length > 0 && tuning.single_copy && source.area != Area::scratch) {
+      read(i, source);
+    } else if (step.length > 0 && partner(i).right.area != Area::none) {
+      const Step sum = combine(step.target, source, partner(i).right, step.length);
+      compute(i, kernel_for(sum), memory.address(step.peer, sum.left), memory.address(step.peer, sum.right));
+    } else if (step.length > 0) {
+      compute(i, memory.address(step.peer, source));
+    }
     if (source.area != Area::scratch) signal(i + 1);
   }
 
-  /// One kernel also stores the result wherever the sends that follow would take it within the node.
+  /// A system call can only copy, so an operand of a kernel lands in scratch first.
+  void read(std::size_t i, BufferRef source) {
+    const ScheduledStep& step = steps_[i];
+    const DataType type = request.type_of(source.area);
+    const bool only_copies = step.right.area == Area::none && type == request.type_of(step.target.area);
+    const TileAddress landing = own(only_copies ? step.target : step.bounce.value());
+    emit(in::Read{step.peer, memory.address(step.peer, source), landing, step.length * size_of(type), type});
+    if (!only_copies) compute(i, landing);
+  }
+
   void compute(std::size_t i, TileAddress message) {
     const ScheduledStep& step = steps_[i];
     const auto operand = [&](BufferRef ref) { return ref == incoming ? message : own(ref); };
-    in::Compute work{kernel_for(step),   operand(step.left), operand(step.right),
-                     {own(step.target)}, step.length,        tuning.streaming && final_[i]};
+    compute(i, kernel_for(step), operand(step.left), operand(step.right));
+  }
+
+  /// One kernel also stores the result wherever the sends that follow would take it within the node.
+  void compute(std::size_t i, const compute::Kernel& kernel, TileAddress left, TileAddress right) {
+    const ScheduledStep& step = steps_[i];
+    in::Compute work{kernel, left, right, {own(step.target)}, step.length};
+    bool streams_own = tuning.streaming && final_[i];
     std::optional<TileAddress> bounce;
     for (std::size_t j = i + 1; j < steps_.size() && steps_[j].fusable; ++j) {
       const ScheduledStep& sent = steps_[j];
@@ -124,9 +146,13 @@ class Binder : Binding {
         work.targets.push_back(memory.address(sent.peer, partner(j).target));
       } else if (sent.bounce) {
         bounce = own(*sent.bounce);
+      } else if (sent.local && step.target.area == Area::scratch) {
+        streams_own = tuning.streams_shared;
       }
     }
     if (bounce) work.targets.push_back(*bounce);
+    work.streaming = streams_own || (tuning.streams_shared && work.targets.size() > 1);
+    work.caches_first = !streams_own;
     list_.most_targets = std::max(list_.most_targets, work.targets.size());
     emit(std::move(work));
   }

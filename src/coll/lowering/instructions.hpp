@@ -45,11 +45,13 @@ struct Compute {
   std::vector<TileAddress> targets;
   std::size_t count;
   bool streaming;
+  bool caches_first;
 
   /// `room` takes the addresses of the targets.
   compute::Operands operands(std::size_t tile, std::size_t slot, std::byte** room) const {
     for (std::size_t i = 0; i < targets.size(); ++i) room[i] = targets[i].at(tile, slot);
-    return {left.at(tile, slot), right.at(tile, slot), {room, targets.size()}, count, streaming};
+    return {left.at(tile, slot), right.at(tile, slot), {room, targets.size()}, count,
+            streaming,           caches_first};
   }
 };
 
@@ -82,6 +84,15 @@ struct Pack {
   bool unpacks;
 };
 
+/// Copies out of a neighbour's ordinary memory. `from` is an address in that rank's process.
+struct Read {
+  int rank;
+  TileAddress from;
+  TileAddress to;
+  std::size_t bytes;
+  DataType type;
+};
+
 /// Starts a copy between the device and pinned memory.
 struct Copy {
   TileAddress to;
@@ -99,7 +110,7 @@ using OnDevice = std::variant<Compute, Copy, AwaitDevice>;
 
 using Instruction =
     std::variant<instruction::Compute, instruction::Send, instruction::AwaitMessage, instruction::Signal,
-                 instruction::AwaitSignal, instruction::Pack, instruction::OnDevice>;
+                 instruction::AwaitSignal, instruction::Pack, instruction::Read, instruction::OnDevice>;
 
 /// All that one rank does for one tile.
 struct InstructionList {

@@ -7,12 +7,24 @@
 namespace fabmark::coll {
 namespace {
 
+/// Where a result is computed from the caller's inputs alone, the neighbour pulls those and computes it too.
+/// Then no rank stores to lines that another has cached.
+ScheduledStep from_sources(ScheduledStep send, const Step& computed) {
+  if (computed.left.area != Area::input || computed.target.area != Area::output || computed.receives())
+    return send;
+  send.left = computed.left;
+  send.right = computed.right;
+  send.fusable = false;
+  return send;
+}
+
 /// Passes each of a rank's steps to `take`, in order, and keeps none.
 void schedule_steps(Task& task, const Tuning& tuning, const auto& take) {
   const topo::Topology& topology = task.topology;
   Steps algorithm = steps_of(task, tuning.algorithm);
   std::optional<BufferRef> bounce;  // shared by consecutive sends of the same data
   ScheduledStep last;
+  Step computed;
   while (const Step* next = algorithm.next()) {
     if (does_nothing(*next, task)) continue;
     ScheduledStep step{*next};
@@ -25,14 +37,15 @@ void schedule_steps(Task& task, const Tuning& tuning, const auto& take) {
       step.fusable =
           repeats ? last.fusable : follows && last.kind == Step::Kind::compute && last.target == step.left;
       if (!repeats) bounce.reset();
-      if (step.local && !tuning.zero_copy && step.left.area != Area::scratch) {
+      if (step.local && !tuning.zero_copy && !tuning.single_copy && step.left.area != Area::scratch) {
         if (!bounce) bounce = task.new_scratch(step.length);
         step.bounce = bounce;
       }
-    } else if (step.receives() && !step.local && step.kind == Step::Kind::compute) {
+    } else if (step.receives() && (!step.local || tuning.single_copy) && step.kind == Step::Kind::compute) {
       step.bounce = task.new_scratch(step.length);
     }
-    take(step);
+    take(step.local && step.fusable && tuning.pulls ? from_sources(step, computed) : step);
+    if (step.kind == Step::Kind::compute) computed = step;
     last = step;
   }
 }
@@ -68,7 +81,7 @@ RankSchedule steps_with(int peer, Task task, const Tuning& tuning) {
 
 std::vector<RankSchedules> schedule_tiles(Problem problem, const topo::Topology& topology,
                                           const Tuning& tuning, int rank) {
-  problem.fuses_sends = tuning.shared_memory;
+  problem.fuses_sends = tuning.shared_memory && !tuning.single_copy;
   problem.packed = problem.packed && !tuning.zero_copy;
   std::vector<RankSchedules> tiles;
   for (const std::size_t tile : {std::size_t{0}, tuning.tiling.tiles() - 1}) {

@@ -11,7 +11,8 @@
 
 namespace fabmark::coll {
 
-/// A step, with all that can be decided about it before addresses are known.
+/// A step, with all that can be decided about it before addresses are known. A local send that has a `right`
+/// stands for the sum of its two operands.
 struct ScheduledStep : Step {
   /// The peer is reached through shared memory.
   bool local = false;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "coll/request/choices.hpp"
 #include "coll/request/problem.hpp"
 #include "compute/layout/layouts.hpp"
 #include "fabmark/buffer.hpp"
@@ -22,6 +23,8 @@ struct Request {
   /// With a layout, a buffer's `data` is the origin of its offsets, and its `count` is in items.
   std::optional<Layout> layout;
   compute::Footprint footprint;  ///< of `count` items; validate() fills it in
+
+  Choices choices;  ///< choices_for() adds to them, and tune() has rules for those that stay empty
 
   /// One of the caller's three buffers.
   Input buffer(Area area) const {

@@ -85,6 +85,11 @@ void Context::use_device(const compute::DeviceOptions& options) {
   device_heap_->probe_ipc(bootstrap_, real.node(real.node_of(bootstrap_.rank())));
 }
 
+const SingleCopy& Context::single_copy() {
+  if (!single_copy_) single_copy_.emplace(bootstrap_, topology().node(topology().node_of(bootstrap_.rank())));
+  return *single_copy_;
+}
+
 ProgressThread& Context::progress_thread() {
   if (!progress_thread_) progress_thread_ = std::make_unique<ProgressThread>(placement_.spare_core);
   return *progress_thread_;
@@ -103,6 +108,12 @@ std::shared_ptr<Segment> Context::segment_of(std::span<const std::byte> memory) 
   std::shared_ptr<Segment> segment = after == segments_.begin() ? nullptr : std::prev(after)->second.lock();
   const bool holds = segment && memory.data() + memory.size() <= segment->data() + segment->size();
   return holds ? segment : nullptr;
+}
+
+bool Context::shares_buffers(const Request& request) const {
+  return std::ranges::all_of(callers_areas, [&](Area area) {
+    return request.bytes(area).empty() || segment_of(request.bytes(area));
+  });
 }
 
 void Context::abandon_run() {

@@ -6,10 +6,12 @@
 #include <span>
 
 #include "bootstrap/mpi_bootstrap.hpp"
+#include "coll/request/request.hpp"
 #include "coll/runtime/device_heap.hpp"
 #include "coll/runtime/network.hpp"
 #include "coll/runtime/progress_thread.hpp"
 #include "coll/runtime/segment.hpp"
+#include "coll/runtime/single_copy.hpp"
 #include "compute/cpu/threads.hpp"
 #include "fabmark/error.hpp"
 #include "fabmark/options.hpp"
@@ -22,6 +24,18 @@ namespace fabmark::coll {
 class BackendUnavailable : public FabricError {
  public:
   using FabricError::FabricError;
+};
+
+/// The plans that share one measurement of their choices.
+struct PlanClass {
+  Collective collective;
+  Algorithm algorithm;
+  int size_class;  ///< the bits in the number of a block's bytes
+  bool shared_buffers;
+  bool in_place;
+  Choices fixed;
+
+  auto operator<=>(const PlanClass&) const = default;
 };
 
 /// What a Communicator and its plans share. It is destroyed with the last of them.
@@ -48,6 +62,13 @@ class Context {
   Network& network();
   const Network* network_if_open() const { return network_.get(); }
 
+  /// Tried out by the first plan that needs it, on all ranks together.
+  const SingleCopy& single_copy();
+
+  /// What all later plans take as given. Every rank must set the same.
+  Choices& fixed_choices() { return fixed_choices_; }
+  std::map<PlanClass, Choices>& measured_choices() { return measured_choices_; }
+
   ProgressThread& progress_thread();
 
   /// Null unless it may be inside libfabric now.
@@ -63,6 +84,9 @@ class Context {
 
   /// The segment from allocate() that holds all of `memory`, if one does.
   std::shared_ptr<Segment> segment_of(std::span<const std::byte> memory) const;
+
+  /// Whether all of this rank's buffers come from allocate().
+  bool shares_buffers(const Request& request) const;
 
   std::uint64_t next_plan_number() { return 1 + plans_++ % Rail::plan_numbers; }
 
@@ -92,6 +116,9 @@ class Context {
   std::uint64_t allocations_ = 0;
   std::uint64_t plans_ = 0;
   State state_ = State::idle;
+  Choices fixed_choices_;
+  std::map<PlanClass, Choices> measured_choices_;
+  std::optional<SingleCopy> single_copy_;
   std::unique_ptr<DeviceHeap> device_heap_;
   std::unique_ptr<Network> network_;
   std::unique_ptr<ProgressThread> progress_thread_;

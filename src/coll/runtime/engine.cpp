@@ -73,16 +73,6 @@ RunStatus Engine::advance() {
   return {moved, finished_};
 }
 
-void Engine::compute_unsynchronised() {
-  for (ActiveTile tile; tile.index < tiles(); ++tile.index) {
-    tile.slot = tile.index & (slots_ - 1);
-    for (const Instruction& each : list_of(tile.index).instructions) {
-      if (const auto* compute = std::get_if<instruction::Compute>(&each)) execute(tile, *compute);
-      if (const auto* pack = std::get_if<instruction::Pack>(&each)) execute(tile, *pack);
-    }
-  }
-}
-
 bool Engine::open_tiles() {
   const std::size_t before = opened_;
   while (opened_ < setup_.tiles && opened_ - finished_ < active_.size() && slot_is_free(next_sequence_)) {

@@ -7,6 +7,7 @@
 #include "coll/lowering/address_map.hpp"
 #include "coll/lowering/device_steps.hpp"
 #include "coll/runtime/network.hpp"
+#include "coll/runtime/single_copy.hpp"
 #include "compute/cpu/pack.hpp"
 
 namespace fabmark::coll {
@@ -32,8 +33,9 @@ class Engine {
     std::vector<InstructionList> lists;  ///< for a full tile, and for the last one if that is shorter
     bool across_gaps;                    ///< kernels work on the arrays of a layout, and not on packed tiles
     compute::Threads threads;
-    Network* network;         ///< null if nothing goes through libfabric
-    compute::Device* device;  ///< null if the buffers are in host memory
+    Network* network;               ///< null if nothing goes through libfabric
+    compute::Device* device;        ///< null if the buffers are in host memory
+    const SingleCopy* single_copy;  ///< null if no instruction reads through the kernel
   };
 
   Engine(Setup setup, const Request& request, const AddressMap& memory);
@@ -44,9 +46,6 @@ class Engine {
   void commit(std::size_t tiles) { committed_ = tiles; }
 
   RunStatus advance();
-
-  /// Runs only the kernels of every tile.
-  void compute_unsynchronised();
 
   std::size_t tiles() const { return setup_.tiles; }
 
@@ -100,6 +99,10 @@ class Engine {
   bool execute(ActiveTile& tile, const instruction::Signal& signal);
   bool execute(ActiveTile& tile, const instruction::AwaitSignal& await);
   bool execute(ActiveTile& tile, const instruction::Pack& pack);
+  bool execute(ActiveTile& tile, const instruction::Read& read) {
+    setup_.single_copy->read(read.rank, tile.at(read.from), {tile.at(read.to), read.bytes});
+    return true;
+  }
   bool execute(ActiveTile& tile, const instruction::OnDevice& work) {
     return execute_on_device(work, *tile.device, tile.index, tile.slot, targets_.data());
   }

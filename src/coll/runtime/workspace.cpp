@@ -138,6 +138,13 @@ void Workspace::map_neighbour(int rank, const PerArea<Export>& exports,
   }
 }
 
+void Workspace::learn_addresses(bootstrap::MpiBootstrap& bootstrap) {
+  const std::vector all = bootstrap.allgather_plain(map_.bases.at(rank_));
+  for (auto& [rank, bases] : map_.bases) {
+    for (const Area area : callers_areas) bases[index_of(area)] = all[rank][index_of(area)];
+  }
+}
+
 void Workspace::prepare(std::vector<InstructionList>& lists, Network* network) {
   const bool staged =
       network != nullptr && heap_ != nullptr && !network->provider().requirement().device_memory;

@@ -21,6 +21,10 @@ class Workspace {
 
   const AddressMap& map() const { return map_; }
 
+  /// All ranks together, for a single copy. Enters the neighbours' buffers in map(), at the addresses that
+  /// they have in their own processes.
+  void learn_addresses(bootstrap::MpiBootstrap& bootstrap);
+
   /// Makes instructions that are bound to map() ready to run: registers the memory of their messages and, on
   /// a device, rewrites them for it. `network` is null if they have no messages.
   void prepare(std::vector<InstructionList>& lists, Network* network);

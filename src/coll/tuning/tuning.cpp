@@ -28,9 +28,10 @@ constexpr std::size_t smallest_tile = 4 * KiB;
 constexpr std::size_t smallest_rail_share = 32 * KiB;
 
 std::size_t preferred_tile(const Problem& problem, const topo::Topology& topology, const Tuning& tuning,
-                           NetworkKind network) {
+                           const TuningInputs& inputs) {
+  const NetworkKind network = inputs.network;
   if (network == NetworkKind::none) return tuning.zero_copy ? zero_copy_tile : bounce_tile;
-  if (network == NetworkKind::shm) return tuning.streaming ? 2 * shm_tile : shm_tile;
+  if (network == NetworkKind::shm) return inputs.outgrows_cache ? 2 * shm_tile : shm_tile;
   return tile_between_nodes(problem, topology, tuning.algorithm, network);
 }
 
@@ -47,7 +48,7 @@ std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& t
                                  const TuningInputs& inputs) {
   if (inputs.on_device)
     return device_tile_bytes(problem, topology, inputs.network != NetworkKind::none && topology.ranks() > 1);
-  const std::size_t bytes = preferred_tile(problem, topology, tuning, inputs.network);
+  const std::size_t bytes = preferred_tile(problem, topology, tuning, inputs);
   const auto ranks = static_cast<std::size_t>(topology.ranks());
   if (problem.collective == Collective::broadcast) return bytes;
   if (problem.collective == Collective::allreduce) {
@@ -73,21 +74,31 @@ Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOp
   const bool shared_memory = options.backend == Backend::hybrid;
   // The shm provider locks a rank's queue for the whole of a copy, so a second tile only stalls the first.
   const bool on_shm = inputs.network == NetworkKind::shm;
-  Tuning tuning{
-      .algorithm = options.algorithm == Algorithm::automatic
-                       ? choose_algorithm(problem, topology, options.backend)
-                       : options.algorithm,
-      .depth = on_shm && !inputs.on_device ? 1 : usual_depth,
-      .shared_memory = shared_memory,
-      .zero_copy = shared_memory && (inputs.on_device || (inputs.shared_buffers && bytes > bounce_limit)),
-      .streaming = inputs.outgrows_cache,
-      .streams_sent = inputs.outgrows_cache && on_shm};
+  const Choices choices = Choices{.tile_bytes = options.tile_bytes}.or_else(inputs.choices);
+  const Stores usual_stores = inputs.outgrows_cache ? Stores::streaming : Stores::ordinary;
+  const Stores stores =
+      inputs.on_device || problem.packed ? Stores::ordinary : choices.stores.value_or(usual_stores);
+  const bool streaming = stores == Stores::streaming;
+  const bool zero_copy =
+      shared_memory && (inputs.on_device || (inputs.shared_buffers && bytes > bounce_limit));
+  Tuning tuning{.algorithm = options.algorithm == Algorithm::automatic
+                                 ? choose_algorithm(problem, topology, options.backend)
+                                 : options.algorithm,
+                .depth = on_shm && !inputs.on_device ? 1 : usual_depth,
+                .shared_memory = shared_memory,
+                .zero_copy = zero_copy,
+                .streaming = streaming,
+                .streams_sent = streaming && on_shm,
+                .streams_shared = stores != Stores::ordinary,
+                .pulls = zero_copy && choices.direction == Direction::pull,
+                .single_copy = shared_memory && !inputs.shared_buffers && !inputs.on_device &&
+                               !problem.packed && choices.private_path == PrivatePath::single_copy};
   const std::size_t length =
-      options.tile_bytes != 0
-          ? options.tile_bytes / inputs.input_element_size
+      choices.tile_bytes != 0
+          ? choices.tile_bytes / inputs.input_element_size
           : automatic_tile_bytes(problem, topology, tuning, inputs) / problem.element_size;
   tuning.tiling = {problem.count, std::max<std::size_t>(std::min(length, problem.count), 1)};
-  if (options.tile_bytes == 0 && inputs.rails > 1 && bytes >= inputs.rails * smallest_rail_share)
+  if (choices.tile_bytes == 0 && inputs.rails > 1 && bytes >= inputs.rails * smallest_rail_share)
     tuning.tiling = balanced(tuning.tiling, inputs.rails);
   if (inputs.network == NetworkKind::sockets || inputs.network == NetworkKind::other)
     tuning.depth = depth_between_nodes(inputs);
@@ -100,6 +111,23 @@ bool should_stream(const Request& request, const Problem& problem, std::size_t c
   std::size_t bytes = 0;
   for (const Area area : callers_areas) bytes += request.bytes(area).size();
   return bytes > cache_bytes / (bounces ? 2 : 1);
+}
+
+/// The time of a smaller block is that of its handshakes, and the time of a layout that of its packing.
+bool worth_measuring(const Problem& problem) {
+  return !problem.packed && problem.count * problem.element_size >= smallest_tile;
+}
+
+std::vector<std::size_t> other_tiles(const Problem& problem, int ranks, const Tiling& usual,
+                                     std::size_t input_element_size) {
+  // An allreduce's tile decides which rank starts an element's sum. Only of two terms the order does not
+  // matter.
+  if (problem.collective == Collective::allreduce && ranks > 2) return {};
+  const std::size_t bytes = usual.length * input_element_size;
+  std::vector<std::size_t> tiles;
+  if (bytes >= 16 * smallest_tile) tiles.push_back(std::bit_floor(bytes) / 4);
+  if (usual.tiles() > 1 && 4 * bytes * ranks <= scratch_budget) tiles.push_back(4 * bytes);
+  return tiles;
 }
 
 std::size_t choose_depth(const Tuning& tuning, std::size_t room) {

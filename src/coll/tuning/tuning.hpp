@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <vector>
 
 #include "coll/request/request.hpp"
 #include "compute/cpu/threads.hpp"
@@ -21,16 +22,20 @@ struct TuningInputs {
   bool on_device;
   NetworkKind network;
   std::size_t rails = 1;
+  Choices choices;  ///< those that are fixed or measured
 };
 
 struct Tuning {
   Algorithm algorithm;
   Tiling tiling;
-  std::size_t depth;   ///< the most tiles under way at once
-  bool shared_memory;  ///< the ranks of a node talk through shared memory, not through libfabric
-  bool zero_copy;      ///< they use each other's buffers in place, and not bounce buffers in scratch
-  bool streaming;      ///< final results are stored past the cache
-  bool streams_sent;   ///< so are results that are then sent through libfabric
+  std::size_t depth;    ///< the most tiles under way at once
+  bool shared_memory;   ///< the ranks of a node talk through shared memory, not through libfabric
+  bool zero_copy;       ///< they use each other's buffers in place, and not bounce buffers in scratch
+  bool streaming;       ///< final results are stored past the cache
+  bool streams_sent;    ///< so are results that are then sent through libfabric
+  bool streams_shared;  ///< and so is what is stored only for a neighbour
+  bool pulls;           ///< with zero copy, no rank stores into a neighbour's output
+  bool single_copy;  ///< without it, neighbours read a caller's buffers through the kernel and need no bounce
 };
 
 Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOptions& options,
@@ -40,6 +45,13 @@ Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topolog
 
 /// Whether results are better stored past the cache. With `bounces`, they also pass through scratch.
 bool should_stream(const Request& request, const Problem& problem, std::size_t cache_bytes, bool bounces);
+
+/// Whether a plan has ways to move its data that are worth timing, given that its ranks share one node.
+bool worth_measuring(const Problem& problem);
+
+/// The tiles worth timing beside `usual`, in bytes of the input. None of them changes a bit of the result.
+std::vector<std::size_t> other_tiles(const Problem& problem, int ranks, const Tiling& usual,
+                                     std::size_t input_element_size);
 
 /// A power of two: the tiles under way at once, if the provider's queues hold the messages of `room` tiles.
 std::size_t choose_depth(const Tuning& tuning, std::size_t room);

@@ -35,13 +35,19 @@ struct Bytes {
 /// Stores as many elements as fill whole vectors, and returns their number.
 template <std::size_t ElementSize, class Source>
 HWY_INLINE std::size_t store_vectors(Source source, std::byte* first, std::byte* second, std::size_t count,
-                                     bool streaming) {
+                                     Streamed streamed) {
   const Full<std::uint8_t> d;
   constexpr std::size_t step = lanes<std::uint8_t> / ElementSize;
   const std::size_t end = count / step * step;
   auto* const one = reinterpret_cast<std::uint8_t*>(first);
   auto* const two = reinterpret_cast<std::uint8_t*>(second);
-  if (streaming) {
+  if (streamed == Streamed::second) {
+    for (std::size_t i = 0; i < end; i += step) {
+      const auto v = source(i);
+      StoreU(v, d, one + i * ElementSize);
+      Stream(v, d, two + i * ElementSize);
+    }
+  } else if (streamed == Streamed::all) {
     for (std::size_t i = 0; i < end; i += step) {
       const auto v = source(i);
       Stream(v, d, one + i * ElementSize);
@@ -74,7 +80,7 @@ struct Results {
 };
 
 template <std::size_t ElementSize, class Source>
-std::size_t store_vectors(Source, std::byte*, std::byte*, std::size_t, bool) {
+std::size_t store_vectors(Source, std::byte*, std::byte*, std::size_t, Streamed) {
   return 0;
 }
 
@@ -82,11 +88,11 @@ std::size_t store_vectors(Source, std::byte*, std::byte*, std::size_t, bool) {
 
 template <std::size_t ElementSize>
 void copy_elements(const std::byte* left, const std::byte* /*right*/, std::byte* first, std::byte* second,
-                   std::size_t count, bool streaming) {
+                   std::size_t count, Streamed streamed) {
   const std::size_t bytes = count * ElementSize;
   // For one ordinary target the C library is hard to beat.
-  const bool plain = second == nullptr && !streaming;
-  const std::size_t done = plain ? 0 : store_vectors<1>(Bytes{left}, first, second, bytes, streaming);
+  const bool plain = second == nullptr && streamed == Streamed::none;
+  const std::size_t done = plain ? 0 : store_vectors<1>(Bytes{left}, first, second, bytes, streamed);
   if (done == bytes) return;
   if (second != nullptr) std::memmove(second + done, left + done, bytes - done);
   std::memmove(first + done, left + done, bytes - done);
@@ -102,16 +108,16 @@ HWY_NOINLINE void padded_tail(KernelFunction whole, const std::byte* left, const
   std::array<std::byte, count * ToSize> results;
   std::memcpy(a.data(), left + begin * FromSize, (end - begin) * FromSize);
   std::memcpy(b.data(), right + begin * FromSize, (end - begin) * FromSize);
-  whole(a.data(), b.data(), results.data(), nullptr, count, false);
+  whole(a.data(), b.data(), results.data(), nullptr, count, Streamed::none);
   std::memcpy(first + begin * ToSize, results.data(), (end - begin) * ToSize);
   if (second != nullptr) std::memcpy(second + begin * ToSize, results.data(), (end - begin) * ToSize);
 }
 
 template <ElementOp Op, class From, class To>
 void compute_elements(const std::byte* left, const std::byte* right, std::byte* first, std::byte* second,
-                      std::size_t count, bool streaming) {
+                      std::size_t count, Streamed streamed) {
   const std::size_t done =
-      store_vectors<sizeof(To)>(Results<Op, From, To>{left, right}, first, second, count, streaming);
+      store_vectors<sizeof(To)>(Results<Op, From, To>{left, right}, first, second, count, streamed);
   if (done == count) return;
   // Converting a 16-bit element alone takes about as long as padding the tail to a vector.
   if constexpr (has_vectors && (sizeof(From) == 2 || sizeof(To) == 2)) {
@@ -145,6 +151,25 @@ KernelFunction find_function(ElementOp operation, DataType from, DataType to) {
 
 KernelFunction find_byte_copy() { return copy_elements<1>; }
 
+std::uint8_t xor_bytes(const std::byte* bytes, std::size_t count) {
+  const hwy::HWY_NAMESPACE::ScalableTag<std::uint8_t> d;
+  constexpr std::size_t step = MaxLanes(decltype(d)());
+  const auto* first = reinterpret_cast<const std::uint8_t*>(bytes);
+  auto even = Zero(d);
+  auto odd = Zero(d);
+  std::size_t i = 0;
+  for (; i + 2 * step <= count; i += 2 * step) {
+    even = Xor(even, LoadU(d, first + i));
+    odd = Xor(odd, LoadU(d, first + i + step));
+  }
+  std::array<std::uint8_t, step> parts{};
+  StoreU(Xor(even, odd), d, parts.data());
+  std::uint8_t all = 0;
+  for (const std::uint8_t part : parts) all ^= part;
+  for (; i < count; ++i) all ^= first[i];
+  return all;
+}
+
 }  // namespace fabmark::compute::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -153,12 +178,17 @@ namespace fabmark::compute {
 
 HWY_EXPORT(find_function);
 HWY_EXPORT(find_byte_copy);
+HWY_EXPORT(xor_bytes);
 
 KernelFunction choose_function(ElementOp operation, DataType from, DataType to) {
   return HWY_DYNAMIC_DISPATCH(find_function)(operation, from, to);
 }
 
 KernelFunction choose_byte_copy() { return HWY_DYNAMIC_DISPATCH(find_byte_copy)(); }
+
+std::uint8_t read_all(std::span<const std::byte> bytes) {
+  return HWY_DYNAMIC_DISPATCH(xor_bytes)(bytes.data(), bytes.size());
+}
 
 void fence_streaming_stores() { hwy::FlushStream(); }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 
 #include "fabmark/types.hpp"
 
@@ -15,16 +17,22 @@ struct Arithmetic {
   DataType to;
 };
 
-/// Stores `count` results to `first` and, unless it is null, to `second`. With `streaming` the stores are
-/// non-temporal: both targets must then start a cache line, and fence_streaming_stores() must follow.
+/// Which targets of a KernelFunction get non-temporal stores.
+enum class Streamed { none, second, all };
+
+/// Stores `count` results to `first` and, unless it is null, to `second`. A streamed target must start a
+/// cache line, and fence_streaming_stores() must follow.
 using KernelFunction = void (*)(const std::byte* left, const std::byte* right, std::byte* first,
-                                std::byte* second, std::size_t count, bool streaming);
+                                std::byte* second, std::size_t count, Streamed streamed);
 
 /// The function for the best instruction set of this CPU.
 KernelFunction choose_function(ElementOp operation, DataType from, DataType to);
 
 /// The same for a copy whose `count` is in bytes.
 KernelFunction choose_byte_copy();
+
+/// Loads every byte once, and returns their exclusive or. It stands for a program's use of a result.
+std::uint8_t read_all(std::span<const std::byte> bytes);
 
 /// On x86 a release does not order non-temporal stores, so the thread that made them calls this before any
 /// flag announces them. NEON's kernels use ordinary stores, and there it does nothing.

@@ -34,23 +34,28 @@ struct Cursor {
     if (second != nullptr) second += count * to_size;
   }
 
-  bool can_stream() const {
-    const std::size_t head = bytes_to_next_line(first);
+  std::size_t head_bytes(Streamed streamed) const {
+    return bytes_to_next_line(streamed == Streamed::second ? second : first);
+  }
+
+  bool can_run(Streamed streamed) const {
+    if (streamed == Streamed::none) return true;
+    const std::size_t head = head_bytes(streamed);
     return head % to_size == 0 && (second == nullptr || bytes_to_next_line(second) == head);
   }
 
   /// Streams whole cache lines only: a part of one would cost a read of the rest.
-  void run(std::size_t count, bool streaming) {
-    if (streaming) {
-      const std::size_t head = std::min(bytes_to_next_line(first) / to_size, count);
+  void run(std::size_t count, Streamed streamed) {
+    if (streamed != Streamed::none) {
+      const std::size_t head = std::min(head_bytes(streamed) / to_size, count);
       const std::size_t body = (count - head) * to_size / cache_line * cache_line / to_size;
-      function(left, right, first, second, head, false);
+      function(left, right, first, second, head, Streamed::none);
       skip(head);
-      function(left, right, first, second, body, true);
+      function(left, right, first, second, body, streamed);
       skip(body);
       count -= head + body;
     }
-    function(left, right, first, second, count, false);
+    function(left, right, first, second, count, Streamed::none);
   }
 };
 
@@ -70,23 +75,26 @@ Kernel Kernel::reduce(DataType type, ReduceOp op) {
 }
 
 void Kernel::run_slice(const Operands& operands, std::size_t begin, std::size_t end) const {
-  const auto& [left, right, targets, count, streaming] = operands;
+  const auto& [left, right, targets, count, streaming, caches_first] = operands;
   if (begin >= end || targets.empty()) return;
+  const Streamed of_others = streaming ? Streamed::all : Streamed::none;
+  const Streamed of_first = caches_first ? Streamed::none : of_others;
+  const Streamed streamed = of_first != of_others && targets.size() > 1 ? Streamed::second : of_first;
 
   Cursor direct{
       function_, from_size_, to_size_, left, right, targets[0], targets.size() > 1 ? targets[1] : nullptr};
-  if (targets.size() <= 2 && (!streaming || direct.can_stream())) {
+  if (targets.size() <= 2 && direct.can_run(streamed)) {
     direct.skip(begin);
-    direct.run(end - begin, streaming);
+    direct.run(end - begin, streamed);
   } else {
     alignas(cache_line) std::array<std::byte, chunk_bytes> chunk;
     for (std::size_t i = begin, step = chunk.size() / to_size_; i < end; i += step) {
       const std::size_t length = std::min(step, end - i);
       function_(left + i * from_size_, right == nullptr ? nullptr : right + i * from_size_, chunk.data(),
-                nullptr, length, false);
-      for (std::byte* target : targets) {
+                nullptr, length, Streamed::none);
+      for (std::byte* const& target : targets) {
         Cursor copy{byte_copy_, 1, 1, chunk.data(), nullptr, target + i * to_size_, nullptr};
-        copy.run(length * to_size_, streaming);
+        copy.run(length * to_size_, &target == targets.data() ? of_first : of_others);
       }
     }
   }

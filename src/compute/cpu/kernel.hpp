@@ -14,8 +14,10 @@ struct Operands {
   const std::byte* left = nullptr;
   const std::byte* right = nullptr;  ///< not read by a cast
   std::span<std::byte* const> targets;
-  std::size_t count = 0;   ///< elements
-  bool streaming = false;  ///< store past the cache, for targets that it could not hold anyway
+  std::size_t count = 0;  ///< elements
+  bool streaming =
+      false;  ///< store past the cache, for targets that it cannot hold or that another core will load
+  bool caches_first = false;  ///< but store to the first target as usual
 };
 
 /// An element-wise operation that loads its sources once and stores the result to every target. It is chosen
@@ -40,7 +42,7 @@ class Kernel {
     const std::size_t targets = operands.targets.size();
     if (operands.streaming || targets == 0 || targets > 2) return run_slice(operands, 0, operands.count);
     function_(operands.left, operands.right, operands.targets[0],
-              targets == 2 ? operands.targets[1] : nullptr, operands.count, false);
+              targets == 2 ? operands.targets[1] : nullptr, operands.count, Streamed::none);
   }
 
   void operator()(const Operands& operands, const Threads& threads) const {

@@ -16,8 +16,13 @@ bool chooses_collectives(std::string_view variable) {
 }
 
 /// Adds those variables to the row's settings, so that launches which differ in them are not pooled.
+/// What a launch has chosen by measuring is left out, as it may differ in the next one.
 std::string settings_of(const Result& row) {
-  std::string settings = row.settings;
+  // What a launch has chosen by measuring does not set it apart from others.
+  std::string settings;
+  for (const std::string_view word : words_of(row.settings)) {
+    if (!word.starts_with("chosen=")) append_word(settings, word);
+  }
   bool kept = false;
   for (const std::string_view word : words_of(row.environment)) {
     // A word without '=' continues the value before it.

@@ -117,12 +117,29 @@ TEST(AllgatherAdd, AHiddenShareOutside0To100PercentIsClampedAndTheRowSaysSo) {
   }
 }
 
-TEST(AllgatherAdd, TheRooflineHasItsOwnRowAndClaimsNoResult) {
-  const std::string command = mpirun(2) + "fabmark-allgather-add -S 3M -I 2 -w 0 --in-place --roofline -v ";
-  const std::vector<Row> rows = run(command + "--csv -").rows();
-  EXPECT_THAT(column(rows, "backend"), ElementsAre("hybrid", "roofline", "fabric", "mpi"));
-  EXPECT_THAT(column(rows, "wrong"), ElementsAre("0", "", "0", "0"));
+TEST(Roofline, HasOneCheckedRowThatNamesTheFastestWay) {
+  const std::string command =
+      mpirun(2) + "fabmark-allgather-add -S 3M -I 2 -w 0 --in-place --roofline --read-output ";
+  const std::vector<Row> rows = verified_rows(command);
+  ASSERT_THAT(column(rows, "backend"), ElementsAre("hybrid", "roofline", "fabric", "mpi"));
+  EXPECT_THAT(column(rows, "variant"), ::testing::Each("add-first/in-place/read-output"));
+  EXPECT_THAT(rows[0].at("settings"),
+              ::testing::ContainsRegex("tile=auto chosen=pu(sh|ll),(ordinary|mixed|streaming),[0-9]+[km]"));
+  EXPECT_THAT(rows[1].at("note"),
+              ::testing::ContainsRegex("pu(sh|ll) with (ordinary|mixed|streaming) stores"));
   EXPECT_THAT(run(command + "--topology 1,1").err, HasSubstr("all ranks on one node"));
+}
+
+/// The row counts the wrong elements of all ways.
+TEST(Roofline, IsRightForEveryCollective) {
+  for (const char* program :
+       {"allgather-add --out-dtype bf16 --buffers private", "allgather-add --order gather-first --in-place",
+        "allreduce --in-place --op max --layout vector:4:8", "reduce-scatter --in-place",
+        "broadcast --root 1", "alltoall --in-place"}) {
+    const auto rows = verified_rows(mpirun(3) + "fabmark-" + program +
+                                    " -S 48,70000 -I 1 -w 0 --roofline --read-output --backend hybrid");
+    EXPECT_THAT(column(rows, "backend"), ElementsAre("hybrid", "roofline", "hybrid", "roofline")) << program;
+  }
 }
 
 TEST(Collectives, BusBandwidthFollowsTheUsualFactors) {

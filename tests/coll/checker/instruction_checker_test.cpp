@@ -14,16 +14,21 @@ namespace in = instruction;
 using ::testing::HasSubstr;
 using topo::Topology;
 
-/// How ranks reach each other: the three ways of the back ends on the host, and those on a device.
+/// How ranks reach each other: the ways of the back ends on the host, and those on a device.
 struct Mode {
   const char* name;
   bool shared_memory;
   bool zero_copy;
   MemoryPath path = MemoryPath::host;
+  bool pulls = false;
+  bool single_copy = false;
 };
 constexpr Mode through_fabric{"fabric", false, false};
 constexpr Mode bounced{"bounce buffers", true, false};
 constexpr Mode zero_copy{"zero copy", true, true};
+constexpr Mode only_pulls{
+    .name = "zero copy with pulls", .shared_memory = true, .zero_copy = true, .pulls = true};
+constexpr Mode single_copy{.name = "single copy", .shared_memory = true, .single_copy = true};
 constexpr Mode ipc_direct{"ipc+direct", true, true, MemoryPath::device};
 constexpr Mode ipc_staged{"ipc+staged", true, true, MemoryPath::staged};
 constexpr Mode all_staged{"staged", false, false, MemoryPath::staged};
@@ -34,7 +39,13 @@ Lowering lowering_of(Collective collective, Algorithm algorithm, const Mode& mod
   const std::size_t count = collective == Collective::barrier ? 0 : 2 * tile_length + (tile_length + 1) / 2;
   return {.request = {collective},
           .problem = {.collective = collective, .count = count, .length = count},
-          .tuning = {algorithm, {count, tile_length}, 2, mode.shared_memory, mode.zero_copy},
+          .tuning = {.algorithm = algorithm,
+                     .tiling = {count, tile_length},
+                     .depth = 2,
+                     .shared_memory = mode.shared_memory,
+                     .zero_copy = mode.zero_copy,
+                     .pulls = mode.pulls,
+                     .single_copy = mode.single_copy},
           .path = mode.path};
 }
 
@@ -62,7 +73,8 @@ TEST_P(Instructions, HaveNoRaceAndGiveTheRightResultOnManyTopologies) {
   for (const Topology& topology : topologies) {
     const auto ranks = static_cast<std::size_t>(topology.ranks());
     for (const Algorithm algorithm : algorithms_of(collective)) {
-      for (const Mode& mode : {through_fabric, bounced, zero_copy, ipc_direct, ipc_staged, all_staged}) {
+      for (const Mode& mode : {through_fabric, bounced, zero_copy, only_pulls, single_copy, ipc_direct,
+                               ipc_staged, all_staged}) {
         if (mode.path != MemoryPath::host && !runs_on_devices) continue;
         for (const bool in_place : {false, true}) {
           if (test::sanitized && random() % 4 != 0) continue;
@@ -137,6 +149,11 @@ TEST(InstructionChecker, FindsAPushIntoARankThatHasNotPrepared) {
 
 TEST(InstructionChecker, FindsARankThatReturnsWhileItsInputIsPulled) {
   EXPECT_THAT(fault_after(pulling, "2", without_last<in::AwaitSignal>()), HasSubstr("after wait()"));
+}
+
+TEST(InstructionChecker, FindsARankThatReturnsWhileItsMemoryIsRead) {
+  const Lowering reading = lowering_of(Collective::broadcast, Algorithm::mesh, single_copy);
+  EXPECT_THAT(fault_after(reading, "2", without_last<in::AwaitSignal>()), HasSubstr("single copy"));
 }
 
 TEST(InstructionChecker, FindsAWaitForTooEarlyASignal) {

@@ -1,7 +1,8 @@
 # Tests that all ranks of a job run together. launch_test.cpp starts this under mpirun.
-add_executable(collective_ranks ranks_main.cpp layouts_test.cpp lifetimes_test.cpp plans_test.cpp results_test.cpp)
+add_executable(collective_ranks ranks_main.cpp choices_test.cpp layouts_test.cpp lifetimes_test.cpp plans_test.cpp
+                                results_test.cpp)
 target_link_libraries(collective_ranks PRIVATE fabmark_coll test_support)
-target_link_options(collective_ranks PRIVATE LINKER:--wrap=fi_fabric)
+target_link_options(collective_ranks PRIVATE LINKER:--wrap=fi_fabric,--wrap=process_vm_readv)
 
 add_executable(example_allgather_add ${PROJECT_SOURCE_DIR}/examples/allgather_add.cpp)
 target_link_libraries(example_allgather_add PRIVATE fabmark::fabmark)

@@ -203,6 +203,7 @@ TEST(Resources, ARunAllocatesNothing) {
 
 TEST(Resources, ScratchFollowsTheTileAndNotTheMessage) {
   Communicator ranks = world();
+  detail::Internals::context(ranks).fixed_choices().private_path = coll::PrivatePath::bounce;
   const auto scratch = [&](std::size_t count, const PlanOptions& options) {
     std::vector<float> data(count);
     const Plan plan = ranks.allreduce(data, data, ReduceOp::sum, options);

@@ -2,7 +2,7 @@
 #include <random>
 
 #include "coll/algorithms/catalog.hpp"
-#include "coll/backends/backend.hpp"
+#include "coll/internals.hpp"
 #include "coll/runtime/ranks.hpp"
 #include "support/sanitizers.hpp"
 
@@ -234,6 +234,10 @@ TEST(Properties, EveryCollectiveAndAlgorithmOnEveryTopology) {
           if (is_allgather_add(collective) && !c.in_place) c.out_type = pick(all_of_enum<DataType>());
           if (collective == Collective::allreduce || collective == Collective::reduce_scatter)
             c.op = pick(all_of_enum<ReduceOp>());
+          detail::Internals::context(ranks).fixed_choices() =
+              random() % 4 == 0 ? Choices()
+                                : Choices{pick(all_of_enum<Direction>()), pick(all_of_enum<Stores>()),
+                                          pick(all_of_enum<PrivatePath>())};
           if (!sanitized || random() % 3 == 0) Exercise(ranks, c).run();
         }
       }

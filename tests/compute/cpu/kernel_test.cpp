@@ -175,8 +175,12 @@ void check_random_call(const Sample& sample, std::size_t count, std::mt19937_64&
     targets[random() % targets.size()] = random() % 2 == 0 ? left.data() : right.data();
   }
 
-  const Operands operands{left.holding(sample.left), sample.of.op ? right.holding(sample.right) : nullptr,
-                          targets, count, random() % 2 == 0};
+  const Operands operands{left.holding(sample.left),
+                          sample.of.op ? right.holding(sample.right) : nullptr,
+                          targets,
+                          count,
+                          random() % 2 == 0,
+                          random() % 2 == 0};
   sample.of.kernel()(operands, {.count = random() % 8 == 0 ? 3 : 1, .threshold = 0});
 
   for (const std::byte* target : targets) ASSERT_TRUE(sample.matches(target, count));
@@ -215,6 +219,18 @@ TEST(Kernel, AnyLengthAlignmentAndAliasing) {
       for (int i = 0; i < 12; ++i) check_random_call(sample, random() % sample.count, random);
     });
   }
+}
+
+TEST(ReadAll, LoadsEachByteOnceAndNoOther) {
+  on_every_target([] {
+    for (const std::size_t count : {0, 1, 127, 128, 300}) {
+      for (std::size_t marked = 0; marked < count + 2; ++marked) {
+        std::vector<std::byte> bytes(count + 2);
+        bytes[marked] = std::byte{7};
+        EXPECT_EQ(read_all(std::span(bytes).subspan(1, count)), marked >= 1 && marked <= count ? 7 : 0);
+      }
+    }
+  });
 }
 
 TEST(Kernel, StoresToHundredsOfTargets) {

@@ -172,6 +172,12 @@ TEST(Comparison, SettingsAreComparedAcrossSidesButNeverPooled) {
   EXPECT_EQ(comparison.verdicts[0].note, "settings window=64 -> window=8");
 }
 
+TEST(Comparison, LaunchesArePooledWhateverTheyChoseByMeasuring) {
+  const std::string launches =
+      "run_id,settings,p50_us\na,tile=auto chosen=push,1\nb,tile=auto chosen=pull,1\n";
+  EXPECT_EQ(compared(launches, launches).verdicts.size(), 1);
+}
+
 TEST(Comparison, AChangedAlgorithmFailsUnlessIgnored) {
   const char* base = "algorithm,bytes,p50_us\ntree,8,1\nring,64,1\n";
   const char* candidate = "algorithm,bytes,p50_us\ntree,8,1\ntree,64,1\n";
