@@ -6,8 +6,8 @@ namespace fabmark::bootstrap {
 
 using namespace std::chrono_literals;
 
-/// A Failure cannot grow, so these words in its reason tell the peer that the error was an Unsupported.
-constexpr std::string_view unsupported_mark = "not supported: ";
+/// A Failure cannot grow, so this end of its reason tells the peer that the error was an Unsupported.
+constexpr std::string_view unsupported_mark = " (unsupported)";
 
 std::string SocketBootstrap::name(int rank) const {
   const std::scoped_lock lock(host_mutex_);
@@ -66,7 +66,7 @@ void SocketBootstrap::abort(const std::exception& error) {
   const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
   Failure own{exit_status_for(error) != ExitStatus::fabric_failed,
               out_of_memory ? "out of memory" : error.what()};
-  if (dynamic_cast<const Unsupported*>(&error) != nullptr) own.reason.insert(0, unsupported_mark);
+  if (dynamic_cast<const Unsupported*>(&error) != nullptr) own.reason += unsupported_mark;
   if (!own.bad_usage) {
     // A broken transfer is more often the result of the peer's end than its cause.
     await_failure();
@@ -113,7 +113,7 @@ std::string SocketBootstrap::describe_silence() const {
 
 void SocketBootstrap::end(const Failure& failure) const {
   ExitStatus status = failure.bad_usage ? ExitStatus::bad_usage : ExitStatus::fabric_failed;
-  if (failure.bad_usage && (peer_failure_ ? *peer_failure_ : failure).reason.starts_with(unsupported_mark))
+  if (failure.bad_usage && failure.reason.ends_with(unsupported_mark))
     status = exit_status_for(Unsupported(failure.reason));
   watchdog_->end(static_cast<int>(status), quiet_ ? "" : failure.reason);
 }
