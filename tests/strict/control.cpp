@@ -236,6 +236,12 @@ int open_domain(fid_fabric* real, fi_info* info, fid_domain** out, void* context
   return 0;
 }
 
+int try_wait(fid_fabric* real, fid** queues, int count) {
+  demand(count == 1 && queues[0]->fclass == FI_CLASS_CQ, "only a wait for one completion queue is modelled");
+  if (holds_completions(queues[0])) return -FI_EAGAIN;
+  return decltype(Fabric::calls)::behind(real->ops).calls.real->trywait(real, queues, count);
+}
+
 int close_fabric(fid* object) {
   const std::unique_ptr<Fabric> fabric(&decltype(Fabric::object)::behind(object->ops));
   const int code = fabric->object.real->close(object);
@@ -291,6 +297,9 @@ int fi_getinfo(uint32_t version, const char* node, const char* service, uint64_t
   const std::uint64_t offered = hints->mode;
   demand((offered & context_modes) == context_modes, "hints offer FI_CONTEXT and FI_CONTEXT2");
   const bool device_memory = (hints->caps & FI_HMEM) != 0;
+  if ((hints->domain_attr->mr_mode & FI_MR_LOCAL) == 0) return -FI_ENODATA;
+  if (like("verbs") && hints->domain_attr->cq_data_size > 0 && (offered & FI_RX_CQ_DATA) == 0)
+    return -FI_ENODATA;
   demand(hints->domain_attr->mr_mode == (every_mr_mode | (device_memory ? FI_MR_HMEM : 0)),
          "hints offer every registration mode");
   if (device_memory && setting("STRICT_HMEM", 0) == 0) return -FI_ENODATA;
@@ -318,6 +327,7 @@ int fi_fabric(fi_fabric_attr* attr, fid_fabric** fabric, void* context) {
   fi_ops_fabric& calls = state->calls.install((*fabric)->ops, state);
   calls.domain = open_domain;
   calls.passive_ep = open_listener;
+  calls.trywait = try_wait;
   state->object.install((*fabric)->fid.ops, state).close = close_fabric;
   return 0;
 }

@@ -8,6 +8,7 @@
 #include <rdma/fi_rma.h>
 #include <rdma/fi_tagged.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
@@ -103,6 +104,7 @@ struct Queue {
   std::deque<fi_cq_data_entry> arrivals;  ///< messages and writes that wait for one of them
   std::size_t spare_receives = 0;         ///< posted to the real provider in their place
   std::vector<fi_cq_data_entry> held;
+  std::array<std::set<void*>, 2> deferred;  ///< transmits and receives with FI_MORE that none has followed
   void* failed = nullptr;
   std::size_t size = 0;
   std::size_t prefix = 0;
@@ -115,6 +117,9 @@ struct Modes {
   bool receive_for_data;
   bool device_memory;
 };
+
+/// Whether completions are held back, of which the real queue's descriptor knows nothing.
+bool holds_completions(fid* queue);
 
 void make_strict(fid_cq* queue, std::size_t size);
 void make_strict(fid_ep* endpoint, const fi_info& info, Modes modes, const std::set<const Region*>& regions);

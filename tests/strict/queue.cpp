@@ -69,9 +69,13 @@ ssize_t read_shuffled(fid_cq* real, void* entries, std::size_t room, const void*
   if (queue.failed != nullptr) return -FI_EAVAIL;
   if (queue.held.empty()) return code;
 
-  const std::size_t count = std::min<std::size_t>(room, queue.random() % (queue.held.size() + 1));
+  std::size_t count = std::min<std::size_t>(room, queue.random() % (queue.held.size() + 1));
   if (like("efa-direct")) exchange_two_messages(queue);
   std::shuffle(queue.held.begin(), queue.held.end(), queue.random);
+  const auto due = std::partition(queue.held.begin(), queue.held.end(), [&](const fi_cq_data_entry& entry) {
+    return queue.deferred[0].contains(entry.op_context) || queue.deferred[1].contains(entry.op_context);
+  });
+  count = std::min<std::size_t>(count, queue.held.end() - due);
   for (std::size_t i = 0; i < count; ++i) {
     release(queue, queue.held.back());
     static_cast<fi_cq_data_entry*>(entries)[i] = queue.held.back();
@@ -98,6 +102,8 @@ int close_queue(fid* object) {
 }
 
 }  // namespace
+
+bool holds_completions(fid* queue) { return !decltype(Queue::object)::behind(queue->ops).held.empty(); }
 
 void make_strict(fid_cq* queue, std::size_t size) {
   auto* state = new Queue;

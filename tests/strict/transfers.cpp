@@ -1,4 +1,6 @@
 // The calls that move data.
+#include <pthread.h>
+
 #include <array>
 #include <cstring>
 #include <functional>
@@ -12,6 +14,12 @@ namespace {
 
 using std::size_t;
 using std::uint64_t;
+
+uint64_t forks_so_far() {
+  static uint64_t count = 0;
+  [[maybe_unused]] static const int registered = pthread_atfork([] { ++count; }, nullptr, nullptr);
+  return count;
+}
 
 struct Buffer {
   const void* begin;
@@ -31,7 +39,13 @@ struct Endpoint {
   Patch<fi_ops_rma, Endpoint> rma;
   Patch<fi_ops_atomic, Endpoint> atomic;
   Patch<fi_ops_cm, Endpoint> cm;
+  Patch<fi_ops_ep, Endpoint> settings;
   Queue* queue = nullptr;
+  size_t max_msg_size = SIZE_MAX;
+  bool more = false;  ///< the post under way has FI_MORE
+  uint64_t with_more = 0;
+  size_t most_receives = 0;
+  uint64_t earlier_forks = forks_so_far();
   bool silent = false;  ///< counters stand in for completions
   uint64_t operations = 0;
   uint64_t candidates = 0;
@@ -55,14 +69,20 @@ struct Endpoint {
 
   /// Posts through `call` unless the dice say to try again. `context` is null for an inject.
   ssize_t post(void* context, InFlight kind, const std::function<ssize_t()>& call) {
-    if (queue->random() % 8 == 0) return -FI_EAGAIN;
-    if (const ssize_t code = call()) return code;
+    const bool defers = std::exchange(more, false);
+    const ssize_t code = queue->random() % 8 == 0 ? -FI_EAGAIN : call();
+    // A post that fails also starts those that were held back.
+    std::set<void*>& deferred = queue->deferred.at(kind.is_receive ? 1 : 0);
+    if (code != 0 || !defers) deferred.clear();
+    if (code != 0) return code;
     ++operations;
+    if (defers) ++with_more, deferred.insert(context);
     if (context == nullptr) return 0;
     std::memset(context, scribble, sizeof(fi_context2));
     if (silent) return 0;
     demand(queue->in_flight.emplace(context, kind).second, "no two operations in flight share a context");
     queue->receives_in_flight += kind.is_receive ? 1 : 0;
+    most_receives = std::max(most_receives, queue->receives_in_flight);
     demand(queue->receives_in_flight <= receive_limit &&
                queue->in_flight.size() - queue->receives_in_flight <= transmit_limit,
            "operations in flight fit the queues");
@@ -123,6 +143,29 @@ struct Endpoint {
 
 Endpoint& state_of(fid_ep* endpoint) { return decltype(Endpoint::object)::behind(endpoint->fid.ops); }
 
+/// For the calls that take flags.
+Endpoint& state_of(fid_ep* endpoint, uint64_t flags) {
+  Endpoint& e = state_of(endpoint);
+  demand(!e.silent || (flags & FI_COMPLETION) == 0, "with counters, no operation asks for a completion");
+  e.more = (flags & FI_MORE) != 0;
+  return e;
+}
+
+template <class Message>
+Buffer buffer_of(const Message& message) {
+  demand(message.iov_count == 1, "a message has one iov");
+  return {message.msg_iov->iov_base, message.msg_iov->iov_len, *message.desc};
+}
+
+/// Makes the real provider's `call`, with `bytes` for the message's buffer.
+template <class Call, class Message>
+ssize_t pass_on(Call call, fid_ep* ep, Message message, void* bytes, uint64_t flags) {
+  const iovec local{bytes, message.msg_iov->iov_len};
+  message.msg_iov = &local;
+  message.desc = nullptr;
+  return call(ep, &message, flags);
+}
+
 uint64_t short_tag(uint64_t tag) {
   demand(tag >> 48 == 0, "a tag has 48 bits");
   return tag;
@@ -147,6 +190,7 @@ void patch_messages(Endpoint& state) {
   calls = {.size = sizeof calls};
   calls.send = [](fid_ep* ep, const void* data, size_t size, void* desc, fi_addr_t peer, void* context) {
     Endpoint& e = state_of(ep);
+    demand(size <= e.max_msg_size, "a message is within FI_OPT_MAX_MSG_SIZE");
     return e.transmit({data, size, desc}, FI_SEND, context, [&](void* bytes) {
       return e.msg.real->send(ep, bytes, size - e.send_prefix, nullptr, peer, context);
     });
@@ -162,6 +206,16 @@ void patch_messages(Endpoint& state) {
       if (e.queue->data_takes_receive) return e.receive_for_either(size, context);
       return e.msg.real->recv(ep, bytes, size - e.prefix, nullptr, peer, context);
     });
+  };
+  calls.sendmsg = [](fid_ep* ep, const fi_msg* message, uint64_t flags) {
+    Endpoint& e = state_of(ep, flags);
+    return e.transmit(buffer_of(*message), FI_SEND, message->context,
+                      [&](void* bytes) { return pass_on(e.msg.real->sendmsg, ep, *message, bytes, flags); });
+  };
+  calls.recvmsg = [](fid_ep* ep, const fi_msg* message, uint64_t flags) {
+    Endpoint& e = state_of(ep, flags);
+    return e.receive(buffer_of(*message), message->context,
+                     [&](void* bytes) { return pass_on(e.msg.real->recvmsg, ep, *message, bytes, flags); });
   };
 }
 
@@ -188,24 +242,43 @@ void patch_tagged(Endpoint& state) {
       return e.tagged.real->recv(ep, bytes, size - e.prefix, nullptr, peer, short_tag(tag), ignore, context);
     });
   };
+  calls.sendmsg = [](fid_ep* ep, const fi_msg_tagged* message, uint64_t flags) {
+    Endpoint& e = state_of(ep, flags);
+    short_tag(message->tag);
+    return e.transmit(buffer_of(*message), FI_SEND, message->context, [&](void* bytes) {
+      return pass_on(e.tagged.real->sendmsg, ep, *message, bytes, flags);
+    });
+  };
+  calls.recvmsg = [](fid_ep* ep, const fi_msg_tagged* message, uint64_t flags) {
+    Endpoint& e = state_of(ep, flags);
+    short_tag(message->tag);
+    return e.receive(buffer_of(*message), message->context, [&](void* bytes) {
+      return pass_on(e.tagged.real->recvmsg, ep, *message, bytes, flags);
+    });
+  };
+}
+
+/// A write or a read that is given as a message.
+ssize_t post_rma(fid_ep* ep, fi_msg_rma message, uint64_t flags, uint64_t access) {
+  Endpoint& e = state_of(ep, flags);
+  demand(message.rma_iov_count == 1, "a write or a read has one remote iov");
+  const fi_rma_iov remote = translate(message.rma_iov->addr, message.rma_iov->len, message.rma_iov->key);
+  message.rma_iov = &remote;
+  return e.transmit(buffer_of(message), access, message.context, [&](void* bytes) {
+    return pass_on(access == FI_READ ? e.rma.real->readmsg : e.rma.real->writemsg, ep, message, bytes, flags);
+  });
 }
 
 void patch_rma(Endpoint& state) {
   fi_ops_rma& calls = state.rma.install(state.real->rma, &state);
   calls = {.size = sizeof calls};
   calls.writemsg = [](fid_ep* ep, const fi_msg_rma* message, uint64_t flags) {
-    Endpoint& e = state_of(ep);
-    demand(message->iov_count == 1 && message->rma_iov_count == 1, "a write has one iov");
-    demand((flags & FI_REMOTE_CQ_DATA) == 0, "CQ data goes through fi_writedata, which is all that cxi has");
-    iovec local = *message->msg_iov;
-    const fi_rma_iov remote = translate(message->rma_iov->addr, message->rma_iov->len, message->rma_iov->key);
-    return e.transmit({local.iov_base, local.iov_len, *message->desc}, FI_WRITE, message->context,
-                      [&](void* bytes) {
-                        local.iov_base = bytes;
-                        const fi_msg_rma real{&local,           nullptr,      1, message->addr, &remote, 1,
-                                              message->context, message->data};
-                        return e.rma.real->writemsg(ep, &real, flags);
-                      });
+    demand((flags & (FI_REMOTE_CQ_DATA | FI_MORE)) != FI_REMOTE_CQ_DATA,
+           "CQ data without FI_MORE goes through fi_writedata, which is all that cxi has");
+    return post_rma(ep, *message, flags, FI_WRITE);
+  };
+  calls.readmsg = [](fid_ep* ep, const fi_msg_rma* message, uint64_t flags) {
+    return post_rma(ep, *message, flags, FI_READ);
   };
   calls.inject = [](fid_ep* ep, const void* data, size_t size, fi_addr_t peer, uint64_t address,
                     uint64_t key) {
@@ -296,6 +369,15 @@ int get_long_name(fid* object, void* address, size_t* length) {
   return e.cm.real->getname(object, address, &room);
 }
 
+int set_max_msg_size(fid* object, int level, int option, const void* value, size_t length) {
+  Endpoint& e = decltype(Endpoint::object)::behind(object->ops);
+  demand(level == FI_OPT_ENDPOINT && option == FI_OPT_XPU_TRIGGER + 3 && length == sizeof e.max_msg_size,
+         "only FI_OPT_MAX_MSG_SIZE is modelled");
+  demand(e.msg.real == nullptr, "an option is set before the endpoint is enabled");
+  std::memcpy(&e.max_msg_size, value, length);
+  return 0;
+}
+
 int bind_to_endpoint(fid* object, fid* other, uint64_t flags) {
   Endpoint& e = decltype(Endpoint::object)::behind(object->ops);
   if (other->fclass == FI_CLASS_CQ) {
@@ -328,8 +410,12 @@ int close_endpoint(fid* object) {
     region->used_on = nullptr;
     demand(region->endpoint != object, "bound regions are closed before their endpoint");
   }
+  demand(e->queue == nullptr || (e->queue->deferred[0].empty() && e->queue->deferred[1].empty()),
+         "the last of a row of operations has no FI_MORE");
   if (setting("STRICT_REPORT", 0) != 0) {
-    std::fprintf(stderr, "strict provider checked %lu operations\n", e->operations);
+    std::fprintf(
+        stderr, "strict provider checked %lu operations: %lu with FI_MORE, %zu receives at once, %lu forks\n",
+        e->operations, e->with_more, e->most_receives, forks_so_far() - e->earlier_forks);
   }
   return e->object.real->close(object);
 }
@@ -350,6 +436,7 @@ void make_strict(fid_ep* endpoint, const fi_info& info, Modes modes, const std::
   calls.bind = bind_to_endpoint;
   calls.control = control_endpoint;
   calls.close = close_endpoint;
+  if (like("efa-direct")) state->settings.install(endpoint->ops, state).setopt = set_max_msg_size;
 }
 
 }  // namespace fabmark::strict

@@ -78,6 +78,23 @@ TEST(Endpoint, WorksOnAfterItsSharedMemoryFileIsGone) {
                "cannot open the shared memory");
 }
 
+TEST(Providers, AreOpenedWithTheChosenHints) {
+  Requirement need = on_loopback("tcp");
+  const Provider usual = require_providers(need).front();
+  EXPECT_EQ(usual.info()->domain_attr->threading, FI_THREAD_DOMAIN);
+  EXPECT_EQ(usual.info()->domain_attr->data_progress, FI_PROGRESS_MANUAL);
+
+  need.hints = {ProgressModel::automatic, ProgressModel::manual, Threading::safe, AddressFormat::sockaddr_in};
+  const Provider chosen = require_providers(need).front();
+  EXPECT_EQ(chosen.info()->domain_attr->data_progress, FI_PROGRESS_AUTO);
+  EXPECT_EQ(chosen.info()->domain_attr->control_progress, FI_PROGRESS_MANUAL);
+  EXPECT_EQ(chosen.info()->domain_attr->threading, FI_THREAD_SAFE);
+  EXPECT_EQ(chosen.info()->addr_format, FI_SOCKADDR_IN);
+
+  need.hints = {.address_format = AddressFormat::sockaddr_ib};
+  EXPECT_FAILS(Unsupported, require_providers(need), "'tcp' has no address format fi_sockaddr_ib (-F)");
+}
+
 TEST(Providers, NoMatchNamesTheRequirementThatFailed) {
   EXPECT_FAILS(UsageError, require_providers({.provider = "nonesuch"}), "'nonesuch' is not available");
   EXPECT_FAILS(UsageError, require_providers({.type = EndpointType::msg, .provider = "shm"}),
