@@ -4,6 +4,8 @@ fabmark_test(
   USES fabmark_p2p test_strict nlohmann_json::nlohmann_json
   RUNS fabmark-pingpong fabmark-bandwidth fabmark-rma fabmark-atomic fabmark-info fabmark-compare strict_provider)
 
+target_sources(bench_p2p_test PRIVATE fabtests_test.cpp released_test.cpp)
+
 if(MPI_FOUND)
   add_executable(session_ranks session_ranks.cpp)
   target_link_libraries(session_ranks PRIVATE fabmark_mpi_bootstrap fabmark_p2p)
