@@ -75,6 +75,8 @@ void add_roofline(Scenario& scenario, const BackendPlan& hybrid, Point& point) {
   const auto first = static_cast<std::ptrdiff_t>(point.trials.size());
   for (const PlainLoops::Way way : loops.ways())
     point.add<RooflineTrial>(scenario, looped, planned, loops, way);
+  point.unsampled.insert(point.trials[first]);
+  point.parts.insert(point.trials.begin() + first + 1, point.trials.end());
 
   point.comparisons.emplace_back([first, ways = std::ssize(loops.ways())](std::vector<Result>& rows) {
     const std::span all(rows.begin() + first, rows.begin() + first + ways);

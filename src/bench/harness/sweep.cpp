@@ -34,7 +34,7 @@ void Sweep::run_point(const std::string& name, const std::function<void(Point&)>
   };
   const SampleSink number_rows = [&](std::size_t trial, std::span<const Sample> batch) {
     const auto has_row = [&](const Trial* each) { return !point.parts.contains(each); };
-    if (has_row(point.trials[trial]))
+    if (has_row(point.trials[trial]) && !point.unsampled.contains(point.trials[trial]))
       samples(std::ranges::count_if(std::span(point.trials).first(trial), has_row), batch);
   };
   measure(point.trials, timing, report_rows, observe, samples ? number_rows : nullptr);

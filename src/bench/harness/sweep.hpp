@@ -19,6 +19,8 @@ struct Point {
   /// They keep the rows' order, and remove those of `parts` and no others.
   std::vector<std::function<void(std::vector<Result>&)>> comparisons;
   std::set<const Trial*> parts;
+  std::set<const Trial*>
+      unsampled;  ///< trials whose row may get the figures of a part, and so has no samples
 
   ~Point() {
     while (!objects_.empty()) objects_.pop_back();  // later objects refer to earlier ones

@@ -100,21 +100,45 @@ class Binder : Binding {
 
   void receive_locally(std::size_t i) {
     const ScheduledStep& step = steps_[i];
-    await_signal(step.peer, partner(i).number);
+    const auto terms = terms_to_pull(i);
+    // The neighbour's inputs are ready once it has run any step.
+    await_signal(step.peer, terms ? 1 : partner(i).number);
     if (pushed(i)) {
       list_.accepts_pushes = true;
       return;
     }
     const BufferRef source = partner(i).bounce.value_or(partner(i).left);
-    if (step.length > 0 && tuning.single_copy && source.area != Area::scratch) {
+    if (terms) {
+      compute(i, kernel_for(combine(step.target, {Area::input}, {Area::input}, 0)), terms->first,
+              terms->second);
+    } else if (step.length > 0 && tuning.single_copy && source.area != Area::scratch) {
       read(i, source);
-    } else if (step.length > 0 && partner(i).right.area != Area::none) {
-      const Step sum = combine(step.target, source, partner(i).right, step.length);
-      compute(i, kernel_for(sum), memory.address(step.peer, sum.left), memory.address(step.peer, sum.right));
     } else if (step.length > 0) {
       compute(i, memory.address(step.peer, source));
     }
     if (source.area != Area::scratch) signal(i + 1);
+  }
+
+  /// A pull of a result whose two terms are inputs of the two ranks loads those, and computes the result
+  /// again.
+  std::optional<std::pair<TileAddress, TileAddress>> terms_to_pull(std::size_t i) const {
+    const ScheduledStep& step = steps_[i];
+    if (!tuning.pulls || step.kind != Step::Kind::receive || step.length == 0) return std::nullopt;
+    const ScheduledStep& sent = partner(i);
+    if (sent.right.area != Area::none)
+      return std::pair(memory.address(step.peer, sent.left), memory.address(step.peer, sent.right));
+
+    if (request.collective != Collective::allreduce || !sent.fusable || partners_[i] == 0)
+      return std::nullopt;
+    const ScheduledStep& made = schedules_.at(step.peer).steps[partners_[i] - 1];
+    if (made.number + 1 != sent.number || made.left.area != Area::input || made.right != incoming ||
+        sent.left.area == Area::scratch)
+      return std::nullopt;
+    for (std::size_t j = i; j-- > 0;) {
+      if (steps_[j].peer == step.peer && &partner(j) == &made && steps_[j].left.area == Area::input)
+        return std::pair(memory.address(step.peer, made.left), own(steps_[j].left));
+    }
+    return std::nullopt;
   }
 
   /// A system call can only copy, so an operand of a kernel lands in scratch first.
