@@ -1,5 +1,6 @@
 #include "coll/choosing.hpp"
 #include "coll/internals.hpp"
+#include "coll/tuning_file.hpp"
 #include "coll/validation.hpp"
 #include "util/deadline.hpp"
 
@@ -167,6 +168,7 @@ const Request& detail::Internals::request(const Plan& plan) { return plan.state_
 Plan detail::Internals::make_plan(const Communicator& communicator, Request request) {
   communicator.context_->require_idle();
   const Problem problem = validate(request, communicator.context_->bootstrap());
+  apply_tuning_table(*communicator.context_, request, problem);
   request.choices = choices_for(communicator, request, problem);
   return make_plan(communicator, std::move(request), problem);
 }

@@ -6,12 +6,11 @@
 
 #include "bench/launch/job.hpp"
 #include "coll/algorithms/task.hpp"
+#include "coll/tuning/table.hpp"
 
 namespace fabmark::bench {
 
-enum class BufferKind { shared, ordinary };
-
-constexpr auto names_of(BufferKind) { return std::array{"shared", "private"}; }
+using coll::BufferKind;
 
 /// The options of the collectives' programs. Those from `out_type` on are declared by the programs that use
 /// them.

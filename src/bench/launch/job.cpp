@@ -164,6 +164,8 @@ void Job::describe(const Plan& plan, Backend backend, Result& row) const {
   row.backend = name_of(backend);
   row.algorithm = plan.algorithm() != Algorithm::automatic ? name_of(plan.algorithm()) : "native";
   row.provider = detail::Internals::backend(plan).description().provider;
+  if (const std::size_t line = detail::Internals::request(plan).tuning_line; line != 0)
+    results::add_note(row.note, fmt::format("tuned by line {} of FABMARK_TUNING", line));
 }
 
 ExitStatus run_job(CommandLine& command_line, const JobOptions& options,

@@ -15,16 +15,23 @@ constexpr int usual_segment_bytes = 128 * KiB;
   fail<UsageError>("choosing the MPI library's algorithm is not offered {}", reason);
 }
 
+/// Each start makes Open MPI load all of its components, so it lasts until MPI_Finalize, which first deletes
+/// the attributes of MPI_COMM_SELF.
+bool start_tool_interface() {
+  int threading = 0;
+  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &threading) != MPI_SUCCESS) return false;
+  int key = 0;
+  MPI_Comm_create_keyval(
+      MPI_COMM_NULL_COPY_FN, [](MPI_Comm, int, void*, void*) { return MPI_T_finalize(); }, &key, nullptr);
+  return MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr) == MPI_SUCCESS;
+}
+
 /// One of the control variables of Open MPI's `tuned` component.
 class TunedVariable {
  public:
   explicit TunedVariable(std::string_view name) {
-    // Never finalised, since each start makes Open MPI load all of its components.
-    static const int started = [] {
-      int threading = 0;
-      return MPI_T_init_thread(MPI_THREAD_SINGLE, &threading);
-    }();
-    if (started != MPI_SUCCESS ||
+    static const bool started = start_tool_interface();
+    if (!started ||
         MPI_T_cvar_get_index(fmt::format("coll_tuned_{}", name).c_str(), &index_) != MPI_SUCCESS ||
         MPI_T_cvar_handle_alloc(index_, nullptr, &handle_, &length_) != MPI_SUCCESS)
       refuse_choice("by this library: it takes Open MPI, with its coll component `tuned`");

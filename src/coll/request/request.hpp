@@ -25,6 +25,7 @@ struct Request {
   compute::Footprint footprint;  ///< of `count` items; validate() fills it in
 
   Choices choices;  ///< choices_for() adds to them, and tune() has rules for those that stay empty
+  std::size_t tuning_line = 0;  ///< of the tuning table, if that has set a choice or the algorithm
 
   /// One of the caller's three buffers.
   Input buffer(Area area) const {

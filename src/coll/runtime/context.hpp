@@ -12,6 +12,7 @@
 #include "coll/runtime/progress_thread.hpp"
 #include "coll/runtime/segment.hpp"
 #include "coll/runtime/single_copy.hpp"
+#include "coll/tuning/table.hpp"
 #include "compute/cpu/threads.hpp"
 #include "fabmark/error.hpp"
 #include "fabmark/options.hpp"
@@ -69,6 +70,9 @@ class Context {
   Choices& fixed_choices() { return fixed_choices_; }
   std::map<PlanClass, Choices>& measured_choices() { return measured_choices_; }
 
+  /// Empty until the first plan that needs it has read it.
+  std::optional<TuningTable>& tuning_table() { return tuning_table_; }
+
   ProgressThread& progress_thread();
 
   /// Null unless it may be inside libfabric now.
@@ -118,6 +122,7 @@ class Context {
   State state_ = State::idle;
   Choices fixed_choices_;
   std::map<PlanClass, Choices> measured_choices_;
+  std::optional<TuningTable> tuning_table_;
   std::optional<SingleCopy> single_copy_;
   std::unique_ptr<DeviceHeap> device_heap_;
   std::unique_ptr<Network> network_;

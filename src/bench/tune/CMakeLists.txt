@@ -1,0 +1,1 @@
+fabmark_component(tune USES fabmark_bench_coll)

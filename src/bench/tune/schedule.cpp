@@ -1,0 +1,114 @@
+#include "bench/tune/schedule.hpp"
+
+#include <algorithm>
+
+#include "bench/coll/sweep.hpp"
+
+namespace fabmark::bench {
+namespace {
+
+/// It is on standard output, since Open MPI gives a rank no terminal for standard error.
+class ProgressBar {
+ public:
+  ProgressBar(Reporter* reporter, std::size_t steps)
+      : reporter_(reporter),
+        steps_(steps),
+        columns_(reporter != nullptr && reporter->shows_table() ? terminal_width() : 0) {}
+
+  void show(std::size_t done, std::string_view doing) const {
+    constexpr std::size_t width = 30;
+    replace_line(fmt::format("[{:<{}}] {:>2}% {}", std::string(done * width / steps_, '#'), width,
+                             done * 100 / steps_, doing));
+  }
+  void clear() const { replace_line(""); }
+
+ private:
+  /// The cursor goes back to the line's start, where a remark or an error then begins.
+  void replace_line(std::string_view text) const {
+    if (columns_ > 0) reporter_->show_text(fmt::format("\033[K{}\r", text.substr(0, columns_ - 1)));
+  }
+
+  Reporter* reporter_;
+  std::size_t steps_;
+  std::size_t columns_;
+};
+
+struct Step {
+  std::size_t search;
+  Size size;
+};
+
+std::vector<Step> steps_by_size(const std::vector<Search>& searches, int ranks) {
+  std::vector<Step> steps;
+  for (std::size_t i = 0; i < searches.size(); ++i) {
+    for (const Size size : sizes_to_measure(searches[i].options, ranks)) steps.push_back({i, size});
+  }
+  std::ranges::stable_sort(steps, {}, [](const Step& step) { return step.size.bytes; });
+  return steps;
+}
+
+/// Foresees a search's time at its next size from the last two: a fixed part, and one that grows with the
+/// size.
+class Forecast {
+ public:
+  void add(std::size_t bytes, double seconds) {
+    // At small sizes the difference is only noise.
+    if (bytes >= 64 * KiB)
+      seconds_per_byte_ = std::max(seconds - seconds_, 0.0) / static_cast<double>(bytes - bytes_);
+    bytes_ = bytes;
+    seconds_ = seconds;
+  }
+  double seconds_for(std::size_t bytes) const {
+    return seconds_ + seconds_per_byte_ * static_cast<double>(bytes - bytes_);
+  }
+
+ private:
+  std::size_t bytes_ = 0;
+  double seconds_ = 0;
+  double seconds_per_byte_ = 0;
+};
+
+bool has_memory(Job& job, const CollectiveOptions& options, Size size) try {
+  require_memory_for_largest(job, options, {size});
+  return true;
+} catch (const UsageError&) {
+  return false;
+}
+
+}  // namespace
+
+std::string run_searches(Job& job, const std::vector<Search>& searches, Duration limit) {
+  std::vector<Step> steps;
+  job.bootstrap().together([&] { steps = steps_by_size(searches, job.size()); });
+  const ProgressBar bar(job.reporter(), steps.size());
+  const Clock::time_point end = Clock::now() + limit;
+  std::vector<Forecast> forecasts(searches.size());
+  std::vector<bool> stopped(searches.size());
+  std::size_t left_out = 0;
+  std::string first_reason;
+  for (std::size_t done = 0; done < steps.size(); ++done) {
+    const auto [index, size] = steps[done];
+    const CollectiveOptions& options = searches[index].options;
+    const std::string name = fmt::format("{} of {}", name_of(options.collective), format_bytes(size.bytes));
+    const Clock::time_point start = Clock::now();
+    const bool in_time =
+        job.bootstrap().all(forecasts[index].seconds_for(size.bytes) < in_seconds(end - start));
+    if (stopped[index] || !in_time || !has_memory(job, options, size)) {
+      stopped[index] = true;
+      if (left_out++ == 0)
+        first_reason =
+            fmt::format("{} {}", name, in_time ? "needs more memory" : "needs a longer --time-limit");
+      continue;
+    }
+    if (done > 0) bar.show(done, name);  // the first step prints the job's heading
+    searches[index].run(size);
+    forecasts[index].add(size.bytes, in_seconds(Clock::now() - start));
+  }
+  bar.clear();
+  if (left_out == steps.size()) fail<UsageError>("nothing was measured: {}", first_reason);
+  return left_out == 0 ? ""
+                       : fmt::format("{} of {} sizes were left out, and keep the default: {}", left_out,
+                                     steps.size(), first_reason);
+}
+
+}  // namespace fabmark::bench

@@ -1,0 +1,81 @@
+#include "coll/tuning_file.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "coll/algorithms/catalog.hpp"
+#include "util/encoding.hpp"
+
+namespace fabmark::coll {
+namespace {
+
+/// Ten times the topology of a million ranks in nodes of eight, and 30,000 rules.
+constexpr std::uint64_t most_table_bytes = 4 * MiB;
+
+TuningTable read_table(const std::string& path) {
+  std::error_code error;
+  // Opening a named pipe could wait for ever.
+  if (!std::filesystem::is_regular_file(path, error))
+    throw UsageError(error ? error.message() : "it is not a regular file");
+  std::string text(std::min(std::filesystem::file_size(path), most_table_bytes + 1), '\0');
+  if (text.size() > most_table_bytes) fail<UsageError>("it is larger than the limit of 4 MiB");
+  if (!std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text)))
+    fail<UsageError>("cannot read it: {}", errno_text());
+
+  TuningTable table = TuningTable::parse(is_utf16(text) ? from_utf16(text) : text);
+  for (const TuningRule& rule : table.rules) try {
+      require_algorithm(rule.collective, rule.overrides.algorithm);
+    } catch (const UsageError& unknown) {
+      fail<UsageError>("line {}: {}", rule.line, unknown.what());
+    }
+  return table;
+}
+
+TuningTable load_tuning_table(bootstrap::MpiBootstrap& bootstrap, const topo::Topology& topology) {
+  const char* variable = std::getenv(tuning_variable);
+  const std::string path = variable != nullptr ? variable : "";
+  TuningTable table;
+  bootstrap.together([&] {
+    if (path.empty()) return;
+    try {
+      table = read_table(path);
+      if (table.topology == TuningTable::any_topology || table.topology == topology.text()) return;
+      fail<UsageError>(
+          "it was made for topology {}, but this job has {} (the ranks of each node). Run "
+          "fabmark-tune on this job's ranks, or write 'topology any'",
+          table.topology, topology.text());
+    } catch (const UsageError& error) {
+      fail<UsageError>("{}={}: {}", tuning_variable, path, error.what());
+    }
+  });
+
+  const auto checksum = static_cast<std::uint32_t>(std::hash<std::string>()(table.text()));
+  const std::string summary = path.empty() ? "unset" : fmt::format("a table with checksum {:08x}", checksum);
+  bootstrap.require_same(std::array{bootstrap::OptionValue{tuning_variable, summary}});
+  return table;
+}
+
+}  // namespace
+
+void apply_tuning_table(Context& context, Request& request, const Problem& problem) {
+  if (request.options.backend != Backend::hybrid || context.device_heap() != nullptr) return;
+  bootstrap::MpiBootstrap& bootstrap = context.bootstrap();
+  std::optional<TuningTable>& table = context.tuning_table();
+  if (!table) table = load_tuning_table(bootstrap, context.topology());
+  if (table->rules.empty()) return;
+
+  const std::size_t blocks = std::max<std::size_t>(blocks_of(problem.collective, bootstrap.size()).input, 1);
+  const bool shared = bootstrap.all(context.shares_buffers(request));
+  const TuningRule* rule = table->find(
+      problem.collective, blocks * problem.count * size_of(request.input.type),
+      shared ? BufferKind::shared : BufferKind::ordinary, problem.in_place ? InPlace::yes : InPlace::no);
+  if (rule == nullptr) return;
+  const Overrides given{request.options.algorithm,
+                        Choices{.tile_bytes = request.options.tile_bytes}.or_else(request.choices)};
+  if (given.algorithm == Algorithm::automatic) request.options.algorithm = rule->overrides.algorithm;
+  request.choices = given.choices.or_else(rule->overrides.choices);
+  if (given != Overrides{request.options.algorithm, request.choices}) request.tuning_line = rule->line;
+}
+
+}  // namespace fabmark::coll

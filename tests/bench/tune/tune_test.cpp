@@ -1,0 +1,75 @@
+#include <gmock/gmock.h>
+
+#include "bench/tune/comparer.hpp"
+#include "bench/tune/findings.hpp"
+#include "open_mpi.hpp"
+#include "support/mpi.hpp"
+
+namespace fabmark::test {
+namespace {
+
+using ::testing::Contains;
+using ::testing::Each;
+using ::testing::HasSubstr;
+using ::testing::IsSupersetOf;
+
+std::string ranges_text(const std::vector<bench::Finding<char>>& findings) {
+  return joined(bench::ranges_of(findings), "; ", [](const auto& range) {
+    return fmt::format("{} {} {}", range.sizes.text(), range.winner, range.gain_text());
+  });
+}
+
+TEST(Tune, AWinnerHoldsHalfWayToTheNextSize) {
+  EXPECT_EQ(ranges_text({{64, 'a', 1.5}, {256, 'a', 1.25}, {1024, 'b', 2}, {4096}, {16384, 'b', 3}}),
+            "32-512 a 1.25x to 1.50x; 512-2k b 2.00x; 8k-32k b 3.00x");
+  EXPECT_EQ(ranges_text({{0, 'a', 2}}), "0-inf a 2.00x");
+  EXPECT_EQ(ranges_text({{0, 'a', 2}, {4, 'b', 2}, {5, 'c', 2}}), "0-1 a 2.00x; 1-5 b 2.00x; 5-10 c 2.00x");
+}
+
+TEST(Tune, TheDefaultStaysUnlessAnotherWayIsClearlyFaster) {
+  EXPECT_EQ(bench::clear_winner({1, 1.04, 0.5}), 0);
+  EXPECT_EQ(bench::clear_winner({1, 1.1, 1.3, 0}), 2);
+}
+
+TEST(Tune, ChecksEachWayAndWritesFilesForItsJob) {
+  SKIP_WITHOUT_OPEN_MPI();
+  const TempDir folder;
+  const Outcome outcome =
+      run(mpirun(2) + "fabmark-tune --collective allreduce,barrier -S 64K -I 3 -w 0 --csv - -o " +
+          folder / "table" + " --mpi-rules " + folder / "rules");
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  const std::vector<Row> rows = outcome.rows();
+  EXPECT_THAT(column(rows, "wrong"), Each("0"));
+  EXPECT_THAT(column(rows, "algorithm"),
+              IsSupersetOf({"ring", "rabenseifner", "0:default", "4:ring", "6:tree"}));
+  EXPECT_THAT(column(rows, "variant"), Contains("sum/in-place/read-output"));
+  EXPECT_THAT(column(rows, "settings"), Contains(HasSubstr("streaming")));
+  EXPECT_EQ(coll::TuningTable::parse(read_file(folder / "table")).topology, "2");
+  EXPECT_THAT(read_file(folder / "rules"), HasSubstr("2 3  # allreduce"));
+  EXPECT_THAT(outcome.err, HasSubstr("coll_tuned_dynamic_rules_filename " + folder / "rules"));
+}
+
+TEST(Tune, PrintsTheTableInForce) {
+  const TempDir folder;
+  write_file(folder / "table", "allreduce 0-8k private algorithm=ring\ntopology any\n");
+  const Outcome outcome = run(mpirun(2) + "env FABMARK_TUNING=" + folder / "table" +
+                              " fabmark-tune --print --collective allreduce -S 4K,64K");
+  const coll::TuningTable table = coll::TuningTable::parse(outcome.out);
+  const auto algorithm = [&](std::uint64_t bytes, coll::BufferKind buffers) {
+    const coll::TuningRule* rule = table.find(coll::Collective::allreduce, bytes, buffers, coll::InPlace::no);
+    return rule != nullptr ? name_of(rule->overrides.algorithm) : "no rule";
+  };
+  EXPECT_EQ(algorithm(4 * KiB, coll::BufferKind::ordinary), "ring");
+  EXPECT_EQ(algorithm(64 * KiB, coll::BufferKind::ordinary), "mesh");
+  EXPECT_EQ(algorithm(64 * KiB, coll::BufferKind::shared), "mesh");
+}
+
+TEST(Tune, SaysWhatItsTimeLimitLeftOut) {
+  const Outcome outcome =
+      run(mpirun(2) + "fabmark-tune --collective allreduce -S 64,1K --duration 0.1 --time-limit 0.1");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("7 of 8 sizes were left out"));
+}
+
+}  // namespace
+}  // namespace fabmark::test
