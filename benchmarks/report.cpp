@@ -1,6 +1,7 @@
 #include "cli/main.hpp"
 #include "results/gate/gate.hpp"
 #include "results/html/page.hpp"
+#include "results/import/read_results.hpp"
 
 int main(int argc, char** argv) {
   using namespace fabmark;
@@ -10,13 +11,15 @@ int main(int argc, char** argv) {
     command_line.describe(
         "Draws results as one HTML file that needs no network. Each file or folder is one run, and runs are "
         "overlaid. Two runs also get the verdicts of fabmark-compare, with the first as BASE.",
-        {"fabmark-report allreduce.csv -o report.html", "fabmark-report main/ branch/ -o report.html"});
+        {"fabmark-report allreduce.csv -o report.html", "fabmark-report results.csv samples.csv",
+         "fabmark-report main/ branch/ -o report.html"});
     std::vector<std::string> paths;
     std::string output = "report.html";
     std::string title = "fabmark report";
     CompareOptions options;
-    command_line.list("FILE...", paths,
-                      "Anything that fabmark-compare reads, and the results of fabmark-links");
+    command_line.list(
+        "FILE...", paths,
+        "Anything that fabmark-compare reads, the results of fabmark-links, and files of --samples");
     command_line.text("-o,--output", "FILE", output,
                       "The page to write; - is standard output (default report.html)");
     command_line.text("--title", "TEXT", title, "The page's heading");
@@ -27,9 +30,13 @@ int main(int argc, char** argv) {
     require_not_an_input("-o", output, paths);
     OutputFile page("-o", output);
     std::vector<ResultSet> runs;
-    runs.reserve(paths.size());
-    for (const std::string& path : paths) runs.push_back(ResultSet::load(path));
-    page.write_document(report_page(runs, title, options));
+    std::vector<std::filesystem::path> samples;
+    for (const std::string& path : paths) {
+      const InputFiles files = input_files(path);
+      if (!files.results.empty()) runs.push_back(ResultSet::load(path));
+      samples.insert(samples.end(), files.samples.begin(), files.samples.end());
+    }
+    page.write_document(report_page(runs, title, options, read_traces(samples, runs)));
     return ExitStatus::success;
   });
 }

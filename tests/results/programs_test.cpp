@@ -124,7 +124,7 @@ TEST_F(GatePrograms, ReportHasChartsAndVerdictsAndLoadsNothing) {
   ASSERT_EQ(in_folder("fabmark-report base.csv new.csv -o page.html").status, 0);
   const std::string page = read_file(folder / "page.html");
   for (const char* part : {"FAIL: 1 slower", "<b>Time</b>", "<b>Bandwidth</b>", "<b>Speed-up</b> over old",
-                           "at 64: 0.500", "Environment of &lt;script&gt;"}) {
+                           "at 64 B: 0.5×", "Environment of &lt;script&gt;"}) {
     EXPECT_THAT(page, HasSubstr(part));
   }
   for (const char* part : {"<script", "http:", "https:", "src=", "href=", "nan", "a<b>"})

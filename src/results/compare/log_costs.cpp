@@ -13,7 +13,8 @@ namespace {
 /// Whether a benchmark is run for its rate, and not for the time of one operation.
 bool measures_throughput(const RowKey& key) {
   const std::string name = lower_case(key[KeyColumn::benchmark] + " " + key[KeyColumn::variant]);
-  constexpr std::array names{"bandwidth", "window", "stream", "copy"};
+  if (probed_variant(key)) return false;
+  constexpr std::array names{"bandwidth", "window", "stream", "copy", "traffic"};
   return std::any_of(names.begin(), names.end(), [&](const char* word) { return text_after(name, word); });
 }
 

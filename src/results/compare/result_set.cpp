@@ -84,6 +84,10 @@ void ResultSet::add(const Result& row, const std::string& launch) {
 
   Measurement::Sample& sample = measurement.samples.emplace_back();
   sample.launch = *launches_.insert(launch).first;
+  auto& [run_id, run] = *runs_.try_emplace(row.run_id).first;
+  if (run.rows == 0) run.started_at = row.started_at;
+  sample.run_id = run_id;
+  sample.row = run.rows++;
   if (row.lost > 0U) {
     const auto delivered = static_cast<double>(row.transfers.value_or(row.iterations.value_or(1)));
     sample.loss = static_cast<double>(*row.lost) / (static_cast<double>(*row.lost) + delivered);

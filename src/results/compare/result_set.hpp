@@ -35,6 +35,8 @@ struct Measurement {
     std::string_view launch;
     std::array<double, metrics.size()> values;  ///< NaN where the row has none
     double loss = 0;                            ///< the share of datagrams that were lost
+    std::string_view run_id;
+    std::uint64_t row = 0;  ///< its place among the rows with that id, as --samples counts them
   };
 
   std::vector<Sample> samples;
@@ -90,14 +92,25 @@ class ResultSet {
   const Environment& environment() const { return environment_; }
   std::size_t launches() const { return launches_.size(); }
 
+  /// The `started_at` of the rows with this id, which some row must have.
+  const std::string& started_at(std::string_view run_id) const {
+    return runs_.find(run_id)->second.started_at;
+  }
+
  private:
+  struct Run {
+    std::string started_at;
+    std::uint64_t rows = 0;
+  };
+
   void add(const Result& row, const std::string& launch);
   void pool_rows_without_domain();
 
   std::string name_;
   Measurements measurements_;
   Environment environment_;
-  std::set<std::string> launches_;  ///< samples point into it, so a ResultSet is never copied
+  std::set<std::string> launches_;                ///< samples point into it, so a ResultSet is never copied
+  std::map<std::string, Run, std::less<>> runs_;  ///< by run_id; samples point into it too
   std::uint64_t rows_ = 0;
 };
 

@@ -62,6 +62,12 @@ KeyColumns all_columns_but(const KeyColumns& columns) {
   return others;
 }
 
+std::optional<std::string> probed_variant(const RowKey& key) {
+  const std::string& variant = key[KeyColumn::variant];
+  if (!variant.ends_with("latency idle") && !variant.ends_with("latency loaded")) return std::nullopt;
+  return variant.substr(0, variant.rfind(' '));
+}
+
 std::string describe(const RowKey& key, const KeyColumns& hidden) {
   std::string text;
   for (const KeyColumn column : all_of_enum<KeyColumn>()) {

@@ -123,7 +123,9 @@ void require_not_an_input(const std::string& option, const std::string& output,
   if (output == "-" || !std::filesystem::exists(output, absent)) return;
   for (const std::string& input : inputs) {
     if (!std::filesystem::exists(input, absent)) continue;
-    for (const std::filesystem::path& file : result_files(input)) {
+    InputFiles files = input_files(input);
+    files.results.insert(files.results.end(), files.samples.begin(), files.samples.end());
+    for (const std::filesystem::path& file : files.results) {
       if (same_file(output, file))
         fail<UsageError>("{}: '{}' is also an input, and would be overwritten", option, output);
     }

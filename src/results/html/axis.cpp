@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "util/units.hpp"
+#include "util/text.hpp"
 
 namespace fabmark::results {
 namespace {
@@ -36,7 +36,9 @@ std::vector<double> powers_between(double low, double high, double base,
   const auto exponent = [&](double value) {
     return static_cast<int>(std::floor(std::log(value) / std::log(base)));
   };
-  const int stride = static_cast<int>(std::ceil((exponent(high) - exponent(low) + 1) / most_ticks));
+  int stride = static_cast<int>(std::ceil((exponent(high) - exponent(low) + 1) / most_ticks));
+  // Sizes go by a stride that divides ten, so that 1 KiB and 1 MiB are among them.
+  if (base == 2 && stride > 2) stride = stride > 5 ? 10 : 5;
   std::vector<double> values;
   for (int power = exponent(low); power <= exponent(high); ++power) {
     for (const double factor : factors) {
@@ -47,14 +49,37 @@ std::vector<double> powers_between(double low, double high, double base,
   return values;
 }
 
-std::string tick_label(double value) {
-  if (value >= 1e6) return fmt::format("{:.4g}M", value / 1e6);
-  return value >= 1e4 ? fmt::format("{:.4g}k", value / 1e3) : fmt::format("{:.4g}", value);
+/// `names` are those of units that grow by `step`, the first of which is `smallest` in the value's own unit.
+std::string in_best_unit(double value, int digits, double smallest, double step, const Words& names) {
+  std::size_t unit = 0;
+  for (value /= smallest; std::abs(value) >= step * (1 - 1e-12) && unit + 1 < names.size(); value /= step)
+    ++unit;
+  return fmt::format("{:.{}g} {}", value, std::abs(value) < 1e4 ? digits : 12, names[unit]);
 }
 
 }  // namespace
 
-Axis::Axis(Scale scale, const std::vector<double>& values) : scale_(scale) {
+std::string with_unit(double value, Unit unit, int digits) {
+  if (value == 0 && unit != Unit::bytes) return "0";
+  switch (unit) {
+    case Unit::bytes:
+      return in_best_unit(value, digits, 1, 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
+    case Unit::microseconds:
+      return in_best_unit(value, digits, 1e-3, 1000, {"ns", "µs", "ms", "s"});
+    case Unit::mb_per_s:
+      return in_best_unit(value, digits, 1e-6, 1000, {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
+    case Unit::factor:
+      return fmt::format("{:.{}g}×", value, digits);
+    case Unit::percentile:
+      return fmt::format("{:.{}g}", 100 - 100 / value, 3 + static_cast<int>(std::log10(value)));
+    case Unit::step:
+    case Unit::number:
+      break;
+  }
+  return fmt::format("{:.{}g}", value, digits);
+}
+
+Axis::Axis(Scale scale, Unit unit, const std::vector<double>& values) : scale_(scale), unit_(unit) {
   double smallest = std::numeric_limits<double>::max();
   for (const double value : values) {
     if (value > 0) smallest = std::min(smallest, value);
@@ -62,9 +87,11 @@ Axis::Axis(Scale scale, const std::vector<double>& values) : scale_(scale) {
   }
   zero_ = smallest == std::numeric_limits<double>::max() ? 1 : std::max(bounded(smallest) / 4, 1e-18);
   const auto [low, high] = std::minmax_element(values.begin(), values.end());
+  largest_ = *high;
   low_ = place_of(*low);
   high_ = place_of(*high);
-  const double least_margin = scale == Scale::linear ? std::max(std::abs(high_) * 0.001, 1e-9) : 0.05;
+  const double least_margin =
+      scale == Scale::linear ? std::max(std::abs(high_) * (*low == *high ? 0.001 : 1e-7), 1e-9) : 0.05;
   const double margin = std::max((high_ - low_) * 0.04, least_margin);
   low_ -= margin;
   high_ += margin;
@@ -77,10 +104,20 @@ double Axis::place_of(double value) const {
 double Axis::share(double value) const { return (place_of(value) - low_) / (high_ - low_); }
 
 std::vector<double> Axis::tick_values() const {
-  if (scale_ == Scale::linear) return round_values(low_, high_);
+  if (scale_ == Scale::linear) {
+    std::vector<double> values = round_values(low_, high_);
+    if (unit_ == Unit::step) std::erase_if(values, [](double value) { return value != std::floor(value); });
+    return values;
+  }
   const double low = has_zero_ ? zero_ * 3 : std::exp(low_);
   const double high = std::exp(high_);
-  if (scale_ == Scale::log_bytes) return powers_between(std::max(low, 1.0), high, 2, {1});
+  if (unit_ == Unit::percentile) {
+    std::vector<double> values{1, 2};
+    for (int nines = 1; std::pow(10, nines) < largest_; ++nines) values.push_back(std::pow(10, nines));
+    values.push_back(largest_);
+    return values;
+  }
+  if (unit_ == Unit::bytes) return powers_between(std::max(low, 1.0), high, 2, {1});
   if (high > low * 300) return powers_between(low, high, 10, {1});
   if (high > low * 6) return powers_between(low, high, 10, {1, 2, 5});
   return high > low ? round_values(low, high) : std::vector<double>{};
@@ -89,12 +126,14 @@ std::vector<double> Axis::tick_values() const {
 std::vector<Axis::Tick> Axis::ticks() const {
   std::vector<Tick> ticks;
   if (has_zero_ && scale_ != Scale::linear) ticks.push_back({share(0), "0"});
-  for (const double value : tick_values()) {
-    const bool bytes = scale_ == Scale::log_bytes;
-    ticks.push_back(
-        {share(value), bytes ? format_bytes(static_cast<std::uint64_t>(value)) : tick_label(value)});
-  }
+  for (const double value : tick_values()) ticks.push_back({share(value), label(value)});
   return ticks;
+}
+
+std::string Axis::label(double value) const {
+  if (unit_ == Unit::percentile && (value == 1 || value == largest_)) return value == 1 ? "min" : "max";
+  // Ticks are round, so these digits are only used where neighbours would otherwise read the same.
+  return with_unit(value, unit_, 9);
 }
 
 }  // namespace fabmark::results

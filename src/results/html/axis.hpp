@@ -5,7 +5,21 @@
 
 namespace fabmark::results {
 
-enum class Scale { log_bytes, log, linear };
+enum class Scale { log, linear };
+
+/// What an axis's values are.
+enum class Unit {
+  number,
+  step,
+  bytes,
+  microseconds,
+  mb_per_s,
+  factor,
+  percentile,  ///< p is given as 1 / (1 - p), so p99 as 100. The axis's largest value stands for the maximum
+};
+
+/// A value with its unit, in which no prefix can be mistaken: "10 ms", "1 MiB", "2 GB/s".
+std::string with_unit(double value, Unit unit, int digits = 4);
 
 /// Maps values to the range from 0 to 1, and chooses round values to label.
 class Axis {
@@ -16,16 +30,19 @@ class Axis {
   };
 
   /// On a log scale, zero stands one step below the smallest other value.
-  Axis(Scale scale, const std::vector<double>& values);
+  Axis(Scale scale, Unit unit, const std::vector<double>& values);
 
   double share(double value) const;
   std::vector<Tick> ticks() const;
+  std::string label(double value) const;
 
  private:
   double place_of(double value) const;
   std::vector<double> tick_values() const;
 
   Scale scale_;
+  Unit unit_;
+  double largest_ = 0;
   double zero_ = 0;  ///< what stands in for zero on a log scale
   bool has_zero_ = false;
   double low_ = 0;

@@ -4,16 +4,15 @@
 
 #include <algorithm>
 
-#include "results/compare/escape.hpp"
-#include "results/compare/verdict_text.hpp"
+#include "results/html/html.hpp"
 
 namespace fabmark::results {
 namespace {
 
 /// The plot's place in a picture of 400 by 270, which is small enough for its text to be read on a phone.
 struct Plot {
-  static constexpr double left = 42;
-  static constexpr double right = 392;
+  static constexpr double left = 64;
+  static constexpr double right = 380;
   static constexpr double top = 6;
   static constexpr double bottom = 230;
 
@@ -29,9 +28,25 @@ struct Plot {
   }
 };
 
+/// Leaves out each tick whose label would touch the one before it. That of the maximum is kept.
+std::vector<Axis::Tick> ticks_with_room(const Axis& axis) {
+  constexpr double letter_width = 7;
+  const auto touch = [](const Axis::Tick& a, const Axis::Tick& b) {
+    return Plot::x_at(b.share) - Plot::x_at(a.share) <
+           letter_width * static_cast<double>(a.label.size() + b.label.size()) / 2 + 3;
+  };
+  const std::vector<Axis::Tick> all = axis.ticks();
+  std::vector<Axis::Tick> kept;
+  for (const Axis::Tick& tick : all) {
+    if (tick.label == "max" && kept.size() > 1 && touch(kept.back(), tick)) kept.pop_back();
+    if (kept.empty() || !touch(kept.back(), tick)) kept.push_back(tick);
+  }
+  return kept;
+}
+
 std::string grid_svg(const Plot& plot, const Chart& chart) {
   std::string svg;
-  for (const Axis::Tick& tick : plot.x_axis.ticks()) {
+  for (const Axis::Tick& tick : ticks_with_room(plot.x_axis)) {
     svg += fmt::format(R"(<path class="grid" d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="{3}">{4}</text>)",
                        Plot::x_at(tick.share), Plot::top, Plot::bottom, Plot::bottom + 16, tick.label);
   }
@@ -48,7 +63,7 @@ std::string grid_svg(const Plot& plot, const Chart& chart) {
          fmt::format(R"(<text x="{}" y="{}">{}</text>)", Plot::x_at(0.5), Plot::bottom + 34, chart.x_title);
 }
 
-std::string line_svg(const Plot& plot, const Chart::Line& line) {
+std::string line_svg(const Plot& plot, const Chart& chart, const Chart::Line& line) {
   constexpr std::size_t most_dots = 100;
   std::string path;
   std::string band;
@@ -57,8 +72,9 @@ std::string line_svg(const Plot& plot, const Chart::Line& line) {
     path += plot.coordinates(point.x, point.y);
     band += plot.coordinates(point.x, point.high);
     if (line.points.size() > most_dots) continue;
-    dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.6"><title>{} at {:.0f}: {}</title></circle>)",
-                        plot.x(point.x), plot.y(point.y), xml_text(line.name), point.x, figure_text(point.y));
+    dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.6"><title>{} at {}: {}</title></circle>)",
+                        plot.x(point.x), plot.y(point.y), xml_text(line.name), plot.x_axis.label(point.x),
+                        with_unit(point.y, chart.y_unit));
   }
   std::for_each(line.points.rbegin(), line.points.rend(),
                 [&](const Chart::Point& point) { band += plot.coordinates(point.x, point.low); });
@@ -66,7 +82,35 @@ std::string line_svg(const Plot& plot, const Chart::Line& line) {
                      line.colour, band, path, dots);
 }
 
+/// Dots that would overlap become one stroke, which bounds the picture's size.
+std::string dots_svg(const Plot& plot, const Chart& chart) {
+  std::string svg;
+  for (auto dots = chart.dots.begin(); dots != chart.dots.end();) {
+    const Chart::Dots first = *dots;
+    double top = plot.y(first.high);
+    for (++dots; dots != chart.dots.end() && dots->x == first.x && top - plot.y(dots->low) < 3; ++dots)
+      top = plot.y(dots->high);
+    // A stroke of no length is not drawn by every browser.
+    svg +=
+        fmt::format("M{:.1f} {:.0f}v-{:.0f}.1", plot.x(first.x), plot.y(first.low), plot.y(first.low) - top);
+  }
+  if (!svg.empty()) svg = fmt::format(R"(<path class="dots c0" d="{}"/>)", svg);
+  for (const Chart::Mark& mark : chart.marks) {
+    svg += fmt::format(R"(<circle class="ring" cx="{:.1f}" cy="{:.1f}" r="4.5">{}</circle>)", plot.x(mark.x),
+                       plot.y(mark.y), element("title", mark.text));
+  }
+  return svg;
+}
+
 }  // namespace
+
+std::string legend_html(const std::vector<std::string>& names) {
+  std::string html;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!names[i].empty()) html += element("li", names[i], fmt::format("c{}", i));
+  }
+  return html.empty() ? "" : fmt::format("<ul class=\"legend\">{}</ul>\n", html);
+}
 
 std::string chart_html(const Chart& chart) {
   std::vector<double> xs;
@@ -77,18 +121,24 @@ std::string chart_html(const Chart& chart) {
       ys.insert(ys.end(), {point.y, point.low, point.high});
     }
   }
+  for (const Chart::Dots& dots : chart.dots) {
+    xs.push_back(dots.x);
+    ys.insert(ys.end(), {dots.low, dots.high});
+  }
   if (xs.empty()) return "";
   if (chart.reference) ys.push_back(*chart.reference);
 
-  const Plot plot{Axis(chart.x_scale, xs), Axis(chart.y_scale, ys)};
-  std::string svg = grid_svg(plot, chart);
+  const Plot plot{Axis(chart.x_scale, chart.x_unit, xs), Axis(chart.y_scale, chart.y_unit, ys)};
+  std::string svg = grid_svg(plot, chart) + dots_svg(plot, chart);
+  std::vector<std::string> names;
   for (const Chart::Line& line : chart.lines) {
-    if (!line.points.empty()) svg += line_svg(plot, line);
+    if (!line.points.empty()) svg += line_svg(plot, chart, line);
+    if (chart.has_legend) names.push_back(line.name);
   }
   return fmt::format(
       "<figure><figcaption><b>{0}</b> {1}</figcaption>\n"
-      "<svg class=\"chart\" viewBox=\"0 0 400 270\" role=\"img\" aria-label=\"{0}\">{2}</svg></figure>\n",
-      xml_text(chart.title), xml_text(chart.subtitle), svg);
+      "<svg class=\"chart\" viewBox=\"0 0 400 270\" role=\"img\" aria-label=\"{0}\">{2}</svg>{3}</figure>\n",
+      xml_text(chart.title), xml_text(chart.subtitle), svg, legend_html(names));
 }
 
 }  // namespace fabmark::results

@@ -20,6 +20,20 @@ struct Chart {
     double high;
   };
 
+  /// Dots at `x` that reach from `low` to `high`.
+  struct Dots {
+    double x;
+    double low;
+    double high;
+  };
+
+  /// A ring that tells its text when the pointer is over it.
+  struct Mark {
+    double x;
+    double y;
+    std::string text;
+  };
+
   struct Line {
     std::string name;
     std::size_t colour;
@@ -29,13 +43,21 @@ struct Chart {
   std::string title;
   std::string subtitle;
   std::string x_title;
-  Scale x_scale = Scale::log_bytes;
+  Scale x_scale = Scale::log;
+  Unit x_unit = Unit::bytes;
   Scale y_scale = Scale::log;
+  Unit y_unit = Unit::microseconds;
   std::optional<double> reference;  ///< a horizontal line to draw, such as a speed-up of 1
   std::vector<Line> lines;
+  bool has_legend = false;  ///< under the chart, for one that shares none with others
+  std::vector<Dots> dots;   ///< by x, then by height
+  std::vector<Mark> marks;
 };
 
-/// A <figure> with inline SVG, or nothing if no line has a point.
+/// The names of lines, each in the colour of its place in the list.
+std::string legend_html(const std::vector<std::string>& names);
+
+/// A <figure> with inline SVG, or nothing if there is no point or dot to draw.
 std::string chart_html(const Chart& chart);
 
 }  // namespace fabmark::results

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "results/compare/verdict_text.hpp"
 #include "results/html/html.hpp"
 #include "results/html/sections.hpp"
@@ -9,15 +11,17 @@ namespace {
 /// Browsers become slow with more.
 constexpr std::size_t most_table_rows = 2000;
 
-constexpr std::array shown_metrics{"mean_us", "min_us", "p50_us", "p99_us", "max_us", "mb_per_s"};
+constexpr std::array shown_metrics{"mean_us",    "min_us", "p50_us",   "p99_us",
+                                   "p999_us",    "max_us", "mb_per_s", "min_stream_mb_per_s",
+                                   "cpu_percent"};
 
-std::string figure_row(const Series& series, const ResultSet::Entry& entry) {
+std::string figure_row(const Series& series, const ResultSet::Entry& entry, const Words& columns) {
   const auto& [key, measurement] = entry;
   std::string name = series.name;
   if (series.key[KeyColumn::algorithm].empty()) append_word(name, key[KeyColumn::algorithm]);
   append_word(name, describe({.bytes = key.bytes, .step = key.step}));
   std::string cells = element("td", name);
-  for (const std::string_view metric : shown_metrics) {
+  for (const std::string_view metric : columns) {
     const auto figure = measurement.median(metric);
     cells += element("td", figure ? figure_text(*figure) : "", "figure");
   }
@@ -29,13 +33,21 @@ std::string figure_row(const Series& series, const ResultSet::Entry& entry) {
 }  // namespace
 
 std::string figure_table(std::span<const Series> all) {
+  Words columns(shown_metrics.begin(), shown_metrics.end());
+  std::erase_if(columns, [&](std::string_view name) {
+    const auto has_it = [&](const ResultSet::Entry* entry) {
+      return entry->second.count(metric_named(name)) > 0;
+    };
+    return std::ranges::none_of(
+        all, [&](const Series& series) { return std::ranges::any_of(series.entries, has_it); });
+  });
   std::string html = "<tr><th>row</th>";
-  for (const std::string_view name : shown_metrics) html += element("th", name, "figure");
+  for (const std::string_view name : columns) html += element("th", name, "figure");
   html += "<th>note</th></tr>\n";
   std::size_t rows = 0;
   for (const Series& series : all) {
     for (const ResultSet::Entry* entry : series.entries) {
-      if (++rows <= most_table_rows) html += figure_row(series, *entry);
+      if (++rows <= most_table_rows) html += figure_row(series, *entry, columns);
     }
   }
   return scrolling_table(html) + not_shown(rows, most_table_rows, "rows");

@@ -5,6 +5,7 @@
 #include "results/compare/verdict_text.hpp"
 #include "results/html/heat_map.hpp"
 #include "results/html/html.hpp"
+#include "results/html/sample_charts.hpp"
 #include "results/html/sections.hpp"
 #include "results/html/series.hpp"
 #include "results/html/style.hpp"
@@ -77,14 +78,14 @@ std::string environment_section(const ResultSet& run, const std::string& title) 
 }  // namespace
 
 std::string report_page(std::span<const ResultSet> runs, const std::string& title,
-                        const CompareOptions& options) {
+                        const CompareOptions& options, const Traces& traces) {
   const std::vector<std::string> names = run_names(runs);
   const auto heading = [&](std::string_view what, std::size_t run) {
     return runs.size() == 1 ? std::string(what) : fmt::format("{} of {}", what, names[run]);
   };
   std::string body = verdicts_if_any(runs, options);
   for (std::size_t i = 0; i < runs.size(); ++i) body += links_sections(runs[i], heading("Links", i));
-  body += benchmark_sections(runs);
+  body += benchmark_sections(runs, traces) + samples_section(traces, names);
   for (std::size_t i = 0; i < runs.size(); ++i)
     body += environment_section(runs[i], heading("Environment", i));
   return fmt::format(R"(<!DOCTYPE html>

@@ -6,6 +6,7 @@
 #include "results/compare/log_costs.hpp"
 #include "results/html/chart.hpp"
 #include "results/html/html.hpp"
+#include "results/html/sample_charts.hpp"
 
 namespace fabmark::results {
 namespace {
@@ -88,19 +89,21 @@ class ChartGroup {
     const auto over_first_run = [this](const Series& series, const ResultSet::Entry& entry) {
       return speedup_point(entry, series.run == 0 ? nullptr : same_in_first_run(series));
     };
-    return draw({.title = "Objective", .y_scale = Scale::linear}, objective) +
-           draw({.title = "Time", .subtitle = "in µs; band: minimum to p99 or maximum"}, time_point) +
-           draw({.title = "Bandwidth", .subtitle = "in MB/s; band: range of launches"}, bandwidth_point) +
-           draw({.title = "Speed-up", .subtitle = "over mpi", .reference = 1}, over_mpi) +
-           draw({.title = "Speed-up", .subtitle = "over " + first_run, .reference = 1}, over_first_run);
+    return draw({.title = "Objective", .y_scale = Scale::linear, .y_unit = Unit::number}, objective) +
+           draw({.title = "Time", .subtitle = "the median; band: minimum to p99 or maximum"}, time_point) +
+           draw({.title = "Bandwidth", .subtitle = "band: range of launches", .y_unit = Unit::mb_per_s},
+                bandwidth_point) +
+           draw({.title = "Speed-up", .subtitle = "over mpi", .y_unit = Unit::factor, .reference = 1},
+                over_mpi) +
+           draw(
+               {.title = "Speed-up", .subtitle = "over " + first_run, .y_unit = Unit::factor, .reference = 1},
+               over_first_run);
   }
 
   std::string legend() const {
-    std::string html;
-    for (std::size_t i = 0; i < series_.size(); ++i) {
-      if (!series_[i].name.empty()) html += element("li", series_[i].name, fmt::format("c{}", i));
-    }
-    return html.empty() ? "" : fmt::format("<ul class=\"legend\">{}</ul>\n", html);
+    std::vector<std::string> names;
+    for (const Series& series : series_) names.push_back(series.name);
+    return legend_html(names);
   }
 
   std::span<const Series> series() const { return series_; }
@@ -109,17 +112,20 @@ class ChartGroup {
   /// A stall is one slow operation among many, so it shows in an interval's mean and maximum but not in its
   /// median.
   std::string interval_charts() const {
-    return draw({.title = "Time", .subtitle = "in µs; each interval's mean, in its slowest launch"},
+    return draw({.title = "Time", .subtitle = "each interval's mean, in its slowest launch"},
                 worst_launch(metric_named("mean_us"))) +
-           draw({.title = "Longest operation", .subtitle = "in µs; of each interval"},
+           draw({.title = "Longest operation", .subtitle = "of each interval"},
                 worst_launch(metric_named("max_us"))) +
-           draw({.title = "Bandwidth", .subtitle = "in MB/s; of each interval, in its slowest launch"},
+           draw({.title = "Bandwidth",
+                 .subtitle = "of each interval, in its slowest launch",
+                 .y_unit = Unit::mb_per_s},
                 worst_launch(metric_named("mb_per_s")));
   }
 
   std::string draw(Chart chart, const PointOf& point_of) const {
-    chart.x_scale = section_.by_step ? Scale::linear : Scale::log_bytes;
-    chart.x_title = section_.by_step ? "step" : "bytes";
+    chart.x_scale = section_.by_step ? Scale::linear : Scale::log;
+    chart.x_unit = section_.by_step ? Unit::step : Unit::bytes;
+    chart.x_title = section_.by_step ? "step" : "size";
     for (const Series& series : series_) {
       Chart::Line line{series.name, chart.lines.size()};
       for (const ResultSet::Entry* entry : series.entries) {
@@ -162,16 +168,40 @@ class ChartGroup {
   std::span<const Series> series_;
 };
 
-std::string group_html(const Section& section, const ChartGroup& group, const std::string& first_run) {
+std::string chart_grid(std::span<const Chart> charts) {
+  return fmt::format("<div class=\"charts\">{}</div>", joined(charts, "", chart_html));
+}
+
+std::string folded_charts(std::string_view summary, std::span<const Chart> charts) {
+  constexpr std::size_t most = 48;
+  if (charts.empty()) return "";
+  return folded(summary, chart_grid(charts.first(std::min(charts.size(), most))) +
+                             not_shown(charts.size(), most, "charts"));
+}
+
+std::string one_size_section(std::span<const Series> all, std::span<const Chart> percentiles) {
+  const std::size_t unfolded = std::min<std::size_t>(percentiles.size(), 6);
+  return fmt::format("<section><h2>Measured at one size</h2>{}{}{}</section>\n", figure_table(all),
+                     chart_grid(percentiles.first(unfolded)),
+                     folded_charts("Latency by percentile of other rows", percentiles.subspan(unfolded)));
+}
+
+std::string group_html(const Section& section, const ChartGroup& group, const std::string& first_run,
+                       const Traces& traces) {
   const auto has_wrong_data = [](const Series& series) {
     return std::any_of(series.entries.begin(), series.entries.end(),
                        [](auto* entry) { return entry->second.wrong; });
   };
   const bool wrong = std::any_of(group.series().begin(), group.series().end(), has_wrong_data);
+  const std::vector<Chart> percentiles =
+      section.by_step ? std::vector<Chart>() : percentile_charts(group.series(), traces);
+  const std::size_t unfolded = std::min<std::size_t>(percentiles.size(), 1);
   return fmt::format(
-      "<section>{}{}{}{}<div class=\"charts\">{}</div>{}</section>\n", element("h2", section.title),
+      "<section>{}{}{}{}<div class=\"charts\">{}{}</div>{}{}</section>\n", element("h2", section.title),
       wrong ? element("p", "Some of these rows had wrong data.", "wrong") : "", caveat_list(group.series()),
-      group.legend(), group.charts(first_run), folded("Figures", figure_table(group.series())));
+      group.legend(), group.charts(first_run), joined(std::span(percentiles).first(unfolded), "", chart_html),
+      folded_charts("Latency by percentile at other sizes", std::span(percentiles).subspan(unfolded)),
+      folded("Figures", figure_table(group.series())));
 }
 
 }  // namespace
@@ -181,10 +211,11 @@ bool is_meaningless(const Measurement& measurement) {
                      [](const std::string& text) { return text_after(text, "not meaningful").has_value(); });
 }
 
-std::string benchmark_sections(std::span<const ResultSet> runs) {
+std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& traces) {
   const std::vector<std::string> names = run_names(runs);
   std::string html;
   std::vector<Series> single_points;
+  std::vector<Chart> single_percentiles;
   std::size_t groups = 0;
   for (const Section& section : sections_of(runs)) {
     if (const std::string fastest = fastest_mpi_table(section, names);
@@ -197,15 +228,22 @@ std::string benchmark_sections(std::span<const ResultSet> runs) {
         single_points.emplace_back(series).name = section.title;
         append_word(single_points.back().name, series.name);
       }
+      for (std::size_t first = 0; !section.by_step && first < section.series.size(); first += line_colours) {
+        for (Chart& chart : percentile_charts(ChartGroup(section, first).series(), traces)) {
+          chart.subtitle = fmt::format("of {} {}", section.title, chart.subtitle);
+          chart.has_legend = true;
+          single_percentiles.push_back(std::move(chart));
+        }
+      }
       continue;
     }
     for (std::size_t first = 0; first < section.series.size(); first += line_colours) {
-      if (++groups <= most_groups) html += group_html(section, ChartGroup(section, first), names.front());
+      if (++groups <= most_groups)
+        html += group_html(section, ChartGroup(section, first), names.front(), traces);
     }
   }
   html += not_shown(groups, most_groups, "sets of charts");
-  if (!single_points.empty())
-    html += fmt::format("<section><h2>Measured at one size</h2>{}</section>\n", figure_table(single_points));
+  if (!single_points.empty()) html += one_size_section(single_points, single_percentiles);
   return html;
 }
 

@@ -4,12 +4,13 @@
 #include <string>
 
 #include "results/html/series.hpp"
+#include "results/html/traces.hpp"
 
 namespace fabmark::results {
 
 /// A section of charts for each benchmark, with its runs, providers and back ends overlaid. Benchmarks that
 /// were run at one size only share a table.
-std::string benchmark_sections(std::span<const ResultSet> runs);
+std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& traces);
 
 /// A table of the numbers behind some series, with a row for each measurement.
 std::string figure_table(std::span<const Series> all);

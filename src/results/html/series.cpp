@@ -12,8 +12,8 @@ namespace fabmark::results {
 namespace {
 
 /// Rows that differ only in these columns are drawn in the same charts.
-const KeyColumns overlaid{KeyColumn::provider, KeyColumn::backend, KeyColumn::algorithm, KeyColumn::settings,
-                          KeyColumn::domain};
+const KeyColumns overlaid{KeyColumn::provider, KeyColumn::backend, KeyColumn::algorithm,
+                          KeyColumn::settings, KeyColumn::domain,  KeyColumn::streams};
 using Sections = std::map<std::pair<RowKey, bool>, std::vector<Series>>;
 
 void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections& sections) {
@@ -32,8 +32,13 @@ void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections
       Series& series = parts.try_emplace(size, Series{number, {curve.key.columns, size}}).first->second;
       series.entries.push_back(entries[i]);
     }
-    for (auto& [size, series] : parts)
-      sections[{series.key.without(overlaid), by_step}].push_back(std::move(series));
+    for (auto& [size, series] : parts) {
+      RowKey section = series.key.without(overlaid);
+      // Latency alone and under load belong in one chart.
+      if (const auto variant = probed_variant(section))
+        section.columns[static_cast<std::size_t>(KeyColumn::variant)] = *variant;
+      sections[{section, by_step}].push_back(std::move(series));
+    }
   }
 }
 
@@ -47,6 +52,8 @@ Section named_section(std::vector<Series> all, bool by_step, const std::vector<s
   for (Series& series : all) {
     series.name = several_runs ? runs[series.run] : "";
     append_word(series.name, describe(series.key.without_size(), shared));
+    if (!shared.contains(KeyColumn::streams) && series.key[KeyColumn::streams] == "1")
+      append_word(series.name, "1 stream");
   }
   std::string title = describe(all[0].key, all_columns_but(shared));
   if (runs.size() > 1 && !several_runs) append_word(title, fmt::format("({})", runs[all[0].run]));

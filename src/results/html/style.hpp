@@ -30,10 +30,11 @@ td.prose { white-space: normal; min-width: 180px }
 .wrong, .missing, .lossy, .slower { color: var(--bad); font-weight: 600 }
 .unclear, .skipped, .caveats { color: var(--doubt) }
 .faster { color: var(--good) }
-.charts { display: grid; gap: 8px 20px; grid-template-columns: repeat(auto-fit, minmax(min(100%, 300px), 1fr)) }
+/* Columns that stay empty are kept, so that every chart, and so its text, has the same size. */
+.charts { display: grid; gap: 8px 20px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 340px), 1fr)) }
 figure { margin: 0; max-width: 520px }
 figcaption { font-size: 13px; color: var(--faint); margin: 4px 0 }
-figcaption b { color: var(--ink) }
+figcaption b { display: block; color: var(--ink) }
 svg { width: 100%; display: block }
 text { font-size: 12px; fill: var(--faint); text-anchor: middle }
 text.start { text-anchor: start }
@@ -43,6 +44,8 @@ text.value { fill: #1c2330; pointer-events: none }
 .level { stroke: var(--faint); stroke-dasharray: 4 3 }
 polyline { fill: none; stroke: var(--line); stroke-width: 1.8; stroke-linejoin: round }
 polygon { fill: var(--line); opacity: .13; pointer-events: none }
+.dots { fill: none; stroke: var(--line); stroke-width: 3; stroke-linecap: round }
+.ring { fill: transparent; stroke: var(--bad); stroke-width: 1.2 }
 circle { fill: var(--line) }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 18px; list-style: none; margin: 0 0 4px; padding: 0; font-size: 13px }
 .legend li::before { content: ""; display: inline-block; width: 18px; height: 4px; margin: 0 6px 3px 0;

@@ -53,6 +53,10 @@ void store_number(Result& row, const Column& column, double value) {
 
 }  // namespace
 
+std::string column_name(std::string_view title) {
+  return replaced(lower_case(trim(title)), {{" ", "_"}, {"-", "_"}});
+}
+
 const Column* find_column(std::string_view name) {
   static const auto by_name = [] {
     std::unordered_map<std::string_view, const Column*> columns;
@@ -60,8 +64,7 @@ const Column* find_column(std::string_view name) {
     return columns;
   }();
   auto found = by_name.find(name);
-  if (found == by_name.end())
-    found = by_name.find(replaced(lower_case(trim(name)), {{" ", "_"}, {"-", "_"}}));
+  if (found == by_name.end()) found = by_name.find(column_name(name));
   return found == by_name.end() ? nullptr : found->second;
 }
 
@@ -91,6 +94,29 @@ std::optional<double> to_local_number(std::string_view text, char decimal_mark) 
   in.imbue(grouped);
   double value = 0;
   return in >> value && in.eof() ? std::optional(value) : std::nullopt;
+}
+
+bool mark_is_ambiguous(std::string_view number) {
+  const std::size_t mark = number.find_first_of(".,");
+  return mark <= 3 && number.size() == mark + 4 && number[0] != '0' && is_digits(number.substr(0, mark)) &&
+         is_digits(number.substr(mark + 1));
+}
+
+std::optional<char> decimal_mark_shown_by(std::string_view number, bool is_whole) {
+  const std::size_t last = number.find_last_of(".,");
+  const bool ambiguous = mark_is_ambiguous(number);
+  if (last == std::string_view::npos || (ambiguous && (!is_whole || number.ends_with("000"))))
+    return std::nullopt;
+  const bool separates_thousands = ambiguous || number.find(number[last]) != last;
+  return (number[last] == '.') == separates_thousands ? ',' : '.';
+}
+
+char usual_decimal_mark(std::string_view number, std::string_view column, char separator) {
+  if (number.find('.') != std::string_view::npos) return '.';
+  if (separator == ';') return ',';
+  fail<UsageError>(
+      "{}: the comma in '{}' may mark decimals or thousands; save the numbers with a decimal point", column,
+      number);
 }
 
 void store_cell(Result& row, const Column& column, std::string_view text, std::optional<double> value) {

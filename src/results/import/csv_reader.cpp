@@ -10,9 +10,6 @@
 namespace fabmark::results {
 namespace {
 
-/// Titles, or a launcher's warnings, may stand above the header.
-constexpr std::size_t most_lines_above_header = 1000;
-
 /// A column for each cell of a header; null for one that is not fabmark's.
 using Header = std::vector<const Column*>;
 
@@ -35,24 +32,6 @@ std::string_view unguarded(std::string_view text) {
   return text.substr(guarded ? 1 : 0);
 }
 
-/// Whether the only mark in a number such as "1,234" could be either a decimal mark or a thousands separator.
-bool mark_is_ambiguous(std::string_view number) {
-  const std::size_t mark = number.find_first_of(".,");
-  return mark <= 3 && number.size() == mark + 4 && number[0] != '0' && is_digits(number.substr(0, mark)) &&
-         is_digits(number.substr(mark + 1));
-}
-
-/// The decimal mark, '.' or ',', if this number shows which one its file uses. A number in a column of whole
-/// numbers can only have thousands separators, unless its decimals are all zero.
-std::optional<char> decimal_mark_shown_by(std::string_view number, bool is_whole = false) {
-  const std::size_t last = number.find_last_of(".,");
-  const bool ambiguous = mark_is_ambiguous(number);
-  if (last == std::string_view::npos || (ambiguous && (!is_whole || number.ends_with("000"))))
-    return std::nullopt;
-  const bool separates_thousands = ambiguous || number.find(number[last]) != last;
-  return (number[last] == '.') == separates_thousands ? ',' : '.';
-}
-
 class CsvReader {
  public:
   /// `lines` starts at the header.
@@ -63,7 +42,7 @@ class CsvReader {
     for_each_csv_record(lines_, separator_, [this](const CsvRecord& record) {
       rows_.set_line(record.line);
       if (record.has_open_quote) fail<UsageError>("a quote is never closed: the file is cut off");
-      if (!take_header(record.cells) && !is_remark(record)) take_row(record);
+      if (!take_header(record.cells) && !is_remark(record, header_.size())) take_row(record);
       return true;
     });
   }
@@ -85,17 +64,6 @@ class CsvReader {
     return true;
   }
 
-  /// Whether a record is a comment, a spreadsheet's totals, or a line of prose such as a warning from mpirun.
-  bool is_remark(const CsvRecord& record) const {
-    const auto& cells = record.cells;
-    if (cells.size() != header_.size() && cells[0].starts_with('#')) return true;
-    const std::string first = lower_case(cells[0]);
-    if (first == "total" || first == "grand total" || first == "average" || first == "```") return true;
-    const bool alone = std::all_of(cells.begin() + 1, cells.end(), std::mem_fn(&std::string::empty));
-    const bool prose = cells[0].find(' ') != std::string::npos || cells[0].starts_with("--");
-    return alone && prose && record.has_line_ending && !is_digits(cells[0].substr(0, 1));
-  }
-
   void take_row(const CsvRecord& record) {
     require_whole_row(record.cells, record.has_line_ending);
     Result row;
@@ -111,19 +79,11 @@ class CsvReader {
   }
 
   void require_whole_row(std::span<const std::string> cells, bool line_ended) {
-    if (cells.size() < header_.size()) {
-      fail<UsageError>("the row is cut off: it has {} of the header's {} cells", cells.size(),
-                       header_.size());
-    }
-    const auto beyond = cells.subspan(header_.size());
-    if (!std::all_of(beyond.begin(), beyond.end(), std::mem_fn(&std::string::empty))) {
-      fail<UsageError>("the row has {} cells and the header {}; put quotes around a cell that holds a '{}'",
-                       cells.size(), header_.size(), separator_);
-    }
+    require_width(cells, header_.size(), separator_);
     const std::string& last = cells[header_.size() - 1];
     const Column* column = header_.back();
     if (column == nullptr) return;
-    const bool ended = line_ended || !beyond.empty();
+    const bool ended = line_ended || cells.size() > header_.size();
     // Rows of schema 1 end with a time in UTC, such as "03:04:05Z", unless a spreadsheet has reformatted
     // it.
     const auto& above = truncation_.previous();
@@ -136,12 +96,7 @@ class CsvReader {
   char decimal_mark_for(std::string_view number, const Column& column) {
     if (!mark_is_ambiguous(number)) return decimal_mark_shown_by(number).value_or('.');
     if (!std::exchange(searched_for_mark_, true)) search_for_decimal_mark();
-    if (decimal_mark_) return *decimal_mark_;
-    if (number.find('.') != std::string_view::npos) return '.';
-    if (separator_ == ';') return ',';
-    fail<UsageError>(
-        "{}: the comma in '{}' may mark decimals or thousands; save the numbers with a decimal point",
-        column.name, number);
+    return decimal_mark_ ? *decimal_mark_ : usual_decimal_mark(number, column.name, separator_);
   }
 
   void search_for_decimal_mark() {
@@ -168,22 +123,10 @@ class CsvReader {
 }  // namespace
 
 bool read_csv(std::string_view text, RowStream& rows) {
-  Lines lines(text);
-  for (std::size_t i = 0; i <= most_lines_above_header; ++i) {
-    const Lines from_here = lines;
-    const auto line = lines.next();
-    if (!line) break;
-    for (const char separator : {',', ';', '\t', '|'}) {
-      bool is_header = false;
-      for_each_csv_record(Lines(line->text), separator, [&](const CsvRecord& record) {
-        return is_header = as_header(record.cells).has_value();
-      });
-      if (!is_header) continue;
-      CsvReader(from_here, separator, rows).read();
-      return true;
-    }
-  }
-  return false;
+  const std::optional<CsvStart> start =
+      find_csv_header(text, [](std::span<const std::string> cells) { return as_header(cells).has_value(); });
+  if (start) CsvReader(start->lines, start->separator, rows).read();
+  return start.has_value();
 }
 
 }  // namespace fabmark::results

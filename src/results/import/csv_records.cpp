@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "util/error.hpp"
+
 namespace fabmark::results {
 namespace {
 
@@ -45,6 +47,45 @@ void for_each_csv_record(Lines lines, char separator, const std::function<bool(c
   csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
   record.has_open_quote = csv_fini(&parser, add_cell, nullptr, &record) != 0;
   if (record.has_open_quote || has_content(record)) visit(record);
+}
+
+std::optional<CsvStart> find_csv_header(std::string_view text,
+                                        const std::function<bool(std::span<const std::string>)>& is_header) {
+  constexpr std::size_t most_lines_above = 1000;
+  Lines lines(text);
+  for (std::size_t i = 0; i <= most_lines_above; ++i) {
+    const Lines from_here = lines;
+    const auto line = lines.next();
+    if (!line) break;
+    for (const char separator : {',', ';', '\t', '|'}) {
+      bool found = false;
+      for_each_csv_record(Lines(line->text), separator,
+                          [&](const CsvRecord& record) { return found = is_header(record.cells); });
+      if (found) return CsvStart{from_here, separator};
+    }
+  }
+  return std::nullopt;
+}
+
+bool is_remark(const CsvRecord& record, std::size_t width) {
+  const auto& cells = record.cells;
+  if (cells.size() != width && cells[0].starts_with('#')) return true;
+  const std::string first = lower_case(cells[0]);
+  if (first == "total" || first == "grand total" || first == "average" || first == "```") return true;
+  const bool alone = std::all_of(cells.begin() + 1, cells.end(), std::mem_fn(&std::string::empty));
+  const bool prose = cells[0].find(' ') != std::string::npos || cells[0].starts_with("--");
+  return alone && prose && record.has_line_ending && !is_digits(cells[0].substr(0, 1));
+}
+
+void require_width(std::span<const std::string> cells, std::size_t width, char separator) {
+  if (cells.size() < width) {
+    fail<UsageError>("the row is cut off: it has {} of the header's {} cells", cells.size(), width);
+  }
+  const auto beyond = cells.subspan(width);
+  if (!std::all_of(beyond.begin(), beyond.end(), std::mem_fn(&std::string::empty))) {
+    fail<UsageError>("the row has {} cells and the header {}; put quotes around a cell that holds a '{}'",
+                     cells.size(), width, separator);
+  }
 }
 
 }  // namespace fabmark::results

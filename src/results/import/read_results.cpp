@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "results/import/row_stream.hpp"
+#include "results/import/samples_reader.hpp"
 #include "util/encoding.hpp"
 #include "util/error.hpp"
 
@@ -16,6 +17,10 @@ namespace fs = std::filesystem;
 [[noreturn]] void refuse_size(const fs::path& path) {
   fail<UsageError>("{}: is larger than the limit of 1 GiB; compare it in parts", path.string());
 }
+
+constexpr std::string_view samples_are_no_results =
+    "holds the single samples of --samples, not results: compare the file of --csv. fabmark-report draws "
+    "samples, if they are in a regular file";
 
 bool may_hold_results(const fs::path& file) {
   constexpr std::array others{".md", ".html", ".xml", ".png", ".svg", ".pdf", ".err"};
@@ -41,6 +46,7 @@ void read_any_format(std::string_view text, RowStream& rows) {
   if (text.find('\0') != std::string_view::npos) {
     fail<UsageError>("is not a text file; unpack an archive, and save a workbook as CSV");
   }
+  if (holds_samples(text)) throw UsageError(std::string(samples_are_no_results));
   if (!read_json(text, rows) && !read_csv(text, rows)) read_tool_output(text, rows);
   rows.set_line(0);
   if (rows.empty()) {
@@ -52,22 +58,33 @@ void read_any_format(std::string_view text, RowStream& rows) {
 
 }  // namespace
 
-std::vector<fs::path> result_files(const fs::path& path) {
-  if (!fs::is_directory(path)) return {path};
-  std::vector<fs::path> files;
-  std::uint64_t bytes = 0;
+InputFiles input_files(const fs::path& path) {
+  InputFiles files;
+  const auto add = [&](const fs::path& file) {
+    (is_samples_file(file) ? files.samples : files.results).push_back(file);
+  };
+  if (!fs::is_directory(path)) return add(path), files;
   for (auto entry = fs::recursive_directory_iterator(path); entry != fs::end(entry); ++entry) {
     if (entry->path().filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
     } else if (entry->is_regular_file() && may_hold_results(entry->path())) {
-      files.push_back(entry->path());
-      bytes += entry->file_size();
-      if (bytes > max_result_bytes) refuse_size(path);
+      add(entry->path());
     }
   }
-  if (files.empty()) fail<UsageError>("{}: the folder holds no result files", path.string());
-  std::sort(files.begin(), files.end());
+  if (files.results.empty() && files.samples.empty())
+    fail<UsageError>("{}: the folder holds no result files", path.string());
+  std::ranges::sort(files.results);
+  std::ranges::sort(files.samples);
   return files;
+}
+
+std::vector<fs::path> result_files(const fs::path& path) {
+  const InputFiles files = input_files(path);
+  if (files.results.empty()) fail<UsageError>("{}: {}", files.samples[0].string(), samples_are_no_results);
+  std::uint64_t bytes = 0;
+  for (const fs::path& file : files.results) bytes += fs::is_regular_file(file) ? fs::file_size(file) : 0;
+  if (bytes > max_result_bytes) refuse_size(path);
+  return files.results;
 }
 
 void read_result_file(const fs::path& path, const ResultSink& sink) {

@@ -21,7 +21,15 @@ inline constexpr std::uint64_t max_result_rows = 3'000'000;
 /// Gets each row in turn. Every row has a `run_id`, made up where the file has none.
 using ResultSink = std::function<void(const Result&)>;
 
+struct InputFiles {
+  std::vector<std::filesystem::path> results;
+  std::vector<std::filesystem::path> samples;  ///< as --samples writes them
+};
+
 /// The path itself, or the files in a folder and below it, except hidden files, pictures and documents.
+InputFiles input_files(const std::filesystem::path& path);
+
+/// Those of them that are not samples. Throws if there are none.
 std::vector<std::filesystem::path> result_files(const std::filesystem::path& path);
 
 void read_result_file(const std::filesystem::path& path, const ResultSink& sink);

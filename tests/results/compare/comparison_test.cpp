@@ -237,6 +237,16 @@ TEST(Comparison, RowsOfOtherStreamsAreOtherRowsAndAnEmptyCellIsOneStream) {
   EXPECT_EQ(compared(old, four, {.ignored = {KeyColumn::streams}}).verdicts[0].note, "streams 1 -> 4");
 }
 
+TEST(Comparison, TrafficIsJudgedByItsRateAndItsProbesByTheirMedian) {
+  const auto metric_for = [](const char* variant) {
+    const std::string side =
+        fmt::format("benchmark,variant,bytes,p50_us,mb_per_s\ntraffic,{},8,1,1\n", variant);
+    return compared(side, side).verdicts[0].metric->name;
+  };
+  EXPECT_EQ(metric_for("ring"), "mb_per_s");
+  EXPECT_EQ(metric_for("ring latency loaded"), "p50_us");
+}
+
 /// A launch for each count of lost datagrams, all equally fast.
 std::string launches_that_lose(std::initializer_list<int> counts) {
   std::string csv = "p50_us,transfers,lost\n";

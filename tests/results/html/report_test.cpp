@@ -27,7 +27,8 @@ TEST(Report, AStallInOneLaunchShowsOverTime) {
   const std::string page = unfolded_report(
       "run_id,step,p50_us,p99_us,mean_us,max_us,mb_per_s\n"
       "a,1,1,2,1,3,8\na,2,1,2,1,3,8\nb,1,1,2,1,3,8\nb,2,1,2,50,90000,0.16\nc,1,1,2,1,3,8\nc,2,1,2,1,3,8\n");
-  for (const char* point : {"at 2: 50.00", "at 2: 90000", "at 2: 0.160"}) EXPECT_THAT(page, HasSubstr(point));
+  for (const char* point : {"at 2: 50 µs", "at 2: 90 ms", "at 2: 160 kB/s"})
+    EXPECT_THAT(page, HasSubstr(point));
 }
 
 TEST(Report, DrawsNoSpeedUpFromTimingsThatAreNotMeaningful) {
@@ -51,8 +52,24 @@ TEST(Report, NamesTheFastestOfMpisAlgorithmsAtEachSize) {
 
 TEST(Report, EachDomainHasItsOwnLine) {
   const std::string page = unfolded_report("domain,bytes,p50_us\na,8,1\na,64,1\nb,8,9\nb,64,9\n");
-  for (const char* part : {">on a</li>", ">on b</li>", ": 9.000"}) EXPECT_THAT(page, HasSubstr(part));
-  EXPECT_THAT(page, Not(HasSubstr(": 5.000")));
+  for (const char* part : {">on a</li>", ">on b</li>", ": 9 µs"}) EXPECT_THAT(page, HasSubstr(part));
+  EXPECT_THAT(page, Not(HasSubstr(": 5 µs")));
+}
+
+TEST(Report, AxesGiveUnitsInFull) {
+  const std::string page = unfolded_report("bytes,p50_us,mb_per_s\n1,0.1,10\n1048576,10000,10000\n");
+  for (const char* tick : {">1 B<", ">100 ns<", ">10 ms<", ">10 GB/s<"}) EXPECT_THAT(page, HasSubstr(tick));
+  EXPECT_EQ(with_unit(MiB, Unit::bytes), "1 MiB");
+}
+
+TEST(Report, StreamsShareAChartAndSoDoIdleAndLoadedLatency) {
+  const std::string streams = unfolded_report("streams,bytes,mb_per_s\n,8,1\n,64,2\n4,8,3\n4,64,4\n");
+  EXPECT_THAT(streams, HasSubstr(R"(>1 stream</li><li class="c1">4 streams</li>)"));
+  const std::string probes = unfolded_report(
+      "benchmark,variant,bytes,p50_us,p99_us,max_us\n"
+      "traffic,ring latency idle,8,2,3,4\ntraffic,ring latency loaded,8,20,300,400\n");
+  for (const char* part : {"idle at 99: 3 µs", "loaded at max: 400 µs", R"(class="c1">ring latency loaded<)"})
+    EXPECT_THAT(probes, HasSubstr(part));
 }
 
 TEST(Report, EachRailHasItsOwnHeatMapWhateverItsCardsAreCalled) {
