@@ -33,8 +33,9 @@ Result TimedBackend::time(const std::function<void()>& iteration) {
   job_.set_phase(fmt::format("iteration {} on {}", ++iterations_, name_of(backend_)));
   call_nanoseconds_.clear();
   bytes_ = 0;
-  bootstrap.barrier();
+  await_idle_threads();
   const CpuMeter meter;
+  bootstrap.barrier();
   const auto start = Clock::now();
   iteration();
   const std::int64_t own = Duration(Clock::now() - start).count();

@@ -1,6 +1,8 @@
 #pragma once
 
-#include <ctime>
+#include <sys/types.h>
+
+#include <vector>
 
 #include "util/clock.hpp"
 
@@ -9,21 +11,21 @@ namespace fabmark::bench {
 /// Measures how busy all threads of this process keep the processors, from its construction on.
 class CpuMeter {
  public:
+  CpuMeter();
+
   /// 1 if one core was busy all the time.
-  double busy_cores() const {
-    const Duration used = cpu_time() - cpu_at_start_;
-    return in_seconds(used) / in_seconds(Clock::now() - start_);
-  }
+  double busy_cores() const;
 
  private:
-  static Duration cpu_time() {
-    timespec time{};
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
-  }
+  Duration cpu_time() const;
 
-  Clock::time_point start_ = Clock::now();
-  Duration cpu_at_start_ = cpu_time();
+  std::vector<pid_t> other_threads_;
+  Clock::time_point start_;
+  Duration cpu_at_start_;
 };
+
+/// Returns once this process's other threads rest, or after 30 ms. OpenMP's keep spinning for milliseconds
+/// after their last task, which would be charged to whatever is measured next.
+void await_idle_threads();
 
 }  // namespace fabmark::bench

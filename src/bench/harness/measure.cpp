@@ -69,6 +69,7 @@ class Measurement {
       count = std::min({count, room * limits_.unit, iterations_in(longest_kept_batch)});
       samples_.keep_samples(std::min(count, room));
     }
+    if (takes_turns_) await_idle_threads();
     current_ += run(Phase::timing, count, timing_.verify);
     timed_ += last_;
     return samples_.take_samples();

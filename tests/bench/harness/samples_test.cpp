@@ -1,10 +1,12 @@
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 
+#include <atomic>
 #include <csignal>
 #include <random>
 #include <thread>
 
+#include "bench/harness/cpu_meter.hpp"
 #include "bench/harness/histogram_text.hpp"
 #include "bench/harness/reporter.hpp"
 #include "bench/harness/sweep.hpp"
@@ -207,6 +209,26 @@ TEST(CpuPercent, IsEachTrialsOwnWhenTheyTakeTurns) {
   });
   EXPECT_NEAR(cpu_ms.at(0), 50, 15);
   EXPECT_LT(cpu_ms.at(1), 15);
+}
+
+TEST(CpuPercent, CountsOtherThreadsWhichAreAwaitedBetweenTurns) {
+  std::atomic<bool> done = false;
+  std::atomic<bool> begun = false;
+  const Clock::time_point start = Clock::now();
+  const CpuMeter meter;
+  std::jthread spinner([&] {
+    const std::clock_t end = std::clock() + CLOCKS_PER_SEC / 100;
+    begun = true;
+    while (std::clock() < end) {
+    }
+    done = true;
+  });
+  while (!begun) std::this_thread::sleep_for(100us);
+  await_idle_threads();
+  EXPECT_TRUE(done || Clock::now() - start >= 30ms);
+  spinner.join();
+  const double busy_cores = meter.busy_cores();
+  EXPECT_GE(busy_cores * in_seconds(Clock::now() - start), 0.009);
 }
 
 }  // namespace
