@@ -126,7 +126,8 @@ std::uint64_t DeviceTrial::count_wrong() {
                                 : arrays_.view.read(arrays_.target.bytes().first(target_bytes_)).data();
   if (is_kernel()) {
     const compute::KernelFunction function = choose_function(arithmetic().operation, task_.from, task_.to);
-    function(expected, arrays_.host_right.data(), arrays_.host_target.data(), nullptr, count_, false);
+    function(expected, arrays_.host_right.data(), arrays_.host_target.data(), nullptr, count_,
+             compute::Streamed::none);
     expected = arrays_.host_target.data();
   }
   if (std::memcmp(actual, expected, target_bytes_) == 0) return 0;
