@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <list>
+#include <utility>
 
 #include "coll/internals.hpp"
 #include "coll/sample_buffers.hpp"
@@ -61,10 +62,13 @@ class Comparison {
   }
 
  private:
-  /// Each run is as in a program: the inputs have just been written, and the output is then read. The first
-  /// is not counted, since it finds the caches as another candidate has left them.
+  /// Each run is as in a program: the inputs have just been written, and the output is then read. Buffers
+  /// that fit in the cache are first where another candidate has left them, so that run does not count.
   void take_turn(Candidate& candidate) {
-    std::vector<std::int64_t> times(1 + std::clamp<std::size_t>(8 * MiB / buffers_.bytes(), 2, 9));
+    const std::ptrdiff_t uncounted = buffers_.outgrow_cache() && std::exchange(has_run_, true) ? 0 : 1;
+    const std::size_t counted =
+        buffers_.outgrow_cache() ? 1 : std::clamp<std::size_t>(4 * MiB / buffers_.bytes(), 2, 5);
+    std::vector<std::int64_t> times(uncounted + counted);
     for (std::int64_t& time : times) {
       buffers_.write_inputs();
       bootstrap_.barrier();
@@ -75,7 +79,7 @@ class Comparison {
       time = (filter_ ? filter_(candidate.plan, measured) : measured).count();
     }
     bootstrap_.reduce(times, MPI_MAX);
-    candidate.times.insert(candidate.times.end(), times.begin() + 1, times.end());
+    candidate.times.insert(candidate.times.end(), times.begin() + uncounted, times.end());
     std::ranges::sort(candidate.times);
   }
 
@@ -84,6 +88,7 @@ class Comparison {
   const SampleBuffers& buffers_;
   const TimeFilter& filter_;
   std::list<Candidate> candidates_;
+  bool has_run_ = false;
 };
 
 /// First the way of the data, and then the tile for that way.

@@ -36,7 +36,8 @@ SampleBuffers::SampleBuffers(Context& context, Request like, const Problem& prob
     : request_(std::move(like)),
       problem_(problem),
       is_root_(problem.collective == Collective::broadcast && context.bootstrap().rank() == problem.root),
-      bytes_(problem.count * bytes_per_element(request_, problem, context.topology())) {
+      bytes_(problem.count * bytes_per_element(request_, problem, context.topology())),
+      outgrow_cache_(context.bootstrap().all(bytes_ > context.placement().cache_share)) {
   const Task task(problem, context.topology(), context.bootstrap().rank());
   const Blocks blocks = blocks_of(problem.collective, context.topology().ranks());
   const auto allocate = [&](std::size_t bytes) -> std::shared_ptr<std::byte> {

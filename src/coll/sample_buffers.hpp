@@ -21,6 +21,9 @@ class SampleBuffers {
   /// Of all the buffers of this rank.
   std::size_t bytes() const { return bytes_; }
 
+  /// Whether they do on every rank.
+  bool outgrow_cache() const { return outgrow_cache_; }
+
   void write_inputs() const;
   void read_output() const;
 
@@ -29,6 +32,7 @@ class SampleBuffers {
   Problem problem_;
   bool is_root_;
   std::size_t bytes_;
+  bool outgrow_cache_;
   PerArea<std::shared_ptr<std::byte>> memory_;
 };
 

@@ -115,7 +115,7 @@ bool should_stream(const Request& request, const Problem& problem, std::size_t c
 
 /// The time of a smaller block is that of its handshakes, and the time of a layout that of its packing.
 bool worth_measuring(const Problem& problem) {
-  return !problem.packed && problem.count * problem.element_size >= smallest_tile;
+  return !problem.packed && problem.count * problem.element_size > bounce_limit;
 }
 
 std::vector<std::size_t> other_tiles(const Problem& problem, int ranks, const Tiling& usual,
