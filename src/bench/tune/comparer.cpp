@@ -42,6 +42,21 @@ std::optional<double> Comparer::confirmed_gain(const CollectiveOptions& options,
   return std::ranges::min(measured);
 }
 
+bool Comparer::holds(const CollectiveOptions& options, Size size, const AddTrials& add_trials) {
+  return gains(with_more_time(options), size, add_trials).back() >= 1;
+}
+
+coll::SizeRange Comparer::holding_range(const CollectiveOptions& options, const SizeClass& sizes,
+                                        const AddTrials& add_trials) {
+  auto [size, range] = sizes;
+  if (size.count == 0) return range;
+  const std::size_t unit = size.bytes / size.count;
+  const auto holds_for = [&](std::size_t count) { return holds(options, {count, count * unit}, add_trials); };
+  if (!holds_for(divide_up(range.from, unit))) range.from = size.bytes;
+  if (!holds_for((range.below - 1) / unit)) range.below = size.bytes + 1;
+  return range;
+}
+
 CollectiveOptions with_more_time(CollectiveOptions options) {
   options.sweep.timing.duration *= 3;
   return options;

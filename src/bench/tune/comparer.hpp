@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bench/coll/scenario.hpp"
+#include "bench/tune/findings.hpp"
 
 namespace fabmark::bench {
 
@@ -28,6 +29,14 @@ class Comparer {
   /// best of many trials may only have been lucky.
   std::optional<double> confirmed_gain(const CollectiveOptions& options, Size size,
                                        const AddTrials& add_trials);
+
+  /// Whether the second of two trials is at least as fast as the first, in a longer measurement.
+  bool holds(const CollectiveOptions& options, Size size, const AddTrials& add_trials);
+
+  /// The class's range, but only up to its size on a side at whose end the second trial does not hold. Times
+  /// jump where a protocol changes or a cache is full.
+  coll::SizeRange holding_range(const CollectiveOptions& options, const SizeClass& sizes,
+                                const AddTrials& add_trials);
 
  private:
   Job& job_;

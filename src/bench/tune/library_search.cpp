@@ -77,7 +77,9 @@ Ways with_each_tile(Overrides way, const CollectiveOptions& options, Size size) 
 
 }  // namespace
 
-Finding<Overrides> search_library(Comparer& comparer, const CollectiveOptions& options, Size size) {
+std::optional<Winner<Overrides>> search_library(Comparer& comparer, const CollectiveOptions& options,
+                                                const SizeClass& sizes) {
+  const Size size = sizes.size;
   Ways ways;
   const auto add_trials = [&](Scenario& scenario, Point& point) {
     add_distinct_trials(scenario, ways, point);
@@ -89,20 +91,26 @@ Finding<Overrides> search_library(Comparer& comparer, const CollectiveOptions& o
     const std::size_t winner = clear_winner(comparer.gains(options, size, add_trials));
     best = ways[winner];
   }
-  if (best == Overrides{}) return {size.bytes};
-  ways = {{}, best};
-  const std::optional<double> gain = comparer.confirmed_gain(options, size, add_trials);
-  return gain ? Finding<Overrides>{size.bytes, best, *gain} : Finding<Overrides>{size.bytes};
+  if (best == Overrides{}) return std::nullopt;
+
+  const auto add_both = [&](Scenario& scenario, Point& point) {
+    Ways both{{}, best};
+    add_distinct_trials(scenario, both, point);
+  };
+  const std::optional<double> gain = comparer.confirmed_gain(options, size, add_both);
+  if (!gain) return std::nullopt;
+  return Winner<Overrides>{comparer.holding_range(options, sizes, add_both), best, *gain};
 }
 
-Finding<Overrides> choices_in_force(Comparer& comparer, const CollectiveOptions& options, Size size) {
+std::optional<Winner<Overrides>> choices_in_force(Comparer& comparer, const CollectiveOptions& options,
+                                                  const SizeClass& sizes) {
   Overrides taken;
-  comparer.gains(options, size, [&](Scenario& scenario, Point& /*point*/) {
+  comparer.gains(options, sizes.size, [&](Scenario& scenario, Point& /*point*/) {
     const Plan plan = scenario.plan({});
     taken = taken_by(plan, options);
     if (plan.tiles() == 1) taken.choices.tile_bytes = 0;  // the block's size says nothing of the next block's
   });
-  return {size.bytes, taken};
+  return Winner<Overrides>{sizes.range, taken};
 }
 
 }  // namespace fabmark::bench

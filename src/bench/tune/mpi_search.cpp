@@ -33,44 +33,43 @@ MessageRules message_rules(const MpiWinners& winners, int ranks) {
   MessageRules rules;
   for (const auto& range : winners.ranges) {
     rules[std::max(range.sizes.from * scale, lowest)] =
-        fmt::format("{}, {}", rule_for(range.winner), range.gain_text());
+        fmt::format("{}, {}", rule_for(range.way), range.gain_text());
     if (range.sizes.below != coll::SizeRange::unlimited) rules[range.sizes.below * scale] = rule_for({});
   }
   return rules;
 }
 
-/// The confirmed gain of `rival` over the default, if it also is no slower on the other kinds of buffer.
-std::optional<double> gain_of(const MpiAlgorithm& rival, Comparer& comparer, const CollectiveOptions& options,
-                              Size size) {
-  const auto add_trials = [&](Scenario& scenario, Point& point) {
+std::optional<Winner<MpiAlgorithm>> confirmed(const MpiAlgorithm& rival, Comparer& comparer,
+                                              const CollectiveOptions& options, const SizeClass& sizes) {
+  const auto add_both = [&](Scenario& scenario, Point& point) {
     add_mpi_trials(scenario, std::array{MpiAlgorithm{}, rival}, point);
   };
   const auto holds_with = [&](BufferKind buffers, bool in_place) {
-    CollectiveOptions other = with_more_time(options);
+    CollectiveOptions other = options;
     other.buffers = buffers;
     other.in_place = in_place && blocks_of(options.collective, 1).input > 0;
-    return comparer.gains(other, size, add_trials).back() >= 1;
+    return comparer.holds(other, sizes.size, add_both);
   };
-  const std::optional<double> gain = comparer.confirmed_gain(options, size, add_trials);
-  return gain && holds_with(BufferKind::ordinary, true) && holds_with(BufferKind::shared, false)
-             ? gain
-             : std::nullopt;
+  const std::optional<double> gain = comparer.confirmed_gain(options, sizes.size, add_both);
+  if (!gain || !holds_with(BufferKind::ordinary, true) || !holds_with(BufferKind::shared, false))
+    return std::nullopt;
+  return Winner<MpiAlgorithm>{comparer.holding_range(options, sizes, add_both), rival, *gain};
 }
 
 }  // namespace
 
-Finding<MpiAlgorithm> search_mpi(Comparer& comparer, const CollectiveOptions& options, Size size, int ranks) {
+std::optional<Winner<MpiAlgorithm>> search_mpi(Comparer& comparer, const CollectiveOptions& options,
+                                               const SizeClass& sizes) {
   std::vector<MpiAlgorithm> ran;
   std::vector<double> gains =
-      comparer.gains(with_more_time(options), size, [&](Scenario& scenario, Point& point) {
-        ran = add_mpi_trials(scenario, coll::mpi_algorithms_of(options.collective, ranks), point);
+      comparer.gains(with_more_time(options), sizes.size, [&](Scenario& scenario, Point& point) {
+        ran = add_mpi_trials(scenario, coll::mpi_algorithms_of(options.collective, scenario.ranks), point);
       });
   for (std::size_t best = clear_winner(gains); best != 0; best = clear_winner(gains)) {
-    if (const std::optional<double> gain = gain_of(ran[best], comparer, options, size))
-      return {size.bytes, ran[best], *gain};
+    if (auto winner = confirmed(ran[best], comparer, options, sizes)) return winner;
     gains[best] = 0;
   }
-  return {size.bytes};
+  return std::nullopt;
 }
 
 std::string mpi_rules_text(const std::vector<MpiWinners>& all, int ranks) {

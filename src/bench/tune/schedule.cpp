@@ -35,15 +35,16 @@ class ProgressBar {
 
 struct Step {
   std::size_t search;
-  Size size;
+  SizeClass sizes;
 };
 
 std::vector<Step> steps_by_size(const std::vector<Search>& searches, int ranks) {
   std::vector<Step> steps;
   for (std::size_t i = 0; i < searches.size(); ++i) {
-    for (const Size size : sizes_to_measure(searches[i].options, ranks)) steps.push_back({i, size});
+    for (const SizeClass& sizes : size_classes(sizes_to_measure(searches[i].options, ranks)))
+      steps.push_back({i, sizes});
   }
-  std::ranges::stable_sort(steps, {}, [](const Step& step) { return step.size.bytes; });
+  std::ranges::stable_sort(steps, {}, [](const Step& step) { return step.sizes.size.bytes; });
   return steps;
 }
 
@@ -68,8 +69,9 @@ class Forecast {
   double seconds_per_byte_ = 0;
 };
 
+/// For twice the size, up to which a winner is tried.
 bool has_memory(Job& job, const CollectiveOptions& options, Size size) try {
-  require_memory_for_largest(job, options, {size});
+  require_memory_for_largest(job, options, {{2 * size.count, 2 * size.bytes}});
   return true;
 } catch (const UsageError&) {
   return false;
@@ -87,7 +89,8 @@ std::string run_searches(Job& job, const std::vector<Search>& searches, Duration
   std::size_t left_out = 0;
   std::string first_reason;
   for (std::size_t done = 0; done < steps.size(); ++done) {
-    const auto [index, size] = steps[done];
+    const std::size_t index = steps[done].search;
+    const Size size = steps[done].sizes.size;
     const CollectiveOptions& options = searches[index].options;
     const std::string name = fmt::format("{} of {}", name_of(options.collective), format_bytes(size.bytes));
     const Clock::time_point start = Clock::now();
@@ -101,7 +104,7 @@ std::string run_searches(Job& job, const std::vector<Search>& searches, Duration
       continue;
     }
     if (done > 0) bar.show(done, name);  // the first step prints the job's heading
-    searches[index].run(size);
+    searches[index].run(steps[done].sizes);
     forecasts[index].add(size.bytes, in_seconds(Clock::now() - start));
   }
   bar.clear();

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "bench/coll/sweep_options.hpp"
+#include "bench/tune/findings.hpp"
 
 namespace fabmark::bench {
 
 /// One collective on one kind of buffers, to be searched at each size.
 struct Search {
   CollectiveOptions options;
-  std::function<void(Size)> run;
+  std::function<void(const SizeClass&)> run;
 };
 
 /// All ranks together. Runs all searches at their smallest size, then at the next, and so on, with a progress

@@ -1,5 +1,6 @@
 #include "bench/tune/tune.hpp"
 
+#include <cmath>
 #include <cstdlib>
 #include <filesystem>
 #include <list>
@@ -19,25 +20,28 @@ using coll::Collective;
 template <class Way>
 struct Findings {
   CollectiveOptions options;
-  std::vector<Finding<Way>> by_size;
+  std::size_t sizes = 0;
+  std::vector<Winner<Way>> winners;
+
+  void add(const std::optional<Winner<Way>>& winner) {
+    ++sizes;
+    if (winner) winners.push_back(*winner);
+  }
 };
 
-/// "7 of 40 sizes gain, by 1.23x as a geometric mean".
 template <class Way>
 std::string gain_summary(const std::list<Findings<Way>>& all) {
   std::size_t sizes = 0;
   std::size_t winners = 0;
   double logarithms = 0;
   for (const Findings<Way>& findings : all) {
-    for (const Finding<Way>& finding : findings.by_size) {
-      ++sizes;
-      winners += finding.winner ? 1 : 0;
-      logarithms += std::log(finding.gain);
-    }
+    sizes += findings.sizes;
+    winners += findings.winners.size();
+    for (const Winner<Way>& winner : findings.winners) logarithms += std::log(winner.least_gain);
   }
   if (winners == 0) return fmt::format("no clear gain at any of {} sizes", sizes);
-  return fmt::format("a gain at {} of {} sizes, of {:.2f}x as a geometric mean", winners, sizes,
-                     std::exp(logarithms / static_cast<double>(winners)));
+  return fmt::format("a gain of {:.2f}x (geometric mean) at {} of {} sizes",
+                     std::exp(logarithms / static_cast<double>(winners)), winners, sizes);
 }
 
 std::string comments(std::initializer_list<std::string_view> lines) {
@@ -140,9 +144,10 @@ class Tuner {
       for (const coll::InPlace place :
            has_place(collective) ? options_.places : std::vector{coll::InPlace::no}) {
         library_.push_back({options_for(collective, buffers, place == coll::InPlace::yes)});
-        searches_.push_back({library_.back().options, [this, search, &found = library_.back()](Size size) {
-                               found.by_size.push_back(search(comparer_, found.options, size));
-                             }});
+        searches_.push_back(
+            {library_.back().options, [this, search, &found = library_.back()](const SizeClass& sizes) {
+               found.add(search(comparer_, found.options, sizes));
+             }});
       }
     }
   }
@@ -152,8 +157,8 @@ class Tuner {
     const auto is_same = [&](const auto& found) { return found.options.collective == family_of(collective); };
     if (std::ranges::any_of(mpi_, is_same)) return;
     mpi_.push_back({options_for(family_of(collective), BufferKind::ordinary, false)});
-    searches_.push_back({mpi_.back().options, [this, &found = mpi_.back()](Size size) {
-                           found.by_size.push_back(search_mpi(comparer_, found.options, size, job_.size()));
+    searches_.push_back({mpi_.back().options, [this, &found = mpi_.back()](const SizeClass& sizes) {
+                           found.add(search_mpi(comparer_, found.options, sizes));
                          }});
   }
 
@@ -166,10 +171,9 @@ class Tuner {
 
   void write_table() {
     coll::TuningTable table{.topology = job_.context().topology().text()};
-    for (const auto& [options, by_size] : library_) {
-      for (const auto& range : ranges_of(by_size)) {
-        coll::TuningRule rule{
-            .collective = options.collective, .sizes = range.sizes, .overrides = range.winner};
+    for (const auto& [options, sizes, winners] : library_) {
+      for (const auto& range : merged(winners)) {
+        coll::TuningRule rule{.collective = options.collective, .sizes = range.sizes, .overrides = range.way};
         if (has_buffers(rule.collective)) rule.buffers = options.buffers;
         if (has_place(rule.collective))
           rule.in_place = options.in_place ? coll::InPlace::yes : coll::InPlace::no;
@@ -193,11 +197,11 @@ class Tuner {
     const std::string top = heading(gain_summary(mpi_) + ", over Open MPI's own choices");
     std::vector<MpiWinners> all;
     std::string lines;
-    for (const auto& [options, by_size] : mpi_) {
-      all.push_back({options.collective, ranges_of(by_size)});
+    for (const auto& [options, sizes, winners] : mpi_) {
+      all.push_back({options.collective, merged(winners)});
       for (const auto& range : all.back().ranges) {
         lines += fmt::format("{:<14} {:<9} {:<26} {}\n", name_of(options.collective), range.sizes.text(),
-                             range.winner.text(), range.gain_text());
+                             range.way.text(), range.gain_text());
       }
     }
     rules_file_->write_document(top + mpi_rules_text(all, job_.size()));

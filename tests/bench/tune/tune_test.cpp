@@ -13,17 +13,25 @@ using ::testing::Each;
 using ::testing::HasSubstr;
 using ::testing::IsSupersetOf;
 
-std::string ranges_text(const std::vector<bench::Finding<char>>& findings) {
-  return joined(bench::ranges_of(findings), "; ", [](const auto& range) {
-    return fmt::format("{} {} {}", range.sizes.text(), range.winner, range.gain_text());
-  });
+std::string classes_of(std::initializer_list<std::size_t> all_bytes) {
+  std::vector<bench::Size> sizes;
+  for (const std::size_t bytes : all_bytes) sizes.push_back({bytes, bytes});
+  return joined(bench::size_classes(sizes), " ", [](const auto& each) { return each.range.text(); });
 }
 
-TEST(Tune, AWinnerHoldsHalfWayToTheNextSize) {
-  EXPECT_EQ(ranges_text({{64, 'a', 1.5}, {256, 'a', 1.25}, {1024, 'b', 2}, {4096}, {16384, 'b', 3}}),
-            "32-512 a 1.25x to 1.50x; 512-2k b 2.00x; 8k-32k b 3.00x");
-  EXPECT_EQ(ranges_text({{0, 'a', 2}}), "0-inf a 2.00x");
-  EXPECT_EQ(ranges_text({{0, 'a', 2}, {4, 'b', 2}, {5, 'c', 2}}), "0-1 a 2.00x; 1-5 b 2.00x; 5-10 c 2.00x");
+TEST(Tune, ASizeStandsForThoseHalfWayToTheNext) {
+  EXPECT_EQ(classes_of({256, 64, 4096}), "32-128 128-1k 1k-8k");
+  EXPECT_EQ(classes_of({0}), "0-inf");
+  EXPECT_EQ(classes_of({0, 4, 5}), "0-1 1-5 5-10");
+}
+
+TEST(Tune, OnlyAdjoiningSizesWithOneWinnerShareARule) {
+  const auto rules =
+      bench::merged<char>({{{1, 2}, 'a', 1.5}, {{2, 4}, 'a', 1.25}, {{4, 8}, 'b', 2}, {{9, 16}, 'b', 3}});
+  const auto text = [](const auto& rule) {
+    return fmt::format("{} {} {}", rule.sizes.text(), rule.way, rule.gain_text());
+  };
+  EXPECT_EQ(joined(rules, "; ", text), "1-4 a 1.25x to 1.50x; 4-8 b 2.00x; 9-16 b 3.00x");
 }
 
 TEST(Tune, TheDefaultStaysUnlessAnotherWayIsClearlyFaster) {
