@@ -6,13 +6,13 @@ launches=${LAUNCHES:-5}
 
 wanted() { [[ $1 =~ ${ROWS:-.} ]]; }
 
-repeat() { for _ in $(seq "$launches"); do quietly "$@" || return; done; }
+repeat() { for _ in $(seq "$launches"); do quietly "$@" | tee -a "${KEEP:-/dev/null}" || return; done; }
 
 # Reads lines of "KEY VALUE", and prints "KEY MEDIAN LOWEST HIGHEST" for each key.
 medians() {
   sort -k1,1n -k1,1 -k2,2g | awk '
     function finish() { if (n) print key, (value[int((n + 1) / 2)] + value[int(n / 2) + 1]) / 2, value[1], value[n] }
-    $1 != key { finish(); key = $1; n = 0 }
+    NR == 1 || $1 != key { finish(); key = $1; n = 0 }
     { value[++n] = $2 }
     END { finish() }'
 }
