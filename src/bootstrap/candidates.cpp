@@ -27,6 +27,19 @@ struct Interfaces {
   void fields(Wire& wire) { wire(list); }
 };
 
+struct Name {
+  static constexpr std::uint64_t kind = 15;
+  std::string text;
+
+  void fields(Wire& wire) { wire(text); }
+};
+
+std::vector<std::string> allgather_name(Bootstrap& bootstrap, std::string own) {
+  std::vector<std::string> names;
+  for (Name& each : allgather(bootstrap, Name{std::move(own)})) names.push_back(std::move(each.text));
+  return names;
+}
+
 /// A container bridge has the same address on every host, and leads nowhere.
 bool hosts_share_an_address(const Bootstrap& bootstrap, const std::vector<std::string>& addresses) {
   std::map<std::string_view, std::uint64_t> owners;
@@ -108,7 +121,7 @@ std::vector<Candidate> common_rails(Bootstrap& bootstrap, std::span<const Provid
     const Provider* found = counterpart(proposed, proposals, own);
     if (found != nullptr) matched.insert(found->card());
     const std::vector<std::string> addresses =
-        bootstrap.allgather(found != nullptr ? found->address() : "none");
+        allgather_name(bootstrap, found != nullptr ? found->address() : "none");
     if (const auto none = std::ranges::find(addresses, "none"); none != addresses.end()) {
       lacking.emplace(proposed.card, none - addresses.begin());
     } else if (!hosts_share_an_address(bootstrap, addresses)) {
@@ -117,7 +130,7 @@ std::vector<Candidate> common_rails(Bootstrap& bootstrap, std::span<const Provid
   }
   const auto spare =
       std::ranges::find_if(own, [&](const Provider& each) { return !matched.contains(each.card()); });
-  for (const std::string& card : bootstrap.allgather(spare != own.end() ? spare->card() : "")) {
+  for (const std::string& card : allgather_name(bootstrap, spare != own.end() ? spare->card() : "")) {
     if (!card.empty()) lacking.emplace(card, 0);
   }
   for (const auto& [card, rank] : lacking) {

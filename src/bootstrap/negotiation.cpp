@@ -25,11 +25,13 @@ class Negotiation {
         request_(request),
         need_(request.requirement),
         own_ip_(bootstrap.address(bootstrap.rank())) {
-    need_.address = own_ip_;
     const Words cards = split(request.requirement.domain, ',');
     if (cards.size() > 1) listed_ = std::set(cards.begin(), cards.end());
     every_rail_ = request.every_rail || need_.domain == "all" || !listed_.empty();
     if (need_.domain == "all" || !listed_.empty()) need_.domain.clear();
+    // The address of a control connection between two hosts is that of only one rail.
+    if (every_rail_ && bootstrap.host_id(0) != bootstrap.host_id(bootstrap.size() - 1)) own_ip_.clear();
+    need_.address = own_ip_;
     // Shared memory is no rail.
     need_.shared_memory = need_.shared_memory && (!every_rail_ || !need_.provider.empty());
     bootstrap.together([this] { find_own(); });
@@ -62,7 +64,8 @@ class Negotiation {
       fail<FabricError>("no provider connects {}: {}", bootstrap_.size() == 2 ? "both sides" : "all ranks",
                         joined(reasons_, "; "));
     }
-    std::ranges::copy(missing_rails_[opened[0]->provider.name()], std::back_inserter(reasons_));
+    if (opened.size() != listed_.size())
+      std::ranges::copy(missing_rails_[opened[0]->provider.name()], std::back_inserter(reasons_));
     if (opened.size() < listed_.size()) {
       fail<FabricError>("-d: only {} of {} can be used: {}", opened.size(), request_.requirement.domain,
                         joined(reasons_, "; "));
@@ -93,8 +96,9 @@ class Negotiation {
     if (own_.empty() && !request_.loopback_only && names_interface()) {
       need_.address.clear();
       own_ = find_listed();
-      std::ranges::stable_partition(
-          own_, [this](const Provider& each) { return is_ipv6(each.address()) == is_ipv6(own_ip_); });
+      std::stable_partition(own_.begin(), own_.end(), [this](const Provider& each) {
+        return is_ipv6(each.address()) == is_ipv6(own_ip_);
+      });
     }
     for (const std::string_view card : listed_) {
       transport::Requirement one = need_;

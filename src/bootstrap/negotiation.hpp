@@ -24,7 +24,7 @@ struct ProviderRequest {
 using ProviderAttempt = std::function<std::string(const transport::Provider&, Duration timeout)>;
 
 /// Tries the providers and cards that all ranks have, fastest first, until one works. Where several
-/// rails are asked for, which needs MPI, it goes on with the other rails of that provider. A provider gets
+/// rails are asked for, it goes on with the other rails of that provider. A provider gets
 /// FI_HMEM only if it reaches the devices of all ranks, since that can slow it down for host memory. Returns
 /// why the faster ones, and any other rails, were passed over.
 std::vector<std::string> negotiate(Bootstrap& bootstrap, const ProviderRequest& request,

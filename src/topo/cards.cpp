@@ -43,6 +43,12 @@ hwloc_obj_t find_card(hwloc_topology_t topology, const CardLocation& card) {
   return hwloc_get_pcidev_by_busidstring(topology, card.pci_address.c_str());
 }
 
+/// The smallest part of the machine that has both cores and the card.
+hwloc_obj_t part_with(hwloc_topology_t machine, const CardLocation& card) {
+  hwloc_obj_t found = find_card(machine, card);
+  return found != nullptr ? hwloc_get_non_io_ancestor_obj(machine, found) : hwloc_get_root_obj(machine);
+}
+
 }  // namespace
 
 std::vector<Port> list_ports() {
@@ -77,9 +83,7 @@ std::vector<std::string> nearest_cards(std::span<const CardLocation> cards, cons
   std::vector<std::string> nearest;
   int least = INT_MAX;
   for (const CardLocation& card : cards) {
-    hwloc_obj_t part = find_card(machine.get(), card);
-    part = part != nullptr ? hwloc_get_non_io_ancestor_obj(machine.get(), part)
-                           : hwloc_get_root_obj(machine.get());
+    hwloc_obj_t part = part_with(machine.get(), card);
     while (part->parent != nullptr && hwloc_bitmap_isincluded(bound.get(), part->cpuset) == 0)
       part = part->parent;
     const int distance = hwloc_bitmap_weight(part->cpuset);
@@ -88,6 +92,14 @@ std::vector<std::string> nearest_cards(std::span<const CardLocation> cards, cons
     least = std::min(least, distance);
   }
   return nearest;
+}
+
+cpu_set_t cores_near(const CardLocation& card) {
+  const Machine machine = load_machine(0, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+  cpu_set_t cores{};
+  hwloc_cpuset_to_glibc_sched_affinity(machine.get(), part_with(machine.get(), card)->cpuset, &cores,
+                                       sizeof cores);
+  return cores;
 }
 
 }  // namespace fabmark::topo

@@ -33,4 +33,7 @@ struct CardLocation {
 /// is equally near to all.
 std::vector<std::string> nearest_cards(std::span<const CardLocation> cards, const cpu_set_t& cores);
 
+/// The cores of the part of the machine that the card is attached to, or all cores if that is not known.
+cpu_set_t cores_near(const CardLocation& card);
+
 }  // namespace fabmark::topo

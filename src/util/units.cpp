@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <optional>
 
 #include "util/error.hpp"
@@ -63,6 +64,20 @@ std::uint64_t parse_bytes(std::string_view text) {
   const auto count = number_from<std::uint64_t>(text.substr(0, digits));
   if (!count || *count > TiB / *unit) fail<UsageError>("'{}' is above the largest size, 1T", text);
   return *count * *unit;
+}
+
+std::uint64_t parse_bit_rate(std::string_view text) {
+  constexpr std::string_view prefixes = "kmgt";
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::string suffix = lower_case(trim(text.substr(digits)));
+  const std::size_t power = suffix.empty() ? 0 : prefixes.find(suffix[0]) + 1;  // npos + 1 is 0
+  const std::string unit = suffix.substr(power > 0 ? 1 : 0);
+  const double rate = number_from<double>(text.substr(0, digits)).value_or(0) * std::pow(1000.0, power);
+  const bool in_bits =
+      unit.empty() || unit == "bit" || unit == "bit/s" || (unit == "bps" && text.ends_with("bps"));
+  if (!in_bits || !(rate >= 1 && rate <= 1e15))
+    fail<UsageError>("'{}' is not a rate in bit/s, such as 9600, 200M or 2.5G", text);
+  return static_cast<std::uint64_t>(std::llround(rate));
 }
 
 Duration parse_seconds(std::string_view text) {

@@ -22,6 +22,10 @@ double parse_real(std::string_view text, double min, double max);
 /// "64", "4k", "4K", "4KB" or "4KiB", and likewise M, G and T: powers of 1024, up to 1 TiB.
 std::uint64_t parse_bytes(std::string_view text);
 
+/// "200M", "2.5G" or "9600", with "bit", "bit/s" or "bps" if you like: bit/s in powers of 1000, from 1 to
+/// 10^15.
+std::uint64_t parse_bit_rate(std::string_view text);
+
 /// A positive number of seconds, such as "0.5", up to a year.
 Duration parse_seconds(std::string_view text);
 

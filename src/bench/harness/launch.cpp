@@ -4,8 +4,10 @@
 
 #include <ctime>
 #include <random>
+#include <thread>
 
 #include "bench/harness/tuning_settings.hpp"
+#include "util/error.hpp"
 #include "util/host.hpp"
 
 namespace fabmark::bench {
@@ -23,6 +25,35 @@ results::Launch describe_launch(const cli::CommandLine& command_line) {
       .command = command_line.quoted(),
       .started_at = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),
   };
+}
+
+std::pair<const char*, long> launcher_variable(std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (const char* value = std::getenv(name)) return {name, std::strtol(value, nullptr, 10)};
+  }
+  return {"", 0};
+}
+
+int launcher_rank() {
+  return static_cast<int>(
+      launcher_variable({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}).second);
+}
+
+std::pair<const char*, long> launched_processes() {
+  return launcher_variable({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+}
+
+bool parse_on_every_rank(const std::function<void()>& parse) {
+  try {
+    parse();
+    return true;
+  } catch (const cli::HelpRequest&) {
+    if (launcher_rank() == 0) throw;
+    return false;
+  } catch (const UsageError&) {
+    if (launcher_rank() != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1500));
+    throw;
+  }
 }
 
 }  // namespace fabmark::bench

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <initializer_list>
+#include <utility>
+
 #include "cli/command_line.hpp"
 #include "results/schema/result.hpp"
 
@@ -8,5 +12,18 @@ namespace fabmark::bench {
 /// A new run id, and this process's host, CPU, binding, environment, command and time.
 /// The caller adds its peers' hosts and its libraries' versions.
 results::Launch describe_launch(const cli::CommandLine& command_line);
+
+/// The first of these environment variables that is set, and its value.
+std::pair<const char*, long> launcher_variable(std::initializer_list<const char*> names);
+
+/// This process's rank as mpirun or srun gives it, before MPI has started. 0 without a launcher.
+int launcher_rank();
+
+/// The variable that says how many processes the launcher started, and that number. 0 without a launcher.
+std::pair<const char*, long> launched_processes();
+
+/// Calls `parse`, so that rank 0 alone prints the help; the others then get false. They also hold a mistake
+/// back, since rank 0 most likely has it too.
+bool parse_on_every_rank(const std::function<void()>& parse);
 
 }  // namespace fabmark::bench

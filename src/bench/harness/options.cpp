@@ -58,7 +58,7 @@ void add_options(CommandLine& command_line, FabricOptions& options) {
                     "libfabric provider (default: the fastest that reaches the peer)");
   command_line.text("-f,--fabric", "NAME", options.fabric, "libfabric fabric");
   command_line.text("-d,--domain", "NAME", options.domain,
-                    "The card or interface (default: the nearest). Under mpirun also A,B or all");
+                    "The card or interface (default: the nearest); A,B or all for several");
   command_line.seconds(
       "--timeout", options.timeout,
       fmt::format("Longest wait for a silent peer (default {})", in_seconds(options.timeout)));

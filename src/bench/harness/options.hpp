@@ -42,10 +42,19 @@ struct FabricOptions {
   std::string domain;
   Duration timeout = std::chrono::seconds(10);
 
+  bool names_several_cards() const { return domain == "all" || domain.find(',') != std::string::npos; }
+
   /// `need`, on the provider, fabric and domain that are named here.
   transport::Requirement narrow(transport::Requirement need) const {
     need.provider = provider, need.fabric = fabric, need.domain = domain;
     return need;
+  }
+
+  /// The same for one endpoint: on the first card of "A,B", and on any for "all".
+  transport::Requirement narrow_to_one_card(const transport::Requirement& need) const {
+    transport::Requirement one = narrow(need);
+    one.domain = domain == "all" ? "" : domain.substr(0, domain.find(','));
+    return one;
   }
 };
 

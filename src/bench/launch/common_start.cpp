@@ -66,10 +66,21 @@ void CommonStart::receive_offset_from(int rank) {
 Clock::time_point CommonStart::wait() {
   const std::int64_t last_arrival = context_.bootstrap().reduce(common_time(Clock::now()), MPI_MAX);
   Clock::time_point now = Clock::now();
-  const Clock::time_point start =
-      now + std::min(Duration(last_arrival - common_time(now)), Duration{}) + margin_;
-  while (now < start) now = Clock::now();
+  agreed_start_ = now + std::min(Duration(last_arrival - common_time(now)), Duration{}) + margin_;
+  while (now < agreed_start_) now = Clock::now();
   return now;
+}
+
+void CommonStart::gather(Histogram& samples) const {
+  bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
+  Histogram all = Histogram::from_bytes(samples.to_bytes(offset_));
+  for (int distance = 1; distance < bootstrap.size(); distance *= 2) {
+    if (bootstrap.rank() % (2 * distance) != 0)
+      return bootstrap.send(bootstrap.rank() - distance, all.to_bytes());
+    if (bootstrap.rank() + distance < bootstrap.size())
+      all.merge(Histogram::from_bytes(bootstrap.receive(bootstrap.rank() + distance)));
+  }
+  samples = std::move(all);
 }
 
 }  // namespace fabmark::bench

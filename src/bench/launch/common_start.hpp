@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bench/harness/trial.hpp"
 #include "coll/runtime/context.hpp"
 #include "util/clock.hpp"
 
@@ -18,6 +19,12 @@ class CommonStart {
   /// All ranks together. Returns the time at which this one starts.
   Clock::time_point wait();
 
+  /// The moment, on this rank's clock, that the last wait() was for. No rank started before it.
+  Clock::time_point agreed_start() const { return agreed_start_; }
+
+  /// All ranks together add their samples to those of rank 0, with their times on its clock.
+  void gather(Histogram& samples) const;
+
   /// In nanoseconds on rank 0's clock, give or take uncertainty().
   std::int64_t common_time(Clock::time_point time) const {
     return (time.time_since_epoch() + offset_).count();
@@ -32,6 +39,7 @@ class CommonStart {
   Duration offset_{};
   Duration uncertainty_{};
   Duration margin_{};
+  Clock::time_point agreed_start_;
 };
 
 }  // namespace fabmark::bench

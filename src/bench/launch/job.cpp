@@ -41,20 +41,6 @@ std::string mpi_library() {
   return version;
 }
 
-/// Rank 0 alone prints the help. The others hold a mistake back, since rank 0 most likely has it too.
-bool parse_on_every_rank(CommandLine& command_line) {
-  try {
-    command_line.parse();
-    return true;
-  } catch (const cli::HelpRequest&) {
-    if (launcher_rank() == 0) throw;
-    return false;
-  } catch (const UsageError&) {
-    if (launcher_rank() != 0) std::this_thread::sleep_for(std::chrono::milliseconds(1500));
-    throw;
-  }
-}
-
 ExitStatus run_watched(Job& job, Duration timeout, const std::function<void(Job&)>& body) {
   job.bootstrap().start_heartbeat(job.watchdog());
   job.bootstrap().set_timeout(timeout);
@@ -170,7 +156,12 @@ void Job::describe(const Plan& plan, Backend backend, Result& row) const {
 
 ExitStatus run_job(CommandLine& command_line, const JobOptions& options,
                    const std::function<void(Job&)>& body) {
-  if (!parse_on_every_rank(command_line)) return ExitStatus::success;
+  if (!parse_on_every_rank([&] { command_line.parse(); })) return ExitStatus::success;
+  return run_parsed_job(command_line, options, body);
+}
+
+ExitStatus run_parsed_job(const CommandLine& command_line, const JobOptions& options,
+                          const std::function<void(Job&)>& body) {
   Watchdog watchdog;
   // For a job that ends before its endpoints have met.
   const Watchdog::Hook cleanup = watchdog.on_end([] { transport::remove_shm_files_of(getpid()); });

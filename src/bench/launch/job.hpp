@@ -88,5 +88,7 @@ class Job {
 /// dies or freezes, or all wait and nothing moves for --timeout, every rank exits and one message says why.
 ExitStatus run_job(CommandLine& command_line, const JobOptions& options,
                    const std::function<void(Job&)>& body);
+ExitStatus run_parsed_job(const CommandLine& command_line, const JobOptions& options,
+                          const std::function<void(Job&)>& body);
 
 }  // namespace fabmark::bench

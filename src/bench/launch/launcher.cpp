@@ -8,12 +8,12 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <thread>
 #include <utility>
 
+#include "bench/harness/launch.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::bench {
@@ -30,14 +30,6 @@ constexpr std::string_view srun_option = "--mpi=pmi2 (pmix only if MPICH was bui
 #endif
 
 bool is_set(const char* variable) { return std::getenv(variable) != nullptr; }
-
-/// The first of these variables that is set, and its value.
-std::pair<const char*, long> launcher_variable(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    if (const char* value = std::getenv(name)) return {name, std::strtol(value, nullptr, 10)};
-  }
-  return {"", 0};
-}
 
 Watchdog::Hook limit_call(Watchdog& watchdog, const char* call, Duration limit) {
   return watchdog.on_tick([call, limit, end = Clock::now() + limit] {
@@ -129,14 +121,8 @@ void warn_of_idle_tasks() {
 
 }  // namespace
 
-int launcher_rank() {
-  return static_cast<int>(
-      launcher_variable({"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}).second);
-}
-
 void start_mpi(Watchdog& watchdog, Duration timeout) {
-  const auto [variable, launched] =
-      launcher_variable({"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"});
+  const auto [variable, launched] = launched_processes();
   if (srun_cannot_start_mpi()) {
     if (launched > 1) refuse_launch(watchdog, "Open MPI cannot start, as the launcher offers no PMIx");
     // One task, as in a shell of srun --pty, needs no launcher. Outside a step Open MPI starts it alone.

@@ -6,9 +6,6 @@
 // What mpirun or srun has set up, and the start and end of MPI.
 namespace fabmark::bench {
 
-/// This process's rank as its launcher gives it, before MPI has started. 0 without a launcher.
-int launcher_rank();
-
 /// Ends the process under a launcher that does not suit the MPI library, where MPI would abort or run every
 /// process alone. Warns if a Slurm job of several tasks runs the program without a launcher.
 void start_mpi(Watchdog& watchdog, Duration timeout);

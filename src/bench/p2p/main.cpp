@@ -1,9 +1,13 @@
 #include "bench/p2p/main.hpp"
 
+#include <unistd.h>
 #include <algorithm>
+
 #include <csignal>
+#include <filesystem>
 #include <memory>
 
+#include "bench/harness/launch.hpp"
 #include "bench/p2p/child.hpp"
 #include "bench/p2p/client.hpp"
 #include "bench/p2p/fabtests_options.hpp"
@@ -32,8 +36,9 @@ std::pair<std::optional<bootstrap::Socket>, std::optional<bootstrap::Socket>> lo
 }
 
 ExitStatus run_both_sides(const CommandLine& command_line, TwoHostOptions& options) {
-  const std::vector<cpu_set_t> cores = topo::usable_cores();
-  if (cores.size() < 2 && !command_line.given("-c")) options.config.wait = Wait::yield;
+  std::vector<cpu_set_t> cores = topo::usable_cores();
+  if (cores.size() < 2 && !options.fixed_wait) options.config.wait = Wait::yield;
+  if (options.config.streams != 1) cores.clear();  // the session gives each stream a core
   auto ends = loopback_pair(options);
   ChildProcess server([&] {
     // Ctrl-Z stops both sides. A signal that ends the run is for the client, which then ends this side:
@@ -56,7 +61,7 @@ ExitStatus run_against_host(const CommandLine& command_line, const TwoHostOption
   Watchdog watchdog;
   Reporter reporter(options.output, watchdog);
   // A request that this side cannot meet should not have to wait for a server.
-  require_providers(options.fabric.narrow(requirement_of(options.config)));
+  require_providers(options.fabric.narrow_to_one_card(requirement_of(options.config)));
   if (options.config.memory != compute::Memory::host) open_device(options.device, 0);
 
   watchdog.set_phase("connecting");
@@ -74,8 +79,15 @@ ExitStatus run_against_host(const CommandLine& command_line, const TwoHostOption
 
 }  // namespace
 
-int run_two_hosts(int argc, char** argv,
-                  const std::function<void(CommandLine&, TwoHostOptions&)>& configure) {
+ExitStatus exec_pairs(const CommandLine& /*command_line*/, const TwoHostOptions& /*options*/, char** argv) {
+  const std::filesystem::path own = std::filesystem::read_symlink("/proc/self/exe");
+  const std::string twin = own.parent_path().parent_path() / "libexec/fabmark/pairs" / own.filename();
+  execv(twin.c_str(), argv);
+  fail<UsageError>("--pairs needs a fabmark that was built with MPI: cannot run {}: {}", twin, errno_text());
+}
+
+int run_two_hosts(int argc, char** argv, const std::function<void(CommandLine&, TwoHostOptions&)>& configure,
+                  decltype(&run_pairs) with_pairs) {
   std::vector<std::string> words = translate_fabtests_words({argv, argv + argc});
   std::vector<char*> arguments(words.size());
   std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
@@ -85,10 +97,14 @@ int run_two_hosts(int argc, char** argv,
     configure(command_line, options);
     add_options(command_line, options);
     add_fabtests_options(command_line, options);
-    command_line.parse();
-    finish_options(command_line, options);
-    finish_fabtests_options(command_line, options);
+    const auto parse = [&] {
+      command_line.parse();
+      finish_options(command_line, options);
+      finish_fabtests_options(command_line, options);
+    };
+    if (!parse_on_every_rank(parse)) return ExitStatus::success;
 
+    if (options.pairs) return with_pairs(command_line, options, argv);
     if (options.local) return run_both_sides(command_line, options);
     return options.host.empty() ? run_server(options) : run_against_host(command_line, options);
   });

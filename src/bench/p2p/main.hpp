@@ -7,8 +7,18 @@
 
 namespace fabmark::bench {
 
+/// The two ways to go on under --pairs. Each program is linked twice, so that the one that users start needs
+/// no MPI library: it only replaces itself by its twin, which has bench/pairs and runs this rank's part.
+ExitStatus exec_pairs(const CommandLine& command_line, const TwoHostOptions& options, char** argv);
+ExitStatus run_pairs(const CommandLine& command_line, const TwoHostOptions& options, char** argv);
+
+#ifndef FABMARK_PAIRS
+#define FABMARK_PAIRS exec_pairs
+#endif
+
 /// The whole `main` of a two-host program. `configure` describes it, sets its defaults and adds its own
 /// options.
-int run_two_hosts(int argc, char** argv, const std::function<void(CommandLine&, TwoHostOptions&)>& configure);
+int run_two_hosts(int argc, char** argv, const std::function<void(CommandLine&, TwoHostOptions&)>& configure,
+                  decltype(&run_pairs) with_pairs = FABMARK_PAIRS);
 
 }  // namespace fabmark::bench

@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "bench/harness/launch.hpp"
+#include "bench/p2p/loops/atomic_model.hpp"
 #include "bench/p2p/loops/payload.hpp"
+#include "bench/p2p/stream_cores.hpp"
 #include "cli/main.hpp"
 #include "util/sizes.hpp"
 
@@ -45,25 +48,50 @@ std::vector<bootstrap::OptionValue> values_of(const TwoHostOptions& options) {
       {"-o", atomic ? choice(atomics.op) : word(config.rma_op)},
       {"-z", choice(atomics.type)},
       {"--form", choice(atomics.form)},
+      {"--streams", config.streams == 0 ? "one for each card" : count(config.streams)},
+      {"--rate", config.rate == 0 ? "unset" : count(config.rate)},
   };
   append_values(options.sweep.timing, values);
   return values;
+}
+
+void add_listening_options(CommandLine& command_line, TwoHostOptions& options) {
+  command_line.text("-s,--source", "ADDR", options.source, "This side's own address");
+  command_line.whole("-B,--listen-port", options.listen_port, 0, 65535,
+                     "The port to listen on (default 9228; 0 is any free one)");
+  command_line.value("--port", "N", "The port, for either side", [&options](std::string_view given) {
+    options.listen_port = options.server_port = static_cast<std::uint16_t>(parse_whole(given, 1, 65535));
+  });
+  command_line.bytes("--max-memory", options.max_memory,
+                     "Refuse a run whose buffers need more (a server's default: half of what is free)");
+  command_line.value("--pin-core", "LIST", "Run only on these cores, such as 0 or 0,2-4",
+                     [](std::string_view given) { bind_thread(parse_cores(given)); });
 }
 
 void add_connection_options(CommandLine& command_line, TwoHostOptions& options) {
   command_line.section("Connection");
   command_line.text("HOST", "", options.host, "The server to run against. Without it, be the server");
   command_line.flag("--local", options.local, "Run both sides here, on two cores, over loopback only");
-  command_line.text("-s,--source", "ADDR", options.source, "This side's own address");
-  command_line.whole("-B,--listen-port", options.listen_port, 0, 65535,
-                     "The port to listen on (default 9228; 0 is any free one)");
+  command_line.flag("--pairs", options.pairs,
+                    "Under mpirun or srun: run the first half of the ranks against the second");
   command_line.whole("-P,--server-port", options.server_port, 1, 65535, "The server's port (default 9228)");
-  command_line.value("--port", "N", "Both -B and -P", [&options](std::string_view given) {
-    options.listen_port = options.server_port = static_cast<std::uint16_t>(parse_whole(given, 1, 65535));
-  });
+  add_listening_options(command_line, options);
   command_line.flag("--keep-listening", options.keep_listening, "Serve one client after another");
-  command_line.bytes("--max-memory", options.max_memory,
-                     "Refuse a run whose buffers need more (a server's default: half of what is free)");
+}
+
+void add_load_options(CommandLine& command_line, TwoHostOptions& options) {
+  RunConfig& config = options.config;
+  command_line.section("Load");
+  command_line.whole("-n,--streams", config.streams, 1, max_streams,
+                     "Endpoints and threads on each side (default: one for each card of -d)");
+  command_line.flag("--per-stream", options.per_stream, "List each stream's rate");
+  command_line.value("--rate", "BITS", "Offer this many bit/s in all, such as 200M or 2.5G",
+                     [&config](std::string_view given) { config.rate = parse_bit_rate(given); });
+}
+
+void read_token(TwoHostOptions& options) {
+  if (const char* token = std::getenv("FABMARK_TOKEN")) options.token = token;
+  if (options.token.size() > 1024) fail<UsageError>("FABMARK_TOKEN is longer than 1024 bytes");
 }
 
 void add_transfer_options(CommandLine& command_line, RunConfig& config) {
@@ -85,16 +113,26 @@ void add_transfer_options(CommandLine& command_line, RunConfig& config) {
 }
 
 void check_roles(const CommandLine& command_line, const TwoHostOptions& options) {
-  const bool server = options.host.empty() && !options.local;
+  const bool server = options.is_server();
+  if (options.pairs && (options.local || command_line.given("HOST")))
+    fail<UsageError>("--pairs takes its peers from the launcher: drop HOST or --local");
   if (command_line.given("HOST") && options.host.empty()) fail<UsageError>("HOST is empty");
   if (options.local && !options.host.empty())
     fail<UsageError>("give either --local or the host '{}'", options.host);
   if (options.keep_listening && !server)
-    fail<UsageError>("--keep-listening is for a server: drop HOST or --local");
+    fail<UsageError>("--keep-listening is for a server: drop HOST, --local or --pairs");
   const std::string& source = options.source;
   if (options.local && !source.empty() && !source.starts_with("127.") && source != "::1" &&
       source != "localhost") {
     fail<UsageError>("-s: --local uses loopback only, not '{}'", source);
+  }
+  if (options.pairs && launcher_rank() == 0)
+    command_line.warn_unused({"-s", "-B", "-P", "--port"},
+                             "--pairs has no control connection; -d chooses the interface");
+  if (server && launched_processes().second > 1 && launcher_rank() == 0) {
+    tell_user(fmt::format(
+        "this rank is a server, and waits for a client. To run the {} ranks against each other, add --pairs",
+        launched_processes().second));
   }
   // These are harmless where scripts give both sides the same options, but could be a mistake.
   if (server && (options.output.csv || options.output.json)) {
@@ -112,6 +150,7 @@ void check_roles(const CommandLine& command_line, const TwoHostOptions& options)
 
 void add_options(CommandLine& command_line, TwoHostOptions& options) {
   add_connection_options(command_line, options);
+  add_load_options(command_line, options);
   add_options(command_line, options.sweep, options.default_sizes);
   add_options(command_line, options.fabric);
   add_transfer_options(command_line, options.config);
@@ -139,20 +178,46 @@ void finish_options(const CommandLine& command_line, TwoHostOptions& options) {
   options.stops_at_limit = !command_line.given("-S") || sizes == parse_sizes("all");
   options.fixed_duration = command_line.given("--duration");
   options.fixed_timeout = command_line.given("--timeout");
-  if (const char* token = std::getenv("FABMARK_TOKEN")) options.token = token;
-  if (options.token.size() > 1024) fail<UsageError>("FABMARK_TOKEN is longer than 1024 bytes");
+  options.fixed_wait = command_line.given("-c");
+  read_token(options);
+  if (options.config.benchmark == Benchmark::atomic) {
+    options.config.largest =
+        std::max<std::uint64_t>(options.config.largest, size_of(transport::AtomicType::long_double_complex));
+  }
+  if (!command_line.given("--streams") && options.fabric.names_several_cards()) {
+    options.config.streams = 0;
+    options.more_config_options.emplace_back("several cards");
+  }
+  for (const char* name : {"--streams", "--rate"}) {
+    if (command_line.given(name)) options.more_config_options.emplace_back(name);
+  }
 
   options.values = values_of(options);
   for (const bootstrap::OptionValue& value : options.values) {
     if (command_line.given(value.name)) options.given_values.push_back(value);
   }
   // A server's options are only restrictions: the client sends the whole config.
-  if (options.host.empty() && !options.local) return;
+  if (options.is_server()) return;
   validate(options.config);
   validate(options.device);
   if (options.config.pattern == Pattern::poll && std::find(sizes.begin(), sizes.end(), 0) != sizes.end()) {
     fail<UsageError>("-S: --pattern poll needs at least 1 byte, for its marker");
   }
+}
+
+void add_server_options(CommandLine& command_line, TwoHostOptions& options) {
+  command_line.section("Connection");
+  add_listening_options(command_line, options);
+  add_options(command_line, options.fabric);
+  command_line.section("GPU");
+  command_line.whole("--device", options.device.ordinal, 0, 1023,
+                     "The GPU for clients with --memory cuda (default 0)");
+}
+
+void finish_server_options(const CommandLine& command_line, TwoHostOptions& options) {
+  options.serves_all = options.keep_listening = true;
+  options.fixed_timeout = command_line.given("--timeout");
+  read_token(options);
 }
 
 }  // namespace fabmark::bench

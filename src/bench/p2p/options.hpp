@@ -39,12 +39,15 @@ struct TwoHostOptions {
   bool keep_listening = false;
   std::optional<std::uint64_t> max_memory;
   std::string token;
-  std::vector<int> pin_cores;
+  bool pairs = false;
+  bool per_stream = false;
+  bool serves_all = false;  ///< clients of all four programs
 
   /// Whether a size beyond the endpoint's limit only ends the sweep, since nobody asked for it by name.
   bool stops_at_limit = true;
   bool fixed_duration = false;
   bool fixed_timeout = false;
+  bool fixed_wait = false;
 
   /// The options that both sides must agree on, and those of them that were on the command line.
   std::vector<bootstrap::OptionValue> values;
@@ -52,6 +55,9 @@ struct TwoHostOptions {
 
   /// The given options that only a MoreConfig message can carry, for the refusal of an old server.
   std::vector<std::string> more_config_options;
+
+  /// Of a run between two hosts.
+  bool is_server() const { return host.empty() && !local && !pairs; }
 };
 
 /// The options that all four programs share.
@@ -63,5 +69,9 @@ void add_pattern_option(CommandLine& command_line, const std::vector<Pattern>& c
 
 /// Completes and checks the options once the command line is parsed.
 void finish_options(const CommandLine& command_line, TwoHostOptions& options);
+
+/// The same two for fabmark-server, which takes everything about a run from its clients.
+void add_server_options(CommandLine& command_line, TwoHostOptions& options);
+void finish_server_options(const CommandLine& command_line, TwoHostOptions& options);
 
 }  // namespace fabmark::bench

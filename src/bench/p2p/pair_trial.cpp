@@ -6,7 +6,9 @@ namespace fabmark::bench {
 
 Trial::Limits PairTrial::limits() const {
   const RunConfig& config = channel_.config();
-  return {.unit = config.takes_turns() || point_.one_at_a_time ? 1 : config.group(), .most = max_iterations};
+  // At a low --rate, whole windows would take minutes.
+  const bool whole_windows = !config.takes_turns() && !point_.one_at_a_time && config.rate == 0;
+  return {.unit = whole_windows ? config.group() : 1, .most = max_iterations};
 }
 
 Totals PairTrial::run(const Batch& batch, Histogram& samples) {
@@ -18,19 +20,26 @@ Totals PairTrial::run(const Batch& batch, Histogram& samples) {
       std::max<std::uint64_t>(batch.iterations, repeats && batch.phase == Phase::checking ? 32 : 1);
   Totals totals;
   while (totals.iterations < total) {
-    const Run run{point_,
-                  {batch.phase, std::min(total - totals.iterations, longest_command()), batch.verify}};
-    const Clock::time_point start = Clock::now();
-    control_.send(run);
-    last_ = loop_.run(run.point, run.batch, samples);
-    const auto errors = control_.receive<Errors>();
-    last_.wrong += errors.wrong;
-    last_.early_markers += errors.early_markers;
-    last_.duplicates += errors.duplicates;
-    last_.wall = Clock::now() - start;
+    last_ = run_command(
+        {point_, {batch.phase, std::min(total - totals.iterations, longest_command()), batch.verify}},
+        samples);
     totals += last_;
   }
   return totals;
+}
+
+Totals PairTrial::run_command(const Run& run, Histogram& samples) {
+  const Clock::time_point start = Clock::now();
+  control_.send(run);
+  Totals totals = loop_.run(run.point, run.batch, samples);
+  add_server_errors(totals);
+  totals.wall = Clock::now() - start;
+  return totals;
+}
+
+void PairTrial::add_server_errors(Totals& totals) const {
+  const auto errors = control_.receive<Errors>();
+  totals += {.wrong = errors.wrong, .duplicates = errors.duplicates, .early_markers = errors.early_markers};
 }
 
 /// The target of one-sided operations sees no sign of life during a batch, so it must get its next command
@@ -52,6 +61,12 @@ void PairTrial::describe(const Totals& totals, Result& row) const {
                       "this provider cannot confirm delivery: a transfer completes when the target's card "
                       "has acknowledged it");
   }
+  row.streams = 1;
+  row.min_stream_mb_per_s = row.mb_per_s;
+  const double offered_mb_per_s = static_cast<double>(config.rate) / 8e6;
+  if (row.mb_per_s.value_or(0) < 0.98 * offered_mb_per_s)
+    results::add_note(row.note, fmt::format("only {:.0f}% of --rate was delivered",
+                                            100 * row.mb_per_s.value_or(0) / offered_mb_per_s));
   if (config.endpoint == transport::EndpointType::dgram) row.lost = totals.lost;
   if (totals.lost != 0) results::add_note(row.note, fmt::format("{} datagrams lost", totals.lost));
   if (totals.duplicates != 0)
@@ -60,16 +75,22 @@ void PairTrial::describe(const Totals& totals, Result& row) const {
   if (config.pattern == Pattern::poll && verify_) row.early_markers = totals.early_markers;
 }
 
-Bye serve_batches(const Control& control, Loop& loop, const std::function<void(const Run&)>& before_batch) {
-  Histogram unused;
+Bye serve_commands(const Control& control, const std::function<void(const Run&)>& serve) {
   while (true) {
     const std::string message = control.receive_bytes();
     if (const std::optional<Bye> bye = bootstrap::from_bytes<Bye>(message)) return *bye;
-    const auto run = bootstrap::expect<Run>(message);
-    if (before_batch) before_batch(run);
-    const Totals totals = loop.run(run.point, run.batch, unused);
-    control.send(Errors{totals.wrong, totals.early_markers, totals.duplicates});
+    serve(bootstrap::expect<Run>(message));
   }
+}
+
+void send_errors(const Control& control, const Totals& totals) {
+  control.send(Errors{totals.wrong, totals.early_markers, totals.duplicates});
+}
+
+Bye serve_batches(const Control& control, Loop& loop) {
+  Histogram unused;
+  return serve_commands(
+      control, [&](const Run& run) { send_errors(control, loop.run(run.point, run.batch, unused)); });
 }
 
 }  // namespace fabmark::bench

@@ -16,6 +16,13 @@ class PairTrial : public Trial {
   Totals run(const Batch& batch, Histogram& samples) override;
   void describe(const Totals& totals, Result& row) const override;
 
+ protected:
+  /// Runs a batch, or a part of one, on both sides.
+  virtual Totals run_command(const Run& run, Histogram& samples);
+
+  /// Waits for what the server's checks found in that command.
+  void add_server_errors(Totals& totals) const;
+
  private:
   std::uint64_t longest_command() const;
 
@@ -30,8 +37,11 @@ class PairTrial : public Trial {
 /// For the phases in messages: "size 4k".
 inline std::string size_name(const RunPoint& point) { return "size " + format_bytes(point.bytes); }
 
-/// The server's part in any number of trials. `before_batch` may refuse a command by throwing.
-Bye serve_batches(const Control& control, Loop& loop,
-                  const std::function<void(const Run&)>& before_batch = {});
+/// Calls `serve` for each command of the client until it says Bye. `serve` answers with send_errors.
+Bye serve_commands(const Control& control, const std::function<void(const Run&)>& serve);
+void send_errors(const Control& control, const Totals& totals);
+
+/// The server's part in any number of trials on one loop.
+Bye serve_batches(const Control& control, Loop& loop);
 
 }  // namespace fabmark::bench

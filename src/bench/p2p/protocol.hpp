@@ -16,10 +16,11 @@
 //   Proposal              ->
 //                         <-     Agreed
 //   MoreConfig            ->                        from revision 2
-//   Host, Offer          <->     Host, Offer
+//   Host, Vote, Offer    <->     the same           Vote from revision 2
 //   DeviceAccess         <->     DeviceAccess       for each provider that is tried, with device memory
-//   Opened, Agreed, Ready <->    the same           for each provider that is tried
-//   Run                   ->                        for each batch
+//   Opened, Agreed, Ready <->    the same           for each provider that is tried, and each further stream
+//   Vote, Vote           <->     the same           with several streams
+//   Run                   ->                        for each batch and stream
 //                         <-     Errors
 //   Bye                  <->     Bye
 //
@@ -36,7 +37,7 @@ inline constexpr std::uint64_t protocol_version = 2;
 /// its proposal, which a server of revision 0 ignores.
 ///
 ///   1  datagrams carry a sequence number, Errors counts duplicates, and Opened names the domain
-///   2  MoreConfig
+///   2  MoreConfig, Vote, and several streams
 inline constexpr std::uint64_t protocol_revision = 2;
 inline constexpr std::string_view revision_option = "protocol revision";
 
@@ -81,6 +82,14 @@ struct MoreConfig {
     wire(config.rate, config.fabtests, wait_fd);
     if (wait_fd) config.wait = Wait::fd;
   }
+};
+
+/// A side's answer to a question on which all must act alike, such as whether it has too few cores.
+struct Vote {
+  static constexpr std::uint64_t kind = 14;
+  bool yes = false;
+
+  void fields(Wire& wire) { wire(yes); }
 };
 
 struct Host {

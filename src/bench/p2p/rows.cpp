@@ -108,13 +108,13 @@ std::string settings_of(const Channel& channel, const RunPoint& point) {
   const bool confirmed = provider.requirement().delivery_complete ||
                          (provider.requirement().prefer_write_order && !provider.orders_writes());
   const char* path = channel.device() == nullptr ? "" : channel.is_staged() ? " path=staged" : " path=direct";
-  return fmt::format("{}completion={} wait={} inject={}{}{}{}",
-                     windows ? fmt::format("window={} ", config.window) : "", name_of(config.completion),
-                     name_of(config.wait), confirmed ? 0 : channel.inject_limit().value_or(0),
-                     !confirmed                                 ? ""
-                     : provider.requirement().acknowledged_only ? " delivery=acknowledged"
-                                                                : " delivery=complete",
-                     path, fabtests_settings(channel));
+  return fmt::format(
+      "{}completion={} wait={} inject={}{}{}{}{}", windows ? fmt::format("window={} ", config.window) : "",
+      name_of(config.completion), name_of(config.wait), confirmed ? 0 : channel.inject_limit().value_or(0),
+      !confirmed                                 ? ""
+      : provider.requirement().acknowledged_only ? " delivery=acknowledged"
+                                                 : " delivery=complete",
+      path, config.rate != 0 ? fmt::format(" rate={}", config.rate) : "", fabtests_settings(channel));
 }
 
 }  // namespace
@@ -131,7 +131,6 @@ void name_row(const Channel& channel, const RunPoint& point, Result& row) {
   if (channel.device() != nullptr) append_word(row.variant, channel.device()->identity().kind);
   row.provider = channel.endpoint().provider().name();
   if (config.benchmark == Benchmark::atomic) row.dtype = name_of(point.atomic.type);
-  row.ranks = 2;
   row.bytes = point.bytes;
   row.settings = settings_of(channel, point);
 }
@@ -141,6 +140,8 @@ Table table_for(const TwoHostOptions& options) {
   Table table = results::standard_table({Cell::wrong});
   if (config.endpoint == transport::EndpointType::dgram) table.push_back(Cell::lost);
   if (config.pattern == Pattern::poll && options.sweep.timing.verify) table.push_back(Cell::early_markers);
+  if (config.streams != 1 || options.pairs)
+    table.insert(table.end(), {Cell::streams, Cell::min_stream_mb_per_s});
   if (options.sweep.timing.interval) table.push_back(Cell::step);
   if (config.benchmark == Benchmark::atomic) table.insert(table.end(), {Cell::variant, Cell::dtype});
   return table;
@@ -155,6 +156,12 @@ std::string conventions_of(const RunConfig& config, const results::RateUnit& uni
     time = config.burst == 1 ? "usec/xfer is half a round trip" : "usec/xfer is half a turn over its burst";
   if (config.benchmark == Benchmark::atomic)
     time = "usec/xfer is a whole round trip, or a window's time over its operations";
+  if (config.rate != 0) {
+    time = config.takes_turns() ? "times are half a round trip, from when the ping was due"
+           : config.pattern == Pattern::stream
+               ? "times are how late the last transfer of a window was sent"
+               : "times run from when the last transfer of a window was due until it is confirmed";
+  }
   const bool both = config.bidirectional || config.takes_turns();
   return fmt::format("{}; {} of delivered payload{}; k and m are powers of 1024", time, unit.definition,
                      both ? ", both directions together" : "");

@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <csignal>
 
-#include "bench/harness/sweep.hpp"
 #include "bench/p2p/child.hpp"
-#include "bench/p2p/loops/atomic_model.hpp"
-#include "bench/p2p/pair_trial.hpp"
-#include "bench/p2p/session.hpp"
+#include "bench/p2p/streams_trial.hpp"
 #include "bootstrap/socket_bootstrap.hpp"
 
 namespace fabmark::bench {
@@ -62,7 +59,7 @@ Socket next_client(Listener& listener, const TwoHostOptions& options) {
 }
 
 void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
-  if (proposal.config.benchmark != options.config.benchmark) {
+  if (!options.serves_all && proposal.config.benchmark != options.config.benchmark) {
     fail<UsageError>("the client is fabmark-{} and the server fabmark-{}", name_of(proposal.config.benchmark),
                      name_of(options.config.benchmark));
   }
@@ -80,15 +77,6 @@ std::uint64_t revision_of(const Proposal& proposal) {
 void receive_more_config(const Control& control, RunConfig& config) {
   config = bootstrap::expect(control.receive_bytes(), MoreConfig{config}).config;
   validate(config);
-}
-
-void check_run(const Run& run, const RunConfig& config) {
-  const RunPoint& point = run.point;
-  const bool atomic = config.benchmark == Benchmark::atomic;
-  const bool fits = point.bytes <= config.largest && (point.bytes > 0 || config.pattern != Pattern::poll);
-  const bool whole = atomic ? point.bytes % size_of(point.atomic.type) == 0 : !point.one_at_a_time;
-  if (!fits || !whole)
-    fail<UsageError>("the client asked for size {}, which is outside its proposal", point.bytes);
 }
 
 /// Serves a client whose hello has been read, unless it is the local one.
@@ -113,10 +101,8 @@ ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdo
                             session.channel().endpoint().provider().name(), session.peer_ip(),
                             session.own_ip()));
     }
-    const Bye bye = serve_batches(control, session.loop(), [&](const Run& run) {
-      check_run(run, session.channel().config());
-      watchdog.set_phase(phase_name(run.batch.phase, size_name(run.point)));
-    });
+    Pairs alone;
+    const Bye bye = serve_streams(session, alone, watchdog);
     bootstrap.allow_leaving();
     session.close(bye);
     if (bye.wrong_data && !options.local) tell_user("wrong data arrived: see the client's results");
@@ -128,7 +114,7 @@ ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdo
 
 /// So that a mistyped -p is found now, and not by the first client.
 ExitStatus check_fabric_options(const FabricOptions& fabric, transport::EndpointType given) {
-  transport::Requirement need = fabric.narrow({});
+  transport::Requirement need = fabric.narrow_to_one_card({});
   for (const transport::EndpointType type : all_of_enum<transport::EndpointType>()) {
     need.type = type;
     if (!find_providers(need).empty()) return ExitStatus::success;
@@ -170,7 +156,8 @@ ExitStatus run_server(const TwoHostOptions& options) {
   Watchdog watchdog;
   check_fabric_options(options.fabric, options.config.endpoint);
   // runfabtests.sh gives both sides the same options, and the client that they do not suit never calls.
-  if (uses_fabtests_status()) require_providers(options.fabric.narrow(requirement_of(options.config)));
+  if (uses_fabtests_status())
+    require_providers(options.fabric.narrow_to_one_card(requirement_of(options.config)));
   watchdog.set_phase("listening");
   std::optional<Listener> listener = listen(options);
   Socket socket = next_client(*listener, options);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <thread>
 
-#include "bootstrap/negotiation.hpp"
+#include "bench/p2p/stream_cores.hpp"
+#include "topo/cards.hpp"
+#include "topo/placement.hpp"
 #include "transport/shm_files.hpp"
 #include "util/host.hpp"
 
@@ -14,6 +16,15 @@ namespace {
 Duration allowance_for(const RunConfig& config) {
   const std::uint64_t seconds = config.largest / (256 * MiB) + config.largest * config.group() / GiB;
   return std::chrono::seconds(std::min<std::uint64_t>(seconds, 3600));
+}
+
+/// What a provider may take for each endpoint, beside our buffers: ofi_rxm takes about a third of this.
+constexpr std::uint64_t endpoint_memory = 256 * MiB;
+
+/// The scope of shared memory starts with the kernel's boot id.
+bool share_cores(const Host& a, const Host& b) {
+  static const std::size_t length = boot_id().size();
+  return a.machine.substr(0, length) == b.machine.substr(0, length) && a.binding == b.binding;
 }
 
 template <class Message>
@@ -35,15 +46,55 @@ Session::Session(bootstrap::Bootstrap& bootstrap, Watchdog& watchdog, const TwoH
                [this] { return bootstrap_.receive(peer_rank_); }} {}
 
 void Session::open(const RunConfig& config, std::optional<std::uint64_t> max_memory) {
-  if (config.memory != compute::Memory::host)
-    device_ = open_device(options_.device, options_.local ? bootstrap_.rank() : 0);
-  const Host own{host_name(),   transport::shm_scope(),         static_cast<std::uint64_t>(getpid()),
-                 cpu_binding(), transport::libfabric_version(), device_ ? label_of(*device_) : ""};
-  peer_ = allgather(bootstrap_, own)[peer_rank_];
-  bootstrap_.learn_host(peer_rank_, peer_.name);
-  same_machine_ = peer_.machine == own.machine;
   timeout_ = bootstrap_.timeout();
   max_memory_ = max_memory;
+  meet_peer(config);
+
+  std::vector<transport::Provider> rails;
+  std::vector<std::string> unused_rails;
+  passed_over_ =
+      negotiate(bootstrap_, request_for(config), [&](const transport::Provider& provider, Duration timeout) {
+        if (!rails.empty() && rails.size() == config.streams) {
+          unused_rails.push_back(
+              fmt::format("passed over {}: --streams is only {}", provider.domain(), config.streams));
+          return std::string();
+        }
+        std::string error = add_stream(provider, config, timeout);
+        if (error.empty()) rails.push_back(provider);
+        return error;
+      });
+  passed_over_.insert(passed_over_.end(), unused_rails.begin(), unused_rails.end());
+  while (streams_.size() < config.streams) {
+    const std::string error = add_stream(rails[streams_.size() % rails.size()], config, timeout_);
+    if (!error.empty()) fail<FabricError>("stream {}: {}", streams_.size(), error);
+  }
+  divide_cores_and_rate(config);
+}
+
+void Session::meet_peer(const RunConfig& config) {
+  const bool several = config.streams != 1 || options_.pairs;
+  Host own{host_name(),   transport::shm_scope(),         static_cast<std::uint64_t>(getpid()),
+           cpu_binding(), transport::libfabric_version(), ""};
+  if (config.memory != compute::Memory::host) {
+    int earlier_on_host = 0;
+    for (int rank = 0; options_.pairs && rank < bootstrap_.rank(); ++rank)
+      earlier_on_host += bootstrap_.host_id(rank) == bootstrap_.host_id(bootstrap_.rank()) ? 1 : 0;
+    device_ = open_device(options_.device, options_.local ? bootstrap_.rank() : earlier_on_host);
+    own.device = label_of(*device_);
+  }
+  const std::vector<Host> hosts = allgather(bootstrap_, own);
+  peer_ = hosts[peer_rank_];
+  bootstrap_.learn_host(peer_rank_, peer_.name);
+  same_machine_ = peer_.machine == own.machine;
+  shares_one_core_ = share_cores(peer_, own) && is_digits(own.binding);
+  if (several) {
+    const std::vector<cpu_set_t> usable = topo::usable_cores();
+    const auto shares = [&](const Host& host) { return share_cores(host, own); };
+    const auto earlier = std::count_if(hosts.begin(), hosts.begin() + bootstrap_.rank(), shares);
+    sharers_ = static_cast<std::size_t>(std::ranges::count_if(hosts, shares));
+    usable_cores_ = usable.size();
+    cores_ = own_cores(usable, static_cast<std::size_t>(earlier), sharers_);
+  }
   cleanup_ = watchdog_.on_end([this] {
     // A peer that is mapping our shm file must not lose it halfway. One that has yet to start sees the
     // hang-up.
@@ -54,42 +105,62 @@ void Session::open(const RunConfig& config, std::optional<std::uint64_t> max_mem
     transport::remove_shm_files_of(getpid());
     if (same_machine_) transport::remove_shm_files_of(peer_.pid);
   });
+}
 
-  if (options_.fabric.domain == "all" || options_.fabric.domain.find(',') != std::string::npos) {
-    fail<UsageError>("-d: a client and a server use one card each, so name only one");
-  }
-  transport::Requirement need = options_.fabric.narrow(requirement_of(config));
+bootstrap::ProviderRequest Session::request_for(const RunConfig& config) {
+  const FabricOptions& fabric = options_.fabric;
+  several_rails_ = config.revision >= 2 && on_any_rank(fabric.names_several_cards());
+  transport::Requirement need = several_rails_ ? fabric.narrow(requirement_of(config))
+                                               : fabric.narrow_to_one_card(requirement_of(config));
   // Each libfabric release lays its shared memory out in its own way. Network namespaces can share memory
   // too, but whoever runs between them means to measure their link.
   need.shared_memory =
-      same_machine_ && peer_.libfabric_version == own.libfabric_version &&
+      same_machine_ && peer_.libfabric_version == transport::libfabric_version() &&
       (bootstrap_.host_id(bootstrap_.rank()) == bootstrap_.host_id(peer_rank_) || !need.provider.empty());
-  passed_over_ = negotiate(bootstrap_, {need, options_.local, device_.get(), options_.device.staged},
-                           [&](const transport::Provider& provider, Duration timeout) {
-                             close_channel();
-                             return attempt(provider, config, timeout);
-                           });
+  return {need, options_.local, device_.get(), options_.device.staged, several_rails_};
+}
+
+/// A stream is opened on its core, so that its buffers are in the memory next to it.
+std::string Session::add_stream(const transport::Provider& provider, const RunConfig& config,
+                                Duration timeout) {
+  std::vector<cpu_set_t> taken;
+  for (const Stream& each : streams_) taken.push_back(each.core);
+  Stream& stream = streams_.emplace_back();
+  cpu_set_t binding{};
+  sched_getaffinity(0, sizeof binding, &binding);
+  if (!cores_.empty()) {
+    stream.core = next_core(cores_, taken, topo::cores_near({provider.card(), provider.pci_address()}));
+    stream.watch = watch_stream(stream.activity, bootstrap_, watchdog_);
+    bind_thread(stream.core);
+  }
+  std::string error = attempt(provider, config, timeout);
+  bind_thread(binding);
+  if (!error.empty()) close_last_stream();
+  return error;
 }
 
 std::string Session::attempt(const transport::Provider& provider, const RunConfig& config, Duration timeout) {
+  Stream& stream = streams_.back();
   watchdog_.set_phase(fmt::format("set-up of {}", provider.name()));
   Opened opened{.ip = provider.address(), .longest_message = provider.limits().message};
   if (config.revision >= 1) opened.domain = provider.domain();
   opened.error = fabric_error_of([&] {
-    channel_ = std::make_unique<Channel>(provider, config, side_, bootstrap_.activity(), device_.get());
-    opened.address = channel_->endpoint().address();
+    stream.channel = std::make_unique<Channel>(
+        provider, config, side_, stream.watch ? stream.activity : bootstrap_.activity(), device_.get());
+    opened.address = stream.channel->endpoint().address();
   });
   peer_may_map_ = provider.is_shared_memory();
   const std::vector<Opened> all_opened = allgather(bootstrap_, opened);
   if (std::string error = first_error(provider, all_opened); !error.empty()) return error;
 
   const Opened& theirs = all_opened[peer_rank_];
-  peer_ip_ = theirs.ip.empty() ? bootstrap_.address(peer_rank_) : theirs.ip;
-  domains_ = provider.domain();
-  if (theirs.domain != domains_) append_word(domains_, theirs.domain);
-  longest_message_ = std::min(opened.longest_message, theirs.longest_message);
-  channel_->limit_size(longest_message_);
-  const Duration allowance = allowance_for(channel_->config());
+  Channel& channel = *stream.channel;
+  if (streams_.size() == 1) peer_ip_ = theirs.ip.empty() ? bootstrap_.address(peer_rank_) : theirs.ip;
+  for (const Opened& each : all_opened) stream.domains.push_back(each.domain);
+  stream.domains[bootstrap_.rank()] = provider.domain();
+  stream.longest_message = std::ranges::min(all_opened, {}, &Opened::longest_message).longest_message;
+  channel.limit_size(stream.longest_message);
+  const Duration allowance = allowance_for(channel.config());
   bootstrap_.set_timeout(timeout_ + allowance);
   const BufferSizes sizes = checked_buffer_sizes();
   bootstrap_.barrier();
@@ -101,35 +172,37 @@ std::string Session::attempt(const transport::Provider& provider, const RunConfi
   bootstrap::Bootstrap::WaitPolicy& policy = bootstrap_.wait_policy();
   // The peer may still be in its handshake. If this side's endpoint fails meanwhile, the peer's does too, and
   // says so in its answer. After a failure here, that answer comes only at the peer's own timeout.
-  if (error.empty()) policy.while_waiting = [this] { fabric_error_of([this] { loop_->idle(); }); };
+  if (error.empty()) policy.while_waiting = [&] { fabric_error_of([&] { stream.loop->idle(); }); };
   if (!error.empty()) bootstrap_.set_timeout(2 * (timeout_ + allowance));
-  policy.quiet_time = [this](int /*rank*/) { return channel_->quiet_time(); };
+  policy.quiet_time = [&](int /*rank*/) { return channel.quiet_time(); };
 
-  const transport::MemoryRegion& exposed = channel_->exposed();
+  const transport::MemoryRegion& exposed = channel.exposed();
   const std::vector<Ready> all_ready =
       allgather(bootstrap_, Ready{error, exposed.remote_address(), exposed.key(), exposed.raw_key()});
   const Ready& ready = all_ready[peer_rank_];
-  channel_->set_remote(ready.address, ready.raw_key.empty() || !error.empty()
-                                          ? ready.key
-                                          : channel_->endpoint().map_raw_key(ready.address, ready.raw_key));
-  if (error.empty()) policy.while_waiting = [this] { loop_->idle(); };
+  channel.set_remote(ready.address, ready.raw_key.empty() || !error.empty()
+                                        ? ready.key
+                                        : channel.endpoint().map_raw_key(ready.address, ready.raw_key));
+  if (error.empty()) idle_while_waiting();
   bootstrap_.set_timeout(timeout_ + allowance);
-  channel_->set_timeout(bootstrap_.timeout());
-  channel_->endpoint().unlink_shared_memory();
+  channel.set_timeout(bootstrap_.timeout());
+  channel.endpoint().unlink_shared_memory();
   peer_may_map_ = false;
   return first_error(provider, all_ready);
 }
 
 void Session::connect(const Opened& theirs, const BufferSizes& sizes, Duration timeout) {
+  Stream& stream = streams_.back();
+  Channel& channel = *stream.channel;
   const std::string seen = bootstrap_.address(peer_rank_);
-  const bool translated =
-      channel_->endpoint().provider().uses_kernel_sockets() && !seen.empty() && seen != theirs.ip;
+  const bool translated = channel.endpoint().provider().uses_kernel_sockets() && !several_rails_ &&
+                          !seen.empty() && seen != theirs.ip;
   try {
     // Only this side may know of the translation, so it must give up before the other does.
-    channel_->connect(theirs.address, bootstrap_.name(peer_rank_), sizes,
-                      translated ? timeout * 3 / 4 : timeout);
-    loop_ = make_loop(*channel_);
-    loop_->handshake();
+    channel.connect(theirs.address, bootstrap_.name(peer_rank_), sizes,
+                    translated ? timeout * 3 / 4 : timeout);
+    stream.loop = make_loop(channel);
+    stream.loop->handshake();
   } catch (const FabricError& error) {
     if (!translated) throw;
     fail<FabricError>(
@@ -141,30 +214,92 @@ void Session::connect(const Opened& theirs, const BufferSizes& sizes, Duration t
   }
 }
 
-bool Session::shares_one_core() const {
-  // The scope of shared memory starts with the kernel's boot id.
-  return peer_.machine.starts_with(boot_id()) && peer_.binding == cpu_binding() && is_digits(peer_.binding);
+/// A stream that spins would keep the core from another that it may be waiting for, so there they yield.
+void Session::divide_cores_and_rate(const RunConfig& config) {
+  if (!cores_.empty()) {
+    oversubscribed_ = on_any_rank(sharers_ * streams_.size() > usable_cores_);
+    const bool spin_was_named = on_any_rank(options_.fixed_wait);
+    for (Stream& stream : streams_) {
+      if (oversubscribed_ && config.wait == Wait::spin && !spin_was_named)
+        stream.channel->set_wait(Wait::yield);
+    }
+    if (streams_.size() == 1) bind_thread(streams_[0].core);
+  }
+  if (config.rate == 0 || (side_ == Side::server && !config.bidirectional)) return;
+  const std::size_t directions = config.takes_turns() || config.bidirectional ? 2 : 1;
+  for (Stream& stream : streams_)
+    stream.channel->set_rate(static_cast<double>(config.rate) /
+                             static_cast<double>(directions * all_streams()));
 }
 
-/// This side's buffers, once it is known that they fit.
+bool Session::on_any_rank(bool condition) {
+  return std::ranges::any_of(allgather(bootstrap_, Vote{condition}), &Vote::yes);
+}
+
+void Session::idle_while_waiting() {
+  bootstrap::Bootstrap::WaitPolicy& policy = bootstrap_.wait_policy();
+  policy.forget_endpoint();
+  if (streams_.empty()) return;
+  policy.while_waiting = [this] {
+    for (const Stream& stream : streams_) {
+      if (stream.loop) stream.loop->idle();
+    }
+  };
+  policy.quiet_time = [this](int /*rank*/) {
+    Duration least = Duration::max();
+    for (const Stream& stream : streams_) {
+      if (stream.loop) least = std::min(least, stream.channel->quiet_time());
+    }
+    return least;
+  };
+}
+
+std::uint64_t Session::longest_message() const {
+  return std::ranges::min_element(streams_, {}, &Stream::longest_message)->longest_message;
+}
+
+std::string Session::domains() const {
+  std::vector<std::string> names;
+  for (const Stream& stream : streams_) {
+    for (const std::string& name : stream.domains) {
+      if (!name.empty() && std::ranges::count(names, name) == 0) names.push_back(name);
+    }
+  }
+  return joined(names, " ");
+}
+
+std::string Session::stream_name(std::size_t index) const {
+  const auto client = static_cast<int>(index / streams_.size());
+  const std::size_t own_index = index % streams_.size();
+  const std::string name = fmt::format("stream {} on {}", own_index, streams_[own_index].domains[client]);
+  if (!options_.pairs) return name;
+  return fmt::format("{} to {}, {}", bootstrap_.name(client), bootstrap_.name(client + bootstrap_.size() / 2),
+                     name);
+}
+
+/// The newest stream's buffers, once it is known that they fit.
 BufferSizes Session::checked_buffer_sizes() const {
-  const RunConfig& config = channel_->config();
-  const transport::ProviderLimits& limits = channel_->endpoint().limits();
+  const Channel& channel = *streams_.back().channel;
+  const RunConfig& config = channel.config();
+  const transport::ProviderLimits& limits = channel.endpoint().limits();
   const auto total = [](const BufferSizes& sizes) { return sizes.outgoing + sizes.incoming; };
   const BufferSizes sizes = buffer_sizes_for(config, side_, limits);
-  if (max_memory_ && total(sizes) > *max_memory_) {
+  const std::uint64_t all = total(sizes) * std::max<std::uint64_t>(config.streams, streams_.size());
+  if (max_memory_ && all > *max_memory_) {
     fail<UsageError>("the {}'s buffers for -S {} need {} bytes, and its --max-memory is {}", name_of(side_),
-                     format_bytes(config.largest), total(sizes), *max_memory_);
+                     format_bytes(config.largest), all, *max_memory_);
   }
   // On one machine the client asks for the memory of both sides, before either has taken any.
   const bool both = same_machine_ && side_ == Side::client;
   const std::uint64_t peers = both ? total(buffer_sizes_for(config, Side::server, limits)) : 0;
   require_memory(total(sizes) + peers, fmt::format("the buffers of -S {}", format_bytes(config.largest)));
+  if (streams_.size() > 1)
+    require_memory(total(sizes) + peers + endpoint_memory, fmt::format("stream {}", streams_.size() - 1));
   return sizes;
 }
 
 std::string Session::own_ip() const {
-  const std::string ip = channel_->endpoint().provider().address();
+  const std::string ip = channel().endpoint().provider().address();
   return ip.empty() ? bootstrap_.address(bootstrap_.rank()) : ip;
 }
 
@@ -173,14 +308,16 @@ void Session::close(const Bye& own) {
   bootstrap_.wait_policy().while_waiting = nullptr;
   control_.send(own);
   if (side_ == Side::client) control_.receive<Bye>();
-  close_channel();
+  while (!streams_.empty()) close_last_stream();
 }
 
-void Session::close_channel() {
-  bootstrap_.wait_policy().forget_endpoint();
-  const bootstrap::Activity::Waiting waiting(bootstrap_.activity());  // a provider may wait for its peer here
-  loop_.reset();
-  channel_.reset();
+void Session::close_last_stream() {
+  {
+    const bootstrap::Activity::Waiting waiting(
+        bootstrap_.activity());  // a provider may wait for its peer here
+    streams_.pop_back();
+  }
+  idle_while_waiting();
 }
 
 }  // namespace fabmark::bench

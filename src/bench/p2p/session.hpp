@@ -6,12 +6,13 @@
 #include <string>
 #include <vector>
 
-#include "bench/p2p/loops/loop.hpp"
 #include "bench/p2p/options.hpp"
+#include "bench/p2p/streams.hpp"
+#include "bootstrap/negotiation.hpp"
 
 namespace fabmark::bench {
 
-/// The way from a bootstrap to a running loop, which is the same for both sides. Rank i of the first half is
+/// The way from a bootstrap to running loops, which is the same for both sides. Rank i of the first half is
 /// the client of rank i of the second, and all ranks open their sessions together.
 class Session {
  public:
@@ -19,38 +20,58 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  /// Opens the fastest provider that carries a message between the sides. `max_memory` bounds this side's
-  /// buffers.
+  /// Opens the streams on the fastest provider that carries a message between the sides. `max_memory` bounds
+  /// this side's buffers.
   void open(const RunConfig& config, std::optional<std::uint64_t> max_memory);
 
-  /// Agrees on the end of the run, and closes the endpoint.
+  /// Agrees on the end of the run, and closes the endpoints.
   void close(const Bye& own);
 
   const Control& control() const { return control_; }
 
-  /// Its config's `largest` is cut to the endpoints' limit.
-  Channel& channel() const { return *channel_; }
-  Loop& loop() const { return *loop_; }
+  /// Of the first stream. Its config's `largest` is cut to the endpoints' limit.
+  Channel& channel() const { return *streams_.front().channel; }
+  Loop& loop() const { return *streams_.front().loop; }
+  Streams& streams() { return streams_; }
+
+  Side side() const { return side_; }
+  std::size_t pairs() const { return static_cast<std::size_t>(bootstrap_.size() / 2); }
+  std::size_t pair() const { return static_cast<std::size_t>(bootstrap_.rank()) % pairs(); }
+  std::size_t all_streams() const { return pairs() * streams_.size(); }
+
+  /// For one of all_streams(): "stream 1 on mlx5_1", and between which ranks if there are several pairs.
+  std::string stream_name(std::size_t index) const;
 
   const Host& peer() const { return peer_; }
   const std::string& peer_ip() const { return peer_ip_; }
   std::string own_ip() const;
 
-  /// This side's card or interface, and the peer's if it has another name.
-  const std::string& domains() const { return domains_; }
-  std::uint64_t longest_message() const { return longest_message_; }
+  /// The cards or interfaces of all streams and ranks, each name once.
+  std::string domains() const;
+  std::uint64_t longest_message() const;
 
   /// Whether both sides can run only on the same core.
-  bool shares_one_core() const;
+  bool shares_one_core() const { return shares_one_core_; }
+
+  /// Whether the streams on some machine outnumber its cores.
+  bool oversubscribed() const { return oversubscribed_; }
 
   /// Why each faster provider was passed over.
   const std::vector<std::string>& passed_over() const { return passed_over_; }
 
  private:
+  void meet_peer(const RunConfig& config);
+  bootstrap::ProviderRequest request_for(const RunConfig& config);
+  std::string add_stream(const transport::Provider& provider, const RunConfig& config, Duration timeout);
   std::string attempt(const transport::Provider& provider, const RunConfig& config, Duration timeout);
   BufferSizes checked_buffer_sizes() const;
   void connect(const Opened& theirs, const BufferSizes& sizes, Duration timeout);
-  void close_channel();
+  void divide_cores_and_rate(const RunConfig& config);
+  void idle_while_waiting();
+  void close_last_stream();
+
+  /// Whether it holds on any rank. Only for revision 2 and later.
+  bool on_any_rank(bool condition);
 
   bootstrap::Bootstrap& bootstrap_;
   Watchdog& watchdog_;
@@ -64,12 +85,15 @@ class Session {
   Duration timeout_{};  // the user's
   std::optional<std::uint64_t> max_memory_;
   std::string peer_ip_;
-  std::string domains_;
-  std::uint64_t longest_message_ = 0;
+  bool several_rails_ = false;
+  bool shares_one_core_ = false;
+  bool oversubscribed_ = false;
+  std::size_t sharers_ = 0;       // ranks on this machine with this one's binding, itself included
+  std::vector<cpu_set_t> cores_;  // for the streams; none if a client and a server have only one
+  std::size_t usable_cores_ = 0;
   std::vector<std::string> passed_over_;
   std::unique_ptr<compute::Device> device_;
-  std::unique_ptr<Channel> channel_;
-  std::unique_ptr<Loop> loop_;
+  Streams streams_;
   Watchdog::Hook cleanup_;
 };
 

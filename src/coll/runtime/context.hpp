@@ -48,6 +48,7 @@ class Context {
   ~Context();
 
   bootstrap::MpiBootstrap& bootstrap() { return bootstrap_; }
+  const CommunicatorOptions& options() const { return options_; }
   const topo::Placement& placement() const { return placement_; }
   const compute::Threads& threads() const { return threads_; }
 

@@ -1,14 +1,11 @@
 fabmark_test(
   SOURCES faults_test.cpp hosts_test.cpp loops_test.cpp parts_test.cpp programs_test.cpp providers_test.cpp
-          server_test.cpp
+          server_test.cpp streams_test.cpp
   USES fabmark_p2p test_strict nlohmann_json::nlohmann_json
-  RUNS fabmark-pingpong fabmark-bandwidth fabmark-rma fabmark-atomic fabmark-info fabmark-compare strict_provider)
+  RUNS fabmark-pingpong fabmark-bandwidth fabmark-rma fabmark-atomic fabmark-server fabmark-info fabmark-compare strict_provider)
 
 target_sources(bench_p2p_test PRIVATE fabtests_test.cpp released_test.cpp)
 
 if(MPI_FOUND)
-  add_executable(session_ranks session_ranks.cpp)
-  target_link_libraries(session_ranks PRIVATE fabmark_mpi_bootstrap fabmark_p2p)
-  target_sources(bench_p2p_test PRIVATE session_test.cpp)
-  add_dependencies(bench_p2p_test session_ranks)
+  target_sources(bench_p2p_test PRIVATE pairs_test.cpp)
 endif()

@@ -25,7 +25,7 @@ constexpr auto names_of(Completion) { return std::array{"queue", "counter"}; }
 constexpr auto names_of(Wait) { return std::array{"spin", "sread", "yield", "fd"}; }
 
 inline constexpr std::uint64_t max_window = 65536;
-inline constexpr std::uint64_t max_streams = 1024;
+inline constexpr std::uint64_t max_streams = 256;
 
 /// What fabtests' options choose, beyond those that are fabmark's own too.
 struct FabtestsChoices {

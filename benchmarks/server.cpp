@@ -1,0 +1,21 @@
+#include "bench/p2p/server.hpp"
+
+#include "cli/main.hpp"
+
+int main(int argc, char** argv) {
+  using namespace fabmark;
+  using namespace bench;
+  return cli::run_program(argc, argv, [](CommandLine& command_line) {
+    command_line.describe(
+        "Serves clients of fabmark-pingpong, fabmark-bandwidth, fabmark-rma and fabmark-atomic, one after "
+        "another, until "
+        "it is stopped. With FABMARK_TOKEN set, it serves only clients that have the same.",
+        {"fabmark-server                    # on the server",
+         "fabmark-server -s 10.0.0.1 --max-memory 4G   # on the server"});
+    TwoHostOptions options;
+    add_server_options(command_line, options);
+    command_line.parse();
+    finish_server_options(command_line, options);
+    return run_server(options);
+  });
+}

@@ -1,0 +1,2 @@
+fabmark_component(pairs USES fabmark_launch fabmark_p2p)
+target_compile_definitions(fabmark_pairs INTERFACE FABMARK_PAIRS=run_pairs)
