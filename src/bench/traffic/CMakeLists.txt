@@ -1,0 +1,1 @@
+fabmark_component(traffic USES fabmark_launch fabmark_loops)

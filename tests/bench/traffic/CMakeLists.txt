@@ -1,0 +1,1 @@
+fabmark_test(SOURCES patterns_test.cpp traffic_test.cpp USES fabmark_traffic test_strict RUNS fabmark-traffic)
