@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <array>
 
+#include "coll/algorithms/gateways.hpp"
 #include "coll/algorithms/stages.hpp"
+#include "coll/tuning/between_nodes.hpp"
 
 namespace fabmark::coll {
 namespace {
@@ -60,12 +61,6 @@ Steps move_blocks(Step (*move)(int, BufferRef, std::size_t), int peer, BufferRef
   }
 }
 
-/// The rank through which `block` enters `node`. Taking turns spreads the network's work over a node's ranks.
-int gateway(const topo::Topology& topology, int node, int block) {
-  const std::vector<int>& members = topology.node(node);
-  return members[static_cast<std::size_t>(block) % members.size()];
-}
-
 }  // namespace
 
 Steps allgather_ring(Task& task) {
@@ -114,37 +109,44 @@ Steps allgather_mesh(Task& task) {
   for (int k = 1; k < all.size(); ++k) co_yield gather.take(all.ahead(-k), all.ahead(-k));
 }
 
-/// Each block crosses the network once for each other node, whose gateway sends it to the rest of that node.
+/// Each block enters each other node once, from its owner or round the ring of nodes. Its gateway there sends
+/// it to the rest of that node.
 Steps allgather_node_aware(Task& task) {
   Gather gather(task);
-  const topo::Topology& topology = task.topology;
-  const Group all = task.everyone();
+  const Gateways gateways(task.topology);
   const Group node = task.my_node();
-  const int home = topology.node_of(task.rank);
+  const Group nodes = task.nodes();
+  const bool ring = ring_of_nodes_pays(task, task.topology);
 
   co_yield gather.start();
   co_yield send_to_all(node, gather.own(), task.length);
-  for (int k = 1; k < topology.nodes(); ++k) {
-    co_yield send(gateway(topology, (home + k) % topology.nodes(), task.rank), gather.own(), task.length);
-  }
+  for (int k = 1; k < (ring ? 2 : nodes.size()); ++k)
+    co_yield send(gateways.of(task.rank, nodes.ahead(k)), gather.own(), task.length);
   co_yield gather.finish(task.rank, gather.own());
   for (int k = 1; k < node.size(); ++k) co_yield gather.take(node[node.ahead(-k)], node[node.ahead(-k)]);
 
   // All ranks of a node go through the foreign blocks in the same order: first those for which they are the
   // gateway, then the others.
-  for (const bool as_gateway : std::array{true, false}) {
-    for (int k = 1; k <= all.size(); ++k) {
-      const int block = (node[0] + all.size() - k) % all.size();
-      const int entry = gateway(topology, home, block);
-      if (topology.node_of(block) == home || (entry == task.rank) != as_gateway) continue;
-      if (!as_gateway || node.size() == 1) {
-        co_yield gather.take(block, as_gateway ? block : entry);
+  for (int k = 1; k < nodes.size(); ++k) {
+    const bool relays = ring && k + 1 < nodes.size();
+    for (const int block : task.topology.node(nodes.ahead(-k))) {
+      if (gateways.of(block, nodes.me()) != task.rank) continue;
+      const int sender = ring ? gateways.of(block, nodes.ahead(-1)) : block;
+      if (!relays && node.size() == 1) {
+        co_yield gather.take(block, sender);
         continue;
       }
       const BufferRef held = gather.room_for(block);
-      co_yield receive(block, held, task.length);
+      co_yield receive(sender, held, task.length);
+      if (relays) co_yield send(gateways.of(block, nodes.ahead(1)), held, task.length);
       co_yield send_to_all(node, held, task.length);
       co_yield gather.finish(block, held);
+    }
+  }
+  for (int k = 1; k < nodes.size(); ++k) {
+    for (const int block : task.topology.node(nodes.ahead(-k))) {
+      if (const int gateway = gateways.of(block, nodes.me()); gateway != task.rank)
+        co_yield gather.take(block, gateway);
     }
   }
 }

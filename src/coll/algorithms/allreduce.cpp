@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "coll/algorithms/stages.hpp"
+#include "coll/tuning/between_nodes.hpp"
 #include "coll/tuning/tuning.hpp"
 
 // Every element's result is computed once and copied, or computed everywhere from the same operands in the
@@ -121,7 +122,12 @@ int owners_for(const Task& task, int available) {
 
 Steps between_nodes(Task& task, std::vector<int> ranks, Reduction r) {
   const bool small = r.length * task.element_size <= smallest_slice_bytes;
-  co_yield folded(small ? exchange_doubling : halve_then_double, task, Group(ranks, task.rank), r);
+  const Group group(ranks, task.rank);
+  if (ring_of_nodes_pays(task, task.topology)) {
+    co_yield round_the_ring(task, group, r);
+  } else {
+    co_yield folded(small ? exchange_doubling : halve_then_double, task, group, r);
+  }
 }
 
 /// The slice's owners on all sockets reduce it to the first socket's, which reduces it with the other nodes.

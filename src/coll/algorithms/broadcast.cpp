@@ -1,4 +1,5 @@
 #include "coll/algorithms/stages.hpp"
+#include "coll/tuning/between_nodes.hpp"
 
 namespace fabmark::coll {
 
@@ -6,11 +7,8 @@ Steps broadcast_knomial(Task& task) {
   return tree_broadcast(task.everyone(), task.root, task.output, task.length);
 }
 
-/// A chain, which the tiles turn into a pipeline.
 Steps broadcast_ring(Task& task) {
-  const Group ring = task.everyone();
-  if (task.rank != task.root) co_yield receive(ring.ahead(-1), task.output, task.length);
-  if (ring.ahead(1) != task.root) co_yield send(ring.ahead(1), task.output, task.length);
+  return chain_broadcast(task.everyone(), task.root, task.output, task.length);
 }
 
 Steps broadcast_mesh(Task& task) {
@@ -27,7 +25,8 @@ Steps broadcast_node_aware(Task& task) {
   leaders[root_node] = task.root;
   const int leader = leaders[task.topology.node_of(task.rank)];
   if (task.rank == leader) {
-    co_yield tree_broadcast(Group(leaders, task.rank), root_node, task.output, task.length);
+    const auto between_nodes = ring_of_nodes_pays(task, task.topology) ? chain_broadcast : tree_broadcast;
+    co_yield between_nodes(Group(leaders, task.rank), root_node, task.output, task.length);
     co_yield send_to_all(task.my_node(), task.output, task.length);
   } else {
     co_yield receive(leader, task.output, task.length);

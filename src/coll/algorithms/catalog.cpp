@@ -33,6 +33,7 @@ constexpr std::array catalog{
     FABMARK_ALGORITHM(allreduce, socket_aware),
     FABMARK_ALGORITHM(reduce_scatter, ring),
     FABMARK_ALGORITHM(reduce_scatter, mesh),
+    FABMARK_ALGORITHM(reduce_scatter, node_aware),
     FABMARK_ALGORITHM(broadcast, knomial),
     FABMARK_ALGORITHM(broadcast, ring),
     FABMARK_ALGORITHM(broadcast, mesh),

@@ -1,4 +1,6 @@
+#include "coll/algorithms/gateways.hpp"
 #include "coll/algorithms/stages.hpp"
+#include "coll/tuning/between_nodes.hpp"
 
 namespace fabmark::coll {
 
@@ -15,6 +17,42 @@ Steps reduce_scatter_mesh(Task& task) {
   }
   co_yield fold_from_all(all, own, task.output, task.length);
   if (all.size() == 1) co_yield copy(task.output, own, task.length);
+}
+
+/// Each block leaves each other node once. Its gateway there reduces it for that node, and sends the result
+/// to the block's owner or round the ring of nodes.
+Steps reduce_scatter_node_aware(Task& task) {
+  const Gateways gateways(task.topology);
+  const Group node = task.my_node();
+  const Group nodes = task.nodes();
+  const bool ring = ring_of_nodes_pays(task, task.topology);
+  const auto input_of = [&task](int block) { return task.input + task.blocks().offset(block); };
+
+  // Both loops take first the blocks that have furthest to go, and last those of this node.
+  for (int k = 1; k <= nodes.size(); ++k) {
+    for (const int block : task.topology.node(nodes.ahead(-k))) {
+      if (const int gateway = gateways.of(block, nodes.me()); gateway != task.rank)
+        co_yield send(gateway, input_of(block), task.length);
+    }
+  }
+  for (int k = 1; k <= nodes.size(); ++k) {
+    for (const int block : task.topology.node(nodes.ahead(-k))) {
+      if (gateways.of(block, nodes.me()) != task.rank) continue;
+      const bool mine = block == task.rank;
+      // The nodes before this one whose results arrive here.
+      const int senders = ring ? (k > 1 ? 1 : 0) : (mine ? nodes.size() - 1 : 0);
+      BufferRef held = input_of(block);
+      BufferRef result = task.output;
+      if (!mine) result = node.size() > 1 || senders > 0 ? task.new_scratch(task.length) : held;
+
+      co_yield fold_from_all(node, held, result, task.length);
+      if (node.size() > 1) held = result;
+      for (int back = 1; back <= senders; ++back, held = result)
+        co_yield combine(result, held, incoming, task.length, gateways.of(block, nodes.ahead(-back)));
+      co_yield copy(result, held, task.length);
+      if (!mine) co_yield send(ring ? gateways.of(block, nodes.ahead(1)) : block, result, task.length);
+    }
+  }
 }
 
 }  // namespace fabmark::coll

@@ -85,6 +85,11 @@ Steps tree_broadcast(Group group, int root, BufferRef data, std::size_t length) 
   for (const int child : children) co_yield send(rank_of(child), data, length);
 }
 
+Steps chain_broadcast(Group group, int root, BufferRef data, std::size_t length) {
+  if (group.me() != root) co_yield receive(group[group.ahead(-1)], data, length);
+  if (group.ahead(1) != root) co_yield send(group[group.ahead(1)], data, length);
+}
+
 std::vector<int> member_of_each_node(const topo::Topology& topology, int index) {
   std::vector<int> ranks(static_cast<std::size_t>(topology.nodes()));
   for (int node = 0; node < topology.nodes(); ++node) ranks[node] = topology.node(node)[index];

@@ -24,6 +24,9 @@ Steps ring_allgather(Group group, Parts parts, BufferRef data);
 Steps tree_reduce(Group group, BufferRef source, BufferRef target, std::size_t length);
 Steps tree_broadcast(Group group, int root, BufferRef data, std::size_t length);
 
+/// From the root to the next member, and so on. The tiles turn this chain into a pipeline.
+Steps chain_broadcast(Group group, int root, BufferRef data, std::size_t length);
+
 /// Member `index` of each node, which every node must have.
 std::vector<int> member_of_each_node(const topo::Topology& topology, int index);
 

@@ -33,6 +33,7 @@ class Task : public Problem {
 
   Group everyone() const { return {topology.ranks(), rank}; }
   Group my_node() const { return {topology.node(topology.node_of(rank)), rank}; }
+  Group nodes() const { return {topology.nodes(), topology.node_of(rank)}; }
   Parts blocks() const { return Parts::blocks(count, length); }
 
   /// Scratch that nothing else in this tile uses.

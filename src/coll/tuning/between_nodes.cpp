@@ -1,5 +1,6 @@
 #include "coll/tuning/between_nodes.hpp"
 
+#include <algorithm>
 #include <bit>
 
 namespace fabmark::coll {
@@ -14,17 +15,74 @@ constexpr std::size_t network_tile = 512 * KiB;
 /// The kernel's TCP costs tens of microseconds a message, and slows down with only a few MiB on the way.
 constexpr std::size_t socket_tile = 2 * MiB;
 
-}  // namespace
+/// A card of 100 Gbit/s needs 10 us for this, which is several times the latency of a hop.
+constexpr std::size_t long_message = 128 * KiB;
 
-std::size_t tile_between_nodes(const Problem& problem, const topo::Topology&, Algorithm,
-                               NetworkKind network) {
-  // A broadcast's tile crosses one link after another, and each waits for the whole of it.
-  const bool relayed = problem.collective == Collective::broadcast;
-  return network == NetworkKind::sockets && !relayed ? socket_tile : network_tile;
+/// Below this, the cost of each message shows in the bandwidth. It is also TCP's largest offloaded segment.
+constexpr std::size_t shortest_relayed_tile = 64 * KiB;
+
+/// Filling a broadcast's pipeline should take at most one part in this many of its time.
+constexpr std::size_t fill_ratio = 32;
+
+/// Beyond this, a ring cuts an allreduce's tile into slices that are too short, and halving needs far fewer.
+constexpr int most_ranks_in_allreduce_ring = 128;
+
+/// What one rank passes to the next in one round of a ring, over all tiles.
+std::size_t share_of(const Problem& problem, const topo::Topology& topology) {
+  const std::size_t bytes = problem.count * problem.element_size;
+  return problem.collective == Collective::allreduce ? bytes / static_cast<std::size_t>(topology.ranks())
+                                                     : bytes;
 }
 
-std::size_t depth_between_nodes(const TuningInputs& inputs) {
-  return tiles_per_rail * std::bit_ceil(inputs.rails);
+/// Each relay waits for a whole tile before it passes it on, and so delays the last node by one tile.
+std::size_t broadcast_tile(const Problem& problem, const topo::Topology& topology, Algorithm algorithm) {
+  const bool chain = algorithm == Algorithm::ring ||
+                     (algorithm == Algorithm::node_aware && ring_of_nodes_pays(problem, topology));
+  if (!chain || topology.nodes() <= 2) return network_tile;
+  const auto relays = static_cast<std::size_t>(topology.nodes() - 2);
+  return std::clamp(std::bit_floor(share_of(problem, topology) / (fill_ratio * relays)),
+                    shortest_relayed_tile, network_tile);
+}
+
+}  // namespace
+
+bool ring_of_nodes_pays(const Problem& problem, const topo::Topology& topology) {
+  if (topology.nodes() <= 2) return false;
+  const std::size_t share = share_of(problem, topology);
+  // With a tile for each node, a chain takes under twice the time of one link. A tree takes at least twice.
+  if (problem.collective == Collective::broadcast)
+    return share >= shortest_relayed_tile * static_cast<std::size_t>(topology.nodes());
+  if (problem.collective == Collective::allreduce && topology.ranks() > most_ranks_in_allreduce_ring)
+    return false;
+  // What a node sends in one round then takes far longer than the round's latency.
+  return share * static_cast<std::size_t>(topology.smallest_node()) >= 2 * long_message;
+}
+
+/// Senders that meet at one port slow each other down and finish unevenly. So a rank has only as much on its
+/// way as it needs to keep its link busy.
+int alltoall_window(const Problem& problem, const topo::Topology& topology) {
+  if (topology.nodes() == 1) return topology.ranks();
+  return static_cast<int>(
+      divide_up(network_tile, std::max<std::size_t>(problem.length * problem.element_size, 1)));
+}
+
+std::size_t tile_between_nodes(const Problem& problem, const topo::Topology& topology, Algorithm algorithm,
+                               NetworkKind network) {
+  if (problem.collective == Collective::broadcast) return broadcast_tile(problem, topology, algorithm);
+  if (network == NetworkKind::sockets) return socket_tile;
+  // Two ranks and an alltoall pass nothing on. Elsewhere other tiles fill a link's gap between two rounds of
+  // one.
+  if (topology.ranks() <= 2 || problem.collective == Collective::alltoall) return network_tile;
+  return std::clamp(std::bit_ceil(share_of(problem, topology) / tiles_per_rail), long_message, network_tile);
+}
+
+std::size_t depth_between_nodes(const Problem& problem, const Tiling& tiling, const TuningInputs& inputs) {
+  std::size_t depth = tiles_per_rail * std::bit_ceil(inputs.rails);
+  // A broadcast's short tiles must still cover a round trip on a fast link.
+  if (problem.collective == Collective::broadcast)
+    depth *= std::bit_ceil(
+        network_tile / std::clamp(tiling.length * problem.element_size, shortest_relayed_tile, network_tile));
+  return depth;
 }
 
 Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topology, Backend backend) {
@@ -32,6 +90,7 @@ Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topolog
   const bool all_in_memory = topology.nodes() == 1 && backend == Backend::hybrid;
   const bool two_levels = topology.nodes() > 1 && topology.nodes() < topology.ranks();
   const bool few = topology.ranks() <= 8;
+  const bool ring = ring_of_nodes_pays(problem, topology);
   const bool small = bytes <= (all_in_memory ? 2 * KiB : 32 * KiB);
 
   // Small blocks take the fewest rounds, and large ones the fewest bytes between nodes. A mesh has both, but
@@ -40,19 +99,22 @@ Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topolog
     case Collective::allgather:
       if (!all_in_memory && !few && bytes <= KiB) return Algorithm::bruck;
       if (two_levels) return Algorithm::node_aware;
-      return all_in_memory || few ? Algorithm::mesh : Algorithm::ring;
+      return all_in_memory || (few && !ring) ? Algorithm::mesh : Algorithm::ring;
     case Collective::allreduce:
       if (two_levels)
         return topology.smallest_socket() < topology.smallest_node() ? Algorithm::socket_aware
                                                                      : Algorithm::node_aware;
       if (small) return Algorithm::recursive_doubling;
+      if (ring) return Algorithm::ring;
       return all_in_memory || few ? Algorithm::mesh : Algorithm::rabenseifner;
     case Collective::reduce_scatter:
-      return all_in_memory || few || small ? Algorithm::mesh : Algorithm::ring;
+      if (two_levels) return Algorithm::node_aware;
+      return all_in_memory || (few && !ring) || small ? Algorithm::mesh : Algorithm::ring;
     case Collective::broadcast:
       if (two_levels) return Algorithm::node_aware;
       if (all_in_memory) return Algorithm::mesh;
-      return bytes >= MiB * static_cast<std::size_t>(topology.ranks()) ? Algorithm::ring : Algorithm::knomial;
+      return ring || bytes >= MiB * static_cast<std::size_t>(topology.ranks()) ? Algorithm::ring
+                                                                               : Algorithm::knomial;
     case Collective::barrier:
       return two_levels ? Algorithm::node_aware : Algorithm::bruck;
     default:

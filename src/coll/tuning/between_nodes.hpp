@@ -7,11 +7,20 @@
 // The choices that depend on the links between nodes. choose_algorithm() is one of them.
 namespace fabmark::coll {
 
+/// Whether data should pass round a ring of the nodes, and not go directly or along a tree.
+///
+/// A ring takes the most rounds. But each link then carries data from one node to one other, from start to
+/// end, so no senders compete for a switch's port and none finishes early and leaves its link idle.
+bool ring_of_nodes_pays(const Problem& problem, const topo::Topology& topology);
+
+/// To how many peers a rank of an alltoall sends before it waits for the first one's block.
+int alltoall_window(const Problem& problem, const topo::Topology& topology);
+
 /// The bytes of one message on a network.
 std::size_t tile_between_nodes(const Problem& problem, const topo::Topology& topology, Algorithm algorithm,
                                NetworkKind network);
 
 /// The most tiles under way at once on a network.
-std::size_t depth_between_nodes(const TuningInputs& inputs);
+std::size_t depth_between_nodes(const Problem& problem, const Tiling& tiling, const TuningInputs& inputs);
 
 }  // namespace fabmark::coll

@@ -101,7 +101,7 @@ Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOp
   if (choices.tile_bytes == 0 && inputs.rails > 1 && bytes >= inputs.rails * smallest_rail_share)
     tuning.tiling = balanced(tuning.tiling, inputs.rails);
   if (inputs.network == NetworkKind::sockets || inputs.network == NetworkKind::other)
-    tuning.depth = depth_between_nodes(inputs);
+    tuning.depth = depth_between_nodes(problem, tuning.tiling, inputs);
   return tuning;
 }
 

@@ -1,7 +1,9 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
+#include <set>
 
 #include "coll/algorithms/catalog.hpp"
 #include "coll/checker/checker.hpp"
@@ -42,7 +44,7 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
         const Problem problem{.collective = GetParam(),
                               .count = count,
                               .length = random() % 4 == 0 ? (count + 1) / 2 : count,
-                              .element_size = random() % 2 == 0 ? std::size_t{4} : 4096,
+                              .element_size = std::array<std::size_t, 3>{4, 4 * KiB, MiB}[random() % 3],
                               .root = static_cast<int>(random() % p),
                               .in_place = random() % 2 == 0,
                               .fuses_sends = random() % 2 == 0,
@@ -59,14 +61,14 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
 }
 
 TEST_P(EveryAlgorithm, IsRightOnSmallTopologiesHoweverMessagesAreTimed) {
-  for (const char* text : {"2", "3", "1,1,1,1", "3,1", "2+1,1", "2+2,3+1", "7,8"}) {
+  for (const char* text : {"2", "3", "1,1,1,1", "3,1", "2+1,1", "2+2,3+1", "7,8", "2,2,2", "1,3,1,2"}) {
     const Topology topology = Topology::parse(text);
     for (const Algorithm algorithm : algorithms_of(GetParam())) {
-      for (std::uint32_t variant = 0; variant < 32; ++variant) {
+      for (std::uint32_t variant = 0; variant < 64; ++variant) {
         const Problem problem{.collective = GetParam(),
                               .count = 17,
                               .length = 17,
-                              .element_size = 2048,
+                              .element_size = variant < 32 ? 2 * KiB : MiB,
                               .in_place = variant % 2 == 0};
         const Conditions conditions{variant / 2 % 2 == 0 ? Delivery::late : Delivery::early, variant / 4};
         ASSERT_EQ(check_algorithm(algorithm, problem, topology, conditions).fault, "")
@@ -126,6 +128,57 @@ TEST(NodeAware, SendsEachBlockToEachOtherNodeOnce) {
   EXPECT_EQ(check_algorithm(Algorithm::node_aware, problem, topology).elements_between_nodes, 6 * 2 * 10);
   EXPECT_EQ(check_algorithm(Algorithm::mesh, problem, topology).elements_between_nodes,
             (2 * 4 + 5 + 3 * 3) * 10);
+}
+
+TEST(NodeAware, ReducesEachBlockBeforeItLeavesANode) {
+  const Topology topology = Topology::parse("2,1,3");
+  for (const std::size_t element_size : {std::size_t{4}, MiB}) {
+    const Problem problem{
+        .collective = Collective::reduce_scatter, .count = 10, .length = 10, .element_size = element_size};
+    EXPECT_EQ(check_algorithm(Algorithm::node_aware, problem, topology).elements_between_nodes, 6 * 2 * 10);
+  }
+}
+
+/// The other nodes to which the ranks of a node send.
+std::set<int> nodes_reached(const Problem& problem, const Topology& topology, int node) {
+  std::set<int> nodes;
+  for (const int rank : topology.node(node)) {
+    Task task(problem, topology, rank);
+    Steps steps = steps_of(task, choose_algorithm(problem, topology, Backend::hybrid));
+    while (const Step* step = steps.next()) {
+      if (step->sends()) nodes.insert(topology.node_of(step->peer));
+    }
+  }
+  nodes.erase(node);
+  return nodes;
+}
+
+TEST(BetweenNodes, LargeBlocksGoOnlyToTheNextNodeAndSmallOnesToSeveral) {
+  for (const char* text : {"1,1,1,1", "2,2,2,2", "3,1,2,1,2"}) {
+    const Topology topology = Topology::parse(text);
+    for (const Collective collective :
+         {Collective::add_first, Collective::allreduce, Collective::reduce_scatter, Collective::broadcast}) {
+      SCOPED_TRACE(fmt::format("{} on {}", name_of(collective), text));
+      EXPECT_EQ(nodes_reached({collective, MiB, MiB}, topology, 0), std::set{1});
+      EXPECT_GT(nodes_reached({collective, 512, 512}, topology, 0).size(), 1);
+    }
+  }
+}
+
+TEST(BetweenNodes, AnAlltoallSendsLargeBlocksToOnePeerAtATime) {
+  const auto sends_before_a_receive = [](const char* text, std::size_t bytes) {
+    const Topology topology = Topology::parse(text);
+    Task task({Collective::alltoall, bytes / 4, bytes / 4}, topology, 0);
+    Steps steps = steps_of(task, Algorithm::mesh);
+    int sends = 0;
+    for (const Step* step = steps.next(); !step->receives(); step = steps.next())
+      sends += step->sends() ? 1 : 0;
+    return sends;
+  };
+  EXPECT_EQ(sends_before_a_receive("2,2,2", MiB), 1);
+  EXPECT_EQ(sends_before_a_receive("2,2,2", 256 * KiB), 2);
+  EXPECT_EQ(sends_before_a_receive("2,2,2", KiB), 5);
+  EXPECT_EQ(sends_before_a_receive("6", MiB), 5);
 }
 
 TEST(Catalog, NamesTheAlgorithmsThatACollectiveHas) {

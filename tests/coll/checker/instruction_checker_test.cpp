@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <random>
 
 #include "coll/algorithms/catalog.hpp"
@@ -62,13 +63,14 @@ class Instructions : public ::testing::TestWithParam<Collective> {};
 TEST_P(Instructions, HaveNoRaceAndGiveTheRightResultOnManyTopologies) {
   std::mt19937 random(3);
   std::vector<Topology> topologies;
-  for (const char* text : {"1", "2", "1,1", "3", "2,1", "4", "2+1,1", "5", "1+1,2+2,1"})
+  for (const char* text : {"1", "2", "1,1", "3", "2,1", "4", "2+1,1", "5", "1+1,2+2,1", "2,1,1,3"})
     topologies.push_back(Topology::parse(text));
   if (!test::sanitized) {
     for (const int ranks : {4, 5, 6, 7, 8, 9, 11, 13, 17}) topologies.push_back(scattered(ranks, random));
   }
   const Collective collective = GetParam();
-  const bool runs_on_devices = is_allgather_add(collective) || collective == Collective::allreduce;
+  const bool runs_on_devices = is_allgather_add(collective) || collective == Collective::allreduce ||
+                               collective == Collective::reduce_scatter;
 
   for (const Topology& topology : topologies) {
     const auto ranks = static_cast<std::size_t>(topology.ranks());
@@ -83,7 +85,7 @@ TEST_P(Instructions, HaveNoRaceAndGiveTheRightResultOnManyTopologies) {
           Lowering lowering =
               lowering_of(collective, algorithm, mode,
                           1 + random() % (collective == Collective::allreduce ? ranks + 2 : 3));
-          lowering.problem.element_size = random() % 2 == 0 ? 4 : 4096;
+          lowering.problem.element_size = std::array<std::size_t, 3>{4, 4 * KiB, MiB}[random() % 3];
           lowering.problem.root = static_cast<int>(random() % ranks);
           lowering.problem.in_place = in_place;
           lowering.problem.packed =
