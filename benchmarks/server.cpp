@@ -8,10 +8,9 @@ int main(int argc, char** argv) {
   return cli::run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
         "Serves clients of fabmark-pingpong, fabmark-bandwidth, fabmark-rma and fabmark-atomic, one after "
-        "another, until "
-        "it is stopped. With FABMARK_TOKEN set, it serves only clients that have the same.",
-        {"fabmark-server                    # on the server",
-         "fabmark-server -s 10.0.0.1 --max-memory 4G   # on the server"});
+        "another, until it is stopped. With FABMARK_TOKEN set, it serves only clients that have the same.",
+        {"fabmark-server --max-memory 4G   # on the server",
+         "fabmark-pingpong SERVER          # on the client"});
     TwoHostOptions options;
     add_server_options(command_line, options);
     command_line.parse();

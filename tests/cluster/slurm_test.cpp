@@ -79,6 +79,16 @@ TEST_F(Slurm, TheDocumentedJobRuns) {
                     Each(Contains(Pair("hosts", "node1 node2"))), Each(Contains(Pair("wrong", "0")))));
 }
 
+TEST_F(Slurm, PairsAndTrafficNeedNoServer) {
+  const ScriptRun jobs = on_login_node(R"sh(
+    job() { srun --mpi=pmix --nodes 2 --ntasks 4 "$@" -I 8 -w 0 -S 64K -v --append --csv rows.csv; }
+    job fabmark-bandwidth --pairs
+    job fabmark-traffic --pattern ring)sh");
+  ASSERT_EQ(jobs.outcome.status, 0) << jobs.outcome;
+  EXPECT_THAT(column(jobs.rows("rows.csv"), "streams"), ElementsAre("2", "4"));
+  EXPECT_THAT(column(jobs.rows("rows.csv"), "wrong"), Each("0"));
+}
+
 TEST_F(Slurm, ACancelledJobKeepsItsRowsAndLeavesNothing) {
   EXPECT_THAT(interrupt("--nodes 1 --ntasks 2", "scancel $job"),
               HasSubstr("ended by SIGTERM during timing 64k"));

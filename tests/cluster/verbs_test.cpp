@@ -55,6 +55,7 @@ TEST(Verbs, EveryTwoHostPatternIsVerifiedOnTheCard) {
                                {"bandwidth -e dgram -S 1K", "verbs"},
                                {"bandwidth -e msg -U -W 1 -I 2000 -S 8", "verbs"},
                                {"pingpong --tagged -S 4K"},
+                               {"bandwidth --streams 2 -S 64K"},
                                {"rma --pattern poll -S 64"},
                                {"atomic -o sum -z uint64 -S 8"},
                                {"atomic -o sum -z uint64 -S 8 --form fetch"}};
@@ -77,7 +78,9 @@ TEST(Verbs, EveryCollectiveAndTheLinksAreVerifiedBetweenNodes) {
                                {"allgather-add --backend fabric -I 2 -S 256K -d all"},
                                // Soft-RoCE's largest message is 8 MiB.
                                {"broadcast --backend fabric -I 1 -S 9M --tile 9M"},
-                               {"barrier --backend hybrid -I 2"}};
+                               {"barrier --backend hybrid -I 2"},
+                               {"bandwidth --pairs -I 8 -S 64K -d all -c yield"},
+                               {"traffic --pattern ring -I 8 -S 64K -d all"}};
   for (const char* name :
        {"allgather-add", "allgather", "allreduce", "reduce-scatter", "broadcast", "alltoall"})
     cases.push_back({fmt::format("{} --backend hybrid -I 2 -S l:64,64K", name)});

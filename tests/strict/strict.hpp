@@ -27,8 +27,8 @@
 //     run(strict("STRICT_CORRUPT=5 STRICT_MIN_BYTES=1024") + "fabmark-pingpong --local -S 1K -v")
 //
 //   STRICT_SEED=N       seeds the random choices
-//   STRICT_CORRUPT=N    flips one bit in the Nth send, write, read or atomic of each endpoint, counting from 1
-//   STRICT_FAIL=N       fails the Nth of them with FI_EIO, through the completion queue if it can
+//   STRICT_CORRUPT=N    flips one bit in the Nth send, write, read or atomic of each endpoint, counting from
+//   1 STRICT_FAIL=N       fails the Nth of them with FI_EIO, through the completion queue if it can
 //   STRICT_MIN_BYTES=N  counts only transfers of at least N bytes for those two (default 1)
 //   STRICT_HMEM=1       grants FI_HMEM for the memory of tests/stand_in; 2 then refuses to register it
 //   STRICT_LIKE=NAME    behaves as that provider, where it differs from the above:

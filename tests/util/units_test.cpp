@@ -41,6 +41,15 @@ TEST(Bytes, RoundedFormatIsThatOfFabtests) {
   EXPECT_EQ(format_bytes_rounded(4096000), "3.9m");
 }
 
+TEST(BitRates, AreInPowersOf1000AndNeverInBytes) {
+  for (const char* text : {"2500000000", "2500M", "2.5G", "2.5gbit", "2.5 Gbit/s", "2.5Gbps"}) {
+    EXPECT_EQ(parse_bit_rate(text), 2'500'000'000) << text;
+  }
+  for (const char* text : {"", "0", "-1M", "M", "1.2.3M", "200MB", "200MB/s", "200MBps", "1Gi", "2000T"}) {
+    EXPECT_FAILS(UsageError, parse_bit_rate(text), "is not a rate in bit/s");
+  }
+}
+
 TEST(Numbers, AreWholeTextAndInRange) {
   EXPECT_EQ(parse_whole("010", 1, 10), 10);
   for (const char* text : {"-1", "0", "11", "5x", "1.0", ""}) {
