@@ -49,7 +49,7 @@ class DeviceKernels : public OnDevice {
     Bytes expected = before;
     const std::vector<std::byte*> on_host = placed(expected.data());
     const KernelFunction function = choose_function(arithmetic.operation, arithmetic.from, arithmetic.to);
-    for (std::byte* target : on_host) function(&before[left], &before[right], target, nullptr, count, false);
+    for (std::byte* target : on_host) function(&before[left], &before[right], target, nullptr, count, {});
 
     const Allocation memory = device_->allocate(before.size());
     HostView view(*device_, before.size(), patience);
