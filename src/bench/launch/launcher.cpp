@@ -77,7 +77,10 @@ bool srun_cannot_start_mpi() {
     return MPI_T_cvar_get_index(fmt::format("pmix_{}_major_version", component).c_str(), &index) ==
            MPI_SUCCESS;
   };
-  return !has("s1") && !has("cray") && !(has("s2") && is_set("PMI_FD"));
+  const bool has_pmi = has("s1") || has("cray") || (has("s2") && is_set("PMI_FD"));
+  // Left open, MPI_T would keep variables of components that MPI_Init unloads, and reading those crashes.
+  MPI_T_finalize();
+  return !has_pmi;
 #else
   return false;
 #endif
