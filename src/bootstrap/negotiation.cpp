@@ -25,8 +25,9 @@ class Negotiation {
         request_(request),
         need_(request.requirement),
         own_ip_(bootstrap.address(bootstrap.rank())) {
-    const Words cards = split(request.requirement.domain, ',');
-    if (cards.size() > 1) listed_ = std::set(cards.begin(), cards.end());
+    for (const std::string_view card : split(request.requirement.domain, ','))
+      listed_.emplace(card, listed_.size());
+    if (need_.domain.find(',') == std::string::npos) listed_.clear();
     every_rail_ = request.every_rail || need_.domain == "all" || !listed_.empty();
     if (need_.domain == "all" || !listed_.empty()) need_.domain.clear();
     // The address of a control connection between two hosts is that of only one rail.
@@ -100,7 +101,7 @@ class Negotiation {
         return is_ipv6(each.address()) == is_ipv6(own_ip_);
       });
     }
-    for (const std::string_view card : listed_) {
+    for (const auto& [card, position] : listed_) {
       transport::Requirement one = need_;
       one.domain = card;
       require_providers(one);
@@ -146,10 +147,19 @@ class Negotiation {
     return common;
   }
 
+  /// Rails are in the order of -d, or else of their names. libfabric's order changes when a host restarts.
+  std::pair<std::size_t, std::string> rail_order(const Provider& provider) const {
+    auto listed = listed_.find(provider.card());
+    if (listed == listed_.end()) listed = listed_.find(provider.domain());
+    return {listed != listed_.end() ? listed->second : 0, provider.card()};
+  }
+
   /// Where rails are not joined by a switch, each rank's nearest card fails, and one rail for all comes next.
   void add_candidates(const std::string& name) {
     Providers named = own_;
     std::erase_if(named, [&](const Provider& each) { return each.name() != name; });
+    if (every_rail_)
+      std::ranges::stable_sort(named, {}, [this](const Provider& each) { return rail_order(each); });
     const Provider& first = named.front();
     const bool follows_address = !own_ip_.empty() && first.address() == own_ip_;
     if (first.is_shared_memory() || (!every_rail_ && !own_ip_.empty() && !first.is_card()))
@@ -208,7 +218,7 @@ class Negotiation {
   const ProviderRequest& request_;
   transport::Requirement need_;
   std::string own_ip_;
-  std::set<std::string_view> listed_;  // by -d A,B
+  std::map<std::string_view, std::size_t> listed_;  // by -d A,B, with their positions
   bool every_rail_;
   Providers own_;
   std::vector<Candidate> candidates_;

@@ -64,15 +64,17 @@ TEST(Streams, SpreadOverTheCardsAndNeverBeatTheirWires) {
       "ip -n host$n addr add 10.77.1.$n/24 dev fab1; ip -n host$n link set fab1 up; "
       "tc -n host$n qdisc add dev fab1 root tbf rate 100mbit burst 32kb latency 50ms; done; "
       "for n in 1 2; do until ip -n host$n link show fab1 | grep -q \"state UP\"; do sleep 0.02; done; done";
-  for (const auto& [options, rails, streams] :
-       {std::tuple{"-n 3", 1, "3"}, {"-d fab0,fab1", 2, "2"}, {"-d all -n 4", 2, "4"}}) {
+  for (const auto& [options, domain, rails, streams] : {std::tuple{"-n 3", "fab0", 1, "3"},
+                                                        {"-d fab0,fab1", "fab0 fab1", 2, "2"},
+                                                        {"-d fab1,fab0", "fab1 fab0", 2, "2"},
+                                                        {"-d all -n 4", "fab0 fab1", 2, "4"}}) {
     const Outcome outcome =
         run(fmt::format("SETUP='{}' {}/scripts/shaped-link 100mbit fabmark-bandwidth "
                         "'fabmark-bandwidth {} -p tcp -S 4K -W 16 --duration 0.1 --csv - 10.77.0.1'",
                         second_rail, FABMARK_SOURCE_DIR, options));
     ASSERT_EQ(outcome.status, 0) << outcome;
     const Row row = outcome.rows().at(0);
-    EXPECT_EQ(row.at("domain"), rails == 1 ? "fab0" : "fab0 fab1") << options;
+    EXPECT_EQ(row.at("domain"), domain) << options;
     EXPECT_EQ(row.at("streams"), streams);
     constexpr int most_batches = 8;  // each of which starts with a full bucket
     EXPECT_LE(row.number("total_bytes"), rails * (12.5 * row.number("elapsed_us") + most_batches * 32768))
