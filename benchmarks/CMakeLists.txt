@@ -27,7 +27,7 @@ command(reduce-scatter "Reduce, and give each rank one block" fabmark_bench_coll
 command(broadcast "Send the root's data to every rank" fabmark_bench_coll)
 command(alltoall "Send a block from every rank to every rank" fabmark_bench_coll)
 command(barrier "Wait until all ranks have arrived" fabmark_bench_coll)
-command(tune "Find the fastest choices for these nodes, and write them down" fabmark_tune)
+command(tune "Find the fastest choices for these nodes" fabmark_tune)
 command(kmeans "A workload on allreduce: k-means clustering" fabmark_apps)
 command(svrg "A workload on allreduce: training a classifier" fabmark_apps)
 

@@ -19,7 +19,9 @@ std::string roff(std::string_view text) {
 std::string roff_option(const Manual::Option& option) {
   const auto bold = [](std::string_view name) { return fmt::format("\\fB{}\\fR", roff(name)); };
   std::string usage = joined(option.spellings(), ", ", bold);
-  if (!option.placeholder.empty()) usage += fmt::format(" \\fI{}\\fR", roff(option.placeholder));
+  // A long list of values may be broken after any of them.
+  const std::string values = replaced(roff(option.placeholder), {{",", ",\\:"}, {"|", "|\\:"}});
+  if (!values.empty()) usage += fmt::format(" \\fI{}\\fR", values);
   return fmt::format(".TP\n{}\n{}\n", usage, roff(option.help));
 }
 
