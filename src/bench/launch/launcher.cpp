@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -69,18 +70,22 @@ bool srun_cannot_start_mpi() {
   // A batch script has no step. Open MPI's mpirun offers PMIx too, and Flux has an interface of its own.
   if (!is_set("SLURM_STEP_ID") || is_set("PMIX_RANK") || is_set("FLUX_JOB_ID")) return false;
 
-  // Version 4 may have components for Slurm's and Cray's PMI, and MPI_T lists those that are installed.
-  int threading = 0;
-  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &threading) != MPI_SUCCESS) return false;
-  const auto has = [](const char* component) {
-    int index = 0;
-    return MPI_T_cvar_get_index(fmt::format("pmix_{}_major_version", component).c_str(), &index) ==
-           MPI_SUCCESS;
-  };
-  const bool has_pmi = has("s1") || has("cray") || (has("s2") && is_set("PMI_FD"));
-  // Left open, MPI_T would keep variables of components that MPI_Init unloads, and reading those crashes.
-  MPI_T_finalize();
-  return !has_pmi;
+  // Version 4 may have components for Slurm's and Cray's PMI, and MPI_T lists those that are installed. A
+  // child asks, since MPI_T before MPI_Init leaves dangling variables if it stays open, and can crash if
+  // closed.
+  const pid_t child = fork();
+  if (child == 0) {
+    const auto has = [](const char* component) {
+      int index = 0;
+      return MPI_T_cvar_get_index(fmt::format("pmix_{}_major_version", component).c_str(), &index) ==
+             MPI_SUCCESS;
+    };
+    int threading = 0;
+    const bool listed = MPI_T_init_thread(MPI_THREAD_SINGLE, &threading) == MPI_SUCCESS;
+    _exit(listed && !has("s1") && !has("cray") && !(has("s2") && is_set("PMI_FD")) ? 0 : 1);
+  }
+  int status = 0;
+  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 #else
   return false;
 #endif
