@@ -131,18 +131,18 @@ void warn_of_idle_tasks() {
 
 void start_mpi(Watchdog& watchdog, Duration timeout) {
   const auto [variable, launched] = launched_processes();
-  if (srun_cannot_start_mpi()) {
-    if (launched > 1) refuse_launch(watchdog, "Open MPI cannot start, as the launcher offers no PMIx");
-    // One task, as in a shell of srun --pty, needs no launcher. Outside a step Open MPI starts it alone.
-    unsetenv("SLURM_STEP_ID");
-  }
-  if (mpich_lacks_pmix())
-    explain_launch("warning: the launcher offers only PMIx, which this MPICH has not loaded");
-  make_mpi_yield_if_oversubscribed();
-  allow_many_descriptors();
   {
     // Starting a large job takes longer than any peer should be silent.
     const auto hook = limit_call(watchdog, "MPI_Init", std::max<Duration>(timeout, std::chrono::seconds(30)));
+    if (srun_cannot_start_mpi()) {
+      if (launched > 1) refuse_launch(watchdog, "Open MPI cannot start, as the launcher offers no PMIx");
+      // One task, as in a shell of srun --pty, needs no launcher. Outside a step Open MPI starts it alone.
+      unsetenv("SLURM_STEP_ID");
+    }
+    if (mpich_lacks_pmix())
+      explain_launch("warning: the launcher offers only PMIx, which this MPICH has not loaded");
+    make_mpi_yield_if_oversubscribed();
+    allow_many_descriptors();
     // No other thread calls MPI. Asking for MPI_THREAD_FUNNELED would turn on locks that slow the mpi back
     // end.
     MPI_Init(nullptr, nullptr);
