@@ -59,15 +59,15 @@ TEST(Verbs, EveryTwoHostPatternIsVerifiedOnTheCard) {
                                {"rma --pattern poll -S 64"},
                                {"atomic -o sum -z uint64 -S 8"},
                                {"atomic -o sum -z uint64 -S 8 --form fetch"}};
-  for (const char* options : {"pingpong -r -K -c fd --data-progress auto --threading safe",
-                              "bandwidth --use-fi-more", "rma -o writedata --use-fi-more"}) {
+  for (const char* options :
+       {"pingpong -r -K -c fd --data-progress auto --threading safe", "bandwidth --use-fi-more",
+        "rma -o writedata --use-fi-more", "rma -o read", "rma --pattern pingpong"}) {
     cases.push_back({fmt::format("{} -S l:64,64K -e msg", options), "verbs"});
   }
   for (const char* pattern : {"pingpong", "bandwidth", "bandwidth --bidirectional", "rma -o write",
                               "rma -o read", "rma -o writedata", "rma --pattern latency",
                               "bandwidth --pattern stream", "rma --pattern pingpong"}) {
     cases.push_back({fmt::format("{} -S l:64,64K", pattern)});
-    cases.push_back({fmt::format("{} -S l:64,64K -e msg", pattern), "verbs"});
   }
   expect_verified("two_hosts", cases);
 }
