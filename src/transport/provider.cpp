@@ -156,7 +156,7 @@ bool Provider::has_same_interface_as(const Provider& other) const {
 }
 
 std::string Provider::card() const {
-  const std::string name = domain();
+  std::string name = domain();
   for (const std::string_view suffix : {"-dgram", "-dgrm", "-rdm"}) {
     if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
   }

@@ -16,6 +16,7 @@ TEST(MpiBootstrap, StartsNoCollectiveOfZeroBytes) {
 }
 
 TEST(MpiBootstrap, TooFewDescriptorsRunOrAreNamed) {
+  if (sanitized) GTEST_SKIP() << "UBSan needs descriptors of its own to check a virtual call";
   for (const int limit : {28, 32, 34}) {
     const Outcome outcome =
         run(mpirun(4) +

@@ -271,7 +271,7 @@ std::string Session::domains() const {
 std::string Session::stream_name(std::size_t index) const {
   const auto client = static_cast<int>(index / streams_.size());
   const std::size_t own_index = index % streams_.size();
-  const std::string name = fmt::format("stream {} on {}", own_index, streams_[own_index].domains[client]);
+  std::string name = fmt::format("stream {} on {}", own_index, streams_[own_index].domains[client]);
   if (!options_.pairs) return name;
   return fmt::format("{} to {}, {}", bootstrap_.name(client), bootstrap_.name(client + bootstrap_.size() / 2),
                      name);

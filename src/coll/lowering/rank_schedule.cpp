@@ -45,7 +45,7 @@ void schedule_steps(Task& task, const Tuning& tuning, const auto& take) {
       step.bounce = task.new_scratch(step.length);
     }
     take(step.local && step.fusable && tuning.pulls ? from_sources(step, computed) : step);
-    if (step.kind == Step::Kind::compute) computed = step;
+    if (step.kind == Step::Kind::compute) computed = *next;
     last = step;
   }
 }

@@ -55,7 +55,8 @@ TEST(TuningTable, AMistakeIsNamedWithItsLine) {
            {"allreduce 0-inf stores=fast", "'fast' is not one of ordinary, "},
            {"allreduce 0-inf speed=high", "'speed' is not one of"},
            {"topology 4", "'topology' is given twice"}}) {
-    EXPECT_FAILS(UsageError, TuningTable::parse("topology 2\n#\n" + rule), "line 3: " + message);
+    const std::string text = "topology 2\n#\n" + rule;
+    EXPECT_FAILS(UsageError, TuningTable::parse(text), "line 3: " + message);
   }
 }
 

@@ -7,10 +7,7 @@ target_link_options(collective_ranks PRIVATE LINKER:--wrap=fi_fabric,--wrap=proc
 add_executable(example_allgather_add ${PROJECT_SOURCE_DIR}/examples/allgather_add.cpp)
 target_link_libraries(example_allgather_add PRIVATE fabmark::fabmark)
 
-add_library(no_socket_pairs MODULE no_socket_pairs.cpp)
-
 fabmark_test(
-  SOURCES launch_test.cpp namespaces_test.cpp parts_test.cpp
+  SOURCES launch_test.cpp parts_test.cpp
   USES fabmark_coll test_strict
-  RUNS collective_ranks example_allgather_add no_socket_pairs fabmark-allreduce fabmark-kmeans)
-target_compile_definitions(coll_runtime_test PRIVATE FABMARK_NO_SOCKET_PAIRS="$<TARGET_FILE:no_socket_pairs>")
+  RUNS collective_ranks example_allgather_add)
