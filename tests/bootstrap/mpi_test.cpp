@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "support/mpi.hpp"
+#include "support/sanitizers.hpp"
 
 namespace fabmark::test {
 namespace {
