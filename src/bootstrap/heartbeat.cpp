@@ -55,6 +55,7 @@ void Heartbeat::tick() {
   const Duration passed = std::min<Duration>(now - std::exchange(last_tick_, now), 3 * Watchdog::tick);
 
   std::vector<pollfd> events;
+  events.reserve(peers_.size());
   for (const Peer& peer : peers_) events.push_back({peer.open ? peer.socket.fd() : -1, POLLIN, 0});
   poll(events.data(), events.size(), 0);
   for (std::size_t i = 0; i < peers_.size(); ++i) {
@@ -67,7 +68,8 @@ void Heartbeat::tick() {
                                       bootstrap_.name(peer.rank), in_seconds(timeout()), watchdog_.phase())});
     }
   }
-  if ((since_beat_ += passed) >= interval()) beat();
+  since_beat_ += passed;
+  if (since_beat_ >= interval()) beat();
 
   const std::scoped_lock lock(failure_mutex_);
   if (judges_) {
@@ -120,7 +122,8 @@ void Heartbeat::judge(Duration passed) {
   if (own_failure_) end(*own_failure_);
   // Another rank's error waits a moment: all ranks may have it, or it may be the result of a death.
   if (reported_ && ++ticks_since_report_ > 2) end(*reported_);
-  if ((standstill_ += passed) >= timeout() + interval()) {
+  standstill_ += passed;
+  if (standstill_ >= timeout() + interval()) {
     end({fabric_failed, bootstrap_.describe_stall(who_waits_for_whom())});
   }
 }

@@ -58,7 +58,8 @@ void SocketBootstrap::start_heartbeat(Watchdog& watchdog) {
     if (leaving_ || !socket_.hung_up()) return;
     // The main thread gets a moment to end the run itself, as only it may read the peer's reason.
     activity().peer_gone = true;
-    if ((gone_for += Watchdog::tick) >= 700ms) end({false, describe_hang_up()});
+    gone_for += Watchdog::tick;
+    if (gone_for >= 700ms) end({false, describe_hang_up()});
   });
 }
 

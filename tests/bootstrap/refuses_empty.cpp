@@ -3,13 +3,14 @@
 
 extern "C" {
 
-int MPI_Iallgather(const void* in, int in_count, MPI_Datatype in_type, void* out, int count,
-                   MPI_Datatype type, MPI_Comm ranks, MPI_Request* request) {
-  return count == 0 ? MPI_ERR_COUNT
-                    : PMPI_Iallgather(in, in_count, in_type, out, count, type, ranks, request);
+int MPI_Iallgather(const void* sendbuf, int sendcount, MPI_Datatype sendtype, void* recvbuf, int recvcount,
+                   MPI_Datatype recvtype, MPI_Comm comm, MPI_Request* request) {
+  if (recvcount == 0) return MPI_ERR_COUNT;
+  return PMPI_Iallgather(sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm, request);
 }
 
-int MPI_Ibcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm ranks, MPI_Request* request) {
-  return count == 0 ? MPI_ERR_COUNT : PMPI_Ibcast(data, count, type, root, ranks, request);
+int MPI_Ibcast(void* buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm,
+               MPI_Request* request) {
+  return count == 0 ? MPI_ERR_COUNT : PMPI_Ibcast(buffer, count, datatype, root, comm, request);
 }
 }

@@ -185,6 +185,8 @@ TypeMap map_of(MPI_Datatype datatype) {
         return indexed_map(contents, true, part, extent);
       case MPI_COMBINER_SUBARRAY:
         return subarray_map(integers, std::move(part), extent);
+      default:
+        break;
     }
   }
   fail<UsageError>("MPI's darray and Fortran 90 datatypes are not supported");

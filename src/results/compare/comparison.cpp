@@ -145,6 +145,7 @@ std::vector<RowWithCosts> test_rows(const std::vector<RowWithCosts*>& rows, Comp
   std::vector<RowWithCosts> combined;
   for (const Curve& curve : curves) {
     std::vector<RowWithCosts*> members;
+    members.reserve(curve.members.size());
     for (const std::size_t i : curve.members) members.push_back(rows[i]);
     mark_incomplete_rows(members);
     if (auto row = row_for_all_sizes(curve.key, members)) combined.push_back(std::move(*row));

@@ -52,8 +52,8 @@ std::vector<double> powers_between(double low, double high, double base,
 /// `names` are those of units that grow by `step`, the first of which is `smallest` in the value's own unit.
 std::string in_best_unit(double value, int digits, double smallest, double step, const Words& names) {
   std::size_t unit = 0;
-  for (value /= smallest; std::abs(value) >= step * (1 - 1e-12) && unit + 1 < names.size(); value /= step)
-    ++unit;
+  value /= smallest;
+  for (; std::abs(value) >= step * (1 - 1e-12) && unit + 1 < names.size(); ++unit) value /= step;
   return fmt::format("{:.{}g} {}", value, std::abs(value) < 1e4 ? digits : 12, names[unit]);
 }
 

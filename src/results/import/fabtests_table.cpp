@@ -41,7 +41,7 @@ void join_variant(Words& words, const PrintedTable& table) {
   if (!table.has("variant") || words.size() <= table.width()) return;
   const auto first = words.begin() + static_cast<std::ptrdiff_t>(table.index_of("variant"));
   const auto last = first + static_cast<std::ptrdiff_t>(words.size() - table.width());
-  *first = {first->data(), last->data() + last->size()};
+  *first = {first->begin(), last->end()};
   words.erase(first + 1, last + 1);
 }
 

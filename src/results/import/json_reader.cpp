@@ -130,7 +130,9 @@ bool read_json(std::string_view text, RowStream& rows) {
       Json::sax_parse(in, &events, Json::input_format_t::json, false);
     }
   } catch (const UsageError&) {
-    rows.set_line(1 + static_cast<std::size_t>(std::count(text.data(), buffer.position() - 1, '\n')));
+    const std::string_view before =
+        text.substr(0, static_cast<std::size_t>(buffer.position() - 1 - text.data()));
+    rows.set_line(1 + static_cast<std::size_t>(std::ranges::count(before, '\n')));
     throw;
   }
   return !rows.empty();

@@ -79,6 +79,7 @@ class TwoSides {
     };
     const auto server = std::async(std::launch::async, guarded, 1);
     guarded(0);
+    server.wait();
   }
 
   std::array<bootstrap::Activity, 2> activities_;

@@ -27,7 +27,11 @@ class LateWire : public Staging::Wire {
     std::memset(room.data(), 0xEE, room.size());
     rooms_.push_back(room);
   }
-  bool take_arrival() override { return arrivals_ > 0 && arrivals_-- > 0; }
+  bool take_arrival() override {
+    if (arrivals_ <= 0) return false;
+    --arrivals_;
+    return true;
+  }
 
   void deliver() {
     if (sends_.empty() || rooms_.empty()) return;

@@ -69,6 +69,7 @@ class MpiLayout : public ::testing::Test {
       case 7: return make(MPI_Type_create_hindexed_block, count, length, bytes.data(), part);
       case 8: return make(MPI_Type_create_resized, part, bytes[0], 4L * between(1, 40));
       case 9: return random_subarray(part);
+      default: break;
     }
     // clang-format on
     const std::array parts{part, random_type(depth - 1), random_type(0)};

@@ -150,6 +150,7 @@ TEST(Comparison, MissingSkippedAndWrongRowsAreListedWorstFirst) {
       compared(header + "1,1,0,\n2,1,0,\n3,1,0,\n4,,,skipped: no\n5,1,0,\n",
                header + "1,1,0,\n3,,,skipped: too large\n4,,,skipped: no\n5,1,2,\n6,1,0,\n");
   std::vector<std::string> lines;
+  lines.reserve(comparison.verdicts.size());
   for (const RowVerdict& row : comparison.verdicts) {
     lines.push_back(fmt::format("{} {} {}", *row.key.bytes, name_of(row.verdict), row.note));
   }

@@ -72,7 +72,7 @@ T draw_value(transport::AtomicOp op, std::uint64_t random) {
   if (logical && (random >> 63) != 0) return T(0);
   const auto small = static_cast<int>(random % 15) - 7;
   if constexpr (is_complex<T>) {
-    using Part = typename T::value_type;
+    using Part = T::value_type;
     return {static_cast<Part>(small), static_cast<Part>(random / 15 % 8)};
   } else if constexpr (is_whole<T>) {
     if (op != transport::AtomicOp::sum && op != transport::AtomicOp::prod)

@@ -35,7 +35,7 @@ const transport::Provider& require_fit(const transport::Provider& provider, cons
   if (config.inject > limits.inject) {
     fail<Unsupported>("-j: {} injects at most {} bytes", provider.name(), limits.inject);
   }
-  return provider;
+  return provider;  // NOLINT(bugprone-return-const-ref-from-parameter): it passes straight into a constructor
 }
 
 std::optional<std::uint64_t> inject_limit_of(const transport::Provider& provider, const RunConfig& config) {
