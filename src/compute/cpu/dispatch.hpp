@@ -4,18 +4,10 @@
 #include <cstdint>
 #include <span>
 
+#include "compute/cpu/arithmetic.hpp"
 #include "fabmark/types.hpp"
 
 namespace fabmark::compute {
-
-enum class ElementOp { cast, sum, prod, min, max };
-
-/// What a kernel computes. Only `cast` and `sum` can change the type.
-struct Arithmetic {
-  ElementOp operation;
-  DataType from;
-  DataType to;
-};
 
 /// Which targets of a KernelFunction get non-temporal stores.
 enum class Streamed { none, second, all };

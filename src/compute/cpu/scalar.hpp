@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "compute/cpu/dispatch.hpp"
+#include "compute/cpu/arithmetic.hpp"
 #include "compute/elements.hpp"
 
 // The arithmetic of docs/data.md, one element at a time: for tails, and for CPUs with no SIMD target.

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "compute/cpu/dispatch.hpp"
+#include "compute/cpu/arithmetic.hpp"
 
 namespace fabmark::compute {
 
