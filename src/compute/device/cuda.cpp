@@ -44,7 +44,7 @@ void make_blocking_copies_block(void* memory) {
 /// Freeing waits for the GPU, which may be what has failed. So while an exception is in flight, it is left to
 /// the exit of the process.
 template <class Release>
-std::shared_ptr<std::byte> owned(void* memory, Release release) {
+std::shared_ptr<std::byte> owned(void* memory, const Release& release) {
   return {static_cast<std::byte*>(memory), [release](std::byte* address) {
             if (std::uncaught_exceptions() == 0) release(address);
           }};
