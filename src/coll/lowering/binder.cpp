@@ -17,6 +17,8 @@ class Binder : Binding {
   }
 
   InstructionList bind() && {
+    // Most steps give one instruction or two. In a large job, growing the list would set the peak of memory.
+    list_.instructions.reserve(2 * steps_.size());
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const ScheduledStep& step = steps_[i];
       if (const bool unpacks = step.kind == Step::Kind::unpack; unpacks || step.kind == Step::Kind::pack) {
