@@ -40,6 +40,8 @@ command(copy "Memory speed of one process or GPU" fabmark_memcpy)
 set(group "Results")
 command(compare "Say which rows became slower between two runs" fabmark_gate)
 command(ab "Run two commands in turns and compare them" fabmark_gate)
+command(accept "Hold a cluster's results against absolute limits" fabmark_accept)
+command(trend "Find when a series of runs changed" fabmark_trend)
 command(report "Draw results as one HTML page" fabmark_gate fabmark_html)
 
 # The target `fabmark` is the library.
