@@ -1,6 +1,6 @@
 #include "results/html/axis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
 #include <algorithm>
 #include <cmath>
@@ -59,8 +59,14 @@ std::string in_best_unit(double value, int digits, double smallest, double step,
 
 }  // namespace
 
+Unit unit_of_column(std::string_view column) {
+  if (column.ends_with("_us")) return Unit::microseconds;
+  if (column.ends_with("mb_per_s")) return Unit::mb_per_s;
+  return column == "speedup" ? Unit::factor : Unit::number;
+}
+
 std::string with_unit(double value, Unit unit, int digits) {
-  if (value == 0 && unit != Unit::bytes) return "0";
+  if (value == 0 && unit != Unit::bytes && unit != Unit::date) return "0";
   switch (unit) {
     case Unit::bytes:
       return in_best_unit(value, digits, 1, 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
@@ -70,6 +76,8 @@ std::string with_unit(double value, Unit unit, int digits) {
       return in_best_unit(value, digits, 1e-6, 1000, {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
     case Unit::factor:
       return fmt::format("{:.{}g}×", value, digits);
+    case Unit::date:
+      return fmt::format("{:%F %R}", fmt::gmtime(static_cast<std::time_t>(value)));
     case Unit::percentile:
       return fmt::format("{:.{}g}", 100 - 100 / value, 3 + static_cast<int>(std::log10(value)));
     case Unit::step:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace fabmark::results {
@@ -15,8 +16,12 @@ enum class Unit {
   microseconds,
   mb_per_s,
   factor,
+  date,        ///< seconds since 1970
   percentile,  ///< p is given as 1 / (1 - p), so p99 as 100. The axis's largest value stands for the maximum
 };
+
+/// The unit of a CSV column's values.
+Unit unit_of_column(std::string_view column);
 
 /// A value with its unit, in which no prefix can be mistaken: "10 ms", "1 MiB", "2 GB/s".
 std::string with_unit(double value, Unit unit, int digits = 4);

@@ -102,6 +102,25 @@ std::string dots_svg(const Plot& plot, const Chart& chart) {
   return svg;
 }
 
+std::string launches_svg(const Plot& plot, const Chart& chart) {
+  std::string svg;
+  for (const Chart::Mark& launch : chart.launches) {
+    svg +=
+        fmt::format(R"(<circle class="c0" cx="{:.1f}" cy="{:.1f}" r="2"><title>{}: {} {}</title></circle>)",
+                    plot.x(launch.x), plot.y(launch.y), with_unit(launch.x, chart.x_unit),
+                    with_unit(launch.y, chart.y_unit), xml_text(launch.text));
+  }
+  for (const Chart::Fit& fit : chart.fits) {
+    svg += fmt::format(R"(<path class="fit" d="M{}L{}"/>)", plot.coordinates(fit.x1, fit.y1),
+                       plot.coordinates(fit.x2, fit.y2));
+  }
+  for (const Chart::Change& change : chart.changes) {
+    svg += fmt::format(R"(<path class="change {}" d="M{:.1f} {}V{}">{}</path>)", change.style,
+                       plot.x(change.x), Plot::top, Plot::bottom, element("title", change.text));
+  }
+  return svg;
+}
+
 }  // namespace
 
 std::string legend_html(const std::vector<std::string>& names) {
@@ -125,11 +144,15 @@ std::string chart_html(const Chart& chart) {
     xs.push_back(dots.x);
     ys.insert(ys.end(), {dots.low, dots.high});
   }
+  for (const Chart::Mark& launch : chart.launches) {
+    xs.push_back(launch.x);
+    ys.push_back(launch.y);
+  }
   if (xs.empty()) return "";
   if (chart.reference) ys.push_back(*chart.reference);
 
   const Plot plot{Axis(chart.x_scale, chart.x_unit, xs), Axis(chart.y_scale, chart.y_unit, ys)};
-  std::string svg = grid_svg(plot, chart) + dots_svg(plot, chart);
+  std::string svg = grid_svg(plot, chart) + dots_svg(plot, chart) + launches_svg(plot, chart);
   std::vector<std::string> names;
   for (const Chart::Line& line : chart.lines) {
     if (!line.points.empty()) svg += line_svg(plot, chart, line);

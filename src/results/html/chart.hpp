@@ -34,6 +34,21 @@ struct Chart {
     std::string text;
   };
 
+  /// A straight line through the middle of some launches.
+  struct Fit {
+    double x1;
+    double y1;
+    double x2;
+    double y2;
+  };
+
+  /// An upright line, whose text is listed under the chart.
+  struct Change {
+    double x;
+    std::string text;
+    std::string_view style;
+  };
+
   struct Line {
     std::string name;
     std::size_t colour;
@@ -52,6 +67,9 @@ struct Chart {
   bool has_legend = false;  ///< under the chart, for one that shares none with others
   std::vector<Dots> dots;   ///< by x, then by height
   std::vector<Mark> marks;
+  std::vector<Mark> launches;  ///< drawn as dots
+  std::vector<Fit> fits;
+  std::vector<Change> changes;
 };
 
 /// The names of lines, each in the colour of its place in the list.

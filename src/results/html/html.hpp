@@ -9,10 +9,23 @@
 
 namespace fabmark::results {
 
-/// An element that holds `text`, escaped.
+/// An element that holds `text`, escaped. Styles are "slower" (red), "faster" (green) and "unclear" (amber),
+/// and for a table's cell "figure" (at the right) and "prose" (which wraps).
 inline std::string element(std::string_view tag, std::string_view text, std::string_view style = "") {
   return fmt::format("<{0}{1}>{2}</{0}>", tag, style.empty() ? "" : fmt::format(" class=\"{}\"", style),
                      xml_text(text));
+}
+
+/// A panel of the page. `contents` is HTML.
+inline std::string section_html(std::string_view heading, std::string_view contents,
+                                std::string_view heading_style = "") {
+  return fmt::format("<section>{}{}</section>\n", element("h2", heading, heading_style), contents);
+}
+
+/// Every chart stands in such a grid, which gives all of them one width and so one text size. `charts` is
+/// HTML.
+inline std::string chart_grid(std::string_view charts) {
+  return fmt::format("<div class=\"charts\">{}</div>", charts);
 }
 
 /// A table that scrolls by itself where the page is too narrow for it. `rows` is HTML.

@@ -75,19 +75,22 @@ std::string environment_section(const ResultSet& run, const std::string& title) 
   return fmt::format("<section>{}{}</section>\n", element("h2", title), scrolling_table(rows));
 }
 
-}  // namespace
-
-std::string report_page(std::span<const ResultSet> runs, const std::string& title,
-                        const CompareOptions& options, const Traces& traces) {
+std::string result_sections(std::span<const ResultSet> runs, const Traces& traces) {
   const std::vector<std::string> names = run_names(runs);
   const auto heading = [&](std::string_view what, std::size_t run) {
     return runs.size() == 1 ? std::string(what) : fmt::format("{} of {}", what, names[run]);
   };
-  std::string body = verdicts_if_any(runs, options);
-  for (std::size_t i = 0; i < runs.size(); ++i) body += links_sections(runs[i], heading("Links", i));
-  body += benchmark_sections(runs, traces) + samples_section(traces, names);
+  std::string html;
+  for (std::size_t i = 0; i < runs.size(); ++i) html += links_sections(runs[i], heading("Links", i));
+  html += benchmark_sections(runs, traces) + samples_section(traces, names);
   for (std::size_t i = 0; i < runs.size(); ++i)
-    body += environment_section(runs[i], heading("Environment", i));
+    html += environment_section(runs[i], heading("Environment", i));
+  return html;
+}
+
+}  // namespace
+
+std::string html_page(const std::string& title, std::string_view sections) {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -102,7 +105,17 @@ std::string report_page(std::span<const ResultSet> runs, const std::string& titl
 {2}</body>
 </html>
 )",
-                     xml_text(title), report_style, body);
+                     xml_text(title), report_style, sections);
+}
+
+std::string limits_page(const ResultSet& run, const std::string& title, std::string_view verdicts,
+                        std::span<const DrawnLimit> limits) {
+  return html_page(title, std::string(verdicts) + limits_section(limits) + result_sections({&run, 1}, {}));
+}
+
+std::string report_page(std::span<const ResultSet> runs, const std::string& title,
+                        const CompareOptions& options, const Traces& traces) {
+  return html_page(title, verdicts_if_any(runs, options) + result_sections(runs, traces));
 }
 
 }  // namespace fabmark::results

@@ -168,21 +168,19 @@ class ChartGroup {
   std::span<const Series> series_;
 };
 
-std::string chart_grid(std::span<const Chart> charts) {
-  return fmt::format("<div class=\"charts\">{}</div>", joined(charts, "", chart_html));
-}
+std::string grid_of(std::span<const Chart> charts) { return chart_grid(joined(charts, "", chart_html)); }
 
 std::string folded_charts(std::string_view summary, std::span<const Chart> charts) {
   constexpr std::size_t most = 48;
   if (charts.empty()) return "";
-  return folded(summary, chart_grid(charts.first(std::min(charts.size(), most))) +
+  return folded(summary, grid_of(charts.first(std::min(charts.size(), most))) +
                              not_shown(charts.size(), most, "charts"));
 }
 
 std::string one_size_section(std::span<const Series> all, std::span<const Chart> percentiles) {
   const std::size_t unfolded = std::min<std::size_t>(percentiles.size(), 6);
   return fmt::format("<section><h2>Measured at one size</h2>{}{}{}</section>\n", figure_table(all),
-                     chart_grid(percentiles.first(unfolded)),
+                     grid_of(percentiles.first(unfolded)),
                      folded_charts("Latency by percentile of other rows", percentiles.subspan(unfolded)));
 }
 

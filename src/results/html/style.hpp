@@ -46,6 +46,15 @@ polyline { fill: none; stroke: var(--line); stroke-width: 1.8; stroke-linejoin: 
 polygon { fill: var(--line); opacity: .13; pointer-events: none }
 .dots { fill: none; stroke: var(--line); stroke-width: 3; stroke-linecap: round }
 .ring { fill: transparent; stroke: var(--bad); stroke-width: 1.2 }
+.fit { stroke: var(--ink); stroke-width: 2 }
+.change { stroke: currentColor; stroke-width: 1.5; stroke-dasharray: 4 3 }
+.accepted { color: var(--faint) }
+.bar { position: relative; display: flex; justify-content: space-between; gap: 12px; padding: 3px 0 13px; font-size: 13px }
+.bar b { white-space: nowrap }
+.bar i { position: absolute; left: 0; bottom: 3px; height: 8px; background: var(--good) }
+.bar u { position: absolute; bottom: 0; height: 14px; border-left: 2px solid var(--ink) }
+.missed { color: var(--bad) }
+.missed i { background: var(--bad) }
 circle { fill: var(--line) }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 18px; list-style: none; margin: 0 0 4px; padding: 0; font-size: 13px }
 .legend li::before { content: ""; display: inline-block; width: 18px; height: 4px; margin: 0 6px 3px 0;

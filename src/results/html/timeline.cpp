@@ -1,0 +1,45 @@
+#include "results/html/timeline.hpp"
+
+#include <algorithm>
+
+#include "results/html/chart.hpp"
+#include "results/html/html.hpp"
+#include "util/text.hpp"
+
+namespace fabmark::results {
+namespace {
+
+double seconds_of(Timeline::Time time) { return time.time_since_epoch().count(); }
+
+std::string timeline_chart(const Timeline& timeline) {
+  Chart chart{.title = timeline.title,
+              .subtitle = timeline.column,
+              .x_title = "date (UTC)",
+              .x_scale = Scale::linear,
+              .x_unit = Unit::date,
+              .y_unit = unit_of_column(timeline.column)};
+  for (const auto& [time, figure, text] : timeline.launches)
+    chart.launches.push_back({seconds_of(time), figure, text});
+  for (const auto& [from, to, first, last] : timeline.fits)
+    chart.fits.push_back({seconds_of(from), first, seconds_of(to), last});
+  for (const auto& [time, kind, text] : timeline.changes) {
+    using enum Timeline::Change::Kind;
+    chart.changes.push_back({seconds_of(time), text,
+                             kind == worse    ? "slower"
+                             : kind == better ? "faster"
+                                              : "accepted"});
+  }
+  return chart_html(chart);
+}
+
+}  // namespace
+
+std::string timeline_section(const std::string& heading, std::span<const Timeline> timelines,
+                             std::size_t count) {
+  if (timelines.empty()) return "";
+  const std::span shown = timelines.first(std::min(timelines.size(), most_timelines));
+  return section_html(heading, chart_grid(joined(shown, "", timeline_chart)) +
+                                   not_shown(std::max(count, timelines.size()), shown.size(), "rows"));
+}
+
+}  // namespace fabmark::results
