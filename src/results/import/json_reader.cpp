@@ -4,6 +4,7 @@
 #include <istream>
 
 #include "results/import/cells.hpp"
+#include "results/import/lines.hpp"
 #include "results/import/row_stream.hpp"
 #include "util/error.hpp"
 
