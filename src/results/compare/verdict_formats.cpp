@@ -1,8 +1,8 @@
 #include "results/compare/verdict_formats.hpp"
 
 #include <algorithm>
-#include <span>
 
+#include "results/compare/documents.hpp"
 #include "results/compare/escape.hpp"
 #include "results/compare/verdict_text.hpp"
 #include "results/schema/formats.hpp"
@@ -16,38 +16,27 @@ std::string left_out_line(const VerdictTable& table) {
              : fmt::format("{} more rows are not shown; --json has them all.\n", table.left_out);
 }
 
-std::string aligned(const std::vector<VerdictCells>& rows) {
-  // One very long name must not widen every line.
-  constexpr std::size_t widest = 100;
-  std::array<std::size_t, verdict_titles.size()> widths{};
-  for (const VerdictCells& row : rows) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::clamp(row[i].size(), widths[i], widest);
-  }
-  std::string text;
-  for (const VerdictCells& row : rows) {
-    for (std::size_t i = 0; i + 1 < row.size(); ++i) {
-      text += is_figure_cell(i) ? fmt::format("{:>{}}  ", row[i], widths[i])
-                                : fmt::format("{:<{}}  ", printable(row[i]), widths[i]);
-    }
-    text += printable(row.back());
-    text.erase(text.find_last_not_of(' ') + 1) += '\n';
-  }
+TextTable text_table(const VerdictTable& table, const Comparison& comparison) {
+  TextTable text{{verdict_titles.begin(), verdict_titles.end()}, is_figure_cell};
+  for (const VerdictCells& cells : table.rows)
+    text.rows.push_back(
+        {{cells.begin(), cells.end()}, fails_gate(comparison.verdicts[text.rows.size()].verdict)});
   return text;
 }
 
-std::string junit_case(const RowVerdict& row) {
+JunitCase junit_case(const RowVerdict& row) {
+  using enum JunitCase::Outcome;
   const VerdictCells cells = cells_of(row);
   std::string details;
   for (std::size_t i = 2; i < cells.size(); ++i) {
     if (!cells[i].empty() && cells[i] != "-") details += fmt::format(", {} {}", verdict_titles[i], cells[i]);
   }
-  const std::string message = xml_text(cells[0] + details);
-  std::string body = fmt::format("<system-out>{}</system-out>", message);
-  if (fails_gate(row.verdict)) body = fmt::format(R"(<failure type="{}" message="{}"/>)", cells[0], message);
-  if (row.verdict == Verdict::skipped) body = fmt::format(R"(<skipped message="{}"/>)", message);
   const std::string& benchmark = row.key[KeyColumn::benchmark];
-  return fmt::format("    <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n",
-                     benchmark.empty() ? "fabmark" : xml_text(benchmark), xml_text(cells[1]), body);
+  return {.group = benchmark.empty() ? "fabmark" : benchmark,
+          .name = cells[1],
+          .outcome = fails_gate(row.verdict) ? failed : (row.verdict == Verdict::skipped ? skipped : passed),
+          .failure_type = cells[0],
+          .message = cells[0] + details};
 }
 
 template <class Number>
@@ -88,15 +77,12 @@ std::string terminal_verdicts(const Comparison& comparison) {
   const auto differs = [](const RowVerdict& one) { return one.verdict != Verdict::same; };
   const auto differing = static_cast<std::size_t>(
       std::count_if(comparison.verdicts.begin(), comparison.verdicts.end(), differs));
-  VerdictTable table = verdict_table(comparison, differing + most_same);
-  VerdictCells titles;
-  std::copy(verdict_titles.begin(), verdict_titles.end(), titles.begin());
-  table.rows.insert(table.rows.begin(), titles);
+  const VerdictTable table = verdict_table(comparison, differing + most_same);
 
   std::string text = fmt::format("# BASE {}, NEW {}\n", printable(comparison.base_name),
                                  printable(comparison.candidate_name));
   if (!table.common.empty()) text += fmt::format("# all rows: {}\n", printable(table.common));
-  text += aligned(table.rows) + left_out_line(table) + "\n";
+  text += terminal_table(text_table(table, comparison)) + left_out_line(table) + "\n";
   for (const std::string& remark : remarks_on(comparison)) text += printable(remark) + "\n";
   return text + headline(comparison) + "\n";
 }
@@ -107,33 +93,16 @@ std::string markdown_verdicts(const Comparison& comparison) {
   const VerdictTable table = verdict_table(comparison, most_rows);
   std::string text = fmt::format("### fabmark {}\n\n", headline(comparison));
   if (!table.common.empty()) text += fmt::format("All rows: {}\n\n", markdown_text(table.common));
-  text += fmt::format("| {} |\n", joined(verdict_titles, " | "));
-  for (std::size_t i = 0; i < verdict_titles.size(); ++i) text += is_figure_cell(i) ? "|---:" : "|---";
-  text += "|\n";
-  for (std::size_t i = 0; i < table.rows.size(); ++i) {
-    const std::string_view bold = fails_gate(comparison.verdicts[i].verdict) ? "**" : "";
-    text += fmt::format("| {0}{1}{0} | {2} |\n", bold, table.rows[i][0],
-                        joined(std::span(table.rows[i]).subspan(1), " | ", markdown_text));
-  }
-  text.append("\n").append(left_out_line(table));
+  text += markdown_table(text_table(table, comparison)) + "\n" + left_out_line(table);
   for (const std::string& remark : remarks_on(comparison))
     text += fmt::format("- {}\n", markdown_text(remark));
   return text;
 }
 
 std::string junit_verdicts(const Comparison& comparison) {
-  const std::vector<RowVerdict>& verdicts = comparison.verdicts;
-  const auto fails = [](const RowVerdict& row) { return fails_gate(row.verdict); };
-  return fmt::format(R"(<?xml version="1.0" encoding="UTF-8"?>
-<testsuites>
-  <testsuite name="fabmark" tests="{}" failures="{}" errors="0" skipped="{}">
-{}    <system-out>{}</system-out>
-  </testsuite>
-</testsuites>
-)",
-                     verdicts.size(), std::count_if(verdicts.begin(), verdicts.end(), fails),
-                     comparison.rows(Verdict::skipped), joined(verdicts, "", junit_case),
-                     joined(remarks_on(comparison), "\n", xml_text));
+  std::vector<JunitCase> cases(comparison.verdicts.size());
+  std::ranges::transform(comparison.verdicts, cases.begin(), junit_case);
+  return junit_document(cases, remarks_on(comparison));
 }
 
 std::string json_verdicts(const Comparison& comparison) {

@@ -7,9 +7,12 @@
 
 #include <array>
 #include <csignal>
+#include <deque>
+#include <fstream>
 #include <system_error>
 #include <thread>
 
+#include "results/compare/escape.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
@@ -93,6 +96,18 @@ void CommandRunner::end_group() {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   leader_ = 0;
+}
+
+std::string last_lines_of(const std::filesystem::path& path) {
+  std::ifstream file(path);
+  std::deque<std::string> lines;
+  for (std::string line; std::getline(file, line);) {
+    lines.push_back(std::move(line));
+    if (lines.size() > 10) lines.pop_front();
+  }
+  std::string text;
+  for (const std::string& line : lines) text += "\n  " + printable(line);
+  return text;
 }
 
 }  // namespace fabmark::results

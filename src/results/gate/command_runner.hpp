@@ -34,4 +34,7 @@ class CommandRunner {
   Watchdog::Hook on_end_;
 };
 
+/// The end of a file, for a message: up to ten lines, each indented and after a line break.
+std::string last_lines_of(const std::filesystem::path& path);
+
 }  // namespace fabmark::results

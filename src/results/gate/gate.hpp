@@ -1,13 +1,11 @@
 #pragma once
 
-#include <array>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/command_line.hpp"
 #include "results/compare/comparison.hpp"
-#include "results/schema/output_file.hpp"
+#include "results/gate/verdict_outputs.hpp"
 
 // What fabmark-compare and fabmark-ab share: the options, the verdict files and the exit status.
 namespace fabmark::results {
@@ -16,9 +14,7 @@ struct GateOptions {
   std::vector<std::string> sides;
   CompareOptions compare;
   bool strict = false;
-
-  /// Where the Markdown, the JUnit and the JSON go; "-" is standard output.
-  std::array<std::optional<std::string>, 3> outputs;
+  VerdictPaths outputs;
 };
 
 /// --threshold, --metric and --ignore.
@@ -38,11 +34,7 @@ class Gate {
 
  private:
   GateOptions options_;
-  std::array<std::optional<OutputFile>, 3> files_;
+  VerdictOutputs outputs_;
 };
-
-/// Throws if writing to `output` would destroy one of the inputs, which are files or folders.
-void require_not_an_input(const std::string& option, const std::string& output,
-                          const std::vector<std::string>& inputs);
 
 }  // namespace fabmark::results

@@ -4,13 +4,10 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <deque>
-#include <fstream>
 #include <random>
 
 #include "cli/main.hpp"
 #include "results/compare/comparison.hpp"
-#include "results/compare/escape.hpp"
 #include "results/gate/command_runner.hpp"
 
 namespace fabmark::results {
@@ -40,18 +37,6 @@ fs::path make_result_folder(const std::optional<std::string>& wanted) {
 /// pair.
 fs::path hidden_name(const fs::path& file) {
   return file.parent_path() / fmt::format(".{}", file.filename().string());
-}
-
-std::string last_lines_of(const fs::path& path) {
-  std::ifstream file(path);
-  std::deque<std::string> lines;
-  for (std::string line; std::getline(file, line);) {
-    lines.push_back(std::move(line));
-    if (lines.size() > 10) lines.pop_front();
-  }
-  std::string text;
-  for (const std::string& line : lines) text += "\n  " + printable(line);
-  return text;
 }
 
 /// On a terminal it rewrites one line; in a log it adds a line for each pair.
