@@ -1,17 +1,14 @@
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
 #include <istream>
 
 #include "results/import/cells.hpp"
 #include "results/import/lines.hpp"
 #include "results/import/row_stream.hpp"
+#include "results/import/tool_json.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
 namespace {
-
-using Json = nlohmann::json;
 
 /// The JSON parser does not tell its position, but its input stream does.
 struct TextBuffer : std::streambuf {
@@ -21,10 +18,15 @@ struct TextBuffer : std::streambuf {
   const char* position() const { return gptr(); }
 };
 
-/// Takes rows from {"schema": N, "results": [ROW...]}, or from a bare [ROW...], without building a tree.
+/// Takes rows from {"schema": N, "results": [ROW...]}, or from a bare [ROW...], without building a tree. Of
+/// another tool's document, it only checks the syntax.
 class RowEvents : public nlohmann::json_sax<Json> {
  public:
   explicit RowEvents(RowStream& rows) : rows_(rows) {}
+
+  /// The member that shows the document to be another tool's, or "".
+  const std::string& tool_mark() const { return tool_mark_; }
+  bool has_rows() const { return has_rows_; }
 
   bool null() override { return true; }
   bool binary(binary_t& /*value*/) override { return true; }
@@ -36,6 +38,8 @@ class RowEvents : public nlohmann::json_sax<Json> {
 
   bool key(string_t& name) override {
     if (depth_ == 1) in_results_ = name == "results";
+    if (depth_ == 1 && name == "schema") has_schema_ = true;
+    if (!has_schema_ && !has_rows_ && ToolJsonReader::is_mark(name, depth_)) tool_mark_ = name;
     column_ = in_row() || (depth_ == 1 && name == "schema") ? find_column(name) : nullptr;
     return true;
   }
@@ -50,6 +54,7 @@ class RowEvents : public nlohmann::json_sax<Json> {
     if (in_row()) {
       rows_.begin_table();
       rows_.add(std::move(row_));
+      has_rows_ = true;
     }
     return ascend();
   }
@@ -78,7 +83,7 @@ class RowEvents : public nlohmann::json_sax<Json> {
   }
 
  private:
-  bool in_row() const { return in_results_ && depth_ == row_depth_; }
+  bool in_row() const { return tool_mark_.empty() && in_results_ && depth_ == row_depth_; }
 
   bool descend() {
     if (column_ != nullptr) fail<UsageError>("{} is a list or an object, not a single value", column_->name);
@@ -103,6 +108,9 @@ class RowEvents : public nlohmann::json_sax<Json> {
   int depth_ = 0;
   int row_depth_ = 3;
   bool in_results_ = false;
+  bool has_schema_ = false;
+  bool has_rows_ = false;
+  std::string tool_mark_;
 };
 
 /// Where a document starts, at the start of a line. mpirun's tags, such as "[1,0]", start none.
@@ -123,20 +131,25 @@ bool read_json(std::string_view text, RowStream& rows) {
   const char* const end = text.data() + text.size();
   TextBuffer buffer;
   std::istream in(&buffer);
+  ToolJsonReader tools(rows);
+  bool has_own_rows = false;
   try {
     for (const char* start = find_document(text); start != nullptr;
          start = find_document({buffer.position(), end})) {
       buffer.open(start, end);
       RowEvents events(rows);
       Json::sax_parse(in, &events, Json::input_format_t::json, false);
+      has_own_rows = has_own_rows || events.has_rows();
+      if (!events.tool_mark().empty()) tools.read({start, buffer.position()}, events.tool_mark());
     }
+    tools.finish();
   } catch (const UsageError&) {
     const std::string_view before =
         text.substr(0, static_cast<std::size_t>(buffer.position() - 1 - text.data()));
     rows.set_line(1 + static_cast<std::size_t>(std::ranges::count(before, '\n')));
     throw;
   }
-  return !rows.empty();
+  return has_own_rows;
 }
 
 }  // namespace fabmark::results

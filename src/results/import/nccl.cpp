@@ -147,10 +147,7 @@ void add_nccl_row(const Words& cells, NcclReader& reader, PrintedTable& table) {
   Result shared = table.read(std::span(cells).first(bounds[0]), reader.common);
   shared.benchmark = "nccl-tests";
   if (shared.algorithm.empty()) name_collective(shared, cells, reader, table);
-  const std::string_view operation = table.cell(cells, "redop");
-  const std::string_view root = table.cell(cells, "root");
-  if (operation != "none") append_word(shared.variant, operation);
-  if (!root.empty() && root != "-1") append_word(shared.variant, fmt::format("root {}", root));
+  shared.variant = nccl_variant(table.cell(cells, "redop"), table.cell(cells, "root"));
   for (std::size_t group = 0; group + 1 < bounds.size(); ++group) {
     const auto own = std::span(cells).subspan(bounds[group], bounds[group + 1] - bounds[group]);
     Result row = table.read(own, shared, bounds[group]);
@@ -184,13 +181,7 @@ void read_nccl_row(Words words, NcclReader& reader, PrintedTable& table) {
 
 void end_nccl_table(bool failed, NcclReader& reader, PrintedTable& table) {
   table.close();
-  if (failed && !reader.has_wrong_rows) {
-    Result row = reader.common;
-    row.benchmark = "nccl-tests";
-    row.variant = "out-of-bounds check";
-    row.wrong = 1;
-    table.add(std::move(row));
-  }
+  if (failed && !reader.has_wrong_rows) table.add(nccl_failed_check(reader.common));
   // The next table may be of another program.
   reader = {};
 }
@@ -210,10 +201,10 @@ bool NcclReader::starts(std::string_view line, const Words& words) {
 
 void NcclReader::read(std::string_view line, const Words& words, PrintedTable& table) {
   if (is_nccl_header(words)) {
-    finish();
+    finish(table);
     begin_nccl_table(words, *this, table);
   } else if (text_after(line, "Out of bounds values")) {
-    finish();
+    finish(table);
     end_nccl_table(words.back() == "FAILED", *this, table);
   } else if (std::string program = program_started_by(line); !program.empty()) {
     program_in_command = std::move(program);
@@ -227,7 +218,7 @@ void NcclReader::read(std::string_view line, const Words& words, PrintedTable& t
   }
 }
 
-void NcclReader::finish() const {
+void NcclReader::finish(PrintedTable& /*table*/) const {
   if (!unfinished_row.empty()) fail<UsageError>("the row of size {} is cut off", excerpt(unfinished_row[0]));
 }
 

@@ -8,6 +8,19 @@
 
 namespace fabmark::results {
 
+std::string nccl_variant(std::string_view operation, std::string_view root) {
+  std::string variant(operation == "none" ? "" : operation);
+  if (!root.empty() && root != "-1") append_word(variant, "root " + std::string(root));
+  return variant;
+}
+
+Result nccl_failed_check(Result common) {
+  common.benchmark = "nccl-tests";
+  common.variant = "out-of-bounds check";
+  common.wrong = 1;
+  return common;
+}
+
 std::string nccl_program_in_command(std::string_view line) {
   if (!text_after(line, "_perf")) return "";
   std::string programs;

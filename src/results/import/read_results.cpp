@@ -52,7 +52,8 @@ void read_any_format(std::string_view text, RowStream& rows) {
   if (rows.empty()) {
     fail<UsageError>(
         "holds no results: expected rows under a CSV header with a column such as p50_us, mean_us or "
-        "mb_per_s, fabmark's JSON, or the output of fabtests, fi_pingpong, OSU, IMB or nccl-tests");
+        "mb_per_s, fabmark's JSON, or the output of fabtests, fi_pingpong, OSU, IMB, nccl-tests, perftest, "
+        "ucx_perftest or iperf3 --json");
   }
 }
 

@@ -10,8 +10,9 @@
 #include "results/schema/result.hpp"
 #include "util/units.hpp"
 
-// Results from fabmark's CSV, JSON, YAML and table, and from the output of fabtests, fi_pingpong, OSU, IMB
-// and nccl-tests. The format is recognised from the contents. Errors are UsageErrors with file and line.
+// Results from fabmark's CSV, JSON, YAML and table, and from the output of fabtests, fi_pingpong, OSU, IMB,
+// nccl-tests, perftest, ucx_perftest and iperf3. The format is recognised from the contents. Errors are
+// UsageErrors with file and line.
 namespace fabmark::results {
 
 /// The limits for one file, or for all the files of one folder.

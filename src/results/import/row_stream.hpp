@@ -41,7 +41,8 @@ class RowStream {
 
 // The readers of the three kinds of file. Their errors leave out the file and line, which read_results adds.
 
-/// Returns false if the text is not JSON.
+/// Returns whether it has found rows in fabmark's form. If not, the text may hold tables beside other tools'
+/// JSON.
 bool read_json(std::string_view text, RowStream& rows);
 
 /// Returns false if there is no CSV header near the top.

@@ -7,7 +7,8 @@
 namespace fabmark::results {
 namespace {
 
-using ToolReader = std::variant<FabtestsTableReader, FabtestsYamlReader, OsuReader, ImbReader, NcclReader>;
+using ToolReader = std::variant<FabtestsTableReader, FabtestsYamlReader, OsuReader, ImbReader, NcclReader,
+                                PerftestReader, UcxReader>;
 
 /// Removes a terminal's colour codes, and the no-break spaces of text that was pasted from a web page.
 std::string plain_line(std::string_view line) {
@@ -66,8 +67,12 @@ std::string_view without_tags(std::string_view line) {
   return line;
 }
 
-void finish(const ToolReader& reader) {
-  if (const auto* nccl = std::get_if<NcclReader>(&reader)) nccl->finish();
+void finish(ToolReader& reader, PrintedTable& table) {
+  std::visit(
+      [&](auto& tool) {
+        if constexpr (requires { tool.finish(table); }) tool.finish(table);
+      },
+      reader);
 }
 
 /// If the line starts another tool's output, makes that tool's reader the current one.
@@ -77,7 +82,7 @@ void switch_tool(std::variant<Readers...>& current, std::string_view line, const
   std::optional<ToolReader> next;
   const bool starts = ((Readers::starts(line, words) && (next = Readers{})) || ...);
   if (!starts || next->index() == current.index()) return;
-  finish(current);
+  finish(current, table);
   current = *next;
   table.close();
 }
@@ -101,7 +106,7 @@ void read_tool_output(std::string_view text, RowStream& rows) {
       std::visit([&](auto& tool) { tool.read(bare, words, table); }, reader);
     }
   }
-  finish(reader);
+  finish(reader, table);
 }
 
 }  // namespace fabmark::results

@@ -5,10 +5,12 @@
 #include <string_view>
 #include <vector>
 
+#include "results/import/perftest.hpp"
 #include "results/import/printed_table.hpp"
 
 // A reader for each tool's output. `starts` says whether a line begins that tool's output; from then on
-// `read` gets every line, until another tool's output starts.
+// `read` gets every line, until another tool's output starts. Then `finish`, where there is one, throws if
+// the output is cut off.
 namespace fabmark::results {
 
 /// The table of fabtests' show_perf, which fi_pingpong and fabmark print too, each with further columns.
@@ -47,9 +49,7 @@ struct ImbReader {
 struct NcclReader {
   static bool starts(std::string_view line, const Words& words);
   void read(std::string_view line, const Words& words, PrintedTable& table);
-
-  /// Throws if a row has been begun and not finished.
-  void finish() const;
+  void finish(PrintedTable& table) const;
 
   Result common;
   std::string program_in_command;  ///< from a command line in the log
@@ -59,6 +59,34 @@ struct NcclReader {
   std::vector<std::string> unfinished_row;
   bool in_milliseconds = false;
   bool has_wrong_rows = false;
+};
+
+/// perftest's tables, and the JSON of its older versions, which no JSON parser accepts.
+struct PerftestReader {
+  static bool starts(std::string_view line, const Words& words);
+  void read(std::string_view line, const Words& words, PrintedTable& table);
+  void finish(PrintedTable& table) const;
+
+  PerftestFields fields;
+  bool in_json = false;
+  bool has_rows = false;
+};
+
+/// ucx_perftest's table and its CSV. A test prints a row each second, and only the last is its result.
+struct UcxReader {
+  static bool starts(std::string_view line, const Words& words);
+  void read(std::string_view line, const Words& words, PrintedTable& table);
+  void finish(PrintedTable& table);
+
+  std::string test;
+  std::string batch_name;  ///< the name that a batch file gives the test under way
+  std::optional<double> size;
+  std::string kind;        ///< "latency" or "overhead"
+  std::string percentile;  ///< as the header has it, such as "50.0"
+  bool is_csv = false;
+  bool marks_final_row = false;
+  bool is_running = false;  ///< the latest row was not a final one
+  std::optional<Result> last_row;
 };
 
 }  // namespace fabmark::results

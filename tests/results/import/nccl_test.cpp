@@ -113,5 +113,31 @@ TEST(Nccl, ANameHoldsForOneTable) {
   EXPECT_EQ(rows[4].algorithm, "reduce_scatter_perf");
 }
 
+TEST(Nccl, JsonGivesTheRowsOfTheTable) {
+  const auto table = rows_in(sample("nccl.txt"));
+  const auto measured = [](const Result& row) {
+    return std::tuple(RowKey::of(row), row.mean_us, row.mb_per_s, row.bus_mb_per_s, row.wrong, row.run_id);
+  };
+  // Older rccl-tests write each row as a document.
+  const std::string row_by_row = replaced(sample("rccl.json"), {{"[", ""}, {"]", ""}, {"},", "}"}});
+  for (const std::string& json : {sample("nccl.json"), sample("rccl.json"), row_by_row}) {
+    const auto rows = rows_in(json);
+    ASSERT_EQ(rows.size(), table.size());
+    for (std::size_t i = 0; i < rows.size(); ++i) EXPECT_TRUE(measured(rows[i]) == measured(table[i])) << i;
+  }
+}
+
+TEST(Nccl, JsonDescribesItsLaunch) {
+  const std::string json = sample("nccl.json");
+  const Result row = rows_in(replaced(json, {{R"("ngpus":1)", R"("ngpus":4)"}})).at(0);
+  EXPECT_EQ(row.ranks, 8);
+  EXPECT_EQ(row.hosts, "gpu1 gpu2");
+  EXPECT_EQ(row.environment, "NCCL 22803 NCCL_ALGO=Ring");
+  EXPECT_EQ(row.started_at, "2026-01-02T03:04:05");
+  EXPECT_EQ(rows_in(replaced(json, {{":12.0", ":0"}})).back().variant, "out-of-bounds check");
+  EXPECT_FAILS(UsageError, rows_in(replaced(json, {{"20.48", R"("nan")"}})), "mean_us is NaN");
+  EXPECT_FAILS(UsageError, rows_in(json.substr(0, json.find(R"(,"out_of_bounds")")) + "}"), "stopped before");
+}
+
 }  // namespace
 }  // namespace fabmark::test

@@ -109,7 +109,8 @@ TEST(ToolOutput, OldNcclFailsOnlyByItsFooter) {
 }
 
 TEST(ToolOutput, TagsAndLineEndingsChangeNothing) {
-  for (const char* name : {"fabtests.txt", "fabtests.yaml", "osu.txt", "imb.txt", "nccl.txt"}) {
+  for (const char* name : {"fabtests.txt", "fabtests.yaml", "osu.txt", "imb.txt", "nccl.txt", "perftest.txt",
+                           "perftest-4.5.json", "ucx.txt", "ucx.csv"}) {
     const std::string text = sample(name);
     for (const char* tag :
          {"", "[1,0]<stdout>:", " 0: ", "[0] ", "\x1B[1;32m\u00A0", "2026-01-02T03:04:05.6789Z "}) {
@@ -121,7 +122,8 @@ TEST(ToolOutput, TagsAndLineEndingsChangeNothing) {
 }
 
 TEST(ToolOutput, ARepeatedTableIsAnotherLaunch) {
-  for (const char* name : {"fabtests.txt", "fabtests.yaml", "osu.txt", "imb.txt", "nccl.txt"}) {
+  for (const char* name : {"fabtests.txt", "fabtests.yaml", "osu.txt", "imb.txt", "nccl.txt", "perftest.txt",
+                           "perftest.json", "iperf3-tcp.json", "rccl.json"}) {
     const auto rows = rows_in(sample(name) + sample(name));
     for (std::size_t i = 0; i < rows.size(); ++i) {
       EXPECT_EQ(rows[i].run_id, i < rows.size() / 2 ? "file#1" : "file#2") << name;
