@@ -67,18 +67,19 @@ void ResultSet::add(const Result& row, const std::string& launch) {
   if (++rows_ > max_result_rows) {
     fail<UsageError>("'{}' has more than the limit of {} rows; compare it in parts", name_, max_result_rows);
   }
-  for (const std::string_view name : environment_columns) {
-    const std::string& value = row.*std::get<std::string Result::*>(find_column(name)->field);
-    if (!value.empty()) environment_[name].insert(value);
+  if (row != last_launch_) {
+    last_launch_ = static_cast<const Launch&>(row);
+    for (const std::string_view name : environment_columns) {
+      const std::string& value = row.*std::get<std::string Result::*>(find_column(name)->field);
+      if (!value.empty()) environment_[name].insert(value);
+    }
   }
   Measurement& measurement = measurements_[RowKey::of(row)];
   measurement.wrong = measurement.wrong || row.wrong > 0U;
   measurement.is_interval = row.step && !row.objective;
   if (!row.note.empty()) measurement.note = row.note;
   constexpr std::size_t most_caveats = 8;
-  // Remarks are separated by "; ". A semicolon alone is part of a provider's name.
-  const std::string remarks = replaced(row.note, {{"; ", "\n"}});
-  for (const std::string_view remark : split(remarks, '\n')) {
+  for (const std::string_view remark : remarks_in(row.note)) {
     if (!remark.empty() && measurement.caveats.size() < most_caveats) measurement.caveats.emplace(remark);
   }
 

@@ -85,6 +85,7 @@ class ResultSet {
   /// one such.
   static ResultSet load(const std::filesystem::path& path);
 
+  void add(const Result& row, const std::string& launch);
   void add(const Result& row) { add(row, row.run_id); }
 
   const std::string& name() const { return name_; }
@@ -103,12 +104,12 @@ class ResultSet {
     std::uint64_t rows = 0;
   };
 
-  void add(const Result& row, const std::string& launch);
   void pool_rows_without_domain();
 
   std::string name_;
   Measurements measurements_;
   Environment environment_;
+  Launch last_launch_;                            ///< whose values `environment_` already has
   std::set<std::string> launches_;                ///< samples point into it, so a ResultSet is never copied
   std::map<std::string, Run, std::less<>> runs_;  ///< by run_id; samples point into it too
   std::uint64_t rows_ = 0;

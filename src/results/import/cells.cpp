@@ -22,7 +22,7 @@ std::ptrdiff_t decimals_of(std::string_view cell) {
 
 /// A spreadsheet saves 1048576 as it shows it in a narrow column: 1.05E+06.
 bool has_lost_digits(std::string_view text, double value) {
-  const std::size_t exponent = text.find_first_of("eE");
+  const std::size_t exponent = std::min(text.find('e'), text.find('E'));
   return exponent != std::string_view::npos && text.find_first_of(".,") < exponent &&
          value >= std::pow(10.0, static_cast<double>(exponent - 1));
 }
@@ -97,9 +97,10 @@ std::optional<double> to_local_number(std::string_view text, char decimal_mark) 
 }
 
 bool mark_is_ambiguous(std::string_view number) {
-  const std::size_t mark = number.find_first_of(".,");
-  return mark <= 3 && number.size() == mark + 4 && number[0] != '0' && is_digits(number.substr(0, mark)) &&
-         is_digits(number.substr(mark + 1));
+  if (number.size() < 5 || number.size() > 7) return false;
+  const std::size_t mark = number.size() - 4;
+  return (number[mark] == '.' || number[mark] == ',') && number[0] != '0' &&
+         is_digits(number.substr(0, mark)) && is_digits(number.substr(mark + 1));
 }
 
 std::optional<char> decimal_mark_shown_by(std::string_view number, bool is_whole) {

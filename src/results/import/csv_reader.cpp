@@ -71,8 +71,7 @@ class CsvReader {
       if (header_[i] == nullptr || record.cells[i].empty()) continue;
       const Column& column = *header_[i];
       const std::string_view cell = trim(record.cells[i]);
-      store_cell(row, column, unguarded(cell),
-                 holds_text(column) ? std::nullopt : to_local_number(cell, decimal_mark_for(cell, column)));
+      store_cell(row, column, unguarded(cell), holds_text(column) ? std::nullopt : number_in(cell, column));
     }
     rows_.begin_table();
     rows_.add(std::move(row));
@@ -91,6 +90,11 @@ class CsvReader {
         column->name == "started_at" && (above ? above->ends_with('Z') : header_.size() == schema1_columns);
     if (is_utc && !ended && !last.ends_with('Z')) TruncationCheck::refuse(last);
     truncation_.check(last, !holds_text(*column), ended);
+  }
+
+  std::optional<double> number_in(std::string_view cell, const Column& column) {
+    if (const auto plain = to_number(cell); plain && !mark_is_ambiguous(cell)) return plain;
+    return to_local_number(cell, decimal_mark_for(cell, column));
   }
 
   char decimal_mark_for(std::string_view number, const Column& column) {

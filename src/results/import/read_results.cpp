@@ -29,9 +29,11 @@ bool may_hold_results(const fs::path& file) {
 
 /// The limit is also checked while reading, because the size of a pipe is not known beforehand.
 std::string contents_of(const fs::path& path) {
-  if (fs::is_regular_file(path) && fs::file_size(path) > max_result_bytes) refuse_size(path);
+  const std::uint64_t size = fs::is_regular_file(path) ? fs::file_size(path) : 0;
+  if (size > max_result_bytes) refuse_size(path);
   std::ifstream file(path, std::ios::binary);
   std::string text;
+  text.reserve(size);
   for (std::array<char, 64 * KiB> block; file.read(block.data(), block.size()).gcount() > 0;) {
     if (text.append(block.data(), static_cast<std::size_t>(file.gcount())).size() > max_result_bytes)
       refuse_size(path);

@@ -29,6 +29,8 @@ struct Launch {
   std::string environment;
   std::string command;
   std::string started_at;
+
+  bool operator==(const Launch&) const = default;
 };
 
 /// What was timed and checked, as plain bytes: small enough to keep for a million links, and fit to send.
