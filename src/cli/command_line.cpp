@@ -100,6 +100,12 @@ void CommandLine::optional_value(const std::string& name, const std::string& pla
   app_->get_option(name)->expected(0, 1);
 }
 
+void CommandLine::repeated_value(const std::string& name, const std::string& placeholder,
+                                 const std::string& help, Parser parser) {
+  value(name, placeholder, help, std::move(parser));
+  app_->get_option(name)->trigger_on_parse();
+}
+
 void CommandLine::list(const std::string& usage, std::vector<std::string>& target, const std::string& help) {
   app_->add_option("arguments", target);
   manual_.sections.insert(manual_.sections.begin(), {"Arguments", {{usage, "", help}}});

@@ -57,6 +57,11 @@ class CommandLine {
   void optional_value(const std::string& name, const std::string& placeholder, const std::string& help,
                       Parser parser);
 
+  /// Like `value`, but `parser` gets each value of an option that is given several times, and not only the
+  /// last.
+  void repeated_value(const std::string& name, const std::string& placeholder, const std::string& help,
+                      Parser parser);
+
   /// The values, separated by blanks, that completion offers for the option added last.
   void suggest(std::string values);
 

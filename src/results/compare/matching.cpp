@@ -15,16 +15,6 @@ bool never_fills(const ResultSet& side, KeyColumn column) {
                      [&](const ResultSet::Entry& entry) { return entry.first[column].empty(); });
 }
 
-std::string words_missing_from(std::string_view text, std::string_view other) {
-  Words others = words_of(other);
-  std::sort(others.begin(), others.end());
-  std::string missing;
-  for (const std::string_view word : words_of(text)) {
-    if (!std::binary_search(others.begin(), others.end(), word)) append_word(missing, word);
-  }
-  return missing.empty() ? "none" : missing;
-}
-
 /// "provider shm -> tcp, settings window=64 -> window=8"
 std::string differences_between(const RowKey& base, const RowKey& candidate) {
   std::string text;
@@ -184,6 +174,16 @@ void explain_unmatched(std::vector<Match>& matches, KeyColumns loose) {
 }
 
 }  // namespace
+
+std::string words_missing_from(std::string_view text, std::string_view other) {
+  Words others = words_of(other);
+  std::sort(others.begin(), others.end());
+  std::string missing;
+  for (const std::string_view word : words_of(text)) {
+    if (!std::binary_search(others.begin(), others.end(), word)) append_word(missing, word);
+  }
+  return missing.empty() ? "none" : missing;
+}
 
 std::vector<Match> match_rows(const ResultSet& base, const ResultSet& candidate, KeyColumns ignored) {
   std::vector<Match> matches = match_equal_keys(base, candidate);

@@ -22,4 +22,7 @@ struct Match {
 /// each side has the row on just one. The rows of --interval are left out.
 std::vector<Match> match_rows(const ResultSet& base, const ResultSet& candidate, KeyColumns ignored);
 
+/// The words of `text` that `other` lacks, or "none".
+std::string words_missing_from(std::string_view text, std::string_view other);
+
 }  // namespace fabmark::results

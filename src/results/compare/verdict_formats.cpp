@@ -45,21 +45,11 @@ std::string json_number(const std::optional<Number>& value) {
 }
 
 std::string json_verdict(const RowVerdict& row) {
-  std::string text = fmt::format(R"({{"verdict": "{}")", name_of(row.verdict));
-  for (const KeyColumn column : all_of_enum<KeyColumn>()) {
-    const std::string& value = row.key[column];
-    text += fmt::format(
-        R"(, "{}": {})", name_of(column),
-        value.empty()
-            ? "null"
-            : (column == KeyColumn::ranks || column == KeyColumn::streams ? value : json_string(value)));
-  }
-  text += fmt::format(
-      R"(, "bytes": {}, "step": {}, "all_sizes": {}, "metric": "{}", "base": {}, "new": {}, "base_launches": {}, )"
+  std::string text = fmt::format(
+      R"({{"verdict": "{}", {}, "all_sizes": {}, "metric": "{}", "base": {}, "new": {}, "base_launches": {}, )"
       R"("new_launches": {})",
-      json_number(row.key.bytes), json_number(row.key.step), row.all_sizes, row.metric->name,
-      json_number(row.base.median), json_number(row.candidate.median), row.base.launches,
-      row.candidate.launches);
+      name_of(row.verdict), json_key(row.key), row.all_sizes, row.metric->name, json_number(row.base.median),
+      json_number(row.candidate.median), row.base.launches, row.candidate.launches);
   if (const auto& outcome = row.outcome) {
     text += fmt::format(R"(, "ratio": {:.6g}, "low": {:.6g}, "high": {:.6g}, "p": {}, "test": "{}")",
                         outcome->ratio, outcome->low, outcome->high, json_number(outcome->p),
@@ -71,6 +61,17 @@ std::string json_verdict(const RowVerdict& row) {
 }
 
 }  // namespace
+
+std::string json_key(const RowKey& key) {
+  std::string text;
+  for (const KeyColumn column : all_of_enum<KeyColumn>()) {
+    const std::string& value = key[column];
+    const bool is_number = column == KeyColumn::ranks || column == KeyColumn::streams;
+    text += fmt::format(R"("{}": {}, )", name_of(column),
+                        value.empty() ? "null" : (is_number ? value : json_string(value)));
+  }
+  return text + fmt::format(R"("bytes": {}, "step": {})", json_number(key.bytes), json_number(key.step));
+}
 
 std::string terminal_verdicts(const Comparison& comparison) {
   constexpr std::size_t most_same = 200;

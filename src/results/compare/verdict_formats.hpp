@@ -17,4 +17,7 @@ std::string junit_verdicts(const Comparison& comparison);
 
 std::string json_verdicts(const Comparison& comparison);
 
+/// A key's columns as members of a JSON object, without the braces.
+std::string json_key(const RowKey& key);
+
 }  // namespace fabmark::results

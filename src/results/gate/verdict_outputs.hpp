@@ -24,6 +24,10 @@ void add_options(cli::CommandLine& command_line, VerdictPaths& paths);
 void recover_first_argument(const cli::CommandLine& command_line, VerdictPaths& paths,
                             std::vector<std::string>& positional);
 
+/// The same for a program with any number of `inputs`, as in `--json *.csv`: an option's file is an input if
+/// it holds results.
+void recover_inputs(VerdictPaths& paths, std::vector<std::string>& inputs);
+
 class VerdictOutputs {
  public:
   /// Opens the files, so that a bad one is found before any work is done. None may be one of the `inputs`.
