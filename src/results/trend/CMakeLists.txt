@@ -1,0 +1,1 @@
+fabmark_component(trend USES fabmark_gate fabmark_html)

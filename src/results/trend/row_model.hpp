@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "results/trend/level_fitter.hpp"
+
+namespace fabmark::results {
+
+/// The fewest steps and drifts that describe a row that has changed.
+class RowModel {
+ public:
+  /// Starts with a step at each of the launches in `cuts`, and then moves, merges and drops them.
+  RowModel(const RowHistory& row, std::span<const std::size_t> cuts);
+
+  const RowHistory& row() const { return *row_; }
+  const std::vector<Transition>& transitions() const { return transitions_; }
+  std::vector<Level> levels() const { return fitter_.fit(0, row_->points.size(), transitions_).levels; }
+
+  /// The best place for transition `index`, between its neighbours.
+  Transition best_place(std::size_t index, const TransitionScore& score) const {
+    return best_between(index, index + 1, score);
+  }
+
+  /// How much better the row is fitted with transition `index` at `place` than without it.
+  double gain(std::size_t index, Transition place) const;
+
+  /// Moves transition `index` as near to `place` as its neighbours allow.
+  void move(std::size_t index, Transition place) { transitions_[index] = clamped(index, place); }
+
+ private:
+  // Each takes the transitions from `begin` to `end`.
+  std::span<const RowHistory::Point> room_of(std::size_t begin, std::size_t end) const;
+  double score_with(std::size_t begin, std::size_t end, std::span<const Transition> instead) const;
+  Transition best_between(std::size_t begin, std::size_t end, const TransitionScore& score) const;
+  Transition best_instead_of(std::size_t begin, std::size_t end) const;
+
+  Transition clamped(std::size_t index, Transition place) const;
+  void simplify();
+
+  const RowHistory* row_;
+  LevelFitter fitter_;
+  std::vector<Transition> transitions_;
+};
+
+}  // namespace fabmark::results
