@@ -1,5 +1,8 @@
+#include <filesystem>
+
 #include "cli/main.hpp"
 #include "results/gate/gate.hpp"
+#include "results/schema/file_io.hpp"
 #include "results/trend/read_history.hpp"
 #include "results/trend/trend_formats.hpp"
 #include "results/trend/trend_page.hpp"
@@ -48,7 +51,11 @@ int main(int argc, char** argv) {
     VerdictOutputs outputs(verdict_paths, paths);
     std::optional<OutputFile> page;
     if (page_path) {
-      require_not_an_input("--html", *page_path, paths);
+      const auto is_page = [&](auto& path) { return path && same_file(*path, *page_path); };
+      if (is_standard_output(*page_path) || std::ranges::any_of(verdict_paths, is_page))
+        fail<UsageError>("--html needs a file of its own");
+      if (std::filesystem::is_regular_file(*page_path) && holds_results(*page_path))
+        fail<UsageError>("--html: '{}' holds results, and would be overwritten", *page_path);
       page.emplace("--html", *page_path);
     }
     options.threshold = rules.threshold;

@@ -20,20 +20,6 @@ constexpr std::array<FormatOption, 3> format_options{{
     {"--json", "Write JSON"},
 }};
 
-bool holds_results(const std::string& path) {
-  if (!std::filesystem::is_regular_file(path)) return std::filesystem::is_directory(path);
-  if (input_files(path).results.empty()) return true;  // it holds samples
-  struct FirstRow {};
-  try {
-    read_result_file(path, [](const Result&) { throw FirstRow(); });
-  } catch (const FirstRow&) {
-    return true;
-  } catch (const UsageError&) {
-    // Any other file may be replaced.
-  }
-  return false;
-}
-
 }  // namespace
 
 void add_options(cli::CommandLine& command_line, VerdictPaths& paths) {
@@ -57,6 +43,20 @@ void recover_first_argument(const cli::CommandLine& command_line, VerdictPaths& 
     paths[i].emplace("-");
     return;
   }
+}
+
+bool holds_results(const std::string& path) {
+  if (!std::filesystem::is_regular_file(path)) return std::filesystem::is_directory(path);
+  if (input_files(path).results.empty()) return true;  // it holds samples
+  struct FirstRow {};
+  try {
+    read_result_file(path, [](const Result&) { throw FirstRow(); });
+  } catch (const FirstRow&) {
+    return true;
+  } catch (const UsageError&) {
+    // Any other file may be replaced.
+  }
+  return false;
 }
 
 void recover_inputs(VerdictPaths& paths, std::vector<std::string>& inputs) {

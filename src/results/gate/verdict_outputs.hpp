@@ -24,8 +24,11 @@ void add_options(cli::CommandLine& command_line, VerdictPaths& paths);
 void recover_first_argument(const cli::CommandLine& command_line, VerdictPaths& paths,
                             std::vector<std::string>& positional);
 
-/// The same for a program with any number of `inputs`, as in `--json *.csv`: an option's file is an input if
-/// it holds results.
+/// Whether this is a folder, or a file of results or samples.
+bool holds_results(const std::string& path);
+
+/// Like `recover_first_argument`, for a program with any number of `inputs`, as in `--json *.csv`: an
+/// option's file is an input if it holds results.
 void recover_inputs(VerdictPaths& paths, std::vector<std::string>& inputs);
 
 class VerdictOutputs {

@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
+#include <numeric>
 
 #include "results/trend/differences.hpp"
 
 namespace fabmark::results {
 namespace {
-
-/// A place whose score is this much below the best one is ruled out, with about 99% confidence.
-constexpr double ruled_out = 10;
 
 /// One transition of one row.
 struct Finding : TransitionGroup::Member {
@@ -74,35 +71,37 @@ std::vector<double> step_priors(const RowHistory& row, std::span<const DatedLaun
   return priors;
 }
 
-/// Tries each launch of the group's rows as the first at the new level.
-void locate(TransitionGroup& group, std::span<const Finding> findings,
-            std::span<const DatedLaunch> launches) {
+/// Gives each launch of the group's rows its probability of being the first after the step, and takes the
+/// median and the central 99% of that distribution.
+void locate_step(TransitionGroup& group, std::span<const Finding> findings,
+                 std::span<const DatedLaunch> launches) {
   const Finding& lead = findings.front();
   const RowHistory& lead_row = lead.row_model->row();
-  const bool is_step = group.place.is_step();
-  const auto ending_at = [&](std::size_t launch) {
-    return Transition{is_step ? launch : group.place.first, launch};
-  };
-  const std::vector<double> priors = is_step ? step_priors(lead_row, launches) : std::vector<double>();
-
-  std::set<std::size_t> candidates{group.place.last};
+  const std::vector<double> priors = step_priors(lead_row, launches);
+  std::vector<bool> is_candidate(launches.size());
   for (const Finding& one : findings) {
-    for (const RowHistory::Point& point : one.row_model->row().points) candidates.insert(point.launch);
+    for (const RowHistory::Point& point : one.row_model->row().points) is_candidate[point.launch] = true;
   }
-  const double hopeless = lead.gain(group.place) - 4 * ruled_out;
-  std::vector<std::pair<std::size_t, double>> scores;
-  for (const std::size_t launch : candidates) {
-    if ((!is_step && launch <= group.place.first) || lead.gain(ending_at(launch)) <= std::max(hopeless, 0.0))
+
+  const double hopeless = std::max(lead.gain(group.place) - 40, 0.0);
+  std::vector<std::size_t> candidates;
+  std::vector<double> scores;
+  for (std::size_t launch = 0; launch < launches.size(); ++launch) {
+    if (launch != group.place.last && (!is_candidate[launch] || lead.gain({launch, launch}) <= hopeless))
       continue;
-    scores.emplace_back(
-        launch, joint_gain(findings, ending_at(launch)) + (is_step ? priors[lead_row.position(launch)] : 0));
+    candidates.push_back(launch);
+    scores.push_back(joint_gain(findings, {launch, launch}) + priors[lead_row.position(launch)]);
   }
-  if (scores.empty()) scores.emplace_back(group.place.last, 0);
-  const auto best = std::ranges::max(scores, {}, &std::pair<std::size_t, double>::second);
-  std::erase_if(scores, [&](const auto& one) { return one.second < best.second - ruled_out; });
-  group.place = ending_at(best.first);
-  group.earliest = scores.front().first;
-  group.latest = scores.back().first;
+  const double best = std::ranges::max(scores);
+  std::vector<double> cumulative(scores.size());
+  std::transform_inclusive_scan(scores.begin(), scores.end(), cumulative.begin(), std::plus(),
+                                [&](double score) { return std::exp((score - best) / 2); });
+  const auto quantile = [&](double share) {
+    return candidates
+        .begin()[std::ranges::lower_bound(cumulative, share * cumulative.back()) - cumulative.begin()];
+  };
+  group.place = {quantile(0.5), quantile(0.5)};
+  group.range = {quantile(0.005), quantile(0.995)};
 }
 
 }  // namespace
@@ -128,7 +127,8 @@ std::vector<TransitionGroup> group_transitions(std::span<RowModel> models,
         return joint_gain({lead, end}, place);
       });
     }
-    locate(group, {lead, end}, launches);
+    group.range = group.place;
+    if (group.place.is_step()) locate_step(group, {lead, end}, launches);
     for (; lead != end; ++lead) {
       group.members.push_back({lead->model, lead->index});
       models[lead->model].move(lead->index, group.place);

@@ -18,10 +18,7 @@ struct TransitionGroup {
   std::vector<Member> members;  ///< the clearest first
   bool is_worse = false;
   Transition place;
-
-  /// The range of launches that may as well be the first at the new level.
-  std::size_t earliest = 0;
-  std::size_t latest = 0;
+  Transition range;  ///< the earliest and the latest launch at which a step may lie; for a drift, its place
 };
 
 /// Puts each transition into one group, and moves it to the place that fits the whole group best.

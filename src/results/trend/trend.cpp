@@ -47,10 +47,9 @@ void check_latest_night(const RowHistory& row, Trend& trend) {
     trend.stopped.push_back(&row);
 }
 
-/// Whether the change may have reached its new level with this launch. A drift may have ended with any of its
-/// own.
-bool is_place_of(const TransitionGroup& group, std::size_t launch) {
-  return launch >= (group.place.is_step() ? group.earliest : group.place.first) && launch <= group.latest;
+bool is_accepted_by(const TransitionGroup& group, std::size_t launch) {
+  return group.is_worse && launch >= group.range.first &&
+         (launch <= group.range.last || !group.place.is_step());
 }
 
 /// The share of each group that is accepted. A name accepts the steps at its launch. If there are none, it
@@ -65,8 +64,7 @@ std::vector<double> accepted_shares(std::span<const TransitionGroup> groups, con
       if (launches[launch].run_id != name && date_text(launches[launch].time) != name) continue;
       for (std::size_t i = 0; i < groups.size(); ++i) {
         const auto [first, last] = groups[i].place;
-        if (!groups[i].is_worse || groups[i].place.is_step() != steps || !is_place_of(groups[i], launch))
-          continue;
+        if (groups[i].place.is_step() != steps || !is_accepted_by(groups[i], launch)) continue;
         const double gone =
             steps ? 1 : static_cast<double>(launch - first + 1) / static_cast<double>(last - first + 1);
         shares[i] = std::clamp(gone, shares[i], 1.0);
@@ -84,8 +82,7 @@ std::vector<double> accepted_shares(std::span<const TransitionGroup> groups, con
 /// What changed right at the change, and then what else changed in the range in which it may lie.
 std::vector<Difference> changed_with(const Change& change, std::span<const DatedLaunch> launches) {
   std::vector<Difference> all;
-  for (const Transition range :
-       {change.place, {std::min(change.place.first, change.earliest), change.latest}}) {
+  for (const Transition range : {change.place, change.range}) {
     for (const Change::Row& row : change.rows) {
       const RowHistory& history = *row.history;
       const std::size_t before = std::max<std::size_t>(history.position(range.first), 1) - 1;
@@ -116,7 +113,7 @@ Trend find_trend(const History& history, const TrendOptions& options) {
   for (std::size_t m = 0; m < models.size(); ++m) groups_of[m].resize(models[m].transitions().size());
   for (std::size_t g = 0; g < groups.size(); ++g) {
     for (const auto [model, index] : groups[g].members) groups_of[model][index] = g;
-    trend.changes.push_back({groups[g].place, groups[g].earliest, groups[g].latest});
+    trend.changes.push_back({groups[g].place, groups[g].range});
   }
 
   for (std::size_t m = 0; m < models.size(); ++m) {

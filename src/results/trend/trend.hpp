@@ -32,8 +32,7 @@ struct Change {
   };
 
   Transition place;
-  std::size_t earliest = 0;  ///< the range of launches that may as well be the first at the new level
-  std::size_t latest = 0;
+  Transition range;  ///< the earliest and the latest launch at which a step may lie; for a drift, its place
   std::vector<Row> rows;  ///< the worst verdict first, and then the largest change
   std::vector<Difference> changed_with;
 

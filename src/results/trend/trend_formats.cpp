@@ -97,14 +97,14 @@ std::string json_change(const Change& change, const History& history) {
                        json_string(one.candidate));
   };
   return fmt::format(
-      R"({{"kind": "{}", "run_id": {}, "time": "{}", "from_run_id": {}, "earliest_run_id": {}, "latest_run_id": {},
+      R"({{"kind": "{}", "run_id": {}, "time": "{}", "earliest_run_id": {}, "latest_run_id": {},
  {},
  "changed_with": [{}],
  "rows": [
 {}]}})",
       change.place.is_step() ? "step" : "drift", run_id(change.place.last),
-      iso_time_text(history.launches[change.place.last].time), run_id(change.place.first),
-      run_id(change.earliest), run_id(change.latest), json_fields(typical_row(change)),
+      iso_time_text(history.launches[change.place.last].time), run_id(change.range.first),
+      run_id(change.range.last), json_fields(typical_row(change)),
       joined(change.changed_with, ", ", difference), joined(change.rows, ",\n", [](const Change::Row& row) {
         return fmt::format("  {{{}}}", json_fields(row));
       }));

@@ -62,9 +62,9 @@ ChangeText text_of(const Change& change, const History& history, std::size_t mos
                                      counted(change.rows.size() - most_rows, "more row", "more rows"),
                                      figure_text(change.rows.back().ratio)));
   }
-  if (change.place.is_step() && time(change.earliest) != time(change.latest))
-    text.notes.push_back(fmt::format("The noise allows any launch from {} to {}.", time(change.earliest),
-                                     time(change.latest)));
+  if (change.place.is_step() && time(change.range.first) != time(change.range.last))
+    text.notes.push_back(fmt::format("The noise allows any launch from {} to {}.", time(change.range.first),
+                                     time(change.range.last)));
   for (const auto& [column, before, after] : change.changed_with)
     text.notes.push_back(fmt::format("Changed with it: {} {} -> {}", column, before, after));
   if (change.changed_with.empty())
