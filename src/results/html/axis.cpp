@@ -1,11 +1,13 @@
 #include "results/html/axis.hpp"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
+#include "results/html/dates.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {
@@ -49,8 +51,9 @@ std::vector<double> powers_between(double low, double high, double base,
   return values;
 }
 
-/// `names` are those of units that grow by `step`, the first of which is `smallest` in the value's own unit.
-std::string in_best_unit(double value, int digits, double smallest, double step, const Words& names) {
+/// `names` are those of units that grow by 1000, the first of which is `smallest` in the value's own unit.
+std::string in_best_unit(double value, int digits, double smallest, const Words& names) {
+  constexpr double step = 1000;
   std::size_t unit = 0;
   value /= smallest;
   for (; std::abs(value) >= step * (1 - 1e-12) && unit + 1 < names.size(); ++unit) value /= step;
@@ -58,6 +61,13 @@ std::string in_best_unit(double value, int digits, double smallest, double step,
 }
 
 }  // namespace
+
+std::string size_text(std::uint64_t bytes) {
+  constexpr std::array names{"B", "KiB", "MiB", "GiB", "TiB"};
+  std::size_t unit = 0;
+  for (; bytes > 0 && bytes % 1024 == 0 && unit + 1 < names.size(); ++unit) bytes /= 1024;
+  return fmt::format("{} {}", bytes, names[unit]);
+}
 
 Unit unit_of_column(std::string_view column) {
   if (column.ends_with("_us")) return Unit::microseconds;
@@ -69,22 +79,26 @@ std::string with_unit(double value, Unit unit, int digits) {
   if (value == 0 && unit != Unit::bytes && unit != Unit::date) return "0";
   switch (unit) {
     case Unit::bytes:
-      return in_best_unit(value, digits, 1, 1024, {"B", "KiB", "MiB", "GiB", "TiB"});
+      return size_text(static_cast<std::uint64_t>(std::clamp(value, 0.0, 1e19)));
     case Unit::microseconds:
-      return in_best_unit(value, digits, 1e-3, 1000, {"ns", "µs", "ms", "s"});
+      return in_best_unit(value, digits, 1e-3, {"ns", "µs", "ms", "s"});
     case Unit::mb_per_s:
-      return in_best_unit(value, digits, 1e-6, 1000, {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
+      return in_best_unit(value, digits, 1e-6, {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
     case Unit::factor:
       return fmt::format("{:.{}g}×", value, digits);
     case Unit::date:
-      return fmt::format("{:%F %R}", fmt::gmtime(static_cast<std::time_t>(value)));
+      return minute_text(value);
+    case Unit::ranks:
+      return fmt::format("{:.0f} rank{}", value, value == 1 ? "" : "s");
     case Unit::percentile:
       return fmt::format("{:.{}g}", 100 - 100 / value, 3 + static_cast<int>(std::log10(value)));
     case Unit::step:
     case Unit::number:
       break;
   }
-  return fmt::format("{:.{}g}", value, digits);
+  const double size = std::abs(value);
+  if (size >= 1e6 && size < 1e9) return fmt::format("{:.{}g} million", value / 1e6, digits);
+  return fmt::format("{:.{}g}", value, size >= 1e3 && size < 1e6 ? std::max(digits, 6) : digits);
 }
 
 Axis::Axis(Scale scale, Unit unit, const std::vector<double>& values) : scale_(scale), unit_(unit) {
@@ -96,10 +110,11 @@ Axis::Axis(Scale scale, Unit unit, const std::vector<double>& values) : scale_(s
   zero_ = smallest == std::numeric_limits<double>::max() ? 1 : std::max(bounded(smallest) / 4, 1e-18);
   const auto [low, high] = std::minmax_element(values.begin(), values.end());
   largest_ = *high;
+  if (unit == Unit::bytes || unit == Unit::ranks) measured_.insert(values.begin(), values.end());
   low_ = place_of(*low);
   high_ = place_of(*high);
-  const double least_margin =
-      scale == Scale::linear ? std::max(std::abs(high_) * (*low == *high ? 0.001 : 1e-7), 1e-9) : 0.05;
+  const double linear_margin = std::max(std::abs(high_) * (*low == *high ? 0.001 : 1e-7), 1e-9);
+  const double least_margin = scale == Scale::log ? 0.05 : unit == Unit::date ? 1 : linear_margin;
   const double margin = std::max((high_ - low_) * 0.04, least_margin);
   low_ -= margin;
   high_ += margin;
@@ -125,16 +140,27 @@ std::vector<double> Axis::tick_values() const {
     values.push_back(largest_);
     return values;
   }
-  if (unit_ == Unit::bytes) return powers_between(std::max(low, 1.0), high, 2, {1});
+  if (!measured_.empty()) {
+    std::vector<double> powers = powers_between(std::max(low, 1.0), high, 2, {1});
+    const bool few = measured_.size() <= (unit_ == Unit::ranks ? 12 : 4);
+    if (!few && powers.size() > 1) return powers;
+    return {measured_.upper_bound(0), measured_.end()};
+  }
   if (high > low * 300) return powers_between(low, high, 10, {1});
   if (high > low * 6) return powers_between(low, high, 10, {1, 2, 5});
+  if (high > low * 3) return powers_between(low, high, 10, {1, 1.5, 2, 3, 5, 7});
   return high > low ? round_values(low, high) : std::vector<double>{};
 }
 
 std::vector<Axis::Tick> Axis::ticks() const {
   std::vector<Tick> ticks;
+  if (unit_ == Unit::date) {
+    for (const auto& [time, text] : date_ticks(low_, high_)) ticks.push_back({share(time), text});
+    return ticks;
+  }
   if (has_zero_ && scale_ != Scale::linear) ticks.push_back({share(0), "0"});
-  for (const double value : tick_values()) ticks.push_back({share(value), label(value)});
+  for (const double value : tick_values())
+    ticks.push_back({share(value), unit_ == Unit::ranks ? with_unit(value, Unit::number) : label(value)});
   return ticks;
 }
 

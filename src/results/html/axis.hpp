@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -12,6 +14,7 @@ enum class Scale { log, linear };
 enum class Unit {
   number,
   step,
+  ranks,
   bytes,
   microseconds,
   mb_per_s,
@@ -19,6 +22,9 @@ enum class Unit {
   date,        ///< seconds since 1970
   percentile,  ///< p is given as 1 / (1 - p), so p99 as 100. The axis's largest value stands for the maximum
 };
+
+/// A size exactly, in the largest unit that divides it: "1 MiB", "1500 B".
+std::string size_text(std::uint64_t bytes);
 
 /// The unit of a CSV column's values.
 Unit unit_of_column(std::string_view column);
@@ -48,7 +54,8 @@ class Axis {
   Scale scale_;
   Unit unit_;
   double largest_ = 0;
-  double zero_ = 0;  ///< what stands in for zero on a log scale
+  std::set<double> measured_;  ///< the sizes or numbers of ranks that have a point
+  double zero_ = 0;            ///< what stands in for zero on a log scale
   bool has_zero_ = false;
   double low_ = 0;
   double high_ = 0;

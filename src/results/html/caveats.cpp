@@ -6,6 +6,8 @@
 
 namespace fabmark::results {
 
+namespace {
+
 std::string caveat_list(std::span<const Series> all) {
   constexpr std::size_t most_caveats = 12;
   constexpr std::size_t most_rows_named = 4;
@@ -22,9 +24,7 @@ std::string caveat_list(std::span<const Series> all) {
       for (const std::string& text : entry->second.caveats) {
         Caveat& caveat = by_text.try_emplace(text, Caveat{text}).first->second;
         if (++caveat.rows > most_rows_named) continue;
-        std::string name = series.name;
-        append_word(name, describe({.bytes = entry->first.bytes, .step = entry->first.step}));
-        append_item(caveat.first_rows, ", ", name);
+        append_item(caveat.first_rows, ", ", row_name(series, entry->first));
       }
     }
   }
@@ -45,6 +45,15 @@ std::string caveat_list(std::span<const Series> all) {
   }
   return fmt::format("<ul class=\"caveats\">{}</ul>{}\n", html,
                      not_shown(caveats.size(), most_caveats, "caveats"));
+}
+
+}  // namespace
+
+std::string warnings_on(std::span<const Series> all) {
+  const bool wrong = std::ranges::any_of(all, [](const Series& series) {
+    return std::ranges::any_of(series.entries, [](auto* entry) { return entry->second.wrong; });
+  });
+  return (wrong ? element("p", "Some of these rows had wrong data.", "wrong") : "") + caveat_list(all);
 }
 
 }  // namespace fabmark::results

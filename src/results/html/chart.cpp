@@ -5,21 +5,36 @@
 #include <algorithm>
 
 #include "results/html/html.hpp"
+#include "util/text.hpp"
 
 namespace fabmark::results {
 namespace {
 
+/// In DejaVu Sans, which is among the widest of the systems' fonts.
+double width_of(std::string_view text) {
+  const auto narrow = std::ranges::count_if(
+      text, [](char c) { return std::string_view(" .:/i").find(c) != std::string_view::npos; });
+  return 8.5 * static_cast<double>(text.size()) - 4 * static_cast<double>(narrow);
+}
+
 /// The plot's place in a picture of 400 by 270, which is small enough for its text to be read on a phone.
 struct Plot {
-  static constexpr double left = 64;
+  static constexpr double width = 400;
   static constexpr double right = 380;
-  static constexpr double top = 6;
+  static constexpr double top = 8;
   static constexpr double bottom = 230;
 
   Axis x_axis;
   Axis y_axis;
+  double left = room_for(y_axis);
 
-  static double x_at(double share) { return left + share * (right - left); }
+  static double room_for(const Axis& axis) {
+    double widest = width_of("100 MB/s");
+    for (const Axis::Tick& tick : axis.ticks()) widest = std::max(widest, width_of(tick.label));
+    return widest + 6;
+  }
+
+  double x_at(double share) const { return left + share * (right - left); }
   static double y_at(double share) { return bottom - share * (bottom - top); }
   double x(double value) const { return x_at(x_axis.share(value)); }
   double y(double value) const { return y_at(y_axis.share(value)); }
@@ -28,16 +43,16 @@ struct Plot {
   }
 };
 
-/// Leaves out each tick whose label would touch the one before it. That of the maximum is kept.
-std::vector<Axis::Tick> ticks_with_room(const Axis& axis) {
-  constexpr double letter_width = 7;
-  const auto touch = [](const Axis::Tick& a, const Axis::Tick& b) {
-    return Plot::x_at(b.share) - Plot::x_at(a.share) <
-           letter_width * static_cast<double>(a.label.size() + b.label.size()) / 2 + 3;
+/// Leaves out each tick whose label would touch the one before it, or the picture's edge. That of the maximum
+/// is kept.
+std::vector<Axis::Tick> ticks_with_room(const Plot& plot) {
+  const auto touch = [&](const Axis::Tick& a, const Axis::Tick& b) {
+    return plot.x_at(b.share) - plot.x_at(a.share) < (width_of(a.label) + width_of(b.label)) / 2 + 5;
   };
-  const std::vector<Axis::Tick> all = axis.ticks();
+  const std::vector<Axis::Tick> all = plot.x_axis.ticks();
   std::vector<Axis::Tick> kept;
   for (const Axis::Tick& tick : all) {
+    if (plot.x_at(tick.share) + width_of(tick.label) / 2 > Plot::width) continue;
     if (tick.label == "max" && kept.size() > 1 && touch(kept.back(), tick)) kept.pop_back();
     if (kept.empty() || !touch(kept.back(), tick)) kept.push_back(tick);
   }
@@ -46,21 +61,24 @@ std::vector<Axis::Tick> ticks_with_room(const Axis& axis) {
 
 std::string grid_svg(const Plot& plot, const Chart& chart) {
   std::string svg;
-  for (const Axis::Tick& tick : ticks_with_room(plot.x_axis)) {
+  for (const Axis::Tick& tick : ticks_with_room(plot)) {
     svg += fmt::format(R"(<path class="grid" d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="{3}">{4}</text>)",
-                       Plot::x_at(tick.share), Plot::top, Plot::bottom, Plot::bottom + 16, tick.label);
+                       plot.x_at(tick.share), Plot::top, Plot::bottom, Plot::bottom + 16, tick.label);
   }
   for (const Axis::Tick& tick : plot.y_axis.ticks()) {
     svg += fmt::format(
-        R"(<path class="grid" d="M{1} {0:.1f}H{2}"/><text class="end" x="{3}" y="{0:.1f}" dy="4">{4}</text>)",
-        Plot::y_at(tick.share), Plot::left, Plot::right, Plot::left - 5, tick.label);
+        R"(<path class="grid" d="M{1:.1f} {0:.1f}H{2}"/><text class="end" x="{3:.1f}" y="{0:.1f}" dy="4">{4}</text>)",
+        Plot::y_at(tick.share), plot.left, Plot::right, plot.left - 5, tick.label);
   }
   if (chart.reference) {
-    svg += fmt::format(R"(<path class="level" d="M{} {:.1f}H{}"/>)", Plot::left, plot.y(*chart.reference),
+    svg += fmt::format(R"(<path class="level" d="M{:.1f} {:.1f}H{}"/>)", plot.left, plot.y(*chart.reference),
                        Plot::right);
   }
   return svg +
-         fmt::format(R"(<text x="{}" y="{}">{}</text>)", Plot::x_at(0.5), Plot::bottom + 34, chart.x_title);
+         fmt::format(
+             R"(<text class="start" y="{0}">{1}</text><text class="end" x="{2}" y="{0}">{3}{4} →</text>)",
+             Plot::bottom + 35, chart.y_scale == Scale::log ? "↑ log scale" : "", Plot::right, chart.x_title,
+             chart.x_scale == Scale::log ? ", log scale" : "");
 }
 
 std::string line_svg(const Plot& plot, const Chart& chart, const Chart::Line& line) {
@@ -102,14 +120,25 @@ std::string dots_svg(const Plot& plot, const Chart& chart) {
   return svg;
 }
 
+/// Many launches lose their texts, and those that would cover each other become one dot.
 std::string launches_svg(const Plot& plot, const Chart& chart) {
-  std::string svg;
-  for (const Chart::Mark& launch : chart.launches) {
-    svg +=
-        fmt::format(R"(<circle class="c0" cx="{:.1f}" cy="{:.1f}" r="2"><title>{}: {} {}</title></circle>)",
-                    plot.x(launch.x), plot.y(launch.y), with_unit(launch.x, chart.x_unit),
-                    with_unit(launch.y, chart.y_unit), xml_text(launch.text));
+  constexpr std::size_t most_with_text = 400;
+  if (chart.launches.size() > most_with_text) {
+    std::set<std::string> dots;
+    for (const Chart::Mark& launch : chart.launches)
+      dots.insert(fmt::format("M{:.0f} {:.0f}v.1", plot.x(launch.x), plot.y(launch.y)));
+    return fmt::format(R"(<path class="dots launch c0" d="{}"/>)", joined(dots, ""));
   }
+  return joined(chart.launches, "", [&](const Chart::Mark& launch) {
+    std::string text = with_unit(launch.x, chart.x_unit) + ": " + with_unit(launch.y, chart.y_unit);
+    append_item(text, ", ", launch.text);
+    return fmt::format(R"(<circle class="launch c0" cx="{:.1f}" cy="{:.1f}" r="2.4">{}</circle>)",
+                       plot.x(launch.x), plot.y(launch.y), element("title", text));
+  });
+}
+
+std::string changes_svg(const Plot& plot, const Chart& chart) {
+  std::string svg;
   for (const Chart::Fit& fit : chart.fits) {
     svg += fmt::format(R"(<path class="fit" d="M{}L{}"/>)", plot.coordinates(fit.x1, fit.y1),
                        plot.coordinates(fit.x2, fit.y2));
@@ -119,6 +148,28 @@ std::string launches_svg(const Plot& plot, const Chart& chart) {
                        plot.x(change.x), Plot::top, Plot::bottom, element("title", change.text));
   }
   return svg;
+}
+
+/// A line at each x of a limit, with a shade on the side that misses it.
+std::string limit_svg(const Plot& plot, const Chart::Limit& limit) {
+  constexpr double half_width = 11;
+  const auto at_each_x = [&](const std::string& shape) {
+    return joined(limit.xs, "", [&](double x) {
+      return fmt::format("M{:.1f} {:.1f}h{}{}", plot.x(x) - half_width, plot.y(limit.y), 2 * half_width,
+                         shape);
+    });
+  };
+  const double edge = limit.is_minimum ? Plot::bottom : Plot::top;
+  return fmt::format(R"(<path class="beyond" d="{}"/><path class="limit" d="{}">{}</path>)",
+                     at_each_x(fmt::format("V{}h-{}z", edge, 2 * half_width)), at_each_x(""),
+                     element("title", limit.text));
+}
+
+std::string notes_html(const Chart& chart) {
+  std::string html;
+  for (const Chart::Change& change : chart.changes) html += element("li", change.text, change.style);
+  for (const Chart::Limit& limit : chart.limits) html += element("li", limit.text, "limit");
+  return html.empty() ? "" : fmt::format("<ul class=\"notes\">{}</ul>", html);
 }
 
 }  // namespace
@@ -150,9 +201,14 @@ std::string chart_html(const Chart& chart) {
   }
   if (xs.empty()) return "";
   if (chart.reference) ys.push_back(*chart.reference);
+  for (const Chart::Fit& fit : chart.fits) ys.insert(ys.end(), {fit.y1, fit.y2});
+  // The side that misses a limit needs room for its shade.
+  for (const Chart::Limit& limit : chart.limits) ys.insert(ys.end(), {limit.y * 0.9, limit.y / 0.9});
 
   const Plot plot{Axis(chart.x_scale, chart.x_unit, xs), Axis(chart.y_scale, chart.y_unit, ys)};
-  std::string svg = grid_svg(plot, chart) + dots_svg(plot, chart) + launches_svg(plot, chart);
+  std::string svg =
+      grid_svg(plot, chart) + dots_svg(plot, chart) + launches_svg(plot, chart) + changes_svg(plot, chart);
+  for (const Chart::Limit& limit : chart.limits) svg += limit_svg(plot, limit);
   std::vector<std::string> names;
   for (const Chart::Line& line : chart.lines) {
     if (!line.points.empty()) svg += line_svg(plot, chart, line);
@@ -161,7 +217,7 @@ std::string chart_html(const Chart& chart) {
   return fmt::format(
       "<figure><figcaption><b>{0}</b> {1}</figcaption>\n"
       "<svg class=\"chart\" viewBox=\"0 0 400 270\" role=\"img\" aria-label=\"{0}\">{2}</svg>{3}</figure>\n",
-      xml_text(chart.title), xml_text(chart.subtitle), svg, legend_html(names));
+      xml_text(chart.title), xml_text(chart.subtitle), svg, legend_html(names) + notes_html(chart));
 }
 
 }  // namespace fabmark::results

@@ -2,7 +2,9 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "results/html/axis.hpp"
@@ -49,6 +51,14 @@ struct Chart {
     std::string_view style;
   };
 
+  /// A minimum or maximum that holds at some x, whose text is listed under the chart.
+  struct Limit {
+    std::set<double> xs;
+    double y;
+    bool is_minimum;
+    std::string text;
+  };
+
   struct Line {
     std::string name;
     std::size_t colour;
@@ -70,6 +80,7 @@ struct Chart {
   std::vector<Mark> launches;  ///< drawn as dots
   std::vector<Fit> fits;
   std::vector<Change> changes;
+  std::vector<Limit> limits;
 };
 
 /// The names of lines, each in the colour of its place in the list.

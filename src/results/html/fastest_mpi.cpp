@@ -42,7 +42,7 @@ std::string fastest_mpi_table(const Section& section, const std::vector<std::str
   for (const auto& [place, all] : by_size) {
     if (all.size() == 1 || ++sizes > most_sizes) continue;
     std::string title = runs.size() > 1 ? runs[place.first] : "";
-    append_word(title, describe({.bytes = place.second.bytes}));
+    append_word(title, row_name({.bytes = place.second.bytes}));
     rows += fastest_row(title, all);
   }
   if (rows.empty()) return "";

@@ -17,16 +17,14 @@ constexpr std::array shown_metrics{"mean_us",    "min_us", "p50_us",   "p99_us",
 
 std::string figure_row(const Series& series, const ResultSet::Entry& entry, const Words& columns) {
   const auto& [key, measurement] = entry;
-  std::string name = series.name;
-  if (series.key[KeyColumn::algorithm].empty()) append_word(name, key[KeyColumn::algorithm]);
-  append_word(name, describe({.bytes = key.bytes, .step = key.step}));
-  std::string cells = element("td", name);
+  std::string cells = element("td", row_name(series, key));
   for (const std::string_view metric : columns) {
     const auto figure = measurement.median(metric);
     cells += element("td", figure ? figure_text(*figure) : "", "figure");
   }
-  cells += measurement.wrong ? element("td", "wrong data", "wrong")
-                             : element("td", joined(measurement.caveats, "; "));
+  cells += measurement.wrong
+               ? element("td", "wrong data", "wrong")
+               : element("td", joined(measurement.caveats, "; "), measurement.caveats.empty() ? "" : "prose");
   return fmt::format("<tr>{}</tr>\n", cells);
 }
 

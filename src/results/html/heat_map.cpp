@@ -20,6 +20,7 @@ constexpr std::size_t most_squares = 64;
 struct LinkValue {
   LinkVariant link;
   std::optional<double> value;  ///< nothing for an unreachable link
+  bool misses_limit;
 };
 
 class HeatMap {
@@ -34,29 +35,40 @@ class HeatMap {
   std::string html(const std::vector<LinkValue>& links, std::optional<double> expected = {}) {
     std::vector<double> values;
     std::map<std::pair<std::size_t, std::size_t>, const LinkValue*> squares;
+    std::set<std::pair<std::size_t, std::size_t>> outlined;
     for (const LinkValue& one : links) {
       if (one.link.figure != figure_) continue;
       if (one.value) values.push_back(*one.value);
-      const LinkValue*& worst = squares[{square_of(one.link.from), square_of(one.link.to)}];
+      const std::pair place(square_of(one.link.from), square_of(one.link.to));
+      if (one.misses_limit) outlined.insert(place);
+      const LinkValue*& worst = squares[place];
       if (worst == nullptr || cost_of(one.value) > cost_of(worst->value)) worst = &one;
     }
     if (squares.empty()) return "";
     std::sort(values.begin(), values.end(), [this](double a, double b) { return cost_of(a) < cost_of(b); });
     good_ = expected.value_or(values.empty() ? 1 : values[values.size() / 4]);
 
+    // Five digits do not fit in a square.
+    in_gb_per_s_ = figure_ == LinkFigure::bandwidth && !values.empty() && values.front() >= 9999.5;
+
     std::string svg = labels();
-    for (const auto& [place, link] : squares) svg += square(place.first, place.second, *link);
+    for (const auto& [place, link] : squares)
+      svg += square(place.first, place.second, *link, outlined.contains(place));
     return fmt::format(
-        "<figure><figcaption><b>{0}</b> in {1}, from row to column; {4} {2}</figcaption>\n"
-        "<svg class=\"heat\" viewBox=\"0 0 400 380\" role=\"img\" aria-label=\"{0}\">{3}</svg></figure>\n",
-        figure_ == LinkFigure::bandwidth ? "Bandwidth" : "Latency", unit(), figure_text(good_), svg,
-        expected ? "a link is expected to have" : "a good link has");
+        "<figure><figcaption><b>{0}</b> in {1}, from row to column; {4} {2}{5}</figcaption>\n"
+        "<svg class=\"heat\" viewBox=\"0 0 400 398\" role=\"img\" aria-label=\"{0}\">{3}</svg></figure>\n",
+        figure_ == LinkFigure::bandwidth ? "Bandwidth" : "Latency", unit(), figure_text(in_unit(good_)), svg,
+        expected ? "a link is expected to have" : "a good link has",
+        outlined.empty() ? "" : ". Outlined links missed a limit");
   }
 
  private:
-  static constexpr double margin = 75;
+  static constexpr double margin = 96;
 
-  std::string_view unit() const { return figure_ == LinkFigure::bandwidth ? "MB/s" : "µs"; }
+  std::string_view unit() const {
+    return figure_ == LinkFigure::latency ? "µs" : in_gb_per_s_ ? "GB/s" : "MB/s";
+  }
+  double in_unit(double value) const { return in_gb_per_s_ ? value / 1000 : value; }
   double edge(std::size_t square) const { return margin + side_ * static_cast<double>(square); }
 
   double cost_of(std::optional<double> value) const {
@@ -70,7 +82,7 @@ class HeatMap {
   }
 
   std::string labels() const {
-    const auto stride = static_cast<std::size_t>(std::ceil(14 / side_));
+    const auto stride = static_cast<std::size_t>(std::ceil(15 / side_));
     std::string svg;
     for (std::size_t i = 0; i * hosts_per_square_ < hosts_.size(); i += stride) {
       const std::string& host = hosts_[i * hosts_per_square_];
@@ -78,27 +90,35 @@ class HeatMap {
       const std::string text = xml_text(name.size() > 11 ? "…" + name.substr(name.size() - 10) : name);
       svg += fmt::format(
           R"svg(<text class="end" x="{0}" y="{1:.1f}" dy="4">{2}</text>)svg"
-          R"svg(<text class="start" transform="translate({1:.1f} {0}) rotate(-60)">{2}</text>)svg",
+          R"svg(<text class="start" transform="translate({1:.1f} {0}) rotate(-90)" dy="4">{2}</text>)svg",
           margin - 5, edge(i) + side_ / 2, text);
     }
     return svg;
   }
 
-  std::string square(std::size_t row, std::size_t column, const LinkValue& one) const {
+  std::string square(std::size_t row, std::size_t column, const LinkValue& one, bool outlined) const {
     // Red starts beyond ordinary noise, and is full at a quarter of the bandwidth or sixteen times the
     // latency.
     const double doublings = std::log2(cost_of(one.value) / cost_of(good_));
     const double heat = std::clamp(
         figure_ == LinkFigure::bandwidth ? (doublings - 0.25) / 1.75 : (doublings - 1) / 3, 0.0, 1.0);
-    const std::string text = one.value ? figure_text(*one.value) : "none";
+    const std::string text = one.value ? figure_text(in_unit(*one.value)) : "none";
     std::string svg = fmt::format(
-        R"svg(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="rgb({:.0f},{:.0f},{:.0f})">)svg"
+        R"svg(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="rgb({:.0f},{:.0f},{:.0f})"{}>)svg"
         "<title>{} to {}: {} {}</title></rect>",
         edge(column), edge(row), side_ * 0.96, side_ * 0.96, 214 + 18 * heat, 232 - 142 * heat,
-        245 - 170 * heat, xml_text(one.link.from), xml_text(one.link.to), text, unit());
+        245 - 170 * heat, outlined ? R"( class="missed")" : "", xml_text(one.link.from),
+        xml_text(one.link.to), text, unit());
     if (side_ > 36) {
+      const double figure = in_unit(one.value.value_or(0));
+      const bool shorten = one.value && side_ < 50 && figure < 1000;
       svg += fmt::format(R"(<text class="value" x="{:.1f}" y="{:.1f}">{}</text>)",
-                         edge(column) + side_ * 0.48, edge(row) + side_ * 0.48 + 4, text);
+                         edge(column) + side_ * 0.48, edge(row) + side_ * 0.48 + 4,
+                         shorten ? fmt::format("{:.{}f}", figure,
+                                               figure < 10    ? 2
+                                               : figure < 100 ? 1
+                                                              : 0)
+                                 : text);
     }
     return svg + "\n";
   }
@@ -108,9 +128,11 @@ class HeatMap {
   std::size_t hosts_per_square_;
   double side_;
   double good_ = 1;
+  bool in_gb_per_s_ = false;
 };
 
-std::string rail_section(const std::vector<const ResultSet::Entry*>& rows, const std::string& title) {
+std::string rail_section(const std::vector<const ResultSet::Entry*>& rows, const std::string& title,
+                         const std::set<RowKey>& missed) {
   std::vector<LinkValue> links;
   std::set<std::string, HostOrder> hosts;
   std::set<std::string, HostOrder> named;
@@ -121,7 +143,7 @@ std::string rail_section(const std::vector<const ResultSet::Entry*>& rows, const
     if (!link) continue;
     const Metric& metric =
         link->figure == LinkFigure::bandwidth ? metric_named("mb_per_s") : metric_named("p50_us");
-    links.push_back({*link, point.median(metric)});
+    links.push_back({*link, point.median(metric), missed.contains(key)});
     hosts.emplace(link->from);
     hosts.emplace(link->to);
     for (const std::string_view remark : remarks_in(point.note)) {
@@ -145,12 +167,19 @@ std::string rail_section(const std::vector<const ResultSet::Entry*>& rows, const
 
 }  // namespace
 
-std::string links_sections(const ResultSet& run, const std::string& title) {
+std::string links_sections(const ResultSet& run, const std::string& title,
+                           std::span<const DrawnLimit> limits) {
+  std::set<RowKey> missed;
+  for (const DrawnLimit& limit : limits) {
+    for (const DrawnLimit::Row& row : limit.rows) {
+      if (limit.excess(row.figure) > 0) missed.insert(row.key);
+    }
+  }
   const auto rails = rails_of(run);
   std::string html;
   for (const auto& [name, rows] : rails) {
     const std::string rail = name.empty() ? ", domain not recorded" : ", rail " + name;
-    html += rail_section(rows, rails.size() == 1 && name.empty() ? title : title + rail);
+    html += rail_section(rows, rails.size() == 1 && name.empty() ? title : title + rail, missed);
   }
   return html;
 }

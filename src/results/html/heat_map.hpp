@@ -1,12 +1,16 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "results/compare/result_set.hpp"
+#include "results/html/limit_charts.hpp"
 
 namespace fabmark::results {
 
-/// A section of heat maps for each rail in the run's rows from fabmark-links.
-std::string links_sections(const ResultSet& run, const std::string& title);
+/// A section of heat maps for each rail in the run's rows from fabmark-links. A link that misses one of
+/// `limits` is outlined.
+std::string links_sections(const ResultSet& run, const std::string& title,
+                           std::span<const DrawnLimit> limits);
 
 }  // namespace fabmark::results

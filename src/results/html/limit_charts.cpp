@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "results/compare/verdict_text.hpp"
+#include "results/html/axis.hpp"
 #include "results/html/html.hpp"
+#include "results/html/series.hpp"
 
 namespace fabmark::results {
 namespace {
@@ -13,9 +14,7 @@ constexpr std::size_t most_bars = 6;
 /// The bars are HTML and not SVG, so that a row's long name wraps.
 std::string limit_chart(const DrawnLimit& limit) {
   if (limit.rows.empty()) return "";
-  const auto excess = [&](const DrawnLimit::Row* row) {
-    return limit.is_minimum ? limit.value - row->figure : row->figure - limit.value;
-  };
+  const auto excess = [&](const DrawnLimit::Row* row) { return limit.excess(row->figure); };
   std::vector<const DrawnLimit::Row*> rows;
   std::vector<const RowKey*> keys;
   for (const DrawnLimit::Row& row : limit.rows) {
@@ -28,28 +27,39 @@ std::string limit_chart(const DrawnLimit& limit) {
 
   const double longest = std::max({limit.value, rows.front()->figure, rows.back()->figure, 1e-9});
   const auto percent = [&](double figure) { return 98 * std::max(figure / longest, 0.0); };
-  const KeyColumns shared = shared_columns(keys);
+  KeyColumns hidden = shared_columns(keys);
+  hidden.erase(KeyColumn::benchmark);
+  hidden.insert(KeyColumn::settings);
   const std::string bars = joined(rows, "", [&](const DrawnLimit::Row* row) {
     return fmt::format(
-        R"(<div class="{}">{}{}<i style="width:{:.1f}%"></i><u style="left:{:.1f}%"></u></div>)",
-        excess(row) > 0 ? "bar missed" : "bar", element("span", describe(row->key, shared)),
-        element("b", figure_text(row->figure)), percent(row->figure), percent(limit.value));
+        R"(<div class="{}" title="{}">{}{}<i style="width:{:.1f}%"></i><u style="left:{:.1f}%"></u></div>)",
+        excess(row) > 0 ? "bar missed" : "bar", xml_text(row_name(row->key)),
+        element("span", row_name(row->key, hidden)),
+        element("b", with_unit(row->figure, unit_of_column(limit.column))), percent(row->figure),
+        percent(limit.value));
   });
-  return fmt::format(
-      "<figure><figcaption>{} {} {} {}, missed by {} of {} row{}<br/>{}</figcaption>{}{}</figure>\n",
-      element("b", limit.check), xml_text(limit.column), limit.is_minimum ? "at least" : "at most",
-      figure_text(limit.value), missed, keys.size(), keys.size() == 1 ? "" : "s",
-      xml_text(describe(keys.front()->without_size(), all_columns_but(shared))), bars,
-      not_shown(keys.size(), most_bars, "rows"));
+  const std::string caption = fmt::format("{}; {} of {} row{} missed it", limit.text(), missed, keys.size(),
+                                          keys.size() == 1 ? "" : "s");
+  return fmt::format("<figure><figcaption>{} {}</figcaption>{}</figure>\n", element("b", limit.check),
+                     xml_text(caption), bars);
 }
 
 }  // namespace
 
+std::string DrawnLimit::text() const {
+  return fmt::format("{} at {} {}", column, is_minimum ? "least" : "most",
+                     with_unit(value, unit_of_column(column), 6));
+}
+
 std::string limits_section(std::span<const DrawnLimit> limits) {
   const std::string charts = joined(limits, "", limit_chart);
   if (charts.empty()) return "";
-  return section_html("Limits", element("p", "The worst rows come first. The upright line is the limit.") +
-                                    chart_grid(charts));
+  return section_html(
+      "Limits",
+      element("p",
+              fmt::format("Up to {} rows for each limit, from the worst on. The upright line is the limit.",
+                          most_bars)) +
+          chart_grid(charts));
 }
 
 }  // namespace fabmark::results

@@ -20,6 +20,12 @@ struct DrawnLimit {
   bool is_minimum = false;
   double value = 0;
   std::vector<Row> rows;  ///< in any order; a key may come several times
+
+  /// How far a figure is on the wrong side. Above 0, it misses the limit.
+  double excess(double figure) const { return is_minimum ? value - figure : figure - value; }
+
+  /// "p99_us at most 200 ms"
+  std::string text() const;
 };
 
 /// A section with a chart for each limit that has rows: the worst rows as bars, and the limit as a line.

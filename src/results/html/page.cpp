@@ -6,6 +6,7 @@
 #include "results/html/heat_map.hpp"
 #include "results/html/html.hpp"
 #include "results/html/sample_charts.hpp"
+#include "results/html/scaling.hpp"
 #include "results/html/sections.hpp"
 #include "results/html/series.hpp"
 #include "results/html/style.hpp"
@@ -75,14 +76,15 @@ std::string environment_section(const ResultSet& run, const std::string& title) 
   return fmt::format("<section>{}{}</section>\n", element("h2", title), scrolling_table(rows));
 }
 
-std::string result_sections(std::span<const ResultSet> runs, const Traces& traces) {
+std::string result_sections(std::span<const ResultSet> runs, const Traces& traces,
+                            std::span<const DrawnLimit> limits) {
   const std::vector<std::string> names = run_names(runs);
   const auto heading = [&](std::string_view what, std::size_t run) {
     return runs.size() == 1 ? std::string(what) : fmt::format("{} of {}", what, names[run]);
   };
   std::string html;
-  for (std::size_t i = 0; i < runs.size(); ++i) html += links_sections(runs[i], heading("Links", i));
-  html += benchmark_sections(runs, traces) + samples_section(traces, names);
+  for (std::size_t i = 0; i < runs.size(); ++i) html += links_sections(runs[i], heading("Links", i), limits);
+  html += scaling_sections(runs) + benchmark_sections(runs, traces, limits) + samples_section(traces, names);
   for (std::size_t i = 0; i < runs.size(); ++i)
     html += environment_section(runs[i], heading("Environment", i));
   return html;
@@ -110,12 +112,13 @@ std::string html_page(const std::string& title, std::string_view sections) {
 
 std::string limits_page(const ResultSet& run, const std::string& title, std::string_view verdicts,
                         std::span<const DrawnLimit> limits) {
-  return html_page(title, std::string(verdicts) + limits_section(limits) + result_sections({&run, 1}, {}));
+  return html_page(title,
+                   std::string(verdicts) + limits_section(limits) + result_sections({&run, 1}, {}, limits));
 }
 
 std::string report_page(std::span<const ResultSet> runs, const std::string& title,
                         const CompareOptions& options, const Traces& traces) {
-  return html_page(title, verdicts_if_any(runs, options) + result_sections(runs, traces));
+  return html_page(title, verdicts_if_any(runs, options) + result_sections(runs, traces, {}));
 }
 
 }  // namespace fabmark::results

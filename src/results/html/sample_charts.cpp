@@ -112,8 +112,7 @@ std::vector<std::string> trace_names(const Traces& traces, const std::vector<std
     if (trace.key == nullptr || !trace.fits_rows) continue;
     name = runs.size() > 1 ? runs[trace.run] : "";
     append_word(name, describe({trace.key->columns}, shared));
-    if (trace.key->bytes)
-      append_word(name, with_unit(static_cast<double>(*trace.key->bytes), Unit::bytes, 9));
+    if (trace.key->bytes) append_word(name, size_text(*trace.key->bytes));
     if (launches.size() > runs.size()) append_word(name, fmt::format("({})", trace.run_id));
   }
   return names;
@@ -170,8 +169,7 @@ std::vector<Chart> percentile_charts(std::span<const Series> all, const Traces& 
   }
   std::vector<Chart> charts;
   for (auto& [bytes, size] : sizes) {
-    std::string subtitle =
-        bytes ? fmt::format("at {}", with_unit(static_cast<double>(*bytes), Unit::bytes, 9)) : "";
+    std::string subtitle = bytes ? "at " + size_text(*bytes) : "";
     append_item(subtitle, ", ", fmt::format("from {}", joined(size.sources, " or ")));
     charts.push_back(percentile_chart(std::move(subtitle), std::move(size.lines)));
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
+#include <set>
 
 #include "results/compare/log_costs.hpp"
 #include "results/html/chart.hpp"
@@ -22,15 +24,10 @@ std::optional<Chart::Point> bare_point(std::optional<double> y) {
   return Chart::Point{.y = *y, .low = *y, .high = *y};
 }
 
-std::optional<Chart::Point> time_point(const Series& /*series*/, const ResultSet::Entry& entry) {
-  const Measurement& measurement = entry.second;
-  const auto median = measurement.median("p50_us");
-  auto point = bare_point(median ? median : measurement.median("mean_us"));
-  if (!point) return std::nullopt;
-  point->low = std::min(point->y, measurement.median("min_us").value_or(point->y));
-  point->high = std::max(
-      point->y, measurement.median("p99_us").value_or(measurement.median("max_us").value_or(point->y)));
-  return point;
+PointOf median_point(std::string_view metric) {
+  return [metric](const Series& /*series*/, const ResultSet::Entry& entry) {
+    return bare_point(entry.second.median(metric));
+  };
 }
 
 std::optional<Chart::Point> bandwidth_point(const Series& /*series*/, const ResultSet::Entry& entry) {
@@ -69,17 +66,20 @@ std::optional<Chart::Point> speedup_point(const ResultSet::Entry& entry, const S
 /// The charts for a section's series from `first` on, as many as there are line colours.
 class ChartGroup {
  public:
-  ChartGroup(const Section& section, std::size_t first)
+  ChartGroup(const Section& section, std::size_t first, std::span<const DrawnLimit> limits = {})
       : section_(section),
+        limits_(limits),
         series_(
             std::span(section.series).subspan(first, std::min(line_colours, section.series.size() - first))) {
+    if (limits.empty()) return;
+    for (const Series& series : series_) {
+      for (const ResultSet::Entry* entry : series.entries) series_of_row_[entry->first] = &series;
+    }
   }
 
   std::string charts(const std::string& first_run) const {
-    if (series_.front().entries.front()->second.is_interval) return interval_charts();
-    const auto objective = [](const Series&, const ResultSet::Entry& entry) {
-      return bare_point(entry.second.median("objective"));
-    };
+    if (has_intervals()) return interval_charts() + charts_of_other_limits();
+    const auto time = [](const Series&, const ResultSet::Entry& entry) { return time_point(entry.second); };
     const auto over_mpi = [this](const Series& series, const ResultSet::Entry& entry) {
       if (series.key[KeyColumn::backend] == "mpi" || is_meaningless(entry.second))
         return std::optional<Chart::Point>();
@@ -89,15 +89,20 @@ class ChartGroup {
     const auto over_first_run = [this](const Series& series, const ResultSet::Entry& entry) {
       return speedup_point(entry, series.run == 0 ? nullptr : same_in_first_run(series));
     };
-    return draw({.title = "Objective", .y_scale = Scale::linear, .y_unit = Unit::number}, objective) +
-           draw({.title = "Time", .subtitle = "the median; band: minimum to p99 or maximum"}, time_point) +
-           draw({.title = "Bandwidth", .subtitle = "band: range of launches", .y_unit = Unit::mb_per_s},
+    return draw({.title = "Objective", .y_scale = Scale::linear, .y_unit = Unit::number},
+                median_point("objective")) +
+           draw({.title = "Time", .subtitle = time_subtitle(series_), .limits = limits_on("p50_us")}, time) +
+           draw({.title = "Bandwidth",
+                 .subtitle = "band: range of launches",
+                 .y_unit = Unit::mb_per_s,
+                 .limits = limits_on("mb_per_s")},
                 bandwidth_point) +
            draw({.title = "Speed-up", .subtitle = "over mpi", .y_unit = Unit::factor, .reference = 1},
                 over_mpi) +
            draw(
                {.title = "Speed-up", .subtitle = "over " + first_run, .y_unit = Unit::factor, .reference = 1},
-               over_first_run);
+               over_first_run) +
+           charts_of_other_limits();
   }
 
   std::string legend() const {
@@ -109,6 +114,47 @@ class ChartGroup {
   std::span<const Series> series() const { return series_; }
 
  private:
+  bool has_intervals() const { return series_.front().entries.front()->second.is_interval; }
+
+  double x_of(const RowKey& key) const {
+    return static_cast<double>((section_.by_step ? key.step : key.bytes).value_or(0));
+  }
+
+  /// The limits on a column, each at the sizes at which it holds for a row of these series.
+  std::vector<Chart::Limit> limits_on(std::string_view column) const {
+    std::vector<Chart::Limit> drawn;
+    for (const DrawnLimit& limit : limits_) {
+      if (limit.column != column) continue;
+      std::set<double> xs;
+      std::set<std::string_view> lines;
+      for (const DrawnLimit::Row& row : limit.rows) {
+        const auto found = series_of_row_.find(row.key);
+        if (found == series_of_row_.end()) continue;
+        xs.insert(x_of(row.key));
+        lines.insert(found->second->name);
+      }
+      if (xs.empty()) continue;
+      std::string text = limit.check + ": " + limit.text();
+      if (lines.size() < series_.size()) text += ", for " + joined(lines, " and ");
+      drawn.push_back({std::move(xs), limit.value, limit.is_minimum, std::move(text)});
+    }
+    return drawn;
+  }
+
+  /// A limit is only drawn with its own column: one on p99_us would be misread beside the median.
+  std::string charts_of_other_limits() const {
+    return joined(metrics, "", [this](const Metric& metric) {
+      std::vector<Chart::Limit> limits = limits_on(metric.name);
+      const bool has_chart = (metric.name == "p50_us" || metric.name == "mb_per_s") && !has_intervals();
+      if (limits.empty() || has_chart) return std::string();
+      return draw({.title = std::string(metric.name),
+                   .subtitle = "the median of the launches",
+                   .y_unit = unit_of_column(metric.name),
+                   .limits = std::move(limits)},
+                  median_point(metric.name));
+    });
+  }
+
   /// A stall is one slow operation among many, so it shows in an interval's mean and maximum but not in its
   /// median.
   std::string interval_charts() const {
@@ -125,14 +171,13 @@ class ChartGroup {
   std::string draw(Chart chart, const PointOf& point_of) const {
     chart.x_scale = section_.by_step ? Scale::linear : Scale::log;
     chart.x_unit = section_.by_step ? Unit::step : Unit::bytes;
-    chart.x_title = section_.by_step ? "step" : "size";
+    chart.x_title = !section_.by_step ? "size" : has_intervals() ? "interval" : "iteration";
     for (const Series& series : series_) {
       Chart::Line line{series.name, chart.lines.size()};
       for (const ResultSet::Entry* entry : series.entries) {
         auto point = point_of(series, *entry);
         if (!point) continue;
-        point->x =
-            static_cast<double>((section_.by_step ? entry->first.step : entry->first.bytes).value_or(0));
+        point->x = x_of(entry->first);
         line.points.push_back(*point);
       }
       chart.lines.push_back(std::move(line));
@@ -165,17 +210,12 @@ class ChartGroup {
   }
 
   const Section& section_;
+  std::span<const DrawnLimit> limits_;
   std::span<const Series> series_;
+  std::map<RowKey, const Series*> series_of_row_;  ///< only filled if there are limits
 };
 
 std::string grid_of(std::span<const Chart> charts) { return chart_grid(joined(charts, "", chart_html)); }
-
-std::string folded_charts(std::string_view summary, std::span<const Chart> charts) {
-  constexpr std::size_t most = 48;
-  if (charts.empty()) return "";
-  return folded(summary, grid_of(charts.first(std::min(charts.size(), most))) +
-                             not_shown(charts.size(), most, "charts"));
-}
 
 std::string one_size_section(std::span<const Series> all, std::span<const Chart> percentiles) {
   const std::size_t unfolded = std::min<std::size_t>(percentiles.size(), 6);
@@ -186,30 +226,58 @@ std::string one_size_section(std::span<const Series> all, std::span<const Chart>
 
 std::string group_html(const Section& section, const ChartGroup& group, const std::string& first_run,
                        const Traces& traces) {
-  const auto has_wrong_data = [](const Series& series) {
-    return std::any_of(series.entries.begin(), series.entries.end(),
-                       [](auto* entry) { return entry->second.wrong; });
-  };
-  const bool wrong = std::any_of(group.series().begin(), group.series().end(), has_wrong_data);
   const std::vector<Chart> percentiles =
       section.by_step ? std::vector<Chart>() : percentile_charts(group.series(), traces);
   const std::size_t unfolded = std::min<std::size_t>(percentiles.size(), 1);
-  return fmt::format(
-      "<section>{}{}{}{}<div class=\"charts\">{}{}</div>{}{}</section>\n", element("h2", section.title),
-      wrong ? element("p", "Some of these rows had wrong data.", "wrong") : "", caveat_list(group.series()),
-      group.legend(), group.charts(first_run), joined(std::span(percentiles).first(unfolded), "", chart_html),
-      folded_charts("Latency by percentile at other sizes", std::span(percentiles).subspan(unfolded)),
-      folded("Figures", figure_table(group.series())));
+  const std::string charts =
+      group.charts(first_run) + joined(std::span(percentiles).first(unfolded), "", chart_html);
+  return section_html(section.title, warnings_on(group.series()) + group.legend() + chart_grid(charts) +
+                                         folded_charts("Latency by percentile at other sizes",
+                                                       std::span(percentiles).subspan(unfolded)) +
+                                         folded("Figures", figure_table(group.series())));
 }
 
 }  // namespace
+
+std::optional<Chart::Point> time_point(const Measurement& measurement) {
+  const auto median = measurement.median("p50_us");
+  auto point = bare_point(median ? median : measurement.median("mean_us"));
+  if (!point) return std::nullopt;
+  point->low = std::min(point->y, measurement.median("min_us").value_or(point->y));
+  point->high = std::max(
+      point->y, measurement.median("p99_us").value_or(measurement.median("max_us").value_or(point->y)));
+  return point;
+}
+
+std::string time_subtitle(std::span<const Series> all) {
+  std::set<std::string_view> figures;
+  bool has_band = false;
+  for (const Series& series : all) {
+    for (const ResultSet::Entry* entry : series.entries) {
+      const auto point = time_point(entry->second);
+      if (!point) continue;
+      figures.insert(entry->second.median("p50_us") ? "median" : "mean");
+      has_band = has_band || point->low < point->high;
+    }
+  }
+  return fmt::format("the {}{}", joined(figures, " or "),
+                     has_band ? "; band: minimum to p99 or maximum" : "");
+}
+
+std::string folded_charts(std::string_view summary, std::span<const Chart> charts) {
+  constexpr std::size_t most = 48;
+  if (charts.empty()) return "";
+  return folded(summary, grid_of(charts.first(std::min(charts.size(), most))) +
+                             not_shown(charts.size(), most, "charts"));
+}
 
 bool is_meaningless(const Measurement& measurement) {
   return std::any_of(measurement.caveats.begin(), measurement.caveats.end(),
                      [](const std::string& text) { return text_after(text, "not meaningful").has_value(); });
 }
 
-std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& traces) {
+std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& traces,
+                               std::span<const DrawnLimit> limits) {
   const std::vector<std::string> names = run_names(runs);
   std::string html;
   std::vector<Series> single_points;
@@ -237,7 +305,7 @@ std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& tr
     }
     for (std::size_t first = 0; first < section.series.size(); first += line_colours) {
       if (++groups <= most_groups)
-        html += group_html(section, ChartGroup(section, first), names.front(), traces);
+        html += group_html(section, ChartGroup(section, first, limits), names.front(), traces);
     }
   }
   html += not_shown(groups, most_groups, "sets of charts");

@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "results/html/limit_charts.hpp"
 #include "results/html/series.hpp"
 #include "results/html/traces.hpp"
 
@@ -10,7 +11,8 @@ namespace fabmark::results {
 
 /// A section of charts for each benchmark, with its runs, providers and back ends overlaid. Benchmarks that
 /// were run at one size only share a table.
-std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& traces);
+std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& traces,
+                               std::span<const DrawnLimit> limits);
 
 /// A table of the numbers behind some series, with a row for each measurement.
 std::string figure_table(std::span<const Series> all);
@@ -22,8 +24,17 @@ std::string fastest_mpi_table(const Section& section, const std::vector<std::str
 /// The programs say so where processes shared a core, and leave the speed-up out.
 bool is_meaningless(const Measurement& measurement);
 
-/// The remarks in the notes of some series, each once and with the rows that have it, or nothing if there are
-/// none.
-std::string caveat_list(std::span<const Series> all);
+/// Whether some series had wrong data, and the remarks in their notes, each once and with the rows that have
+/// it.
+std::string warnings_on(std::span<const Series> all);
+
+/// The point of a chart of time, without its x, or nothing if the measurement has no time.
+std::optional<Chart::Point> time_point(const Measurement& measurement);
+
+/// Says what those points are for some series.
+std::string time_subtitle(std::span<const Series> all);
+
+/// A grid of charts that is collapsed until the reader opens it, or nothing if there are none.
+std::string folded_charts(std::string_view summary, std::span<const Chart> charts);
 
 }  // namespace fabmark::results

@@ -6,6 +6,7 @@
 
 #include "results/compare/curves.hpp"
 #include "results/compare/link_rows.hpp"
+#include "results/html/axis.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {
@@ -55,24 +56,43 @@ Section named_section(std::vector<Series> all, bool by_step, const std::vector<s
     if (!shared.contains(KeyColumn::streams) && series.key[KeyColumn::streams] == "1")
       append_word(series.name, "1 stream");
   }
-  std::string title = describe(all[0].key, all_columns_but(shared));
+  std::string title = row_name(all[0].key, all_columns_but(shared));
   if (runs.size() > 1 && !several_runs) append_word(title, fmt::format("({})", runs[all[0].run]));
   return {title.empty() ? "Results" : title, by_step, std::move(all)};
 }
 
 }  // namespace
 
+std::string row_name(const RowKey& key, const KeyColumns& hidden) {
+  std::string name = describe(key.without_size(), hidden);
+  if (key.bytes) append_word(name, size_text(*key.bytes));
+  append_word(name, describe({.step = key.step}));
+  return name;
+}
+
+std::string row_name(const Series& series, const RowKey& key) {
+  KeyColumns varying{KeyColumn::ranks, KeyColumn::algorithm};
+  std::erase_if(varying, [&](KeyColumn column) { return !series.key[column].empty(); });
+  std::string name = series.name;
+  append_word(name, row_name(key, all_columns_but(varying)));
+  return name;
+}
+
+std::string label_of(const ResultSet& run) {
+  const auto label = run.environment().find("label");
+  return label != run.environment().end() && label->second.size() == 1 ? *label->second.begin() : "";
+}
+
 std::vector<std::string> run_names(std::span<const ResultSet> runs) {
   std::vector<std::string> labels;
   std::vector<std::string> files;
   std::vector<std::string> paths;
   for (const ResultSet& run : runs) {
-    const auto label = run.environment().find("label");
-    const bool has_label = label != run.environment().end() && label->second.size() == 1;
+    const std::string label = label_of(run);
     const std::string file = std::filesystem::path(run.name()).filename();
     paths.push_back(run.name());
     files.push_back(file.empty() ? run.name() : file);
-    labels.push_back(has_label ? *label->second.begin() : files.back());
+    labels.push_back(label.empty() ? files.back() : label);
   }
   const auto distinct = [](const std::vector<std::string>& names) {
     return std::set(names.begin(), names.end()).size() == names.size();

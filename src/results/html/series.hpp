@@ -24,6 +24,15 @@ struct Section {
   std::vector<Series> series;
 };
 
+/// As `describe`, but with the size as the charts write it.
+std::string row_name(const RowKey& key, const KeyColumns& hidden = {});
+
+/// The series' name, and what tells this row from its others.
+std::string row_name(const Series& series, const RowKey& key);
+
+/// Empty unless all of the run's launches have the same one.
+std::string label_of(const ResultSet& run);
+
 /// For each run, its label if the runs' labels differ, or else the name of its file.
 std::vector<std::string> run_names(std::span<const ResultSet> runs);
 

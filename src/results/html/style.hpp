@@ -17,6 +17,7 @@ body { margin: 0 auto; max-width: 1320px; padding: 12px; background: var(--page)
 h1 { font-size: 22px; margin: 8px 4px 14px }
 h2 { font-size: 17px; margin: 0 0 8px }
 section { background: var(--panel); border: 1px solid var(--rule); border-radius: 8px; padding: 14px; margin-bottom: 12px }
+@media (max-width: 480px) { body { padding: 4px } section { padding: 8px } }
 p { margin: 6px 0; color: var(--faint) }
 .caveats { margin: 0 0 8px; padding-left: 18px; font-size: 13px }
 summary { cursor: pointer; color: var(--faint); margin-top: 4px }
@@ -32,11 +33,11 @@ td.prose { white-space: normal; min-width: 180px }
 .faster { color: var(--good) }
 /* Columns that stay empty are kept, so that every chart, and so its text, has the same size. */
 .charts { display: grid; gap: 8px 20px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 340px), 1fr)) }
-figure { margin: 0; max-width: 520px }
-figcaption { font-size: 13px; color: var(--faint); margin: 4px 0 }
+figure { margin: 0; max-width: 440px; container-type: inline-size }
+figcaption { font-size: 13px; color: var(--faint); margin: 4px 0; min-height: 2.9em }
 figcaption b { display: block; color: var(--ink) }
 svg { width: 100%; display: block }
-text { font-size: 12px; fill: var(--faint); text-anchor: middle }
+text { font-size: 13px; fill: var(--faint); text-anchor: middle }
 text.start { text-anchor: start }
 text.end { text-anchor: end }
 text.value { fill: #1c2330; pointer-events: none }
@@ -48,12 +49,20 @@ polygon { fill: var(--line); opacity: .13; pointer-events: none }
 .ring { fill: transparent; stroke: var(--bad); stroke-width: 1.2 }
 .fit { stroke: var(--ink); stroke-width: 2 }
 .change { stroke: currentColor; stroke-width: 1.5; stroke-dasharray: 4 3 }
+.launch { opacity: .6 }
+.limit { stroke: var(--bad); stroke-width: 2 }
+.beyond { fill: var(--bad); opacity: .1 }
+.notes { list-style: none; margin: 0; padding: 0; font-size: 13px }
+.notes li { font-weight: 400; padding-left: 24px; text-indent: -24px }
+.notes li::before { content: ""; display: inline-block; width: 18px; margin: 0 6px 3px 0; border-top: 2px dashed }
+.notes .limit::before { border-top: 2px solid var(--bad) }
 .accepted { color: var(--faint) }
-.bar { position: relative; display: flex; justify-content: space-between; gap: 12px; padding: 3px 0 13px; font-size: 13px }
+.bar { position: relative; display: flex; justify-content: space-between; gap: 12px; padding: 3px 0 13px;
+       font-size: 3.25cqw } /* as the text of a chart: 13 of its 400 units */
 .bar b { white-space: nowrap }
 .bar i { position: absolute; left: 0; bottom: 3px; height: 8px; background: var(--good) }
 .bar u { position: absolute; bottom: 0; height: 14px; border-left: 2px solid var(--ink) }
-.missed { color: var(--bad) }
+.missed { color: var(--bad); stroke: var(--bad); stroke-width: 2 }
 .missed i { background: var(--bad) }
 circle { fill: var(--line) }
 .legend { display: flex; flex-wrap: wrap; gap: 2px 18px; list-style: none; margin: 0 0 4px; padding: 0; font-size: 13px }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "results/html/chart.hpp"
+#include "results/html/dates.hpp"
 #include "results/html/html.hpp"
 #include "util/text.hpp"
 
@@ -12,9 +13,13 @@ namespace {
 double seconds_of(Timeline::Time time) { return time.time_since_epoch().count(); }
 
 std::string timeline_chart(const Timeline& timeline) {
+  if (timeline.launches.empty()) return "";
+  const auto [earliest, latest] = std::ranges::minmax_element(timeline.launches, {}, &Timeline::Launch::time);
+  const std::string first_day = day_text(seconds_of(earliest->time));
+  const std::string last_day = day_text(seconds_of(latest->time));
   Chart chart{.title = timeline.title,
               .subtitle = timeline.column,
-              .x_title = "date (UTC)",
+              .x_title = (first_day == last_day ? first_day : first_day + " to " + last_day) + ", UTC",
               .x_scale = Scale::linear,
               .x_unit = Unit::date,
               .y_unit = unit_of_column(timeline.column)};
@@ -24,7 +29,7 @@ std::string timeline_chart(const Timeline& timeline) {
     chart.fits.push_back({seconds_of(from), first, seconds_of(to), last});
   for (const auto& [time, kind, text] : timeline.changes) {
     using enum Timeline::Change::Kind;
-    chart.changes.push_back({seconds_of(time), text,
+    chart.changes.push_back({seconds_of(time), minute_text(seconds_of(time)) + ": " + text,
                              kind == worse    ? "slower"
                              : kind == better ? "faster"
                                               : "accepted"});
@@ -38,8 +43,12 @@ std::string timeline_section(const std::string& heading, std::span<const Timelin
                              std::size_t count) {
   if (timelines.empty()) return "";
   const std::span shown = timelines.first(std::min(timelines.size(), most_timelines));
-  return section_html(heading, chart_grid(joined(shown, "", timeline_chart)) +
-                                   not_shown(std::max(count, timelines.size()), shown.size(), "rows"));
+  return section_html(
+      heading,
+      element("p",
+              "Each dot is a launch, the solid lines are fitted to them, and a dashed line marks a change.") +
+          chart_grid(joined(shown, "", timeline_chart)) +
+          not_shown(std::max(count, timelines.size()), shown.size(), "rows"));
 }
 
 }  // namespace fabmark::results
