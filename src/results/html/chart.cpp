@@ -127,12 +127,12 @@ std::string launches_svg(const Plot& plot, const Chart& chart) {
     std::set<std::string> dots;
     for (const Chart::Mark& launch : chart.launches)
       dots.insert(fmt::format("M{:.0f} {:.0f}v.1", plot.x(launch.x), plot.y(launch.y)));
-    return fmt::format(R"(<path class="dots launch c0" d="{}"/>)", joined(dots, ""));
+    return fmt::format(R"(<path class="dots launch" d="{}"/>)", joined(dots, ""));
   }
   return joined(chart.launches, "", [&](const Chart::Mark& launch) {
     std::string text = with_unit(launch.x, chart.x_unit) + ": " + with_unit(launch.y, chart.y_unit);
     append_item(text, ", ", launch.text);
-    return fmt::format(R"(<circle class="launch c0" cx="{:.1f}" cy="{:.1f}" r="2.4">{}</circle>)",
+    return fmt::format(R"(<circle class="launch" cx="{:.1f}" cy="{:.1f}" r="2.4">{}</circle>)",
                        plot.x(launch.x), plot.y(launch.y), element("title", text));
   });
 }

@@ -7,10 +7,10 @@ namespace fabmark::results {
 // The colours of lines stay apart for the commonest kinds of colour blindness.
 inline constexpr std::string_view report_style = R"css(
 :root { --page: #f4f5f7; --panel: #fff; --ink: #1c2330; --faint: #5d6778; --rule: #e1e4ea;
-        --bad: #c0272d; --good: #17753a; --doubt: #946200; color-scheme: light dark }
+        --bad: #c0272d; --good: #17753a; --doubt: #946200; --launch: #1f7ac2; color-scheme: light dark }
 @media (prefers-color-scheme: dark) {
   :root { --page: #12151b; --panel: #1b2029; --ink: #e4e8ef; --faint: #9aa4b5; --rule: #303846;
-          --bad: #ff7b7b; --good: #5fd38a; --doubt: #e5b94e }
+          --bad: #ff7b7b; --good: #5fd38a; --doubt: #e5b94e; --launch: #5aa9e6 }
 }
 body { margin: 0 auto; max-width: 1320px; padding: 12px; background: var(--page); color: var(--ink);
        font: 15px/1.45 system-ui, sans-serif; overflow-wrap: anywhere }
@@ -49,7 +49,7 @@ polygon { fill: var(--line); opacity: .13; pointer-events: none }
 .ring { fill: transparent; stroke: var(--bad); stroke-width: 1.2 }
 .fit { stroke: var(--ink); stroke-width: 2 }
 .change { stroke: currentColor; stroke-width: 1.5; stroke-dasharray: 4 3 }
-.launch { opacity: .6 }
+.launch { --line: var(--launch); opacity: .7 }
 .limit { stroke: var(--bad); stroke-width: 2 }
 .beyond { fill: var(--bad); opacity: .1 }
 .notes { list-style: none; margin: 0; padding: 0; font-size: 13px }
