@@ -31,6 +31,7 @@ void store_json(Result& row, std::string_view column, const Json& value, double 
 
 bool ToolJsonReader::is_mark(std::string_view name, int depth) {
   if (name == "busBw") return depth <= 2;
+  if (name == "out_of_place") return depth == 3;
   return depth == 1 &&
          (name == "intervals" || name == "event" || name == "test_info" || name == "nccl_version");
 }
@@ -46,7 +47,7 @@ void ToolJsonReader::read(std::string_view text, std::string_view mark) {
     if (mark == "intervals") rows_.add(iperf3_result(document));
     if (mark == "event") read_iperf3_event(document);
     if (mark == "test_info") rows_.add(perftest_json_result(document));
-    if (mark == "nccl_version") read_nccl_json(document, rows_);
+    if (mark == "nccl_version" || mark == "out_of_place") read_nccl_json(document, rows_);
     if (mark == "busBw") read_rccl_json(document, rows_);
   } catch (const Json::exception& error) {
     fail<UsageError>("the JSON has '{}', but is not as iperf3, perftest or nccl-tests write it: {}", mark,

@@ -23,7 +23,7 @@ bool is_ucx_header(std::string_view line) {
 }
 
 bool is_ucx_csv_header(std::string_view line) {
-  return line.ends_with("_lat,avg_lat,overall_lat,avg_bw,overall_bw,avg_mr,overall_mr");
+  return text_after(line, "overall_lat") && text_after(line, "overall_mr");
 }
 
 /// The line above the header, which says "latency" or "overhead".
@@ -103,10 +103,12 @@ struct UcxRow {
 /// -N prints thousands separators.
 std::optional<double> ucx_number(std::string_view word) { return to_local_number(word, '.'); }
 
+bool is_ucx_number(std::string_view word) { return ucx_number(word).has_value(); }
+
 UcxRow split_ucx_row(const Words& cells) {
   // -I adds text after the figures. A name from a batch file may itself be a number.
-  auto first = std::find_if(cells.begin(), cells.end(), ucx_number);
-  const auto end = std::find_if_not(first, cells.end(), ucx_number);
+  auto first = std::find_if(cells.begin(), cells.end(), is_ucx_number);
+  const auto end = std::find_if_not(first, cells.end(), is_ucx_number);
   const auto decimal = std::find_if(first, end, [](auto cell) { return text_after(cell, ".").has_value(); });
   if (decimal != end && decimal != first) first = decimal - 1;
   return {joined(Words(cells.begin(), first), "/"), {first, end}};
@@ -125,7 +127,7 @@ Result ucx_result(const Words& figures, const UcxReader& reader, const PrintedTa
   const bool of_threads = figures.size() == ucx_threads_columns.size() && !text_after(figures.back(), ".");
   const auto columns = of_threads ? std::span<const std::string_view>(ucx_threads_columns) : ucx_columns;
   if (figures.size() != columns.size())
-    fail<UsageError>("the row is cut off or has other output in it: it has {} of 8 figures", figures.size());
+    fail<UsageError>("the row is cut off or damaged: it has {} of its 8 figures", figures.size());
   Result row{.benchmark = "ucx_perftest"};
   for (std::size_t i = 0; i < columns.size(); ++i) {
     const std::string_view column = columns[i] == "percentile" ? percentile_column(reader) : columns[i];
@@ -153,10 +155,14 @@ void read_ucx_row(std::string_view line, const Words& words, UcxReader& reader, 
     reader.is_running = true;
     return;
   }
-  const auto [label, figures] = split_ucx_row(reader.is_csv ? split(line, ',') : words);
+  const Words cells = reader.is_csv ? split(line, ',') : words;
+  const auto [label, figures] = split_ucx_row(cells);
   const bool is_final = label == "Final:";
   const bool is_cut = !table.line_ended && !figures.empty() && (label.empty() || !reader.batch_name.empty());
-  if (figures.size() < ucx_threads_columns.size() && !is_final && !is_cut) return;
+  // A row with one damaged cell must be refused, and not be taken for a message.
+  const bool is_row =
+      figures.size() >= ucx_threads_columns.size() || std::ranges::count_if(cells, is_ucx_number) >= 7;
+  if (!is_row && !is_final && !is_cut) return;
   if (!is_final && reader.marks_final_row) {
     reader.is_running = true;
     return;
@@ -170,6 +176,9 @@ void begin_ucx_table(std::string_view line, UcxReader& reader, PrintedTable& tab
   reader.finish(table);
   reader.batch_name.clear();
   reader.is_csv = is_ucx_csv_header(line);
+  if (reader.is_csv && !line.ends_with("_lat,avg_lat,overall_lat,avg_bw,overall_bw,avg_mr,overall_mr"))
+    fail<UsageError>(
+        "the CSV of ucx_perftest has other columns or separators than it prints; give the original");
   reader.marks_final_row = text_after(line, "Stage").has_value();
   const std::string_view rank = text_after(line, reader.is_csv ? "iterations," : "iterations |").value_or("");
   reader.percentile = rank.substr(0, rank.find_first_of("%_"));

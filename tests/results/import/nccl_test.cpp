@@ -120,7 +120,10 @@ TEST(Nccl, JsonGivesTheRowsOfTheTable) {
   };
   // Older rccl-tests write each row as a document.
   const std::string row_by_row = replaced(sample("rccl.json"), {{"[", ""}, {"]", ""}, {"},", "}"}});
-  for (const std::string& json : {sample("nccl.json"), sample("rccl.json"), row_by_row}) {
+  const std::string version_last =
+      replaced(sample("nccl.json"),
+               {{R"("nccl_version":22803,)", ""}, {R"("errors")", R"("nccl_version":22803,"errors")"}});
+  for (const std::string& json : {sample("nccl.json"), version_last, sample("rccl.json"), row_by_row}) {
     const auto rows = rows_in(json);
     ASSERT_EQ(rows.size(), table.size());
     for (std::size_t i = 0; i < rows.size(); ++i) EXPECT_TRUE(measured(rows[i]) == measured(table[i])) << i;

@@ -136,6 +136,12 @@ TEST(Ucx, CutOutput) {
   EXPECT_FAILS(UsageError, rows_in(up_to(sample("ucx.csv"), "6.230")), "the row is cut off");
 }
 
+TEST(Ucx, EditedCsvIsRefused) {
+  EXPECT_FAILS(UsageError, rows_in(replaced(sample("ucx.csv"), {{"6.250", "n/a"}})),
+               "file:6: the row is cut off or damaged");
+  EXPECT_FAILS(UsageError, rows_in(replaced(sample("ucx.csv"), {{",", ";"}})), "give the original");
+}
+
 TEST(Iperf3, TheRateIsWhatArrived) {
   const auto rows = rows_in(sample("iperf3-tcp.json") + sample("iperf3-udp.json") +
                             sample("iperf3-bidir.json") + sample("iperf3-server.json"));
