@@ -118,8 +118,9 @@ void test_loss(RowWithCosts& row, RegressionDetector& detector) {
 bool pools_unnamed_logs(const ResultSet::Entry& entry) {
   const auto& [key, measurement] = entry;
   const std::string& name = key[KeyColumn::benchmark];
-  const bool unnamed =
-      name == "OSU" || name == "IMB" || (name == "nccl-tests" && key[KeyColumn::algorithm].empty());
+  const bool unnamed = name == "OSU" || name == "IMB" || name == "perftest" ||
+                       (name == "nccl-tests" && key[KeyColumn::algorithm].empty()) ||
+                       (name == "ucx_perftest" && key[KeyColumn::variant].empty());
   const std::string_view first = measurement.samples.front().launch;
   return unnamed && first != measurement.samples.back().launch && !first.starts_with(ResultSet::pair_prefix);
 }

@@ -89,8 +89,9 @@ std::vector<std::string> remarks_on(const Comparison& comparison) {
     remarks.emplace_back(
         "Some logs do not say which collective or benchmark they are of, so those with rows of the same kind "
         "were taken for launches of one. "
-        "Keep the tool's title lines, or for nccl-tests put the collective in each file's name, as in "
-        "alltoall.1.");
+        "Keep the tool's title lines, or for nccl-tests and ucx_perftest put the test in each file's name, "
+        "as in "
+        "alltoall.1 or tag_bw.1.");
   }
   for (const Difference& difference : comparison.differences) {
     remarks.push_back(fmt::format("The sides differ in {}: {} in BASE, {} in NEW.", difference.column,

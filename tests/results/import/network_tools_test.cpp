@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "results/compare/comparison.hpp"
 #include "results/fixtures.hpp"
 #include "results/schema/formats.hpp"
 
@@ -9,6 +10,7 @@ namespace {
 using ::testing::DoubleNear;
 using ::testing::HasSubstr;
 using ::testing::Optional;
+using ::testing::Pair;
 
 auto is_near(double value) { return Optional(DoubleNear(value, value * 1e-4)); }
 
@@ -120,10 +122,15 @@ TEST(Ucx, OlderVersionsEndWithTheirResult) {
 }
 
 TEST(Ucx, TheFileMayNameTheTest) {
-  std::string variant;
-  read_results(up_to(sample("ucx.csv"), "116019\n"), "runs/ucp-put-lat.3.csv",
-               [&](const Result& row) { variant = row.variant; });
-  EXPECT_EQ(variant, "ucp_put_lat");
+  const auto compare_with_itself = [](const std::string& file) {
+    const std::string log = up_to(sample("ucx.csv"), "116019\n");
+    ResultSet side("side");
+    read_results(log + log, file, [&](const Result& row) { side.add(row); });
+    const Comparison comparison = compare(side, side, {});
+    return std::pair(comparison.verdicts.at(0).key[KeyColumn::variant], comparison.pools_unnamed_logs);
+  };
+  EXPECT_THAT(compare_with_itself("runs/ucp-put-lat.3.csv"), Pair("ucp_put_lat", false));
+  EXPECT_THAT(compare_with_itself("runs/3.csv"), Pair("", true));
 }
 
 TEST(Ucx, CutOutput) {
