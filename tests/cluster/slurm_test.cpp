@@ -79,6 +79,25 @@ TEST_F(Slurm, TheDocumentedJobRuns) {
                     Each(Contains(Pair("hosts", "node1 node2"))), Each(Contains(Pair("wrong", "0")))));
 }
 
+// The limits are far from what any machine does: first too low to miss, then too high to reach.
+TEST_F(Slurm, TheShippedLimitsFileRunsOnFourNodes) {
+  const ScriptRun job = run_script("CLUSTER_NODES=4 exec slurm-cluster 'salloc --nodes 4 bash -e ../script'",
+                                   "limits='" FABMARK_SOURCE_DIR R"sh(/examples/cluster.toml'
+    accept() { fabmark-accept "$limits" --set seconds=0.05 --set size=1M --set latency_us=1e6 "$@"; }
+    accept --set launcher='srun --mpi=pmix --ntasks-per-node 1' --set link_speed=1M \
+      --set survey='--threshold 100 --latency-factor 1e6 --duration 0.02' --out kept --json run.json --html page
+    accept --set link_speed=100T kept >again || echo $? >status)sh");
+  ASSERT_EQ(job.outcome.status, 0) << job.outcome;
+  const nlohmann::json checks = nlohmann::json::parse(job.file("run.json")).at("checks");
+  ASSERT_THAT(checks, SizeIs(11));
+  EXPECT_EQ(checks[0].at("rows"), 12);
+  for (const nlohmann::json& check : checks)
+    EXPECT_EQ(check.at("limits")[0].at("worst_row").at("hosts"), "node1 node2 node3 node4") << check;
+  EXPECT_THAT(job.file("page"), HasSubstr("PASS: 11 of 11 checks passed"));
+  EXPECT_EQ(job.file("status"), "1\n");
+  EXPECT_THAT(job.file("again"), AllOf(HasSubstr("every link is slow on eth0"), HasSubstr("FAIL: 9 of 11")));
+}
+
 TEST_F(Slurm, PairsAndTrafficNeedNoServer) {
   const ScriptRun jobs = on_login_node(R"sh(
     job() { srun --mpi=pmix --nodes 2 --ntasks 4 "$@" -I 8 -w 0 -S 64K -v --append --csv rows.csv; }

@@ -1,0 +1,99 @@
+#include "results/accept/accept.hpp"
+
+#include <algorithm>
+
+#include "results/accept/acceptance_formats.hpp"
+#include "results/accept/good_run.hpp"
+#include "results/accept/limits_reader.hpp"
+#include "results/accept/limits_writer.hpp"
+#include "results/accept/run_checks.hpp"
+#include "results/compare/escape.hpp"
+#include "results/import/read_results.hpp"
+#include "results/schema/file_io.hpp"
+
+namespace fabmark::results {
+namespace {
+
+std::vector<std::string> inputs_of(const AcceptOptions& options) {
+  std::vector<std::string> inputs = options.results;
+  if (options.limits) inputs.push_back(*options.limits);
+  return inputs;
+}
+
+/// The limits file, and where its rows come from. It is made before the outputs, which may lie in its folder.
+class RowSource {
+ public:
+  explicit RowSource(const AcceptOptions& options) : options_(options) {
+    if (options.limits) limits_ = read_limits(*options.limits, options.variables, options.results.empty());
+    if (options.results.empty()) folder_ = make_output_folder(options.folder, limits_.checks);
+    for (const std::string& path : options.results)
+      std::ranges::copy(result_files(path), std::back_inserter(files_));
+  }
+
+  const Variables& variables() const { return limits_.variables; }
+
+  Acceptance judge(bool for_page) {
+    Acceptance acceptance(limits_.checks, for_page ? std::optional(ResultSet(name())) : std::nullopt);
+    if (files_.empty()) run_checks(acceptance, folder_, options_.timeout, watchdog_);
+    for (const std::filesystem::path& file : files_) acceptance.judge(file, acceptance.checks());
+    return acceptance;
+  }
+
+  ResultSet load() const {
+    ResultSet results(name());
+    for (const std::filesystem::path& file : files_)
+      read_result_file(file, [&](const Result& row) { results.add(row); });
+    return results;
+  }
+
+ private:
+  std::string name() const { return files_.empty() ? folder_.string() : joined(options_.results, ", "); }
+
+  Watchdog watchdog_{"reading"};
+  const AcceptOptions& options_;
+  LimitsFile limits_;
+  std::filesystem::path folder_;
+  std::vector<std::filesystem::path> files_;
+};
+
+void require_own_file_for_page(const AcceptOptions& options) {
+  const std::string& page = *options.page;
+  require_not_an_input("--html", page, inputs_of(options));
+  if (is_standard_output(page))
+    fail<UsageError>("--html: give a file, since the verdicts go to standard output");
+  for (const std::optional<std::string>& other : options.outputs) {
+    if (other && same_file(page, *other)) fail<UsageError>("--html: another option names '{}' too", page);
+  }
+}
+
+}  // namespace
+
+ExitStatus give_verdicts(const AcceptOptions& options) {
+  RowSource source(options);
+  VerdictOutputs outputs(options.outputs, inputs_of(options));
+  std::optional<OutputFile> page;
+  if (options.page) {
+    require_own_file_for_page(options);
+    page.emplace("--html", *options.page);
+  }
+  const Acceptance acceptance = source.judge(page.has_value());
+  outputs.write([&](VerdictFormat format) { return acceptance_text(acceptance, format); });
+  if (page) page->write_document(acceptance_page(acceptance, "fabmark accept " + *options.limits));
+  return acceptance.failures() == 0 ? ExitStatus::success : ExitStatus::check_failed;
+}
+
+ExitStatus write_limits(const AcceptOptions& options) {
+  RowSource source(options);
+  require_not_an_input("--write-limits", *options.new_limits, inputs_of(options));
+  OutputFile file("--write-limits", *options.new_limits);
+  const GoodRun run = options.limits ? GoodRun::of(source.judge(false)) : GoodRun::of(source.load());
+  if (!run.errors.empty()) {
+    tell_user("no limits are written, since this is not a good run:\n  " +
+              joined(run.errors, "\n  ", printable));
+    return ExitStatus::check_failed;
+  }
+  file.write_document(limits_toml({source.variables(), run.checks}, options.margin_percent));
+  return ExitStatus::success;
+}
+
+}  // namespace fabmark::results

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/accept/variables.hpp"
+#include "results/gate/verdict_outputs.hpp"
+
+// The options of fabmark-accept, and its two jobs.
+namespace fabmark::results {
+
+struct AcceptOptions {
+  std::optional<std::string> limits;  ///< only --write-limits can do without
+  std::vector<std::string> results;
+  Variables variables;
+  std::optional<std::string> folder;
+  Duration timeout = std::chrono::minutes(10);
+  VerdictPaths outputs;
+  std::optional<std::string> page;
+  std::optional<std::string> new_limits;
+  double margin_percent = 10;
+};
+
+AcceptOptions parse_accept_options(cli::CommandLine& command_line);
+
+/// Runs the checks, or judges the results, and writes the verdicts.
+ExitStatus give_verdicts(const AcceptOptions& options);
+
+/// Takes the same rows for a known good run, and writes a limits file that they pass.
+ExitStatus write_limits(const AcceptOptions& options);
+
+}  // namespace fabmark::results

@@ -1,0 +1,30 @@
+#include "results/accept/check.hpp"
+
+#include <fmt/core.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+
+namespace fabmark::results {
+
+std::optional<double> figure_in(const Result& row, const Column& column) {
+  if (const auto* real = std::get_if<Result::Real Result::*>(&column.field)) return row.**real;
+  const auto field = std::get<Result::Whole Result::*>(column.field);
+  const Result::Whole whole = field == &Result::streams ? row.streams.value_or(1) : row.*field;
+  return whole ? std::optional(static_cast<double>(*whole)) : std::nullopt;
+}
+
+std::string cell_in(const Result& row, const Column& column) {
+  if (const auto* text = std::get_if<std::string Result::*>(&column.field)) return row.**text;
+  const std::optional<double> figure = figure_in(row, column);
+  return figure ? fmt::format("{}", *figure) : "";
+}
+
+bool Condition::matches(const std::string& cell) const {
+  return std::ranges::any_of(values, [&](const std::string& value) {
+    return value == cell ||
+           (value.find('*') != std::string::npos && fnmatch(value.c_str(), cell.c_str(), 0) == 0);
+  });
+}
+
+}  // namespace fabmark::results

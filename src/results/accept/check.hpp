@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/accept/variables.hpp"
+#include "results/schema/columns.hpp"
+#include "util/clock.hpp"
+
+// What a limits file says.
+namespace fabmark::results {
+
+/// The cell of a numeric column, or nothing if it is empty. An empty `streams` is 1.
+std::optional<double> figure_in(const Result& row, const Column& column);
+
+/// Any cell as text.
+std::string cell_in(const Result& row, const Column& column);
+
+/// One key of `where`: the cell must be one of the values. In a text, * stands for any characters.
+struct Condition {
+  const Column* column;
+  std::vector<std::string> values;
+
+  bool matches(const std::string& cell) const;
+};
+
+/// One key of `min` or `max`.
+struct Limit {
+  const Column* column;
+  bool is_minimum;
+  double value;
+
+  bool is_worse(double figure, double than) const { return is_minimum ? figure < than : figure > than; }
+};
+
+struct Check {
+  std::string name;
+  std::string run;      ///< as it is written. Without one, the check judges the output of the one above
+  std::string command;  ///< the same with its variables filled in, if it is to be run
+  std::optional<Duration> timeout;
+  std::vector<Condition> where;
+  std::vector<Limit> limits;
+};
+
+struct LimitsFile {
+  Variables variables;
+  std::vector<Check> checks;
+};
+
+/// Each row is tried against each check.
+inline constexpr std::size_t max_checks = 10'000;
+
+}  // namespace fabmark::results

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "results/accept/check.hpp"
+#include "results/html/limit_charts.hpp"
+
+namespace fabmark::results {
+
+/// How the rows of a check fared against one of its limits.
+struct LimitVerdict {
+  Limit limit;
+  std::uint64_t missed = 0;      ///< rows, with those that lack the figure
+  std::optional<Result> worst;   ///< a row that lacks the figure is worse than any other
+  std::optional<double> figure;  ///< of the worst row
+  std::vector<DrawnLimit::Row> rows;
+};
+
+/// Takes rows one by one, and keeps only what the verdict needs: a survey of links has millions.
+class CheckVerdict {
+ public:
+  /// With `keeps_rows`, each limit keeps all its figures, for a chart.
+  CheckVerdict(Check check, bool keeps_rows);
+
+  /// Returns whether the row matches the check.
+  bool add(const Result& row);
+
+  /// For what no row shows, such as a command that timed out.
+  void add_error(std::string error) { errors_.push_back(std::move(error)); }
+
+  const Check& check() const { return check_; }
+  std::uint64_t rows() const { return rows_; }
+  const std::vector<LimitVerdict>& limits() const { return limits_; }
+
+  bool passed() const { return missed_rows_ == 0 && errors().empty(); }
+
+  /// Why the check fails whatever the values of its limits are.
+  std::vector<std::string> errors() const;
+
+  /// The causes as far as the rows name them, the errors, and how many rows missed each limit.
+  std::vector<std::string> notes() const;
+
+  /// The limit with the least headroom, as a share of its value.
+  const LimitVerdict& worst_limit() const;
+
+  /// A row's name, without the details that all rows of the check share.
+  std::string row_name(const Result& row) const;
+
+ private:
+  struct Rail {
+    std::uint64_t links = 0;
+    std::uint64_t missed = 0;
+  };
+
+  bool matches(const Result& row);
+  void keep_causes(const Result& row, bool missed);
+  std::string why_no_row() const;
+
+  Check check_;
+  bool keeps_rows_;
+  std::vector<LimitVerdict> limits_;
+  std::vector<std::string> errors_;
+  std::uint64_t rows_ = 0;
+  std::uint64_t missed_rows_ = 0;
+  std::optional<Result> wrong_row_;
+
+  RowKey first_key_;
+  KeyColumns shared_columns_ =
+      all_columns_but({KeyColumn::benchmark, KeyColumn::variant, KeyColumn::backend, KeyColumn::domain});
+
+  std::set<std::string> causes_;       ///< remarks in the rows' notes that name one
+  std::set<std::string> passed_over_;  ///< remarks on cards and providers that did not work
+  std::map<std::string, Rail> rails_;  ///< of the rows of fabmark-links, by domain
+
+  std::size_t most_conditions_met_ = 0;  ///< by any row, counted from the first
+  std::set<std::string> other_cells_;    ///< what such rows have in place of the next condition's values
+};
+
+}  // namespace fabmark::results

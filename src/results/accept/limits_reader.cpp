@@ -1,0 +1,215 @@
+#include "results/accept/limits_reader.hpp"
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "cli/manual.hpp"
+#include "results/import/cells.hpp"
+#include "results/import/lines.hpp"
+#include "results/import/text_file.hpp"
+#include "util/error.hpp"
+
+namespace fabmark::results {
+namespace {
+
+std::string limits_text_of(const std::string& path) {
+  constexpr std::size_t most_bytes = 16 * MiB;
+  TextFile file(path);
+  std::string text;
+  for (std::string lines; !(lines = file.next_lines()).empty();) {
+    if (text.append(lines).size() > most_bytes)
+      fail<UsageError>("is larger than the limit of {} MiB", most_bytes / MiB);
+  }
+  return text;
+}
+
+const Column& column_named(std::string_view name) {
+  if (const Column* column = find_column(name)) return *column;
+  Words names;
+  for (const Column& column : result_columns()) names.push_back(column.name);
+  fail<UsageError>("unknown column '{}'{}", excerpt(name), cli::suggestion(name, names));
+}
+
+/// A bare number in a text is refused: "100" is as likely to mean Gbit/s, which would make a limit far too
+/// low.
+double rate_in_mb_per_s(std::string_view text) {
+  if (to_number(text))
+    fail<UsageError>("'{0}' needs a unit: {0}G for Gbit/s, {0}M for Mbit/s, or {0} MB/s", text);
+  if (text.ends_with("MB/s")) return parse_real(trim(text.substr(0, text.size() - 4)), 0, 1e12);
+  return static_cast<double>(parse_bit_rate(text)) / 8e6;
+}
+
+/// "5", "100G" for a rate, or "85% of" either.
+double limit_from(std::string_view text, const Column& column) {
+  double share = 1;
+  if (const auto whole = text_after(text, "% of ")) {
+    share = parse_real(trim(text.substr(0, text.find('%'))), 0, 1e6) / 100;
+    text = *whole;
+  }
+  return share * (column.name.ends_with("mb_per_s") ? rate_in_mb_per_s(text) : parse_real(text, 0, 1e18));
+}
+
+class LimitsReader {
+ public:
+  LimitsReader(const Variables& given, bool will_run) : given_(given), will_run_(will_run) {}
+
+  LimitsFile read(const toml::table& root) {
+    require_known_keys(root, {"variables", "check"});
+    file_.variables = given_;
+    for (const auto& [name, value] : entries_of(root.get("variables"), "variables")) {
+      file_.variables.try_emplace(std::string(name), plain_text(*value));
+      known_variables_.emplace(name);
+    }
+    const toml::node* checks = root.get("check");
+    line_ = checks == nullptr ? 0 : checks->source().begin.line;
+    if (checks == nullptr || !checks->is_array_of_tables())
+      fail<UsageError>("expected checks, each under a line [[check]]");
+    if (checks->as_array()->size() > max_checks)
+      fail<UsageError>("has more than the limit of {} checks", max_checks);
+    for (const toml::node& check : *checks->as_array()) file_.checks.push_back(read_check(*check.as_table()));
+
+    line_ = 0;
+    for (const auto& [name, value] : given_) {
+      if (known_variables_.contains(name)) continue;
+      fail<UsageError>("has no variable '{}' for --set; it has {}", name,
+                       known_variables_.empty() ? "none" : joined(known_variables_, ", "));
+    }
+    return std::move(file_);
+  }
+
+  /// Of what was read last, and so of a mistake; 0 means the file as a whole.
+  std::size_t line() const { return line_; }
+
+ private:
+  using Entry = std::pair<std::string_view, const toml::node*>;
+
+  void move_to(const toml::node& node) { line_ = node.source().begin.line; }
+
+  /// In the file's order, which toml++ does not keep.
+  std::vector<Entry> entries_of(const toml::node* table, std::string_view name) {
+    std::vector<Entry> entries;
+    if (table == nullptr) return entries;
+    move_to(*table);
+    if (!table->is_table()) fail<UsageError>("{0} must be a table: {0} = {{ NAME = VALUE }}", name);
+    for (const auto& [key, value] : *table->as_table()) entries.emplace_back(key.str(), &value);
+    std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+      return a.second->source().begin < b.second->source().begin;
+    });
+    return entries;
+  }
+
+  void require_known_keys(const toml::table& table, const Words& known) {
+    for (const auto& [key, value] : entries_of(&table, "")) {
+      move_to(*value);
+      if (std::ranges::count(known, key) == 0)
+        fail<UsageError>("unknown key '{}'; expected {}", excerpt(key), joined(known, ", "));
+    }
+  }
+
+  std::string plain_text(const toml::node& node) {
+    move_to(node);
+    if (node.is_string()) return node.as_string()->get();
+    if (node.is_integer()) return std::to_string(node.as_integer()->get());
+    if (node.is_floating_point()) return fmt::format("{}", node.as_floating_point()->get());
+    fail<UsageError>("expected a number, or a text in quotes");
+  }
+
+  std::string text_with_variables(const toml::node& node) {
+    std::string text = plain_text(node);
+    for (const std::string_view name : variables_in(text)) known_variables_.emplace(name);
+    return text;
+  }
+
+  std::string text_of(const toml::node& node) {
+    return filled_in(text_with_variables(node), file_.variables);
+  }
+
+  /// A number is written as cell_in writes it, so that "16M" matches 16777216.
+  std::string wanted_cell(const toml::node& node, const Column& column) {
+    Result row;
+    store_cell(row, column, text_of(node));
+    return cell_in(row, column);
+  }
+
+  Condition read_condition(const Entry& entry) {
+    move_to(*entry.second);
+    Condition condition{&column_named(entry.first)};
+    const toml::array* values = entry.second->as_array();
+    if (values == nullptr) return {condition.column, {wanted_cell(*entry.second, *condition.column)}};
+    if (values->empty()) fail<UsageError>("the list for {} is empty", entry.first);
+    for (const toml::node& value : *values) condition.values.push_back(wanted_cell(value, *condition.column));
+    return condition;
+  }
+
+  Limit read_limit(const Entry& entry, bool is_minimum) {
+    const std::string text = text_of(*entry.second);
+    const Column& column = column_named(entry.first);
+    if (holds_text(column)) fail<UsageError>("{} holds text, and can only be used in where", column.name);
+    const double value = entry.second->is_number() ? *to_number(text) : limit_from(trim(text), column);
+    if (!std::isfinite(value)) fail<UsageError>("{} is no limit for {}", text, column.name);
+    return {&column, is_minimum, value};
+  }
+
+  Check read_check(const toml::table& table) {
+    require_known_keys(table, {"name", "run", "timeout", "where", "min", "max"});
+    Check check{.name = fmt::format("check {}", file_.checks.size() + 1)};
+    if (const toml::node* name = table.get("name")) check.name = text_of(*name);
+    if (!names_.insert(check.name).second)
+      fail<UsageError>("another check has the name '{}'", excerpt(check.name));
+    if (const toml::node* run = table.get("run")) {
+      check.run = text_with_variables(*run);
+      if (trim(check.run).empty() || !run->is_string()) fail<UsageError>("run must be a command in quotes");
+      if (will_run_) check.command = filled_in(check.run, file_.variables);
+    }
+    if (const toml::node* timeout = table.get("timeout")) {
+      check.timeout = parse_seconds(text_of(*timeout));
+      if (check.run.empty()) fail<UsageError>("a timeout needs a run in the same check");
+    }
+    for (const Entry& entry : entries_of(table.get("where"), "where"))
+      check.where.push_back(read_condition(entry));
+    for (const char* bound : {"min", "max"}) {
+      for (const Entry& entry : entries_of(table.get(bound), bound))
+        add_limit(check, read_limit(entry, std::string_view(bound) == "min"));
+    }
+
+    move_to(table);
+    if (check.limits.empty()) fail<UsageError>("the check '{}' has no min or max", excerpt(check.name));
+    if (will_run_ && file_.checks.empty() && check.run.empty())
+      fail<UsageError>("the first check has no run; add one, or give files of results to judge");
+    return check;
+  }
+
+  static void add_limit(Check& check, const Limit& limit) {
+    for (const Limit& other : check.limits) {
+      if (other.column == limit.column && other.is_minimum != limit.is_minimum && other.value > limit.value)
+        fail<UsageError>("the max of {} is below its min", limit.column->name);
+    }
+    check.limits.push_back(limit);
+  }
+
+  const Variables& given_;
+  bool will_run_;
+  LimitsFile file_;
+  std::set<std::string> known_variables_;  ///< set or used
+  std::set<std::string> names_;
+  std::size_t line_ = 0;
+};
+
+}  // namespace
+
+LimitsFile read_limits(const std::string& path, const Variables& given, bool will_run) {
+  LimitsReader reader(given, will_run);
+  try {
+    return reader.read(toml::parse(limits_text_of(path)));
+  } catch (const toml::parse_error& error) {
+    fail<UsageError>("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description());
+  } catch (const UsageError& error) {
+    fail<UsageError>("{}{}: {}", path, reader.line() == 0 ? "" : fmt::format(":{}", reader.line()),
+                     error.what());
+  }
+}
+
+}  // namespace fabmark::results
