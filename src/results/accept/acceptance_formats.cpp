@@ -3,8 +3,8 @@
 #include "results/compare/documents.hpp"
 #include "results/compare/link_rows.hpp"
 #include "results/compare/verdict_text.hpp"
-#include "results/html/html.hpp"
 #include "results/html/page.hpp"
+#include "results/html/text_table.hpp"
 #include "results/schema/formats.hpp"
 
 namespace fabmark::results {
@@ -102,17 +102,6 @@ std::string acceptance_text(const Acceptance& acceptance, VerdictFormat format) 
 }
 
 std::string acceptance_page(const Acceptance& acceptance, const std::string& title) {
-  const TextTable table = check_table(acceptance);
-  const auto row_html = [&](std::string_view tag, const std::vector<std::string>& cells,
-                            std::string_view style) {
-    std::string html = element(tag, cells[0], style);
-    for (std::size_t i = 1; i < cells.size(); ++i)
-      html += element(tag, cells[i], table.is_figure(i) ? "figure" : (i + 1 == cells.size() ? "prose" : ""));
-    return fmt::format("<tr>{}</tr>\n", html);
-  };
-  std::string rows = row_html("th", table.titles, "");
-  for (const auto& [cells, failed] : table.rows) rows += row_html("td", cells, failed ? "slower" : "faster");
-
   std::vector<DrawnLimit> drawn;
   for (const CheckVerdict* check : acceptance.verdicts()) {
     for (const LimitVerdict& verdict : check->limits()) {
@@ -121,7 +110,7 @@ std::string acceptance_page(const Acceptance& acceptance, const std::string& tit
                        verdict.rows});
     }
   }
-  const std::string verdicts = section_html(outcome_line(acceptance), scrolling_table(rows),
+  const std::string verdicts = section_html(outcome_line(acceptance), html_table(check_table(acceptance)),
                                             acceptance.failures() > 0 ? "slower" : "faster");
   return limits_page(acceptance.page_rows(), title, verdicts, drawn);
 }

@@ -24,9 +24,9 @@ std::vector<std::string> listed(const std::set<std::string>& list) {
   return items;
 }
 
-bool names_a_cause(std::string_view remark, bool row_missed) {
+bool names_a_cause(std::string_view remark, bool row_is_slow) {
   return remark.starts_with(slow_node_note) || remark.starts_with(slow_link_note) ||
-         remark.starts_with(wrong_link_note) || (row_missed && remark.starts_with("the slowest stream"));
+         remark.starts_with(wrong_link_note) || (row_is_slow && remark.starts_with("the slowest stream"));
 }
 
 }  // namespace
@@ -56,7 +56,7 @@ bool CheckVerdict::add(const Result& row) {
   std::erase_if(shared_columns_, [&](KeyColumn column) { return key[column] != first_key_[column]; });
   if (row.wrong > 0U && !wrong_row_) wrong_row_ = row;
 
-  bool missed_any = false;
+  bool is_slow = false;
   for (LimitVerdict& verdict : limits_) {
     const Limit& limit = verdict.limit;
     const std::optional<double> figure = figure_in(row, *limit.column);
@@ -65,26 +65,25 @@ bool CheckVerdict::add(const Result& row) {
       verdict.worst = row;
       verdict.figure = figure;
     }
-    if (!figure || limit.is_worse(*figure, limit.value)) {
-      ++verdict.missed;
-      missed_any = true;
-    }
+    const bool is_beyond = figure && limit.is_worse(*figure, limit.value);
+    verdict.missed += is_beyond || !figure ? 1 : 0;
+    is_slow = is_slow || is_beyond;
     if (keeps_rows_ && figure) verdict.rows.push_back({key, *figure});
   }
-  missed_rows_ += missed_any ? 1 : 0;
-  keep_causes(row, missed_any);
+  slow_rows_ += is_slow ? 1 : 0;
+  keep_causes(row, is_slow);
   return true;
 }
 
-void CheckVerdict::keep_causes(const Result& row, bool missed) {
+void CheckVerdict::keep_causes(const Result& row, bool is_slow) {
   for (const std::string_view remark : remarks_in(row.note)) {
-    if (names_a_cause(remark, missed)) add_to_list(causes_, remark);
+    if (names_a_cause(remark, is_slow)) add_to_list(causes_, remark);
     if (remark.starts_with("passed over")) add_to_list(passed_over_, remark);
   }
   if (row.benchmark != links_benchmark) return;
   Rail& rail = rails_[row.domain];
   ++rail.links;
-  rail.missed += missed ? 1 : 0;
+  rail.slow += is_slow ? 1 : 0;
 }
 
 std::string CheckVerdict::why_no_row() const {
@@ -111,11 +110,11 @@ std::vector<std::string> CheckVerdict::notes() const {
   // fabmark-links compares a rail's links with each other, so it cannot see that all of them are slow.
   std::set<std::string> slow_rails;
   for (const auto& [domain, rail] : rails_) {
-    if (rail.links > 1 && rail.missed == rail.links)
+    if (rail.links > 1 && rail.slow == rail.links)
       add_to_list(slow_rails, domain.empty() ? "every link is slow" : "every link is slow on " + domain);
   }
   std::vector<std::string> notes = listed(slow_rails);
-  if (rails_.size() > 1 && missed_rows_ == rows_) notes = {"every link is slow, on every rail"};
+  if (rails_.size() > 1 && slow_rows_ == rows_) notes = {"every link is slow, on every rail"};
   if (!passed()) std::ranges::copy(listed(causes_), std::back_inserter(notes));
   std::ranges::copy(listed(passed_over_), std::back_inserter(notes));
   std::ranges::copy(errors(), std::back_inserter(notes));

@@ -37,7 +37,7 @@ class CheckVerdict {
   std::uint64_t rows() const { return rows_; }
   const std::vector<LimitVerdict>& limits() const { return limits_; }
 
-  bool passed() const { return missed_rows_ == 0 && errors().empty(); }
+  bool passed() const { return slow_rows_ == 0 && errors().empty(); }
 
   /// Why the check fails whatever the values of its limits are.
   std::vector<std::string> errors() const;
@@ -54,11 +54,11 @@ class CheckVerdict {
  private:
   struct Rail {
     std::uint64_t links = 0;
-    std::uint64_t missed = 0;
+    std::uint64_t slow = 0;
   };
 
   bool matches(const Result& row);
-  void keep_causes(const Result& row, bool missed);
+  void keep_causes(const Result& row, bool is_slow);
   std::string why_no_row() const;
 
   Check check_;
@@ -66,7 +66,7 @@ class CheckVerdict {
   std::vector<LimitVerdict> limits_;
   std::vector<std::string> errors_;
   std::uint64_t rows_ = 0;
-  std::uint64_t missed_rows_ = 0;
+  std::uint64_t slow_rows_ = 0;  ///< with a figure beyond a limit
   std::optional<Result> wrong_row_;
 
   RowKey first_key_;

@@ -86,9 +86,9 @@ TEST_F(Accept, WrongDataFailsWhetherOrNotACheckMatchesIt) {
 }
 
 TEST_F(Accept, JudgesOtherToolsOutput) {
-  EXPECT_THAT(accept("[[check]]\nwhere = { bytes = 8 }\nmax = { mean_us = 0.001 }",
+  EXPECT_THAT(accept("[[check]]\nwhere = { bytes = 1024 }\nmin = { mb_per_s = 3000 }",
                      FABMARK_SOURCE_DIR "/tests/results/data/osu.txt"),
-              Gives(1, "FAIL +check 1 +OSU.* 8 B +mean_us +[0-9.]+ +<= 0.001"));
+              Gives(1, "FAIL +check 1 +OSU[^\n]* 1k +mb_per_s +2048 +>= 3000"));
 }
 
 TEST_F(Accept, VariablesGiveCommandsAndSharesOfARate) {
@@ -176,6 +176,7 @@ TEST_F(Accept, NamesTheCauseOfSlowLinks) {
   EXPECT_THAT(accept(limits, "links.csv"), Gives(1, " n1 n2 +every link is slow on ib1; mb"));
   write_links("ib");
   EXPECT_THAT(accept(limits, "links.csv"), Gives(1, "every link is slow, on every rail"));
+  EXPECT_THAT(accept("[[check]]\nmax.p99_us = 1", "links.csv").out, Not(HasSubstr("is slow")));
   write_links("ib0", "passed over ib2: n2 lacks it");
   EXPECT_THAT(accept("[[check]]\nmin.mb_per_s = 5", "links.csv"), Gives(0, "passed over ib2: n2 lacks it"));
 }
@@ -215,7 +216,7 @@ TEST_F(Accept, WritesLimitsThatAGoodRunPassesAndASlowerOneMisses) {
   EXPECT_THAT(accept(limits, "slower.csv links.csv"), Gives(1, "FAIL: 1 of 5"));
 
   const std::string others =
-      fmt::format("{0}/osu.txt {0}/imb.txt {0}/fabtests.txt", FABMARK_SOURCE_DIR "/tests/results/data");
+      fmt::format("{0}/fabtests.txt {0}/schema1.json", FABMARK_SOURCE_DIR "/tests/results/data");
   EXPECT_THAT(accept(run(in_folder(others + " --write-limits - --margin 0")).out, others),
               Gives(0, "PASS: "));
 
