@@ -42,3 +42,6 @@ if(TARGET fabmark)
   install(FILES cmake/fabmark-config.cmake ${PROJECT_BINARY_DIR}/fabmark-config-version.cmake
           DESTINATION ${config_folder})
 endif()
+if(TARGET fabmark_pmpi)
+  install(TARGETS fabmark_pmpi)
+endif()

@@ -38,7 +38,7 @@ std::string manual_page(const Manual& manual) {
   const std::string_view first_sentence = summary.substr(0, std::min(summary.find(". "), summary.rfind('.')));
   const std::vector<Manual::Option> statuses{
       {"0", "", "Success."},
-      {"1", "", "Wrong data, a regression, or a slow link was found."},
+      {"1", "", "Wrong data, a regression, a slow link or a missed limit was found."},
       {"2", "", "A bad option or file, or a request that the provider does not support."},
       {"3", "", "The peer or the fabric failed."},
       {"4", "", "A comparison with --strict was inconclusive."},
