@@ -45,29 +45,39 @@ std::vector<Match> match_equal_keys(const ResultSet& base, const ResultSet& cand
   return matches;
 }
 
-/// OSU and IMB give the size of an alltoall for each peer. fabmark and nccl-tests give a rank's whole input.
-bool is_sized_per_peer(const RowKey& key) {
+/// OSU and IMB give the size of an alltoall or a scatter for each peer, where fabmark and nccl-tests give the
+/// whole input. This is the collective's name for such a row of OSU or IMB, and empty for any other.
+std::string_view sized_per_peer(const RowKey& key) {
   const std::string name = replaced(lower_case(key[KeyColumn::benchmark]), {{"-", ""}});
-  return (name.starts_with("osu") || name.starts_with("imb")) && text_after(name, "alltoall");
+  if (!name.starts_with("osu") && !name.starts_with("imb")) return "";
+  if (text_after(name, "alltoall")) return "alltoall";
+  return text_after(name, "scatter") && !text_after(name, "reduce") ? "scatter" : "";
 }
 
-bool is_whole_alltoall(const RowKey& key) {
-  return key[KeyColumn::benchmark] == "alltoall" || key[KeyColumn::algorithm] == "alltoall_perf";
+bool is_sized_per_peer(const RowKey& key) { return !sized_per_peer(key).empty(); }
+
+bool is_sized_as_whole_input(const RowKey& key) {
+  const std::string& benchmark = key[KeyColumn::benchmark];
+  const std::string& program = key[KeyColumn::algorithm];
+  return benchmark == "alltoall" || benchmark == "scatter" || program == "alltoall_perf" ||
+         program == "scatter_perf";
 }
 
 /// The size that OSU or IMB would give this row. Only this way round is possible, as OSU does not print its
 /// ranks.
 Result::Whole size_per_peer(const RowKey& key) {
   const std::uint64_t ranks = std::strtoull(key[KeyColumn::ranks].c_str(), nullptr, 10);
-  if (!is_whole_alltoall(key) || !key.bytes || ranks == 0) return key.bytes;
+  if (!is_sized_as_whole_input(key) || !key.bytes || ranks == 0) return key.bytes;
   return *key.bytes % ranks == 0 ? Result::Whole(*key.bytes / ranks) : std::nullopt;
 }
 
 std::string note_on_sizes(const RowKey& base, const RowKey& candidate) {
   if (is_sized_per_peer(base) == is_sized_per_peer(candidate)) return "";
+  const std::string_view collective = sized_per_peer(is_sized_per_peer(base) ? base : candidate);
   if (base.bytes == candidate.bytes)
-    return "OSU and IMB give alltoall's size for each peer, and the other side's size is not converted";
-  return fmt::format("alltoall's size of {} B for each peer is an input of {} B",
+    return fmt::format("OSU and IMB give {}'s size for each peer, and the other side's size is not converted",
+                       collective);
+  return fmt::format("{}'s size of {} B for each peer is an input of {} B", collective,
                      std::min(base.bytes, candidate.bytes).value_or(0),
                      std::max(base.bytes, candidate.bytes).value_or(0));
 }

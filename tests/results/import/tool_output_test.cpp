@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <array>
+
+#include "results/compare/matching.hpp"
 #include "results/fixtures.hpp"
 #include "results/schema/formats.hpp"
 #include "results/schema/table.hpp"
@@ -182,6 +185,31 @@ TEST(ToolOutput, RemarksBesideAndBetweenRowsAreIgnoredButFurtherNumbersAreNot) {
   EXPECT_THAT(means_in("# Size  Latency (us)\n1  0.25 (was 0.20)\n"), ElementsAre(0.25));
   EXPECT_FAILS(UsageError, rows_in(imb + "2048 1000 9.00 9.20 435.74\n"),
                "file:4: the row has 5 columns and its header 4");
+}
+
+TEST(ToolOutput, OnlyScatterOfTheRootedCollectivesHasItsSizeConverted) {
+  const auto our_time_at_8_bytes = [](const std::string& theirs, std::string_view collective) {
+    std::array sides{ResultSet("theirs"), ResultSet("ours")};
+    for (const Result& row : rows_in(theirs)) sides[0].add(row);
+    for (const Result& row :
+         rows_in(fmt::format("benchmark,ranks,bytes,mean_us\n{0},4,8,1\n{0},4,32,5\n", collective)))
+      sides[1].add(row);
+    for (const Match& match : match_rows(sides[0], sides[1], {KeyColumn::benchmark})) {
+      if (match.has_both()) return match.candidate->second.median(metric_named("mean"));
+    }
+    return std::optional<double>();
+  };
+  for (const auto& [title, collective, time] : {std::tuple("Scatter", "scatter", 5),
+                                                {"Gather", "gather", 1},
+                                                {"Reduce", "reduce", 1},
+                                                {"Reduce_scatter", "reduce-scatter", 1}}) {
+    const std::string osu =
+        fmt::format("# OSU MPI {} Latency Test v7.4\n# Size Avg Latency(us)\n8 1.00\n", title);
+    const std::string imb =
+        fmt::format("# Benchmarking {}\n#bytes #repetitions t_avg[usec]\n8 10 1.00\n", title);
+    EXPECT_EQ(our_time_at_8_bytes(osu, collective), time) << title;
+    EXPECT_EQ(our_time_at_8_bytes(imb, collective), time) << title;
+  }
 }
 
 TEST(ToolOutput, FabmarksTableNamesItsCollective) {
