@@ -19,9 +19,8 @@ struct Finding : TransitionGroup::Member {
 
   double gain(Transition place) const { return row_model->gain(index, place); }
 
-  /// Among many rows, chance alone lets some prefer a place of their own by a wider margin.
   bool agrees_with(Transition place, std::size_t rows) const {
-    return own_gain - gain(place) < std::min(14 + 2 * std::log(rows), 0.6 * own_gain);
+    return own_gain - gain(place) < std::min(chance_gain(rows), 0.6 * own_gain);
   }
 };
 

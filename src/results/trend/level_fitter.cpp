@@ -40,20 +40,39 @@ std::vector<double> without_outliers(const RowHistory& row) {
   return costs;
 }
 
-/// From the differences between successive nights, without the few large ones at steps.
-double launch_variance(const RowHistory& row, std::span<const double> costs) {
-  const auto launches = [&](std::size_t night) { return static_cast<double>(row.night(night).size()); };
-  const auto mean = [&](std::size_t night) {
-    const std::span own = costs.subspan(row.night_starts[night], row.night(night).size());
-    return std::reduce(own.begin(), own.end()) / launches(night);
-  };
-  std::vector<double> squares;
-  for (std::size_t i = 1; i < row.nights(); ++i)
-    squares.push_back(std::pow(mean(i) - mean(i - 1), 2) / (1 / launches(i) + 1 / launches(i - 1)));
+/// That of the two means, scaled so that it estimates the variance of one value.
+double squared_difference(std::span<const double> first, std::span<const double> second) {
+  const auto n = static_cast<double>(first.size());
+  const auto m = static_cast<double>(second.size());
+  return std::pow(std::reduce(first.begin(), first.end()) / n - std::reduce(second.begin(), second.end()) / m,
+                  2) /
+         (1 / n + 1 / m);
+}
+
+/// Without the squares beyond four standard deviations.
+double trimmed_mean(std::vector<double> squares) {
+  if (squares.empty()) return 0;
   const double limit = 16 * variance_by_median(squares);
   std::erase_if(squares, [&](double square) { return square > limit; });
+  return std::reduce(squares.begin(), squares.end()) / static_cast<double>(squares.size());
+}
+
+/// From the differences between successive nights. It is at least that within the nights, which is known
+/// better.
+double launch_variance(const RowHistory& row, std::span<const double> costs) {
+  std::vector<double> between;
+  std::vector<double> within;
+  for (std::size_t night = 0; night < row.nights(); ++night) {
+    const auto costs_of = [&](std::size_t i) {
+      return costs.subspan(row.night_starts[i], row.night(i).size());
+    };
+    const std::span own = costs_of(night);
+    for (std::size_t i = 1; i < own.size(); ++i)
+      within.push_back(squared_difference(own.subspan(i - 1, 1), own.subspan(i, 1)));
+    if (night > 0) between.push_back(squared_difference(costs_of(night - 1), own));
+  }
   constexpr double least = 1e-6;  // figures that never vary are taken to be good to 0.1%
-  return std::max(std::reduce(squares.begin(), squares.end()) / static_cast<double>(squares.size()), least);
+  return std::max({trimmed_mean(between), trimmed_mean(within), least});
 }
 
 }  // namespace

@@ -1,40 +1,56 @@
 #include "results/trend/row_model.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace fabmark::results {
 namespace {
-
-// Noise alone seldom improves a score by this much, wherever a transition is put.
-constexpr double least_gain = 12;
-constexpr double least_gain_of_two_over_one = 18;
 
 constexpr std::size_t shortest_drift_in_nights = 4;
 
 }  // namespace
 
-RowModel::RowModel(const RowHistory& row, std::span<const std::size_t> cuts) : row_(&row), fitter_(row) {
+double chance_gain(std::size_t rows) { return 16 + 2.5 * std::log(rows); }
+
+RowModel::RowModel(const RowHistory& row, std::span<const std::size_t> cuts, std::size_t rows)
+    : row_(&row), fitter_(row), chance_gain_(chance_gain(rows)) {
   for (const std::size_t launch : cuts) transitions_.push_back({launch, launch});
   for (std::size_t before = 0; before != transitions_.size();) {
     before = transitions_.size();
     for (std::size_t i = 0; i < before; ++i) transitions_[i] = best_instead_of(i, i + 1);
-    simplify();
+    merge_neighbours();
   }
+  // The cuts were significant already. This only removes what turned out to be outliers.
+  drop_below(10);
 }
 
-void RowModel::simplify() {
-  const auto erase = [&](std::size_t i) {
-    transitions_.erase(transitions_.begin() + static_cast<std::ptrdiff_t>(i));
-  };
+void RowModel::follow(std::span<const Transition> others) {
+  const auto total_score = [&] { return score_with(0, transitions_.size(), transitions_); };
+  const double own_score = total_score();
+  std::vector<Transition> own = std::exchange(transitions_, {});
+  for (const Transition& other : others) {
+    const auto room = room_of(transitions_.size(), transitions_.size());
+    if (room.front().launch < other.first && other.last <= room.back().launch) transitions_.push_back(other);
+  }
+  drop_below(4);  // two standard errors, since the place is given
+  if (transitions_.empty() || total_score() < own_score - chance_gain_) transitions_ = std::move(own);
+}
+
+void RowModel::merge_neighbours() {
   for (std::size_t i = 0; i + 1 < transitions_.size(); ++i) {
     const Transition one = best_instead_of(i, i + 2);
     const double two = score_with(i, i + 2, std::span(transitions_).subspan(i, 2));
-    if (two - score_with(i, i + 2, {&one, 1}) >= least_gain_of_two_over_one) continue;
-    transitions_[i] = one;
-    erase(i + 1);
+    if (two - score_with(i, i + 2, {&one, 1}) > chance_gain_) continue;
+    transitions_[i + 1] = one;
+    transitions_.erase(transitions_.begin() + static_cast<std::ptrdiff_t>(i));
   }
+}
+
+void RowModel::drop_below(double least_gain) {
   for (std::size_t i = transitions_.size(); i-- > 0;) {
-    if (gain(i, transitions_[i]) < least_gain) erase(i);
+    if (gain(i, transitions_[i]) < least_gain)
+      transitions_.erase(transitions_.begin() + static_cast<std::ptrdiff_t>(i));
   }
 }
 

@@ -8,11 +8,19 @@
 
 namespace fabmark::results {
 
+/// By how much chance alone may raise a score, in one of this many rows, when a transition is added or moved.
+double chance_gain(std::size_t rows);
+
 /// The fewest steps and drifts that describe a row that has changed.
 class RowModel {
  public:
-  /// Starts with a step at each of the launches in `cuts`, and then moves, merges and drops them.
-  RowModel(const RowHistory& row, std::span<const std::size_t> cuts);
+  /// Starts with a step at each of the launches in `cuts`, and then moves, merges and drops them. The row is
+  /// one of `rows`.
+  RowModel(const RowHistory& row, std::span<const std::size_t> cuts, std::size_t rows);
+
+  /// Takes those of another row's transitions that this row shows too, unless its own fit clearly better.
+  /// Otherwise a noisy row could show a change that it shared with others, but miss their recovery.
+  void follow(std::span<const Transition> others);
 
   const RowHistory& row() const { return *row_; }
   const std::vector<Transition>& transitions() const { return transitions_; }
@@ -37,10 +45,12 @@ class RowModel {
   Transition best_instead_of(std::size_t begin, std::size_t end) const;
 
   Transition clamped(std::size_t index, Transition place) const;
-  void simplify();
+  void merge_neighbours();
+  void drop_below(double least_gain);
 
   const RowHistory* row_;
   LevelFitter fitter_;
+  double chance_gain_;
   std::vector<Transition> transitions_;
 };
 

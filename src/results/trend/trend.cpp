@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "results/trend/change_detector.hpp"
 #include "results/trend/differences.hpp"
@@ -22,11 +23,15 @@ std::vector<RowModel> model_changed_rows(Trend& trend) {
   ChangeDetector of_rows(share / static_cast<double>(history.measured_rows));
   ChangeDetector of_curves(share / static_cast<double>(std::max<std::size_t>(curves, 1)));
   std::vector<RowModel> models;
-  for (const RowHistory& row : history.rows) {
-    const std::vector<std::size_t> cuts = (row.all_sizes ? of_curves : of_rows).cuts(row);
-    if (!cuts.empty()) {
-      models.emplace_back(row, cuts);
-    } else if (!row.all_sizes && !of_rows.has_enough_nights(row)) {
+  std::map<std::size_t, std::vector<Transition>> of_all_sizes;
+  for (const RowHistory& row : std::span(history.rows).subspan(history.measured_rows)) {
+    const std::vector<std::size_t> cuts = of_curves.cuts(row);
+    if (!cuts.empty()) of_all_sizes[row.curve] = models.emplace_back(row, cuts, curves).transitions();
+  }
+  for (const RowHistory& row : std::span(history.rows).first(history.measured_rows)) {
+    if (const std::vector<std::size_t> cuts = of_rows.cuts(row); !cuts.empty()) {
+      models.emplace_back(row, cuts, history.measured_rows).follow(of_all_sizes[row.curve]);
+    } else if (!of_rows.has_enough_nights(row)) {
       trend.too_short.push_back(&row);
     }
   }
@@ -121,7 +126,7 @@ Trend find_trend(const History& history, const TrendOptions& options) {
     const std::vector<Level> levels = models[m].levels();
     std::vector<double> accepted;
     for (const std::size_t g : groups_of[m]) accepted.push_back(shares[g]);
-    const auto verdicts = verdicts_on(levels, accepted, options.threshold);
+    const auto verdicts = verdicts_on(levels, accepted, options.threshold, models.size());
     for (std::size_t i = 0; i < verdicts.size(); ++i) {
       if (!verdicts[i]) continue;
       trend.changes[groups_of[m][i]].rows.push_back({&row, *verdicts[i], row.figure(levels[i].cost),

@@ -58,9 +58,11 @@ ChangeText text_of(const Change& change, const History& history, std::size_t mos
                   table_of(std::span(change.rows).first(std::min(most_rows, change.rows.size())))};
 
   if (change.rows.size() > most_rows) {
-    text.notes.push_back(fmt::format("Not shown: {}, down to a ratio of {}. --json has them all.",
-                                     counted(change.rows.size() - most_rows, "more row", "more rows"),
-                                     figure_text(change.rows.back().ratio)));
+    const std::span rest = std::span(change.rows).subspan(most_rows);
+    const auto [least, most] = std::ranges::minmax(rest, {}, &Change::Row::ratio);
+    text.notes.push_back(fmt::format("Not shown: {}, with ratios from {} to {}. --json has them all.",
+                                     counted(rest.size(), "more row", "more rows"), figure_text(least.ratio),
+                                     figure_text(most.ratio)));
   }
   if (change.place.is_step() && time(change.range.first) != time(change.range.last))
     text.notes.push_back(fmt::format("The noise allows any launch from {} to {}.", time(change.range.first),

@@ -6,7 +6,8 @@
 namespace fabmark::results {
 
 std::vector<std::optional<ChangeVerdict>> verdicts_on(std::span<const Level> levels,
-                                                      std::span<const double> accepted, double threshold) {
+                                                      std::span<const double> accepted, double threshold,
+                                                      std::size_t rows) {
   const double limit = std::log1p(threshold);
   const auto size = [&](std::size_t i) { return levels[i + 1].cost - levels[i].cost; };
   std::vector<double> counted{0};
@@ -20,9 +21,11 @@ std::vector<std::optional<ChangeVerdict>> verdicts_on(std::span<const Level> lev
     if (size(i) < -limit) verdicts[i] = ChangeVerdict::faster;
     if (size(i) > limit) verdicts[i] = accepted[i] > 0 ? ChangeVerdict::accepted : ChangeVerdict::recovered;
 
-    constexpr double standard_errors = 2.5;
-    const double error = std::sqrt(levels[i].variance + levels.back().variance);
-    fails = fails || counted.back() - counted[i] > std::max(limit, standard_errors * error);
+    // The last transition is known to be significant.
+    const double variance = i + 1 == verdicts.size() ? 0 : levels[i].variance + levels.back().variance;
+    const double error =
+        std::sqrt(variance * (7 + 2 * std::log(rows)));  // exceeded about once in 200 histories
+    fails = fails || counted.back() - counted[i] > std::max(limit, error);
     const double best_since = std::ranges::min(std::span(counted).subspan(i + 1));
     const bool lasts = best_since - counted[i] > std::min(limit, std::abs(size(i)) / 2);
     if (fails && lasts) to_blame.push_back(i);

@@ -74,6 +74,12 @@ TEST(TrendRates, FindsADriftThatNoSingleNightShows) {
   EXPECT_GE(count_series(100, drift, &Trend::failed), 90U);
 }
 
+TEST(TrendRates, PassesOnceAllRowsHaveRecovered) {
+  Simulation simulation = with_steps({{20, 1.15}, {50, 1 / 1.15}}, noisy);
+  simulation.rows = 20;
+  EXPECT_LE(count_series(20, simulation, &Trend::failed), 1U);
+}
+
 TEST(Trend, GivesTheFirstRunAndTheSizeOfAStep) {
   for (const Noise& noise : {Noise{}, quiet, Noise{.row = 0.005, .outliers = 0.05}}) {
     const Found found(with_steps({{30, 1.2}}, noise));
