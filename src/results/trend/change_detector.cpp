@@ -134,7 +134,7 @@ class NightRanks {
 /// The t-test needs many nights on both sides. The exact test sees a large step after about three.
 Split best_recent_step(std::span<const double> means, RankSumTest& rank_sum) {
   constexpr std::size_t longest = 6;
-  const std::span latest = means.last(std::min<std::size_t>(means.size(), 400));
+  const std::span latest = means.last(std::min<std::size_t>(means.size(), 200));
   Split best;
   for (std::size_t nights = 2; nights <= std::min(longest, latest.size() / 2); ++nights) {
     const Significance one_sided = rank_sum(latest.first(latest.size() - nights), latest.last(nights));

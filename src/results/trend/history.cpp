@@ -47,6 +47,9 @@ std::vector<RowHistory::Point> median_over_sizes(const Curve& curve, std::span<c
 }  // namespace
 
 std::size_t RowHistory::position(std::size_t launch) const {
+  // Fits ask this very often, and most rows are in every launch.
+  const std::size_t guess = launch - points.front().launch;
+  if (guess < points.size() && points[guess].launch == launch) return guess;
   return static_cast<std::size_t>(std::ranges::lower_bound(points, launch, {}, &Point::launch) -
                                   points.begin());
 }

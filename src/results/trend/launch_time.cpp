@@ -4,6 +4,8 @@
 
 #include <regex>
 
+#include "results/html/dates.hpp"
+
 namespace fabmark::results {
 namespace {
 
@@ -16,10 +18,6 @@ std::optional<LaunchTime> time_of(const std::smatch& match) {
   const minutes zone = (match[7] == "-" ? -1 : 1) * (hours(number(8)) + minutes(number(9)));
   return sys_days(date) + hours(number(4)) + minutes(number(5)) - zone +
          duration<double>(match[6].matched ? std::stod(match[6]) : 0);
-}
-
-std::tm calendar_time(LaunchTime time) {
-  return fmt::gmtime(static_cast<std::time_t>(time.time_since_epoch().count()));
 }
 
 }  // namespace
@@ -43,10 +41,12 @@ std::optional<LaunchTime> time_in_path(const std::string& path) {
   return last;
 }
 
-std::string date_text(LaunchTime time) { return fmt::format("{:%F}", calendar_time(time)); }
+std::string date_text(LaunchTime time) { return day_text(time.time_since_epoch().count()); }
 
-std::string time_text(LaunchTime time) { return fmt::format("{:%F %R}", calendar_time(time)); }
+std::string time_text(LaunchTime time) { return minute_text(time.time_since_epoch().count()); }
 
-std::string iso_time_text(LaunchTime time) { return fmt::format("{:%FT%TZ}", calendar_time(time)); }
+std::string iso_time_text(LaunchTime time) {
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(static_cast<std::time_t>(time.time_since_epoch().count())));
+}
 
 }  // namespace fabmark::results

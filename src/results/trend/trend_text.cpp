@@ -67,10 +67,11 @@ ChangeText text_of(const Change& change, const History& history, std::size_t mos
   if (change.place.is_step() && time(change.range.first) != time(change.range.last))
     text.notes.push_back(fmt::format("The noise allows any launch from {} to {}.", time(change.range.first),
                                      time(change.range.last)));
+  const char* together = change.place.is_step() ? "with it" : "meanwhile";
   for (const auto& [column, before, after] : change.changed_with)
-    text.notes.push_back(fmt::format("Changed with it: {} {} -> {}", column, before, after));
+    text.notes.push_back(fmt::format("Changed {}: {} {} -> {}", together, column, before, after));
   if (change.changed_with.empty())
-    text.notes.emplace_back("No recorded version, host, variable or label changed with it.");
+    text.notes.push_back(fmt::format("No recorded version, host, variable or label changed {}.", together));
   if (change.verdict() == ChangeVerdict::slower)
     text.notes.push_back("To accept it: --accept " + cli::shell_word(run_id));
   return text;

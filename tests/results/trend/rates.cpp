@@ -1,9 +1,7 @@
 // Prints how often fabmark-trend is right on simulated nights, as a Markdown table. scripts/figures/trend
 // runs it.
-//   trend_rates ROWS SERIES [FIRST_SEED]
+//   trend_rates ROWS SERIES
 #include <fmt/core.h>
-
-#include <algorithm>
 
 #include "results/trend/simulation.hpp"
 #include "util/units.hpp"
@@ -13,13 +11,15 @@ namespace {
 
 using Judge = std::function<bool(const Trend&, unsigned seed)>;
 
+/// Above the seeds of the tests, on which the method was tuned.
+constexpr unsigned first_seed = 100'000;
+
 /// Any night from the 11th to the 51st.
 std::size_t night_of_step(unsigned seed) { return 10 + seed % 41; }
 
 struct Rates {
   std::size_t rows;
   unsigned series;
-  unsigned first_seed;
 
   /// The percentage of series in which `judge` holds.
   double percent(const Noise& noise, const std::function<double(std::size_t, double, unsigned)>& time,
@@ -69,17 +69,16 @@ struct Rates {
 
 int main(int argc, char** argv) try {
   using namespace fabmark;
-  if (argc < 3) return 2;
-  const auto number = [&](int i) {
-    return i < argc ? static_cast<unsigned>(parse_whole(argv[i], 0, 1'000'000'000)) : 0;
-  };
-  const test::Rates rates{number(1), number(2), number(3)};
+  if (argc != 3) return 2;
+  const test::Rates rates{parse_whole(argv[1], 1, 100'000),
+                          static_cast<unsigned>(parse_whole(argv[2], 1, 1'000'000))};
   // Each kind of noise adds up to 10%, and has about 5% of outliers in all.
   const double third = 0.1 / std::sqrt(3);
   rates.print("each row's own", {.row = 0.1, .outliers = 0.05});
   if (rates.rows > 1) rates.print("the launch's", {.launch = 0.1, .outliers = 0.05});
   rates.print("row, launch and night alike", {third, third, third, 0.05 / 3});
   rates.print("the night's", {.night = 0.1, .outliers = 0.05});
+  rates.print("alike, and nights correlated by 0.5", {third, third, third, 0.05 / 3, 0.5});
   return 0;
 } catch (const std::exception& error) {
   fabmark::tell_user(error.what());
