@@ -5,6 +5,7 @@
 
 #include "results/html/html.hpp"
 #include "results/html/page.hpp"
+#include "results/html/series.hpp"
 #include "results/html/text_table.hpp"
 #include "results/html/timeline.hpp"
 #include "results/trend/trend_text.hpp"
@@ -38,7 +39,7 @@ Timeline::Change mark_of(const Change& change, const Change::Row& row, const His
 
 Timeline timeline_of(const RowHistory& row, const Trend& trend) {
   const std::vector<DatedLaunch>& launches = trend.history.launches;
-  Timeline timeline{row_name(row),
+  Timeline timeline{row_name(row.key()) + (row.all_sizes ? " (all sizes)" : ""),
                     row.all_sizes ? "figures over their medians" : std::string(row.metric->name)};
   for (const RowHistory::Point& point : row.points) {
     const DatedLaunch& launch = launches[point.launch];
