@@ -148,7 +148,7 @@ std::vector<double> Axis::tick_values() const {
   }
   if (high > low * 300) return powers_between(low, high, 10, {1});
   if (high > low * 6) return powers_between(low, high, 10, {1, 2, 5});
-  if (high > low * 3) return powers_between(low, high, 10, {1, 1.5, 2, 3, 5, 7});
+  if (high > low * 3) return powers_between(low, high, 10, {1, 1.5, 2, 3, 4, 5, 7});
   return high > low ? round_values(low, high) : std::vector<double>{};
 }
 

@@ -38,8 +38,8 @@ std::string limit_chart(const DrawnLimit& limit) {
         element("b", with_unit(row->figure, unit_of_column(limit.column))), percent(row->figure),
         percent(limit.value));
   });
-  const std::string caption = fmt::format("{}; {} of {} row{} missed it", limit.text(), missed, keys.size(),
-                                          keys.size() == 1 ? "" : "s");
+  const std::string caption = fmt::format("{}, missed by {} of {} figure{}", limit.text(), missed,
+                                          keys.size(), keys.size() == 1 ? "" : "s");
   return fmt::format("<figure><figcaption>{} {}</figcaption>{}</figure>\n", element("b", limit.check),
                      xml_text(caption), bars);
 }
@@ -54,12 +54,10 @@ std::string DrawnLimit::text() const {
 std::string limits_section(std::span<const DrawnLimit> limits) {
   const std::string charts = joined(limits, "", limit_chart);
   if (charts.empty()) return "";
-  return section_html(
-      "Limits",
-      element("p",
-              fmt::format("Up to {} rows for each limit, from the worst on. The upright line is the limit.",
-                          most_bars)) +
-          chart_grid(charts));
+  const std::string key = fmt::format(
+      "Up to {} of the rows that have a figure, from the worst on. The upright line is the limit.",
+      most_bars);
+  return section_html("Limits", element("p", key) + chart_grid(charts));
 }
 
 }  // namespace fabmark::results

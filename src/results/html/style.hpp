@@ -26,7 +26,7 @@ table { border-collapse: collapse; width: 100%; font-size: 13px; font-variant-nu
 th, td { text-align: left; padding: 3px 14px 3px 0; border-bottom: 1px solid var(--rule); white-space: nowrap;
          vertical-align: top }
 th { color: var(--faint); font-weight: 600 }
-td.prose { white-space: normal; min-width: 180px }
+td.prose { white-space: normal; min-width: 130px }
 .figure { text-align: right }
 .wrong, .missing, .lossy, .slower { color: var(--bad); font-weight: 600 }
 .unclear, .skipped, .caveats { color: var(--doubt) }

@@ -43,12 +43,13 @@ std::string timeline_section(const std::string& heading, std::span<const Timelin
                              std::size_t count) {
   if (timelines.empty()) return "";
   const std::span shown = timelines.first(std::min(timelines.size(), most_timelines));
-  return section_html(
-      heading,
-      element("p",
-              "Each dot is a launch, the solid lines are fitted to them, and a dashed line marks a change.") +
-          chart_grid(joined(shown, "", timeline_chart)) +
-          not_shown(std::max(count, timelines.size()), shown.size(), "rows"));
+  const bool has_changes =
+      std::ranges::any_of(shown, [](const Timeline& one) { return !one.changes.empty(); });
+  const std::string key =
+      has_changes ? " Solid lines are fitted to them, and a dashed line marks a change." : "";
+  return section_html(heading, element("p", "Each dot is a launch." + key) +
+                                   chart_grid(joined(shown, "", timeline_chart)) +
+                                   not_shown(std::max(count, timelines.size()), shown.size(), "rows"));
 }
 
 }  // namespace fabmark::results

@@ -57,7 +57,7 @@ TEST(Axis, SizesAreExactAndLargeNumbersAreSpelledOut) {
   EXPECT_EQ(labels_of(Unit::bytes, {1100, 1200, 1300, 1400, 1500}), "1100 B, 1200 B, 1300 B, 1400 B, 1500 B");
   EXPECT_EQ(labels_of(Unit::bytes, {0, 1536, 3 << 20}), "0, 1536 B, 3 MiB");
   EXPECT_EQ(labels_of(Unit::ranks, {3, 6, 96}), "3, 6, 96");
-  EXPECT_EQ(labels_of(Unit::number, {1e6, 5e6}), "1 million, 1.5 million, 2 million, 3 million, 5 million");
+  EXPECT_EQ(labels_of(Unit::number, {1e6, 4e6}), "1 million, 1.5 million, 2 million, 3 million, 4 million");
 }
 
 TEST(Axis, DatesGoByHoursDaysMonthsOrYears) {
@@ -122,7 +122,7 @@ TEST(DrawnLimits, AreOnTheChartOfTheirOwnColumnAndTheWorstRowComesFirst) {
   const std::string csv =
       "backend,bytes,p50_us,p99_us\na,8,1,2\na,64,2,5\na,512,3,9\nb,8,1,2\nb,64,2,30\nb,512,3,40\n";
   const std::string page = page_with_limit(csv, {"<tail>", "p99_us", false, 5}, "a");
-  EXPECT_THAT(page, HasSubstr("<b>&lt;tail&gt;</b> p99_us at most 5 µs; 1 of 2 rows missed it"));
+  EXPECT_THAT(page, HasSubstr("<b>&lt;tail&gt;</b> p99_us at most 5 µs, missed by 1 of 2 figures"));
   EXPECT_THAT(page, ::testing::ContainsRegex(R"("bar missed" title="a 512 B".*"bar" title="a 64 B")"));
   EXPECT_GT(page.find(R"(<path class="limit")"), page.find("<b>p99_us</b>"));
   EXPECT_THAT(page, HasSubstr("p99_us at most 5 µs, for a</li>"));
