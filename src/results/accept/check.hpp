@@ -17,7 +17,7 @@ std::optional<double> figure_in(const Result& row, const Column& column);
 /// Any cell as text.
 std::string cell_in(const Result& row, const Column& column);
 
-/// One key of `where`: the cell must be one of the values. In a text, * stands for any characters.
+/// One key of `where` or `forbid`: the cell is one of the values. In a text, * stands for any characters.
 struct Condition {
   const Column* column;
   std::vector<std::string> values;
@@ -40,6 +40,7 @@ struct Check {
   std::string command;  ///< the same with its variables filled in, if it is to be run
   std::optional<Duration> timeout;
   std::vector<Condition> where;
+  std::vector<Condition> forbid;
   std::vector<Limit> limits;
 };
 

@@ -55,6 +55,11 @@ bool CheckVerdict::add(const Result& row) {
   if (rows_++ == 0) first_key_ = key;
   std::erase_if(shared_columns_, [&](KeyColumn column) { return key[column] != first_key_[column]; });
   if (row.wrong > 0U && !wrong_row_) wrong_row_ = row;
+  for (const Condition& condition : check_.forbid) {
+    const std::string cell = cell_in(row, *condition.column);
+    if (forbidden_.empty() && condition.matches(cell))
+      forbidden_ = fmt::format("forbidden {}: '{}'", condition.column->name, cell);
+  }
 
   bool is_slow = false;
   for (LimitVerdict& verdict : limits_) {
@@ -97,6 +102,7 @@ std::string CheckVerdict::why_no_row() const {
 std::vector<std::string> CheckVerdict::errors() const {
   std::vector<std::string> errors = errors_;
   if (rows_ == 0 && errors.empty()) errors.push_back(why_no_row());
+  if (!forbidden_.empty()) errors.push_back(forbidden_);
   if (wrong_row_) errors.push_back("wrong data in " + row_name(*wrong_row_));
   for (const LimitVerdict& verdict : limits_) {
     if (!verdict.worst || verdict.figure) continue;
@@ -116,7 +122,7 @@ std::vector<std::string> CheckVerdict::notes() const {
   std::vector<std::string> notes = listed(slow_rails);
   if (rails_.size() > 1 && slow_rows_ == rows_) notes = {"every link is slow, on every rail"};
   if (!passed()) std::ranges::copy(listed(causes_), std::back_inserter(notes));
-  std::ranges::copy(listed(passed_over_), std::back_inserter(notes));
+  if (forbidden_.empty()) std::ranges::copy(listed(passed_over_), std::back_inserter(notes));
   std::ranges::copy(errors(), std::back_inserter(notes));
   for (const auto& [limit, missed, worst, figure, rows] : limits_) {
     if (missed == 0 || (rows_ == 1 && limits_.size() == 1)) continue;

@@ -68,6 +68,7 @@ class CheckVerdict {
   std::uint64_t rows_ = 0;
   std::uint64_t slow_rows_ = 0;  ///< with a figure beyond a limit
   std::optional<Result> wrong_row_;
+  std::string forbidden_;  ///< the error for the first forbidden cell
 
   RowKey first_key_;
   KeyColumns shared_columns_ =

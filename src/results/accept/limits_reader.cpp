@@ -154,9 +154,10 @@ class LimitsReader {
   }
 
   Check read_check(const toml::table& table) {
-    require_known_keys(table, {"name", "run", "timeout", "where", "min", "max"});
+    require_known_keys(table, {"name", "run", "timeout", "where", "forbid", "min", "max"});
     Check check{.name = fmt::format("check {}", file_.checks.size() + 1)};
     if (const toml::node* name = table.get("name")) check.name = text_of(*name);
+    if (check.name.empty()) fail<UsageError>("the name is empty");
     if (!names_.insert(check.name).second)
       fail<UsageError>("another check has the name '{}'", excerpt(check.name));
     if (const toml::node* run = table.get("run")) {
@@ -170,6 +171,8 @@ class LimitsReader {
     }
     for (const Entry& entry : entries_of(table.get("where"), "where"))
       check.where.push_back(read_condition(entry));
+    for (const Entry& entry : entries_of(table.get("forbid"), "forbid"))
+      check.forbid.push_back(read_condition(entry));
     for (const char* bound : {"min", "max"}) {
       for (const Entry& entry : entries_of(table.get(bound), bound))
         add_limit(check, read_limit(entry, std::string_view(bound) == "min"));

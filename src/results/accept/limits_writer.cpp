@@ -40,6 +40,8 @@ std::string check_toml(const Check& check, double margin_percent) {
   if (check.timeout) text += fmt::format("timeout = {}\n", in_seconds(*check.timeout));
   if (!check.where.empty())
     text += fmt::format("where = {{ {} }}\n", joined(check.where, ", ", condition_toml));
+  if (!check.forbid.empty())
+    text += fmt::format("forbid = {{ {} }}\n", joined(check.forbid, ", ", condition_toml));
   for (const bool is_minimum : {true, false}) {
     std::string limits;
     for (const Limit& limit : check.limits) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <fstream>
 
 #include "results/compare/escape.hpp"
 #include "results/gate/command_runner.hpp"
@@ -29,13 +30,26 @@ struct KeptFiles {
   }
 };
 
+/// The last message of a fabmark program. A launcher's own lines come after it, and say less.
+std::string last_message_in(const fs::path& err) {
+  std::ifstream file(err);
+  std::string message;
+  for (std::string line; std::getline(file, line);) {
+    if (line.starts_with("fabmark-")) message = line;
+  }
+  return message;
+}
+
 /// Runs the command of the first of `checks`. The others have none, and judge the same output.
 void run_command(Acceptance& acceptance, std::span<CheckVerdict> checks, const KeptFiles& files,
                  CommandRunner& runner) {
   const std::optional<int> status = runner.run(checks.front().check().command, files.out, files.err);
   std::string error;
   if (!status) error = fmt::format("the command timed out after {} s", in_seconds(runner.limit()));
-  if (status > 0) error = fmt::format("the command exited with status {}", *status);
+  if (status > 0) {
+    error = fmt::format("the command exited with status {}", *status);
+    append_item(error, ": ", last_message_in(files.err));
+  }
   // With status 1 a benchmark has run to its end and found something, so its rows are complete.
   bool is_complete = status == 0 || status == static_cast<int>(ExitStatus::check_failed);
   try {

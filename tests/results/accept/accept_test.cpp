@@ -143,12 +143,13 @@ TEST_F(Accept, ReadsALimitsFileSavedOnWindows) {
 
 TEST_F(Accept, AFailedCommandFailsItsCheckAndTheOthersStillRun) {
   std::string limits;
-  for (const char* keys : {"run = 'echo oops >&2; exit 3'", "", "run = 'sleep 60'\ntimeout = 0.1",
-                           "run = 'echo hello'", "run = 'cat rows.csv; exit 1'", "", "run = 'cat rows.csv'"})
+  for (const char* keys :
+       {"run = '(echo fabmark-x: no card; echo oops) >&2; exit 3'", "", "run = 'sleep 60'\ntimeout = 0.1",
+        "run = 'echo hello'", "run = 'cat rows.csv; exit 1'", "", "run = 'cat rows.csv'"})
     limits += fmt::format("[[check]]\n{}\nmax.p50_us = 2000\n", keys);
   const Outcome outcome = accept(limits, "--out kept");
   for (const char* line :
-       {"FAIL +check 1[^\n]*exited with status 3", "FAIL +check 2[^\n]*exited with status 3",
+       {"FAIL +check 1[^\n]*status 3: fabmark-x: no card", "FAIL +check 2[^\n]*exited with status 3",
         "FAIL +check 3[^\n]*timed out after 0.1 s", "FAIL +check 4[^\n]*no usable results",
         "FAIL +check 5[^\n]*exited with status 1", "PASS +check 6", "PASS +check 7", "\n  oops",
         "7/7. check 7: cat rows.csv"})
@@ -179,6 +180,8 @@ TEST_F(Accept, NamesTheCauseOfSlowLinks) {
   EXPECT_THAT(accept("[[check]]\nmax.p99_us = 1", "links.csv").out, Not(HasSubstr("is slow")));
   write_links("ib0", "passed over ib2: n2 lacks it");
   EXPECT_THAT(accept("[[check]]\nmin.mb_per_s = 5", "links.csv"), Gives(0, "passed over ib2: n2 lacks it"));
+  EXPECT_THAT(accept("[[check]]\nmin.mb_per_s = 5\nforbid.note = '*lacks it*'", "links.csv"),
+              Gives(1, "forbidden note: 'passed over ib2"));
 }
 
 TEST_F(Accept, WritesEveryFormatAndKeepsTextAsText) {
@@ -198,7 +201,7 @@ TEST_F(Accept, WritesEveryFormatAndKeepsTextAsText) {
               AllOf(HasSubstr(R"(tests="2" failures="1")"), HasSubstr("figure 1100")));
   EXPECT_THAT(read_file(folder / "m"), HasSubstr("| **FAIL** | &lt;b&gt;\\|"));
   EXPECT_THAT(read_file(folder / "h"),
-              AllOf(HasSubstr("FAIL: 1 of 2"), HasSubstr("at most 1000"), HasSubstr("at least 50")));
+              AllOf(HasSubstr("FAIL: 1 of 2"), HasSubstr("p50_us at most"), HasSubstr("at least 50")));
   for (const char* file : {"x", "m", "h"})
     EXPECT_THAT(read_file(folder / file), AllOf(Not(HasSubstr("<b>|")), Not(HasSubstr("\x1B")))) << file;
   EXPECT_THAT(run(in_folder("--json l.toml rows.csv")), Gives(1, "\"checks\": "));
@@ -226,9 +229,11 @@ TEST_F(Accept, WritesLimitsThatAGoodRunPassesAndASlowerOneMisses) {
 
 TEST_F(Accept, WritesNewLimitsForTheChecksOfAFile) {
   const std::string limits =
-      large + "run = '{{tool}} rows.csv'\nmin.bus_mb_per_s = '{{speed}}'\nmax.p50_us = 1";
+      large +
+      "run = '{{tool}} rows.csv'\nmin.bus_mb_per_s = '{{speed}}'\nmax.p50_us = 1\nforbid.lost = [1, 2]";
   const Outcome written = accept(limits, "--set tool=cat --set speed=1T --write-limits -");
-  EXPECT_THAT(written.out, HasSubstr("min = { bus_mb_per_s = 90 }\nmax = { p50_us = 1210 }"));
+  EXPECT_THAT(written.out,
+              HasSubstr("forbid = { lost = [1, 2] }\nmin = { bus_mb_per_s = 90 }\nmax = { p50_us = 1210 }"));
   EXPECT_THAT(accept(written.out, ""), Gives(0, "1 of 1"));
   EXPECT_THAT(accept(written.out, "--set tool=false --write-limits -"), Gives(1, "not a good run"));
 }
