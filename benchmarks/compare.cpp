@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
          "fabmark-compare main/ branch/ --markdown comment.md --junit gate.xml"});
     const GateOptions options =
         parse_gate_options(command_line, "BASE NEW", "Each is a file or a folder of files");
-    return Gate(options).run(options.sides[0], options.sides[1]);
+    Gate gate(options);
+    return gate.report(compare_files(options.sides[0], options.sides[1], options.compare));
   });
 }

@@ -78,11 +78,51 @@ TEST_F(GatePrograms, AbRunsPairsInRandomOrderAndKeepsThem) {
   EXPECT_THAT(in_folder("fabmark-ab true true --out kept"), Ends(2, "holds earlier results"));
 }
 
+TEST_F(GatePrograms, AbStopsOnceItHasAVerdict) {
+  const auto ab = [&](const char* base, const char* candidate) {
+    return in_folder(fmt::format("TMPDIR=. fabmark-ab 'cat {}.csv' 'cat {}.csv'", base, candidate));
+  };
+  EXPECT_THAT(ab("base", "base"), AllOf(Ends(0, " 6 pairs"), Ends(0, "PASS: 2 same")));
+  EXPECT_THAT(ab("base", "new"), AllOf(Ends(1, " 13 pairs"), Ends(1, "1 slower, 1 same")));
+  EXPECT_THAT(ab("new", "base"), Ends(0, "PASS: 1 faster, 1 same"));
+}
+
+TEST_F(GatePrograms, AbAddsToAFolderWhenItsBudgetWasTooSmall) {
+  const std::string ab = "fabmark-ab 'cat base.csv' 'cat new.csv' --out kept";
+  EXPECT_THAT(
+      in_folder(ab + " --budget 0.001 --strict"),
+      AllOf(Ends(4, "rules out nothing yet; needs at least"), Ends(4, "--append --out kept adds more")));
+  write_file(folder / "kept/base/.pair-002.txt", "half a launch");
+  write_file(folder / "kept/base/pair-002.err", "interrupted");
+  EXPECT_THAT(in_folder(ab + " --append --pairs 2 --json"),
+              AllOf(Ends(0, R"("new_launches": 3)"), Ends(0, R"("more_launches": 3})")));
+  EXPECT_THAT(in_folder(ab + " --append"), Ends(1, " 13 pairs"));
+  EXPECT_THAT(in_folder("fabmark-compare kept/base kept/new"), Ends(1, " 13 pairs"));
+
+  EXPECT_THAT(in_folder("flock kept/.commands " + ab + " --append"),
+              Ends(2, "another fabmark-ab is writing"));
+  EXPECT_THAT(in_folder("fabmark-ab 'cat new.csv' 'cat base.csv' --out kept --append"),
+              Ends(2, "results of other commands"));
+  EXPECT_THAT(in_folder("fabmark-ab true true --append"), Ends(2, "--append needs --out"));
+}
+
+TEST_F(GatePrograms, AbReportsRowsThatDoNotMatchAfterTheFirstPair) {
+  const auto ab = [&](const char* rest) {
+    return in_folder(fmt::format("TMPDIR=. fabmark-ab 'cat base.csv' {}", rest));
+  };
+  const Outcome strangers = ab("'sed s/mpi/hybrid/ base.csv' --pairs 9");
+  const Outcome missing = ab("'head -n 2 base.csv'");
+  EXPECT_THAT(strangers, Ends(2, "no row in common"));
+  EXPECT_THAT(missing, Ends(1, "FAIL: 1 missing, 1 unclear"));
+  EXPECT_THAT(strangers.err + missing.err, Not(HasSubstr("pair 2")));
+  EXPECT_THAT(ab("'head -n 2 base.csv' --pairs 2").err,
+              HasSubstr("1 missing, such as 'a<b>|c mpi 64 B' (not in NEW)\npair 2 of 2"));
+}
+
 TEST_F(GatePrograms, AbStopsAtALaunchThatFails) {
   const auto with_new = [&](const char* rest) {
     return in_folder(fmt::format("TMPDIR=. fabmark-ab 'cat base.csv' {}", rest));
   };
-  EXPECT_THAT(with_new("'cat base.csv'"), Ends(0, "PASS: 2 same"));
   EXPECT_THAT(with_new("'echo peer died >&2; exit 3'"),
               Ends(3, "NEW command of pair 1 exited with status 3\n  peer died"));
   EXPECT_THAT(with_new("no-such-program"), Ends(2, "status 127"));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <future>
 #include <iterator>
 #include <tuple>
 
@@ -93,6 +94,7 @@ std::optional<RowWithCosts> row_for_all_sizes(const RowKey& key, const std::vect
 void test_row(RowWithCosts& row, RegressionDetector& detector) {
   row.outcome = detector(row.costs.base, row.costs.candidate);
   row.verdict = row.outcome->verdict;
+  row.more_launches = row.outcome->more_launches;
 }
 
 /// The times of a row are those of the datagrams that arrived, so they do not show loss.
@@ -108,8 +110,11 @@ void test_loss(RowWithCosts& row, RegressionDetector& detector) {
   add_note(row.note, fmt::format("datagrams lost: {:.3g}% in BASE, {:.3g}% in NEW", before, after));
   if (outcome.verdict == Verdict::slower) {
     row.verdict = Verdict::lossy;
+    row.more_launches.reset();
   } else if (after > before && (outcome.verdict == Verdict::unclear || before == 0)) {
     row.verdict = std::min(row.verdict, Verdict::unclear);
+    if (row.verdict == Verdict::unclear)
+      row.more_launches = std::max(row.more_launches, outcome.more_launches);
   }
 }
 
@@ -126,7 +131,8 @@ bool pools_unnamed_logs(const ResultSet::Entry& entry) {
 }
 
 /// Gives each row its verdict, and returns a further row for all sizes of each benchmark.
-std::vector<RowWithCosts> test_rows(const std::vector<RowWithCosts*>& rows, Comparison& comparison) {
+std::vector<RowWithCosts> test_rows(const std::vector<RowWithCosts*>& rows, Look look,
+                                    Comparison& comparison) {
   std::vector<const RowKey*> keys(rows.size());
   std::transform(rows.begin(), rows.end(), keys.begin(), [](const RowWithCosts* row) { return &row->key; });
   const std::vector<Curve> curves = curves_through(keys);
@@ -134,11 +140,13 @@ std::vector<RowWithCosts> test_rows(const std::vector<RowWithCosts*>& rows, Comp
       rows.begin(), rows.end(), [](const RowWithCosts* row) { return row->losses.has_value(); }));
   const double share = false_alarms / (1 + (curves.size() < rows.size() ? 1 : 0) + (with_loss > 0 ? 1 : 0));
 
-  RegressionDetector row_detector({comparison.threshold, share, rows.size()});
+  RegressionDetector row_detector({comparison.threshold, share, rows.size(), look});
   comparison.launches_needed = row_detector.launches_needed();
-  RegressionDetector loss_detector({comparison.threshold, share, with_loss});
+  RegressionDetector loss_detector({comparison.threshold, share, with_loss, look});
   for (RowWithCosts* row : rows) {
     test_row(*row, row_detector);
+    if (row->verdict == Verdict::same && row->outcome->ratio * (1 + comparison.threshold) < 1 - 1e-6)
+      add_note(row->note, "may be faster");
     if (row->losses) test_loss(*row, loss_detector);
     if (row->outcome->kind == TestKind::medians) ++comparison.untested;
   }
@@ -151,7 +159,7 @@ std::vector<RowWithCosts> test_rows(const std::vector<RowWithCosts*>& rows, Comp
     mark_incomplete_rows(members);
     if (auto row = row_for_all_sizes(curve.key, members)) combined.push_back(std::move(*row));
   }
-  RegressionDetector combined_detector({comparison.threshold, share, combined.size()});
+  RegressionDetector combined_detector({comparison.threshold, share, combined.size(), look});
   for (RowWithCosts& row : combined) test_row(row, combined_detector);
   std::erase_if(combined, [](const RowWithCosts& row) { return row.outcome->kind == TestKind::medians; });
   return combined;
@@ -225,7 +233,7 @@ Comparison compare(const ResultSet& base, const ResultSet& candidate, const Comp
     RowWithCosts& row = rows.emplace_back(prepare_row(match, options));
     if (row.verdict == Verdict::same) measured.push_back(&row);
   }
-  for (RowWithCosts& row : test_rows(measured, comparison)) rows.push_back(std::move(row));
+  for (RowWithCosts& row : test_rows(measured, options.look, comparison)) rows.push_back(std::move(row));
   comparison.verdicts.assign(std::move_iterator(rows.begin()), std::move_iterator(rows.end()));
   std::stable_sort(comparison.verdicts.begin(), comparison.verdicts.end(), is_worse);
   if (comparison.verdicts.front().verdict >= Verdict::skipped && measured.empty()) {
@@ -235,8 +243,11 @@ Comparison compare(const ResultSet& base, const ResultSet& candidate, const Comp
   return comparison;
 }
 
-std::size_t pairs_needed_for(std::size_t rows) {
-  return RegressionDetector({.false_alarms = false_alarms / 2, .tests = rows}).pairs_needed();
+Comparison compare_files(const std::filesystem::path& base, const std::filesystem::path& candidate,
+                         const CompareOptions& options) {
+  auto loading = std::async(std::launch::async, [&] { return ResultSet::load(candidate); });
+  const ResultSet before = ResultSet::load(base);
+  return compare(before, loading.get(), options);
 }
 
 }  // namespace fabmark::results

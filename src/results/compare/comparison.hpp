@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,6 +16,7 @@ struct CompareOptions {
   double threshold = 0.05;
   const Metric* metric = nullptr;  ///< without it, each row's default_metric
   KeyColumns ignored;
+  Look look = Look::only;
 };
 
 /// The verdict on one row, or on all the sizes of one benchmark together.
@@ -32,6 +34,7 @@ struct RowVerdict {
   Side candidate;
   std::optional<TestOutcome> outcome;
   std::string note;
+  std::optional<std::size_t> more_launches;  ///< if more launches a side can decide it: about how many
 };
 
 /// A column about the machine or the software in which the two sides differ.
@@ -63,7 +66,8 @@ struct Comparison {
 /// Throws a UsageError if the two sides have nothing to compare.
 Comparison compare(const ResultSet& base, const ResultSet& candidate, const CompareOptions& options);
 
-/// The fewest pairs of launches with which each of this many rows can be significant in the paired test.
-std::size_t pairs_needed_for(std::size_t rows);
+/// The same for two files or folders.
+Comparison compare_files(const std::filesystem::path& base, const std::filesystem::path& candidate,
+                         const CompareOptions& options);
 
 }  // namespace fabmark::results

@@ -12,8 +12,6 @@ namespace {
 constexpr std::size_t most_exact = 50;
 constexpr double interval_tail = 0.025;
 
-double normal_below(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
-
 /// Twice the rank that `value` has, or would have, among `sorted`: tied values share a rank that ends in a
 /// half.
 std::ptrdiff_t doubled_rank(const std::vector<double>& sorted, double value) {
@@ -56,19 +54,31 @@ double subset_tail(const std::vector<std::size_t>& weights, std::size_t limit) {
   return std::ldexp(std::accumulate(counts.begin(), counts.end(), 0.0), -static_cast<int>(weights.size()));
 }
 
-/// The largest k up to `most` for which `tail(k)` is at most 2.5%, or 0.
-template <class Tail>
-std::size_t most_trimmed(std::size_t most, const Tail& tail) {
-  std::size_t low = 0;
-  while (low < most) {
-    const std::size_t middle = (low + most + 1) / 2;
-    if (tail(middle) <= interval_tail) {
-      low = middle;
-    } else {
-      most = middle - 1;
-    }
-  }
-  return low;
+/// For each pair, twice the rise from its first value to its second, in ranks among all values.
+std::vector<double> doubled_rank_changes(std::span<const double> first, std::span<const double> second) {
+  std::vector<double> sorted(first.begin(), first.end());
+  sorted.insert(sorted.end(), second.begin(), second.end());
+  std::sort(sorted.begin(), sorted.end());
+  std::vector<double> changes(first.size());
+  for (std::size_t i = 0; i < first.size(); ++i)
+    changes[i] = static_cast<double>(doubled_rank(sorted, second[i]) - doubled_rank(sorted, first[i]));
+  return changes;
+}
+
+/// How many of all the differences between the two samples the paired test's interval leaves out at each end.
+/// The changes of rank add up to twice the excess of positive differences over half of them, so their scatter
+/// gives the standard error of that count.
+std::size_t trimmed_for_pairs(std::span<const double> first, std::span<const double> second, double shift) {
+  std::vector<double> aligned(second.begin(), second.end());
+  for (double& value : aligned) value -= shift;
+  const std::vector<double> changes = doubled_rank_changes(first, aligned);
+  const auto n = static_cast<double>(changes.size());
+  const double mean = std::accumulate(changes.begin(), changes.end(), 0.0) / n;
+  double squares = 0;
+  for (const double change : changes) squares += std::pow((change - mean) / 4, 2);
+  // At the ends of the interval the changes have a mean too, which adds to their variance.
+  const double margin = interval_z * std::sqrt(squares * n / (n - interval_z * interval_z));
+  return static_cast<std::size_t>(std::max((n * n - 1) / 2 - margin, 0.0));
 }
 
 /// The difference of a given rank, from 0, between two sorted samples. It bisects on the value, since there
@@ -99,12 +109,9 @@ double ranked_difference(const std::vector<double>& first, const std::vector<dou
   return low;
 }
 
-template <class Ranked>
-LocationShift shift_of(std::size_t count, std::size_t trimmed, const Ranked& ranked) {
-  return {(ranked((count - 1) / 2) + ranked(count / 2)) / 2, ranked(trimmed), ranked(count - 1 - trimmed)};
-}
-
 }  // namespace
+
+double normal_below(double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; }
 
 Significance RankSumTest::operator()(std::span<const double> first, std::span<const double> second) {
   std::vector<double> sorted(second.begin(), second.end());
@@ -128,29 +135,28 @@ double RankSumTest::tail(std::size_t n, std::size_t m, double inversions) {
 }
 
 std::size_t RankSumTest::trimmed_from_interval(std::size_t n, std::size_t m) {
-  return most_trimmed(n * m / 2, [&](std::size_t k) { return tail(n, m, static_cast<double>(k)); });
+  std::size_t low = 0;
+  for (std::size_t high = n * m / 2; low < high;) {
+    const std::size_t middle = (low + high + 1) / 2;
+    if (tail(n, m, static_cast<double>(middle)) <= interval_tail) {
+      low = middle;
+    } else {
+      high = middle - 1;
+    }
+  }
+  return low;
 }
 
 Significance paired_rank_test(std::span<const double> first, std::span<const double> second) {
-  std::vector<double> sorted(first.begin(), first.end());
-  sorted.insert(sorted.end(), second.begin(), second.end());
-  std::sort(sorted.begin(), sorted.end());
   std::vector<std::size_t> weights;
   std::size_t rises = 0;
   std::size_t falls = 0;
-  for (std::size_t i = 0; i < first.size(); ++i) {
-    const std::ptrdiff_t change = doubled_rank(sorted, second[i]) - doubled_rank(sorted, first[i]);
+  for (const double change : doubled_rank_changes(first, second)) {
     if (change == 0) continue;
     weights.push_back(static_cast<std::size_t>(std::abs(change)));
     (change > 0 ? rises : falls) += weights.back();
   }
   return {subset_tail(weights, falls), subset_tail(weights, rises)};
-}
-
-std::size_t trimmed_from_paired_interval(std::size_t n) {
-  // The sign test, in the doubled weights that subset_tail's continuity correction assumes.
-  const std::vector<std::size_t> signs(n, 2);
-  return most_trimmed(n / 2, [&](std::size_t k) { return subset_tail(signs, 2 * k); });
 }
 
 double median_of(std::vector<double> values) {
@@ -162,16 +168,20 @@ double median_of(std::vector<double> values) {
 LocationShift shift_between(std::vector<double> first, std::vector<double> second, std::size_t trimmed) {
   std::sort(first.begin(), first.end());
   std::sort(second.begin(), second.end());
-  return shift_of(first.size() * second.size(), trimmed,
-                  [&](std::size_t rank) { return ranked_difference(first, second, rank); });
+  const std::size_t count = first.size() * second.size();
+  const auto ranked = [&](std::size_t rank) { return ranked_difference(first, second, rank); };
+  return {(ranked((count - 1) / 2) + ranked(count / 2)) / 2, ranked(trimmed), ranked(count - 1 - trimmed)};
 }
 
-LocationShift paired_shift(std::span<const double> first, std::span<const double> second,
-                           std::size_t trimmed) {
+LocationShift paired_shift(std::span<const double> first, std::span<const double> second) {
   std::vector<double> differences(first.size());
   std::transform(second.begin(), second.end(), first.begin(), differences.begin(), std::minus());
-  std::sort(differences.begin(), differences.end());
-  return shift_of(differences.size(), trimmed, [&](std::size_t rank) { return differences[rank]; });
+  const double median = median_of(differences);
+  const auto [lowest, highest] = std::ranges::minmax(differences);
+  if (differences.size() < fewest_pairs_for_interval) return {median, lowest, highest};
+  const LocationShift all = shift_between({first.begin(), first.end()}, {second.begin(), second.end()},
+                                          trimmed_for_pairs(first, second, median));
+  return {median, std::clamp(all.low, lowest, median), std::clamp(all.high, median, highest)};
 }
 
 }  // namespace fabmark::results

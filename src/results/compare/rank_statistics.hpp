@@ -37,9 +37,6 @@ class RankSumTest {
 /// to 50 pairs.
 Significance paired_rank_test(std::span<const double> first, std::span<const double> second);
 
-/// How many of n differences a 95% interval for their median leaves out at each end.
-std::size_t trimmed_from_paired_interval(std::size_t n);
-
 /// How far one sample lies above another, with a confidence interval. No sample may be empty.
 struct LocationShift {
   double estimate = 0;
@@ -53,8 +50,17 @@ double median_of(std::vector<double> values);
 /// their range without the `trimmed` lowest and highest.
 LocationShift shift_between(std::vector<double> first, std::vector<double> second, std::size_t trimmed);
 
-/// The same for the differences within pairs.
-LocationShift paired_shift(std::span<const double> first, std::span<const double> second,
-                           std::size_t trimmed);
+/// The median of the differences within pairs, and the 95% interval of the shifts that paired_rank_test would
+/// accept, by the normal approximation. The interval never reaches beyond those differences.
+LocationShift paired_shift(std::span<const double> first, std::span<const double> second);
+
+/// With fewer pairs, not even the range of their differences is a 95% interval.
+inline constexpr std::size_t fewest_pairs_for_interval = 6;
+
+/// The standard errors on each side of a 95% interval.
+inline constexpr double interval_z = 1.96;
+
+/// The standard normal distribution function.
+double normal_below(double z);
 
 }  // namespace fabmark::results

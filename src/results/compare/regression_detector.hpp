@@ -22,6 +22,16 @@ enum class TestKind { paired, unpaired, medians };
 
 constexpr auto names_of(TestKind) { return std::array{"paired", "unpaired", "medians"}; }
 
+/// Whether the same launches are tested more than once. A rank test is valid for one look only.
+enum class Look {
+  only,     ///< the number of launches was chosen beforehand
+  interim,  ///< one of any number of looks, with the sequential test alone
+  last,     ///< one look after the interim ones, which adds the rank test
+};
+
+/// TestOutcome::more_launches goes no higher.
+inline constexpr std::size_t most_further_launches = 1000;
+
 /// Ratios are of cost, whether the metric is a time or a rate: 1.25 means that NEW takes 25% longer.
 struct TestOutcome {
   Verdict verdict;
@@ -29,7 +39,9 @@ struct TestOutcome {
   double ratio;
   double low;  ///< the 95% interval, or the extremes where launches are too few for one
   double high;
-  std::optional<double> p;  ///< one-sided in the ratio's direction, with Bonferroni's correction
+  std::optional<double> p;   ///< one-sided in the ratio's direction, with Bonferroni's correction
+  bool has_interval = true;  ///< false if `low` and `high` rule nothing out
+  std::optional<std::size_t> more_launches;  ///< if unclear: about how many more a side would decide it
 };
 
 /// Tests each of a family of measurements for a change, and limits the false alarms of the whole family.
@@ -39,6 +51,7 @@ class RegressionDetector {
     double threshold;     ///< 0.05 for 5%
     double false_alarms;  ///< the chance of one or more in the whole family
     std::size_t tests;
+    Look look = Look::only;
   };
 
   explicit RegressionDetector(const Rules& rules) : rules_(rules) {}
@@ -49,12 +62,12 @@ class RegressionDetector {
   /// The fewest launches a side with which a change can be significant.
   std::size_t launches_needed();
 
-  /// The fewest pairs with which the paired test can reach the level `false_alarms`.
-  std::size_t pairs_needed() const;
-
  private:
   double corrected(double p) const { return p * static_cast<double>(rules_.tests); }
+  TestKind rank_test_for(std::size_t n, std::size_t m, bool in_pairs);
+  double smallest_p(TestKind kind, std::size_t n, std::size_t m);
   Verdict verdict_on(const TestOutcome& outcome, bool significant) const;
+  std::size_t more_launches(const LocationShift& shift, std::size_t launches, TestKind kind);
 
   Rules rules_;
   RankSumTest rank_sum_;

@@ -57,7 +57,9 @@ std::string json_verdict(const RowVerdict& row) {
   } else {
     text += R"(, "ratio": null, "low": null, "high": null, "p": null, "test": null)";
   }
-  return text + fmt::format(R"(, "note": {}}})", row.note.empty() ? "null" : json_string(row.note));
+  return text + fmt::format(R"(, "note": {}, "more_launches": {}}})",
+                            row.note.empty() ? "null" : json_string(row.note),
+                            json_number(row.more_launches));
 }
 
 }  // namespace

@@ -15,6 +15,31 @@ std::string median_text(const RowVerdict::Side& side) {
   return side.median ? figure_text(*side.median) : "-";
 }
 
+/// "about 12 more pairs"
+std::string further_launches(std::size_t count, const TestOutcome& outcome) {
+  const char* bound = !outcome.has_interval ? "at least" : (count < most_further_launches ? "about" : "over");
+  const bool one = count == 1;
+  if (outcome.kind == TestKind::paired)
+    return fmt::format("{} {} more {}", bound, count, one ? "pair" : "pairs");
+  return fmt::format("{} {} more {} a side", bound, count, one ? "launch" : "launches");
+}
+
+/// The row's note, and what its launches leave open.
+std::string note_on(const RowVerdict& row) {
+  std::string note = row.note;
+  if (!row.outcome) return note;
+  const TestOutcome& outcome = *row.outcome;
+  if (outcome.verdict == Verdict::unclear && outcome.has_interval) {
+    // Rounded up, so that it never claims too much.
+    add_note(note,
+             fmt::format("rules out more than {:g}% slower", std::ceil((outcome.high - 1) * 1000) / 10));
+  } else if (outcome.verdict == Verdict::unclear) {
+    add_note(note, "rules out nothing yet");
+  }
+  if (row.more_launches) add_note(note, "needs " + further_launches(*row.more_launches, outcome));
+  return note;
+}
+
 }  // namespace
 
 std::string figure_text(double value) {
@@ -37,7 +62,7 @@ VerdictCells cells_of(const RowVerdict& row, const KeyColumns& hidden) {
       has_interval ? fmt::format("{} to {}", ratio_text(outcome->low), ratio_text(outcome->high)) : "-",
       paired ? fmt::format("{} pairs", row.base.launches)
              : fmt::format("{} / {}", row.base.launches, row.candidate.launches),
-      row.note,
+      note_on(row),
   };
 }
 

@@ -1,7 +1,5 @@
 #include "results/gate/gate.hpp"
 
-#include <future>
-
 #include "results/compare/verdict_formats.hpp"
 
 namespace fabmark::results {
@@ -45,17 +43,13 @@ GateOptions parse_gate_options(cli::CommandLine& command_line, const std::string
   return options;
 }
 
-Gate::Gate(const GateOptions& options) : options_(options), outputs_(options.outputs, options.sides) {}
+Gate::Gate(const GateOptions& options) : strict_(options.strict), outputs_(options.outputs, options.sides) {}
 
-ExitStatus Gate::run(const std::string& base, const std::string& candidate) {
-  auto loading = std::async(std::launch::async, ResultSet::load, candidate);
-  const ResultSet before = ResultSet::load(base);
-  const Comparison comparison = compare(before, loading.get(), options_.compare);
-
+ExitStatus Gate::report(const Comparison& comparison) {
   constexpr std::array writers{markdown_verdicts, junit_verdicts, json_verdicts, terminal_verdicts};
   outputs_.write([&](VerdictFormat format) { return writers[static_cast<std::size_t>(format)](comparison); });
   if (comparison.failed()) return ExitStatus::check_failed;
-  return options_.strict && comparison.inconclusive() ? ExitStatus::inconclusive : ExitStatus::success;
+  return strict_ && comparison.inconclusive() ? ExitStatus::inconclusive : ExitStatus::success;
 }
 
 }  // namespace fabmark::results

@@ -29,11 +29,11 @@ class Gate {
   /// Opens the outputs, so that a bad one is found before any work is done.
   explicit Gate(const GateOptions& options);
 
-  /// Compares the two sides, each a file or a folder, and writes the verdicts.
-  ExitStatus run(const std::string& base, const std::string& candidate);
+  /// Writes the verdicts.
+  ExitStatus report(const Comparison& comparison);
 
  private:
-  GateOptions options_;
+  bool strict_;
   VerdictOutputs outputs_;
 };
 

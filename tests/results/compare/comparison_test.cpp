@@ -120,6 +120,45 @@ TEST(Simulated, TooFewLaunchesFallBackOnMediansAndSayHowManyAreNeeded) {
   EXPECT_EQ(with_launches(6).rows(Verdict::slower), 20);
 }
 
+std::string launches_taking(std::initializer_list<double> times) {
+  return fmt::format("bytes,p50_us\n8,{}\n",
+                     joined(times, "\n8,", [](double time) { return std::to_string(time); }));
+}
+
+TEST(Comparison, AnIntervalThatRulesOutASlowdownIsNotUnclear) {
+  const Comparison comparison =
+      compared(launches_taking({100, 101, 102, 103, 104}), launches_taking({80, 81, 82, 101.5, 102.5}));
+  EXPECT_EQ(headline(comparison), "PASS: 1 same");
+  EXPECT_EQ(comparison.verdicts[0].note, "may be faster");
+}
+
+TEST(Comparison, AnUnclearRowSaysWhatIsRuledOutAndWhatWouldDecideIt) {
+  const std::string side = launches_taking({100, 104, 108, 112, 116});
+  EXPECT_EQ(cells_of(compared(side, side).verdicts[0]).back(),
+            "rules out more than 11.6% slower; needs about 23 more launches a side");
+  EXPECT_THAT(cells_of(compared(side, side, {.threshold = 0}).verdicts[0]).back(),
+              HasSubstr("needs over 1000 more"));
+}
+
+TEST(Simulated, TheFurtherPairsThatARowAsksForDecideItAboutHalfOfTheTime) {
+  int unclear = 0;
+  int decided = 0;
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    // Each side has a generator of its own, so that more launches start with the same ones.
+    const auto after = [&](std::size_t pairs) {
+      std::array random{std::mt19937(seed), std::mt19937(seed + 1000)};
+      const Simulation side{1, pairs, 0.12, "pair-"};
+      return compare(side.run(random[0]), side.run(random[1]), {}).verdicts[0];
+    };
+    const std::optional<std::size_t> more = after(10).more_launches;
+    if (!more) continue;
+    ++unclear;
+    decided += after(10 + *more).verdict == Verdict::unclear ? 0 : 1;
+  }
+  EXPECT_GT(unclear, 50);
+  EXPECT_NEAR(decided * 100.0 / unclear, 55, 20);
+}
+
 TEST(Comparison, ALaunchIsOneSampleHoweverManyRowsItHas) {
   const Comparison comparison = compared("run_id,p50_us\na,1\na,2\na,9\n", "run_id,p50_us\nb,2\nb,2\nc,2\n");
   EXPECT_EQ(comparison.verdicts[0].base.launches, 1);

@@ -1,10 +1,13 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <functional>
+#include <map>
 #include <numeric>
 #include <random>
 
 #include "results/compare/rank_statistics.hpp"
+#include "results/compare/sequential_test.hpp"
 
 // The expected p-values are SciPy 1.10's: mannwhitneyu(second, first, method="exact"), or "asymptotic" for 80
 // launches, and permutation_test(permutation_type="samples") on the sum of the differences of rankdata's
@@ -56,9 +59,72 @@ TEST(RankTests, IntervalsTrimAsThePrintedTablesSay) {
   EXPECT_EQ(RankSumTest().trimmed_from_interval(10, 10), 23);
   EXPECT_EQ(RankSumTest().trimmed_from_interval(5, 5), 2);
   EXPECT_EQ(RankSumTest().trimmed_from_interval(2, 2), 0);
-  EXPECT_EQ(trimmed_from_paired_interval(10), 1);
-  EXPECT_EQ(trimmed_from_paired_interval(20), 5);
-  EXPECT_EQ(trimmed_from_paired_interval(100), 39);
+}
+
+TEST(Shift, OfPairsHasAnIntervalThatHoldsTheTruthWhateverTheNoise) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal(0, 0.05);
+  const std::map<std::string, std::function<double(std::size_t)>> noises{
+      {"normal", [&](auto) { return normal(random); }},
+      {"two speeds", [&](auto) { return normal(random) + (random() % 3 == 0 ? 1 : 0); }},
+      {"drift", [&](std::size_t pair) { return normal(random) + static_cast<double>(pair) / 5; }},
+  };
+  for (const auto& [name, noise] : noises) {
+    for (const std::size_t pairs : {6, 10, 30}) {
+      int misses = 0;
+      for (int trial = 0; trial < 500; ++trial) {
+        std::vector<double> first(pairs);
+        std::vector<double> second(pairs);
+        for (std::size_t i = 0; i < pairs; ++i) {
+          first[i] = noise(i);
+          second[i] = noise(i) + 0.1;
+        }
+        const LocationShift shift = paired_shift(first, second);
+        misses += shift.low > 0.1 || shift.high < 0.1 ? 1 : 0;
+      }
+      EXPECT_LE(misses, 35) << name << ", " << pairs;
+      if (pairs == 30) {
+        EXPECT_GE(misses, 5) << name << ": the interval is too wide";
+      }
+    }
+  }
+}
+
+TEST(SequentialTest, KeepsItsLevelUnderALookAfterEveryPairWhereARankTestDoesNot) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> noise(0, 0.1);
+  int sequential_alarms = 0;
+  int rank_alarms = 0;
+  for (int trial = 0; trial < 200; ++trial) {
+    std::vector<double> first;
+    std::vector<double> second;
+    std::vector<double> differences;
+    bool sequential = false;
+    bool rank = false;
+    while (differences.size() < 30) {
+      first.push_back(noise(random));
+      second.push_back(noise(random));
+      differences.push_back(second.back() - first.back());
+      sequential = sequential || sequential_test(differences).above <= 0.2;
+      rank = rank || paired_rank_test(first, second).above <= 0.2;
+    }
+    sequential_alarms += sequential ? 1 : 0;
+    rank_alarms += rank ? 1 : 0;
+  }
+  EXPECT_LE(sequential_alarms, 40);
+  EXPECT_GT(rank_alarms, 80);
+}
+
+TEST(SequentialTest, FindsAChangeOfAnySizeAndItsDirection) {
+  for (const double change : {0.001, 0.2, 30.0}) {
+    EXPECT_LT(sequential_test(std::vector(20, change)).above, 1e-4);
+    EXPECT_EQ(sequential_test(std::vector(20, change)).below, 1);
+    EXPECT_LT(sequential_test(std::vector(20, -change)).below, 1e-4);
+  }
+  std::vector<double> long_run(2000, 0.2);
+  long_run.push_back(-0.2);
+  EXPECT_LT(sequential_test(long_run).above, 1e-4);
+  EXPECT_EQ(sequential_test(std::vector(50, 0.0)).above, 1);
 }
 
 TEST(Shift, IsThatOfTheListedDifferences) {
