@@ -10,8 +10,6 @@ int main(int argc, char** argv) {
         "Broadcast: every rank ends with the root's data.",
         {"mpirun -np 2 fabmark-broadcast", "mpirun -np 2 fabmark-broadcast -S 1M --root 1"});
     CollectiveOptions options{"broadcast", coll::Collective::broadcast};
-    command_line.whole("--root", options.root, 0, topo::max_ranks - 1,
-                       "The rank that has the data (default 0)");
     return run_collective(command_line, options, describe_broadcast);
   });
 }

@@ -1,5 +1,5 @@
 #include "bench/coll/collectives.hpp"
-#include "bench/coll/sweep.hpp"
+#include "bench/coll/overlap.hpp"
 
 using namespace fabmark;
 using namespace bench;
@@ -10,6 +10,6 @@ int main(int argc, char** argv) {
                           {"mpirun -np 2 fabmark-reduce-scatter",
                            "mpirun -np 2 fabmark-reduce-scatter -S 1M --dtype int64 --op min"});
     CollectiveOptions options{"reduce-scatter", coll::Collective::reduce_scatter};
-    return run_collective(command_line, options, describe_reduce_scatter);
+    return run_overlappable(command_line, options, describe_reduce_scatter);
   });
 }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 
 #include "fabmark/buffer.hpp"
 #include "fabmark/error.hpp"
@@ -31,7 +32,7 @@ class Communicator {
   int size() const;
 
   /// Plans accept any memory, but `hybrid` saves a copy when all their buffers come from here. Not
-  /// collective.
+  /// collective, and as good on every other communicator of the process.
   Buffer allocate(std::size_t bytes);
 
   /// `x1` has n elements and `out` P * n, of the same or another type; see Order for `x2`.
@@ -58,6 +59,30 @@ class Communicator {
   Plan alltoall(Input in, Output out, const PlanOptions& = {});
 
   Plan barrier(const PlanOptions& = {});
+
+  // The next three ignore the root's buffer on all other ranks.
+
+  /// n in, and n out on the root. In place: the root's `in` is `out`.
+  Plan reduce(Input in, Output out, int root, ReduceOp op = ReduceOp::sum, const PlanOptions& = {});
+
+  /// n in, and P * n out on the root. In place: the root's `in` is its block of `out`.
+  Plan gather(Input in, Output out, int root, const PlanOptions& = {});
+
+  /// P * n in on the root, and n out. In place: the root's `out` is its block of `in`.
+  Plan scatter(Input in, Output out, int root, const PlanOptions& = {});
+
+  /// The length of each rank's block, which may be 0. Each block follows the one before it, with no gap.
+  using Counts = std::span<const std::size_t>;
+
+  /// As the calls without the v, for blocks of uneven lengths. All ranks give the same `counts`.
+  Plan allgatherv(Input in, Output out, Counts counts, const PlanOptions& = {});
+  Plan gatherv(Input in, Output out, Counts counts, int root, const PlanOptions& = {});
+  Plan scatterv(Input in, Output out, Counts counts, int root, const PlanOptions& = {});
+  Plan reduce_scatterv(Input in, Output out, Counts counts, ReduceOp op = ReduceOp::sum,
+                       const PlanOptions& = {});
+
+  /// Each rank gives what it sends to every rank, and what it receives from every rank. Never in place.
+  Plan alltoallv(Input in, Output out, Counts sent, Counts received, const PlanOptions& = {});
 
  private:
   friend struct detail::Internals;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 
+#include "fabmark/buffer.hpp"
 #include "fabmark/options.hpp"
 
 namespace fabmark {
@@ -12,9 +13,9 @@ class PlanState;
 struct Internals;
 }  // namespace detail
 
-/// One collective on fixed buffers, made once by a Communicator and run any number of times.
+/// One collective of a fixed size, made once by a Communicator and run any number of times.
 ///
-/// All ranks run the plans of a communicator in the same order, one at a time, and from one thread at a time.
+/// All ranks run the plans of a communicator in the same order, and from one thread at a time.
 /// A call out of turn throws a UsageError and changes nothing. After a FabricError, or once a plan has been
 /// destroyed in mid-run, the communicator refuses further work.
 ///
@@ -23,7 +24,7 @@ struct Internals;
 /// not from Communicator::allocate must stay allocated until MPI_Finalize.
 class Plan {
  public:
-  /// Elements [first, first + count) of one rank's block.
+  /// Elements [first, first + count) of one rank's block; with uneven counts, of the longest.
   struct Tile {
     std::size_t first;
     std::size_t count;
@@ -36,7 +37,19 @@ class Plan {
   /// Prepares, commits every tile and waits for all.
   void run();
 
-  /// Starts a run: posts receives and moves no payload. From now on other ranks may write to the output.
+  /// Begins a whole run and returns at once; wait() or test() of the last tile ends it. Any number of plans
+  /// may be started, and waited for in any order. With Progress::server they advance while the caller
+  /// computes.
+  void start();
+
+  /// Between runs, points the plan at other buffers of the same lengths and types. Each rank does so alone,
+  /// whenever it likes. A plan that was made in place stays so, and one that was made on memory from
+  /// Communicator::allocate needs such memory. A broadcast takes its data as both arguments.
+  void rebind(Input in, Output out);
+  void rebind(Input x1, Input x2, Output out);
+
+  /// Starts a run that is fed tile by tile, and beside which no other can start: posts receives and moves no
+  /// payload. From now on other ranks may write to the output.
   void prepare();
 
   /// Says that the input of a tile is ready. Tiles may be committed in any order, but travel in the order of

@@ -6,7 +6,8 @@ namespace fabmark {
 
 enum class DataType { fp32, fp64, fp16, bf16, int32, int64 };
 
-enum class ReduceOp { sum, prod, min, max };
+/// `avg` is the sum divided by the number of ranks. For integers that rounds towards zero.
+enum class ReduceOp { sum, prod, min, max, avg };
 
 /// Bytes in one element.
 constexpr std::size_t size_of(DataType type) {

@@ -105,7 +105,17 @@ class Bootstrap {
     return wait_policy_.quiet_time && deadline.extend(wait_policy_.quiet_time(rank));
   }
 
-  Activity& activity() { return activity_; }
+  Activity& activity() { return job_ != nullptr ? job_->activity_ : activity_; }
+  void set_awaited(int rank) { activity().set_awaited(rank < 0 ? rank : rank_in_job(rank)); }
+
+  /// Makes this a group of a larger job, whose heartbeat then watches its waits. Messages give the job's
+  /// ranks.
+  void join(Bootstrap& job, std::vector<int> members) {
+    job_ = &job;
+    members_ = std::move(members);
+    wait_policy_.limited = job.wait_policy_.limited;
+  }
+  int rank_in_job(int rank) const { return job_ != nullptr ? members_[rank] : rank; }
 
  protected:
   Bootstrap(int rank, int size, Duration timeout) : rank_(rank), size_(size), timeout_(timeout) {}
@@ -116,6 +126,8 @@ class Bootstrap {
   int size_;
   std::atomic<Duration> timeout_;
   WaitPolicy wait_policy_;
+  Bootstrap* job_ = nullptr;
+  std::vector<int> members_;
 };
 
 }  // namespace fabmark::bootstrap

@@ -69,7 +69,7 @@ char* MpiBootstrap::mpi_buffer(std::size_t bytes) {
 
 void MpiBootstrap::await(int peer, const std::function<bool()>& done) try {
   const Activity::Waiting waiting(activity());
-  activity().set_awaited(peer);
+  set_awaited(peer);
   const WaitPolicy& policy = wait_policy();
   for (Deadline limit = deadline(); !done();) {
     if (policy.while_waiting) policy.while_waiting();
@@ -160,6 +160,19 @@ std::vector<std::string> MpiBootstrap::allgather(std::string_view bytes) {
   return texts;
 }
 
+std::vector<std::size_t> MpiBootstrap::alltoall(std::span<const std::size_t> values) {
+  constexpr int each = sizeof values[0];
+  char* sent = static_cast<char*>(
+      std::memcpy(mpi_buffer(2 * values.size_bytes()), values.data(), values.size_bytes()));
+  char* received = sent + values.size_bytes();
+  perform("MPI_Ialltoall", -1, [&](auto request) {
+    return MPI_Ialltoall(sent, each, MPI_BYTE, received, each, MPI_BYTE, comm_, request);
+  });
+  std::vector<std::size_t> own(values.size());
+  std::memcpy(own.data(), received, values.size_bytes());
+  return own;
+}
+
 void MpiBootstrap::reduce(std::span<std::int64_t> values, MPI_Op op) {
   if (values.empty()) return;  // see allgather
   const auto count = static_cast<int>(values.size());
@@ -183,7 +196,7 @@ std::int64_t MpiBootstrap::reduce(std::int64_t value, MPI_Op op) {
   return value;
 }
 
-void MpiBootstrap::together(const std::function<void()>& local) {
+void MpiBootstrap::together(const std::function<void()>& local, std::span<std::int64_t> values) {
   std::string error;
   bool of_fabric = false;
   try {
@@ -192,7 +205,11 @@ void MpiBootstrap::together(const std::function<void()>& local) {
     error = thrown.what();
     of_fabric = exit_status_for(thrown) == ExitStatus::fabric_failed;
   }
-  const auto first = static_cast<int>(reduce(error.empty() ? size() : rank(), MPI_MIN));
+  std::vector<std::int64_t> maxima(values.begin(), values.end());
+  maxima.push_back(error.empty() ? -size() : -rank());
+  reduce(maxima, MPI_MAX);
+  std::copy_n(maxima.begin(), values.size(), values.begin());
+  const auto first = static_cast<int>(-maxima.back());
   if (first == size()) return;
 
   std::string message = broadcast(error, first);

@@ -30,7 +30,9 @@ class MpiBootstrap final : public Bootstrap {
   /// False once a wait has failed, or MPI has been finalised.
   bool usable() const;
 
-  std::string name(int rank) const override { return fmt::format("rank {} on {}", rank, hosts_[rank]); }
+  std::string name(int rank) const override {
+    return fmt::format("rank {} on {}", rank_in_job(rank), hosts_[rank]);
+  }
   std::string address(int /*rank*/) const override { return one_host_ ? "127.0.0.1" : ""; }
   std::uint64_t host_id(int rank) const override { return host_ids_[rank]; }
 
@@ -39,7 +41,10 @@ class MpiBootstrap final : public Bootstrap {
   std::string broadcast(std::string_view bytes, int root) override;
   std::vector<std::string> allgather(std::string_view bytes) override;
   void barrier() override { all(true); }
-  void together(const std::function<void()>& local) override;
+  void together(const std::function<void()>& local) override { together(local, {}); }
+
+  /// The same, and in the same message replaces each of `values` by its maximum over the ranks.
+  void together(const std::function<void()>& local, std::span<std::int64_t> values);
 
   void start_heartbeat(Watchdog& watchdog) override;
   void allow_leaving() override;
@@ -65,6 +70,9 @@ class MpiBootstrap final : public Bootstrap {
     receive(from).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
+
+  /// Each rank gets its own one of every rank's `values`.
+  std::vector<std::size_t> alltoall(std::span<const std::size_t> values);
 
   /// In place, with MPI_MAX, MPI_MIN or MPI_SUM.
   void reduce(std::span<std::int64_t> values, MPI_Op op);

@@ -8,11 +8,36 @@
 #include "coll/internals.hpp"
 #include "coll/sample_buffers.hpp"
 #include "coll/tuning/tuning.hpp"
+#include "coll/tuning/under_mpi.hpp"
 
 namespace fabmark::coll {
 namespace {
 
 using detail::Internals;
+
+enum class Use {
+  fresh_data,  ///< as in most programs: the inputs have just been written, and the output is then read
+  same_data,   ///< as with a table that is sent again, or in other suites' benchmarks: only the run touches
+               ///< them
+};
+
+/// The times of some runs, each reduced over the ranks by `op`.
+std::vector<std::int64_t> time_runs(Plan& plan, const SampleBuffers& buffers,
+                                    bootstrap::MpiBootstrap& bootstrap, std::size_t runs, Use use, MPI_Op op,
+                                    const TimeFilter& filter) {
+  std::vector<std::int64_t> times(runs);
+  for (std::int64_t& time : times) {
+    if (use == Use::fresh_data) buffers.write_inputs();
+    bootstrap.barrier();
+    const Clock::time_point start = Clock::now();
+    plan.run();
+    if (use == Use::fresh_data) buffers.read_output();
+    const Duration measured = Clock::now() - start;
+    time = (filter ? filter(plan, measured) : measured).count();
+  }
+  bootstrap.reduce(times, op);
+  return times;
+}
 
 /// Times plans that differ only in their choices. All ranks see the same times, and so decide alike.
 class Comparison {
@@ -62,23 +87,14 @@ class Comparison {
   }
 
  private:
-  /// Each run is as in a program: the inputs have just been written, and the output is then read. Buffers
-  /// that fit in the cache are first where another candidate has left them, so that run does not count.
+  /// Buffers that fit in the cache are first where another candidate has left them, so that run does not
+  /// count.
   void take_turn(Candidate& candidate) {
     const std::ptrdiff_t uncounted = buffers_.outgrow_cache() && std::exchange(has_run_, true) ? 0 : 1;
     const std::size_t counted =
         buffers_.outgrow_cache() ? 1 : std::clamp<std::size_t>(4 * MiB / buffers_.bytes(), 2, 5);
-    std::vector<std::int64_t> times(uncounted + counted);
-    for (std::int64_t& time : times) {
-      buffers_.write_inputs();
-      bootstrap_.barrier();
-      const Clock::time_point start = Clock::now();
-      candidate.plan.run();
-      buffers_.read_output();
-      const Duration measured = Clock::now() - start;
-      time = (filter_ ? filter_(candidate.plan, measured) : measured).count();
-    }
-    bootstrap_.reduce(times, MPI_MAX);
+    const std::vector times = time_runs(candidate.plan, buffers_, bootstrap_, uncounted + counted,
+                                        Use::fresh_data, MPI_MAX, filter_);
     candidate.times.insert(candidate.times.end(), times.begin() + uncounted, times.end());
     std::ranges::sort(candidate.times);
   }
@@ -130,7 +146,7 @@ Choices choices_for(const Communicator& communicator, const Request& request, co
                           (filter || !context.oversubscribed());
   if (!measurable || !worth_measuring(problem)) return fixed;
 
-  const bool shared = context.bootstrap().all(context.shares_buffers(request));
+  const bool shared = request.shared_buffers;
   const bool has_way = shared ? fixed.direction.has_value() : fixed.private_path.has_value();
   if (has_way && fixed.stores && fixed.tile_bytes != 0) return fixed;
 
@@ -153,6 +169,33 @@ Choices choices_for(const Communicator& communicator, const Request& request, co
     // Some rank has no memory to spare, and the plan itself may still fit.
     return fixed;
   }
+}
+
+bool beats_mpi(const Communicator& communicator, const Request& request, const Problem& problem) {
+  Context& context = Internals::context(communicator);
+  if (context.oversubscribed()) return true;
+  const SampleBuffers buffers(context, request, SampleBuffers::shortened(context, request, problem),
+                              request.shared_buffers);
+  Request on_mpi = buffers.request();
+  on_mpi.options.backend = Backend::mpi;
+  std::array plans{Internals::make_tuned_plan(communicator, buffers.request(), buffers.problem()),
+                   Internals::make_plan(communicator, on_mpi, buffers.problem())};
+  const std::size_t runs =
+      std::clamp<std::size_t>(2 * MiB / std::max<std::size_t>(buffers.bytes(), 1), 3, 25);
+
+  // The time of all ranks together is what a program loses, even where some leave a collective early.
+  for (const Use use : {Use::fresh_data, Use::same_data}) {
+    std::array<std::vector<std::int64_t>, 2> times;
+    for (std::size_t turn = 0; turn < 4; ++turn) {
+      const std::vector more =
+          time_runs(plans.at(turn % 2), buffers, context.bootstrap(), 1 + runs, use, MPI_SUM, {});
+      times.at(turn % 2).insert(times.at(turn % 2).end(), more.begin() + 1, more.end());
+    }
+    for (std::vector<std::int64_t>& each : times) std::ranges::sort(each);
+    if (static_cast<double>(times[0][runs]) * least_gain_over_mpi > static_cast<double>(times[1][runs]))
+      return false;
+  }
+  return true;
 }
 
 }  // namespace fabmark::coll

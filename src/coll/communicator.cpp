@@ -7,6 +7,21 @@ namespace fabmark {
 using coll::Collective;
 using detail::Internals;
 
+namespace {
+
+coll::Request rooted(coll::Request request, int root) {
+  request.root = root;
+  return request;
+}
+
+coll::Request uneven(coll::Request request, Communicator::Counts counts, Communicator::Counts received = {}) {
+  request.given_counts = counts;
+  request.given_receive_counts = received;
+  return request;
+}
+
+}  // namespace
+
 Communicator::Communicator(MPI_Comm ranks, const CommunicatorOptions& options)
     : context_(std::make_shared<detail::Context>(ranks, options)) {}
 
@@ -44,8 +59,7 @@ Plan Communicator::reduce_scatter(Input in, Output out, ReduceOp op, const PlanO
 }
 
 Plan Communicator::broadcast(Output data, int root, const PlanOptions& options) {
-  return Internals::make_plan(
-      *this, {.collective = Collective::broadcast, .options = options, .output = data, .root = root});
+  return Internals::make_plan(*this, rooted({Collective::broadcast, options, data}, root));
 }
 
 Plan Communicator::alltoall(Input in, Output out, const PlanOptions& options) {
@@ -54,6 +68,39 @@ Plan Communicator::alltoall(Input in, Output out, const PlanOptions& options) {
 
 Plan Communicator::barrier(const PlanOptions& options) {
   return Internals::make_plan(*this, {Collective::barrier, options});
+}
+
+Plan Communicator::reduce(Input in, Output out, int root, ReduceOp op, const PlanOptions& options) {
+  return Internals::make_plan(*this, rooted({Collective::reduce, options, out, in, op}, root));
+}
+
+Plan Communicator::gather(Input in, Output out, int root, const PlanOptions& options) {
+  return Internals::make_plan(*this, rooted({Collective::gather, options, out, in}, root));
+}
+
+Plan Communicator::scatter(Input in, Output out, int root, const PlanOptions& options) {
+  return Internals::make_plan(*this, rooted({Collective::scatter, options, out, in}, root));
+}
+
+Plan Communicator::allgatherv(Input in, Output out, Counts counts, const PlanOptions& options) {
+  return Internals::make_plan(*this, uneven({Collective::allgather, options, out, in}, counts));
+}
+
+Plan Communicator::gatherv(Input in, Output out, Counts counts, int root, const PlanOptions& options) {
+  return Internals::make_plan(*this, rooted(uneven({Collective::gather, options, out, in}, counts), root));
+}
+
+Plan Communicator::scatterv(Input in, Output out, Counts counts, int root, const PlanOptions& options) {
+  return Internals::make_plan(*this, rooted(uneven({Collective::scatter, options, out, in}, counts), root));
+}
+
+Plan Communicator::reduce_scatterv(Input in, Output out, Counts counts, ReduceOp op,
+                                   const PlanOptions& options) {
+  return Internals::make_plan(*this, uneven({Collective::reduce_scatter, options, out, in, op}, counts));
+}
+
+Plan Communicator::alltoallv(Input in, Output out, Counts sent, Counts received, const PlanOptions& options) {
+  return Internals::make_plan(*this, uneven({Collective::alltoall, options, out, in}, sent, received));
 }
 
 }  // namespace fabmark

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 
 #include "coll/backends/backend.hpp"
@@ -10,10 +11,14 @@
 namespace fabmark::detail {
 
 class Context : public coll::Context {
+ public:
   using coll::Context::Context;
+
+  /// The runs that Plan::start has begun and that have not finished, the oldest first.
+  std::list<PlanState*> started;
 };
 
-/// Gives the benchmarks and the tests what the public classes hide.
+/// Gives the benchmarks, the layer under MPI and the tests what the public classes hide.
 struct Internals {
   static Communicator communicator_over(std::shared_ptr<Context> context) {
     return Communicator(std::move(context));
@@ -23,9 +28,16 @@ struct Internals {
   static const coll::Request& request(const Plan& plan);
   static Plan make_plan(const Communicator& communicator, coll::Request request);
 
-  /// For a request that is known to be valid, with no other choices than it has.
+  /// For a request that is known to be valid.
+  static Plan make_tuned_plan(const Communicator& communicator, coll::Request request,
+                              const coll::Problem& problem);
+
+  /// The same with no other choices than the request has.
   static Plan make_plan(const Communicator& communicator, coll::Request request,
                         const coll::Problem& problem);
+
+  /// As Plan::rebind, for buffers that are known to suit the plan.
+  static void rebind(Plan& plan, const void* in, void* out);
 };
 
 }  // namespace fabmark::detail

@@ -6,29 +6,37 @@
 
 namespace fabmark {
 
-using coll::BackendInstance, coll::nobody, coll::Problem, coll::Request, coll::RunStatus, coll::Tiling;
+using coll::Area, coll::BackendInstance, coll::nobody, coll::Problem, coll::Request, coll::RunStatus,
+    coll::Tiling;
 
 /// Keeps a plan's calls in order, and waits for its back end within the deadline.
+///
+/// The runs of a communicator take place one after another, in the order in which they were started. Some
+/// providers stall a connection on a message that has no receive yet, so a later run must not overtake.
 class detail::PlanState {
  public:
-  PlanState(std::shared_ptr<coll::Context> context, Request request, const Problem& problem)
-      : context_(std::move(context)), request_(std::move(request)) {
+  PlanState(std::shared_ptr<Context> context, Request request, const Problem& problem)
+      : context_(std::move(context)), request_(std::move(request)), problem_(problem) {
     const auto make = coll::backend_table.at(static_cast<std::size_t>(request_.options.backend)).second;
     backend = make({*context_, request_, problem});
     tiles = backend->description().tiling.tiles();
     ready_.resize(tiles);
-    shares_core_ = backend->description().progress == Progress::server && !context_->placement().spare_core;
+    threaded_ = backend->description().progress == Progress::server;
   }
   PlanState(const PlanState&) = delete;
   PlanState& operator=(const PlanState&) = delete;
   ~PlanState() {
-    if (running_) context_->abandon_run();
+    if (running_) abandon();
     // The back end closes its regions, and only one thread at a time may use their domain. Another plan may
     // be running.
-    coll::ProgressThread* thread = context_->busy_progress_thread();
-    if (thread != nullptr) thread->pause();
+    const coll::ProgressThread::Pause pause(context_->progress_thread_if_started());
     backend.reset();
-    if (thread != nullptr) thread->resume();
+  }
+
+  /// Throws unless the communicator can take a new run or plan, and completes the runs that are before it.
+  static void take_turn(Context& context) {
+    context.require_idle();
+    while (!context.started.empty()) context.started.front()->finish();
   }
 
   const Request& request() const { return request_; }
@@ -47,6 +55,42 @@ class detail::PlanState {
     end_after(tiles - 1);
   }
 
+  void start() {
+    require_no_run();
+    context_->require_idle();
+    running_ = true;
+    committed_ = tiles;
+    finished_ = 0;
+    launched_ = false;
+    context_->started.splice(context_->started.end(), queue_entry_);
+    guarded([this] {
+      launch_what_is_due();
+      advance_started();
+    });
+  }
+
+  void rebind(Input in, Input addend, Output out) {
+    require_no_run();
+    if (context_->broken()) context_->require_idle();
+    const std::tuple before(request_.input.data, request_.addend.data, request_.output.data);
+    auto addresses = std::tie(request_.input.data, request_.addend.data, request_.output.data);
+    try {
+      addresses = std::tuple{address_for(Area::input, in), address_for(Area::addend, addend),
+                             address_for(Area::output, out)};
+      validate_addresses(request_, problem_, context_->bootstrap().rank());
+      backend->rebind();
+    } catch (...) {
+      addresses = before;
+      throw;
+    }
+  }
+
+  void rebind(const void* in, void* out) {
+    request_.input.data = in;
+    request_.output.data = out;
+    backend->rebind();
+  }
+
   void prepare() {
     begin();
     ready_.assign(tiles, false);
@@ -56,7 +100,7 @@ class detail::PlanState {
   void commit(std::size_t tile) {
     require_run("commit");
     require_tile(tile);
-    if (ready_[tile]) fail<UsageError>("tile {} is committed twice", tile);
+    if (tile < committed_ || ready_[tile]) fail<UsageError>("tile {} is committed twice", tile);
     ready_[tile] = true;
     while (committed_ < tiles && ready_[committed_]) ++committed_;
     guarded([this] {
@@ -71,6 +115,7 @@ class detail::PlanState {
     require_run("wait");
     if (tile >= committed_)
       fail<UsageError>("waiting for tile {} would never end: tile {} is not committed", tile, committed_);
+    while (is_queued() && context_->started.front() != this) context_->started.front()->finish();
     guarded([&] { await(tile + 1); });
     end_after(tile);
   }
@@ -79,7 +124,13 @@ class detail::PlanState {
     require_tile(tile);
     if (!running_ && finished_ == tiles) return true;
     require_run("test");
-    guarded([this] { advance(); });
+    guarded([this] {
+      if (!context_->started.empty()) {
+        advance_started();
+      } else if (finished_ < tiles) {
+        advance();
+      }
+    });
     end_after(tile);
     return tile < finished_;
   }
@@ -90,7 +141,25 @@ class detail::PlanState {
 
  private:
   void require_run(const char* call) const {
-    if (!running_) fail<UsageError>("{}() needs a run that prepare() has started", call);
+    if (context_->broken()) context_->require_idle();
+    if (!running_) fail<UsageError>("{}() needs a run that prepare() or start() has begun", call);
+  }
+
+  void require_no_run() const {
+    if (running_ && !context_->broken())
+      fail<UsageError>("a run of this plan is under way: wait() for it first");
+  }
+
+  /// Null for a buffer that this rank does not have.
+  template <class Void>
+  Void* address_for(Area area, Elements<Void> given) const {
+    const auto& bootstrap = context_->bootstrap();
+    if (coll::BlockList(problem_, area, bootstrap.rank(), bootstrap.size()).size() == 0) return nullptr;
+    const Input planned = request_.buffer(area);
+    if (given.count == planned.count && given.type == planned.type) return given.data;
+    fail<UsageError>("`{}` has {} elements of {}, but the plan was made for {} of {}",
+                     buffer_name(request_.collective, area), given.count, name_of(given.type), planned.count,
+                     name_of(planned.type));
   }
 
   /// After an error in mid-run the ranks are out of step, so the communicator must refuse further work.
@@ -98,29 +167,64 @@ class detail::PlanState {
   void guarded(const Work& work) try {
     work();
   } catch (...) {
-    running_ = false;
-    context_->abandon_run();
+    abandon();
     throw;
   }
 
+  void abandon() {
+    running_ = false;
+    context_->started.clear();
+    context_->abandon_run();
+  }
+
   void begin() {
-    context_->require_idle();
+    require_no_run();
+    take_turn(*context_);
     backend->begin();
     context_->begin_run();
-    running_ = true;
+    running_ = exclusive_ = true;
     committed_ = finished_ = 0;
+  }
+
+  bool is_queued() const { return queue_entry_.empty(); }
+
+  void finish() {
+    guarded([this] { await(tiles); });
+  }
+
+  /// The oldest run goes to its back end. So do the next ones, as long as the progress thread keeps their
+  /// order.
+  void launch_what_is_due() {
+    for (PlanState* plan : context_->started) {
+      if (!plan->threaded_ && plan != context_->started.front()) return;
+      if (!std::exchange(plan->launched_, true)) {
+        plan->backend->begin();
+        plan->backend->start();
+      }
+      if (!plan->threaded_) return;
+    }
+  }
+
+  void advance_started() {
+    for (PlanState* last = nullptr; !context_->started.empty() && context_->started.front() != last;)
+      (last = context_->started.front())->advance();
   }
 
   bool advance() {
     const RunStatus status = backend->advance();
     finished_ = status.finished;
+    if (finished_ == tiles && is_queued()) {
+      queue_entry_.splice(queue_entry_.end(), context_->started, context_->started.begin());
+      launch_what_is_due();
+    }
     return status.moved;
   }
 
   void await(std::size_t wanted) {
     auto& bootstrap = context_->bootstrap();
     const bootstrap::Activity::Waiting waiting(bootstrap.activity());
-    Deadline deadline = bootstrap.deadline(shares_core_);
+    // A progress thread that has no core of its own cannot work while this one spins.
+    Deadline deadline = bootstrap.deadline(threaded_ && !context_->placement().spare_core);
     for (std::uint32_t empty_polls = 0; finished_ < wanted;) {
       if (advance()) {
         deadline.restart();
@@ -128,9 +232,10 @@ class detail::PlanState {
         continue;
       }
       const bool expired = deadline.idle();
-      if (!expired && ++empty_polls % 256 != 0) continue;
+      if (!expired && ++empty_polls % 128 != 0) continue;
+      if (context_->while_waiting) context_->while_waiting();
       const int awaited = backend->awaited();
-      bootstrap.activity().set_awaited(awaited);
+      bootstrap.set_awaited(awaited);
       if (expired && !bootstrap.extend(deadline, awaited)) {
         fail<FabricError>(
             "{} of {} bytes: {} has waited {} s for {}, which may have died, frozen or not started this run",
@@ -145,13 +250,18 @@ class detail::PlanState {
   void end_after(std::size_t tile) {
     if (tile + 1 < tiles || finished_ < tiles) return;
     running_ = false;
-    context_->end_run();
+    if (std::exchange(exclusive_, false)) context_->end_run();
   }
 
-  std::shared_ptr<coll::Context> context_;
+  std::shared_ptr<Context> context_;
   Request request_;
-  bool shares_core_ = false;  // with the progress thread, which cannot work while this one spins
+  Problem problem_;
+  bool threaded_ = false;
   bool running_ = false;
+  bool exclusive_ = false;  // the run is from run() or prepare(), and no other may start beside it
+  bool launched_ = false;   // a run from start() has been given to the back end
+  std::list<PlanState*> queue_entry_{
+      this};                 // lent to the communicator's queue, so that start() allocates nothing
   std::vector<bool> ready_;  // by tile, as commits may come in any order
   std::size_t committed_ = 0;
   std::size_t finished_ = 0;
@@ -166,8 +276,14 @@ BackendInstance& detail::Internals::backend(const Plan& plan) { return *plan.sta
 const Request& detail::Internals::request(const Plan& plan) { return plan.state_->request(); }
 
 Plan detail::Internals::make_plan(const Communicator& communicator, Request request) {
-  communicator.context_->require_idle();
-  const Problem problem = validate(request, communicator.context_->bootstrap());
+  PlanState::take_turn(*communicator.context_);
+  request.mpi_call = communicator.context_->mpi_call();
+  const Problem problem = validate(request, *communicator.context_);
+  return make_tuned_plan(communicator, std::move(request), problem);
+}
+
+Plan detail::Internals::make_tuned_plan(const Communicator& communicator, Request request,
+                                        const Problem& problem) {
   apply_tuning_table(*communicator.context_, request, problem);
   request.choices = choices_for(communicator, request, problem);
   return make_plan(communicator, std::move(request), problem);
@@ -177,12 +293,17 @@ Plan detail::Internals::make_plan(const Communicator& communicator, Request requ
   return Plan(std::make_unique<PlanState>(communicator.context_, std::move(request), problem));
 }
 
+void detail::Internals::rebind(Plan& plan, const void* in, void* out) { plan.state_->rebind(in, out); }
+
 Plan::Plan(std::unique_ptr<detail::PlanState> state) : state_(std::move(state)) {}
 Plan::Plan(Plan&&) noexcept = default;
 Plan& Plan::operator=(Plan&&) noexcept = default;
 Plan::~Plan() = default;
 
 void Plan::run() { state_->run(); }
+void Plan::start() { state_->start(); }
+void Plan::rebind(Input in, Output out) { state_->rebind(in, {nullptr, 0, in.type}, out); }
+void Plan::rebind(Input x1, Input x2, Output out) { state_->rebind(x1, x2, out); }
 void Plan::prepare() { state_->prepare(); }
 void Plan::commit(std::size_t tile) { state_->commit(tile); }
 void Plan::wait(std::size_t tile) { state_->wait(tile); }

@@ -9,25 +9,23 @@
 namespace fabmark::coll {
 namespace {
 
-/// What one more element in a block adds to a rank's buffers.
+/// What one more element in a block adds to the buffers of a rank that has them all.
 std::size_t bytes_per_element(const Request& request, const Problem& problem,
                               const topo::Topology& topology) {
-  const Task task(problem, topology, 0);
+  const BufferStarts starts(problem, problem.root);
   const Blocks blocks = blocks_of(problem.collective, topology.ranks());
   std::size_t bytes = 0;
-  for (const auto& [area, ref] :
-       {std::pair{Area::input, task.input}, {Area::addend, task.addend}, {Area::output, task.output}})
-    bytes += ref.area == area ? blocks.of(area) * size_of(request.type_of(area)) : 0;
+  for (const Area area : callers_areas)
+    bytes += starts.start_of(area).area == area ? blocks.of(area) * size_of(request.type_of(area)) : 0;
   return bytes;
 }
 
 }  // namespace
 
-Problem SampleBuffers::shortened(Context& context, const Request& request, Problem problem) {
-  const auto cache = static_cast<std::size_t>(
-      context.bootstrap().reduce(static_cast<std::int64_t>(context.placement().cache_share), MPI_MAX));
-  const std::size_t most =
-      std::clamp(2 * cache, 8 * MiB, 64 * MiB) / bytes_per_element(request, problem, context.topology());
+Problem SampleBuffers::shortened(const Context& context, const Request& request, Problem problem) {
+  problem.counts = nullptr;
+  const std::size_t most = std::clamp(2 * context.cache_share(), 8 * MiB, 64 * MiB) /
+                           std::max<std::size_t>(bytes_per_element(request, problem, context.topology()), 1);
   problem.length = problem.count = std::min(problem.count, round_up(most, cache_line));
   return problem;
 }
@@ -37,9 +35,8 @@ SampleBuffers::SampleBuffers(Context& context, Request like, const Problem& prob
       problem_(problem),
       is_root_(problem.collective == Collective::broadcast && context.bootstrap().rank() == problem.root),
       bytes_(problem.count * bytes_per_element(request_, problem, context.topology())),
-      outgrow_cache_(context.bootstrap().all(bytes_ > context.placement().cache_share)) {
+      outgrow_cache_(bytes_ > context.cache_share()) {
   const Task task(problem, context.topology(), context.bootstrap().rank());
-  const Blocks blocks = blocks_of(problem.collective, context.topology().ranks());
   const auto allocate = [&](std::size_t bytes) -> std::shared_ptr<std::byte> {
     if (shared) return context.allocate(bytes);
     require_memory(bytes, "a buffer");
@@ -50,15 +47,17 @@ SampleBuffers::SampleBuffers(Context& context, Request like, const Problem& prob
   const auto place = [&](Area area, BufferRef ref) -> Output {
     const DataType type = request_.type_of(area);
     std::shared_ptr<std::byte>& memory = memory_[index_of(ref.area)];
-    if (!memory && blocks.of(area) > 0)
-      memory = allocate(blocks.of(ref.area) * problem.count * size_of(type));
-    return {memory.get() + ref.offset * size_of(type), blocks.of(area) * problem.count, type};
+    const std::size_t elements = task.blocks_in(area).elements();
+    if (!memory && elements > 0) memory = allocate(task.blocks_in(ref.area).elements() * size_of(type));
+    return {memory.get() + ref.offset * size_of(type), elements, type};
   };
   context.bootstrap().together([&] {
     request_.input = place(Area::input, task.input);
     request_.addend = place(Area::addend, task.addend);
     request_.output = place(Area::output, task.output);
   });
+  request_.counts = nullptr;
+  request_.shared_buffers = shared;
   request_.options.progress = Progress::caller;
 }
 

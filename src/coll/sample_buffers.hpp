@@ -9,8 +9,9 @@ namespace fabmark::coll {
 /// Buffers like those of a request, on which a collective can be timed without touching the caller's data.
 class SampleBuffers {
  public:
-  /// All ranks together. The problem, cut down to a size beyond which the caches make no more difference.
-  static Problem shortened(Context& context, const Request& request, Problem problem);
+  /// The problem with blocks of one length, cut down to a size beyond which the caches make no more
+  /// difference.
+  static Problem shortened(const Context& context, const Request& request, Problem problem);
 
   /// All ranks together. Throws a UsageError on all if one lacks the memory.
   SampleBuffers(Context& context, Request like, const Problem& problem, bool shared);

@@ -66,14 +66,17 @@ void apply_tuning_table(Context& context, Request& request, const Problem& probl
   if (table->rules.empty()) return;
 
   const std::size_t blocks = std::max<std::size_t>(blocks_of(problem.collective, bootstrap.size()).input, 1);
-  const bool shared = bootstrap.all(context.shares_buffers(request));
-  const TuningRule* rule = table->find(
-      problem.collective, blocks * problem.count * size_of(request.input.type),
-      shared ? BufferKind::shared : BufferKind::ordinary, problem.in_place ? InPlace::yes : InPlace::no);
+  const TuningRule* rule =
+      table->find(problem.collective, blocks * problem.count * size_of(request.input.type),
+                  request.shared_buffers ? BufferKind::shared : BufferKind::ordinary,
+                  problem.in_place ? InPlace::yes : InPlace::no);
   if (rule == nullptr) return;
   const Overrides given{request.options.algorithm,
                         Choices{.tile_bytes = request.options.tile_bytes}.or_else(request.choices)};
-  if (given.algorithm == Algorithm::automatic) request.options.algorithm = rule->overrides.algorithm;
+  const bool has_algorithm = std::ranges::count(algorithms_of(problem.collective, problem.counts != nullptr),
+                                                rule->overrides.algorithm) > 0;
+  if (given.algorithm == Algorithm::automatic && has_algorithm)
+    request.options.algorithm = rule->overrides.algorithm;
   request.choices = given.choices.or_else(rule->overrides.choices);
   if (given != Overrides{request.options.algorithm, request.choices}) request.tuning_line = rule->line;
 }

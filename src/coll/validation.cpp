@@ -1,5 +1,7 @@
 #include "coll/validation.hpp"
 
+#include <fmt/format.h>
+
 #include <array>
 #include <functional>
 
@@ -9,35 +11,7 @@
 namespace fabmark::coll {
 namespace {
 
-std::string_view buffer_name(Collective collective, Area area) {
-  if (area == Area::output) return "out";
-  if (area == Area::addend) return "x2";
-  return is_allgather_add(collective) ? "x1" : "in";
-}
-
-/// The length of one rank's block, which all the buffers must fit.
-std::size_t block_length(const Request& request, int ranks) {
-  const Blocks blocks = blocks_of(request.collective, ranks);
-  const std::size_t length = blocks.input == 1
-                                 ? request.input.count
-                                 : request.output.count / std::max<std::size_t>(blocks.output, 1);
-  for (const Area area : {Area::output, Area::input, Area::addend}) {
-    const std::size_t count = blocks.of(area);
-    const Input buffer = request.buffer(area);
-    const std::string_view name = buffer_name(request.collective, area);
-    compute::checked_offset(0, buffer.count, 1);
-    if (buffer.count != count * length) {
-      fail<UsageError>("`{}` has {} elements, but {} on {} ranks with blocks of {} needs {}", name,
-                       buffer.count, name_of(request.collective), ranks, length, count * length);
-    }
-    const bool empty = buffer.count == 0 || (request.layout && request.layout->size() == 0);
-    if (!empty && buffer.data == nullptr) fail<UsageError>("`{}` is a null pointer", name);
-    if (reinterpret_cast<std::uintptr_t>(buffer.data) % size_of(buffer.type) != 0) {
-      fail<UsageError>("`{}` is not aligned for {}", name, name_of(buffer.type));
-    }
-  }
-  return length;
-}
+using bootstrap::OptionValue;
 
 void require_types(const Request& request) {
   const Area other = is_allgather_add(request.collective) ? Area::addend : Area::output;
@@ -48,25 +22,78 @@ void require_types(const Request& request) {
   }
 }
 
-/// Whether the buffers coincide in the way that the algorithms expect in place. Other overlaps throw.
-bool is_in_place(const Request& request, Problem problem, int rank, int ranks) {
-  problem.in_place = true;
-  const topo::Topology topology(std::vector<topo::Topology::Position>(ranks, {0, 0}));
-  const Task task(problem, topology, rank);
+/// Returns the longest.
+std::size_t require_counts(std::span<const std::size_t> counts, int ranks) {
+  if (std::ssize(counts) != ranks) fail<UsageError>("there are {} counts for {} ranks", counts.size(), ranks);
+  std::ptrdiff_t total = 0;
+  for (const std::size_t count : counts) total = compute::checked_offset(total, count, 1);
+  return std::ranges::max(counts);
+}
+
+/// The length of one rank's block, or of the longest that this rank knows of.
+std::size_t block_length(Request& request, int rank, int ranks) {
+  if (!request.given_counts) {
+    const Blocks blocks = blocks_of(request.collective, ranks);
+    return blocks.input == 1 ? request.input.count
+                             : request.output.count / std::max<std::size_t>(blocks.output, 1);
+  }
+  const std::size_t longest = require_counts(*request.given_counts, ranks);
+  request.counts = std::make_shared<Counts>(request.collective, *request.given_counts);
+  if (request.collective == Collective::alltoall) {
+    require_counts(request.given_receive_counts, ranks);
+    request.counts->add_rank(rank, *request.given_counts, request.given_receive_counts);
+  }
+  return longest;
+}
+
+void require_lengths(const Request& request, const Problem& problem, int rank, int ranks) {
+  for (const Area area : {Area::output, Area::input, Area::addend}) {
+    const std::size_t count = request.buffer(area).count;
+    const std::size_t needed = BlockList(problem, area, rank, ranks).elements();
+    compute::checked_offset(0, count, 1);
+    if (count == needed) continue;
+    fail<UsageError>("`{}` has {} elements, but {} on {} ranks with {} needs {}",
+                     buffer_name(request.collective, area), count, name_of(request.collective), ranks,
+                     request.counts ? "these counts" : fmt::format("blocks of {}", problem.count), needed);
+  }
+}
+
+void require_addresses(const Request& request) {
+  for (const Area area : {Area::output, Area::input, Area::addend}) {
+    const Input buffer = request.buffer(area);
+    const std::string_view name = buffer_name(request.collective, area);
+    const bool empty = buffer.count == 0 || (request.layout && request.layout->size() == 0);
+    if (!empty && buffer.data == nullptr) fail<UsageError>("`{}` is a null pointer", name);
+    if (reinterpret_cast<std::uintptr_t>(buffer.data) % size_of(buffer.type) != 0) {
+      fail<UsageError>("`{}` is not aligned for {}", name, name_of(buffer.type));
+    }
+  }
+}
+
+/// Whether the buffers coincide in the way that the algorithms expect in place. Other overlaps throw. A rank
+/// with no input or no output cannot tell.
+std::optional<bool> is_in_place(const Request& request, Problem problem, int rank) {
+  const std::span<const std::byte> out = request.bytes(Area::output);
+  if (out.empty() || request.bytes(Area::input).empty()) return std::nullopt;
+  if (request.layout) return request.input.data == request.output.data;
+
+  problem.in_place = problem.counts == nullptr || problem.collective != Collective::alltoall;
+  const BufferStarts starts(problem, rank);
   const auto address = [&](BufferRef ref) {
     return request.bytes(ref.area).data() + ref.offset * size_of(request.output.type);
   };
-
-  const std::span<const std::byte> out = request.bytes(Area::output);
   bool in_place = false;
-  for (const auto& [area, ref] : {std::pair{Area::input, task.input}, {Area::addend, task.addend}}) {
+  for (const Area area : {Area::input, Area::addend}) {
     const std::span<const std::byte> in = request.bytes(area);
     const std::less<> before;
     if (in.empty() || !before(in.data(), out.data() + out.size()) ||
         !before(out.data(), in.data() + in.size()))
       continue;
-    in_place = ref.area == task.output.area && request.input.type == request.output.type &&
-               address(ref) == in.data() && address(task.output) == out.data();
+    if (!problem.in_place)
+      fail<UsageError>("`in` overlaps `out`, but an alltoall of uneven counts cannot run in place");
+    const BufferRef ref = starts.start_of(area);
+    in_place = ref.area == starts.output.area && request.input.type == request.output.type &&
+               address(ref) == in.data() && address(starts.output) == out.data();
     if (!in_place) {
       fail<UsageError>("`{}` overlaps `out`, but not as {} in place needs",
                        buffer_name(request.collective, area), name_of(request.collective));
@@ -76,48 +103,153 @@ bool is_in_place(const Request& request, Problem problem, int rank, int ranks) {
 }
 
 Problem problem_of(Request& request, int rank, int ranks) {
-  require_algorithm(request.collective, request.options.algorithm);
-  require_types(request);
+  require_algorithm(request.collective, request.options.algorithm, request.given_counts.has_value());
   if (request.root < 0 || request.root >= ranks)
     fail<UsageError>("the root is {}, but the ranks are 0 to {}", request.root, ranks - 1);
+  request.drop_roots_buffer(rank);
+  require_types(request);
 
   Problem problem{.collective = request.collective,
-                  .count = block_length(request, ranks),
+                  .count = block_length(request, rank, ranks),
                   .element_size = size_of(request.type_of(Area::message)),
                   .root = request.root,
-                  .packed = request.layout.has_value()};
+                  .packed = request.layout.has_value(),
+                  .averages = request.op == ReduceOp::avg && ranks > 1,
+                  .counts = request.counts.get()};
+  require_lengths(request, problem, rank, ranks);
+  require_addresses(request);
   if (request.layout) {
     request.footprint = compute::footprint(*request.layout, problem.count);
     problem.count *= request.layout->size();
-    problem.in_place = request.input.data == request.output.data;
-  } else {
-    problem.in_place = is_in_place(request, problem, rank, ranks);
   }
-  problem.length = problem.count;
   return problem;
+}
+
+std::int64_t hash_of(std::span<const std::byte> bytes) {
+  return static_cast<std::int64_t>(
+      std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+}
+
+std::string size_text(const Request& request, const Problem& problem) {
+  if (!request.given_counts)
+    return fmt::format("{} elements ({} bytes)", problem.count, problem.count * size_of(request.input.type));
+  const std::span counts = *request.given_counts;
+  if (request.collective == Collective::alltoall) return "uneven counts";
+  return counts.size() <= 16
+             ? fmt::format("counts {}", fmt::join(counts, ","))
+             : fmt::format("counts with checksum {:x}", hash_of(std::as_bytes(counts)) & 0xFFFFFFFF);
+}
+
+/// What all ranks must ask for alike.
+std::vector<OptionValue> terms_of(const Request& request, const Problem& problem) {
+  const auto text = [](auto value) { return std::string(name_of(value)); };
+  return {{"the collective", text(request.collective)},
+          {"the input's type", text(request.input.type)},
+          {"the output's type", text(request.output.type)},
+          {"the size", size_text(request, problem)},
+          {"the operation", text(request.op)},
+          {"the root", std::to_string(request.root)},
+          {"the buffers", problem.packed ? "with gaps" : "without gaps"},
+          {"the back end", text(request.options.backend)},
+          {"the algorithm", text(request.options.algorithm)},
+          {"the tile's bytes", std::to_string(request.options.tile_bytes)}};
+}
+
+/// All ranks together. Each checks that it expects what the others send, and learns where its neighbours'
+/// blocks lie.
+void complete_alltoall_counts(Request& request, Context& context) {
+  bootstrap::MpiBootstrap& bootstrap = context.bootstrap();
+  const std::span expected = request.given_receive_counts;
+  const std::vector arriving = bootstrap.alltoall(*request.given_counts);
+  bootstrap.together([&] {
+    const auto [sent, wanted] = std::ranges::mismatch(arriving, expected);
+    if (sent == arriving.end()) return;
+    fail<UsageError>("rank {} sends {} elements to rank {}, which expects {}", sent - arriving.begin(), *sent,
+                     bootstrap.rank(), *wanted);
+  });
+  if (request.options.backend != Backend::hybrid) return;
+
+  std::vector<std::size_t> both(request.given_counts->begin(), request.given_counts->end());
+  both.insert(both.end(), expected.begin(), expected.end());
+  const std::string own(reinterpret_cast<const char*>(both.data()), both.size() * sizeof both[0]);
+  for (const int rank : context.node()) {
+    if (rank == bootstrap.rank()) continue;
+    if (rank > bootstrap.rank()) bootstrap.send(rank, own);
+    bootstrap.receive(rank).copy(reinterpret_cast<char*>(both.data()), own.size());
+    if (rank < bootstrap.rank()) bootstrap.send(rank, own);
+    request.counts->add_rank(rank, std::span(both).first(expected.size()),
+                             std::span(both).last(expected.size()));
+  }
 }
 
 }  // namespace
 
-Problem validate(Request& request, bootstrap::MpiBootstrap& bootstrap) {
+std::string_view buffer_name(Collective collective, Area area) {
+  if (area == Area::output) return "out";
+  if (area == Area::addend) return "x2";
+  return is_allgather_add(collective) ? "x1" : "in";
+}
+
+Problem validate(Request& request, Context& context) {
+  // The ranks learn the maximum of each of these in one message. A hash and its complement are both a rank's
+  // own only if all ranks have the same. The last two are 1 + a rank that runs so, or else 0.
+  enum Fact : std::size_t {
+    terms,
+    not_terms,
+    gaps,
+    not_gaps,
+    ordinary,
+    longest,
+    in_place,
+    out_of_place,
+    facts
+  };
+  std::array<std::int64_t, facts> most{};
+  bootstrap::MpiBootstrap& bootstrap = context.bootstrap();
   Problem problem;
-  bootstrap.together([&] { problem = problem_of(request, bootstrap.rank(), bootstrap.size()); });
-  const auto text = [](auto value) { return std::string(name_of(value)); };
-  bootstrap.require_same(std::to_array<bootstrap::OptionValue>({
-      {"the collective", text(request.collective)},
-      {"the input's type", text(request.input.type)},
-      {"the output's type", text(request.output.type)},
-      {"the size",
-       fmt::format("{} elements ({} bytes)", problem.count, problem.count * size_of(request.input.type))},
-      {"the operation", text(request.op)},
-      {"the root", std::to_string(request.root)},
-      {"the buffers",
-       fmt::format("{} place{}", problem.in_place ? "in" : "out of", problem.packed ? " with gaps" : "")},
-      {"the back end", text(request.options.backend)},
-      {"the algorithm", text(request.options.algorithm)},
-      {"the tile's bytes", std::to_string(request.options.tile_bytes)},
-  }));
+  bootstrap.together(
+      [&] {
+        problem = problem_of(request, bootstrap.rank(), bootstrap.size());
+        if (request.op == ReduceOp::avg && context.device_heap() != nullptr)
+          fail<UsageError>("avg needs host memory: no kernel divides on the GPU");
+        const std::string text = joined(terms_of(request, problem), "\n", &OptionValue::value);
+        most[terms] = hash_of(std::as_bytes(std::span(text)));
+        if (request.layout)
+          most[gaps] = hash_of(std::as_bytes(request.layout->runs())) ^ request.layout->extent();
+        most[not_terms] = ~most[terms];
+        most[not_gaps] = ~most[gaps];
+        most[ordinary] = context.device_heap() != nullptr || !shares_buffers(request) ? 1 : 0;
+        most[longest] = static_cast<std::int64_t>(problem.count);
+        if (const std::optional<bool> is = is_in_place(request, problem, bootstrap.rank()))
+          most[*is ? in_place : out_of_place] = 1 + bootstrap.rank();
+      },
+      most);
+  if (most[terms] != ~most[not_terms]) bootstrap.require_same(terms_of(request, problem));
+  if (most[in_place] != 0 && most[out_of_place] != 0) {
+    fail<UsageError>("the ranks disagree on the buffers: in place on rank {}, but out of place on rank {}",
+                     most[in_place] - 1, most[out_of_place] - 1);
+  }
+  if (request.counts && request.collective == Collective::alltoall)
+    complete_alltoall_counts(request, context);
+  request.given_counts.reset();
+  request.given_receive_counts = {};
+  request.shared_buffers = most[ordinary] == 0;
+  request.same_gaps = most[gaps] == ~most[not_gaps];
+  problem.in_place = most[in_place] != 0;
+  problem.length = problem.count = static_cast<std::size_t>(most[longest]);
   return problem;
+}
+
+void validate_addresses(const Request& request, const Problem& problem, int rank) {
+  require_addresses(request);
+  if (is_in_place(request, problem, rank).value_or(problem.in_place) != problem.in_place)
+    fail<UsageError>("the plan was made {} place, and its new buffers must be too",
+                     problem.in_place ? "in" : "out of");
+  if (request.shared_buffers && request.options.backend == Backend::hybrid && !shares_buffers(request)) {
+    fail<UsageError>(
+        "the plan was made on memory from Communicator::allocate, and its new buffers must be too. "
+        "A plan that is made on ordinary memory takes any");
+  }
 }
 
 }  // namespace fabmark::coll

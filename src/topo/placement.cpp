@@ -87,13 +87,12 @@ Placement::Placement(std::span<const RankLocation> ranks, int rank) : topology(t
   cpu_set_t unused = me.permitted;
   int confined = 0;
   int earlier_sharers = 0;
-  int earlier_ranks = 0;
   for (const RankLocation& other : ranks) {
     on_this_machine.push_back(other.machine == me.machine);
     if (other.machine != me.machine) continue;
     if (&other == &me) {
       earlier_sharers = sharers;
-      earlier_ranks = machine_ranks;
+      local_rank = machine_ranks;
     }
     ++machine_ranks;
 
@@ -107,7 +106,15 @@ Placement::Placement(std::span<const RankLocation> ranks, int rank) : topology(t
   const int cores = CPU_COUNT(&me.bound);
   oversubscribed = confined > cores;
   cache_share = me.cache_bytes / static_cast<std::size_t>(std::min(machine_ranks, me.cache_cores));
-  spare_core = cores >= 2 * sharers ? nth_core(me.bound, earlier_sharers) : nth_core(unused, earlier_ranks);
+  spare_core = cores >= 2 * sharers ? nth_core(me.bound, earlier_sharers) : nth_core(unused, local_rank);
+}
+
+Placement Placement::of_group(std::span<const int> members) const {
+  Placement group = *this;
+  group.topology = topology.of_group(members);
+  group.on_this_machine.clear();
+  for (const int rank : members) group.on_this_machine.push_back(on_this_machine[rank]);
+  return group;
 }
 
 }  // namespace fabmark::topo

@@ -32,9 +32,13 @@ struct RankLocation {
 struct Placement {
   Placement(std::span<const RankLocation> ranks, int rank);
 
+  /// For a communicator of these ranks. They still share cores and caches with all the others.
+  Placement of_group(std::span<const int> members) const;
+
   Topology topology;
   std::vector<bool> on_this_machine;  ///< by rank
   int machine_ranks = 0;
+  int local_rank = 0;             ///< how many of those come before this one
   int sharers = 0;                ///< ranks that may run on this one's cores, itself included
   bool oversubscribed = false;    ///< more ranks are confined to this one's cores than it has
   std::optional<int> spare_core;  ///< for a progress thread; no other rank gets the same

@@ -49,6 +49,12 @@ Topology Topology::parse(std::string_view text) {
   return Topology(positions);
 }
 
+Topology Topology::of_group(std::span<const int> members) const {
+  std::vector<Position> positions;
+  for (const int rank : members) positions.push_back({node_of(rank), socket_of(rank)});
+  return Topology(positions);
+}
+
 std::string Topology::text() const {
   std::string text;
   for (const auto& sockets : sockets_of_node_) {

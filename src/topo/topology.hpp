@@ -26,6 +26,9 @@ class Topology {
   /// "2+1,1": nodes (commas) of sockets (plus signs) of these sizes, filled with consecutive ranks.
   static Topology parse(std::string_view text);
 
+  /// Of these ranks alone, numbered in this order.
+  Topology of_group(std::span<const int> members) const;
+
   int ranks() const { return static_cast<int>(node_of_.size()); }
   int nodes() const { return static_cast<int>(nodes_.size()); }
   int node_of(int rank) const { return node_of_[rank]; }

@@ -58,6 +58,7 @@ struct RemoteMemory {
 /// The memory must outlive it.
 class MemoryRegion {
  public:
+  bool registered() const { return registration_ != nullptr; }
   void* descriptor() const { return descriptor_; }
 
   /// What a peer needs to reach the region's first byte.

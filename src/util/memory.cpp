@@ -75,7 +75,7 @@ std::size_t in_whole_pages(std::size_t bytes) {
   return round_up(std::max<std::size_t>(bytes, 1), gets_huge_pages(bytes) ? huge_page_size : page_size);
 }
 
-Pages::Pages(std::size_t bytes, int flags, int fd) : size_(bytes) {
+Pages::Pages(std::size_t bytes, int flags, int fd, std::size_t offset) : size_(bytes) {
   // A huge page needs an address that is a multiple of its size: reserve a little more, and keep that part.
   const std::size_t length = round_up(std::max<std::size_t>(bytes, 1), page_size);
   const std::size_t slack = length >= huge_page_size ? huge_page_size : 0;
@@ -86,7 +86,8 @@ Pages::Pages(std::size_t bytes, int flags, int fd) : size_(bytes) {
   const std::size_t lead = slack == 0 ? 0 : round_up(address, huge_page_size) - address;
   pages_ = {static_cast<std::byte*>(reserved) + lead, Unmap{length + slack - lead}};
   if (lead != 0) munmap(reserved, lead);
-  if (mmap(data(), length, PROT_READ | PROT_WRITE, flags | MAP_FIXED, fd, 0) == MAP_FAILED) {
+  if (mmap(data(), length, PROT_READ | PROT_WRITE, flags | MAP_FIXED, fd, static_cast<off_t>(offset)) ==
+      MAP_FAILED) {
     fail<UsageError>("cannot allocate {} bytes: {}", bytes, errno_text());
   }
 }
@@ -105,7 +106,9 @@ void Pages::touch() {
   for (std::size_t offset = 0; offset < size_; offset += page_size) data()[offset] = std::byte{0};
 }
 
-Pages Pages::of_file(int fd, std::size_t bytes) { return {bytes, MAP_SHARED, fd}; }
+Pages Pages::of_file(int fd, std::size_t offset, std::size_t bytes) {
+  return {bytes, MAP_SHARED, fd, offset};
+}
 
 void Pages::Unmap::operator()(std::byte* address) const { munmap(address, length); }
 

@@ -46,8 +46,8 @@ class Pages {
   /// The same in huge pages, which are quicker to pin and to register, if it gets them.
   static Pages huge(std::size_t bytes);
 
-  /// The first `bytes` of a file, shared with every process that maps it.
-  static Pages of_file(int fd, std::size_t bytes);
+  /// A range of a file, shared with every process that maps it.
+  static Pages of_file(int fd, std::size_t offset, std::size_t bytes);
 
   std::byte* data() const { return pages_.get(); }
   std::size_t size() const { return pages_ ? size_ : 0; }
@@ -62,7 +62,7 @@ class Pages {
     void operator()(std::byte* address) const;
   };
 
-  Pages(std::size_t bytes, int flags, int fd);
+  Pages(std::size_t bytes, int flags, int fd, std::size_t offset = 0);
   void touch();
 
   std::unique_ptr<std::byte, Unmap> pages_{nullptr, Unmap{0}};

@@ -15,7 +15,7 @@ inline namespace util {
 // names_of gives the words that users type for an enum, in the order of its enumerators. Every such enum has
 // an overload in its own namespace.
 constexpr auto names_of(DataType) { return std::array{"fp32", "fp64", "fp16", "bf16", "int32", "int64"}; }
-constexpr auto names_of(ReduceOp) { return std::array{"sum", "prod", "min", "max"}; }
+constexpr auto names_of(ReduceOp) { return std::array{"sum", "prod", "min", "max", "avg"}; }
 
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {

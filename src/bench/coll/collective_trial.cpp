@@ -25,7 +25,7 @@ CollectiveTrial::CollectiveTrial(Scenario& scenario, const BackendPlan& planned,
       operation_(std::move(operation)),
       has_result_(has_result),
       times_(most_iterations * fields),
-      times_slowest_(static_cast<std::size_t>(scenario.ranks)) {}
+      times_slowest_(static_cast<std::size_t>(scenario.job.size())) {}
 
 Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
   const Clock::time_point began = Clock::now();
@@ -38,6 +38,8 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
     iterate(batch, iteration);
     if (checks) wrong += scenario_.count_wrong();
   }
+  if (batch.verify && scenario_.options.collective == coll::Collective::barrier)
+    wrong += count_left_early(batch);
 
   bootstrap::MpiBootstrap& bootstrap = scenario_.job.bootstrap();
   std::array sums{static_cast<std::int64_t>(wrong),
@@ -51,7 +53,6 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
                 .network_bytes = static_cast<std::uint64_t>(sums[1]),
                 .wall = Duration(bootstrap.reduce((Clock::now() - began).count(), MPI_MAX))};
 
-  const bool is_barrier = scenario_.options.collective == coll::Collective::barrier;
   for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
     const std::int64_t* record = &times_[iteration * fields];
     const Duration time(record[time_and_rank] / rank_values);
@@ -59,10 +60,20 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
     totals.elapsed += time;
     totals.skew += Duration(record[last_start] + record[minus_first_start]);
     if (batch.phase == Phase::timing) ++times_slowest_[record[time_and_rank] % rank_values];
-    const Duration left_early(record[last_start] + record[minus_first_end]);
-    if (is_barrier && batch.verify && left_early > 2 * scenario_.common_start.uncertainty()) ++totals.wrong;
   }
   return totals;
+}
+
+/// The barriers that a rank of this group left before the group's last had come. Its first rank counts them.
+std::uint64_t CollectiveTrial::count_left_early(const Batch& batch) {
+  scenario_.job.group().bootstrap().reduce(std::span(times_).first(batch.iterations * fields), MPI_MAX);
+  std::uint64_t early = 0;
+  for (std::uint64_t iteration = 0; scenario_.rank == 0 && iteration < batch.iterations; ++iteration) {
+    const std::int64_t* record = &times_[iteration * fields];
+    if (Duration(record[last_start] + record[minus_first_end]) > 2 * scenario_.common_start.uncertainty())
+      ++early;
+  }
+  return early;
 }
 
 void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
@@ -78,7 +89,7 @@ void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
   const Clock::time_point end = Clock::now();
 
   std::int64_t* record = &times_[iteration * fields];
-  record[time_and_rank] = (end - start).count() * rank_values + scenario_.rank;
+  record[time_and_rank] = (end - start).count() * rank_values + scenario_.job.rank();
   record[last_start] = scenario_.common_start.common_time(start);
   record[minus_first_start] = -scenario_.common_start.common_time(start);
   record[minus_first_end] = -scenario_.common_start.common_time(end);
@@ -88,8 +99,14 @@ void CollectiveTrial::describe(const Totals& totals, Result& row) const {
   const CollectiveOptions& options = scenario_.options;
   const bool is_barrier = options.collective == coll::Collective::barrier;
   scenario_.job.describe(plan_, backend_, row);
+  if (const coll::MpiCall call = detail::Internals::request(plan_).mpi_call;
+      backend_ == Backend::mpi && call != coll::MpiCall::blocking) {
+    // Without --mpi-call the row keeps its name, and so stays comparable with stored ones.
+    if (options.mpi_calls.empty()) results::add_note(row.note, fmt::format("{} calls", name_of(call)));
+    if (!options.mpi_calls.empty()) row.algorithm = name_of(call);
+  }
   row.variant = options.variant();
-  if (const coll::DeviceHeap* heap = scenario_.job.context().device_heap())
+  if (const coll::DeviceHeap* heap = scenario_.job.group().device_heap())
     append_item(row.variant, "/", heap->device().identity().kind);
   row.bytes = scenario_.input_bytes();
   row.settings = settings();

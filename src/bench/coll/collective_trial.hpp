@@ -25,6 +25,7 @@ class CollectiveTrial : public Trial {
   static constexpr std::size_t most_iterations = 2048;
 
   void iterate(const Batch& batch, std::uint64_t iteration);
+  std::uint64_t count_left_early(const Batch& batch);
   std::string settings() const;
 
   Scenario& scenario_;

@@ -38,7 +38,10 @@ void describe_allgather(Scenario& s) {
 
   s.input(in, data.shifted(s.rank));
   for (int rank = 0; rank < s.ranks; ++rank) s.expect(s.block(out, rank), data.shifted(rank));
-  s.plan = [=, &s](const PlanOptions& options) { return s.communicator.allgather(in, out, options); };
+  s.plan = [=, &s](const PlanOptions& options) {
+    return s.counts.empty() ? s.communicator.allgather(in, out, options)
+                            : s.communicator.allgatherv(in, out, s.counts, options);
+  };
   s.bus_factor = (s.ranks - 1.0) / s.ranks;
 }
 
@@ -75,14 +78,14 @@ void describe_reduce_scatter(Scenario& s) {
     s.input(s.block(in, block), operands.shifted(s.rank + shift_of(block)));
   s.expect(out, operands.reduced(op, s.ranks).shifted(shift_of(s.rank)));
   s.plan = [=, &s](const PlanOptions& options) {
-    return s.communicator.reduce_scatter(in, out, op, options);
+    return s.counts.empty() ? s.communicator.reduce_scatter(in, out, op, options)
+                            : s.communicator.reduce_scatterv(in, out, s.counts, op, options);
   };
   s.bus_factor = (s.ranks - 1.0) / s.ranks;
 }
 
 void describe_broadcast(Scenario& s) {
   const int root = s.options.root;
-  if (root >= s.ranks) fail<UsageError>("--root: {} is not one of the ranks, 0 to {}", root, s.ranks - 1);
   const Output buffer = s.allocate(1);
   const TestData data = TestData::addends(s.options.type, 1);
 
@@ -91,17 +94,64 @@ void describe_broadcast(Scenario& s) {
   s.plan = [=, &s](const PlanOptions& options) { return s.communicator.broadcast(buffer, root, options); };
 }
 
+void describe_reduce(Scenario& s) {
+  const ReduceOp op = s.options.op;
+  const int root = s.options.root;
+  const Output out = s.allocate(s.rank == root ? 1 : 0);
+  const Output in = s.options.in_place && s.rank == root ? out : s.allocate(1);
+  const TestData operands = TestData::operands(s.options.type, op, s.ranks);
+
+  s.input(in, operands.shifted(s.rank));
+  if (s.rank == root) s.expect(out, operands.reduced(op, s.ranks));
+  s.plan = [=, &s](const PlanOptions& options) { return s.communicator.reduce(in, out, root, op, options); };
+}
+
+void describe_gather(Scenario& s) {
+  const int root = s.options.root;
+  const Output out = s.allocate(s.rank == root ? s.ranks : 0);
+  const Output in = s.options.in_place && s.rank == root ? s.block(out, root) : s.allocate(1);
+  const TestData data = TestData::addends(s.options.type, 1);
+
+  s.input(in, data.shifted(s.rank));
+  for (int rank = 0; s.rank == root && rank < s.ranks; ++rank)
+    s.expect(s.block(out, rank), data.shifted(rank));
+  s.plan = [=, &s](const PlanOptions& options) {
+    return s.counts.empty() ? s.communicator.gather(in, out, root, options)
+                            : s.communicator.gatherv(in, out, s.counts, root, options);
+  };
+  s.bus_factor = (s.ranks - 1.0) / s.ranks;
+}
+
+void describe_scatter(Scenario& s) {
+  const int root = s.options.root;
+  const Output in = s.allocate(s.rank == root ? s.ranks : 0);
+  const Output out = s.options.in_place && s.rank == root ? s.block(in, root) : s.allocate(1);
+  const TestData data = TestData::addends(s.options.type, 1);
+
+  for (int rank = 0; s.rank == root && rank < s.ranks; ++rank) s.input(s.block(in, rank), data.shifted(rank));
+  s.expect(out, data.shifted(s.rank));
+  s.plan = [=, &s](const PlanOptions& options) {
+    return s.counts.empty() ? s.communicator.scatter(in, out, root, options)
+                            : s.communicator.scatterv(in, out, s.counts, root, options);
+  };
+  s.bus_factor = (s.ranks - 1.0) / s.ranks;
+}
+
 void describe_alltoall(Scenario& s) {
-  const Output out = s.allocate(s.ranks);
+  const std::vector<std::size_t> received(s.ranks, s.length_of(s.rank));
+  const Output out = s.allocate_elements(s.ranks * received[0], s.options.type);
   const Output in = s.options.in_place ? out : s.allocate(s.ranks);
   const TestData data = TestData::addends(s.options.type, 1);
   const auto message = [&](int from, int to) { return data.shifted(from + std::size_t{61} * to); };
 
   for (int peer = 0; peer < s.ranks; ++peer) {
     s.input(s.block(in, peer), message(s.rank, peer));
-    s.expect(s.block(out, peer), message(peer, s.rank));
+    s.expect(Scenario::part(out, peer * received[0], received[0]), message(peer, s.rank));
   }
-  s.plan = [=, &s](const PlanOptions& options) { return s.communicator.alltoall(in, out, options); };
+  s.plan = [=, &s](const PlanOptions& options) {
+    return s.counts.empty() ? s.communicator.alltoall(in, out, options)
+                            : s.communicator.alltoallv(in, out, s.counts, received, options);
+  };
   s.bus_factor = (s.ranks - 1.0) / s.ranks;
 }
 
@@ -120,6 +170,9 @@ void describe_collective(Scenario& s) {
     case Collective::broadcast:      return describe_broadcast(s);
     case Collective::alltoall:       return describe_alltoall(s);
     case Collective::barrier:        return describe_barrier(s);
+    case Collective::reduce:         return describe_reduce(s);
+    case Collective::gather:         return describe_gather(s);
+    case Collective::scatter:        return describe_scatter(s);
   }
   // clang-format on
 }

@@ -10,6 +10,9 @@ void describe_allgather(Scenario& s);
 void describe_allreduce(Scenario& s);
 void describe_reduce_scatter(Scenario& s);
 void describe_broadcast(Scenario& s);
+void describe_reduce(Scenario& s);
+void describe_gather(Scenario& s);
+void describe_scatter(Scenario& s);
 void describe_alltoall(Scenario& s);
 void describe_barrier(Scenario& s);
 

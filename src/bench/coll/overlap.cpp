@@ -8,6 +8,19 @@
 namespace fabmark::bench {
 namespace {
 
+enum class ComputeKind {
+  work,  ///< a fixed amount of arithmetic, which the network stack delays when it uses the core
+  time,  ///< a fixed time in which the caller is busy, as when it waits for an accelerator
+};
+
+constexpr auto names_of(ComputeKind) { return std::array{"work", "time"}; }
+
+struct Computation {
+  bool wanted = false;
+  ComputeKind kind = ComputeKind::work;
+  std::optional<double> microseconds;  ///< for each tile; by default the first back end's transfer time
+};
+
 void spin(std::uint64_t steps) {
   std::uint64_t state = steps;
   for (std::uint64_t step = 0; step < steps; ++step) {
@@ -61,6 +74,8 @@ void add_overlap_trials(Scenario& scenario, Point& point, const Computation& com
   if (scenario.options.roofline) fail<UsageError>("give either --roofline or --overlap");
   if (scenario.options.device.memory != compute::Memory::host)
     fail<UsageError>("--overlap computes on the host, and needs --memory host");
+  if (scenario.options.uneven() || !scenario.options.layout.empty())
+    fail<UsageError>("--overlap needs blocks of one length and no gaps, which MPI can take tile by tile");
   auto& work = point.keep<TileWork>();
   const std::size_t tiles = scenario.plans().front().plan.tiles();
   const auto compute_alone = [&work, tiles] {
@@ -82,6 +97,17 @@ void add_overlap_trials(Scenario& scenario, Point& point, const Computation& com
     rows.resize(rows.size() / 3);
     for (Result& row : rows) row.settings += fmt::format(" compute={}", name_of(kind));
   });
+}
+
+TimingMethod overlapped(const Computation& computation) {
+  using enum Cell;
+  return {[=](Scenario& scenario, Point& point) { add_overlap_trials(scenario, point, computation); },
+          {bytes, iterations, backend, algorithm, compute, communication, p50, hidden_share, speedup, wrong},
+          {"Medians in us: compute alone, communication alone, both together (p50)",
+           "hidden: the time saved by running them together, as a share of the shorter one",
+           "mpi: one nonblocking or persistent call for each tile"},
+          256 * KiB,
+          true};
 }
 
 }  // namespace
@@ -106,15 +132,17 @@ Result overlap_row(const Result& computing, const Result& communicating, Result 
   return both;
 }
 
-TimingMethod overlapped(const Computation& computation) {
-  using enum Cell;
-  return {[=](Scenario& scenario, Point& point) { add_overlap_trials(scenario, point, computation); },
-          {bytes, iterations, backend, algorithm, compute, communication, p50, hidden_share, speedup, wrong},
-          {"Medians in us: compute alone, communication alone, both together (p50)",
-           "hidden: the time saved by running them together, as a share of the shorter one",
-           "mpi: one MPI_Iallgather for each tile"},
-          256 * KiB,
-          true};
+ExitStatus run_overlappable(CommandLine& command_line, CollectiveOptions& options,
+                            const std::function<void(Scenario&)>& describe) {
+  Computation computation;
+  command_line.flag("--overlap", computation.wanted, "Measure how much is hidden behind computation");
+  command_line.real("--compute-us", computation.microseconds, 0, 1e7,
+                    "Computation for each tile; implies --overlap (default: as long as the transfer)");
+  command_line.choice<ComputeKind>("--compute-kind", computation.kind,
+                                   "Fixed arithmetic (default), or a fixed time, as on an accelerator");
+  return run_collective(command_line, options, describe, [&](const CollectiveOptions& parsed) {
+    return computation.wanted || computation.microseconds ? overlapped(computation) : blocking_runs(parsed);
+  });
 }
 
 }  // namespace fabmark::bench

@@ -7,9 +7,10 @@ namespace {
 
 using coll::Area, coll::Collective, coll::Stores;
 
-std::set<int> all_but(int rank, int ranks) {
-  std::set<int> others;
-  for (int k = 1; k < ranks; ++k) others.insert((rank + k) % ranks);
+std::set<int> all_neighbours(coll::Context& context) {
+  context.open_neighbour_heaps();
+  std::set<int> others(context.node().begin(), context.node().end());
+  others.erase(context.bootstrap().rank());
   return others;
 }
 
@@ -22,11 +23,12 @@ PlainLoops::PlainLoops(coll::Context& context, const coll::Request& request, std
       rank_(bootstrap_.rank()),
       ranks_(bootstrap_.size()),
       count_(count),
-      workspace_(context, request, {.tile_length = 1, .depth = 1}, all_but(rank_, ranks_), true),
+      workspace_(context, request, {.depth = 1}, all_neighbours(context), coll::BufferAccess::zero_copy),
       copy_(compute::Kernel::cast(request.output.type, request.output.type)),
       combine_(request.op == ReduceOp::sum ? compute::Kernel::add(request.input.type, request.output.type)
                                            : compute::Kernel::reduce(request.output.type, request.op)),
       targets_(ranks_) {
+  bootstrap_.together([this] { workspace_.find_neighbours(); });
   for (const auto& [rank, bases] : workspace_.map().bases) bases_.push_back(bases);
 }
 
@@ -53,6 +55,9 @@ void PlainLoops::run(Way way) {
     add_first(way);
   } else if (request_.collective == Collective::allreduce) {
     allreduce(way);
+  } else if (request_.collective == Collective::reduce) {
+    barrier();
+    reduce_to_root(way);
   } else if (request_.collective == Collective::reduce_scatter) {
     barrier();
     reduce(rank_ * count_, 0, count_, way);
@@ -84,20 +89,38 @@ void PlainLoops::add_first(Way way) {
 
 /// Unless it pulls all inputs, each rank reduces one slice.
 void PlainLoops::allreduce(Way way) {
-  const auto first = [&](int rank) {
-    return std::min(rank * round_up(divide_up(count_, ranks_), cache_line), count_);
-  };
-  const auto length = [&](int rank) { return first(rank + 1) - first(rank); };
+  const auto length = [&](int rank) { return slice_start(rank + 1) - slice_start(rank); };
   barrier();
   if (way.loop == PlainLoop::pull_inputs) return reduce(0, 0, count_, way);
-  reduce(first(rank_), first(rank_), length(rank_), way);
+  reduce(slice_start(rank_), slice_start(rank_), length(rank_), way);
   if (way.loop == PlainLoop::push) return;
   barrier();
   for (int k = 1; k < ranks_; ++k) {
     const int peer = (rank_ + k) % ranks_;
-    store(copy_, at(peer, Area::output, first(peer)), nullptr, outputs(false, first(peer)), length(peer),
-          way.stores);
+    store(copy_, at(peer, Area::output, slice_start(peer)), nullptr, outputs(false, slice_start(peer)),
+          length(peer), way.stores);
   }
+}
+
+/// The root pulls all inputs, or each rank reduces one slice into the root's output.
+void PlainLoops::reduce_to_root(Way way) {
+  const int root = request_.root;
+  const bool pushes = way.loop == PlainLoop::push;
+  if (!pushes && rank_ != root) return;
+  const std::size_t first = pushes ? slice_start(rank_) : 0;
+  const std::size_t count = pushes ? slice_start(rank_ + 1) - first : count_;
+  std::byte* const target = at(root, Area::output, first);
+  const std::byte* so_far = at(root, Area::input, first);
+  const Stores last_stores = way.stores == Stores::mixed && rank_ != root ? Stores::streaming : way.stores;
+  if (ranks_ == 1) store(copy_, so_far, nullptr, {&target, 1}, count, last_stores);
+  for (int k = 1; k < ranks_; ++k, so_far = target) {
+    store(combine_, so_far, at((root + k) % ranks_, Area::input, first), {&target, 1}, count,
+          k + 1 == ranks_ ? last_stores : Stores::ordinary);
+  }
+}
+
+std::size_t PlainLoops::slice_start(int rank) const {
+  return std::min(rank * round_up(divide_up(count_, ranks_), cache_line), count_);
 }
 
 /// Reduces all ranks' inputs from element `from` on, to element `to` of the output.
@@ -116,15 +139,18 @@ void PlainLoops::reduce(std::size_t from, std::size_t to, std::size_t count, Way
 void PlainLoops::move_block(int from, int to, Stores stores) {
   const Collective collective = request_.collective;
   const bool broadcasts = collective == Collective::broadcast;
-  const std::size_t block = broadcasts ? 0 : from * count_;
+  const bool from_root = broadcasts || collective == Collective::scatter;
+  if ((from_root && from != request_.root) || (collective == Collective::gather && to != request_.root))
+    return;
+  const std::size_t block = from_root ? 0 : from * count_;
   const std::byte* source =
-      at(from, broadcasts ? Area::output : Area::input, collective == Collective::alltoall ? to * count_ : 0);
+      at(from, broadcasts ? Area::output : Area::input, blocks_of(collective, 2).input > 1 ? to * count_ : 0);
   std::byte* const target = at(to, Area::output, block);
   if (is_allgather_add(collective)) {
     const std::byte* addend =
         collective == Collective::add_first ? at(from, Area::addend, 0) : at(to, Area::addend, block);
     store(combine_, source, addend, {&target, 1}, count_, stores);
-  } else if (source != target && (!broadcasts || from == request_.root)) {
+  } else if (source != target) {
     store(copy_, source, nullptr, {&target, 1}, count_, stores);
   }
 }

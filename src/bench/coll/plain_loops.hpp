@@ -39,6 +39,8 @@ class PlainLoops {
 
   void add_first(Way way);
   void allreduce(Way way);
+  void reduce_to_root(Way way);
+  std::size_t slice_start(int rank) const;
   void reduce(std::size_t from, std::size_t to, std::size_t count, Way way);
   void move_block(int from, int to, coll::Stores stores);
 

@@ -71,7 +71,7 @@ void add_roofline(Scenario& scenario, const BackendPlan& hybrid, Point& point) {
   const BackendPlan& planned =
       &looped == &scenario ? hybrid : point.keep<BackendPlan>(BackendPlan{Backend::hybrid, looped.plan({})});
   auto& loops =
-      point.keep<PlainLoops>(scenario.job.context(), detail::Internals::request(planned.plan), looped.count);
+      point.keep<PlainLoops>(scenario.job.group(), detail::Internals::request(planned.plan), looped.count);
   const auto first = static_cast<std::ptrdiff_t>(point.trials.size());
   for (const PlainLoops::Way way : loops.ways())
     point.add<RooflineTrial>(scenario, looped, planned, loops, way);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "coll/algorithms/catalog.hpp"
+#include "coll/internals.hpp"
 #include "compute/cpu/dispatch.hpp"
 #include "compute/cpu/pack.hpp"
 #include "compute/layout/layouts.hpp"
@@ -35,11 +37,15 @@ Scenario::Scenario(Job& running, CommonStart& start, const CollectiveOptions& ch
       common_start(start),
       options(chosen),
       communicator(job.communicator()),
-      rank(job.rank()),
-      ranks(job.size()),
+      rank(communicator.rank()),
+      ranks(communicator.size()),
       count(size.count),
-      heap_(job.context().device_heap()),
+      counts(uneven_counts(options, size, ranks)),
+      heap_(job.group().device_heap()),
+      starts_(ranks + 1),
+      iteration_(job.group_index()),  // so that the groups' data differs
       input_bytes_(size.bytes) {
+  for (int block = 0; block < ranks; ++block) starts_[block + 1] = starts_[block] + length_of(block);
   const std::size_t widest =
       std::max(size_of(options.type), size_of(options.out_type.value_or(options.type)));
   if (heap_ != nullptr) view_ = compute::HostView(heap_->device(), count * widest, heap_->timeout());
@@ -63,8 +69,12 @@ std::byte* Scenario::allocate_bytes(std::size_t bytes) {
   return private_.emplace_back(bytes).data();
 }
 
+Output Scenario::allocate_elements(std::size_t elements, DataType type) {
+  return {allocate_bytes(elements * size_of(type)), elements, type};
+}
+
 Output Scenario::allocate(std::size_t blocks, DataType type) {
-  return {allocate_bytes(blocks * count * size_of(type)), blocks * count, type};
+  return allocate_elements(blocks == 1 ? length_of(rank) : starts_[blocks], type);
 }
 
 std::byte* Scenario::allocate(const Layout& layout) {
@@ -72,8 +82,8 @@ std::byte* Scenario::allocate(const Layout& layout) {
   return allocate_bytes(span.bytes) - span.first;
 }
 
-Output Scenario::block(Output buffer, int index) const {
-  return {static_cast<std::byte*>(buffer.data) + index * count * size_of(buffer.type), count, buffer.type};
+Output Scenario::part(Output buffer, std::size_t first, std::size_t elements) {
+  return {static_cast<std::byte*>(buffer.data) + first * size_of(buffer.type), elements, buffer.type};
 }
 
 void Scenario::input(Output block, const TestData& data) {
@@ -124,29 +134,40 @@ void Scenario::expect(std::byte* origin, const Layout& layout, const TestData& d
   });
 }
 
-void Scenario::make_plans(std::size_t tile_bytes, Point& point) {
-  std::string reason;
+void Scenario::make_plans(std::size_t tile_bytes, std::span<const coll::MpiCall> mpi_calls, Point& point) {
+  const std::vector<Algorithm> algorithms =
+      options.algorithms.empty() ? algorithms_of(options.collective, options.uneven()) : options.algorithms;
   for (const Backend backend : options.backends) {
-    for (const Algorithm algorithm : options.algorithms) {
-      try {
-        Plan made = plan({backend, algorithm, tile_bytes, options.progress});
-        const auto same = [&](const BackendPlan& other) {
-          return other.backend == backend && other.plan.algorithm() == made.algorithm();
-        };
-        if (std::ranges::none_of(plans_, same)) plans_.push_back({backend, std::move(made)});
-      } catch (const coll::BackendUnavailable& error) {
-        Result row;
-        row.backend = name_of(backend);
-        row.algorithm = name_of(algorithm);
-        row.variant = options.variant();
-        if (options.collective != coll::Collective::barrier) row.dtype = name_of(options.type);
-        row.bytes = input_bytes_;
-        reason = error.what();
-        point.skip(std::move(row), reason);
-      }
+    for (const coll::MpiCall call : mpi_calls.first(backend == Backend::mpi ? mpi_calls.size() : 1)) {
+      job.group().mpi_call() = call;
+      for (const Algorithm algorithm : algorithms)
+        add_plan({backend, algorithm, tile_bytes, options.progress}, point);
     }
   }
-  if (plans_.empty()) throw UsageError(reason);
+  if (options.groups > 1) {
+    const auto name = [](const BackendPlan& each) { return name_of(each.backend); };
+    job.bootstrap().require_same(
+        std::array{bootstrap::OptionValue{"the rows of their groups", joined(plans_, ",", name)}});
+  }
+  if (plans_.empty()) throw UsageError(refusal_);
+}
+
+void Scenario::add_plan(const PlanOptions& how, Point& point) try {
+  Plan made = plan(how);
+  const auto same = [&](const BackendPlan& other) {
+    return other.backend == how.backend && other.plan.algorithm() == made.algorithm() &&
+           detail::Internals::request(other.plan).mpi_call == detail::Internals::request(made).mpi_call;
+  };
+  if (std::ranges::none_of(plans_, same)) plans_.push_back({how.backend, std::move(made)});
+} catch (const coll::BackendUnavailable& error) {
+  Result row;
+  row.backend = name_of(how.backend);
+  row.algorithm = name_of(how.algorithm);
+  row.variant = options.variant();
+  if (options.collective != coll::Collective::barrier) row.dtype = name_of(options.type);
+  row.bytes = input_bytes_;
+  refusal_ = error.what();
+  point.skip(std::move(row), refusal_);
 }
 
 void Scenario::prepare(bool for_check) {
@@ -164,6 +185,10 @@ std::uint64_t Scenario::count_wrong() {
 }
 
 std::uint64_t Scenario::payload() const {
+  if (!counts.empty()) {
+    const bool from_every_rank = options.collective == coll::Collective::alltoall;
+    return (from_every_rank ? std::ranges::max(counts) * ranks : starts_.back()) * size_of(options.type);
+  }
   // Add-first casts before it sends, and gather-first after.
   const DataType sent = options.collective == coll::Collective::add_first
                             ? options.out_type.value_or(options.type)
@@ -178,6 +203,7 @@ std::uint64_t scenario_bytes(const CollectiveOptions& options, Size size, int ra
                (options.in_place ? 1 : 2) +
            3 * size.bytes;
   }
+  if (options.zipf) size.count = uneven_counts(options, size, ranks)[0];
   coll::Blocks blocks = blocks_of(options.collective, ranks);
   if (options.in_place && options.collective == coll::Collective::gather_first) blocks.addend = 0;
   if (options.in_place && options.collective != coll::Collective::gather_first)

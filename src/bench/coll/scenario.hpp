@@ -27,9 +27,13 @@ class Scenario {
   CommonStart& common_start;
   const CollectiveOptions& options;
   Communicator& communicator;
-  const int rank;
+  const int rank;  ///< this and `ranks` are of the rank's group
   const int ranks;
   const std::size_t count;
+  const std::vector<std::size_t>
+      counts;  ///< by rank, in place of `count`; empty if all blocks are of one length
+
+  std::size_t length_of(int block) const { return counts.empty() ? count : counts[block]; }
 
   std::function<Plan(const PlanOptions&)> plan;
 
@@ -42,14 +46,19 @@ class Scenario {
   /// All ranks together. The same program's scenario with other options, which must outlive it.
   std::unique_ptr<Scenario> with(const CollectiveOptions& other, Size size) const;
 
-  /// A buffer of `blocks` times `count` elements, of the kind that --memory and --buffers ask for.
+  /// A buffer of the kind that --memory and --buffers ask for.
+  Output allocate_elements(std::size_t elements, DataType type);
+
+  /// The same for no block, for this rank's own, or for those of all `ranks`.
   Output allocate(std::size_t blocks, DataType type);
   Output allocate(std::size_t blocks) { return allocate(blocks, options.type); }
 
   /// The origin of `count` items of a layout, with a guard on either side.
   std::byte* allocate(const Layout& layout);
 
-  Output block(Output buffer, int index) const;
+  /// Of a buffer that holds the blocks of all ranks.
+  Output block(Output buffer, int index) const { return part(buffer, starts_[index], length_of(index)); }
+  static Output part(Output buffer, std::size_t first, std::size_t elements);
 
   /// `block` is rewritten with `data` before every iteration.
   void input(Output block, const TestData& data);
@@ -59,9 +68,9 @@ class Scenario {
   void expect(Output block, const TestData& data);
   void expect(std::byte* origin, const Layout& layout, const TestData& data);
 
-  /// Makes a plan for each back end and algorithm of the options. Where one cannot work between these ranks,
+  /// Makes a plan for each back end, algorithm and call of MPI. Where one cannot work between these ranks,
   /// `point` gets a row that says why, unless none can.
-  void make_plans(std::size_t tile_bytes, Point& point);
+  void make_plans(std::size_t tile_bytes, std::span<const coll::MpiCall> mpi_calls, Point& point);
   std::vector<BackendPlan>& plans() { return plans_; }
 
   /// Rewrites the inputs, so that no back end finds them in a reader's cache. Before a check, poisons the
@@ -76,11 +85,12 @@ class Scenario {
 
   std::size_t input_bytes() const { return input_bytes_; }
 
-  /// What algorithm bandwidth counts: the larger of a rank's input and output.
+  /// What algorithm bandwidth counts: the largest input or output of any rank.
   std::uint64_t payload() const;
 
  private:
   std::byte* allocate_bytes(std::size_t bytes);
+  void add_plan(const PlanOptions& how, Point& point);
 
   coll::DeviceHeap* heap_;
   compute::HostView view_;
@@ -92,12 +102,14 @@ class Scenario {
   std::vector<std::function<std::uint64_t()>> checks_;
   std::vector<std::function<void()>> reads_;
   std::function<void(Scenario&)> describe_;
-  std::uint64_t iteration_ = 0;
+  std::vector<std::size_t> starts_;  // of each rank's block, and then the end of the last
+  std::string refusal_;              // why the last back end that cannot work does not
+  std::uint64_t iteration_;
   std::size_t input_bytes_;
   std::vector<BackendPlan> plans_;  // last, so that they are destroyed before their buffers
 };
 
-/// The memory that a scenario's buffers take on one rank.
+/// The memory that a scenario's buffers take at most on one rank of a group.
 std::uint64_t scenario_bytes(const CollectiveOptions& options, Size size, int ranks);
 
 }  // namespace fabmark::bench

@@ -23,7 +23,9 @@ void require_same_sweep(bootstrap::MpiBootstrap& bootstrap, const CollectiveOpti
       {"--read-output", options.read_output ? "given" : "not given"},
       {"--roofline", options.roofline ? "given" : "not given"},
       {"--backend", joined(options.backends, ",", name)},
-      {"--algorithm", joined(options.algorithms, ",", name)},
+      {"--algorithm", options.algorithms.empty() ? "all" : joined(options.algorithms, ",", name)},
+      {"--mpi-call", options.mpi_calls.empty() ? "not given" : joined(options.mpi_calls, ",", name)},
+      {"--groups", fmt::format("{} {}", options.groups, name_of(options.group_order))},
       {"--mpi-algorithm", options.mpi_algorithms.empty() ? "not given" : options.mpi_algorithms},
   };
   append_values(timing, values);
@@ -42,6 +44,19 @@ void add_speedups_over_mpi(std::vector<Result>& rows) {
   });
   for (Result& row : rows) set_speedup(row, baseline);
   if (of_mpi.size() > 1) results::add_note(baseline.note, "mpi's fastest");
+}
+
+std::string size_option(const CollectiveOptions& options, Size size) {
+  if (!options.counts.empty()) return "--counts";
+  return options.count ? fmt::format("--count {}", size.count) : "-S " + format_bytes(size.bytes);
+}
+
+std::vector<coll::MpiCall> mpi_calls_for(const CollectiveOptions& options, const TimingMethod& method) {
+  if (options.mpi_calls.empty())
+    return {method.computes ? coll::MpiCall::nonblocking : coll::MpiCall::blocking};
+  if (method.computes && std::ranges::count(options.mpi_calls, coll::MpiCall::blocking) > 0)
+    fail<UsageError>("--mpi-call: a blocking call overlaps nothing, so --overlap takes only the other two");
+  return options.mpi_calls;
 }
 
 bool chooses_mpi_algorithms(const CollectiveOptions& options) {
@@ -73,14 +88,11 @@ void require_memory_for_largest(Job& job, const CollectiveOptions& options, cons
   const int local_ranks = job.context().placement().machine_ranks;
   compute::Allocation on_device;  // held until all ranks have theirs, as they may share a device
   job.bootstrap().together([&] {
-    const std::uint64_t bytes =
-        std::min<std::uint64_t>(scenario_bytes(options, largest, job.size()), 4096 * TiB / local_ranks);
-    require_memory(bytes * local_ranks,
-                   fmt::format("{} {} on the {} ranks of {}", options.count ? "--count" : "-S",
-                               options.count ? std::to_string(largest.count) : format_bytes(largest.bytes),
-                               local_ranks, job.bootstrap().host(job.rank())));
-    if (const coll::DeviceHeap* heap = job.context().device_heap())
-      on_device = heap->device().allocate(bytes);
+    const std::uint64_t bytes = std::min<std::uint64_t>(
+        scenario_bytes(options, largest, job.communicator().size()), 4096 * TiB / local_ranks);
+    require_memory(bytes * local_ranks, fmt::format("{} on the {} ranks of {}", size_option(options, largest),
+                                                    local_ranks, job.bootstrap().host(job.rank())));
+    if (const coll::DeviceHeap* heap = job.group().device_heap()) on_device = heap->device().allocate(bytes);
   });
 }
 
@@ -92,7 +104,8 @@ TimingMethod blocking_runs(const CollectiveOptions& options) {
   const results::RateUnit unit = options.job.output.rate_unit();
   return {add_blocking_trials,
           table,
-          {"bytes: one rank's input. Times are in us, of each iteration's slowest rank",
+          {fmt::format("bytes: one rank's input. Times are in us, of each iteration's slowest rank{}",
+                       options.groups > 1 ? " in any group; rates are of one group" : ""),
            fmt::format(
                "{0}/sec, bus{0}/sec: algorithm and bus bandwidth ({1}), from the mean time unless headed p50",
                unit.name, unit.definition),
@@ -107,24 +120,30 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
                           const std::function<TimingMethod(const CollectiveOptions&)>& method_for) {
   add_options(command_line, options);
   return run_job(command_line, options.job, [&](Job& job) {
+    const TimingMethod method = method_for(options);
+    const int ranks = job.size() / options.groups;
     std::vector<Size> sizes;
+    std::vector<coll::MpiCall> mpi_calls;
     job.bootstrap().together([&] {
-      require_supported_memory(options);
-      sizes = sizes_to_measure(options, job.size());
+      if (job.size() % options.groups != 0)
+        fail<UsageError>("--groups: {} ranks do not make {} equal groups", job.size(), options.groups);
+      require_supported(options, ranks);
+      sizes = sizes_to_measure(options, ranks);
+      mpi_calls = mpi_calls_for(options, method);
       const bool one_node = job.context().topology().nodes() == 1;
       if (options.roofline && (!one_node || std::ranges::count(options.backends, Backend::hybrid) == 0))
         fail<UsageError>("--roofline needs the hybrid back end, and all ranks on one node");
     });
     require_same_sweep(job.bootstrap(), options, sizes);
-    warn_of_unused_options(job, options);
-    if (options.device.memory != compute::Memory::host) job.context().use_device(options.device);
-    coll::DeviceHeap* heap = job.context().device_heap();
+    warn_of_unused_options(job, options, mpi_calls);
+    job.split(options.groups, options.group_order);
+    if (options.device.memory != compute::Memory::host) job.group().use_device(options.device);
+    coll::DeviceHeap* heap = job.group().device_heap();
     require_memory_for_largest(job, options, sizes);
 
-    const TimingMethod method = method_for(options);
     if (!method.computes) job.warn_unused({"--compute-kind"}, "it is for --overlap");
     if (chooses_mpi_algorithms(options))
-      job.bootstrap().together([&] { require_mpi_algorithms(options, method, job.size()); });
+      job.bootstrap().together([&] { require_mpi_algorithms(options, method, ranks); });
     CommonStart common_start(job.context());
     const Sweep sweep{options.sweep.timing, job.watchdog(),
                       [&](Result row) {
@@ -137,7 +156,7 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
       if (heap != nullptr) heap->release_unused(job.bootstrap());
       auto& scenario = point.keep<Scenario>(job, common_start, options, size);
       scenario.fill_in(describe);
-      scenario.make_plans(options.tile_bytes != 0 ? options.tile_bytes : method.tile_bytes, point);
+      scenario.make_plans(options.tile_bytes != 0 ? options.tile_bytes : method.tile_bytes, mpi_calls, point);
       if (&size == &sizes.front()) {
         const std::string variant = options.variant();
         job.remark(fmt::format("{}{}{}, {}, {} buffers", options.benchmark, variant.empty() ? "" : " ",

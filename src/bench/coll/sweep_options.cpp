@@ -1,31 +1,41 @@
 #include "bench/coll/sweep_options.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
+#include <numeric>
 #include <set>
 
 #include "coll/algorithms/catalog.hpp"
 #include "coll/backends/backend.hpp"
-#include "coll/backends/mpi_algorithms.hpp"
+#include "coll/backends/mpi_backend.hpp"
 #include "compute/layout/layouts.hpp"
 
 namespace fabmark::bench {
 namespace {
 
-bool reduces(coll::Collective collective) {
-  return collective == coll::Collective::allreduce || collective == coll::Collective::reduce_scatter;
+using coll::Collective;
+
+bool has_root(Collective collective) {
+  return collective == Collective::broadcast || roots_area(collective) != coll::Area::none;
 }
 
-bool runs_on_gpus(coll::Collective collective) {
-  return is_allgather_add(collective) || collective == coll::Collective::allreduce;
+bool takes_counts(Collective collective) {
+  const coll::Blocks blocks = blocks_of(collective, 2);
+  return blocks.addend == 0 && std::max(blocks.input, blocks.output) > 1;
+}
+
+bool runs_on_gpus(Collective collective) {
+  return is_allgather_add(collective) || collective == Collective::allreduce;
 }
 
 void add_algorithm_option(CommandLine& command_line, CollectiveOptions& options) {
   const std::vector<Algorithm> known = algorithms_of(options.collective);
   const std::string names = "auto, " + joined(known, ", ", name_of<Algorithm>);
   const auto parse = [&options, known, names](std::string_view given) {
-    options.algorithms = known;
-    if (given == "all") return;
     options.algorithms.clear();
+    if (given == "all") return;
     for (const std::string_view name : split(given, ',')) {
       const auto found = std::ranges::find(known, name, name_of<Algorithm>);
       if (found == known.end() && name != "auto") fail<UsageError>("'{}' is not one of {}, all", name, names);
@@ -44,6 +54,47 @@ void add_algorithm_option(CommandLine& command_line, CollectiveOptions& options)
                        coll::allow_choosing_mpi_algorithms();
                      });
   command_line.suggest("all");
+  command_line.choices(
+      "--mpi-call", options.mpi_calls,
+      "For mpi: a row for each of these of MPI's calls (default: blocking, and with --overlap nonblocking)");
+}
+
+void add_counts_option(CommandLine& command_line, CollectiveOptions& options) {
+  command_line.value("--counts", "N,N,...",
+                     options.collective == Collective::alltoall
+                         ? "The elements that every rank sends to each rank, 0 too, in place of -S"
+                         : "The elements in each rank's block, 0 too, in place of -S",
+                     [&](std::string_view given) {
+                       if (command_line.given("--sizes") || command_line.given("--count"))
+                         fail<UsageError>("give only one of this, --count and -S");
+                       options.counts.clear();
+                       for (const std::string_view count : split(given, ','))
+                         options.counts.push_back(parse_whole(trim(count), 0, TiB));
+                     });
+}
+
+/// Every row repeats it, so a long list is given as its sum and a checksum.
+std::string counts_text(const std::vector<std::size_t>& counts) {
+  if (counts.size() <= 8) return fmt::format("counts-{}", fmt::join(counts, "+"));
+  std::uint32_t checksum = 0;
+  for (const std::size_t count : counts) checksum = checksum * 1000003 + static_cast<std::uint32_t>(count);
+  return fmt::format("counts-{}-{:08x}", std::reduce(counts.begin(), counts.end()), checksum);
+}
+
+void require_supported_memory(const CollectiveOptions& options) {
+  validate(options.device);
+  if (options.device.memory == compute::Memory::host) return;
+  if (!runs_on_gpus(options.collective))
+    fail<UsageError>("of the collectives, --memory cuda is for fabmark-allgather-add and fabmark-allreduce");
+  compute::require_device_types(options.type, options.out_type.value_or(options.type));
+  if (options.op == ReduceOp::avg)
+    fail<UsageError>("--op avg needs --memory host: no kernel divides on the GPU");
+  if (!options.layout.empty()) fail<UsageError>("--layout needs --memory host: no kernel packs on the GPU");
+  if (options.buffers != BufferKind::shared)
+    fail<UsageError>("--buffers private needs --memory host: the ranks of a node can map any GPU memory");
+  if (options.read_output) fail<UsageError>("--read-output needs --memory host: it reads with the CPU");
+  if (options.roofline)
+    fail<UsageError>("--roofline needs --memory host: for a GPU's roofline, run fabmark-copy --memory cuda");
 }
 
 }  // namespace
@@ -62,6 +113,9 @@ std::string CollectiveOptions::variant() const {
   add(out_type.value_or(type) != type, fmt::format("to-{}", name_of(out_type.value_or(type))));
   add(root != 0, fmt::format("root-{}", root));
   add(!layout.empty(), layout);
+  add(!counts.empty(), counts_text(counts));
+  add(zipf.has_value(), fmt::format("zipf-{}", zipf.value_or(0)));
+  add(groups > 1, fmt::format("{}-{}-groups", groups, name_of(group_order)));
   add(in_place, "in-place");
   add(read_output, "read-output");
   return text;
@@ -78,12 +132,23 @@ void add_options(CommandLine& command_line, std::vector<Backend>& backends) {
 }
 
 void add_options(CommandLine& command_line, CollectiveOptions& options) {
+  if (has_root(options.collective)) {
+    command_line.whole("--root", options.root, 0, topo::max_ranks - 1,
+                       roots_area(options.collective) == coll::Area::output
+                           ? "The rank that gets the result (default 0)"
+                           : "The rank that has the data (default 0)");
+  }
   command_line.section("Collective");
   add_options(command_line, options.backends);
   add_algorithm_option(command_line, options);
   command_line.choice<DataType>("--dtype", options.type, "Element type (default fp32)");
   if (reduces(options.collective))
     command_line.choice<ReduceOp>("--op", options.op, "Reduction (default sum)");
+  command_line.whole(
+      "--groups", options.groups, 1, topo::max_ranks,
+      "Split the ranks into this many groups, which all run the collective at once. The slowest counts");
+  command_line.choice<GroupOrder>("--group-order", options.group_order,
+                                  "Groups of consecutive ranks (default), or of every Nth rank");
   command_line.flag("--in-place", options.in_place, "Keep the input in the output buffer");
   command_line.choice<BufferKind>(
       "--buffers", options.buffers,
@@ -109,43 +174,55 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
                        if (command_line.given("--sizes")) fail<UsageError>("give either this or -S");
                        options.count = parse_whole(given, 0, TiB);
                      });
+  if (takes_counts(options.collective)) add_counts_option(command_line, options);
   add_options(command_line, options.job);
   add_options(command_line, options.device);
   if (!runs_on_gpus(options.collective)) command_line.hide({"--memory", "--device", "--staged"});
-  if (options.collective == coll::Collective::broadcast) command_line.hide({"--in-place"});
-  if (options.collective == coll::Collective::barrier) {
+  if (options.collective == Collective::broadcast) command_line.hide({"--in-place"});
+  if (options.collective == Collective::barrier) {
     command_line.hide({"--sizes", "--count", "--dtype", "--in-place", "--buffers", "--tile", "--roofline",
                        "--read-output", "--parallel-copy-size"});
   }
 }
 
-void require_supported_memory(const CollectiveOptions& options) {
-  validate(options.device);
-  if (options.device.memory == compute::Memory::host) return;
-  if (!runs_on_gpus(options.collective))
-    fail<UsageError>("of the collectives, --memory cuda is for fabmark-allgather-add and fabmark-allreduce");
-  compute::require_device_types(options.type, options.out_type.value_or(options.type));
-  if (!options.layout.empty()) fail<UsageError>("--layout needs --memory host: no kernel packs on the GPU");
-  if (options.buffers != BufferKind::shared)
-    fail<UsageError>("--buffers private needs --memory host: the ranks of a node can map any GPU memory");
-  if (options.read_output) fail<UsageError>("--read-output needs --memory host: it reads with the CPU");
-  if (options.roofline)
-    fail<UsageError>("--roofline needs --memory host: for a GPU's roofline, run fabmark-copy --memory cuda");
+void require_supported(const CollectiveOptions& options, int ranks) {
+  require_supported_memory(options);
+  if (options.root >= ranks)
+    fail<UsageError>("--root: {} is not one of the ranks, 0 to {}", options.root, ranks - 1);
+  if (!options.counts.empty() && std::ssize(options.counts) != ranks) {
+    fail<UsageError>("--counts: there are {} counts for {} ranks{}", options.counts.size(), ranks,
+                     options.groups > 1 ? " in a group" : "");
+  }
+  if (!options.counts.empty() && options.zipf) fail<UsageError>("give either --counts or --zipf");
+  if (options.uneven() && options.in_place && options.collective == Collective::alltoall)
+    fail<UsageError>(
+        "--in-place: with uneven counts, a rank of an alltoall receives other lengths than it sends");
+  if (options.roofline && (options.uneven() || options.op == ReduceOp::avg))
+    fail<UsageError>("--roofline has no plain loop for uneven counts or for --op avg");
+  if (!options.mpi_algorithms.empty() && (options.uneven() || !options.mpi_calls.empty()))
+    fail<UsageError>(
+        "--mpi-algorithm chooses only for blocking calls on blocks of one length: leave out --mpi-call and "
+        "uneven counts");
 }
 
 void warn_of_unused_provider(const Job& job) {
-  if (job.context().network_if_open() == nullptr)
+  if (job.group().network_if_open() == nullptr)
     job.warn_unused({"--provider", "--fabric", "--domain"}, "no back end of this run used libfabric");
 }
 
-void warn_of_unused_options(const Job& job, const CollectiveOptions& options) {
+void warn_of_unused_options(const Job& job, const CollectiveOptions& options,
+                            std::span<const coll::MpiCall> mpi_calls) {
   if (std::ranges::count(options.backends, Backend::mpi) == 0)
-    job.warn_unused({"--mpi-algorithm"}, "it is for the mpi back end");
+    job.warn_unused({"--mpi-algorithm", "--mpi-call"}, "it is for the mpi back end");
+  if (options.groups == 1) job.warn_unused({"--group-order"}, "it is for --groups");
   if (options.backends == std::vector{Backend::mpi}) {
     job.warn_unused({"--algorithm"}, "the mpi back end runs the algorithm that the MPI library chooses");
     job.warn_unused({"--progress", "--staged"}, "it is for the hybrid and fabric back ends");
-    if (!gathers(options.collective))
-      job.warn_unused({"--tile"}, "the mpi back end tiles only the all-gathers");
+    const auto has_tiles = [&](coll::MpiCall call) { return has_mpi_tiles(options.collective, call); };
+    if (options.uneven() || std::ranges::none_of(mpi_calls, has_tiles))
+      job.warn_unused(
+          {"--tile"},
+          "the mpi back end tiles only the all-gathers, and nonblocking allreduces and reduce-scatters");
   } else if (options.progress != Progress::caller &&
              std::ranges::count(options.backends, Backend::mpi) == 0) {
     job.warn_unused({"--parallel-copy-size"}, "a progress thread copies and adds alone");
@@ -153,10 +230,17 @@ void warn_of_unused_options(const Job& job, const CollectiveOptions& options) {
 }
 
 std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks) {
-  if (options.collective == coll::Collective::barrier) return {{0, 0}};
+  if (options.collective == Collective::barrier) return {{0, 0}};
   const std::optional<Layout> layout = options.parsed_layout();
   const std::size_t item = size_of(options.type) * (layout ? layout->size() : 1);
   const std::size_t unit = item * std::max<std::size_t>(blocks_of(options.collective, ranks).input, 1);
+  if (!options.counts.empty()) {
+    const std::size_t longest = std::ranges::max(options.counts);
+    const std::size_t total = std::reduce(options.counts.begin(), options.counts.end());
+    if (total > TiB / item)
+      fail<UsageError>("--counts: {} elements in all are above the largest size, 1T", total);
+    return {{longest, (unit == item ? longest : total) * item}};
+  }
   if (options.count) {
     if (unit != 0 && *options.count > TiB / unit)
       fail<UsageError>("--count: {} of {} bytes each are above the largest size, 1T", *options.count, unit);
@@ -178,6 +262,19 @@ std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks) 
   if (sizes.empty())
     fail<UsageError>("-S,--sizes: the smallest input that this run can have is {} bytes", unit);
   return sizes;
+}
+
+std::vector<std::size_t> uneven_counts(const CollectiveOptions& options, Size size, int ranks) {
+  if (!options.zipf) return options.counts;
+  const auto weight = [&](int rank) { return std::pow(rank + 1, -*options.zipf); };
+  double weights = 0;
+  for (int rank = 0; rank < ranks; ++rank) weights += weight(rank);
+  const std::size_t total = size.count * ranks;
+  std::vector<std::size_t> counts(ranks);
+  for (int rank = 1; rank < ranks; ++rank)
+    counts[rank] = static_cast<std::size_t>(static_cast<double>(total) * weight(rank) / weights);
+  counts[0] = total - std::reduce(counts.begin(), counts.end());
+  return counts;
 }
 
 }  // namespace fabmark::bench

@@ -1,6 +1,7 @@
 #include "bench/coll/test_data.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <random>
 
@@ -17,9 +18,15 @@ std::uint64_t exact_limit(DataType type) {
 }
 
 double apply(ReduceOp op, double left, double right) {
-  if (op == ReduceOp::sum) return left + right;
+  if (op == ReduceOp::sum || op == ReduceOp::avg) return left + right;
   if (op == ReduceOp::prod) return left * right;
   return op == ReduceOp::min ? std::min(left, right) : std::max(left, right);
+}
+
+/// As docs/data.md defines an average, before it is rounded to `type`.
+double divided(DataType type, double sum, int ranks) {
+  if (type == DataType::int32 || type == DataType::int64) return std::trunc(sum / ranks);
+  return type == DataType::fp64 ? sum / ranks : static_cast<float>(sum / ranks);
 }
 
 }  // namespace
@@ -32,6 +39,7 @@ TestData::TestData(DataType type, const std::vector<double>& values) : type_(typ
 }
 
 TestData TestData::operands(DataType type, ReduceOp op, int ranks) {
+  if (op == ReduceOp::avg) op = ReduceOp::sum;
   // With many ranks a sum or product would not stay exact, so only every `spacing`-th operand changes it.
   const auto count = static_cast<std::uint64_t>(ranks);
   const std::uint64_t limit = exact_limit(type);
@@ -69,6 +77,7 @@ TestData TestData::reduced(ReduceOp op, int ranks) const {
     for (std::size_t i = 0; i < period; ++i)
       results[i] = apply(op, results[i], operands[(i + rank) % period]);
   }
+  for (double& result : results) result = op == ReduceOp::avg ? divided(type_, result, ranks) : result;
   return {type_, results};
 }
 

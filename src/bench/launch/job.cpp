@@ -49,6 +49,7 @@ ExitStatus run_watched(Job& job, Duration timeout, const std::function<void(Job&
     body(job);
     job.set_phase("shut-down");
     const ExitStatus status = job.status();
+    job.end_groups();
     job.bootstrap().allow_leaving();
     return status;
   } catch (const std::exception& error) {
@@ -83,6 +84,39 @@ Job::Job(const CommandLine& command_line, const JobOptions& options, Watchdog& w
 
 coll::Context& Job::context() const { return detail::Internals::context(communicator_); }
 
+coll::Context& Job::group() const { return detail::Internals::context(group_ ? *group_ : communicator_); }
+
+void Job::split(int groups, GroupOrder order) {
+  if (groups == 1) return;
+  const auto group_of = [&](int rank) {
+    return order == GroupOrder::block ? rank / (size() / groups) : rank % groups;
+  };
+  group_index_ = group_of(rank());
+  std::vector<int> members;
+  for (int other = 0; other < size(); ++other) {
+    if (group_of(other) == group_index_) members.push_back(other);
+  }
+  CommunicatorOptions options = context().options();
+  if (!options.topology.empty()) options.topology = context().topology().of_group(members).text();
+
+  const bootstrap::Activity::Waiting waiting(bootstrap().activity());
+  MPI_Comm ranks = MPI_COMM_NULL;
+  bootstrap::check_mpi("MPI_Comm_split", MPI_Comm_split(bootstrap().comm(), group_index_, rank(), &ranks));
+  group_ = detail::Internals::communicator_over(std::make_shared<detail::Context>(
+      ranks, options, options_.routing, context().placement().of_group(members)));
+  MPI_Comm_free(&ranks);
+  group().bootstrap().join(bootstrap(), std::move(members));
+  group().bootstrap().set_timeout(bootstrap().timeout());
+  bootstrap().wait_policy().while_waiting = [&of_group = group().bootstrap().wait_policy().while_waiting] {
+    if (of_group) of_group();
+  };
+}
+
+void Job::end_groups() {
+  if (group_) bootstrap().wait_policy().forget_endpoint();
+  group_.reset();
+}
+
 void Job::open_outputs() {
   bootstrap().together([this] {
     if (rank() == 0) reporter_.emplace(options_.output, watchdog_);
@@ -90,17 +124,17 @@ void Job::open_outputs() {
 }
 
 void Job::begin(const Table& table) {
-  const coll::Network* network = context().network_if_open();
+  const coll::Network* network = group().network_if_open();
   results::Launch launch = describe_launch(command_line_);
   launch.hosts = listed(bootstrap().allgather(launch.hosts), true);
   launch.binding = listed(bootstrap().allgather(launch.binding), false);
   launch.addresses =
       listed(bootstrap().allgather(network != nullptr ? network->provider().address() : ""), true);
   const std::string cards = joined(bootstrap().allgather(network != nullptr ? network->domains() : ""), " ");
-  Words each_card = split(cards, ' ');
+  Words each_card = util::split(cards, ' ');
   std::ranges::sort(each_card);
   domains_ = listed({each_card.begin(), each_card.end()}, true);
-  const coll::DeviceHeap* heap = context().device_heap();
+  const coll::DeviceHeap* heap = group().device_heap();
   const std::string devices =
       heap != nullptr ? listed(bootstrap().allgather(label_of(heap->device())), true) : "";
   append_item(launch.cpu, "; ", devices);
@@ -133,8 +167,7 @@ void Job::show_perf(Result row) {
     results::add_note(row.caveat, oversubscribed_note);
     row.speedup.reset();  // it would compare how the back ends wait, not how fast they are
   }
-  if (const coll::Network* network = context().network_if_open();
-      network != nullptr && !row.provider.empty()) {
+  if (const coll::Network* network = group().network_if_open(); network != nullptr && !row.provider.empty()) {
     row.domain = domains_;
     for (const std::string& reason : network->passed_over()) results::add_note(row.caveat, reason);
   }

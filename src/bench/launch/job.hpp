@@ -26,12 +26,29 @@ struct JobOptions {
 
 void add_options(CommandLine& command_line, JobOptions& options);
 
+/// How a job's ranks are dealt to its groups.
+enum class GroupOrder {
+  block,   ///< consecutive ranks, as for tensor parallelism
+  cyclic,  ///< rank r goes to group r mod N, as for data parallelism
+};
+
+constexpr auto names_of(GroupOrder) { return std::array{"block", "cyclic"}; }
+
 /// One rank of a running program. Rank 0 reports; on the others, reporting does nothing.
 class Job {
  public:
   Job(const CommandLine& command_line, const JobOptions& options, Watchdog& watchdog);
 
-  Communicator& communicator() { return communicator_; }
+  /// All ranks together. From now on, plans are made in this many groups of equal size.
+  void split(int groups, GroupOrder order);
+  void end_groups();
+
+  /// Of this rank's group, which without split() is the whole job.
+  Communicator& communicator() { return group_ ? *group_ : communicator_; }
+  coll::Context& group() const;
+  int group_index() const { return group_index_; }
+
+  // These are of the whole job.
   coll::Context& context() const;
   bootstrap::MpiBootstrap& bootstrap() const { return context().bootstrap(); }
   Watchdog& watchdog() const { return watchdog_; }
@@ -79,6 +96,8 @@ class Job {
   const JobOptions& options_;
   Watchdog& watchdog_;
   Communicator communicator_;
+  std::optional<Communicator> group_;
+  int group_index_ = 0;
   std::optional<Reporter> reporter_;
   std::string domains_;  // of all ranks
   bool check_failed_ = false;

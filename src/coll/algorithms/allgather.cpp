@@ -7,7 +7,7 @@
 namespace fabmark::coll {
 namespace {
 
-/// The three gathering collectives differ only in what happens to a block before it leaves and after it
+/// The three all-gathers differ only in what happens to a block before it leaves and after it
 /// arrives. Gather-first forwards blocks as they were before the add, so it keeps them in scratch and not in
 /// the output.
 class Gather {
@@ -21,8 +21,9 @@ class Gather {
   }
 
   Step start() const {
-    return task_.collective == Collective::add_first ? combine(own(), task_.input, task_.addend, task_.length)
-                                                     : copy(own(), task_.input, task_.length);
+    const std::size_t length = task_.length_of(task_.rank);
+    return task_.collective == Collective::add_first ? combine(own(), task_.input, task_.addend, length)
+                                                     : copy(own(), task_.input, length);
   }
 
   /// Where to receive a block that will be forwarded.
@@ -31,12 +32,12 @@ class Gather {
   /// Puts a block that is at `held` in the output, if it is not there already.
   Step finish(int block, BufferRef held, int peer = nobody) const {
     return adds_last_ ? combine(out(block), held, task_.addend + offset(block), task_.length, peer)
-                      : copy(out(block), held, task_.length);
+                      : copy(out(block), held, task_.length_of(block));
   }
 
   /// Receives and finishes a block that goes no further.
   Step take(int block, int peer) const {
-    return adds_last_ ? finish(block, incoming, peer) : receive(peer, out(block), task_.length);
+    return adds_last_ ? finish(block, incoming, peer) : receive(peer, out(block), task_.length_of(block));
   }
 
   bool adds_last() const { return adds_last_; }
@@ -49,13 +50,13 @@ class Gather {
   bool adds_last_;
 };
 
-/// Sends or receives `blocks` blocks from `first` on, round the ring, with adjacent blocks in one message.
-Steps move_blocks(Step (*move)(int, BufferRef, std::size_t), int peer, BufferRef base, Parts parts, int first,
-                  int blocks, int ranks) {
-  const bool adjacent = parts.offset(1) == parts.length(0);
+/// Sends or receives `blocks` blocks from `first` on, round the ring: if `adjacent`, several in one message.
+Steps move_blocks(Step (*move)(int, BufferRef, std::size_t), int peer, BufferRef base, Parts parts,
+                  bool adjacent, int first, int blocks, int ranks) {
   while (blocks > 0) {
     const int run = adjacent ? std::min(blocks, ranks - first) : 1;
-    co_yield move(peer, base + parts.offset(first), parts.length(0) * static_cast<std::size_t>(run));
+    co_yield move(peer, base + parts.offset(first),
+                  adjacent ? parts.offset(first + run) - parts.offset(first) : parts.length(first));
     first = (first + run) % ranks;
     blocks -= run;
   }
@@ -69,14 +70,14 @@ Steps allgather_ring(Task& task) {
   co_yield gather.start();
   BufferRef held = gather.own();
   for (int k = 1; k < ring.size(); ++k) {
-    co_yield send(ring.ahead(1), held, task.length);
+    co_yield send(ring.ahead(1), held, task.length_of(ring.ahead(1 - k)));
     co_yield gather.finish(ring.ahead(1 - k), held);
     if (k + 1 == ring.size()) {
       co_yield gather.take(ring.ahead(-k), ring.ahead(-1));
       co_return;
     }
     held = gather.room_for(ring.ahead(-k));
-    co_yield receive(ring.ahead(-1), held, task.length);
+    co_yield receive(ring.ahead(-1), held, task.length_of(ring.ahead(-k)));
   }
   co_yield gather.finish(task.rank, held);
 }
@@ -87,13 +88,14 @@ Steps allgather_bruck(Task& task) {
   const int ranks = ring.size();
   const Parts parts = gather.adds_last() ? Parts::blocks(task.length, task.length) : task.blocks();
   const BufferRef base = gather.adds_last() ? task.new_scratch(parts.offset(ranks)) : task.output;
+  const bool adjacent = gather.adds_last() || task.length == task.count;
 
   co_yield gather.start();
-  co_yield copy(base + parts.offset(task.rank), gather.own(), task.length);
+  co_yield copy(base + parts.offset(task.rank), gather.own(), task.length_of(task.rank));
   for (int held = 1; held < ranks; held *= 2) {
     const int blocks = std::min(held, ranks - held);
-    co_yield move_blocks(send, ring.ahead(-held), base, parts, task.rank, blocks, ranks);
-    co_yield move_blocks(receive, ring.ahead(held), base, parts, ring.ahead(held), blocks, ranks);
+    co_yield move_blocks(send, ring.ahead(-held), base, parts, adjacent, task.rank, blocks, ranks);
+    co_yield move_blocks(receive, ring.ahead(held), base, parts, adjacent, ring.ahead(held), blocks, ranks);
   }
   for (int block = 0; gather.adds_last() && block < ranks; ++block) {
     co_yield gather.finish(block, base + parts.offset(block));
@@ -104,7 +106,7 @@ Steps allgather_mesh(Task& task) {
   Gather gather(task);
   const Group all = task.everyone();
   co_yield gather.start();
-  co_yield send_to_all(all, gather.own(), task.length);
+  co_yield send_to_all(all, gather.own(), task.length_of(task.rank));
   co_yield gather.finish(task.rank, gather.own());
   for (int k = 1; k < all.size(); ++k) co_yield gather.take(all.ahead(-k), all.ahead(-k));
 }
@@ -119,9 +121,9 @@ Steps allgather_node_aware(Task& task) {
   const bool ring = ring_of_nodes_pays(task, task.topology);
 
   co_yield gather.start();
-  co_yield send_to_all(node, gather.own(), task.length);
+  co_yield send_to_all(node, gather.own(), task.length_of(task.rank));
   for (int k = 1; k < (ring ? 2 : nodes.size()); ++k)
-    co_yield send(gateways.of(task.rank, nodes.ahead(k)), gather.own(), task.length);
+    co_yield send(gateways.of(task.rank, nodes.ahead(k)), gather.own(), task.length_of(task.rank));
   co_yield gather.finish(task.rank, gather.own());
   for (int k = 1; k < node.size(); ++k) co_yield gather.take(node[node.ahead(-k)], node[node.ahead(-k)]);
 
@@ -137,9 +139,9 @@ Steps allgather_node_aware(Task& task) {
         continue;
       }
       const BufferRef held = gather.room_for(block);
-      co_yield receive(sender, held, task.length);
-      if (relays) co_yield send(gateways.of(block, nodes.ahead(1)), held, task.length);
-      co_yield send_to_all(node, held, task.length);
+      co_yield receive(sender, held, task.length_of(block));
+      if (relays) co_yield send(gateways.of(block, nodes.ahead(1)), held, task.length_of(block));
+      co_yield send_to_all(node, held, task.length_of(block));
       co_yield gather.finish(block, held);
     }
   }

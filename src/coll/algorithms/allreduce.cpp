@@ -55,6 +55,7 @@ Steps exchange_doubling(Task& task, Group group, int size, Reduction r) {
     held = result;
   }
   co_yield copy(r.target, held, r.length);
+  co_yield finish_reduction(r.target, r.length);
 }
 
 /// Partners swap halves and reduce the one they keep, recurse on it, and swap the results.
@@ -62,6 +63,7 @@ Steps exchange_doubling(Task& task, Group group, int size, Reduction r) {
 Steps halve_from(int bit, Group group, int size, Reduction r) {
   if (bit == size) {
     co_yield copy(r.target, r.source, r.length);
+    co_yield finish_reduction(r.target, r.length);
     co_return;
   }
   const int peer = group[group.me() ^ bit];
@@ -92,19 +94,16 @@ using NextLevel = std::function<Steps(int owner, Reduction slice)>;
 
 Steps no_further_level(int /*owner*/, Reduction slice) {
   co_yield copy(slice.target, slice.source, slice.length);
+  co_yield finish_reduction(slice.target, slice.length);
 }
 
 /// The first `owners` members each reduce one slice for the group, take it through the next level and hand it
 /// back.
 Steps through_owners(Group group, int owners, Reduction r, NextLevel next_level) {
   const Parts slices = Parts::slices(r.length, owners);
-  for (int k = 1; k < group.size(); ++k) {
-    const int owner = group.ahead(k);
-    if (owner < owners) co_yield send(group[owner], r.source + slices.offset(owner), slices.length(owner));
-  }
+  co_yield reduce_slices(group, owners, r.source, r.target, r.length);
   if (const int me = group.me(); me < owners) {
     Reduction slice{r.source + slices.offset(me), r.target + slices.offset(me), slices.length(me)};
-    co_yield fold_from_all(group, slice.source, slice.target, slice.length);
     if (group.size() > 1) slice.source = slice.target;
     co_yield next_level(me, slice);
     co_yield send_to_all(group, slice.target, slice.length);
@@ -113,11 +112,6 @@ Steps through_owners(Group group, int owners, Reduction r, NextLevel next_level)
     const int owner = group.ahead(-k);
     if (owner < owners) co_yield receive(group[owner], r.target + slices.offset(owner), slices.length(owner));
   }
-}
-
-int owners_for(const Task& task, int available) {
-  const std::size_t worthwhile = task.length * task.element_size / smallest_slice_bytes;
-  return static_cast<int>(std::clamp<std::size_t>(worthwhile, 1, static_cast<std::size_t>(available)));
 }
 
 Steps between_nodes(Task& task, std::vector<int> ranks, Reduction r) {
@@ -161,7 +155,8 @@ Steps allreduce_ring(Task& task) { return round_the_ring(task, task.everyone(), 
 
 Steps allreduce_knomial(Task& task) {
   co_yield tree_reduce(task.everyone(), task.input, task.output, task.length);
-  co_yield tree_broadcast(task.everyone(), 0, task.output, task.length);
+  if (task.rank == 0) co_yield finish_reduction(task.output, task.length);
+  co_yield tree_broadcast(task.everyone(), task.output, task.length);
 }
 
 Steps allreduce_mesh(Task& task) {

@@ -4,11 +4,11 @@
 namespace fabmark::coll {
 
 Steps broadcast_knomial(Task& task) {
-  return tree_broadcast(task.everyone(), task.root, task.output, task.length);
+  return tree_broadcast(task.everyone().from(task.root), task.output, task.length);
 }
 
 Steps broadcast_ring(Task& task) {
-  return chain_broadcast(task.everyone(), task.root, task.output, task.length);
+  return chain_broadcast(task.everyone().from(task.root), task.output, task.length);
 }
 
 Steps broadcast_mesh(Task& task) {
@@ -20,16 +20,13 @@ Steps broadcast_mesh(Task& task) {
 }
 
 Steps broadcast_node_aware(Task& task) {
-  const int root_node = task.topology.node_of(task.root);
-  std::vector<int> leaders = member_of_each_node(task.topology, 0);
-  leaders[root_node] = task.root;
-  const int leader = leaders[task.topology.node_of(task.rank)];
-  if (task.rank == leader) {
+  const Leaders leaders(task);
+  if (task.rank == leaders.mine()) {
     const auto between_nodes = ring_of_nodes_pays(task, task.topology) ? chain_broadcast : tree_broadcast;
-    co_yield between_nodes(Group(leaders, task.rank), root_node, task.output, task.length);
+    co_yield between_nodes(leaders.all(), task.output, task.length);
     co_yield send_to_all(task.my_node(), task.output, task.length);
   } else {
-    co_yield receive(leader, task.output, task.length);
+    co_yield receive(leaders.mine(), task.output, task.length);
   }
 }
 

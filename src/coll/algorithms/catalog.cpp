@@ -39,20 +39,38 @@ constexpr std::array catalog{
     FABMARK_ALGORITHM(broadcast, mesh),
     FABMARK_ALGORITHM(broadcast, node_aware),
     FABMARK_ALGORITHM(alltoall, mesh),
+    FABMARK_ALGORITHM(alltoall, bruck),
     FABMARK_ALGORITHM(barrier, bruck),
     FABMARK_ALGORITHM(barrier, node_aware),
+    FABMARK_ALGORITHM(reduce, mesh),
+    FABMARK_ALGORITHM(reduce, knomial),
+    FABMARK_ALGORITHM(reduce, ring),
+    FABMARK_ALGORITHM(reduce, rabenseifner),
+    FABMARK_ALGORITHM(reduce, node_aware),
+    FABMARK_ALGORITHM(gather, mesh),
+    FABMARK_ALGORITHM(gather, knomial),
+    FABMARK_ALGORITHM(gather, node_aware),
+    FABMARK_ALGORITHM(scatter, mesh),
+    FABMARK_ALGORITHM(scatter, knomial),
+    FABMARK_ALGORITHM(scatter, node_aware),
 };
 
 namespace {
 
-const CatalogEntry& entry_for(Collective collective, Algorithm algorithm) {
+/// Bruck's alltoall passes blocks through third ranks, which do not know their lengths.
+bool serves(const CatalogEntry& entry, Collective collective, bool uneven) {
+  return entry.collective == family_of(collective) &&
+         !(uneven && collective == Collective::alltoall && entry.algorithm == Algorithm::bruck);
+}
+
+const CatalogEntry& entry_for(Collective collective, Algorithm algorithm, bool uneven) {
   for (const CatalogEntry& entry : catalog) {
-    if (entry.collective == family_of(collective) && entry.algorithm == algorithm) return entry;
+    if (entry.algorithm == algorithm && serves(entry, collective, uneven)) return entry;
   }
   std::string names;
-  for (const Algorithm other : algorithms_of(collective)) names.append(", ").append(name_of(other));
-  fail<UsageError>("{} has no algorithm '{}'; it has auto{}", name_of(family_of(collective)),
-                   name_of(algorithm), names);
+  for (const Algorithm other : algorithms_of(collective, uneven)) names.append(", ").append(name_of(other));
+  fail<UsageError>("{}{} has no algorithm '{}'; it has auto{}", name_of(family_of(collective)),
+                   uneven ? " with uneven counts" : "", name_of(algorithm), names);
 }
 
 /// Runs the algorithm on a contiguous copy of the tile.
@@ -68,20 +86,20 @@ Steps between_pack_and_unpack(Task& task, const CatalogEntry& entry) {
 
 }  // namespace
 
-std::vector<Algorithm> algorithms_of(Collective collective) {
+std::vector<Algorithm> algorithms_of(Collective collective, bool uneven) {
   std::vector<Algorithm> algorithms;
   for (const CatalogEntry& entry : catalog) {
-    if (entry.collective == family_of(collective)) algorithms.push_back(entry.algorithm);
+    if (serves(entry, collective, uneven)) algorithms.push_back(entry.algorithm);
   }
   return algorithms;
 }
 
-void require_algorithm(Collective collective, Algorithm algorithm) {
-  if (algorithm != Algorithm::automatic) entry_for(collective, algorithm);
+void require_algorithm(Collective collective, Algorithm algorithm, bool uneven) {
+  if (algorithm != Algorithm::automatic) entry_for(collective, algorithm, uneven);
 }
 
 Steps steps_of(Task& task, Algorithm algorithm) {
-  const CatalogEntry& entry = entry_for(task.collective, algorithm);
+  const CatalogEntry& entry = entry_for(task.collective, algorithm, task.counts != nullptr);
   return task.packed ? between_pack_and_unpack(task, entry) : entry.steps(task);
 }
 

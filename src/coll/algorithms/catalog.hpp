@@ -7,10 +7,11 @@
 
 namespace fabmark::coll {
 
-std::vector<Algorithm> algorithms_of(Collective collective);
+/// With `uneven`, only those that take blocks of uneven lengths.
+std::vector<Algorithm> algorithms_of(Collective collective, bool uneven = false);
 
 /// Throws a UsageError that lists the collective's algorithms if this is not one of them.
-void require_algorithm(Collective collective, Algorithm algorithm);
+void require_algorithm(Collective collective, Algorithm algorithm, bool uneven = false);
 
 /// The task must outlive its steps.
 Steps steps_of(Task& task, Algorithm algorithm);
@@ -18,6 +19,7 @@ Steps steps_of(Task& task, Algorithm algorithm);
 /// Algorithms stay simple by yielding empty slices and copies onto themselves. Their users skip those.
 inline bool does_nothing(const Step& step, const Problem& problem) {
   if (step.length == 0) return problem.collective != Collective::barrier;
+  if (step.kind == Step::Kind::divide) return !problem.averages;
   return step.kind == Step::Kind::compute && step.right.area == Area::none && step.target == step.left;
 }
 

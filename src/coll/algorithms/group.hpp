@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <span>
 
+#include "coll/request/problem.hpp"
+
 namespace fabmark::coll {
 
 /// The ranks that run an algorithm together, as one of them sees it. It does not own the list.
@@ -21,7 +23,18 @@ class Group {
   int me() const { return me_; }
 
   /// The rank of a member.
-  int operator[](int member) const { return ranks_ != nullptr ? ranks_[member] : member; }
+  int operator[](int member) const {
+    const int index = member + first_ - (member + first_ >= size_ ? size_ : 0);
+    return ranks_ != nullptr ? ranks_[index] : index;
+  }
+
+  /// The same ring of ranks, with `member` as its member 0.
+  Group from(int member) const {
+    Group turned = *this;
+    turned.first_ = (first_ + member) % size_;
+    turned.me_ = ahead(-member);
+    return turned;
+  }
 
   /// The member this many positions on, round the ring; |distance| is at most size().
   int ahead(int distance) const {
@@ -34,6 +47,7 @@ class Group {
   const int* ranks_ = nullptr;
   int size_;
   int me_;
+  int first_ = 0;
 };
 
 /// Where each member's part of a tile lies.
@@ -48,11 +62,22 @@ class Parts {
   /// The same tile of every member's block.
   static Parts blocks(std::size_t stride, std::size_t length) { return {stride, length, 0}; }
 
+  /// The same for blocks of uneven lengths, which lie between `starts`.
+  static Parts blocks(std::span<const std::size_t> starts, const Tiling& tiling, std::size_t tile) {
+    Parts parts(0, 0, 0);
+    parts.starts_ = starts.data();
+    parts.tiling_ = tiling;
+    parts.tile_ = tile;
+    return parts;
+  }
+
   std::size_t offset(int member) const {
+    if (starts_ != nullptr) return starts_[member];
     const auto index = static_cast<std::size_t>(member);
     return index * stride_ + std::min(index, longer_);
   }
   std::size_t length(int member) const {
+    if (starts_ != nullptr) return tiling_.length_of(tile_, starts_[member + 1] - starts_[member]);
     return length_ + (static_cast<std::size_t>(member) < longer_ ? 1 : 0);
   }
 
@@ -63,6 +88,9 @@ class Parts {
   std::size_t stride_;
   std::size_t length_;
   std::size_t longer_;
+  const std::size_t* starts_ = nullptr;
+  Tiling tiling_;
+  std::size_t tile_ = 0;
 };
 
 }  // namespace fabmark::coll

@@ -12,11 +12,13 @@ Steps reduce_scatter_mesh(Task& task) {
   const Group all = task.everyone();
   const Parts blocks = task.blocks();
   const BufferRef own = task.input + blocks.offset(task.rank);
+  const std::size_t length = blocks.length(task.rank);
   for (int k = 1; k < all.size(); ++k) {
-    co_yield send(all.ahead(k), task.input + blocks.offset(all.ahead(k)), task.length);
+    co_yield send(all.ahead(k), task.input + blocks.offset(all.ahead(k)), blocks.length(all.ahead(k)));
   }
-  co_yield fold_from_all(all, own, task.output, task.length);
-  if (all.size() == 1) co_yield copy(task.output, own, task.length);
+  co_yield fold_from_all(all, own, task.output, length);
+  if (all.size() == 1) co_yield copy(task.output, own, length);
+  co_yield finish_reduction(task.output, length);
 }
 
 /// Each block leaves each other node once. Its gateway there reduces it for that node, and sends the result
@@ -32,25 +34,27 @@ Steps reduce_scatter_node_aware(Task& task) {
   for (int k = 1; k <= nodes.size(); ++k) {
     for (const int block : task.topology.node(nodes.ahead(-k))) {
       if (const int gateway = gateways.of(block, nodes.me()); gateway != task.rank)
-        co_yield send(gateway, input_of(block), task.length);
+        co_yield send(gateway, input_of(block), task.length_of(block));
     }
   }
   for (int k = 1; k <= nodes.size(); ++k) {
     for (const int block : task.topology.node(nodes.ahead(-k))) {
       if (gateways.of(block, nodes.me()) != task.rank) continue;
+      const std::size_t length = task.length_of(block);
       const bool mine = block == task.rank;
       // The nodes before this one whose results arrive here.
       const int senders = ring ? (k > 1 ? 1 : 0) : (mine ? nodes.size() - 1 : 0);
       BufferRef held = input_of(block);
       BufferRef result = task.output;
-      if (!mine) result = node.size() > 1 || senders > 0 ? task.new_scratch(task.length) : held;
+      if (!mine) result = node.size() > 1 || senders > 0 ? task.new_scratch(length) : held;
 
-      co_yield fold_from_all(node, held, result, task.length);
+      co_yield fold_from_all(node, held, result, length);
       if (node.size() > 1) held = result;
       for (int back = 1; back <= senders; ++back, held = result)
-        co_yield combine(result, held, incoming, task.length, gateways.of(block, nodes.ahead(-back)));
-      co_yield copy(result, held, task.length);
-      if (!mine) co_yield send(ring ? gateways.of(block, nodes.ahead(1)) : block, result, task.length);
+        co_yield combine(result, held, incoming, length, gateways.of(block, nodes.ahead(-back)));
+      co_yield copy(result, held, length);
+      co_yield mine ? finish_reduction(result, length)
+                    : send(ring ? gateways.of(block, nodes.ahead(1)) : block, result, length);
     }
   }
 }

@@ -15,9 +15,12 @@ int subtree_span(int member, int size) {
   return span;
 }
 
+}  // namespace
+
+int subtree_size(int member, int size) { return std::min(subtree_span(member, size), size - member); }
+
 int parent_of(int member, int size) { return member - member % (subtree_span(member, size) * tree_radix); }
 
-/// The children with the smallest subtrees come first.
 std::vector<int> children_of(int member, int size) {
   std::vector<int> children;
   for (int span = 1; span < subtree_span(member, size); span *= tree_radix) {
@@ -27,8 +30,6 @@ std::vector<int> children_of(int member, int size) {
   }
   return children;
 }
-
-}  // namespace
 
 Steps send_to_all(Group group, BufferRef source, std::size_t length) {
   for (int k = 1; k < group.size(); ++k) co_yield send(group[group.ahead(k)], source, length);
@@ -52,6 +53,7 @@ Steps ring_reduce_scatter(Task& task, Group group, Parts parts, BufferRef source
     co_yield combine(partial, incoming, source + parts.offset(part), parts.length(part), previous);
   }
   co_yield copy(result, partial, parts.length(part));
+  co_yield finish_reduction(result, parts.length(part));
 }
 
 Steps ring_allgather(Group group, Parts parts, BufferRef data) {
@@ -61,6 +63,21 @@ Steps ring_allgather(Group group, Parts parts, BufferRef data) {
     co_yield send(group[group.ahead(1)], data + parts.offset(held), parts.length(held));
     co_yield receive(group[group.ahead(-1)], data + parts.offset(wanted), parts.length(wanted));
   }
+}
+
+Steps reduce_slices(Group group, int owners, BufferRef source, BufferRef target, std::size_t length) {
+  const Parts slices = Parts::slices(length, owners);
+  for (int k = 1; k < group.size(); ++k) {
+    const int owner = group.ahead(k);
+    if (owner < owners) co_yield send(group[owner], source + slices.offset(owner), slices.length(owner));
+  }
+  if (const int me = group.me(); me < owners)
+    co_yield fold_from_all(group, source + slices.offset(me), target + slices.offset(me), slices.length(me));
+}
+
+int owners_for(const Task& task, int available) {
+  const std::size_t worthwhile = task.length * task.element_size / smallest_slice_bytes;
+  return static_cast<int>(std::clamp<std::size_t>(worthwhile, 1, static_cast<std::size_t>(available)));
 }
 
 Steps tree_reduce(Group group, BufferRef source, BufferRef target, std::size_t length) {
@@ -76,18 +93,24 @@ Steps tree_reduce(Group group, BufferRef source, BufferRef target, std::size_t l
   }
 }
 
-Steps tree_broadcast(Group group, int root, BufferRef data, std::size_t length) {
-  const int member = group.ahead(-root);
-  const auto rank_of = [&](int relative) { return group[(relative + root) % group.size()]; };
-  if (member != 0) co_yield receive(rank_of(parent_of(member, group.size())), data, length);
-  std::vector<int> children = children_of(member, group.size());
+Steps tree_broadcast(Group group, BufferRef data, std::size_t length) {
+  if (group.me() != 0) co_yield receive(group[parent_of(group.me(), group.size())], data, length);
+  std::vector<int> children = children_of(group.me(), group.size());
   std::reverse(children.begin(), children.end());
-  for (const int child : children) co_yield send(rank_of(child), data, length);
+  for (const int child : children) co_yield send(group[child], data, length);
 }
 
-Steps chain_broadcast(Group group, int root, BufferRef data, std::size_t length) {
-  if (group.me() != root) co_yield receive(group[group.ahead(-1)], data, length);
-  if (group.ahead(1) != root) co_yield send(group[group.ahead(1)], data, length);
+Steps chain_reduce(Group group, BufferRef source, BufferRef target, std::size_t length) {
+  if (group.ahead(1) != 0) {
+    co_yield combine(target, source, incoming, length, group[group.ahead(1)]);
+    source = target;
+  }
+  co_yield group.me() == 0 ? copy(target, source, length) : send(group[group.ahead(-1)], source, length);
+}
+
+Steps chain_broadcast(Group group, BufferRef data, std::size_t length) {
+  if (group.me() != 0) co_yield receive(group[group.ahead(-1)], data, length);
+  if (group.ahead(1) != 0) co_yield send(group[group.ahead(1)], data, length);
 }
 
 std::vector<int> member_of_each_node(const topo::Topology& topology, int index) {

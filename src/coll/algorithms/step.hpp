@@ -30,7 +30,7 @@ inline constexpr BufferRef incoming{Area::message};
 inline constexpr int nobody = -1;
 
 struct Step {
-  enum class Kind : std::uint8_t { send, receive, compute, pack, unpack };
+  enum class Kind : std::uint8_t { send, receive, compute, divide, pack, unpack };
 
   Kind kind = Kind::compute;
   int peer = nobody;
@@ -40,6 +40,7 @@ struct Step {
   BufferRef right;
 
   bool sends() const { return kind == Kind::send; }
+  bool computes() const { return kind == Kind::compute || kind == Kind::divide; }
   bool receives() const { return kind != Kind::send && peer != nobody; }
 };
 
@@ -60,6 +61,11 @@ constexpr Step copy(BufferRef target, BufferRef source, std::size_t length, int 
 constexpr Step combine(BufferRef target, BufferRef left, BufferRef right, std::size_t length,
                        int peer = nobody) {
   return {Step::Kind::compute, peer, length, target, left, right};
+}
+
+/// Says that `data` holds the terms of all ranks, and has not been sent yet. An average is divided here.
+constexpr Step finish_reduction(BufferRef data, std::size_t length) {
+  return {Step::Kind::divide, nobody, length, data, data, {}};
 }
 
 }  // namespace fabmark::coll

@@ -5,36 +5,56 @@
 
 #include "coll/algorithms/group.hpp"
 #include "coll/algorithms/step.hpp"
+#include "coll/request/blocks.hpp"
 #include "topo/topology.hpp"
 
 namespace fabmark::coll {
 
-/// One rank's share of a problem. In place, two of its three buffers are the same memory.
-class Task : public Problem {
- public:
-  Task(const Problem& problem, const topo::Topology& machine, int own_rank)
-      : Problem(problem), topology(machine), rank(own_rank) {
-    if (!in_place) return;
-    const std::size_t own_block = static_cast<std::size_t>(rank) * count;
+/// Where a rank's three buffers start. In place, one of them lies in another's memory.
+struct BufferStarts {
+  BufferStarts(const Problem& problem, int rank) {
+    const Collective collective = problem.collective;
+    if (!problem.in_place || (roots_area(collective) != Area::none && rank != problem.root)) return;
+    const std::size_t own_block = problem.counts != nullptr ? problem.counts->starts(rank, Area::output)[rank]
+                                                            : static_cast<std::size_t>(rank) * problem.count;
+    const Blocks blocks = blocks_of(collective, 2);
     if (collective == Collective::gather_first) {
       addend = output;
-    } else if (collective == Collective::reduce_scatter) {
+    } else if (blocks.input > blocks.output) {
       output = input + own_block;
     } else {
-      input = output + (gathers(collective) ? own_block : 0);
+      input = output + (blocks.input < blocks.output ? own_block : 0);
     }
   }
 
-  const topo::Topology& topology;
-  const int rank;
+  BufferRef start_of(Area area) const { return std::array{input, addend, output}.at(index_of(area) - 1); }
+
   BufferRef input{Area::input};
   BufferRef addend{Area::addend};
   BufferRef output{Area::output};
+};
+
+/// One rank's share of a problem.
+class Task : public Problem, public BufferStarts {
+ public:
+  Task(const Problem& problem, const topo::Topology& machine, int own_rank)
+      : Problem(problem), BufferStarts(problem, own_rank), topology(machine), rank(own_rank) {}
+
+  const topo::Topology& topology;
+  const int rank;
 
   Group everyone() const { return {topology.ranks(), rank}; }
   Group my_node() const { return {topology.node(topology.node_of(rank)), rank}; }
   Group nodes() const { return {topology.nodes(), topology.node_of(rank)}; }
-  Parts blocks() const { return Parts::blocks(count, length); }
+
+  /// This tile of each rank's block. Only in an alltoall can those of the input and the output differ.
+  Parts blocks(Area area = Area::output) const {
+    return counts != nullptr ? Parts::blocks(counts->starts(rank, area), tiling(), tile)
+                             : Parts::blocks(count, length);
+  }
+  std::size_t length_of(int block) const { return counts != nullptr ? blocks().length(block) : length; }
+
+  BlockList blocks_in(Area area) const { return {*this, area, rank, topology.ranks()}; }
 
   /// Scratch that nothing else in this tile uses.
   BufferRef new_scratch(std::size_t elements) {

@@ -38,6 +38,15 @@ class BackendInstance {
   /// The first `tiles` have their input. A back end with one tile may block here until that is finished.
   virtual void commit(std::size_t tiles) = 0;
 
+  /// Commits all tiles, and never blocks.
+  virtual void start() { commit(description_.tiling.tiles()); }
+
+  /// Between runs: the request names other buffers. Changes nothing if it throws.
+  virtual void rebind() {}
+
+  /// Between runs: forgets the buffers until the next rebind().
+  virtual void release_buffers() {}
+
   /// Does what it can without blocking.
   virtual RunStatus advance() = 0;
 

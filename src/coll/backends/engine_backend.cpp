@@ -7,25 +7,6 @@
 namespace fabmark::coll {
 namespace {
 
-bool same_on_all_ranks(Context& context, const Layout& layout) {
-  const std::string_view runs(reinterpret_cast<const char*>(layout.runs().data()),
-                              layout.runs().size_bytes());
-  const auto hash = static_cast<std::int64_t>(std::hash<std::string_view>()(runs));
-  const std::array own{hash, ~hash, layout.extent(), ~layout.extent()};
-  std::array highest = own;
-  context.bootstrap().reduce(highest, MPI_MAX);
-  return highest == own;
-}
-
-/// Whether every buffer of every rank lies in shared memory. An array with gaps counts only if all ranks
-/// have the same gaps and none needs libfabric, whose messages are contiguous.
-bool buffers_are_shared(Context& context, const Request& request, bool uses_network) {
-  const bool shared = context.device_heap() == nullptr &&
-                      (!request.layout || (!uses_network && same_on_all_ranks(context, *request.layout))) &&
-                      context.shares_buffers(request);
-  return context.bootstrap().all(shared);
-}
-
 NetworkKind kind_of(const Network* network) {
   if (network == nullptr) return NetworkKind::none;
   if (network->provider().is_shared_memory()) return NetworkKind::shm;
@@ -37,29 +18,34 @@ bool lacks_ipc(const Context& context) {
   return context.device_heap() != nullptr && !context.device_heap()->has_ipc();
 }
 
-Tuning agree_on_tuning(Context& context, const Request& request, const Problem& problem, Network* network) {
+Tuning tuning_for(const Context& context, const Request& request, const Problem& problem,
+                  const Network* network) {
   const bool on_device = context.device_heap() != nullptr;
-  const bool shared = buffers_are_shared(context, request, network != nullptr);
-  const bool streams = should_stream(request, problem, context.placement().cache_share,
+  // An array with gaps is used in place only if all ranks have the same gaps and none needs libfabric, whose
+  // messages are contiguous.
+  const bool shared =
+      request.shared_buffers && (!request.layout || (network == nullptr && request.same_gaps));
+  const bool streams = should_stream(request, problem, context.topology().ranks(), context.cache_share(),
                                      request.options.backend == Backend::hybrid && !shared);
   PlanOptions options = request.options;
   if (lacks_ipc(context)) options.backend = Backend::fabric;
   return tune(problem, context.topology(), options,
               {.input_element_size = size_of(request.input.type),
                .shared_buffers = shared,
-               .outgrows_cache = !on_device && context.bootstrap().all(streams),
+               .outgrows_cache = !on_device && streams,
                .on_device = on_device,
                .network = kind_of(network),
                .rails = network != nullptr ? network->rails() : 1,
                .choices = request.choices});
 }
 
-/// What the instructions of all ranks really do. Not every collective can push, and not every result be
-/// streamed.
-Choices choices_in(const Engine::Setup& setup, const Tuning& tuning, bootstrap::MpiBootstrap& bootstrap) {
-  std::array<std::int64_t, 4> any{};
+/// Whether instructions wait for a neighbour, take pushes, stream their stores and read through the kernel.
+using Traits = std::array<std::int64_t, 4>;
+
+Traits traits_of(const std::vector<InstructionList>& lists) {
+  Traits any{};
   auto& [has_neighbours, pushes, streams, reads] = any;
-  for (const InstructionList& list : setup.lists) {
+  for (const InstructionList& list : lists) {
     if (list.accepts_pushes) pushes = 1;
     for (const Instruction& each : list.instructions) {
       if (std::holds_alternative<instruction::AwaitSignal>(each)) has_neighbours = 1;
@@ -68,10 +54,16 @@ Choices choices_in(const Engine::Setup& setup, const Tuning& tuning, bootstrap::
         streams = 1;
     }
   }
-  bootstrap.reduce(any, MPI_MAX);
+  return any;
+}
+
+/// What the instructions of all ranks really do. Not every collective can push, and not every result be
+/// streamed.
+Choices choices_in(const Traits& of_any_rank, const Tuning& tuning, bool on_device) {
+  const auto [has_neighbours, pushes, streams, reads] = of_any_rank;
   Choices choices{.stores = Stores::ordinary};
   if (streams != 0) choices.stores = tuning.streaming ? Stores::streaming : Stores::mixed;
-  if (has_neighbours == 0 || setup.device != nullptr || tuning.tiling.count == 0) return choices;
+  if (has_neighbours == 0 || on_device || tuning.tiling.count == 0) return choices;
   if (tuning.zero_copy) {
     choices.direction = pushes != 0 ? Direction::push : Direction::pull;
   } else {
@@ -105,6 +97,8 @@ class EngineBackend : public BackendInstance {
   void begin() override { engine_->begin(); }
   void commit(std::size_t tiles) override { engine_->commit(tiles); }
   RunStatus advance() override { return engine_->advance(); }
+  void rebind() final { workspace_->rebind(); }
+  void release_buffers() final { workspace_->release_buffers(); }
   int awaited() const override { return engine_->awaited(); }
   std::optional<std::uint64_t> network_bytes() const final { return engine_->network_bytes(); }
 
@@ -121,13 +115,15 @@ class ThreadedEngineBackend final : public EngineBackend {
 
   void begin() override {
     thread_ = &context_.progress_thread();
-    thread_->begin(*engine_);
+    run_.engine = &*engine_;
+    thread_->begin(run_);
   }
-  void commit(std::size_t tiles) override { thread_->commit(tiles); }
-  RunStatus advance() override { return thread_->status(advances_seen_); }
+  void commit(std::size_t tiles) override { thread_->commit(run_, tiles); }
+  RunStatus advance() override { return thread_->status(run_, advances_seen_); }
   int awaited() const override { return thread_->awaited(); }
 
  private:
+  ProgressThread::Run run_;
   ProgressThread* thread_ = nullptr;
   std::uint32_t advances_seen_ = 0;
 };
@@ -140,7 +136,7 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
   const topo::Topology& topology = context.topology();
   DeviceHeap* heap = context.device_heap();
   Network* network = uses_network ? &context.network() : nullptr;
-  Tuning tuning = agree_on_tuning(context, request, inputs.problem, network);
+  Tuning tuning = tuning_for(context, request, inputs.problem, network);
   const std::string refusal = tuning.single_copy ? context.single_copy().refusal() : "";
   if (!refusal.empty()) tuning.single_copy = false;
 
@@ -149,24 +145,29 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
   const RankSchedule& last = tiles.back().at(rank);
   std::set<int> neighbours = full.neighbours;
   neighbours.insert(last.neighbours.begin(), last.neighbours.end());
-  const auto agreed = [&](std::size_t value, auto op) {
-    return static_cast<std::size_t>(bootstrap.reduce(static_cast<std::int64_t>(value), op));
-  };
   const std::size_t messages = std::max(full.messages, last.messages);
-  Fabric fabric{};
+  std::size_t message_limit = TiB;
   std::size_t room = tuning.depth;
   if (uses_network) {
     const transport::ProviderLimits limits = network->limits();
-    fabric = fabric_of(*network, agreed(std::min<std::size_t>(limits.message, TiB), MPI_MIN));
+    message_limit = std::min<std::size_t>(limits.message, message_limit);
     if (messages > 0)
       room = std::min(limits.receive_queue, limits.transmit_queue) / messages * network->rails();
   }
-  const AddressMap::Dimensions dimensions{.tile_length = tuning.tiling.length,
-                                          .scratch = agreed(std::max(full.scratch, last.scratch), MPI_MAX),
-                                          .depth = agreed(choose_depth(tuning, room), MPI_MIN),
+  // Minima are negated, so that one MPI_MAX reduces all three.
+  std::array agreed{static_cast<std::int64_t>(std::max(full.scratch, last.scratch)),
+                    -static_cast<std::int64_t>(choose_depth(tuning, room)),
+                    -static_cast<std::int64_t>(message_limit)};
+  bootstrap.reduce(agreed, MPI_MAX);
+  const AddressMap::Dimensions dimensions{.tiling = tuning.tiling,
+                                          .scratch = static_cast<std::size_t>(agreed[0]),
+                                          .depth = static_cast<std::size_t>(-agreed[1]),
                                           .on_device = heap != nullptr};
-  workspace_.emplace(context, request, dimensions, neighbours, tuning.zero_copy);
-  if (tuning.single_copy) workspace_->learn_addresses(bootstrap);
+  const Fabric fabric = uses_network ? fabric_of(*network, static_cast<std::size_t>(-agreed[2])) : Fabric{};
+  if (tuning.shared_memory && topology.nodes() < topology.ranks()) context.open_neighbour_heaps();
+  const BufferAccess of_ordinary_memory = tuning.single_copy ? BufferAccess::single_copy : BufferAccess::none;
+  workspace_.emplace(context, request, dimensions, neighbours,
+                     tuning.zero_copy ? BufferAccess::zero_copy : of_ordinary_memory);
 
   Engine::Setup setup{.rank = rank,
                       .plan_number = context.next_plan_number(),
@@ -177,17 +178,23 @@ EngineBackend::EngineBackend(const BackendInputs& inputs, bool uses_network) : c
                       .threads = choose_threads(inputs.problem, request.options.progress, context.threads()),
                       .network = network,
                       .device = heap != nullptr ? &heap->device() : nullptr,
-                      .single_copy = tuning.single_copy ? &context.single_copy() : nullptr};
-  bootstrap.together([&] {
-    for (RankSchedules& tile : tiles) {
-      setup.lists.push_back(bind(tile, {rank, request, topology, tuning, workspace_->map(), fabric}));
-      tile.clear();  // makes room for the next tile's instructions, which matters in a large job
-    }
-    workspace_->prepare(setup.lists, messages > 0 ? network : nullptr);
-  });
-  Choices choices = choices_in(setup, tuning, bootstrap);
+                      .single_copy = tuning.single_copy ? &context.single_copy() : nullptr,
+                      .locate = [this](int neighbour) { workspace_->locate(neighbour); }};
+  Traits traits{};
+  bootstrap.together(
+      [&] {
+        workspace_->find_neighbours();
+        for (RankSchedules& tile : tiles) {
+          setup.lists.push_back(bind(tile, {rank, request, topology, tuning, workspace_->map(), fabric}));
+          tile.clear();  // makes room for the next tile's instructions, which matters in a large job
+        }
+        workspace_->prepare(setup.lists, messages > 0 ? network : nullptr);
+        traits = traits_of(setup.lists);
+        engine_.emplace(std::move(setup), request, workspace_->map());
+      },
+      traits);
+  Choices choices = choices_in(traits, tuning, heap != nullptr);
   choices.tile_bytes = tuning.tiling.length * size_of(request.input.type);
-  bootstrap.together([&] { engine_.emplace(std::move(setup), request, workspace_->map()); });
   description_ = {.tiling = tuning.tiling,
                   .algorithm = tuning.algorithm,
                   .progress = request.options.progress,

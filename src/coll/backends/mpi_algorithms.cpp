@@ -105,6 +105,8 @@ std::string_view fallback_of(const MpiAlgorithm& algorithm, const Problem& probl
     case Collective::broadcast:
       if (name == "split_binary_tree" && count / 2 < std::max<std::size_t>(segment, 1)) return "chain";
       return name.starts_with("scatter_allgather") && count < ranks ? "basic_linear" : "";
+    case Collective::reduce:
+      return name == "rabenseifner" && count < std::bit_floor(ranks) ? "linear" : "";
     case Collective::reduce_scatter:
       return name == "recursive_doubling" && count * ranks > std::numeric_limits<int>::max() ? "basic_linear"
                                                                                              : "";
@@ -130,6 +132,9 @@ MpiCollective mpi_collective_of(Collective collective) {
     case Collective::reduce_scatter: return {"reduce_scatter_block", 13};
     case Collective::broadcast:      return {"bcast", 7};
     case Collective::alltoall:       return {"alltoall", 3};
+    case Collective::reduce:         return {"reduce", 11};
+    case Collective::gather:         return {"gather", 9};
+    case Collective::scatter:        return {"scatter", 15};
     case Collective::barrier:        break;
   }
   // clang-format on

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <limits>
 
+#include "coll/backends/mpi_calls.hpp"
 #include "coll/tuning/tuning.hpp"
 #include "compute/cpu/kernel.hpp"
 #include "compute/cpu/pack.hpp"
+#include "fabmark/plan.hpp"
 
 namespace fabmark::coll {
 namespace {
@@ -37,11 +38,14 @@ MPI_Op create_op(ReduceOp op) {
   return created;
 }
 
-int mpi_count(std::size_t count) {
-  constexpr auto limit = static_cast<std::size_t>(std::numeric_limits<int>::max());
-  if (count > limit)
-    fail<UsageError>("the mpi back end takes at most {} elements, not {}: leave it out", limit, count);
-  return static_cast<int>(count);
+MpiArguments::Blocks mpi_blocks(std::span<const std::size_t> starts) {
+  MpiArguments::Blocks blocks;
+  mpi_count(starts.back());
+  for (std::size_t i = 0; i + 1 < starts.size(); ++i) {
+    blocks.counts.push_back(mpi_count(starts[i + 1] - starts[i]));
+    blocks.offsets.push_back(mpi_count(starts[i]));
+  }
+  return blocks;
 }
 
 /// The fastest way to meet a request with the MPI library's own collective. Whatever MPI leaves to its
@@ -49,41 +53,46 @@ int mpi_count(std::size_t count) {
 class MpiBackend final : public MpiInstance {
  public:
   MpiBackend(Context& context, const Request& request, const Problem& problem)
-      : context_(context),
-        request_(request),
+      : request_(request),
         problem_(problem),
+        collective_(request.collective),
         bootstrap_(context.bootstrap()),
         comm_(bootstrap_.comm()),
         threads_(context.threads()),
-        in_place_(problem.in_place),
-        count_(mpi_count(problem.count)),
-        input_(request.data(Area::input)),
-        send_(in_place_ ? MPI_IN_PLACE : input_),
-        output_(request.data(Area::output)),
+        in_place_(problem.in_place &&
+                  (roots_area(collective_) == Area::none || bootstrap_.rank() == problem.root)),
         type_(mpi_type_of(request.type_of(Area::message))),
-        op_(std::array<MPI_Op, 4>{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX}.at(
-            static_cast<std::size_t>(request.op))),
         add_(compute::Kernel::add(request.input.type, request.output.type)),
-        streaming_(request.collective == Collective::add_first &&
-                   should_stream(request, problem, context.placement().cache_share, false)) {
+        divide_(compute::Kernel::divide(request.output.type, bootstrap_.size())),
+        streaming_(collective_ == Collective::add_first &&
+                   should_stream(request, problem, bootstrap_.size(), context.cache_share(), false)) {
+    mpi_count(problem.count);
+    require_mpi_call(request.mpi_call);
     tiling_ = {problem.count, std::max<std::size_t>(problem.count, 1)};
-    const bool gathers_aside = request.collective == Collective::gather_first &&
-                               (in_place_ || request.input.type != request.output.type);
-    if (gathers_aside || request.layout) {
-      const std::size_t bytes =
-          problem.count * problem.element_size * (gathers_aside ? bootstrap_.size() : 1);
-      require_memory(bytes, "the mpi back end's temporary buffer");
-      temporary_ = Pages(bytes);
+    if (problem.counts != nullptr) {
+      sent_ = mpi_blocks(problem.counts->starts(bootstrap_.rank(), Area::input));
+      received_ = mpi_blocks(problem.counts->starts(bootstrap_.rank(), Area::output));
+    } else if (request.options.tile_bytes != 0 && problem.count > 0 &&
+               has_mpi_tiles(collective_, request.mpi_call) && !request.layout) {
+      cut_into_tiles();
     }
+    requests_.assign(tiling_.tiles(), MPI_REQUEST_NULL);
+    allocate_temporary();
     if (request.layout) packer_.emplace(*request.layout);
-    if (gathers(request.collective) && request.options.tile_bytes != 0 && count_ > 0) cut_into_tiles();
-    if (request.input.type == DataType::fp16) op_ = own_op_ = create_op<DataType::fp16>(request.op);
-    if (request.input.type == DataType::bf16) op_ = own_op_ = create_op<DataType::bf16>(request.op);
+
+    const ReduceOp op = request.op == ReduceOp::avg ? ReduceOp::sum : request.op;
+    op_ = std::array<MPI_Op, 4>{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX}.at(static_cast<std::size_t>(op));
+    if (request.input.type == DataType::fp16) op_ = own_op_ = create_op<DataType::fp16>(op);
+    if (request.input.type == DataType::bf16) op_ = own_op_ = create_op<DataType::bf16>(op);
   }
 
   ~MpiBackend() override {
-    if (!drain()) keep_memory_mapped();
+    const bool drained = drain();
+    if (!drained) keep_memory_mapped();
     if (!bootstrap_.usable()) return;
+    for (MPI_Request& persistent : requests_) {
+      if (drained && persistent != MPI_REQUEST_NULL) MPI_Request_free(&persistent);
+    }
     if (comm_ != bootstrap_.comm()) MPI_Comm_free(&comm_);
     if (own_op_ != MPI_OP_NULL) MPI_Op_free(&own_op_);
     for (MPI_Datatype& type : tile_types_) {
@@ -93,50 +102,170 @@ class MpiBackend final : public MpiInstance {
 
   MpiAlgorithm choose(const MpiAlgorithm& algorithm) override {
     MpiAlgorithm runs = mpi_algorithm_that_runs(algorithm, problem_, bootstrap_.size());
-    comm_ = communicator_with(runs, request_.collective, bootstrap_);
+    comm_ = communicator_with(runs, collective_, bootstrap_);
     return runs;
+  }
+
+  void rebind() override {
+    if (request_.mpi_call == MpiCall::persistent)
+      fail<UsageError>("a persistent call of MPI keeps its buffers");
   }
 
   void begin() override { started_ = finished_ = 0; }
 
   bool run_blocking() override {
+    if (request_.mpi_call != MpiCall::blocking) return false;
     const bootstrap::Activity::Waiting waiting(bootstrap_.activity());
-    if (count_ > 0 || request_.collective == Collective::barrier) call_mpi();
-    finished_ = std::max<std::size_t>(requests_.size(), 1);
+    const Plan::Tile whole{0, problem_.count};
+    if (has_work()) {
+      call_mpi(MpiCall::blocking, prepare(whole, MPI_DATATYPE_NULL), nullptr);
+      finish(whole);
+    }
+    started_ = finished_ = requests_.size();
     return true;
   }
 
   void commit(std::size_t tiles) override {
-    if (requests_.empty() && run_blocking()) return;
-    for (; started_ < tiles; ++started_) {
-      const std::size_t first = started_ * tiling_.length;
-      const std::size_t length = tiling_.length_of(started_);
-      const std::byte* tile = input_ + first * size_of(request_.input.type);
-      const bool adds = request_.collective == Collective::add_first;
-      if (adds) add(tile, first, request_.input.count * bootstrap_.rank() + first, length);
-      const bool in_output = adds || (in_place_ && request_.collective == Collective::allgather);
-      check_mpi("MPI_Iallgather",
-                MPI_Iallgather(in_output ? MPI_IN_PLACE : tile, mpi_count(length), type_,
-                               gathered() + first * size_of(request_.type_of(Area::message)), 1,
-                               tile_types_[started_ + 1 == requests_.size() ? 1 : 0], bootstrap_.comm(),
-                               &requests_[started_]));
-    }
+    if (tiled_ || !run_blocking()) start_tiles(tiles);
   }
+
+  void start() override { start_tiles(requests_.size()); }
 
   RunStatus advance() override {
     const std::size_t before = finished_;
     for (int done = 0; finished_ < started_; ++finished_) {
       check_mpi("MPI_Test", MPI_Test(&requests_[finished_], &done, MPI_STATUS_IGNORE));
       if (done == 0) break;
-      if (request_.collective != Collective::gather_first) continue;
-      for (std::size_t at = finished_ * tiling_.length; at < request_.output.count; at += count_) {
-        add(gathered() + at * size_of(request_.input.type), at, at, tiling_.length_of(finished_));
-      }
+      finish(tile(finished_));
     }
     return {finished_ != before, finished_};
   }
 
  private:
+  bool has_work() const { return problem_.count > 0 || collective_ == Collective::barrier; }
+  Plan::Tile tile(std::size_t index) const { return {index * tiling_.length, tiling_.length_of(index)}; }
+
+  std::byte* at(Area area, std::size_t element) const {
+    return request_.data(area) + element * size_of(request_.type_of(area));
+  }
+
+  /// Where an all-gather's blocks land.
+  std::byte* gathered(std::size_t element) const {
+    return (temporary_.size() > 0 ? temporary_.data() : at(Area::output, 0)) +
+           element * problem_.element_size;
+  }
+
+  /// MPI's operations are not defined on derived datatypes, so it cannot reduce an array with gaps, or the
+  /// same tile of every block. These are packed first.
+  bool packs_blocks(Plan::Tile range) const {
+    return collective_ == Collective::reduce_scatter && range.count < problem_.count;
+  }
+
+  void allocate_temporary() {
+    const bool gathers_aside =
+        collective_ == Collective::gather_first && (in_place_ || request_.input.type != request_.output.type);
+    if (!gathers_aside && !request_.layout && !packs_blocks(tile(0))) return;
+    const std::size_t bytes =
+        problem_.count * problem_.element_size * (request_.layout ? 1 : bootstrap_.size());
+    require_memory(bytes, "the mpi back end's temporary buffer");
+    temporary_ = Pages(bytes);
+  }
+
+  /// An all-gather's tile has a datatype with the extent of a block, which puts each rank's tile in that
+  /// rank's block.
+  void cut_into_tiles() {
+    tiled_ = true;
+    tiling_.length = std::clamp<std::size_t>(request_.options.tile_bytes / size_of(request_.input.type), 1,
+                                             problem_.count);
+    if (!is_allgather(collective_)) return;
+    const auto block_bytes = static_cast<MPI_Aint>(problem_.count * problem_.element_size);
+    for (const std::size_t which : {0, 1}) {
+      MPI_Datatype elements = MPI_DATATYPE_NULL;
+      MPI_Type_contiguous(mpi_count(tiling_.length_of(which * (tiling_.tiles() - 1))), type_, &elements);
+      MPI_Type_create_resized(elements, 0, block_bytes, &tile_types_[which]);
+      MPI_Type_commit(&tile_types_[which]);
+      MPI_Type_free(&elements);
+    }
+  }
+
+  void start_tiles(std::size_t tiles) {
+    if (!has_work()) started_ = finished_ = tiles;
+    for (; started_ < tiles; ++started_) {
+      MPI_Request& request = requests_[started_];
+      const MpiArguments arguments =
+          prepare(tile(started_), tile_types_[started_ + 1 == requests_.size() ? 1 : 0]);
+      if (request_.mpi_call != MpiCall::persistent) {
+        call_mpi(MpiCall::nonblocking, arguments, &request);
+        continue;
+      }
+      if (request == MPI_REQUEST_NULL) call_mpi(MpiCall::persistent, arguments, &request);
+      check_mpi("MPI_Start", MPI_Start(&request));
+    }
+  }
+
+  /// Does what has to come before the call for this range of the blocks.
+  MpiArguments prepare(Plan::Tile range, MPI_Datatype gathered_tile) {
+    const auto [first, count] = range;
+    const bool uneven = problem_.counts != nullptr;
+    MpiArguments call{.collective = collective_,
+                      .send = in_place_ ? MPI_IN_PLACE : at(Area::input, first),
+                      .receive = is_allgather(collective_) ? gathered(first) : at(Area::output, first),
+                      .count = uneven ? sent_.counts[bootstrap_.rank()] : static_cast<int>(count),
+                      .type = type_,
+                      .op = op_,
+                      .root = request_.root,
+                      .comm = comm_,
+                      .gathered_tile = gathered_tile,
+                      .sent = uneven ? &sent_ : nullptr,
+                      .received = uneven ? &received_ : nullptr};
+    if (collective_ == Collective::add_first) {
+      add(at(Area::input, first), first, problem_.count * bootstrap_.rank() + first, count);
+      call.send = MPI_IN_PLACE;
+    } else if (collective_ == Collective::gather_first) {
+      call.send = at(Area::input, first);
+    } else if (collective_ == Collective::scatter && in_place_) {
+      call.send = at(Area::input, 0);
+      call.receive = MPI_IN_PLACE;
+    } else if (packer_) {
+      packer_->pack(at(Area::input, 0), 0, count, temporary_.data());
+      call.send = MPI_IN_PLACE;
+      call.receive = temporary_.data();
+    } else if (packs_blocks(range)) {
+      const std::size_t bytes = count * problem_.element_size;
+      std::byte* const packed = temporary_.data() + first * bootstrap_.size() * problem_.element_size;
+      for (int block = 0; block < bootstrap_.size(); ++block)
+        std::memcpy(packed + block * bytes, at(Area::input, block * problem_.count + first), bytes);
+      call.send = packed;
+    } else if (collective_ == Collective::reduce_scatter && in_place_) {
+      call.receive = at(Area::input, 0);
+    }
+    return call;
+  }
+
+  /// Does what has to come after it.
+  void finish(Plan::Tile range) {
+    if (collective_ == Collective::gather_first) {
+      if (range.count == problem_.count) return add(gathered(0), 0, 0, request_.output.count);
+      for (std::size_t first = range.first; first < request_.output.count; first += problem_.count)
+        add(gathered(first), first, first, range.count);
+    }
+    if (!reduces(collective_) || request_.output.count == 0) return;
+    std::byte* const result = packer_ ? temporary_.data() : at(Area::output, range.first);
+    const std::size_t count = problem_.counts != nullptr ? request_.output.count : range.count;
+    // In place, MPI leaves a reduce-scatter's result in the first block and not in the rank's own.
+    if (collective_ == Collective::reduce_scatter && in_place_ && !packs_blocks(range) &&
+        result != at(Area::input, 0))
+      std::memmove(result, at(Area::input, 0), count * problem_.element_size);
+    if (problem_.averages) divide_({result, nullptr, {&result, 1}, count}, threads_);
+    if (packer_) packer_->unpack(result, 0, count, at(Area::output, 0));
+  }
+
+  /// `addend` and `target` count elements in those buffers.
+  void add(const std::byte* left, std::size_t addend, std::size_t target, std::size_t count) const {
+    std::byte* const sum = at(Area::output, target);
+    add_({left, at(Area::addend, addend), {&sum, 1}, count, streaming_}, threads_);
+  }
+
   /// MPI cannot cancel a collective, so the tiles of an abandoned run go on using their memory until every
   /// rank has started them too. False if that does not happen within the timeout.
   bool drain() {
@@ -153,99 +282,33 @@ class MpiBackend final : public MpiInstance {
   void keep_memory_mapped() {
     temporary_.keep_mapped();
     for (const Area area : {Area::input, Area::output}) {
-      if (const auto segment = context_.segment_of(request_.bytes(area))) segment->keep_mapped();
+      if (const auto segment = SharedHeap::of_this_process().segment_of(request_.bytes(area)))
+        segment->keep_mapped();
     }
   }
 
-  void call_mpi() {
-    switch (request_.collective) {
-      case Collective::add_first:
-        add(input_, 0, request_.input.count * bootstrap_.rank(), count_);
-        // In place the count to send means nothing, but Open MPI looks up its rules by it.
-        return check_mpi("MPI_Allgather",
-                         MPI_Allgather(MPI_IN_PLACE, count_, type_, output_, count_, type_, comm_));
-      case Collective::gather_first:
-        check_mpi("MPI_Allgather", MPI_Allgather(input_, count_, type_, gathered(), count_, type_, comm_));
-        return add(gathered(), 0, 0, request_.output.count);
-      case Collective::allgather:
-        return check_mpi("MPI_Allgather", MPI_Allgather(send_, count_, type_, output_, count_, type_, comm_));
-      case Collective::allreduce:
-        return check_mpi("MPI_Allreduce", allreduce());
-      case Collective::reduce_scatter:
-        return check_mpi("MPI_Reduce_scatter_block", reduce_scatter());
-      case Collective::broadcast:
-        return check_mpi("MPI_Bcast", MPI_Bcast(output_, count_, type_, request_.root, comm_));
-      case Collective::alltoall:
-        return check_mpi("MPI_Alltoall", MPI_Alltoall(send_, count_, type_, output_, count_, type_, comm_));
-      case Collective::barrier:
-        return check_mpi("MPI_Barrier", MPI_Barrier(comm_));
-    }
-  }
-
-  std::byte* gathered() const { return temporary_.size() > 0 ? temporary_.data() : output_; }
-
-  /// `addend` and `target` count elements in those buffers.
-  void add(const std::byte* left, std::size_t addend, std::size_t target, std::size_t count) const {
-    const std::byte* right = request_.data(Area::addend) + addend * size_of(request_.addend.type);
-    std::byte* sum = output_ + target * size_of(request_.output.type);
-    add_({left, right, {&sum, 1}, count, streaming_}, threads_);
-  }
-
-  /// MPI's operations are not defined on derived datatypes.
-  int allreduce() {
-    if (!packer_) return MPI_Allreduce(send_, output_, count_, type_, op_, comm_);
-    packer_->pack(input_, 0, count_, temporary_.data());
-    const int code = MPI_Allreduce(MPI_IN_PLACE, temporary_.data(), count_, type_, op_, comm_);
-    packer_->unpack(temporary_.data(), 0, count_, output_);
-    return code;
-  }
-
-  /// In place, MPI leaves the result in the first block and not in the rank's own.
-  int reduce_scatter() {
-    std::byte* result = in_place_ ? request_.data(Area::input) : output_;
-    const int code = MPI_Reduce_scatter_block(send_, result, count_, type_, op_, comm_);
-    if (result != output_) std::memcpy(output_, result, request_.bytes(Area::output).size());
-    return code;
-  }
-
-  /// The gathering collectives can run in tiles, with one MPI_Iallgather for each. A tile's datatype has the
-  /// extent of a block, which puts each rank's tile in that rank's block.
-  void cut_into_tiles() {
-    tiling_.length =
-        std::clamp<std::size_t>(request_.options.tile_bytes / size_of(request_.input.type), 1, count_);
-    requests_.assign(tiling_.tiles(), MPI_REQUEST_NULL);
-    const auto block_bytes = static_cast<MPI_Aint>(count_ * size_of(request_.type_of(Area::message)));
-    for (const std::size_t which : {0, 1}) {
-      MPI_Datatype elements = MPI_DATATYPE_NULL;
-      MPI_Type_contiguous(mpi_count(tiling_.length_of(which * (requests_.size() - 1))), type_, &elements);
-      MPI_Type_create_resized(elements, 0, block_bytes, &tile_types_[which]);
-      MPI_Type_commit(&tile_types_[which]);
-      MPI_Type_free(&elements);
-    }
-  }
-
-  const Context& context_;
   const Request& request_;
   Problem problem_;
+  Collective collective_;
   bootstrap::MpiBootstrap& bootstrap_;
   MPI_Comm comm_;  // the bootstrap's, or one with a chosen algorithm
   compute::Threads threads_;
   bool in_place_;
-  int count_;
-  const std::byte* input_;
-  const void* send_;  // the input, or MPI_IN_PLACE
-  std::byte* output_;
   MPI_Datatype type_;
-  MPI_Op op_;
+  MPI_Op op_ = MPI_OP_NULL;
   MPI_Op own_op_ = MPI_OP_NULL;
+  MpiArguments::Blocks sent_;
+  MpiArguments::Blocks received_;
   compute::Kernel add_;
+  compute::Kernel divide_;
   bool streaming_;
   std::optional<compute::Packer> packer_;
   Pages temporary_;
 
   Tiling& tiling_ = description_.tiling;
+  bool tiled_ = false;  // otherwise commit() makes the blocking call, if that is the one asked for
   std::array<MPI_Datatype, 2> tile_types_{MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};  // a full tile and the last
-  std::vector<MPI_Request> requests_;  // by tile; empty if the one tile is a blocking call
+  std::vector<MPI_Request> requests_;                                             // by tile
   std::size_t started_ = 0;
   std::size_t finished_ = 0;
 };

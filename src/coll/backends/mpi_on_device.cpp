@@ -16,7 +16,7 @@ class MpiOnDevice final : public MpiInstance {
     compute::Device& device = context.device_heap()->device();
     const std::size_t element = problem.element_size;
     const std::size_t total = request.output.count;
-    const bool gathering = gathers(request.collective);
+    const bool gathering = is_allgather(request.collective);
     const Plan::Tile own{gathering ? problem.count * context.bootstrap().rank() : 0, problem.count};
     const std::size_t after = own.first + own.count;
     const std::array<Plan::Tile, 2> received{{{0, gathering ? own.first : total}, {after, total - after}}};

@@ -196,6 +196,8 @@ class Simulation {
     const SymbolicValue* right = step.right.area == Area::none ? nullptr : operand(step.right);
     SymbolicValue* target = values(rank, step.target, step.length);
     for (std::size_t i = 0; i < step.length; ++i) target[i] = right != nullptr ? left[i] + right[i] : left[i];
+    if (step.kind == Step::Kind::divide)
+      std::transform(target, target + step.length, target, std::mem_fn(&SymbolicValue::divided));
   }
 
   SymbolicValue* values(int rank, BufferRef ref, std::size_t length) {

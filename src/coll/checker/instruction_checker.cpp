@@ -35,7 +35,7 @@ class EngineSimulation {
         fail<Fault>("deadlock: rank {} never finishes tile {}", rank, ranks_[rank].retired);
     }
     if (lowering_.problem.collective == Collective::barrier) require_barrier();
-    return model_.mistake();
+    return unlocated_.empty() ? model_.mistake() : unlocated_;
   }
 
  private:
@@ -57,6 +57,7 @@ class EngineSimulation {
     std::map<int, std::size_t> sent;  ///< by peer
     std::array<Past, 2> streams;      ///< of a device: what precedes the end of the tile's last work on each
     std::size_t last_stream = 0;
+    std::set<int> located;  ///< the neighbours whose buffers it has looked up
 
     std::byte* at(const TileAddress& address) const { return address.at(index, slot); }
   };
@@ -139,15 +140,16 @@ class EngineSimulation {
   std::size_t caller_writes(Tile& tile, const char* what, bool only_inputs, bool restores) {
     const Problem& problem = lowering_.problem;
     const Task task(problem, topology_, tile.rank);
-    const Blocks blocks = blocks_of(problem.collective, topology_.ranks());
     const bool is_root = problem.collective == Collective::broadcast && tile.rank == problem.root;
     const std::size_t event = races_.begin({tile.rank, tile.sequence, what}, tile.past);
-    for (const auto& [start, count] : {std::pair{task.input, blocks.input},
-                                       {task.addend, blocks.addend},
-                                       {task.output, only_inputs && !is_root ? 0 : blocks.output}}) {
-      for (std::size_t block = 0; block < count; ++block) {
-        const BufferRef first = start + (block * tiling_.count + tile.index * tiling_.length);
-        const std::span elements = model_.at(tile.rank, first, tiling_.length_of(tile.index));
+    for (const Area area : callers_areas) {
+      if (area == Area::output && only_inputs && !is_root) continue;
+      const BlockList blocks = task.blocks_in(area);
+      for (std::size_t block = 0; block < blocks.size(); ++block) {
+        const std::size_t count = blocks.count(block);
+        const BufferRef first =
+            task.start_of(area) + (blocks.first(block) + tile.index * tiling_.stride_of(count));
+        const std::span elements = model_.at(tile.rank, first, tiling_.length_of(tile.index, count));
         races_.write(elements, tile.past);
         if (restores) std::ranges::copy(originals_.at(tile.rank, first, elements.size()), elements.begin());
       }
@@ -157,6 +159,17 @@ class EngineSimulation {
 
   std::span<SymbolicValue> elements_of(const Tile& tile, const Message& message) const {
     return job_.elements(tile.at(message.address), message.bytes / size_of(message_type_), message_type_);
+  }
+
+  /// A neighbour may have pointed its plan at other buffers since the last run.
+  std::span<SymbolicValue> elements_of(const Tile& tile, const TileAddress& address, std::size_t count,
+                                       DataType type) {
+    const std::span elements = job_.elements(tile.at(address), count, type);
+    const auto [owner, area] = LoweredJob::owner_of(tile.at(address));
+    if (count > 0 && owner != tile.rank && area != Area::scratch && !tile.located.contains(owner))
+      unlocated_ =
+          fmt::format("rank {} uses rank {}'s buffers without looking where they are", tile.rank, owner);
+    return elements;
   }
 
   Transfer& post(const Tile& tile, Transfer& transfer) {
@@ -182,17 +195,20 @@ class EngineSimulation {
     const auto [operation, from, to] = compute.kernel.arithmetic();
     races_.begin({tile.rank, tile.sequence, "kernel"}, past);
     const auto load = [&, type = from](const TileAddress& address) {
-      const std::span elements = job_.elements(tile.at(address), compute.count, type);
+      const std::span elements = elements_of(tile, address, compute.count, type);
       races_.read(elements, past);
       return std::vector(elements.begin(), elements.end());
     };
     std::vector<SymbolicValue> result = load(compute.left);
-    if (operation != compute::ElementOp::cast)
+    if (operation == compute::ElementOp::divide) {
+      std::ranges::transform(result, result.begin(), &SymbolicValue::divided);
+    } else if (operation != compute::ElementOp::cast) {
       std::ranges::transform(result, load(compute.right), result.begin(), std::plus());
+    }
     if (compute.targets.size() > tile.list->most_targets)
       throw Fault("a kernel has more targets than there is room for");
     for (const TileAddress& target : compute.targets) {
-      const std::span elements = job_.elements(tile.at(target), compute.count, to);
+      const std::span elements = elements_of(tile, target, compute.count, to);
       races_.write(elements, past);
       std::ranges::copy(result, elements.begin());
     }
@@ -230,6 +246,7 @@ class EngineSimulation {
     for (const Signalled& store : flags_[tile.at(await.flag)]) {
       if (store.sequence_and_steps < std::pair(tile.sequence, await.steps)) continue;
       tile.past.add(store.past);
+      if (await.locates) tile.located.insert(await.rank);
       return true;
     }
     return false;
@@ -246,7 +263,7 @@ class EngineSimulation {
 
   bool execute(Tile& tile, const instruction::Read& read) {
     const std::size_t count = read.bytes / size_of(read.type);
-    copy_elements(tile, "single copy", job_.elements(tile.at(read.from), count, read.type),
+    copy_elements(tile, "single copy", elements_of(tile, read.from, count, read.type),
                   job_.elements(tile.at(read.to), count, read.type), tile.past);
     return true;
   }
@@ -287,6 +304,7 @@ class EngineSimulation {
   Model originals_;
   LoweredJob job_;
   RaceDetector races_;
+  std::string unlocated_;  // reported last, as it also follows from a missing wait
   std::vector<Rank> ranks_;
   std::map<std::tuple<int, int, std::size_t, std::size_t>, Transfer> transfers_;  // from, to, tile, nth
   std::map<const std::byte*, std::vector<Signalled>> flags_;

@@ -20,7 +20,7 @@ LoweredJob::LoweredJob(const Lowering& lowering, const topo::Topology& topology,
       topology_(topology),
       model_(model),
       slots_(choose_slots(lowering.tuning.depth, false)) {
-  AddressMap::Dimensions dimensions{.tile_length = lowering.tuning.tiling.length,
+  AddressMap::Dimensions dimensions{.tiling = lowering.tuning.tiling,
                                     .depth = lowering.tuning.depth,
                                     .on_device = lowering.path != MemoryPath::host,
                                     .slots = slots_};
@@ -74,13 +74,16 @@ void LoweredJob::lower(int rank, const std::vector<RankSchedules>& tiles) {
   }
 }
 
+std::pair<int, Area> LoweredJob::owner_of(const std::byte* address) {
+  const auto bits = reinterpret_cast<std::uintptr_t>(address);
+  return {static_cast<int>(bits >> 40) - 1, static_cast<Area>(bits >> 32 & 0xFF)};
+}
+
 std::span<SymbolicValue> LoweredJob::elements(const std::byte* address, std::size_t count,
                                               DataType type) const {
   if (count == 0) return {};
-  const auto bits = reinterpret_cast<std::uintptr_t>(address);
-  const int owner = static_cast<int>(bits >> 40) - 1;
-  const auto area = static_cast<Area>(bits >> 32 & 0xFF);
-  const std::size_t first = bits & 0xFFFFFFFF;
+  const auto [owner, area] = owner_of(address);
+  const std::size_t first = reinterpret_cast<std::uintptr_t>(address) & 0xFFFFFFFF;
   const std::size_t end = first + count * size_of(type);
   if (owner < 0 || owner >= topology_.ranks() || area == Area::none || area > Area::scratch)
     throw Fault("an address is in memory that its rank has not mapped");

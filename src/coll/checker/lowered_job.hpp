@@ -24,6 +24,9 @@ class LoweredJob {
   const Rank& rank(int rank) const { return ranks_[rank]; }
   std::size_t slots() const { return slots_; }
 
+  /// The rank and the area in which an address lies.
+  static std::pair<int, Area> owner_of(const std::byte* address);
+
   /// The elements behind an address. Throws a Fault unless they lie in one buffer and have this type.
   std::span<SymbolicValue> elements(const std::byte* address, std::size_t count, DataType type) const;
 

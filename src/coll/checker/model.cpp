@@ -1,6 +1,6 @@
 #include "coll/checker/model.hpp"
 
-#include <array>
+#include <algorithm>
 
 namespace fabmark::coll {
 namespace {
@@ -17,23 +17,26 @@ SymbolicValue operator+(SymbolicValue left, SymbolicValue right) {
   return {left.sum + right.sum, scramble(std::uint64_t{left.order} << 32 | right.order)};
 }
 
+/// Multiplying by an odd number loses nothing, and shows a term that is added afterwards.
+SymbolicValue SymbolicValue::divided() const { return {sum * 0x9e3779b1, scramble(order)}; }
+
 Model::Model(const Problem& problem, const topo::Topology& topology)
-    : problem_(problem), topology_(topology), memory_(topology.ranks()) {
-  const Blocks blocks = blocks_of(problem.collective, topology.ranks());
+    : problem_(problem), tiling_(problem.tiling()), topology_(topology), memory_(topology.ranks()) {
   for (int rank = 0; rank < topology.ranks(); ++rank) {
     tasks_.emplace_back(problem, topology, rank);
     for (const Area which : callers_areas) {
       std::vector<SymbolicValue>& values = area(rank, which);
-      values.resize(blocks.of(which) * problem.count);
+      values.resize(tasks_[rank].blocks_in(which).elements());
       for (std::size_t i = 0; i < values.size(); ++i) values[i] = original(rank, {which, i});
     }
   }
-  if (problem.collective != Collective::allreduce && problem.collective != Collective::reduce_scatter) return;
-  totals_.resize(blocks.input * problem.count);
+  if (!reduces(problem.collective)) return;
+  totals_.resize(tasks_[0].blocks_in(Area::input).elements());
   for (int rank = 0; rank < topology.ranks(); ++rank) {
     for (std::size_t i = 0; i < totals_.size(); ++i)
       totals_[i].sum += original(rank, tasks_[rank].input + i).sum;
   }
+  if (problem.averages) std::ranges::transform(totals_, totals_.begin(), &SymbolicValue::divided);
 }
 
 std::span<SymbolicValue> Model::at(int rank, BufferRef ref, std::size_t length) {
@@ -54,30 +57,37 @@ SymbolicValue Model::original(int rank, BufferRef ref) const {
 
 SymbolicValue Model::expected(int rank, std::size_t block, std::size_t index) {
   const auto source = static_cast<int>(block);
-  const std::size_t own_block = static_cast<std::size_t>(rank) * problem_.count;
-  const auto input = [&](std::size_t offset) { return original(source, tasks_[source].input + offset); };
+  const auto input = [&](int owner, std::size_t offset) {
+    return original(owner, tasks_[owner].input + offset);
+  };
+  const auto own_block = [&](int owner) { return tasks_[owner].blocks_in(Area::input).first(rank); };
   switch (problem_.collective) {
     case Collective::add_first:
-      return input(index) + original(source, tasks_[source].addend + index);
+      return input(source, index) + original(source, tasks_[source].addend + index);
     case Collective::gather_first:
-      return input(index) + original(rank, tasks_[rank].addend + (block * problem_.count + index));
+      return input(source, index) + original(rank, tasks_[rank].addend + (block * problem_.count + index));
     case Collective::allgather:
-      return input(index);
+    case Collective::gather:
+      return input(source, index);
     case Collective::allreduce:
+    case Collective::reduce:
       return totals_[index];
     case Collective::reduce_scatter:
-      return totals_[own_block + index];
+      return totals_[own_block(rank) + index];
+    case Collective::scatter:
+      return input(problem_.root, own_block(problem_.root) + index);
     case Collective::alltoall:
-      return input(own_block + index);
+      return input(source, own_block(source) + index);
     default:
       return original(problem_.root, {Area::output, index});
   }
 }
 
 std::string Model::wrong_result(int rank) {
-  for (std::size_t block = 0; block < blocks_of(problem_.collective, topology_.ranks()).output; ++block) {
-    const std::size_t first = block * problem_.count;
-    const auto results = at(rank, tasks_[rank].output + first, problem_.length);
+  const BlockList blocks = tasks_[rank].blocks_in(Area::output);
+  for (std::size_t block = 0; block < blocks.size(); ++block) {
+    const std::size_t first = blocks.first(block);
+    const auto results = at(rank, tasks_[rank].output + first, tiling_.length_of(0, blocks.count(block)));
     for (std::size_t i = 0; i < results.size(); ++i) {
       if (results[i].sum != expected(rank, block, i).sum) {
         return fmt::format("rank {} has a lost, doubled or foreign term in element {}", rank, first + i);
@@ -92,15 +102,17 @@ std::string Model::wrong_result(int rank) {
 
 std::string Model::stray_write(int rank) {
   const BufferRef output = tasks_[rank].output;
-  const std::size_t output_end =
-      output.offset + blocks_of(problem_.collective, topology_.ranks()).output * problem_.count;
+  const BlockList blocks = tasks_[rank].blocks_in(Area::output);
   for (const Area which : callers_areas) {
     const std::vector<SymbolicValue>& values = area(rank, which);
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      const bool result = which == output.area && i >= output.offset && i < output_end &&
-                          (problem_.length == problem_.count || i % problem_.count < problem_.length);
-      if (!result && values[i] != original(rank, {which, i})) {
+    std::size_t block = which == output.area ? 0 : blocks.size();  // the next whose tile is stepped over
+    for (std::size_t i = 0; i < values.size();) {
+      if (block < blocks.size() && i == output.offset + blocks.first(block)) {
+        i += tiling_.length_of(0, blocks.count(block++));
+      } else if (values[i] != original(rank, {which, i})) {
         return fmt::format("rank {} overwrites element {} outside the tile's output", rank, i);
+      } else {
+        ++i;
       }
     }
   }

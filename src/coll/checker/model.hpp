@@ -21,6 +21,7 @@ struct SymbolicValue {
   std::uint32_t order = 0;  ///< a hash of the expression: differs wherever rounding could
 
   friend SymbolicValue operator+(SymbolicValue left, SymbolicValue right);
+  SymbolicValue divided() const;
   bool operator==(const SymbolicValue&) const = default;
 };
 
@@ -43,6 +44,7 @@ class Model {
   std::string stray_write(int rank);
 
   Problem problem_;
+  Tiling tiling_;  // only its first tile is checked
   const topo::Topology& topology_;
   std::vector<PerArea<std::vector<SymbolicValue>>> memory_;  // by rank
   std::vector<Task> tasks_;

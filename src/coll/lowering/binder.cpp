@@ -35,6 +35,11 @@ class Binder : Binding {
       }
     }
     for (const auto& [peer, steps] : pulls_from_buffers_) await_signal(peer, steps);
+    // A neighbour that has signalled has begun this run, and cannot end it while this rank needs its buffers.
+    for (Instruction& each : list_.instructions) {
+      if (auto* await = std::get_if<in::AwaitSignal>(&each))
+        await->locates = buffers_used_.erase(await->rank) > 0;
+    }
     list_.scratch_readers.assign(scratch_readers_.begin(), scratch_readers_.end());
     return std::move(list_);
   }
@@ -42,15 +47,15 @@ class Binder : Binding {
  private:
   /// Pairs each local step with the peer's. Messages between two ranks match in order.
   void match_local_steps() {
-    std::map<std::pair<int, bool>, std::deque<std::size_t>> theirs;
+    std::map<std::pair<int, bool>, std::deque<std::size_t>> unmatched;
     for (const auto& [peer, schedule] : schedules_) {
       for (std::size_t i = 0; i < schedule.steps.size(); ++i) {
-        if (schedule.steps[i].peer == rank) theirs[{peer, schedule.steps[i].sends()}].push_back(i);
+        if (schedule.steps[i].peer == rank) unmatched[{peer, schedule.steps[i].sends()}].push_back(i);
       }
     }
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       if (!steps_[i].local) continue;
-      std::deque<std::size_t>& queue = theirs.at({steps_[i].peer, !steps_[i].sends()});
+      std::deque<std::size_t>& queue = unmatched.at({steps_[i].peer, !steps_[i].sends()});
       partners_[i] = queue.front();
       queue.pop_front();
     }
@@ -78,7 +83,10 @@ class Binder : Binding {
   bool pushed(std::size_t i) const {
     const ScheduledStep& sender = steps_[i].sends() ? steps_[i] : partner(i);
     const ScheduledStep& receiver = steps_[i].sends() ? partner(i) : steps_[i];
-    return tuning.zero_copy && !tuning.pulls && sender.fusable && receiver.kind == Step::Kind::receive &&
+    // A gather's root would pull all blocks one after another, where their owners can copy them all at once.
+    const bool can_push =
+        sender.fusable || (request.collective == Collective::gather && sender.left.area == Area::input);
+    return tuning.zero_copy && !tuning.pulls && can_push && receiver.kind == Step::Kind::receive &&
            receiver.target.area != Area::scratch;
   }
 
@@ -87,9 +95,14 @@ class Binder : Binding {
     // An earlier send of the same data has filled the bounce buffer, which its peer may be reading by now.
     const bool filled = step.fusable || last_bounce_ == step.bounce;
     if (step.bounce) last_bounce_ = step.bounce;
-    if (step.bounce && !filled) {
-      const compute::Kernel kernel = kernel_for(copy(*step.bounce, step.left, 0));
-      emit(in::Compute{kernel, own(step.left), {}, {own(*step.bounce)}, step.length, tuning.streams_shared});
+    const auto copy_to = [&](TileAddress target) {
+      const compute::Kernel kernel = kernel_for(copy({Area::message}, step.left, 0));
+      emit(in::Compute{kernel, own(step.left), {}, {target}, step.length, tuning.streams_shared});
+    };
+    if (step.bounce && !filled) copy_to(own(*step.bounce));
+    if (pushed(i) && !step.fusable) {
+      await_signal(step.peer, 0);
+      copy_to(theirs(step.peer, partner(i).target));
     }
     signal(i + 1);
     if (pushed(i)) return;
@@ -116,19 +129,19 @@ class Binder : Binding {
     } else if (step.length > 0 && tuning.single_copy && source.area != Area::scratch) {
       read(i, source);
     } else if (step.length > 0) {
-      compute(i, memory.address(step.peer, source));
+      compute(i, theirs(step.peer, source));
     }
     if (source.area != Area::scratch) signal(i + 1);
   }
 
   /// A pull of a result whose two terms are inputs of the two ranks loads those, and computes the result
   /// again.
-  std::optional<std::pair<TileAddress, TileAddress>> terms_to_pull(std::size_t i) const {
+  std::optional<std::pair<TileAddress, TileAddress>> terms_to_pull(std::size_t i) {
     const ScheduledStep& step = steps_[i];
     if (!tuning.pulls || step.kind != Step::Kind::receive || step.length == 0) return std::nullopt;
     const ScheduledStep& sent = partner(i);
     if (sent.right.area != Area::none)
-      return std::pair(memory.address(step.peer, sent.left), memory.address(step.peer, sent.right));
+      return std::pair(theirs(step.peer, sent.left), theirs(step.peer, sent.right));
 
     if (request.collective != Collective::allreduce || !sent.fusable || partners_[i] == 0)
       return std::nullopt;
@@ -138,7 +151,7 @@ class Binder : Binding {
       return std::nullopt;
     for (std::size_t j = i; j-- > 0;) {
       if (steps_[j].peer == step.peer && &partner(j) == &made && steps_[j].left.area == Area::input)
-        return std::pair(memory.address(step.peer, made.left), own(steps_[j].left));
+        return std::pair(theirs(step.peer, made.left), own(steps_[j].left));
     }
     return std::nullopt;
   }
@@ -149,7 +162,7 @@ class Binder : Binding {
     const DataType type = request.type_of(source.area);
     const bool only_copies = step.right.area == Area::none && type == request.type_of(step.target.area);
     const TileAddress landing = own(only_copies ? step.target : step.bounce.value());
-    emit(in::Read{step.peer, memory.address(step.peer, source), landing, step.length * size_of(type), type});
+    emit(in::Read{step.peer, theirs(step.peer, source), landing, step.length * size_of(type), type});
     if (!only_copies) compute(i, landing);
   }
 
@@ -169,7 +182,7 @@ class Binder : Binding {
       const ScheduledStep& sent = steps_[j];
       if (sent.local && pushed(j)) {
         await_signal(sent.peer, 0);
-        work.targets.push_back(memory.address(sent.peer, partner(j).target));
+        work.targets.push_back(theirs(sent.peer, partner(j).target));
       } else if (sent.bounce) {
         bounce = own(*sent.bounce);
       } else if (sent.local && step.target.area == Area::scratch) {
@@ -186,7 +199,9 @@ class Binder : Binding {
   compute::Kernel kernel_for(const Step& step) const {
     const DataType from = request.type_of(step.left.area);
     const DataType to = request.type_of(step.target.area);
+    if (step.kind == Step::Kind::divide) return compute::Kernel::divide(to, topology.ranks());
     if (step.right.area == Area::none) return compute::Kernel::cast(from, to);
+    if (request.adds_bytes) return compute::Kernel::add_bytes();
     return request.op == ReduceOp::sum ? compute::Kernel::add(from, to)
                                        : compute::Kernel::reduce(to, request.op);
   }
@@ -236,6 +251,10 @@ class Binder : Binding {
   }
 
   TileAddress own(BufferRef ref) const { return memory.address(rank, ref); }
+  TileAddress theirs(int peer, BufferRef ref) {
+    if (ref.area != Area::scratch) buffers_used_.insert(peer);
+    return memory.address(peer, ref);
+  }
   void emit(Instruction instruction) { list_.instructions.push_back(std::move(instruction)); }
 
   const RankSchedules& schedules_;
@@ -246,6 +265,7 @@ class Binder : Binding {
   std::map<int, std::size_t> pulls_from_buffers_;  // by peer: the steps it must run before the tile ends
   std::optional<BufferRef> last_bounce_;
   std::set<int> scratch_readers_;
+  std::set<int> buffers_used_;  // the neighbours whose callers' buffers this rank reads or writes
   InstructionList list_{.most_targets = 1};
 };
 

@@ -11,6 +11,8 @@
 // A rank's steps for one tile, bound to memory, kernels and peers, so that running them decides nothing.
 namespace fabmark::coll {
 
+inline constexpr std::uintptr_t never_moved = 0;
+
 /// An address that moves with the tile, in a caller's buffer, or with the slot, in a rank's scratch.
 struct TileAddress {
   std::byte* base = nullptr;
@@ -18,8 +20,15 @@ struct TileAddress {
   std::size_t slot_stride = 0;
   std::byte* origin = nullptr;  ///< of an array with gaps; at() then counts as if the array were packed
 
+  /// How far the buffer is now from where it was when the plan was made, modulo 2^64.
+  const std::uintptr_t* moved = &never_moved;
+
   std::byte* at(std::size_t tile, std::size_t slot) const {
-    return base + tile * tile_stride + slot * slot_stride;
+    return now(base) + tile * tile_stride + slot * slot_stride;
+  }
+  std::byte* now(const std::byte* planned) const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the result may lie in another allocation
+    return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(planned) + *moved);
   }
   bool operator==(const TileAddress&) const = default;
 };
@@ -75,6 +84,7 @@ struct AwaitSignal {
   int rank;
   TileAddress flag;
   std::uint32_t steps;
+  bool locates = false;  ///< then looks where that rank's buffers are in this run, as the tile will use them
 };
 
 /// Packs the tile of the input's layout into scratch, or unpacks scratch into the output's.

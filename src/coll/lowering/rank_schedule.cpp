@@ -34,8 +34,7 @@ void schedule_steps(Task& task, const Tuning& tuning, const auto& take) {
     if (step.sends()) {
       const bool follows = last.number > 0 && last.length == step.length;
       const bool repeats = follows && last.sends() && last.left == step.left;
-      step.fusable =
-          repeats ? last.fusable : follows && last.kind == Step::Kind::compute && last.target == step.left;
+      step.fusable = repeats ? last.fusable : follows && last.computes() && last.target == step.left;
       if (!repeats) bounce.reset();
       if (step.local && !tuning.zero_copy && !tuning.single_copy && step.left.area != Area::scratch) {
         if (!bounce) bounce = task.new_scratch(step.length);
@@ -45,7 +44,7 @@ void schedule_steps(Task& task, const Tuning& tuning, const auto& take) {
       step.bounce = task.new_scratch(step.length);
     }
     take(step.local && step.fusable && tuning.pulls ? from_sources(step, computed) : step);
-    if (step.kind == Step::Kind::compute) computed = *next;
+    if (step.computes()) computed = *next;
     last = step;
   }
 }
@@ -83,9 +82,12 @@ std::vector<RankSchedules> schedule_tiles(Problem problem, const topo::Topology&
                                           const Tuning& tuning, int rank) {
   problem.fuses_sends = tuning.shared_memory && !tuning.single_copy;
   problem.packed = problem.packed && !tuning.zero_copy;
+  problem.first_length = tuning.tiling.length;
   std::vector<RankSchedules> tiles;
   for (const std::size_t tile : {std::size_t{0}, tuning.tiling.tiles() - 1}) {
-    if (!tiles.empty() && problem.length == tuning.tiling.length_of(tile)) break;
+    const bool differs = problem.length != tuning.tiling.length_of(tile) || problem.counts != nullptr;
+    if (!tiles.empty() && (tile == 0 || !differs)) break;
+    problem.tile = tile;
     problem.length = tuning.tiling.length_of(tile);
     RankSchedules& schedules = tiles.emplace_back();
     schedules[rank] = whole_schedule(Task(problem, topology, rank), tuning);

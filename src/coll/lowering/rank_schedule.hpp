@@ -41,7 +41,7 @@ struct RankSchedule {
 /// since whole schedules would take memory in proportion to the job's ranks times the node's.
 using RankSchedules = std::map<int, RankSchedule>;
 
-/// For a full tile, and for the last tile too if that is shorter.
+/// For a full tile, and for the last tile too if that differs.
 std::vector<RankSchedules> schedule_tiles(Problem problem, const topo::Topology& topology,
                                           const Tuning& tuning, int rank);
 

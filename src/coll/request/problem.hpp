@@ -19,24 +19,31 @@ enum class Collective {
   reduce_scatter,
   broadcast,
   alltoall,
-  barrier
+  barrier,
+  reduce,
+  gather,
+  scatter
 };
 
 constexpr auto names_of(Collective) {
-  return std::array{"add-first",      "gather-first", "allgather", "allreduce",
-                    "reduce-scatter", "broadcast",    "alltoall",  "barrier"};
+  return std::array{"add-first", "gather-first", "allgather", "allreduce", "reduce-scatter", "broadcast",
+                    "alltoall",  "barrier",      "reduce",    "gather",    "scatter"};
 }
 
 constexpr bool is_allgather_add(Collective collective) {
   return collective == Collective::add_first || collective == Collective::gather_first;
 }
-constexpr bool gathers(Collective collective) {
+constexpr bool is_allgather(Collective collective) {
   return is_allgather_add(collective) || collective == Collective::allgather;
 }
+constexpr bool reduces(Collective collective) {
+  return collective == Collective::allreduce || collective == Collective::reduce_scatter ||
+         collective == Collective::reduce;
+}
 
-/// The collectives that gather share allgather's algorithms.
+/// The three all-gathers share their algorithms.
 constexpr Collective family_of(Collective collective) {
-  return gathers(collective) ? Collective::allgather : collective;
+  return is_allgather(collective) ? Collective::allgather : collective;
 }
 
 /// The kinds of memory that a collective works on.
@@ -55,21 +62,43 @@ struct Tiling {
 
   std::size_t tiles() const { return std::max<std::size_t>(divide_up(count, length), 1); }
   std::size_t length_of(std::size_t tile) const { return std::min(length, count - tile * length); }
+
+  /// A shorter block of `own` elements has as many tiles, all of one length but the last, which takes the
+  /// rest.
+  std::size_t stride_of(std::size_t own) const { return own == count ? length : own / tiles(); }
+  std::size_t length_of(std::size_t tile, std::size_t own) const {
+    return tile + 1 < tiles() ? stride_of(own) : own - tile * stride_of(own);
+  }
 };
+
+class Counts;
 
 /// What all ranks do together, for one tile.
 struct Problem {
   Collective collective = Collective::barrier;
-  std::size_t count = 0;   ///< elements in one rank's block
+  std::size_t count = 0;   ///< elements in one rank's block; with `counts`, in the longest
   std::size_t length = 0;  ///< those of them in this tile
   std::size_t element_size = 4;
   int root = 0;
   bool in_place = false;
   bool fuses_sends = true;  ///< the kernel that computes a result can also deliver it
   bool packed = false;      ///< allreduce over a layout: the tile is packed first and unpacked last
+  bool averages = false;    ///< each reduced element is divided by the number of ranks
+
+  const Counts* counts = nullptr;  ///< null if all blocks are of one length
+  std::size_t tile = 0;            ///< which tile this is
+  std::size_t first_length = 0;    ///< of the first tile, if this is another
+
+  Tiling tiling() const { return {count, std::max<std::size_t>(tile == 0 ? length : first_length, 1)}; }
 };
 
-/// How many blocks each of the caller's buffers holds.
+/// The buffer that only the root has, if there is one.
+constexpr Area roots_area(Collective collective) {
+  if (collective == Collective::scatter) return Area::input;
+  return collective == Collective::reduce || collective == Collective::gather ? Area::output : Area::none;
+}
+
+/// How many blocks each of the caller's buffers holds, on a rank that has it.
 struct Blocks {
   std::size_t input;
   std::size_t addend;
@@ -84,8 +113,11 @@ constexpr Blocks blocks_of(Collective collective, int ranks) {
   switch (collective) {
     case Collective::add_first:      return {1, 1, all};
     case Collective::gather_first:   return {1, all, all};
+    case Collective::gather:
     case Collective::allgather:      return {1, 0, all};
+    case Collective::reduce:
     case Collective::allreduce:      return {1, 0, 1};
+    case Collective::scatter:
     case Collective::reduce_scatter: return {all, 0, 1};
     case Collective::broadcast:      return {0, 0, 1};
     case Collective::alltoall:       return {all, 0, all};

@@ -1,14 +1,20 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 
+#include "coll/request/blocks.hpp"
 #include "coll/request/choices.hpp"
-#include "coll/request/problem.hpp"
 #include "compute/layout/layouts.hpp"
 #include "fabmark/buffer.hpp"
 
 namespace fabmark::coll {
+
+/// Which of MPI's three calls for a collective the `mpi` back end makes.
+enum class MpiCall { blocking, nonblocking, persistent };
+
+constexpr auto names_of(MpiCall) { return std::array{"blocking", "nonblocking", "persistent"}; }
 
 /// What one rank's caller asks a plan to do. Buffers that the collective lacks stay empty.
 struct Request {
@@ -22,10 +28,28 @@ struct Request {
 
   /// With a layout, a buffer's `data` is the origin of its offsets, and its `count` is in items.
   std::optional<Layout> layout;
-  compute::Footprint footprint;  ///< of `count` items; validate() fills it in
 
-  Choices choices;  ///< choices_for() adds to them, and tune() has rules for those that stay empty
+  /// Uneven lengths by rank, in the caller's memory, which only validate() reads. An alltoall has both.
+  std::optional<std::span<const std::size_t>> given_counts;
+  std::span<const std::size_t> given_receive_counts;
+
+  // validate() fills these in.
+  compute::Footprint footprint;    ///< of `count` items
+  std::shared_ptr<Counts> counts;  ///< null if all blocks are of one length
+  bool shared_buffers = false;     ///< all buffers of all ranks are in shared memory
+  bool same_gaps = true;           ///< all ranks have the same layout, or none
+
+  Choices choices;          ///< choices_for() adds to them, and tune() has rules for those that stay empty
+  bool adds_bytes = false;  ///< for the engine: each int32 of a sum stands for four 8-bit integers
+  MpiCall mpi_call = MpiCall::blocking;
   std::size_t tuning_line = 0;  ///< of the tuning table, if that has set a choice or the algorithm
+
+  /// Empties the buffer that only the root has, unless this rank is the root.
+  void drop_roots_buffer(int rank) {
+    if (rank == root) return;
+    if (roots_area(collective) == Area::input) input = {nullptr, 0, output.type};
+    if (roots_area(collective) == Area::output) output = {nullptr, 0, input.type};
+  }
 
   /// One of the caller's three buffers.
   Input buffer(Area area) const {

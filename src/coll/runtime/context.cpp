@@ -12,16 +12,6 @@
 namespace fabmark::coll {
 namespace {
 
-topo::Placement find_placement(bootstrap::MpiBootstrap& bootstrap) {
-  topo::RankLocation here{};
-  bootstrap.together([&] {
-    if (bootstrap.size() > topo::max_ranks)
-      fail<UsageError>("at most {} ranks are supported", topo::max_ranks);
-    here = topo::RankLocation::of_this_process(bootstrap.host(bootstrap.rank()));
-  });
-  return {bootstrap.allgather_plain(here), bootstrap.rank()};
-}
-
 /// An imposed topology may split a real node, but cannot make ranks on different ones share memory.
 topo::Topology impose(const std::string& text, const topo::Topology& real) {
   topo::Topology topology = topo::Topology::parse(text);
@@ -40,11 +30,39 @@ topo::Topology impose(const std::string& text, const topo::Topology& real) {
 
 }  // namespace
 
-Context::Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing routing)
+void unavailable_on_error(const bootstrap::MpiBootstrap& bootstrap, const std::function<void()>& work) try {
+  work();
+} catch (const Error& error) {
+  if (!bootstrap.usable()) throw;
+  throw BackendUnavailable(error.what());
+}
+
+topo::Placement find_placement(bootstrap::MpiBootstrap& bootstrap) {
+  topo::RankLocation here{};
+  bootstrap.together([&] {
+    if (bootstrap.size() > topo::max_ranks)
+      fail<UsageError>("at most {} ranks are supported", topo::max_ranks);
+    here = topo::RankLocation::of_this_process(bootstrap.host(bootstrap.rank()));
+  });
+  return {bootstrap.allgather_plain(here), bootstrap.rank()};
+}
+
+bool shares_buffers(const Request& request) {
+  return std::ranges::all_of(callers_areas, [&](Area area) {
+    return request.bytes(area).empty() || SharedHeap::of_this_process().segment_of(request.bytes(area));
+  });
+}
+
+Context::Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing routing,
+                 std::optional<topo::Placement> placement)
     : options_(std::move(options)),
       bootstrap_(ranks, options_.timeout, routing),
-      placement_(find_placement(bootstrap_)),
-      oversubscribed_(!bootstrap_.all(!placement_.oversubscribed)) {
+      placement_(placement ? *std::move(placement) : find_placement(bootstrap_)) {
+  std::array<std::int64_t, 2> most{placement_.oversubscribed ? 1 : 0,
+                                   static_cast<std::int64_t>(placement_.cache_share)};
+  bootstrap_.reduce(most, MPI_MAX);
+  oversubscribed_ = most[0] != 0;
+  cache_share_ = static_cast<std::size_t>(most[1]);
   bootstrap_.wait_policy().yield = oversubscribed_;
   bootstrap_.require_same(std::array<bootstrap::OptionValue, 2>{
       {{"the provider", "'" + options_.provider + "'"}, {"the topology", "'" + options_.topology + "'"}}});
@@ -66,9 +84,15 @@ Context::~Context() {
   }
 }
 
+void Context::open_neighbour_heaps() {
+  if (neighbour_heaps_) return;
+  unavailable_on_error(bootstrap_,
+                       [this] { neighbour_heaps_ = coll::open_neighbour_heaps(bootstrap_, node()); });
+}
+
 Network& Context::network() {
   if (network_) return *network_;
-  // Containers on one node can share segments, but shm also needs one /dev/shm and one pid namespace.
+  // Containers on one node can share memory, but shm also needs one /dev/shm and one pid namespace.
   const std::vector scopes = bootstrap_.allgather_plain(std::hash<std::string>()(transport::shm_scope()));
   const bool shm_reaches_all =
       placement_.topology.nodes() == 1 && std::ranges::count(scopes, scopes[0]) == bootstrap_.size();
@@ -77,16 +101,14 @@ Network& Context::network() {
 }
 
 void Context::use_device(const compute::DeviceOptions& options) {
-  const std::vector<bool>& here = placement_.on_this_machine;
-  const auto local_rank = static_cast<int>(std::count(here.begin(), here.begin() + bootstrap_.rank(), true));
   bootstrap_.together(
-      [&] { device_heap_ = std::make_unique<DeviceHeap>(options, local_rank, options_.timeout); });
+      [&] { device_heap_ = std::make_unique<DeviceHeap>(options, placement_.local_rank, options_.timeout); });
   const topo::Topology& real = placement_.topology;
   device_heap_->probe_ipc(bootstrap_, real.node(real.node_of(bootstrap_.rank())));
 }
 
 const SingleCopy& Context::single_copy() {
-  if (!single_copy_) single_copy_.emplace(bootstrap_, topology().node(topology().node_of(bootstrap_.rank())));
+  if (!single_copy_) single_copy_.emplace(bootstrap_, node());
   return *single_copy_;
 }
 
@@ -97,23 +119,8 @@ ProgressThread& Context::progress_thread() {
 
 std::shared_ptr<std::byte> Context::allocate(std::size_t bytes) {
   const std::size_t stagger = stagger_of(allocations_++, bootstrap_.rank());
-  std::erase_if(segments_, [](const auto& entry) { return entry.second.expired(); });
-  auto segment = std::make_shared<Segment>(bytes, stagger);
-  segments_[segment->data()] = segment;
+  const std::shared_ptr<Segment> segment = SharedHeap::of_this_process().allocate(bytes, stagger);
   return {segment, segment->data() + stagger};
-}
-
-std::shared_ptr<Segment> Context::segment_of(std::span<const std::byte> memory) const {
-  const auto after = segments_.upper_bound(memory.data());
-  std::shared_ptr<Segment> segment = after == segments_.begin() ? nullptr : std::prev(after)->second.lock();
-  const bool holds = segment && memory.data() + memory.size() <= segment->data() + segment->size();
-  return holds ? segment : nullptr;
-}
-
-bool Context::shares_buffers(const Request& request) const {
-  return std::ranges::all_of(callers_areas, [&](Area area) {
-    return request.bytes(area).empty() || segment_of(request.bytes(area));
-  });
 }
 
 void Context::abandon_run() {

@@ -8,9 +8,9 @@
 #include "bootstrap/mpi_bootstrap.hpp"
 #include "coll/request/request.hpp"
 #include "coll/runtime/device_heap.hpp"
+#include "coll/runtime/neighbour_heaps.hpp"
 #include "coll/runtime/network.hpp"
 #include "coll/runtime/progress_thread.hpp"
-#include "coll/runtime/segment.hpp"
 #include "coll/runtime/single_copy.hpp"
 #include "coll/tuning/table.hpp"
 #include "compute/cpu/threads.hpp"
@@ -27,6 +27,15 @@ class BackendUnavailable : public FabricError {
   using FabricError::FabricError;
 };
 
+/// Runs `work`, in which all ranks fail together or none does, and turns its error into a BackendUnavailable.
+void unavailable_on_error(const bootstrap::MpiBootstrap& bootstrap, const std::function<void()>& work);
+
+/// All ranks together.
+topo::Placement find_placement(bootstrap::MpiBootstrap& bootstrap);
+
+/// Whether all of this rank's buffers are in its SharedHeap.
+bool shares_buffers(const Request& request);
+
 /// The plans that share one measurement of their choices.
 struct PlanClass {
   Collective collective;
@@ -42,7 +51,9 @@ struct PlanClass {
 /// What a Communicator and its plans share. It is destroyed with the last of them.
 class Context {
  public:
-  Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing routing = bootstrap::Routing::any);
+  /// Without a `placement`, it knows of no other ranks on the machine than these.
+  Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing routing = bootstrap::Routing::any,
+          std::optional<topo::Placement> placement = std::nullopt);
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context();
@@ -60,6 +71,16 @@ class Context {
   /// Whether, anywhere in the job, ranks outnumber their cores.
   bool oversubscribed() const { return oversubscribed_; }
 
+  /// The most of the last-level cache that any rank has to itself.
+  std::size_t cache_share() const { return cache_share_; }
+
+  /// The ranks of this one's node, in topology().
+  const std::vector<int>& node() const { return topology().node(topology().node_of(bootstrap_.rank())); }
+
+  /// All ranks together, before a plan uses neighbour_heap(). Throws BackendUnavailable on all if one cannot.
+  void open_neighbour_heaps();
+  NeighbourHeap& neighbour_heap(int rank) const { return *neighbour_heaps_.value().at(rank); }
+
   /// Opened by the first plan that needs it, on all ranks together.
   Network& network();
   const Network* network_if_open() const { return network_.get(); }
@@ -69,33 +90,30 @@ class Context {
 
   /// What all later plans take as given. Every rank must set the same.
   Choices& fixed_choices() { return fixed_choices_; }
+  MpiCall& mpi_call() { return mpi_call_; }
   std::map<PlanClass, Choices>& measured_choices() { return measured_choices_; }
 
   /// Empty until the first plan that needs it has read it.
   std::optional<TuningTable>& tuning_table() { return tuning_table_; }
 
   ProgressThread& progress_thread();
+  ProgressThread* progress_thread_if_started() const { return progress_thread_.get(); }
 
-  /// Null unless it may be inside libfabric now.
-  ProgressThread* busy_progress_thread() const {
-    return state_ == State::running ? progress_thread_.get() : nullptr;
-  }
+  /// If set, a run calls it every so often while it waits for another rank.
+  std::function<void()> while_waiting;
 
   /// All ranks together, before the first plan. The buffers of every plan must then come from device_heap().
   void use_device(const compute::DeviceOptions& options);
   DeviceHeap* device_heap() const { return device_heap_.get(); }
 
+  /// From the SharedHeap, so that it serves every communicator of the process.
   std::shared_ptr<std::byte> allocate(std::size_t bytes);
-
-  /// The segment from allocate() that holds all of `memory`, if one does.
-  std::shared_ptr<Segment> segment_of(std::span<const std::byte> memory) const;
-
-  /// Whether all of this rank's buffers come from allocate().
-  bool shares_buffers(const Request& request) const;
 
   std::uint64_t next_plan_number() { return 1 + plans_++ % Rail::plan_numbers; }
 
-  /// Throws unless a run could start now.
+  bool broken() const { return state_ == State::broken; }
+
+  /// Throws while a run that prepare() has started is under way, and once any run has been abandoned.
   void require_idle() const {
     if (state_ != State::idle) [[unlikely]]
       fail_not_idle();
@@ -115,13 +133,15 @@ class Context {
   bootstrap::MpiBootstrap bootstrap_;
   topo::Placement placement_;
   std::optional<topo::Topology> imposed_topology_;
-  bool oversubscribed_;
+  bool oversubscribed_ = false;
+  std::size_t cache_share_ = 0;
   compute::Threads threads_;
-  std::map<const std::byte*, std::weak_ptr<Segment>> segments_;
+  std::optional<NeighbourHeaps> neighbour_heaps_;
   std::uint64_t allocations_ = 0;
   std::uint64_t plans_ = 0;
   State state_ = State::idle;
   Choices fixed_choices_;
+  MpiCall mpi_call_ = MpiCall::blocking;
   std::map<PlanClass, Choices> measured_choices_;
   std::optional<TuningTable> tuning_table_;
   std::optional<SingleCopy> single_copy_;

@@ -197,7 +197,9 @@ bool Engine::execute(ActiveTile& tile, const instruction::Signal& signal) {
 }
 
 bool Engine::execute(ActiveTile& tile, const instruction::AwaitSignal& await) {
-  return observe(word_at(tile.at(await.flag))) >= flag_value(tile.sequence, await.steps);
+  if (observe(word_at(tile.at(await.flag))) < flag_value(tile.sequence, await.steps)) return false;
+  if (await.locates) setup_.locate(await.rank);
+  return true;
 }
 
 bool Engine::execute(ActiveTile& tile, const instruction::Pack& pack) {

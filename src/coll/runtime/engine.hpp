@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -30,12 +31,13 @@ class Engine {
     std::size_t tiles;
     std::size_t tile_length;
     std::size_t depth;                   ///< tiles under way at once; a power of two
-    std::vector<InstructionList> lists;  ///< for a full tile, and for the last one if that is shorter
+    std::vector<InstructionList> lists;  ///< for a full tile, and for the last one if that differs
     bool across_gaps;                    ///< kernels work on the arrays of a layout, and not on packed tiles
     compute::Threads threads;
-    Network* network;               ///< null if nothing goes through libfabric
-    compute::Device* device;        ///< null if the buffers are in host memory
-    const SingleCopy* single_copy;  ///< null if no instruction reads through the kernel
+    Network* network;                      ///< null if nothing goes through libfabric
+    compute::Device* device;               ///< null if the buffers are in host memory
+    const SingleCopy* single_copy;         ///< null if no instruction reads through the kernel
+    std::function<void(int rank)> locate;  ///< brings the addresses in a neighbour's buffers up to date
   };
 
   Engine(Setup setup, const Request& request, const AddressMap& memory);

@@ -20,11 +20,11 @@ void compute_across_gaps(const instruction::Compute& work, const compute::Packer
     count = std::min(left.size() / element, work.count - done);
     const auto start = [&](const TileAddress& address) { return address.at(tile, slot) + done * element; };
     const auto index = [&](const TileAddress& address) {
-      return static_cast<std::size_t>(start(address) - address.origin) / element;
+      return static_cast<std::size_t>(start(address) - address.now(address.origin)) / element;
     };
     const auto load = [&](const TileAddress& address, Room& room) -> const std::byte* {
       if (address.origin == nullptr) return address.base == nullptr ? nullptr : start(address);
-      packer.pack(address.origin, index(address), count, room.data());
+      packer.pack(address.now(address.origin), index(address), count, room.data());
       return room.data();
     };
 
@@ -33,7 +33,7 @@ void compute_across_gaps(const instruction::Compute& work, const compute::Packer
       if (target.origin == nullptr) {
         std::memcpy(start(target), result, count * element);
       } else {
-        packer.unpack(result, index(target), count, target.origin);
+        packer.unpack(result, index(target), count, target.now(target.origin));
       }
     }
   }

@@ -7,7 +7,7 @@
 namespace fabmark::coll {
 
 ProgressThread::ProgressThread(std::optional<int> spare_core)
-    : has_own_core_(spare_core), thread_([this] { run(); }) {
+    : has_own_core_(spare_core), thread_([this] { serve(); }) {
   pthread_setname_np(thread_.native_handle(), "progress-thread");
   if (!spare_core) return;
   cpu_set_t core{};
@@ -20,23 +20,29 @@ ProgressThread::~ProgressThread() {
   thread_.join();
 }
 
-void ProgressThread::begin(Engine& engine) {
-  finished_.store(0, std::memory_order_relaxed);  // the push orders it before the thread's next store
-  submit({Command::Kind::begin, &engine});
+void ProgressThread::begin(Run& run) {
+  // The push orders both before the thread's next stores.
+  run.finished.store(0, std::memory_order_relaxed);
+  unfinished_.fetch_add(1, std::memory_order_relaxed);
+  submit({Command::Kind::begin, &run});
 }
 
-void ProgressThread::commit(std::size_t tiles) { submit({Command::Kind::commit, nullptr, tiles}); }
+void ProgressThread::commit(Run& run, std::size_t tiles) { submit({Command::Kind::commit, &run, tiles}); }
 
-void ProgressThread::pause() {
-  submit({Command::Kind::pause});
-  while (!paused_.load()) std::this_thread::yield();
+ProgressThread::Pause::Pause(ProgressThread* thread) {
+  if (thread == nullptr || thread->unfinished_.load(std::memory_order_acquire) == 0) return;
+  paused_ = thread;
+  thread->submit({Command::Kind::pause});
+  while (!thread->paused_.load()) std::this_thread::yield();
 }
 
-void ProgressThread::resume() { paused_.store(false); }
+ProgressThread::Pause::~Pause() {
+  if (paused_ != nullptr) paused_->paused_.store(false);
+}
 
-RunStatus ProgressThread::status(std::uint32_t& advances_seen) const {
+RunStatus ProgressThread::status(const Run& run, std::uint32_t& advances_seen) const {
   if (failed_.load(std::memory_order_acquire)) std::rethrow_exception(error_);
-  const std::size_t finished = finished_.load(std::memory_order_acquire);
+  const std::size_t finished = run.finished.load(std::memory_order_acquire);
   const std::uint32_t advances = advances_.load(std::memory_order_relaxed);
   return {std::exchange(advances_seen, advances) != advances, finished};
 }
@@ -49,22 +55,21 @@ void ProgressThread::submit(const Command& command) {
   }
 }
 
-void ProgressThread::run() {
+void ProgressThread::serve() {
   for (Clock::time_point last_work = Clock::now();;) {
     bool worked = false;
     while (const std::optional<Command> command = commands_.pop()) {
       worked = true;
       if (command->kind == Command::Kind::stop) return;
       if (command->kind == Command::Kind::begin) {
-        engine_ = command->engine;
-        engine_->begin();
+        enqueue(*command->run);
       } else if (command->kind == Command::Kind::pause) {
         for (paused_.store(true); paused_.load();) std::this_thread::yield();
-      } else if (engine_ != nullptr) {
-        engine_->commit(command->tiles);
+      } else {
+        command->run->engine->commit(command->tiles);
       }
     }
-    if ((engine_ != nullptr && drive()) || worked) {
+    if ((oldest_ != nullptr && drive()) || worked) {
       last_work = Clock::now();
     } else {
       rest(Clock::now() - last_work);
@@ -72,19 +77,31 @@ void ProgressThread::run() {
   }
 }
 
+void ProgressThread::enqueue(Run& run) {
+  if (failed_.load(std::memory_order_relaxed)) return;
+  run.engine->begin();
+  run.next = nullptr;
+  (oldest_ == nullptr ? oldest_ : newest_->next) = &run;
+  newest_ = &run;
+}
+
 bool ProgressThread::drive() {
+  Run& run = *oldest_;
   try {
-    const auto [moved, finished] = engine_->advance();
+    const auto [moved, finished] = run.engine->advance();
     if (!moved) {
-      if (const int rank = engine_->awaited(); rank != awaited())
+      if (const int rank = run.engine->awaited(); rank != awaited())
         awaited_.store(rank, std::memory_order_relaxed);
       return false;
     }
-    if (finished == engine_->tiles()) engine_ = nullptr;
+    if (finished == run.engine->tiles()) {
+      oldest_ = run.next;
+      unfinished_.fetch_sub(1, std::memory_order_release);
+    }
     advances_.store(advances_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-    finished_.store(finished, std::memory_order_release);
+    run.finished.store(finished, std::memory_order_release);
   } catch (...) {
-    engine_ = nullptr;
+    oldest_ = nullptr;
     error_ = std::current_exception();
     failed_.store(true, std::memory_order_release);
   }
@@ -100,7 +117,7 @@ void ProgressThread::rest(Duration idle) {
   std::unique_lock lock(sleep_mutex_);
   sleeping_.store(true);
   const auto has_command = [this] { return !commands_.empty(); };
-  if (engine_ == nullptr) {
+  if (oldest_ == nullptr) {
     wake_.wait(lock, has_command);
   } else {
     wake_.wait_for(lock, progress_nap, has_command);

@@ -1,168 +1,195 @@
 #include "coll/runtime/workspace.hpp"
 
-#include <variant>
-
 #include "coll/lowering/device_steps.hpp"
-#include "coll/runtime/segment_exchange.hpp"
 
 namespace fabmark::coll {
 namespace {
 
 constexpr std::size_t scratch_index = index_of(Area::scratch);
 
-/// Gives a bootstrap's waits one more thing to do, for as long as it lives.
-class AlsoWhileWaiting {
- public:
-  AlsoWhileWaiting(bootstrap::Bootstrap& bootstrap, const std::function<void()>& work)
-      : hook_(bootstrap.wait_policy().while_waiting), earlier_(hook_) {
-    hook_ = [this, work] {
-      work();
-      if (earlier_) earlier_();
-    };
-  }
-  AlsoWhileWaiting(const AlsoWhileWaiting&) = delete;
-  AlsoWhileWaiting& operator=(const AlsoWhileWaiting&) = delete;
-  ~AlsoWhileWaiting() { hook_ = std::move(earlier_); }
-
- private:
-  std::function<void()>& hook_;
-  std::function<void()> earlier_;
-};
+std::uintptr_t bytes_between(const std::byte* from, const std::byte* to) {
+  return reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from);
+}
 
 }  // namespace
 
-/// What a neighbour needs to map one area: the allocation that holds it, if any, and where in that it starts.
-struct Workspace::Export {
-  std::variant<std::monostate, Segment::IpcHandle, compute::Device::IpcHandle> handle;
-  std::ptrdiff_t offset = 0;
-};
-
 Workspace::Workspace(Context& context, const Request& request, const AddressMap::Dimensions& dimensions,
-                     const std::set<int>& neighbours, bool zero_copy)
-    : rank_(context.bootstrap().rank()),
+                     const std::set<int>& neighbours, BufferAccess access)
+    : context_(context),
+      rank_(context.bootstrap().rank()),
       request_(request),
-      heap_(context.device_heap()),
+      access_(dimensions.on_device ? BufferAccess::none : access),
+      device_heap_(context.device_heap()),
       map_(request, dimensions) {
   auto& bootstrap = context.bootstrap();
-  PerArea<Export> exports{};
-  bootstrap.together([&] {
-    allocate(context, zero_copy);
-    for (std::size_t area = 0; area < exports.size(); ++area)
-      exports[area] = export_of(area, !neighbours.empty());
-  });
+  // A rank that has no control block says so in the same message, which spares all others a second one.
+  std::exception_ptr error;
   try {
-    map_neighbours(bootstrap, neighbours, exports);
-  } catch (const Error& error) {
-    if (!bootstrap.usable()) throw;
-    throw BackendUnavailable(error.what());
+    allocate(neighbours.size());
+  } catch (const Error&) {
+    error = std::current_exception();
   }
+  const std::vector controls = bootstrap.allgather_plain(error ? BufferLocation{} : control_->location());
+  if (std::ranges::count(controls, BufferLocation{}) > 0) {
+    bootstrap.together([&] {
+      if (error) std::rethrow_exception(error);
+    });
+  }
+  for (const int rank : neighbours) neighbours_[rank] = {&context.neighbour_heap(rank), controls[rank]};
+  if (device_heap_ != nullptr) unavailable_on_error(bootstrap, [&] { map_device_memory(neighbours); });
 }
 
-void Workspace::allocate(Context& context, bool zero_copy) {
-  const auto control = std::make_shared<Segment>(map_.control_bytes());
-  segments_[AddressMap::control] = control;
-  own_[AddressMap::control] = {control->data(), control->size()};
-  if (heap_ == nullptr) {
-    segments_[scratch_index] = control;
-    own_[scratch_index] = own_[AddressMap::control].subspan(map_.host_scratch_offset());
+/// The neighbours of a run that was abandoned may go on reading and writing its buffers.
+Workspace::~Workspace() {
+  if (!context_.broken()) return;
+  for (std::shared_ptr<Segment>& segment : segments_) control_->hold(std::move(segment));
+}
+
+void Workspace::allocate(std::size_t neighbours) {
+  std::byte* const control = control_.emplace(map_, neighbours).data();
+  if (device_heap_ == nullptr) {
+    scratch_ = std::span(control, map_.control_bytes()).subspan(map_.host_scratch_offset());
+    map_.moved[rank_] = {};
   } else if (map_.device_scratch_bytes() > 0) {
-    device_scratch_ = heap_->allocate(map_.device_scratch_bytes());
-    own_[scratch_index] = device_scratch_.bytes();
+    device_scratch_ = device_heap_->allocate(map_.device_scratch_bytes());
+    scratch_ = device_scratch_.bytes();
   }
-  auto& bases = map_.bases[rank_];
-  for (const std::size_t area : {AddressMap::control, scratch_index}) bases[area] = own_[area].data();
-  for (const Area area : callers_areas) {
-    const std::size_t i = index_of(area);
-    own_[i] = request_.bytes(area);
-    bases[i] = request_.data(area);
-    if (zero_copy && !own_[i].empty()) segments_[i] = context.segment_of(own_[i]);
+  PerArea<std::byte*>& bases = map_.bases[rank_];
+  bases[AddressMap::control] = control;
+  bases[scratch_index] = scratch_.data();
+  for (const Area area : callers_areas) bases[index_of(area)] = request_.data(area);
+  publish_buffers();
+}
+
+void Workspace::publish_buffers() {
+  if (access_ == BufferAccess::none) return;
+  BufferLocations locations;
+  for (std::size_t i = 0; i < locations.size(); ++i) {
+    const Area area = callers_areas.at(i);
+    if (request_.bytes(area).empty()) continue;
+    std::shared_ptr<Segment>& segment = segments_[index_of(area)];
+    if (access_ == BufferAccess::zero_copy)
+      segment = SharedHeap::of_this_process().segment_of(request_.bytes(area));
+    locations[i] = {segment ? segment->extent() : Segment::Extent{},
+                    bytes_between(segment ? segment->data() : nullptr, request_.data(area))};
+  }
+  // A store would take the line out of the neighbours' caches.
+  if (locations != control_->header().buffers) control_->header().buffers = locations;
+}
+
+void Workspace::find_neighbours() {
+  for (auto& [rank, neighbour] : neighbours_) {
+    PerArea<std::byte*>& bases = map_.bases[rank];
+    std::byte* const control = bases[AddressMap::control] = address_of(neighbour, neighbour.control);
+    neighbour.header.reset(&ControlHeader::in(control));
+    if (device_heap_ == nullptr) bases[scratch_index] = control + map_.host_scratch_offset();
+    if (access_ == BufferAccess::none) continue;
+    neighbour.located = neighbour.header->buffers;
+    for (std::size_t i = 0; i < callers_areas.size(); ++i)
+      bases[index_of(callers_areas.at(i))] = address_of(neighbour, neighbour.located[i]);
+    map_.moved[rank] = {};
   }
 }
 
-Workspace::Export Workspace::export_of(std::size_t area, bool wanted) const {
-  const std::byte* base = map_.bases.at(rank_)[area];
-  if (segments_[area]) return {segments_[area]->ipc_handle(), base - segments_[area]->data()};
-  if (heap_ == nullptr || own_[area].empty()) return {};
-  const compute::Allocation& holder = heap_->holder_of(own_[area]);
-  return wanted ? Export{heap_->device().ipc_handle(holder), base - holder.data()} : Export{};
+std::byte* Workspace::address_of(const Neighbour& neighbour, const BufferLocation& location) {
+  const std::byte* segment = location.segment.size > 0 ? neighbour.heap->find(location.segment) : nullptr;
+  return TileAddress{.moved = &location.origin}.now(segment);
 }
 
-void Workspace::map_neighbours(bootstrap::MpiBootstrap& bootstrap, const std::set<int>& neighbours,
-                               const PerArea<Export>& exports) {
-  std::vector<const Segment*> offered;
-  for (const auto& segment : segments_) {
-    if (segment) offered.push_back(segment.get());
+void Workspace::locate(int rank) {
+  if (access_ == BufferAccess::none) return;
+  Neighbour& neighbour = neighbours_.at(rank);
+  for (std::size_t i = 0; i < callers_areas.size(); ++i) {
+    const BufferLocation& location = neighbour.header->buffers[i];
+    if (location == neighbour.located[i]) continue;
+    const std::size_t area = index_of(callers_areas.at(i));
+    map_.moved.at(rank)[area] = bytes_between(map_.bases.at(rank)[area], address_of(neighbour, location));
+    neighbour.located[i] = location;
   }
-  std::optional<SegmentExchange> exchange;
+}
+
+void Workspace::rebind() {
+  if (registers_with_ != nullptr) {
+    const ProgressThread::Pause pause(context_.progress_thread_if_started());
+    register_buffers();
+  }
+  publish_buffers();
+  const PerArea<std::byte*>& bases = map_.bases.at(rank_);
+  PerArea<std::uintptr_t>& moved = map_.moved.at(rank_);
+  for (const Area area : callers_areas)
+    moved[index_of(area)] = bytes_between(bases[index_of(area)], request_.data(area));
+}
+
+void Workspace::release_buffers() {
+  if (access_ == BufferAccess::zero_copy) segments_ = {};
+  if (registers_with_ == nullptr) return;
+  const ProgressThread::Pause pause(context_.progress_thread_if_started());
+  for (const Area area : callers_areas) map_.regions[index_of(area)].clear();
+}
+
+/// The neighbours' scratch and buffers are then those on their devices.
+void Workspace::map_device_memory(const std::set<int>& neighbours) {
+  struct Export {
+    std::optional<compute::Device::IpcHandle> allocation;
+    std::ptrdiff_t offset = 0;
+  };
+  constexpr std::array areas{Area::input, Area::addend, Area::output, Area::scratch};
+  auto& bootstrap = context_.bootstrap();
+  PerArea<Export> own{};
   bootstrap.together([&] {
-    if (!neighbours.empty()) exchange.emplace(offered);
+    for (const Area area : areas) {
+      const std::span memory = area == Area::scratch ? scratch_ : request_.bytes(area);
+      if (memory.empty() || neighbours.empty()) continue;
+      const compute::Allocation& holder = device_heap_->holder_of(memory);
+      own[index_of(area)] = {device_heap_->device().ipc_handle(holder), memory.data() - holder.data()};
+    }
   });
-  const auto addresses =
-      bootstrap.allgather_plain(exchange ? exchange->address() : SegmentExchange::Address{});
-  const auto all_exports = bootstrap.allgather_plain(exports);
-
-  // A rank that has mapped all that it needs goes on serving, until every rank has.
-  const AlsoWhileWaiting serving(bootstrap, [&] {
-    if (exchange) exchange->serve();
-  });
+  const std::vector exports = bootstrap.allgather_plain(own);
   bootstrap.together([&] {
     for (const int rank : neighbours) {
-      try {
-        const bootstrap::Activity::Waiting waiting(bootstrap.activity());
-        bootstrap.activity().set_awaited(rank);
-        map_neighbour(rank, all_exports[rank], [&](const Segment::IpcHandle& handle) {
-          return exchange->map(addresses[rank], handle, bootstrap.deadline(true));
-        });
-      } catch (const Error& error) {
-        fail<FabricError>("hybrid cannot map the memory of {}: {}", bootstrap.name(rank), error.what());
+      // Areas may share an allocation, and CUDA lets a process map each only once.
+      std::map<compute::Device::IpcHandle, std::byte*> mapped;
+      for (const Area area : areas) {
+        const auto& [allocation, offset] = exports[rank][index_of(area)];
+        if (allocation && !mapped.contains(*allocation))
+          mapped[*allocation] = device_mappings_.emplace_back(device_heap_->device().map(*allocation)).get();
+        map_.bases[rank][index_of(area)] = allocation ? mapped.at(*allocation) + offset : nullptr;
       }
     }
   });
 }
 
-void Workspace::map_neighbour(int rank, const PerArea<Export>& exports,
-                              const std::function<Pages(const Segment::IpcHandle&)>& map_segment) {
-  // Areas may share an allocation, and CUDA lets a process map each only once.
-  std::map<decltype(Export::handle), std::byte*> mapped{{std::monostate(), nullptr}};
-  for (std::size_t area = 0; area < exports.size(); ++area) {
-    const auto& [handle, offset] = exports[area];
-    const auto [entry, is_new] = mapped.emplace(handle, nullptr);
-    if (const auto* segment = std::get_if<Segment::IpcHandle>(&handle); is_new && segment != nullptr) {
-      entry->second = host_mappings_.emplace_back(map_segment(*segment)).data();
-    } else if (is_new) {
-      entry->second =
-          device_mappings_.emplace_back(heap_->device().map(std::get<compute::Device::IpcHandle>(handle)))
-              .get();
-    }
-    map_.bases[rank][area] = entry->second + offset;
-  }
+RailRegions Workspace::register_memory(std::span<std::byte> memory) const {
+  return registers_with_->register_memory(
+      memory,
+      device_heap_ != nullptr ? std::optional(device_heap_->device().identity().ordinal) : std::nullopt);
 }
 
-void Workspace::learn_addresses(bootstrap::MpiBootstrap& bootstrap) {
-  const std::vector all = bootstrap.allgather_plain(map_.bases.at(rank_));
-  for (auto& [rank, bases] : map_.bases) {
-    for (const Area area : callers_areas) bases[index_of(area)] = all[rank][index_of(area)];
-  }
+/// Changes nothing if it throws.
+void Workspace::register_buffers() {
+  // Arrays with gaps are packed into scratch before they are sent.
+  if (request_.layout) return;
+  RailRegions input = register_memory(request_.bytes(Area::input));
+  map_.regions[index_of(Area::output)] = register_memory(request_.bytes(Area::output));
+  map_.regions[index_of(Area::input)] = std::move(input);
 }
 
 void Workspace::prepare(std::vector<InstructionList>& lists, Network* network) {
   const bool staged =
-      network != nullptr && heap_ != nullptr && !network->provider().requirement().device_memory;
+      network != nullptr && device_heap_ != nullptr && !network->provider().requirement().device_memory;
   std::size_t slot_bytes = 0;
   if (staged) {
     for (const InstructionList& list : lists) slot_bytes = std::max(slot_bytes, pinned_bytes_for(list));
-    pinned_ = heap_->device().allocate_pinned(map_.slots() * slot_bytes);
+    pinned_ = device_heap_->device().allocate_pinned(map_.slots() * slot_bytes);
     pinned_regions_ = network->register_memory(pinned_.bytes());
   } else if (network != nullptr) {
-    const auto device = heap_ != nullptr ? std::optional(heap_->device().identity().ordinal) : std::nullopt;
-    for (const Area area : {Area::input, Area::output, Area::scratch}) {
-      // Arrays with gaps are packed into scratch before they are sent.
-      if (request_.layout && area != Area::scratch) continue;
-      const std::size_t i = index_of(area);
-      map_.regions[i] = network->register_memory(own_[i], device);
-    }
+    registers_with_ = network;
+    map_.regions[scratch_index] = register_memory(scratch_);
+    register_buffers();
+    if (std::ranges::none_of(map_.regions[scratch_index], &transport::MemoryRegion::registered))
+      registers_with_ = nullptr;
   }
-  if (heap_ == nullptr) return;
+  if (device_heap_ == nullptr) return;
   for (InstructionList& list : lists) {
     const StageIn stage_in = stage_side_by_side({pinned_.data(), 0, slot_bytes}, &pinned_regions_);
     list = move_to_device(std::move(list), staged ? stage_in : nullptr);

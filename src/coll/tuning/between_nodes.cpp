@@ -27,6 +27,11 @@ constexpr std::size_t fill_ratio = 32;
 /// Beyond this, a ring cuts an allreduce's tile into slices that are too short, and halving needs far fewer.
 constexpr int most_ranks_in_allreduce_ring = 128;
 
+/// A reduce runs along a broadcast's chain or tree, the other way.
+bool passes_one_block(const Problem& problem) {
+  return problem.collective == Collective::broadcast || problem.collective == Collective::reduce;
+}
+
 /// What one rank passes to the next in one round of a ring, over all tiles.
 std::size_t share_of(const Problem& problem, const topo::Topology& topology) {
   const std::size_t bytes = problem.count * problem.element_size;
@@ -35,7 +40,7 @@ std::size_t share_of(const Problem& problem, const topo::Topology& topology) {
 }
 
 /// Each relay waits for a whole tile before it passes it on, and so delays the last node by one tile.
-std::size_t broadcast_tile(const Problem& problem, const topo::Topology& topology, Algorithm algorithm) {
+std::size_t relayed_tile(const Problem& problem, const topo::Topology& topology, Algorithm algorithm) {
   const bool chain = algorithm == Algorithm::ring ||
                      (algorithm == Algorithm::node_aware && ring_of_nodes_pays(problem, topology));
   if (!chain || topology.nodes() <= 2) return network_tile;
@@ -50,7 +55,7 @@ bool ring_of_nodes_pays(const Problem& problem, const topo::Topology& topology) 
   if (topology.nodes() <= 2) return false;
   const std::size_t share = share_of(problem, topology);
   // With a tile for each node, a chain takes under twice the time of one link. A tree takes at least twice.
-  if (problem.collective == Collective::broadcast)
+  if (passes_one_block(problem))
     return share >= shortest_relayed_tile * static_cast<std::size_t>(topology.nodes());
   if (problem.collective == Collective::allreduce && topology.ranks() > most_ranks_in_allreduce_ring)
     return false;
@@ -68,7 +73,7 @@ int alltoall_window(const Problem& problem, const topo::Topology& topology) {
 
 std::size_t tile_between_nodes(const Problem& problem, const topo::Topology& topology, Algorithm algorithm,
                                NetworkKind network) {
-  if (problem.collective == Collective::broadcast) return broadcast_tile(problem, topology, algorithm);
+  if (passes_one_block(problem)) return relayed_tile(problem, topology, algorithm);
   if (network == NetworkKind::sockets) return socket_tile;
   // Two ranks and an alltoall pass nothing on. Elsewhere other tiles fill a link's gap between two rounds of
   // one.
@@ -79,7 +84,7 @@ std::size_t tile_between_nodes(const Problem& problem, const topo::Topology& top
 std::size_t depth_between_nodes(const Problem& problem, const Tiling& tiling, const TuningInputs& inputs) {
   std::size_t depth = tiles_per_rail * std::bit_ceil(inputs.rails);
   // A broadcast's short tiles must still cover a round trip on a fast link.
-  if (problem.collective == Collective::broadcast)
+  if (passes_one_block(problem))
     depth *= std::bit_ceil(
         network_tile / std::clamp(tiling.length * problem.element_size, shortest_relayed_tile, network_tile));
   return depth;
@@ -117,8 +122,20 @@ Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topolog
                                                                                : Algorithm::knomial;
     case Collective::barrier:
       return two_levels ? Algorithm::node_aware : Algorithm::bruck;
+    case Collective::reduce:
+      if (two_levels) return Algorithm::node_aware;
+      if (all_in_memory && !small && topology.ranks() > 2) return Algorithm::rabenseifner;
+      if (all_in_memory && few) return Algorithm::mesh;
+      return ring ? Algorithm::ring : Algorithm::knomial;
+    case Collective::gather:
+    case Collective::scatter:
+      // Every block crosses the root's link once whatever the tree, so a tree only saves messages.
+      if (all_in_memory || few || bytes > 4 * KiB) return Algorithm::mesh;
+      return two_levels ? Algorithm::node_aware : Algorithm::knomial;
     default:
-      return Algorithm::mesh;
+      // Bruck's alltoall sends each block twice, which pays while a message costs more than its bytes.
+      return !all_in_memory && !few && bytes <= 512 && problem.counts == nullptr ? Algorithm::bruck
+                                                                                 : Algorithm::mesh;
   }
 }
 

@@ -11,9 +11,6 @@ namespace {
 /// Enough for one tile to be computed while others are sent and received.
 constexpr std::size_t usual_depth = 4;
 
-/// Up to this size, a bounce buffer with one handshake beats zero copy with two.
-constexpr std::size_t bounce_limit = KiB;
-
 // A bounced tile has to stay in the second-level cache. The others only have to make a handshake or a system
 // call cheap beside the copy.
 constexpr std::size_t bounce_tile = 256 * KiB;
@@ -51,12 +48,13 @@ std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& t
   const std::size_t bytes = preferred_tile(problem, topology, tuning, inputs);
   const auto ranks = static_cast<std::size_t>(topology.ranks());
   if (problem.collective == Collective::broadcast) return bytes;
-  if (problem.collective == Collective::allreduce) {
-    // An allreduce's tile is cut into a slice for each rank.
-    const bool sliced =
-        tuning.algorithm != Algorithm::recursive_doubling && tuning.algorithm != Algorithm::knomial;
-    return sliced ? std::min(bytes * ranks, scratch_budget) : bytes;
-  }
+  // This tile is cut into a slice for each rank.
+  const std::size_t sliced = std::min(bytes * ranks, scratch_budget);
+  const Algorithm algorithm = tuning.algorithm;
+  if (problem.collective == Collective::allreduce)
+    return algorithm == Algorithm::recursive_doubling || algorithm == Algorithm::knomial ? bytes : sliced;
+  if (problem.collective == Collective::reduce && algorithm != Algorithm::mesh)
+    return algorithm == Algorithm::rabenseifner ? sliced : bytes;
   return std::clamp(scratch_budget / ranks / smallest_tile * smallest_tile, smallest_tile, bytes);
 }
 
@@ -106,10 +104,14 @@ Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOp
 }
 
 /// Streaming does not pay for results that replace their own input, whose cache lines have just been loaded.
-bool should_stream(const Request& request, const Problem& problem, std::size_t cache_bytes, bool bounces) {
-  if (problem.packed || (problem.in_place && !gathers(problem.collective))) return false;
+bool should_stream(const Request& request, const Problem& problem, int ranks, std::size_t cache_bytes,
+                   bool bounces) {
+  if (problem.packed ||
+      (problem.in_place && !is_allgather(problem.collective) && problem.collective != Collective::gather))
+    return false;
   std::size_t bytes = 0;
-  for (const Area area : callers_areas) bytes += request.bytes(area).size();
+  for (const Area area : callers_areas)
+    bytes += blocks_of(problem.collective, ranks).of(area) * problem.count * size_of(request.type_of(area));
   return bytes > cache_bytes / (bounces ? 2 : 1);
 }
 
@@ -120,9 +122,10 @@ bool worth_measuring(const Problem& problem) {
 
 std::vector<std::size_t> other_tiles(const Problem& problem, int ranks, const Tiling& usual,
                                      std::size_t input_element_size) {
-  // An allreduce's tile decides which rank starts an element's sum. Only of two terms the order does not
-  // matter.
-  if (problem.collective == Collective::allreduce && ranks > 2) return {};
+  // Where the tile is cut into slices, it decides which rank starts an element's sum. Only of two terms the
+  // order does not matter.
+  if ((problem.collective == Collective::allreduce || problem.collective == Collective::reduce) && ranks > 2)
+    return {};
   const std::size_t bytes = usual.length * input_element_size;
   std::vector<std::size_t> tiles;
   if (bytes >= 16 * smallest_tile) tiles.push_back(std::bit_floor(bytes) / 4);

@@ -18,7 +18,7 @@ enum class NetworkKind { none, shm, sockets, other };
 struct TuningInputs {
   std::size_t input_element_size;
   bool shared_buffers;  ///< all buffers of all ranks come from the communicator
-  bool outgrows_cache;  ///< should_stream() holds on all ranks
+  bool outgrows_cache;  ///< should_stream() holds
   bool on_device;
   NetworkKind network;
   std::size_t rails = 1;
@@ -44,7 +44,8 @@ Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOp
 Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topology, Backend backend);
 
 /// Whether results are better stored past the cache. With `bounces`, they also pass through scratch.
-bool should_stream(const Request& request, const Problem& problem, std::size_t cache_bytes, bool bounces);
+bool should_stream(const Request& request, const Problem& problem, int ranks, std::size_t cache_bytes,
+                   bool bounces);
 
 /// Whether a plan has ways to move its data that are worth timing, given that its ranks share one node.
 bool worth_measuring(const Problem& problem);
@@ -63,6 +64,13 @@ compute::Threads choose_threads(const Problem& problem, Progress progress, compu
 
 /// How far into its first page a rank's nth buffer starts.
 std::size_t stagger_of(std::uint64_t nth, int rank);
+
+/// Up to this size, a bounce buffer with one handshake beats zero copy with two.
+inline constexpr std::size_t bounce_limit = KiB;
+
+/// The control blocks of destroyed plans that a process keeps for later ones, which then need no system call.
+inline constexpr std::size_t most_spare_blocks = 256;
+inline constexpr std::size_t most_spare_bytes = std::size_t{64} << 20;
 
 /// Up to this size, a slot of scratch is cheap to have many of, and worth prefetching.
 inline constexpr std::size_t small_slot_limit = page_size + 2 * cache_line;

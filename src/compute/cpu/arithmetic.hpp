@@ -6,9 +6,9 @@
 
 namespace fabmark::compute {
 
-enum class ElementOp { cast, sum, prod, min, max };
+enum class ElementOp { cast, sum, prod, min, max, divide };
 
-/// What a kernel computes. Only `cast` and `sum` can change the type.
+/// What a kernel computes. Only `cast` and `sum` can change the type, and only the CPU can `divide`.
 struct Arithmetic {
   ElementOp operation;
   DataType from;

@@ -32,6 +32,12 @@ struct Bytes {
   }
 };
 
+struct ByteSums {
+  Bytes left;
+  Bytes right;
+  HWY_INLINE Vector<std::uint8_t> operator()(std::size_t i) const { return Add(left(i), right(i)); }
+};
+
 /// Stores as many elements as fill whole vectors, and returns their number.
 template <std::size_t ElementSize, class Source>
 HWY_INLINE std::size_t store_vectors(Source source, std::byte* first, std::byte* second, std::size_t count,
@@ -73,6 +79,11 @@ struct Bytes {
   const std::byte* source;
 };
 
+struct ByteSums {
+  Bytes left;
+  Bytes right;
+};
+
 template <ElementOp Op, class From, class To>
 struct Results {
   const std::byte* left;
@@ -96,6 +107,16 @@ void copy_elements(const std::byte* left, const std::byte* /*right*/, std::byte*
   if (done == bytes) return;
   if (second != nullptr) std::memmove(second + done, left + done, bytes - done);
   std::memmove(first + done, left + done, bytes - done);
+}
+
+void add_bytes_of_words(const std::byte* left, const std::byte* right, std::byte* first, std::byte* second,
+                        std::size_t count, Streamed streamed) {
+  const std::size_t bytes = count * sizeof(std::int32_t);
+  for (std::size_t i = store_vectors<1>(ByteSums{{left}, {right}}, first, second, bytes, streamed); i < bytes;
+       ++i) {
+    first[i] = static_cast<std::byte>(std::to_integer<int>(left[i]) + std::to_integer<int>(right[i]));
+    if (second != nullptr) second[i] = first[i];
+  }
 }
 
 /// Runs `whole` on copies of the elements from `begin` to `end`, which are less than a vector.
@@ -150,6 +171,7 @@ KernelFunction find_function(ElementOp operation, DataType from, DataType to) {
 }
 
 KernelFunction find_byte_copy() { return copy_elements<1>; }
+KernelFunction find_byte_sum() { return add_bytes_of_words; }
 
 std::uint8_t xor_bytes(const std::byte* bytes, std::size_t count) {
   const hwy::HWY_NAMESPACE::ScalableTag<std::uint8_t> d;
@@ -178,6 +200,7 @@ namespace fabmark::compute {
 
 HWY_EXPORT(find_function);
 HWY_EXPORT(find_byte_copy);
+HWY_EXPORT(find_byte_sum);
 HWY_EXPORT(xor_bytes);
 
 KernelFunction choose_function(ElementOp operation, DataType from, DataType to) {
@@ -185,6 +208,8 @@ KernelFunction choose_function(ElementOp operation, DataType from, DataType to) 
 }
 
 KernelFunction choose_byte_copy() { return HWY_DYNAMIC_DISPATCH(find_byte_copy)(); }
+
+KernelFunction choose_byte_sum() { return HWY_DYNAMIC_DISPATCH(find_byte_sum)(); }
 
 std::uint8_t read_all(std::span<const std::byte> bytes) {
   return HWY_DYNAMIC_DISPATCH(xor_bytes)(bytes.data(), bytes.size());

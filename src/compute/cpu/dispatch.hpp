@@ -23,6 +23,9 @@ KernelFunction choose_function(ElementOp operation, DataType from, DataType to);
 /// The same for a copy whose `count` is in bytes.
 KernelFunction choose_byte_copy();
 
+/// The same for a sum of 8-bit integers, which wraps round. Its `count` is in words of four.
+KernelFunction choose_byte_sum();
+
 /// Loads every byte once, and returns their exclusive or. It stands for a program's use of a result.
 std::uint8_t read_all(std::span<const std::byte> bytes);
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "compute/elements.hpp"
 #include "util/memory.hpp"
 #include "util/units.hpp"
 
@@ -59,9 +60,27 @@ struct Cursor {
   }
 };
 
+/// The 16-bit types are divided in fp32.
+void divide_chunk(DataType type, const std::byte* from, std::byte* to, std::size_t count, int divisor) {
+  with_element_type(type, [&]<class Element>(Element) {
+    if constexpr (std::is_arithmetic_v<Element>) {
+      for (std::size_t i = 0; i < count; ++i)
+        set_element<Element>(to, i, element_at<Element>(from, i) / static_cast<Element>(divisor));
+    } else {
+      std::array<float, chunk_bytes / sizeof(Element)> wide;
+      auto* const bytes = reinterpret_cast<std::byte*>(wide.data());
+      choose_function(ElementOp::cast, type, DataType::fp32)(from, nullptr, bytes, nullptr, count,
+                                                             Streamed::none);
+      for (std::size_t i = 0; i < count; ++i) wide[i] /= static_cast<float>(divisor);
+      choose_function(ElementOp::cast, DataType::fp32, type)(bytes, nullptr, to, nullptr, count,
+                                                             Streamed::none);
+    }
+  });
+}
+
 }  // namespace
 
-Kernel::Kernel(KernelFunction function, std::size_t from_size, std::size_t to_size)
+Kernel::Kernel(KernelFunction function, std::uint16_t from_size, std::uint16_t to_size)
     : function_(function), byte_copy_(choose_byte_copy()), from_size_(from_size), to_size_(to_size) {}
 
 Kernel::Kernel(ElementOp operation, DataType from, DataType to)
@@ -70,8 +89,16 @@ Kernel::Kernel(ElementOp operation, DataType from, DataType to)
 }
 
 Kernel Kernel::reduce(DataType type, ReduceOp op) {
-  constexpr std::array operations{ElementOp::sum, ElementOp::prod, ElementOp::min, ElementOp::max};
+  constexpr std::array operations{ElementOp::sum, ElementOp::prod, ElementOp::min, ElementOp::max,
+                                  ElementOp::sum};
   return {operations.at(static_cast<std::size_t>(op)), type, type};
+}
+
+Kernel Kernel::divide(DataType type, int divisor) {
+  Kernel kernel = cast(type, type);
+  kernel.divisor_ = divisor;
+  kernel.arithmetic_.operation = ElementOp::divide;
+  return kernel;
 }
 
 void Kernel::run_slice(const Operands& operands, std::size_t begin, std::size_t end) const {
@@ -83,15 +110,19 @@ void Kernel::run_slice(const Operands& operands, std::size_t begin, std::size_t 
 
   Cursor direct{
       function_, from_size_, to_size_, left, right, targets[0], targets.size() > 1 ? targets[1] : nullptr};
-  if (targets.size() <= 2 && direct.can_run(streamed)) {
+  if (divisor_ == 0 && targets.size() <= 2 && direct.can_run(streamed)) {
     direct.skip(begin);
     direct.run(end - begin, streamed);
   } else {
     alignas(cache_line) std::array<std::byte, chunk_bytes> chunk;
     for (std::size_t i = begin, step = chunk.size() / to_size_; i < end; i += step) {
       const std::size_t length = std::min(step, end - i);
-      function_(left + i * from_size_, right == nullptr ? nullptr : right + i * from_size_, chunk.data(),
-                nullptr, length, Streamed::none);
+      if (divisor_ != 0) {
+        divide_chunk(arithmetic_.to, left + i * from_size_, chunk.data(), length, divisor_);
+      } else {
+        function_(left + i * from_size_, right == nullptr ? nullptr : right + i * from_size_, chunk.data(),
+                  nullptr, length, Streamed::none);
+      }
       for (std::byte* const& target : targets) {
         Cursor copy{byte_copy_, 1, 1, chunk.data(), nullptr, target + i * to_size_, nullptr};
         copy.run(length * to_size_, &target == targets.data() ? of_first : of_others);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "compute/cpu/dispatch.hpp"
@@ -12,7 +13,7 @@ namespace fabmark::compute {
 /// A target may be exactly `left` or `right` if both types have the same size. Nothing else may overlap.
 struct Operands {
   const std::byte* left = nullptr;
-  const std::byte* right = nullptr;  ///< not read by a cast
+  const std::byte* right = nullptr;  ///< not read by a cast or a division
   std::span<std::byte* const> targets;
   std::size_t count = 0;  ///< elements
   bool streaming =
@@ -30,17 +31,24 @@ class Kernel {
   /// A plain copy if the types are equal.
   static Kernel cast(DataType from, DataType to) { return {ElementOp::cast, from, to}; }
   static Kernel add(DataType from, DataType to) { return {ElementOp::sum, from, to}; }
+
+  /// For `avg` it adds, and divide() must follow.
   static Kernel reduce(DataType type, ReduceOp op);
+  static Kernel divide(DataType type, int divisor);
 
   /// A copy whose elements are bytes.
   static Kernel copy_bytes() { return {choose_byte_copy(), 1, 1}; }
 
-  /// Has no meaning for copy_bytes().
+  /// A sum whose elements each hold four 8-bit integers.
+  static Kernel add_bytes() { return {choose_byte_sum(), 4, 4}; }
+
+  /// Has no meaning for those two.
   const Arithmetic& arithmetic() const { return arithmetic_; }
 
   void operator()(const Operands& operands) const {
     const std::size_t targets = operands.targets.size();
-    if (operands.streaming || targets == 0 || targets > 2) return run_slice(operands, 0, operands.count);
+    if (operands.streaming || targets == 0 || targets > 2 || divisor_ != 0)
+      return run_slice(operands, 0, operands.count);
     function_(operands.left, operands.right, operands.targets[0],
               targets == 2 ? operands.targets[1] : nullptr, operands.count, Streamed::none);
   }
@@ -51,7 +59,7 @@ class Kernel {
   }
 
  private:
-  Kernel(KernelFunction function, std::size_t from_size, std::size_t to_size);
+  Kernel(KernelFunction function, std::uint16_t from_size, std::uint16_t to_size);
   Kernel(ElementOp operation, DataType from, DataType to);
 
   void run_slice(const Operands& operands, std::size_t begin, std::size_t end) const;
@@ -59,8 +67,9 @@ class Kernel {
 
   KernelFunction function_ = nullptr;
   KernelFunction byte_copy_ = nullptr;
-  std::size_t from_size_ = 0;
-  std::size_t to_size_ = 0;
+  std::uint16_t from_size_ = 0;  // these are narrow, as a plan of a large job holds many kernels
+  std::uint16_t to_size_ = 0;
+  int divisor_ = 0;
   Arithmetic arithmetic_{};
 };
 

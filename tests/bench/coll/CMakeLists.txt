@@ -4,5 +4,5 @@ fabmark_test(
   SOURCES faults_test.cpp namespaces_test.cpp programs_test.cpp test_data_test.cpp
   USES fabmark_bench_coll test_strict nlohmann_json::nlohmann_json
   RUNS fabmark_command fabmark-allgather-add fabmark-allreduce fabmark-allgather fabmark-reduce-scatter fabmark-broadcast
-       fabmark-alltoall fabmark-barrier fabmark-kmeans no_socket_pairs)
+       fabmark-alltoall fabmark-barrier fabmark-reduce fabmark-gather fabmark-scatter fabmark-kmeans no_socket_pairs)
 target_compile_definitions(bench_coll_test PRIVATE FABMARK_NO_SOCKET_PAIRS="$<TARGET_FILE:no_socket_pairs>")

@@ -135,7 +135,8 @@ TEST(Roofline, IsRightForEveryCollective) {
   for (const char* program :
        {"allgather-add --out-dtype bf16 --buffers private", "allgather-add --order gather-first --in-place",
         "allreduce --in-place --op max --layout vector:4:8", "reduce-scatter --in-place",
-        "broadcast --root 1", "alltoall --in-place"}) {
+        "broadcast --root 1", "alltoall --in-place", "reduce --root 2 --in-place", "gather --root 1",
+        "scatter --in-place"}) {
     const auto rows = verified_rows(mpirun(3) + "fabmark-" + program +
                                     " -S 48,70000 -I 1 -w 0 --roofline --read-output --backend hybrid");
     EXPECT_THAT(column(rows, "backend"), ElementsAre("hybrid", "roofline", "hybrid", "roofline")) << program;
@@ -148,7 +149,10 @@ TEST(Collectives, BusBandwidthFollowsTheUsualFactors) {
       {"allgather --in-place", 3, 2. / 3},
       {"reduce-scatter --op min --in-place", 1, 2. / 3},
       {"broadcast --root 2", 1, 1},
-      {"alltoall --dtype fp64", 1, 2. / 3}};
+      {"alltoall --dtype fp64", 1, 2. / 3},
+      {"reduce --root 1 --op avg --dtype fp16", 1, 1},
+      {"gather --root 2 --in-place", 3, 2. / 3},
+      {"scatter --root 1", 1, 2. / 3}};
   for (const auto& [program, blocks, factor] : programs) {
     for (const Row& row : verified_rows(mpirun(3) + "fabmark-" + program +
                                         " -S 24,96K -I 2 -w 0 --algorithm all --topology 2,1")) {
@@ -158,6 +162,65 @@ TEST(Collectives, BusBandwidthFollowsTheUsualFactors) {
     }
   }
   EXPECT_EQ(verified_rows(mpirun(3) + "fabmark-barrier -I 20 --algorithm all").size(), 5);
+}
+
+TEST(Collectives, TakeUnevenCountsInEachOfMpisCalls) {
+  for (const auto& [program, input, largest] :
+       std::vector<std::tuple<std::string, int, int>>{{"allgather --in-place", 9000, 9007},
+                                                      {"gather --root 1", 9000, 9007},
+                                                      {"scatter --root 2", 9007, 9007},
+                                                      {"reduce-scatter --op avg --in-place", 9007, 9007},
+                                                      {"alltoall", 9007, 27000}}) {
+    const auto rows = verified_rows(mpirun(3) + "fabmark-" + program +
+                                    " --counts 7,0,9000 --tile 8K -I 2 -w 0 --algorithm all --mpi-call all");
+    EXPECT_THAT(column(rows, "algorithm"),
+                ::testing::IsSupersetOf({"mesh", "native", "nonblocking", "persistent"}));
+    for (const Row& row : rows) {
+      EXPECT_THAT(row.at("variant"), HasSubstr("counts-7+0+9000"));
+      EXPECT_EQ(row.number("bytes"), 4 * input) << program;
+      EXPECT_EQ(row.number("total_bytes"), 2 * 4 * largest) << program;
+    }
+  }
+}
+
+TEST(Alltoall, ASkewedLoadKeepsTheInputAndLoadsTheFirstRankMost) {
+  for (const Row& row : verified_rows(mpirun(3) + "fabmark-alltoall -S 13200 --zipf 1 -I 1 -w 0")) {
+    EXPECT_EQ(row.at("variant") + " " + row.at("bytes"), "zipf-1 13200");
+    EXPECT_NEAR(row.number("total_bytes"), 3 * 13200 * 6 / 11., 24);
+  }
+}
+
+TEST(Groups, RunAtOnceAndTheirOrderDecidesWhatCrossesBetweenNodes) {
+  const std::string command = mpirun(4) + "fabmark-allgather -S 8K -I 2 -w 0 --topology 2,2 --groups 2 ";
+  const Row block = verified_rows(command).at(0);
+  EXPECT_EQ(block.at("variant") + " " + block.at("ranks") + " " + block.at("network_bytes"),
+            "2-block-groups 4 0");
+  EXPECT_EQ(block.number("total_bytes"), 2 * 2 * 8192);
+  EXPECT_EQ(verified_rows(command + "--group-order cyclic").at(0).number("network_bytes"), 4 * 8192);
+  verified_rows(mpirun(4) + "fabmark-barrier -I 5 --groups 2");
+}
+
+TEST(Overlap, WorksForTheReductionsAndSaysWhichCallMpiMade) {
+  const std::string options = " -S 100K --tile 12K -I 2 -w 0 --overlap --compute-us 5 --op avg ";
+  EXPECT_THAT(verified_rows(mpirun(2) + "fabmark-allreduce" + options).at(2).at("note"),
+              HasSubstr("nonblocking calls"));
+  EXPECT_THAT(
+      column(verified_rows(mpirun(3) + "fabmark-reduce-scatter --in-place --mpi-call persistent" + options),
+             "algorithm"),
+      ElementsAre("mesh", "mesh", "persistent"));
+}
+
+TEST(Options, ThoseThatDoNotGoTogetherAreExplained) {
+  for (const auto& [command, reason] : std::vector<std::pair<std::string, std::string>>{
+           {"gather --counts 1,2,3", "3 counts for 2 ranks"},
+           {"reduce --groups 2 --root 1", "1 is not one of the ranks, 0 to 0"},
+           {"scatter --groups 3", "2 ranks do not make 3 equal groups"},
+           {"alltoall --zipf 1 --in-place", "receives other lengths"},
+           {"allreduce --overlap --mpi-call blocking", "overlaps nothing"}}) {
+    const Outcome outcome = run(mpirun(2) + "fabmark-" + command);
+    EXPECT_EQ(outcome.status, 2) << outcome;
+    EXPECT_THAT(outcome.err, HasSubstr(reason));
+  }
 }
 
 TEST(Allreduce, LayoutsWithGapsOrNothingInThem) {

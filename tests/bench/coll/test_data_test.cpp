@@ -53,6 +53,7 @@ TEST(TestData, ReducesExactlyInShortTypesOverThousandsOfRanks) {
           Kernel::reduce(type,
                          op)({target, filled(operands.shifted(rank), 0, 500).data(), {&target, 1}, 500});
         }
+        if (op == ReduceOp::avg) Kernel::divide(type, ranks)({target, nullptr, {&target, 1}, 500});
         EXPECT_EQ(operands.reduced(op, ranks).count_wrong(target, 500, 0), 0)
             << name_of(type) << name_of(op) << ranks;
         EXPECT_TRUE(std::isfinite(load_element(type, target, 0)));

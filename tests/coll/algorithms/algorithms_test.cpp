@@ -7,6 +7,7 @@
 
 #include "coll/algorithms/catalog.hpp"
 #include "coll/checker/checker.hpp"
+#include "coll/random_counts.hpp"
 #include "coll/tuning/tuning.hpp"
 #include "support/errors.hpp"
 #include "support/sanitizers.hpp"
@@ -41,14 +42,15 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
       const Topology topology = random_topology(ranks, random);
       for (const Algorithm algorithm : algorithms_of(GetParam())) {
         // Large elements bring in the slices and the algorithms that are meant for large tiles.
-        const Problem problem{.collective = GetParam(),
-                              .count = count,
-                              .length = random() % 4 == 0 ? (count + 1) / 2 : count,
-                              .element_size = std::array<std::size_t, 3>{4, 4 * KiB, MiB}[random() % 3],
-                              .root = static_cast<int>(random() % p),
-                              .in_place = random() % 2 == 0,
-                              .fuses_sends = random() % 2 == 0,
-                              .packed = GetParam() == Collective::allreduce && random() % 4 == 0};
+        Problem problem{.collective = GetParam(),
+                        .count = count,
+                        .length = random() % 4 == 0 ? (count + 1) / 2 : count,
+                        .element_size = std::array<std::size_t, 3>{4, 4 * KiB, MiB}[random() % 3],
+                        .root = static_cast<int>(random() % p),
+                        .in_place = random() % 2 == 0,
+                        .fuses_sends = random() % 2 == 0,
+                        .packed = GetParam() == Collective::allreduce && random() % 4 == 0};
+        problem.averages = reduces(GetParam()) && random() % 2 == 0;
         const Conditions conditions{random() % 2 == 0 ? Delivery::late : Delivery::early,
                                     static_cast<std::uint32_t>(random() % 8)};
         ASSERT_EQ(check_algorithm(algorithm, problem, topology, conditions).fault, "")
@@ -73,6 +75,30 @@ TEST_P(EveryAlgorithm, IsRightOnSmallTopologiesHoweverMessagesAreTimed) {
         const Conditions conditions{variant / 2 % 2 == 0 ? Delivery::late : Delivery::early, variant / 4};
         ASSERT_EQ(check_algorithm(algorithm, problem, topology, conditions).fault, "")
             << name_of(algorithm) << " on " << text << ", variant " << variant;
+      }
+    }
+  }
+}
+
+TEST(UnevenCounts, EveryAlgorithmIsRightWithZerosToo) {
+  std::mt19937 random(13);
+  for (const Collective collective : test::uneven_collectives) {
+    for (int round = 0; round < (test::sanitized ? 30 : 200); ++round) {
+      const Topology topology = random_topology(1 + static_cast<int>(random() % 24), random);
+      const auto [counts, longest] = test::random_counts(collective, topology.ranks(), 9, random);
+      const Problem problem{.collective = collective,
+                            .count = longest,
+                            .length = random() % 2 == 0 ? (longest + 1) / 2 : longest,
+                            .element_size = random() % 2 == 0 ? 4 : MiB,
+                            .root = static_cast<int>(random() % topology.ranks()),
+                            .in_place = collective != Collective::alltoall && random() % 2 == 0,
+                            .averages = reduces(collective) && random() % 2 == 0,
+                            .counts = counts.get()};
+      for (const Algorithm algorithm : algorithms_of(collective, true)) {
+        const Conditions conditions{random() % 2 == 0 ? Delivery::late : Delivery::early,
+                                    static_cast<std::uint32_t>(random() % 8)};
+        ASSERT_EQ(check_algorithm(algorithm, problem, topology, conditions).fault, "")
+            << name_of(collective) << " by " << name_of(algorithm) << " in round " << round;
       }
     }
   }
@@ -106,16 +132,25 @@ TEST(Scale, EveryAlgorithmIsRightFor4096RanksWithin2GiB) {
   // Allgather and gather-first send the same messages as add-first.
   for (const Collective collective :
        {Collective::add_first, Collective::allreduce, Collective::reduce_scatter, Collective::broadcast,
-        Collective::alltoall, Collective::barrier}) {
+        Collective::alltoall, Collective::barrier, Collective::reduce, Collective::gather,
+        Collective::scatter}) {
     for (const Algorithm algorithm : algorithms_of(collective)) {
       std::size_t count = 1;
       if (collective == Collective::allreduce)
         count = algorithm == Algorithm::recursive_doubling ? 64 : ranks;
+      if (collective == Collective::reduce) count = ranks / 4;
       const Problem problem{
           .collective = collective, .count = count, .length = count, .element_size = 64, .root = 77};
       EXPECT_EQ(check_algorithm(algorithm, problem, topology).fault, "")
           << name_of(collective) << " " << name_of(algorithm);
     }
+  }
+  std::mt19937 random(17);
+  for (const Collective collective : {Collective::gather, Collective::scatter, Collective::allgather}) {
+    const auto [counts, longest] = test::random_counts(collective, ranks, 1, random);
+    const Problem problem{
+        .collective = collective, .count = longest, .length = longest, .counts = counts.get()};
+    EXPECT_EQ(check_algorithm(Algorithm::node_aware, problem, topology).fault, "") << name_of(collective);
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -179,6 +214,15 @@ TEST(BetweenNodes, AnAlltoallSendsLargeBlocksToOnePeerAtATime) {
   EXPECT_EQ(sends_before_a_receive("2,2,2", 256 * KiB), 2);
   EXPECT_EQ(sends_before_a_receive("2,2,2", KiB), 5);
   EXPECT_EQ(sends_before_a_receive("6", MiB), 5);
+}
+
+TEST(BetweenNodes, SmallBlocksOfAnAlltoallTakeFewMessages) {
+  const Topology topology(std::vector<Topology::Position>(100, {0, 0}));
+  const Problem problem{.collective = Collective::alltoall, .count = 2, .length = 2};
+  const Findings found =
+      check_algorithm(choose_algorithm(problem, topology, Backend::fabric), problem, topology);
+  EXPECT_EQ(found.messages, 18);
+  EXPECT_EQ(found.rounds, 2);
 }
 
 TEST(Catalog, NamesTheAlgorithmsThatACollectiveHas) {

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "coll/algorithms/catalog.hpp"
+#include "coll/random_counts.hpp"
 #include "support/sanitizers.hpp"
 
 namespace fabmark::coll {
@@ -93,9 +94,21 @@ TEST_P(Instructions, HaveNoRaceAndGiveTheRightResultOnManyTopologies) {
           lowering.tuning.depth = std::size_t{1} << random() % 3;
           if (is_allgather_add(collective) && !in_place && random() % 2 == 0)
             lowering.request.output.type = DataType::fp16;
-          ASSERT_EQ(check_instructions(lowering, topology), "")
-              << name_of(algorithm) << " on " << topology.text() << " with " << mode.name
-              << (in_place ? " in place" : "");
+          lowering.problem.averages =
+              reduces(collective) && mode.path == MemoryPath::host && random() % 2 == 0;
+          SCOPED_TRACE(fmt::format("{} on {} with {}{}", name_of(algorithm), topology.text(), mode.name,
+                                   in_place ? " in place" : ""));
+          ASSERT_EQ(check_instructions(lowering, topology), "");
+
+          if (std::ranges::count(test::uneven_collectives, collective) == 0 || topology.ranks() > 9 ||
+              (collective == Collective::alltoall && (in_place || algorithm == Algorithm::bruck)))
+            continue;
+          const auto [counts, longest] = test::random_counts(collective, topology.ranks(), 7, random);
+          lowering.request.counts = counts;
+          lowering.problem.counts = counts.get();
+          lowering.problem.count = lowering.problem.length = longest;
+          lowering.tuning.tiling = {longest, std::clamp<std::size_t>(longest, 1, 3)};
+          ASSERT_EQ(check_instructions(lowering, topology), "") << "with uneven counts";
         }
       }
     }
@@ -161,6 +174,11 @@ TEST(InstructionChecker, FindsARankThatReturnsWhileItsMemoryIsRead) {
 TEST(InstructionChecker, FindsAWaitForTooEarlyASignal) {
   EXPECT_THAT(fault_after(pushing, "3", on_each<in::AwaitSignal>([](auto& await) { await.steps = 0; })),
               HasSubstr("race"));
+}
+
+TEST(InstructionChecker, FindsAUseOfBuffersThatMayHaveMoved) {
+  EXPECT_THAT(fault_after(pulling, "2", on_each<in::AwaitSignal>([](auto& await) { await.locates = false; })),
+              HasSubstr("without looking where they are"));
 }
 
 TEST(InstructionChecker, FindsAMissingSignal) {

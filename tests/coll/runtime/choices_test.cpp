@@ -45,7 +45,7 @@ class Choosing : public ::testing::Test {
     const Array x(ranks, shared, DataType::fp32, count);
     const Array out(ranks, shared, DataType::fp32, count * ranks.size());
     Request request{Collective::add_first, options, out.all(), x.all(), ReduceOp::sum, x.all()};
-    const Problem problem = validate(request, context.bootstrap());
+    const Problem problem = validate(request, context);
     runs = 0;
     request.choices = choices_for(ranks, request, problem, [&](const Plan& plan, Duration) {
       ++runs;
@@ -124,7 +124,7 @@ TEST_F(Choosing, NeverChangesTheBitsOfAnInexactSum) {
     std::mt19937 random(ranks.rank());
     for (std::size_t i = 0; i < count; ++i) set(in.all(), i, std::normal_distribution<>(0, 100)(random));
     Request request{Collective::allreduce, {}, out.all(), in.all()};
-    const Problem problem = validate(request, context.bootstrap());
+    const Problem problem = validate(request, context);
     const auto bits_with = [&](const Choices& choices) {
       request.choices = choices;
       std::memset(out.all().data, 0, 2 * count);

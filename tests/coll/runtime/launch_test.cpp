@@ -27,11 +27,12 @@ INSTANTIATE_TEST_SUITE_P(Ranks, Library, ::testing::Values(1, 2, 3, 4, 5),
                          ::testing::PrintToStringParamName());
 
 TEST(LibraryOverTcp, GivesRightResults) {
-  expect_ranks_to_pass(mpirun(3) + "env TEST_PROVIDER=tcp ", "Properties.*:Tiles.*");
+  expect_ranks_to_pass(mpirun(3) + "env TEST_PROVIDER=tcp ", "Properties.*:Tiles.*:Started.*");
 }
 
 TEST(LibraryOverTheStrictProvider, GivesRightResults) {
-  expect_ranks_to_pass(mpirun(3) + strict(), "Properties.*:Tiles.*:Layouts.*:Lifetimes.*");
+  expect_ranks_to_pass(mpirun(3) + strict(),
+                       "Properties.*:Tiles.*:Layouts.*:Lifetimes.*:Started.*:Rebinding.*");
 }
 
 TEST(LibraryOverHosts, GivesRightResults) {
@@ -54,6 +55,13 @@ TEST(Example, PrintsEveryRanksResult) {
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("rank 0 has 2 ... 4"));
   EXPECT_THAT(outcome.out, HasSubstr("rank 1 has 2 ... 4"));
+}
+
+TEST(Example, TrainsWithGradientBuckets) {
+  const Outcome outcome = run(mpirun(2) + "example_gradient_buckets");
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, HasSubstr("rank 0 has learnt 0.500 ... 0.500"));
+  EXPECT_THAT(outcome.out, HasSubstr("rank 1 has learnt 0.500 ... 0.500"));
 }
 
 }  // namespace

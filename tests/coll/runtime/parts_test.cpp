@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
+#include <algorithm>
 #include <thread>
 
-#include "coll/runtime/segment_exchange.hpp"
+#include "coll/runtime/heap_exchange.hpp"
 #include "coll/runtime/spsc_queue.hpp"
 #include "support/errors.hpp"
 #include "util/units.hpp"
@@ -15,69 +17,92 @@ using namespace coll;
 
 Deadline patient() { return Deadline(std::chrono::seconds(60), true); }
 
-Pages map_from_itself(const Segment& segment) {
-  SegmentExchange exchange({&segment});
-  return exchange.map(exchange.address(), segment.ipc_handle(), patient());
-}
+SharedHeap& own_heap() { return SharedHeap::of_this_process(); }
 
-TEST(Segment, IsSharedPrivateToTheUserAndOutlivesItsOwner) {
-  auto segment = std::make_unique<Segment>(3 * MiB);
+struct stat heap_status() {
   struct stat status {};
-  ASSERT_EQ(fstat(segment->descriptor(), &status), 0);
-  EXPECT_EQ(status.st_mode & 0777, 0600);
-
-  const Pages mapped = map_from_itself(*segment);
-  segment->data()[3 * MiB - 1] = std::byte{42};
-  segment.reset();
-  EXPECT_EQ(mapped.data()[3 * MiB - 1], std::byte{42});
+  EXPECT_EQ(fstat(own_heap().descriptor(), &status), 0);
+  return status;
 }
 
-TEST(Segment, IsRefusedBeforeItCouldExhaustMemory) {
-  EXPECT_FAILS(UsageError, Segment(1000 * TiB), "not enough memory");
+Descriptor fetch_from_itself(HeapExchange::Address (*change)(HeapExchange::Address) = nullptr) {
+  HeapExchange exchange(own_heap().descriptor());
+  return exchange.fetch(change != nullptr ? change(exchange.address()) : exchange.address(), patient());
 }
 
-TEST(SegmentExchange, PassesOnlyOfferedSegmentsAndOnlyForTheSecret) {
-  const Segment offered(64);
-  const Segment withheld(64);
-  SegmentExchange exchange({&offered});
-  EXPECT_FAILS(FabricError, exchange.map(exchange.address(), withheld.ipc_handle(), patient()),
-               "passed no descriptor");
-  for (const std::size_t half : {0, 1}) {
-    SegmentExchange::Address guessed = exchange.address();
-    ++guessed.secret.at(half);
-    EXPECT_FAILS(FabricError, exchange.map(guessed, offered.ipc_handle(), patient()), "passed no descriptor");
+TEST(SharedHeap, IsPrivateToTheUserAndANeighbourFindsLaterSegmentsByItself) {
+  EXPECT_EQ(heap_status().st_mode & 0777, 0600);
+  NeighbourHeap neighbour(fetch_from_itself());
+  std::vector<std::pair<std::shared_ptr<Segment>, std::byte*>> segments;
+  for (const std::size_t bytes : {std::size_t{1}, 3 * MiB, 20 * MiB, 70 * KiB}) {
+    const std::shared_ptr<Segment> segment = own_heap().allocate(bytes);
+    segments.emplace_back(segment, neighbour.find(segment->extent()));
   }
-  EXPECT_EQ(exchange.map(exchange.address(), offered.ipc_handle(), patient()).size(), offered.size());
+  for (std::uint8_t mark = 1; const auto& [segment, seen] : segments) {
+    segment->data()[segment->size() - 1] = std::byte{++mark};
+    EXPECT_EQ(seen[segment->size() - 1], std::byte{mark});
+  }
 }
 
-TEST(SegmentExchange, LosesNoAnswerThatArrivesWhileItLooks) {
-  const Segment segment(64);
-  SegmentExchange owner({&segment});
-  SegmentExchange requester({});
+TEST(SharedHeap, FreesMemoryThatANeighbourHasMappedAndZeroesItForTheNextUse) {
+  NeighbourHeap neighbour(fetch_from_itself());
+  std::shared_ptr<Segment> segment = own_heap().allocate(3 * MiB);
+  const std::span<const std::byte> memory(segment->data(), 3 * MiB);
+  std::fill_n(neighbour.find(segment->extent()), 3 * MiB, std::byte{7});
+  const auto [blocks, size] = std::pair(heap_status().st_blocks, heap_status().st_size);
+  EXPECT_EQ(own_heap().segment_of(memory), segment);
+
+  segment.reset();
+  EXPECT_LE(heap_status().st_blocks, blocks - 3 * MiB / 512);
+  EXPECT_EQ(own_heap().segment_of(memory), nullptr);
+  segment = own_heap().allocate(3 * MiB);
+  EXPECT_EQ(heap_status().st_size, size);
+  EXPECT_EQ(std::count(segment->data(), segment->data() + 3 * MiB, std::byte{0}), 3 * MiB);
+}
+
+TEST(SharedHeap, AForkedChildFreesNothingOfItsParent) {
+  std::shared_ptr<Segment> segment = own_heap().allocate(64);
+  *segment->data() = std::byte{42};
+  const pid_t child = fork();
+  if (child == 0) segment.reset(), _exit(0);
+  ASSERT_EQ(waitpid(child, nullptr, 0), child);
+  EXPECT_EQ(*segment->data(), std::byte{42});
+}
+
+TEST(SharedHeap, RefusesBeforeItCouldExhaustMemory) {
+  EXPECT_FAILS(UsageError, own_heap().allocate(1000 * TiB), "not enough memory");
+}
+
+TEST(HeapExchange, PassesTheFileOnlyForTheSecret) {
+  EXPECT_FAILS(FabricError, fetch_from_itself([](auto guess) { return ++guess.secret[0], guess; }),
+               "passed no descriptor");
+  EXPECT_FAILS(FabricError, fetch_from_itself([](auto guess) { return ++guess.secret[1], guess; }),
+               "passed no descriptor");
+  EXPECT_EQ(FileId::of(fetch_from_itself().get()), FileId::of(own_heap().descriptor()));
+}
+
+TEST(HeapExchange, LosesNoAnswerThatArrivesWhileItLooks) {
+  HeapExchange owner(own_heap().descriptor());
+  HeapExchange requester(own_heap().descriptor());
   const std::jthread serving([&](const std::stop_token& stop) {
     for (; !stop.stop_requested(); std::this_thread::yield()) owner.serve();
   });
-  for (int request = 0; request < 5000; ++request)
-    ASSERT_EQ(requester.map(owner.address(), segment.ipc_handle(), patient()).size(), segment.size());
+  for (int request = 0; request < 5000; ++request) ASSERT_TRUE(requester.fetch(owner.address(), patient()));
 }
 
-TEST(SegmentExchange, MapsNoOtherFileThanItAskedFor) {
-  const Segment wanted(64);
-  const Segment other(64);
-  EXPECT_FAILS(FabricError, Segment::map(Descriptor(dup(other.descriptor())), wanted.ipc_handle()),
+TEST(HeapExchange, TakesNoOtherFileThanItAskedFor) {
+  EXPECT_FAILS(FabricError, fetch_from_itself([](auto other) { return ++other.file.inode, other; }),
                "another file");
 }
 
-TEST(SegmentExchange, NamesAnOwnerThatIsSilentOrGone) {
-  const Segment segment(64);
-  SegmentExchange requester({});
-  std::optional<SegmentExchange> owner(std::vector{&segment});
-  const SegmentExchange::Address address = owner->address();
-  EXPECT_FAILS(FabricError,
-               requester.map(address, segment.ipc_handle(), Deadline(std::chrono::milliseconds(20), true)),
+TEST(HeapExchange, NamesAnOwnerThatIsSilentOrGone) {
+  HeapExchange requester(own_heap().descriptor());
+  std::optional<HeapExchange> owner(own_heap().descriptor());
+  const HeapExchange::Address address = owner->address();
+  EXPECT_FAILS(FabricError, requester.fetch(address, Deadline(std::chrono::milliseconds(20), true)),
                "does not answer");
   owner.reset();
-  EXPECT_FAILS(FabricError, requester.map(address, segment.ipc_handle(), patient()), "cannot reach");
+  EXPECT_FAILS(FabricError, requester.fetch(address, patient()), "cannot reach");
 }
 
 TEST(SpscQueue, KeepsOrderBetweenTwoThreads) {

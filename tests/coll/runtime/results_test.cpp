@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <deque>
 #include <random>
 
 #include "coll/algorithms/catalog.hpp"
 #include "coll/internals.hpp"
+#include "coll/random_counts.hpp"
 #include "coll/runtime/ranks.hpp"
 #include "support/sanitizers.hpp"
 
@@ -25,12 +27,13 @@ struct Case {
   int root = 0;
   bool shared = true;
   bool in_place = false;
+  std::shared_ptr<Counts> counts;  ///< `count` is then the longest
 
   std::string text() const {
-    return fmt::format("{} {} {} {} count {} tile {} {} to {} {} root {} shared {} in place {}",
+    return fmt::format("{} {} {} {} count {} tile {} {} to {} {} root {} shared {} in place {}{}",
                        name_of(collective), name_of(options.backend), name_of(options.algorithm),
                        name_of(options.progress), count, options.tile_bytes, name_of(type), name_of(out_type),
-                       name_of(op), root, shared, in_place);
+                       name_of(op), root, shared, in_place, counts ? " uneven" : "");
   }
 };
 
@@ -39,28 +42,19 @@ class Exercise {
   Exercise(Communicator& ranks, const Case& c)
       : ranks_(ranks),
         c_(c),
-        blocks_(blocks_of(c.collective, ranks.size())),
-        inputs_(ranks, c.shared, c.type, blocks_.input * c.count),
-        addends_(ranks, c.shared, c.type, blocks_.addend * c.count),
-        outputs_(ranks, c.shared, c.out_type, blocks_.output * c.count),
-        in_(inputs_.all()),
-        x2_(addends_.all()),
-        out_(outputs_.all()) {
-    const std::size_t own_block = ranks.rank() * c.count;
-    if (!c.in_place || c.collective == Collective::broadcast) return;
-    if (c.collective == Collective::gather_first) {
-      x2_ = out_;
-    } else if (c.collective == Collective::reduce_scatter) {
-      out_ = inputs_.part(own_block, c.count);
-    } else {
-      in_ = gathers(c.collective) ? outputs_.part(own_block, c.count) : out_;
-    }
+        problem_{.collective = c.collective,
+                 .count = c.count,
+                 .root = c.root,
+                 .in_place = c.in_place,
+                 .counts = c.counts.get()} {
+    allocate();
   }
 
-  /// Once blocking, and once with the tiles committed backwards.
+  /// Blocking, then with the tiles committed backwards, and then started, with every other rank on new
+  /// buffers.
   void run() {
     SCOPED_TRACE(c_.text());
-    Plan plan = make_plan();
+    Plan plan = c_.counts ? make_uneven_plan() : make_plan();
     fill(0);
     plan.run();
     check(0);
@@ -69,9 +63,59 @@ class Exercise {
     for (std::size_t tile = plan.tiles(); tile-- > 0;) plan.commit(tile);
     plan.wait();
     check(1);
+    if (ranks_.rank() % 2 != c_.root % 2 || c_.count % 2 == 0) {
+      allocate();
+      is_allgather_add(c_.collective) ? plan.rebind(in_, x2_, out_) : plan.rebind(in_, out_);
+    }
+    fill(2);
+    plan.start();
+    plan.wait();
+    check(2);
   }
 
  private:
+  BlockList blocks(Area area, int rank) const { return {problem_, area, rank, ranks_.size()}; }
+
+  /// The earlier arrays stay, so that the new ones have other addresses.
+  void allocate() {
+    const BufferStarts starts(problem_, ranks_.rank());
+    const std::size_t first = arrays_.size();
+    for (const Area area : callers_areas) {
+      arrays_.emplace_back(ranks_, c_.shared, area == Area::output ? c_.out_type : c_.type,
+                           blocks(area, ranks_.rank()).elements());
+    }
+    const auto place = [&](Area area) {
+      const BufferRef start = starts.start_of(area);
+      return arrays_[first + index_of(start.area) - 1].part(start.offset,
+                                                            blocks(area, ranks_.rank()).elements());
+    };
+    in_ = place(Area::input);
+    x2_ = place(Area::addend);
+    out_ = place(Area::output);
+  }
+
+  Plan make_uneven_plan() {
+    const auto counts_of = [&](Area area) {
+      const std::span starts = c_.counts->starts(ranks_.rank(), area);
+      std::vector<std::size_t> counts(starts.size() - 1);
+      for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = starts[i + 1] - starts[i];
+      return counts;
+    };
+    const std::vector counts = counts_of(Area::input);
+    switch (c_.collective) {
+      case Collective::allgather:
+        return ranks_.allgatherv(in_, out_, counts, c_.options);
+      case Collective::gather:
+        return ranks_.gatherv(in_, out_, counts, c_.root, c_.options);
+      case Collective::scatter:
+        return ranks_.scatterv(in_, out_, counts, c_.root, c_.options);
+      case Collective::reduce_scatter:
+        return ranks_.reduce_scatterv(in_, out_, counts, c_.op, c_.options);
+      default:
+        return ranks_.alltoallv(in_, out_, counts, counts_of(Area::output), c_.options);
+    }
+  }
+
   Plan make_plan() {
     switch (c_.collective) {
       case Collective::add_first:
@@ -88,6 +132,12 @@ class Exercise {
         return ranks_.broadcast(out_, c_.root, c_.options);
       case Collective::alltoall:
         return ranks_.alltoall(in_, out_, c_.options);
+      case Collective::reduce:
+        return ranks_.reduce(in_, out_, c_.root, c_.op, c_.options);
+      case Collective::gather:
+        return ranks_.gather(in_, out_, c_.root, c_.options);
+      case Collective::scatter:
+        return ranks_.scatter(in_, out_, c_.root, c_.options);
       default:
         return ranks_.barrier(c_.options);
     }
@@ -102,36 +152,44 @@ class Exercise {
     double result = input(0, index, run);
     for (int rank = 1; rank < ranks_.size(); ++rank) {
       const double term = input(rank, index, run);
-      const std::array results{result + term, result * term, std::min(result, term), std::max(result, term)};
+      const std::array results{result + term, result * term, std::min(result, term), std::max(result, term),
+                               result + term};
       result = results.at(static_cast<std::size_t>(c_.op));
     }
-    return result;
+    if (c_.op != ReduceOp::avg) return result;
+    const bool whole = c_.type == DataType::int32 || c_.type == DataType::int64;
+    result = whole ? std::trunc(result / ranks_.size()) : result / ranks_.size();
+    return with_element_type(
+        c_.type, [&]<class Element>(Element) { return static_cast<double>(rounded_to<Element>(result)); });
   }
 
-  double expected(std::size_t index, int run) const {
-    const auto block = static_cast<int>(index / c_.count);
-    const std::size_t within = index % c_.count;
-    const std::size_t own_block = ranks_.rank() * c_.count;
+  double expected(int block, std::size_t within, int run) const {
+    const std::size_t index = block * c_.count + within;
+    const auto own_block = [&](int owner) { return blocks(Area::input, owner).first(ranks_.rank()); };
     switch (c_.collective) {
       case Collective::add_first:
         return input(block, within, run) + sample(block, within, run + 2);
       case Collective::gather_first:
         return input(block, within, run) + sample(ranks_.rank(), index, run + 2);
       case Collective::allgather:
+      case Collective::gather:
         return input(block, within, run);
+      case Collective::scatter:
+        return input(c_.root, own_block(c_.root) + within, run);
       case Collective::allreduce:
+      case Collective::reduce:
         return reduced(index, run);
       case Collective::reduce_scatter:
-        return reduced(own_block + index, run);
+        return reduced(own_block(block) + within, run);
       case Collective::broadcast:
         return input(c_.root, index, run);
       default:
-        return input(block, own_block + within, run);
+        return input(block, own_block(block) + within, run);
     }
   }
 
   void fill(int run) {
-    outputs_.fill(Array::untouched);
+    arrays_.back().fill(Array::untouched);
     const Output source = c_.collective == Collective::broadcast && ranks_.rank() == c_.root ? out_ : in_;
     for (std::size_t i = 0; i < source.count; ++i) set(source, i, input(ranks_.rank(), i, run));
     for (std::size_t i = 0; i < x2_.count; ++i) set(x2_, i, sample(ranks_.rank(), i, run + 2));
@@ -139,22 +197,24 @@ class Exercise {
 
   void check(int run) const {
     std::size_t wrong = 0;
-    for (std::size_t i = 0; i < out_.count; ++i) wrong += get(out_, i) != expected(i, run) ? 1 : 0;
+    const BlockList results = blocks(Area::output, ranks_.rank());
+    for (int block = 0; block < std::ssize(results); ++block) {
+      for (std::size_t i = 0; i < results.count(block); ++i)
+        wrong += get(out_, results.first(block) + i) != expected(block, i, run) ? 1 : 0;
+    }
     for (std::size_t i = 0; i < in_.count && !c_.in_place; ++i)
       wrong += get(in_, i) != input(ranks_.rank(), i, run) ? 1 : 0;
     EXPECT_EQ(wrong, 0);
-    EXPECT_TRUE(inputs_.guards_intact() && addends_.guards_intact() && outputs_.guards_intact());
+    EXPECT_TRUE(std::ranges::all_of(arrays_, &Array::guards_intact));
   }
 
   Communicator& ranks_;
   Case c_;
-  coll::Blocks blocks_;
-  Array inputs_;
-  Array addends_;
-  Array outputs_;
-  Output in_;
-  Output x2_;
-  Output out_;
+  Problem problem_;
+  std::deque<Array> arrays_;
+  Output in_{nullptr, 0, c_.type};
+  Output x2_ = in_;
+  Output out_ = in_;
 };
 
 TEST(Examples, AddFirst) {
@@ -232,8 +292,13 @@ TEST(Properties, EveryCollectiveAndAlgorithmOnEveryTopology) {
                  .shared = random() % 3 != 0,
                  .in_place = random() % 2 == 0};
           if (is_allgather_add(collective) && !c.in_place) c.out_type = pick(all_of_enum<DataType>());
-          if (collective == Collective::allreduce || collective == Collective::reduce_scatter)
-            c.op = pick(all_of_enum<ReduceOp>());
+          if (reduces(collective)) c.op = pick(all_of_enum<ReduceOp>());
+          if (collective == Collective::broadcast) c.in_place = false;
+          if (std::ranges::count(uneven_collectives, collective) > 0 && random() % 3 == 0 &&
+              std::ranges::count(algorithms_of(collective, true), algorithm) > 0) {
+            std::tie(c.counts, c.count) = random_counts(collective, ranks.size(), count, random);
+            c.in_place = c.in_place && collective != Collective::alltoall;
+          }
           detail::Internals::context(ranks).fixed_choices() =
               random() % 4 == 0 ? Choices()
                                 : Choices{pick(all_of_enum<Direction>()), pick(all_of_enum<Stores>()),

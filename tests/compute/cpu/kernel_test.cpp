@@ -52,7 +52,7 @@ std::vector<Case> all_cases() {
     for (const DataType to : all_of_enum<DataType>()) {
       cases.push_back({std::nullopt, from, to});
       for (const ReduceOp op : all_of_enum<ReduceOp>()) {
-        if (op == ReduceOp::sum || from == to) cases.push_back({op, from, to});
+        if (op == ReduceOp::sum || (from == to && op != ReduceOp::avg)) cases.push_back({op, from, to});
       }
     }
   }
@@ -255,6 +255,23 @@ double sum_of(double a, double b, DataType from, DataType to) {
   store_element(from, right.data(), 0, b);
   Kernel::add(from, to)({left.data(), right.data(), std::array{sums.data()}, count});
   return load_element(to, sums.data(), 0);
+}
+
+TEST(Kernel, DividesInPlaceAndToOtherTargetsInEveryType) {
+  constexpr std::size_t count = 5003;
+  const auto dividend = [](std::size_t i) { return static_cast<double>(i % 401) - 200; };
+  for (const DataType type : all_of_enum<DataType>()) {
+    std::vector<std::byte> data(count * size_of(type));
+    std::vector<std::byte> copy(data.size());
+    std::vector<std::byte> expected(data.size());
+    const bool whole = type == DataType::int32 || type == DataType::int64;
+    for (std::size_t i = 0; i < count; ++i) {
+      store_element(type, data.data(), i, dividend(i));
+      store_element(type, expected.data(), i, whole ? std::trunc(dividend(i) / 7) : dividend(i) / 7);
+    }
+    Kernel::divide(type, 7)({data.data(), nullptr, std::array{data.data(), copy.data()}, count});
+    EXPECT_TRUE(data == expected && copy == expected) << name_of(type);
+  }
 }
 
 TEST(Kernel, KnownAnswers) {

@@ -1,4 +1,4 @@
-#include "coll/runtime/segment_exchange.hpp"
+#include "coll/runtime/heap_exchange.hpp"
 
 #include <poll.h>
 #include <sys/random.h>
@@ -13,14 +13,11 @@
 namespace fabmark::coll {
 namespace {
 
-/// A request comes with one end of a socket pair, through which the answer returns it with the segment's
-/// descriptor. So no answer goes to a name, which another user could have taken over.
-struct SegmentRequest {
-  std::array<std::uint64_t, 2> secret;
-  Segment::IpcHandle handle;
-};
+/// A request is the owner's secret, and comes with one end of a socket pair through which the file's
+/// descriptor returns. So no answer goes to a name, which another user could have taken over.
+using Secret = std::array<std::uint64_t, 2>;
 
-sockaddr_un socket_name(const SegmentExchange::Address& address) {
+sockaddr_un socket_name(const HeapExchange::Address& address) {
   sockaddr_un name{.sun_family = AF_UNIX};
   fmt::format_to(&name.sun_path[1], "fabmark-{:016x}{:016x}", address.name[0], address.name[1]);
   return name;
@@ -28,14 +25,14 @@ sockaddr_un socket_name(const SegmentExchange::Address& address) {
 
 /// The arguments of sendmsg and recvmsg for a request and one descriptor.
 struct Datagram {
-  SegmentRequest request{};
+  Secret request{};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
   iovec data{&request, sizeof request};
   msghdr header{
       .msg_iov = &data, .msg_iovlen = 1, .msg_control = &control, .msg_controllen = CMSG_LEN(sizeof(int))};
 };
 
-bool send_with(const Descriptor& socket, const SegmentRequest& request, int file, sockaddr_un* to = nullptr) {
+bool send_with(const Descriptor& socket, const Secret& request, int file, sockaddr_un* to = nullptr) {
   Datagram datagram{request};
   datagram.header.msg_name = to;
   datagram.header.msg_namelen = to != nullptr ? sizeof *to : 0;
@@ -46,7 +43,7 @@ bool send_with(const Descriptor& socket, const SegmentRequest& request, int file
 }
 
 struct Received {
-  SegmentRequest request;
+  Secret request;
   Descriptor file;  ///< empty if none came, or if the process may open no more files
 };
 
@@ -66,29 +63,28 @@ std::optional<Received> receive_from(const Descriptor& socket) {
 
 }  // namespace
 
-SegmentExchange::SegmentExchange(std::vector<const Segment*> offered)
-    : offered_(std::move(offered)), socket_(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {
+HeapExchange::HeapExchange(int offered_file)
+    : offered_file_(offered_file), socket_(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)) {
   const bool ready = socket_ && getentropy(&address_, sizeof address_) == 0;
+  address_.file = FileId::of(offered_file);
   const sockaddr_un name = socket_name(address_);
   if (!ready || ::bind(socket_.get(), reinterpret_cast<const sockaddr*>(&name), sizeof name) != 0)
     fail<FabricError>("cannot open a Unix socket: {}", errno_text());
 }
 
-void SegmentExchange::serve() {
+void HeapExchange::serve() {
   // A stranger's flood must not keep the caller from its deadline.
   for (int served = 0; served < 64; ++served) {
     const std::optional<Received> received = receive_from(socket_);
     if (!received) return;
-    const auto& [secret, handle] = received->request;
+    const Secret& secret = received->request;
     // Compared in constant time.
     if (((secret[0] ^ address_.secret[0]) | (secret[1] ^ address_.secret[1])) != 0) continue;
-    for (const Segment* segment : offered_) {
-      if (segment->ipc_handle() == handle && send_with(received->file, {}, segment->descriptor())) break;
-    }
+    send_with(received->file, {}, offered_file_);
   }
 }
 
-Pages SegmentExchange::map(const Address& owner, const Segment::IpcHandle& handle, Deadline deadline) {
+Descriptor HeapExchange::fetch(const Address& owner, Deadline deadline) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
     fail<FabricError>("cannot open a pair of Unix sockets: {}", errno_text());
@@ -96,16 +92,18 @@ Pages SegmentExchange::map(const Address& owner, const Segment::IpcHandle& handl
   Descriptor unsent(ends[1]);
   sockaddr_un name = socket_name(owner);
   for (;; serve()) {
-    if (unsent && send_with(socket_, {owner.secret, handle}, unsent.get(), &name)) {
+    if (unsent && send_with(socket_, owner.secret, unsent.get(), &name)) {
       unsent = Descriptor();
     } else if (unsent && errno != EAGAIN && errno != ETOOMANYREFS) {
       fail<FabricError>("cannot reach its Unix socket: {}", errno_text());
     }
     // An owner that does not answer closes its end of the pair, which arrives as an empty datagram.
-    if (const std::optional<Received> answer = receive_from(answers)) {
+    if (std::optional<Received> answer = receive_from(answers)) {
       if (!answer->file)
         throw FabricError("it passed no descriptor; check the limit on open files (ulimit -n)");
-      return Segment::map(answer->file, handle);
+      if (FileId::of(answer->file.get()) != owner.file)
+        throw FabricError("the descriptor that came is of another file");
+      return std::move(answer->file);
     }
     if (deadline.idle()) throw FabricError("it does not answer on its Unix socket");
   }

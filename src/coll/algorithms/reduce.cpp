@@ -1,0 +1,65 @@
+#include "coll/algorithms/stages.hpp"
+#include "coll/tuning/between_nodes.hpp"
+
+// Each of these reads an element of the root's input before it writes that of the output. So the two may be
+// the same memory even in a plan that is not in place.
+namespace fabmark::coll {
+namespace {
+
+/// The root's output, and on the other ranks room for a partial result.
+BufferRef room_for_result(Task& task) {
+  return task.rank == task.root ? task.output : task.new_scratch(task.length);
+}
+
+/// The first `owners` members each reduce one slice of the inputs, and member 0 collects those in `target`.
+Steps collect_slices(Task& task, Group group, int owners, BufferRef target) {
+  const Parts slices = Parts::slices(task.length, owners);
+  co_yield reduce_slices(group, owners, task.input, target, task.length);
+  if (const int me = group.me(); me > 0 && me < owners)
+    co_yield send(group[0], target + slices.offset(me), slices.length(me));
+  for (int owner = 1; group.me() == 0 && owner < owners; ++owner)
+    co_yield receive(group[owner], target + slices.offset(owner), slices.length(owner));
+}
+
+Steps over_owners(Task& task, int owners) {
+  co_yield collect_slices(task, task.everyone().from(task.root), owners, room_for_result(task));
+  if (task.topology.ranks() == 1) co_yield copy(task.output, task.input, task.length);
+}
+
+Steps over_leaders(Task& task) {
+  const Leaders leaders(task);
+  const Group node = leaders.my_node();
+  const BufferRef result = room_for_result(task);
+  co_yield collect_slices(task, node, owners_for(task, node.size()), result);
+  if (node.me() != 0) co_return;
+  const auto between_nodes = ring_of_nodes_pays(task, task.topology) ? chain_reduce : tree_reduce;
+  co_yield between_nodes(leaders.all(), node.size() > 1 ? result : task.input, result, task.length);
+}
+
+Steps finished_by_root(Task& task, Steps reduction) {
+  co_yield reduction;
+  if (task.rank == task.root) co_yield finish_reduction(task.output, task.length);
+}
+
+}  // namespace
+
+Steps reduce_mesh(Task& task) { return finished_by_root(task, over_owners(task, 1)); }
+
+/// A reduce-scatter and then a gather, each in one round.
+Steps reduce_rabenseifner(Task& task) {
+  return finished_by_root(task, over_owners(task, owners_for(task, task.topology.ranks())));
+}
+
+Steps reduce_knomial(Task& task) {
+  const Group all = task.everyone().from(task.root);
+  return finished_by_root(task, tree_reduce(all, task.input, room_for_result(task), task.length));
+}
+
+Steps reduce_ring(Task& task) {
+  const Group all = task.everyone().from(task.root);
+  return finished_by_root(task, chain_reduce(all, task.input, room_for_result(task), task.length));
+}
+
+Steps reduce_node_aware(Task& task) { return finished_by_root(task, over_leaders(task)); }
+
+}  // namespace fabmark::coll

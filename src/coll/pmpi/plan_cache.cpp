@@ -1,0 +1,140 @@
+#include "coll/pmpi/plan_cache.hpp"
+
+#include <list>
+#include <mutex>
+
+#include "coll/tuning/tuning.hpp"
+
+namespace fabmark::coll::pmpi {
+namespace {
+
+/// The caches of this process that have a Runner, in the order in which they got it. Closing one waits for
+/// its other ranks, as setting it up did, so closing them in the same order cannot deadlock.
+struct OpenCaches {
+  std::mutex mutex;
+  std::list<PlanCache*> caches;
+
+  static OpenCaches& of_this_process() {
+    static auto* const open = new OpenCaches;
+    return *open;
+  }
+};
+
+int least_of_all_ranks(int own, MPI_Comm comm) {
+  bootstrap::check_mpi("MPI_Allreduce", PMPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_INT, MPI_MIN, comm));
+  return own;
+}
+
+}  // namespace
+
+PlanCache::PlanCache(Job& job, MPI_Comm comm) : job_(job), comm_(comm) {
+  int is_intercommunicator = 0;
+  PMPI_Comm_test_inter(comm, &is_intercommunicator);
+  PMPI_Comm_rank(comm, &caller_.rank);
+  PMPI_Comm_size(comm, &caller_.ranks);
+  closed_ = is_intercommunicator != 0 || caller_.ranks == 1;
+}
+
+bool PlanCache::take(const Call& call) {
+  Entry& entry = entry_for(call.signature);
+  ++entry.calls;
+  entry.savings += saving_of(call.signature.block_bytes());
+  if (entry.savings >= entry.next_vote) {
+    const Threshold needed = runner_ || comm_ == MPI_COMM_WORLD ? repays_a_plan : repays_a_communicator;
+    if (job_.take() == Take::all || (entry.calls >= needed.calls && entry.savings >= needed.savings))
+      vote(entry, call);
+  }
+  if (!entry.plan) return false;
+  runner_->run(*entry.plan, call, entry.shared);
+  return true;
+}
+
+PlanCache::Entry& PlanCache::entry_for(const Signature& signature) {
+  const std::uint64_t mixed =
+      (signature.count * 31 + signature.root) * 11 + static_cast<std::uint64_t>(signature.collective);
+  const std::span set = std::span(entries_).subspan(
+      (mixed * 0x9e3779b97f4a7c15 >> 40) % remembered_sets * calls_in_a_set, calls_in_a_set);
+  auto entry = std::ranges::find(set, signature, &Entry::signature);
+  if (entry == set.end()) {
+    entry = std::ranges::min_element(set, {}, &Entry::last_use);
+    *entry = {signature};
+  }
+  entry->last_use = ++uses_;
+  return *entry;
+}
+
+/// Until the next vote, a rank whose buffers do not suit the plan copies them.
+void PlanCache::vote(Entry& entry, const Call& call) try {
+  entry.next_vote = entry.savings + savings_between_votes;
+  if (!runner_ && !set_up()) return;
+  const auto memory = static_cast<Memory>(least_of_all_ranks(static_cast<int>(memory_of(call)), comm_));
+  const bool shared = memory == Memory::shared;
+  const bool takes = job_.take() == Take::all ||
+                     (memory != Memory::with_gaps && runner_->is_faster_than_mpi(call.signature, shared));
+  if (!takes || shared != entry.shared) entry.plan.reset();
+  entry.shared = shared;
+  if (!takes || entry.plan) return;
+  entry.plan = runner_->make_plan(call, shared);
+  limit_scratch();
+} catch (const Error& error) {
+  // All ranks have the error of a step that they took together. After any other, they are out of step.
+  if (runner_ && (runner_->context().broken() || !runner_->context().bootstrap().usable())) throw;
+  job_.note_failure(error.what(), caller_.rank == 0);
+  close();
+}
+
+PlanCache::Memory PlanCache::memory_of(const Call& call) {
+  if (!call.send.is_contiguous() || !call.receive.is_contiguous()) return Memory::with_gaps;
+  const auto is_shared = [](const Operand& operand) {
+    return operand.bytes == 0 || SharedHeap::of_this_process().segment_of(operand.memory());
+  };
+  const bool gains = call.signature.block_bytes() > bounce_limit;
+  return gains && is_shared(call.send) && is_shared(call.receive) ? Memory::shared : Memory::ordinary;
+}
+
+bool PlanCache::set_up() {
+  const std::vector<int> members = Job::members_of(comm_);
+  // The ranks of another job may not have this library.
+  closed_ = members.empty();
+  if (closed_) return false;
+  OpenCaches& open = OpenCaches::of_this_process();
+  std::unique_lock lock(open.mutex);
+  const bool is_willing = open.caches.size() < most_communicators && !job_.has_failed();
+  lock.unlock();
+  if (least_of_all_ranks(is_willing ? 1 : 0, comm_) == 0) return false;
+  runner_.emplace(job_.open(comm_, members), comm_);
+  lock.lock();
+  open.caches.push_back(this);
+  return true;
+}
+
+/// A plan's scratch is of one size on all ranks, so all drop the same plans.
+void PlanCache::limit_scratch() {
+  std::vector<Entry*> planned;
+  for (Entry& entry : entries_) {
+    if (entry.plan) planned.push_back(&entry);
+  }
+  std::ranges::sort(planned, std::greater(), &Entry::last_use);
+  std::size_t bytes = 0;
+  for (Entry* entry : planned) {
+    bytes += detail::Internals::backend(*entry->plan).description().scratch_bytes;
+    if (bytes > most_plan_scratch && entry != planned.front()) *entry = {};
+  }
+}
+
+void PlanCache::close() {
+  closed_ = true;
+  if (!runner_) return;
+  for (Entry& entry : entries_) entry.plan.reset();
+  runner_.reset();
+  OpenCaches& open = OpenCaches::of_this_process();
+  const std::scoped_lock lock(open.mutex);
+  open.caches.remove(this);
+}
+
+void PlanCache::close_all() {
+  for (const std::list<PlanCache*>& caches = OpenCaches::of_this_process().caches; !caches.empty();)
+    caches.front()->close();
+}
+
+}  // namespace fabmark::coll::pmpi

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "coll/pmpi/job.hpp"
+#include "coll/pmpi/runner.hpp"
+#include "coll/tuning/under_mpi.hpp"
+
+namespace fabmark::coll::pmpi {
+
+/// The recent calls on one of the program's communicators, with a plan for each that is worth one.
+///
+/// All its ranks must take a call, or all pass it on. So every decision follows from the signatures of the
+/// calls so far, which all of them have seen, or from a vote.
+class PlanCache {
+ public:
+  PlanCache(Job& job, MPI_Comm comm);
+  PlanCache(const PlanCache&) = delete;
+  PlanCache& operator=(const PlanCache&) = delete;
+  ~PlanCache() { close(); }
+
+  bool is_closed() const { return closed_; }
+  const Caller& caller() const { return caller_; }
+
+  /// False if the call is to be passed on. Throws only if the ranks have lost each other.
+  bool take(const Call& call);
+
+  /// All ranks together. Frees what is set up, and passes all later calls on.
+  void close();
+
+  /// The same for every cache of the process, while no other thread calls MPI.
+  static void close_all();
+
+ private:
+  /// The least that the buffers of all ranks are.
+  enum class Memory { with_gaps, ordinary, shared };
+
+  struct Entry {
+    Signature signature;
+    bool shared = false;
+    std::uint64_t last_use = 0;
+    std::uint64_t calls = 0;
+    std::uint64_t savings = 0;
+    std::uint64_t next_vote = 0;  ///< in savings
+    std::optional<Plan> plan;
+  };
+
+  Entry& entry_for(const Signature& signature);
+  void vote(Entry& entry, const Call& call);
+  static Memory memory_of(const Call& call);
+  bool set_up();
+  void limit_scratch();
+
+  Job& job_;
+  MPI_Comm comm_;
+  Caller caller_{};
+  bool closed_ = false;
+  std::uint64_t uses_ = 0;
+  std::optional<Runner> runner_;
+  std::array<Entry, remembered_sets * calls_in_a_set> entries_;
+};
+
+}  // namespace fabmark::coll::pmpi

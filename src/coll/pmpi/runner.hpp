@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "coll/internals.hpp"
+#include "coll/pmpi/call.hpp"
+
+namespace fabmark::coll::pmpi {
+
+/// Runs MPI's calls on a communicator of the library.
+class Runner {
+ public:
+  /// `comm` is the program's.
+  Runner(Communicator communicator, MPI_Comm comm);
+
+  Context& context() const { return detail::Internals::context(communicator_); }
+
+  /// All ranks together, and all get the same. It is timed once for each power of two of the size.
+  bool is_faster_than_mpi(const Signature& signature, bool shared);
+
+  /// All ranks together. A plan for `shared` memory copies any other.
+  Plan make_plan(const Call& call, bool shared);
+  void run(Plan& plan, const Call& call, bool shared);
+
+ private:
+  /// Where the plan finds a call's buffers: in the program's memory, or in copies.
+  struct Places {
+    std::byte* send;
+    std::byte* receive;
+    bool copies_send;
+    bool copies_receive;
+  };
+
+  Places places_for(const Call& call, bool shared);
+  std::pair<std::byte*, std::byte*> input_and_output(const Signature& signature, const Places& places) const;
+  static Problem problem_of(const Signature& signature);
+  Request request_of(const Signature& signature, bool shared, std::byte* input, std::byte* output) const;
+
+  Communicator communicator_;
+  MPI_Comm comm_;
+  int rank_;
+  int ranks_;
+  std::map<PlanClass, bool> faster_;
+  std::shared_ptr<Segment> send_copy_;
+  std::shared_ptr<Segment> receive_copy_;
+};
+
+}  // namespace fabmark::coll::pmpi

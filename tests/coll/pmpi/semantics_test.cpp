@@ -1,0 +1,170 @@
+#include <gtest/gtest.h>
+#include <mpi.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <thread>
+#include <vector>
+
+// What a correct MPI program may rely on, beyond the results of its collectives.
+namespace {
+
+int rank_in(MPI_Comm comm = MPI_COMM_WORLD) {
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  return rank;
+}
+
+int size_of(MPI_Comm comm = MPI_COMM_WORLD) {
+  int size = 0;
+  MPI_Comm_size(comm, &size);
+  return size;
+}
+
+void sum_ones(MPI_Comm comm, int count = 4096, int times = 1) {
+  for (int time = 0; time < times; ++time) {
+    std::vector<double> data(count, 1);
+    MPI_Allreduce(MPI_IN_PLACE, data.data(), count, MPI_DOUBLE, MPI_SUM, comm);
+    EXPECT_EQ(data.back(), size_of(comm));
+  }
+}
+
+std::ptrdiff_t open_files() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+}
+
+std::array<void (*)(int), NSIG> signal_handlers() {
+  std::array<void (*)(int), NSIG> handlers{};
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    handlers.at(signal) = action.sa_handler;
+  }
+  return handlers;
+}
+
+TEST(Semantics, NoSignalHandlerIsInstalled) {
+  const auto before = signal_handlers();
+  sum_ones(MPI_COMM_WORLD, 4096, 20);
+  EXPECT_EQ(signal_handlers(), before);
+}
+
+/// Rank 1's send ends only once rank 0's MPI has answered it, and rank 0 is by then in the collective.
+TEST(Semantics, ARankThatWaitsKeepsOtherMessagesMoving) {
+  std::vector<char> message(4 << 20);
+  sum_ones(MPI_COMM_WORLD, 4096, 20);
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank_in() == 0) MPI_Irecv(message.data(), 4 << 20, MPI_CHAR, 1, 1, MPI_COMM_WORLD, &request);
+  if (rank_in() == 1) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    MPI_Ssend(message.data(), 4 << 20, MPI_CHAR, 0, 1, MPI_COMM_WORLD);
+  }
+  sum_ones(MPI_COMM_WORLD);
+  EXPECT_EQ(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_SUCCESS);
+}
+
+TEST(Semantics, HundredsOfCommunicatorsAndSizesLeaveNothingOpen) {
+  sum_ones(MPI_COMM_WORLD, 4096, 20);
+  std::vector<MPI_Comm> comms(100);
+  std::ptrdiff_t before = 0;
+  for (int round = 0; round < 2; ++round) {
+    before = open_files();
+    for (MPI_Comm& comm : comms) {
+      MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+      sum_ones(comm, 1);
+    }
+    for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
+    for (int count = 1; count < 100; ++count) sum_ones(MPI_COMM_WORLD, count);
+  }
+  EXPECT_LE(open_files(), before);
+}
+
+TEST(Semantics, AttributesOfACommunicatorAreNotCopied) {
+  static int copies = 0;
+  int key = 0;
+  const auto copy = [](MPI_Comm, int, void*, void*, void*, int* copied) { return ++copies, *copied = 0; };
+  MPI_Comm_create_keyval(copy, MPI_COMM_NULL_DELETE_FN, &key, nullptr);
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  MPI_Comm_set_attr(comm, key, nullptr);
+  sum_ones(comm);
+  EXPECT_EQ(copies, 0);  // and the communicator is left for MPI_Finalize
+}
+
+TEST(Semantics, ThreadsRunCollectivesOnTheirOwnCommunicatorsAtOnce) {
+  int level = 0;
+  MPI_Query_thread(&level);
+  ASSERT_EQ(level, MPI_THREAD_MULTIPLE);
+  std::array<MPI_Comm, 2> comms{};
+  for (MPI_Comm& comm : comms) MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  {
+    const std::jthread other(sum_ones, comms[0], 3000, 20);
+    sum_ones(comms[1], 5000, 20);
+  }
+  for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
+}
+
+TEST(Semantics, BytesAreAddedWithoutCarries) {
+  for (const int count : {4, 100, 40004}) {
+    std::vector<unsigned char> data(count, 0x90);
+    data.back() = 1;
+    MPI_Allreduce(MPI_IN_PLACE, data.data(), count, MPI_UNSIGNED_CHAR, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT_EQ(std::count(data.begin(), data.end(), 0x90 * size_of() % 256), count - 1);
+    EXPECT_EQ(data.back(), size_of());
+  }
+}
+
+TEST(PassedOn, IntercommunicatorsUserOperationsOtherTypesAndWrongArguments) {
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm both = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, rank_in() % 2, 0, &half);
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - rank_in() % 2, 0, &both);
+  const int one = 1;
+  int result = 0;
+  MPI_Allreduce(&one, &result, 1, MPI_INT, MPI_SUM, both);
+  EXPECT_EQ(result, size_of() - size_of(half));
+
+  MPI_Op keep_first = MPI_OP_NULL;
+  MPI_Op_create(
+      [](void* in, void* out, int*, MPI_Datatype*) { *static_cast<int*>(out) = *static_cast<int*>(in); }, 0,
+      &keep_first);
+  result = 7 + rank_in();
+  MPI_Allreduce(MPI_IN_PLACE, &result, 1, MPI_INT, keep_first, MPI_COMM_WORLD);
+  EXPECT_EQ(result, 7);
+
+  unsigned highest = rank_in() == 0 ? 1U << 31 : 1;
+  MPI_Allreduce(MPI_IN_PLACE, &highest, 1, MPI_UNSIGNED, MPI_MAX, MPI_COMM_WORLD);
+  EXPECT_EQ(highest, 1U << 31);
+
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  EXPECT_NE(MPI_Bcast(&result, 1, MPI_INT, size_of(), MPI_COMM_WORLD), MPI_SUCCESS);
+}
+
+/// launch_test.cpp looks at the tallies of these.
+TEST(Tallied, BrieflyUsedCommunicators) {
+  for (int i = 0; i < 50; ++i) {
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    sum_ones(comm, 4096, 10);
+    MPI_Comm_free(&comm);
+  }
+}
+
+TEST(Tallied, OneRankIsLate) {
+  sum_ones(MPI_COMM_WORLD);
+  if (rank_in() == 1) std::this_thread::sleep_for(std::chrono::seconds(2));
+  sum_ones(MPI_COMM_WORLD);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  int level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+  ::testing::InitGoogleTest(&argc, argv);
+  const int status = RUN_ALL_TESTS();
+  MPI_Finalize();
+  return status;
+}
