@@ -38,9 +38,9 @@ AcceptOptions parse_accept_options(cli::CommandLine& command_line) {
   command_line.parse();
 
   for (std::optional<std::string>& output : options.outputs) {
-    // In `--json LIMITS.toml`, the parser takes the limits for the option's file.
-    if (!output || !output->ends_with(".toml")) continue;
-    files.insert(files.begin(), *output);
+    // In `--json LIMITS.toml` or `--json RESULTS.csv`, the parser takes an input for the option's file.
+    if (!output || !(output->ends_with(".toml") || output->ends_with(".csv"))) continue;
+    files.insert(output->ends_with(".toml") ? files.begin() : files.end(), *output);
     output.emplace("-");
   }
   if (files.empty()) fail<UsageError>("give a limits file (see --help)");

@@ -204,7 +204,8 @@ TEST_F(Accept, WritesEveryFormatAndKeepsTextAsText) {
               AllOf(HasSubstr("FAIL: 1 of 2"), HasSubstr("p50_us at most"), HasSubstr("at least 50")));
   for (const char* file : {"x", "m", "h"})
     EXPECT_THAT(read_file(folder / file), AllOf(Not(HasSubstr("<b>|")), Not(HasSubstr("\x1B")))) << file;
-  EXPECT_THAT(run(in_folder("--json l.toml rows.csv")), Gives(1, "\"checks\": "));
+  for (const char* arguments : {"--json l.toml rows.csv", "l.toml --json rows.csv"})
+    EXPECT_THAT(run(in_folder(arguments)), Gives(1, "\"checks\": "));
 }
 
 TEST_F(Accept, WritesLimitsThatAGoodRunPassesAndASlowerOneMisses) {
