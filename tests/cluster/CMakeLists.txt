@@ -2,8 +2,8 @@
 # which keep two cores busy.
 add_executable(cluster_test script_run.cpp slurm_test.cpp verbs_test.cpp)
 target_link_libraries(cluster_test PRIVATE test_support GTest::gmock_main nlohmann_json::nlohmann_json)
-foreach(program accept allgather allgather-add allreduce alltoall atomic bandwidth barrier broadcast info links
-                pingpong reduce-scatter rma traffic)
+foreach(program accept allgather allgather-add allreduce alltoall atomic bandwidth barrier broadcast gather info
+                links pingpong reduce reduce-scatter rma scatter traffic)
   add_dependencies(cluster_test fabmark-${program})
 endforeach()
 foreach(suite Slurm Verbs)

@@ -81,9 +81,11 @@ TEST(Verbs, EveryCollectiveAndTheLinksAreVerifiedBetweenNodes) {
                                {"barrier --backend hybrid -I 2"},
                                {"bandwidth --pairs -I 8 -S 64K -d all -c yield"},
                                {"traffic --pattern ring -I 8 -S 64K -d all"}};
-  for (const char* name :
-       {"allgather-add", "allgather", "allreduce", "reduce-scatter", "broadcast", "alltoall"})
+  for (const char* name : {"allgather-add", "allgather", "allreduce", "reduce-scatter", "broadcast",
+                           "alltoall --zipf 1", "reduce --op avg --root 1"})
     cases.push_back({fmt::format("{} --backend hybrid -I 2 -S l:64,64K", name)});
+  for (const char* name : {"gather", "scatter"})
+    cases.push_back({fmt::format("{} --backend hybrid -I 2 --counts 9,20000 --algorithm all", name)});
   const ScriptRun boot = expect_verified("two_nodes", cases);
   EXPECT_THAT(boot.file("0.log"), AllOf(HasSubstr("rxe0"), HasSubstr("rxe1")));
   EXPECT_THAT(boot.file("1.log"), HasSubstr("verbs;ofi_rxm on rxe0 rxe1"));

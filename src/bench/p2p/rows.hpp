@@ -20,7 +20,7 @@ std::vector<RowSpec> list_rows(const TwoHostOptions& options, const Session& ses
 /// Fills in what was measured, but no figure.
 void name_row(const Channel& channel, const RunPoint& point, Result& row);
 
-Table table_for(const TwoHostOptions& options);
+results::Table table_for(const TwoHostOptions& options);
 
 /// What the table's figures mean.
 std::string conventions_of(const RunConfig& config, const results::RateUnit& unit);
