@@ -121,6 +121,7 @@ std::vector<Chart> charts_by_size(std::span<const ScalingLine> lines, const std:
     }
   }
   std::vector<Chart> charts;
+  charts.reserve(by_size.size());
   for (auto& [size, chart] : by_size) {
     charts.push_back({.title = size ? "Time at " + size_text(*size) : "Time",
                       .subtitle = subtitle,
