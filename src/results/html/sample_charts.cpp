@@ -46,7 +46,8 @@ Points percentiles_of(const Measurement& row) {
        {std::pair{1, "min_us"}, {2, "p50_us"}, {100, "p99_us"}, {1000, "p999_us"}, {0, "max_us"}}) {
     if (const auto value = row.median(metric)) points.push_back(percentile_point(one_in, *value));
   }
-  return points;
+  // OSU's minimum and maximum are those of the ranks' means, so its p99 may lie beyond them.
+  return std::ranges::is_sorted(points, {}, &Chart::Point::y) ? points : Points();
 }
 
 /// The samples of all launches of a row.

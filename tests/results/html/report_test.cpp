@@ -62,6 +62,12 @@ TEST(Report, AxesGiveUnitsInFull) {
   EXPECT_EQ(with_unit(MiB, Unit::bytes), "1 MiB");
 }
 
+TEST(Report, DrawsNoPercentilesThatFall) {
+  const std::string rows = "bytes,p50_us,p99_us,max_us\n8,1,3,";
+  EXPECT_THAT(unfolded_report(rows + "4\n"), HasSubstr("by percentile"));
+  EXPECT_THAT(unfolded_report(rows + "2\n"), Not(HasSubstr("by percentile")));
+}
+
 TEST(Report, StreamsShareAChartAndSoDoIdleAndLoadedLatency) {
   const std::string streams = unfolded_report("streams,bytes,mb_per_s\n,8,1\n,64,2\n4,8,3\n4,64,4\n");
   EXPECT_THAT(streams, HasSubstr(R"(>1 stream</li><li class="c1">4 streams</li>)"));
