@@ -39,14 +39,17 @@ std::vector<Finding> findings_in(std::span<const RowModel> models) {
   return findings;
 }
 
-/// The sizes of a benchmark share the noise of their launch, so together they count as one row.
-void weigh_by_curve(std::span<Finding> findings) {
-  const auto curve = [](const Finding& one) {
-    return std::pair(one.row_model->row().curve, one.row_model->row().all_sizes);
+/// Rows of the same launches may share all their noise, so together they count as one row. Returns the total
+/// weight.
+double weigh_by_launches(std::span<Finding> findings) {
+  const auto kind = [](const Finding& one) {
+    const RowHistory& row = one.row_model->row();
+    return std::pair(row.points.back().launch, row.all_sizes);
   };
-  std::map<std::pair<std::size_t, bool>, double> sizes;
-  for (const Finding& one : findings) ++sizes[curve(one)];
-  for (Finding& one : findings) one.weight = 1 / sizes[curve(one)];
+  std::map<std::pair<std::size_t, bool>, double> rows;
+  for (const Finding& one : findings) ++rows[kind(one)];
+  for (Finding& one : findings) one.weight = 1 / rows[kind(one)];
+  return static_cast<double>(rows.size());
 }
 
 double joint_gain(std::span<const Finding> findings, Transition place) {
@@ -121,9 +124,10 @@ std::vector<TransitionGroup> group_transitions(std::span<RowModel> models,
         return one.is_worse == lead->is_worse && one.agrees_with(group.place, rows);
       });
       if (end == gathered) break;
-      weigh_by_curve({lead, end});
+      // The mean and not the sum, or noise that the rows share would outweigh the penalty on drifts.
+      const double weight = weigh_by_launches({lead, end});
       group.place = lead->row_model->best_place(lead->index, [&](Transition place) {
-        return joint_gain({lead, end}, place);
+        return joint_gain({lead, end}, place) / weight;
       });
     }
     group.range = group.place;

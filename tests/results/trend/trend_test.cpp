@@ -74,6 +74,13 @@ TEST(TrendRates, FindsADriftThatNoSingleNightShows) {
   EXPECT_GE(count_series(100, drift, &Trend::failed), 90U);
 }
 
+TEST(TrendRates, TakesNoStepForADriftBecauseManyRowsShareTheirNoise) {
+  Simulation simulation = with_steps({{25, 1.15}}, {.launch = 0.1, .outliers = 0.05});
+  simulation.rows = 100;
+  const auto has_drift = [](const Trend& trend) { return !trend.changes.at(0).place.is_step(); };
+  EXPECT_LE(count_series(20, simulation, has_drift), 1U);
+}
+
 TEST(TrendRates, PassesOnceAllRowsHaveRecovered) {
   Simulation simulation = with_steps({{20, 1.15}, {50, 1 / 1.15}}, noisy);
   simulation.rows = 20;
