@@ -140,7 +140,7 @@ std::size_t choose_depth(const Tuning& tuning, std::size_t room) {
 
 /// With many slots, a rank seldom has to look whether its neighbours have finished with the next one.
 std::size_t choose_slots(std::size_t depth, bool small_slots) {
-  return small_slots ? 16 : std::bit_ceil(std::max<std::size_t>(depth, 2));
+  return std::bit_ceil(std::max<std::size_t>(depth, small_slots ? 16 : 2));
 }
 
 /// The whole block's size decides whether OpenMP threads pay. They then share each kernel that is worth
