@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "results/compare/comparison.hpp"
 #include "results/fixtures.hpp"
 #include "results/schema/formats.hpp"
@@ -96,8 +98,8 @@ constexpr std::string_view old_ucx_header =
 
 TEST(Ucx, TheSizeIsWorkedOutAtEverySpeed) {
   for (const double size : {1, 8, 100, 1500, 4096, 4097, 65536, 1000000, 1048576, 3145728, 1073741824}) {
-    for (double time = 0.1; time < 30; time *= 1.37) {
-      const double us = time + size / 12'345;
+    for (int i = 0; i < 19; ++i) {
+      const double us = 0.1 * std::pow(1.37, i) + size / 12'345;
       const Result row =
           rows_in(fmt::format("{0}1000 0.000 {1:.3f} {1:.3f} {2:.2f} {2:.2f} {3:.0f} {3:.0f}\n",
                               old_ucx_header, us, size / us / 1.048576, 1e6 / us))
