@@ -46,7 +46,7 @@ std::vector<double> possible_units(const PerftestFields& fields) {
 /// one that has lost less to rounding.
 void convert_bandwidth(Result& row, double printed, const PerftestFields& fields) {
   const std::vector<double> units = possible_units(fields);
-  row.mb_per_s = printed * units.front();
+  store_cell(row, *find_column("mb_per_s"), "bandwidth", printed * units.front());
   if (!row.transfers_per_s) return;
   const double message_mb = static_cast<double>(row.bytes.value_or(0)) / 1e6;
   const double from_rate = message_mb * *row.transfers_per_s;
