@@ -54,7 +54,7 @@ std::shared_ptr<Segment> SharedHeap::allocate(std::size_t bytes, std::size_t lea
   if (bytes >= MiB) require_memory(bytes, "a shared buffer");
   const int file = descriptor();
   const std::size_t size = in_whole_pages(lead + bytes);
-  const Segment::Extent extent = reserve(size);
+  const Segment::Extent extent = reserve(size, bytes);
   std::shared_ptr<Segment> segment(new Segment,
                                    [this](Segment* unused) { release(*std::unique_ptr<Segment>(unused)); });
   segment->extent_ = extent;
@@ -73,13 +73,13 @@ std::shared_ptr<Segment> SharedHeap::allocate(std::size_t bytes, std::size_t lea
   return segment;
 }
 
-Segment::Extent SharedHeap::reserve(std::size_t size) {
+Segment::Extent SharedHeap::reserve(std::size_t size, std::size_t asked) {
   const std::scoped_lock lock(mutex_);
   const std::uint64_t room = room_for(size);
   std::vector<std::uint64_t>& offsets = free_offsets_[room];
   if (offsets.empty()) {
     const std::uint64_t offset = round_up(end_, std::min<std::uint64_t>(room, huge_page_size));
-    if (ftruncate(file_.get(), static_cast<off_t>(offset + room)) != 0) fail_to_allocate(size);
+    if (ftruncate(file_.get(), static_cast<off_t>(offset + room)) != 0) fail_to_allocate(asked);
     end_ = offset + room;
     offsets.push_back(offset);
   }

@@ -72,7 +72,7 @@ class SharedHeap {
   std::shared_ptr<Segment> segment_of(std::span<const std::byte> memory) const;
 
  private:
-  Segment::Extent reserve(std::size_t size);
+  Segment::Extent reserve(std::size_t size, std::size_t asked);
   void release(Segment& segment);
 
   mutable std::mutex mutex_;
