@@ -76,9 +76,9 @@ int main(int argc, char** argv) try {
   const double third = 0.1 / std::sqrt(3);
   rates.print("each row's own", {.row = 0.1, .outliers = 0.05});
   if (rates.rows > 1) rates.print("the launch's", {.launch = 0.1, .outliers = 0.05});
-  rates.print("row, launch and night alike", {third, third, third, 0.05 / 3});
+  rates.print("mixed", {third, third, third, 0.05 / 3});
   rates.print("the night's", {.night = 0.1, .outliers = 0.05});
-  rates.print("alike, and nights correlated by 0.5", {third, third, third, 0.05 / 3, 0.5});
+  rates.print("mixed, nights correlated by 0.5", {third, third, third, 0.05 / 3, 0.5});
   return 0;
 } catch (const std::exception& error) {
   fabmark::tell_user(error.what());
