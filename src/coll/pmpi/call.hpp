@@ -22,7 +22,17 @@ struct Signature {
   bool adds_bytes = false;  ///< as in a Request
 
   std::size_t block_bytes() const { return count * size_of(type); }
-  bool operator==(const Signature&) const = default;
+
+  /// All of it in one word, which is never 0. MPI's counts have 31 bits, and a root has at most 20.
+  std::uint64_t key() const {
+    std::uint64_t word = 1;
+    const auto append = [&word](auto field, int bits) {
+      word = word << bits | static_cast<std::uint64_t>(field);
+    };
+    append(count, 31), append(root, 20), append(collective, 4), append(type, 3), append(op, 3);
+    append(in_place, 1), append(adds_bytes, 1);
+    return word;
+  }
 };
 
 /// One of a call's two buffers, with all its blocks. It is empty if this rank has none.

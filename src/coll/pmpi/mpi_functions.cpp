@@ -18,18 +18,34 @@ struct Process {
     std::atomic<std::uint64_t> taken = 0;
     std::atomic<std::uint64_t> passed_on = 0;
   };
+  struct Lookup {
+    MPI_Comm comm{};
+    std::uint64_t freed_caches = 0;
+    PlanCache* cache = nullptr;
+  };
 
   Process() {
-    const auto forget = [](MPI_Comm, int, void* cache, void*) {
+    const auto forget = [](MPI_Comm, int, void* cache, void* freed) {
+      ++*static_cast<std::atomic<std::uint64_t>*>(freed);
       delete static_cast<PlanCache*>(cache);
       return MPI_SUCCESS;
     };
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &key, nullptr);
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, forget, &key, &freed_caches);
+  }
+
+  PlanCache& cache_of(MPI_Comm comm) {
+    if (comm == MPI_COMM_WORLD) return world;
+    // Asking MPI would double the cost of a call that is passed on. A freed communicator's handle may come
+    // back.
+    thread_local Lookup last;
+    const std::uint64_t freed = freed_caches;
+    if (last.cache == nullptr || last.comm != comm || last.freed_caches != freed)
+      last = {comm, freed, &attribute_of(comm)};
+    return *last.cache;
   }
 
   /// A cache is an attribute of its communicator, so that MPI deletes it with that.
-  PlanCache& cache_of(MPI_Comm comm) {
-    if (comm == MPI_COMM_WORLD) return world;
+  PlanCache& attribute_of(MPI_Comm comm) {
     void* cache = nullptr;
     int found = 0;
     PMPI_Comm_get_attr(comm, key, static_cast<void*>(&cache), &found);
@@ -51,6 +67,7 @@ struct Process {
   Job job;
   bool takes = job.take() != Take::none;
   int key = MPI_KEYVAL_INVALID;
+  std::atomic<std::uint64_t> freed_caches = 0;
   PlanCache world{job, MPI_COMM_WORLD};
   Allocations allocations;
   std::array<Tally, names_of(Function{}).size()> tallies;

@@ -36,36 +36,33 @@ PlanCache::PlanCache(Job& job, MPI_Comm comm) : job_(job), comm_(comm) {
 }
 
 bool PlanCache::take(const Call& call) {
-  Entry& entry = entry_for(call.signature);
-  ++entry.calls;
-  entry.savings += saving_of(call.signature.block_bytes());
-  if (entry.savings >= entry.next_vote) {
-    const Threshold needed = runner_ || comm_ == MPI_COMM_WORLD ? repays_a_plan : repays_a_communicator;
-    if (job_.take() == Take::all || (entry.calls >= needed.calls && entry.savings >= needed.savings))
-      vote(entry, call);
-  }
+  Entry& entry = entry_for(call.signature.key());
+  const Usage one{1, saving_of(call.signature.block_bytes())};
+  entry.usage += one;
+  usage_ += one;
+  entry.last_use = usage_.calls;
+  const bool repays = entry.usage.reaches(repays_a_plan) &&
+                      (comm_ == MPI_COMM_WORLD || usage_.reaches(repays_a_communicator));
+  if (entry.usage.savings >= entry.next_vote && (repays || job_.take() == Take::all)) vote(entry, call);
   if (!entry.plan) return false;
   runner_->run(*entry.plan, call, entry.shared);
   return true;
 }
 
-PlanCache::Entry& PlanCache::entry_for(const Signature& signature) {
-  const std::uint64_t mixed =
-      (signature.count * 31 + signature.root) * 11 + static_cast<std::uint64_t>(signature.collective);
-  const std::span set = std::span(entries_).subspan(
-      (mixed * 0x9e3779b97f4a7c15 >> 40) % remembered_sets * calls_in_a_set, calls_in_a_set);
-  auto entry = std::ranges::find(set, signature, &Entry::signature);
-  if (entry == set.end()) {
-    entry = std::ranges::min_element(set, {}, &Entry::last_use);
-    *entry = {signature};
+PlanCache::Entry& PlanCache::entry_for(std::uint64_t key) {
+  const std::size_t first = (key * 0x9e3779b97f4a7c15 >> 60) % remembered_sets * calls_in_a_set;
+  // The oldest is found without a branch, which sizes that keep changing would mispredict.
+  std::uint64_t oldest = UINT64_MAX;
+  for (std::size_t i = 0; i < calls_in_a_set; ++i) {
+    if (entries_[first + i].key == key) return entries_[first + i];
+    oldest = std::min(oldest, entries_[first + i].last_use * calls_in_a_set + i);
   }
-  entry->last_use = ++uses_;
-  return *entry;
+  return entries_[first + oldest % calls_in_a_set] = {key};
 }
 
 /// Until the next vote, a rank whose buffers do not suit the plan copies them.
 void PlanCache::vote(Entry& entry, const Call& call) try {
-  entry.next_vote = entry.savings + savings_between_votes;
+  entry.next_vote = entry.usage.savings + savings_between_votes;
   if (!runner_ && !set_up()) return;
   const auto memory = static_cast<Memory>(least_of_all_ranks(static_cast<int>(memory_of(call)), comm_));
   const bool shared = memory == Memory::shared;

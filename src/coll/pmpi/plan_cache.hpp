@@ -37,16 +37,15 @@ class PlanCache {
   enum class Memory { with_gaps, ordinary, shared };
 
   struct Entry {
-    Signature signature;
+    std::uint64_t key = 0;
     bool shared = false;
     std::uint64_t last_use = 0;
-    std::uint64_t calls = 0;
-    std::uint64_t savings = 0;
+    Usage usage;
     std::uint64_t next_vote = 0;  ///< in savings
     std::optional<Plan> plan;
   };
 
-  Entry& entry_for(const Signature& signature);
+  Entry& entry_for(std::uint64_t key);
   void vote(Entry& entry, const Call& call);
   static Memory memory_of(const Call& call);
   bool set_up();
@@ -56,9 +55,9 @@ class PlanCache {
   MPI_Comm comm_;
   Caller caller_{};
   bool closed_ = false;
-  std::uint64_t uses_ = 0;
+  Usage usage_;
   std::optional<Runner> runner_;
-  std::array<Entry, remembered_sets * calls_in_a_set> entries_;
+  std::array<Entry, remembered_sets * calls_in_a_set> entries_{};
 };
 
 }  // namespace fabmark::coll::pmpi

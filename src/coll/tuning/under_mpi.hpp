@@ -11,18 +11,23 @@ namespace fabmark::coll {
 /// What a call may save, in units of the few tenths of a microsecond that a small one does.
 constexpr std::uint64_t saving_of(std::size_t bytes) { return 1 + bytes / (4 * KiB); }
 
-/// How often a call must have come before something is made for it.
-struct Threshold {
-  std::uint64_t calls;
-  std::uint64_t savings;
+/// Calls, and what they could have saved.
+struct Usage {
+  std::uint64_t calls = 0;
+  std::uint64_t savings = 0;
+
+  void operator+=(const Usage& more) { calls += more.calls, savings += more.savings; }
+  bool reaches(const Usage& threshold) const {
+    return calls >= threshold.calls && savings >= threshold.savings;
+  }
 };
 
 /// A plan takes some ten microseconds, and a size that comes once needs none.
-inline constexpr Threshold repays_a_plan{2, 16};
+inline constexpr Usage repays_a_plan{2, 16};
 
 /// Setting a communicator up takes about a millisecond, and its first plan is timed in some dozens of runs.
 /// MPI_COMM_WORLD does not wait for this, since the job pays for it only once.
-inline constexpr Threshold repays_a_communicator{64, 1024};
+inline constexpr Usage repays_a_communicator{64, 1024};
 
 /// Closer times are a tie, and the call is then better left to MPI.
 inline constexpr double least_gain_over_mpi = 1.05;
