@@ -68,8 +68,8 @@ std::vector<std::string> messages_in(const std::string& log) {
 }
 
 TEST_F(Slurm, TheDocumentedJobRuns) {
-  const ScriptRun job = on_login_node("sed -n '/^#!/,/^```/p' '" FABMARK_SOURCE_DIR R"sh(/docs/slurm.md' >job
-    sed -i '$d' job
+  const ScriptRun job = on_login_node("page='" FABMARK_SOURCE_DIR R"sh(/docs/new-cluster.md'
+    sed -n '/^#!/,/^```/p' "$page" | sed '$d' >job
     sbatch --wait --nodes 2 --ntasks-per-node 2 -o log job
     mv alltoall-*.csv rows.csv)sh");
   ASSERT_EQ(job.outcome.status, 0) << job.outcome << job.file("log");
