@@ -8,7 +8,8 @@ int main(int argc, char** argv) {
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
         "Says which rows of NEW are slower than in BASE. It exits 1 if any is slower, missing or wrong. It "
-        "reads fabmark's results and the output of fabtests, fi_pingpong, OSU, IMB, nccl-tests, perftest, "
+        "reads fabmark's results and the output of fabtests, fi_pingpong, OSU, IMB, nccl-tests, rccl-tests, "
+        "perftest, "
         "ucx_perftest and iperf3. A sample "
         "is one launch, so give each side about ten.",
         {"fabmark-compare base.csv new.csv", "fabmark-compare main/ branch/ --metric p99 --threshold 10",

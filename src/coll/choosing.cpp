@@ -22,18 +22,17 @@ enum class Use {
 };
 
 /// The times of some runs, each reduced over the ranks by `op`.
-std::vector<std::int64_t> time_runs(Plan& plan, const SampleBuffers& buffers,
+std::vector<std::int64_t> time_runs(const std::function<void()>& run, const SampleBuffers& buffers,
                                     bootstrap::MpiBootstrap& bootstrap, std::size_t runs, Use use, MPI_Op op,
-                                    const TimeFilter& filter) {
+                                    const std::function<Duration(Duration)>& filter = std::identity()) {
   std::vector<std::int64_t> times(runs);
   for (std::int64_t& time : times) {
     if (use == Use::fresh_data) buffers.write_inputs();
     bootstrap.barrier();
     const Clock::time_point start = Clock::now();
-    plan.run();
+    run();
     if (use == Use::fresh_data) buffers.read_output();
-    const Duration measured = Clock::now() - start;
-    time = (filter ? filter(plan, measured) : measured).count();
+    time = filter(Clock::now() - start).count();
   }
   bootstrap.reduce(times, op);
   return times;
@@ -93,8 +92,9 @@ class Comparison {
     const std::ptrdiff_t uncounted = buffers_.outgrow_cache() && std::exchange(has_run_, true) ? 0 : 1;
     const std::size_t counted =
         buffers_.outgrow_cache() ? 1 : std::clamp<std::size_t>(4 * MiB / buffers_.bytes(), 2, 5);
-    const std::vector times = time_runs(candidate.plan, buffers_, bootstrap_, uncounted + counted,
-                                        Use::fresh_data, MPI_MAX, filter_);
+    const std::vector times = time_runs(
+        [&] { candidate.plan.run(); }, buffers_, bootstrap_, uncounted + counted, Use::fresh_data, MPI_MAX,
+        [&](Duration measured) { return filter_ ? filter_(candidate.plan, measured) : measured; });
     candidate.times.insert(candidate.times.end(), times.begin() + uncounted, times.end());
     std::ranges::sort(candidate.times);
   }
@@ -178,8 +178,15 @@ bool beats_mpi(const Communicator& communicator, const Request& request, const P
                               request.shared_buffers);
   Request on_mpi = buffers.request();
   on_mpi.options.backend = Backend::mpi;
-  std::array plans{Internals::make_tuned_plan(communicator, buffers.request(), buffers.problem()),
-                   Internals::make_plan(communicator, on_mpi, buffers.problem())};
+  Plan ours = Internals::make_tuned_plan(communicator, buffers.request(), buffers.problem());
+  Plan theirs = Internals::make_plan(communicator, on_mpi, buffers.problem());
+  const std::array<std::function<void()>, 2> calls{[&] {
+                                                     Internals::rebind(ours, on_mpi.input.data,
+                                                                       on_mpi.output.data);
+                                                     ours.run();
+                                                     Internals::backend(ours).release_buffers();
+                                                   },
+                                                   [&] { theirs.run(); }};
   const std::size_t runs =
       std::clamp<std::size_t>(2 * MiB / std::max<std::size_t>(buffers.bytes(), 1), 3, 25);
 
@@ -188,7 +195,7 @@ bool beats_mpi(const Communicator& communicator, const Request& request, const P
     std::array<std::vector<std::int64_t>, 2> times;
     for (std::size_t turn = 0; turn < 4; ++turn) {
       const std::vector more =
-          time_runs(plans.at(turn % 2), buffers, context.bootstrap(), 1 + runs, use, MPI_SUM, {});
+          time_runs(calls.at(turn % 2), buffers, context.bootstrap(), 1 + runs, use, MPI_SUM);
       times.at(turn % 2).insert(times.at(turn % 2).end(), more.begin() + 1, more.end());
     }
     for (std::vector<std::int64_t>& each : times) std::ranges::sort(each);

@@ -17,8 +17,8 @@ using TimeFilter = std::function<Duration(const Plan& plan, Duration measured)>;
 Choices choices_for(const Communicator& communicator, const Request& request, const Problem& problem,
                     const TimeFilter& filter = {});
 
-/// All ranks together, and all get the same. Whether `hybrid` is faster than the MPI library's own
-/// collective, on buffers of the library's own. True where that cannot be timed.
+/// All ranks together, and all get the same. Whether `hybrid`, rebound for each run, is faster than the MPI
+/// library's own collective, on buffers of the library's own. True where that cannot be timed.
 bool beats_mpi(const Communicator& communicator, const Request& request, const Problem& problem);
 
 }  // namespace fabmark::coll

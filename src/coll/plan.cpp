@@ -86,6 +86,7 @@ class detail::PlanState {
   }
 
   void rebind(const void* in, void* out) {
+    context_->require_idle();
     request_.input.data = in;
     request_.output.data = out;
     backend->rebind();

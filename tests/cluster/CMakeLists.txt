@@ -6,6 +6,7 @@ foreach(program accept allgather allgather-add allreduce alltoall atomic bandwid
                 links pingpong reduce reduce-scatter rma scatter traffic)
   add_dependencies(cluster_test fabmark-${program})
 endforeach()
+add_dependencies(cluster_test mpi_program)
 foreach(suite Slurm Verbs)
   string(TOLOWER ${suite} label)
   gtest_discover_tests(cluster_test DISCOVERY_MODE PRE_TEST TEST_FILTER "${suite}*"

@@ -91,6 +91,16 @@ TEST(Verbs, EveryCollectiveAndTheLinksAreVerifiedBetweenNodes) {
   EXPECT_THAT(boot.file("1.log"), HasSubstr("verbs;ofi_rxm on rxe0 rxe1"));
 }
 
+TEST(Verbs, AnMpiProgramsBuffersAreRegisteredForEachCall) {
+  SKIP_WITHOUT_PROGRAM("qemu-system-x86_64");
+  const ScriptRun boot = run_in_guest(R"(
+    local-mpirun -np 2 --mca btl self,tcp unshare --uts sh -c 'hostname node$OMPI_COMM_WORLD_RANK; exec "$@"' - \
+      env FABMARK_MPI_TAKE=all FABMARK_MPI_REPORT=1 FI_PROVIDER='verbs,ofi_rxm' mpi_program \
+      --gtest_filter='Semantics.NoSignal*:Semantics.Inputs*:Semantics.AnAddress*' &>job.log)");
+  EXPECT_THAT(boot.file("job.log"),
+              AllOf(HasSubstr("3 tests."), Not(HasSubstr("FAILED")), HasSubstr(" taken, 0 passed on")));
+}
+
 TEST(Verbs, ALowLimitOnLockedMemoryIsNamedWhereTheCardIsPassedOver) {
   SKIP_WITHOUT_PROGRAM("qemu-system-x86_64");
   const ScriptRun boot = run_in_guest(std::string(functions) + R"(

@@ -4,11 +4,12 @@
 
 #include "bootstrap/mpi_bootstrap.hpp"
 
-// Persistent collectives came with MPI 4.0. Open MPI 4 has them under other names.
+// Persistent collectives came with MPI 4.0. Open MPI 4 has them under other names, and 5 has them though it
+// claims only MPI 3.1.
 #if MPI_VERSION < 4 && __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
 #endif
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
 #define FABMARK_PERSISTENT(NAME) MPI_##NAME##_init
 #elif defined(OMPI_HAVE_MPI_EXT_PCOLLREQ)
 #define FABMARK_PERSISTENT(NAME) MPIX_##NAME##_init

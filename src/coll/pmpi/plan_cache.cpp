@@ -3,16 +3,17 @@
 #include <list>
 #include <mutex>
 
+#include "coll/pmpi/closing_runners.hpp"
 #include "coll/tuning/tuning.hpp"
 
 namespace fabmark::coll::pmpi {
 namespace {
 
-/// The caches of this process that have a Runner, in the order in which they got it. Closing one waits for
-/// its other ranks, as setting it up did, so closing them in the same order cannot deadlock.
+/// The caches of this process that have a Runner, and the runners of those that had one.
 struct OpenCaches {
   std::mutex mutex;
   std::list<PlanCache*> caches;
+  ClosingRunners closing;
 
   static OpenCaches& of_this_process() {
     static auto* const open = new OpenCaches;
@@ -20,9 +21,10 @@ struct OpenCaches {
   }
 };
 
-int least_of_all_ranks(int own, MPI_Comm comm) {
-  bootstrap::check_mpi("MPI_Allreduce", PMPI_Allreduce(MPI_IN_PLACE, &own, 1, MPI_INT, MPI_MIN, comm));
-  return own;
+bool on_all_ranks(bool own, MPI_Comm comm) {
+  int all = own ? 1 : 0;
+  bootstrap::check_mpi("MPI_Allreduce", PMPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, comm));
+  return all == 1;
 }
 
 }  // namespace
@@ -64,7 +66,8 @@ PlanCache::Entry& PlanCache::entry_for(std::uint64_t key) {
 void PlanCache::vote(Entry& entry, const Call& call) try {
   entry.next_vote = entry.usage.savings + savings_between_votes;
   if (!runner_ && !set_up()) return;
-  const auto memory = static_cast<Memory>(least_of_all_ranks(static_cast<int>(memory_of(call)), comm_));
+  const auto memory = static_cast<Memory>(
+      runner_->context().bootstrap().reduce(static_cast<std::int64_t>(memory_of(call)), MPI_MIN));
   const bool shared = memory == Memory::shared;
   const bool takes = job_.take() == Take::all ||
                      (memory != Memory::with_gaps && runner_->is_faster_than_mpi(call.signature, shared));
@@ -95,10 +98,11 @@ bool PlanCache::set_up() {
   closed_ = members.empty();
   if (closed_) return false;
   OpenCaches& open = OpenCaches::of_this_process();
+  const std::size_t closing = open.closing.progress();
   std::unique_lock lock(open.mutex);
-  const bool is_willing = open.caches.size() < most_communicators && !job_.has_failed();
+  const bool is_willing = open.caches.size() + closing < most_communicators && !job_.has_failed();
   lock.unlock();
-  if (least_of_all_ranks(is_willing ? 1 : 0, comm_) == 0) return false;
+  if (!on_all_ranks(is_willing, comm_)) return false;
   runner_.emplace(job_.open(comm_, members), comm_);
   lock.lock();
   open.caches.push_back(this);
@@ -123,15 +127,16 @@ void PlanCache::close() {
   closed_ = true;
   if (!runner_) return;
   for (Entry& entry : entries_) entry.plan.reset();
-  runner_.reset();
   OpenCaches& open = OpenCaches::of_this_process();
+  open.closing.add(*std::exchange(runner_, std::nullopt));
   const std::scoped_lock lock(open.mutex);
   open.caches.remove(this);
 }
 
 void PlanCache::close_all() {
-  for (const std::list<PlanCache*>& caches = OpenCaches::of_this_process().caches; !caches.empty();)
-    caches.front()->close();
+  OpenCaches& open = OpenCaches::of_this_process();
+  while (!open.caches.empty()) open.caches.front()->close();
+  while (open.closing.progress() > 0) sched_yield();
 }
 
 }  // namespace fabmark::coll::pmpi

@@ -26,10 +26,10 @@ class PlanCache {
   /// False if the call is to be passed on. Throws only if the ranks have lost each other.
   bool take(const Call& call);
 
-  /// All ranks together. Frees what is set up, and passes all later calls on.
+  /// Frees what is set up, and passes all later calls on. All ranks must do so, but none waits for another.
   void close();
 
-  /// The same for every cache of the process, while no other thread calls MPI.
+  /// The same for every cache of the process, while no other thread calls MPI. This one waits.
   static void close_all();
 
  private:

@@ -41,8 +41,10 @@ bool Runner::is_faster_than_mpi(const Signature& signature, bool shared) {
 }
 
 Plan Runner::make_plan(const Call& call, bool shared) {
+  // Only run() finds out whether the network can take the program's own memory.
   Places places{};
-  context().bootstrap().together([&] { places = places_for(call, shared); });
+  context().bootstrap().together(
+      [&] { places = places_for(call, shared, context().network_if_open() != nullptr); });
   const auto [input, output] = input_and_output(call.signature, places);
   return Internals::make_tuned_plan(communicator_, request_of(call.signature, shared, input, output),
                                     problem_of(call.signature));
@@ -51,18 +53,15 @@ Plan Runner::make_plan(const Call& call, bool shared) {
 void Runner::run(Plan& plan, const Call& call, bool shared) {
   const Signature& signature = call.signature;
   const bool broadcasts_it = signature.collective == Collective::broadcast && rank_ == signature.root;
-  const Places places = places_for(call, shared);
+  const Places places = rebind(plan, call, shared);
   if (places.copies_send) call.send.pack(places.send, comm_);
   if (places.copies_receive && (signature.in_place || broadcasts_it))
     call.receive.pack(places.receive, comm_);
-
-  // Even the same address may be other memory than last time, so nothing that is known of it is kept.
-  const auto [input, output] = input_and_output(signature, places);
-  Internals::rebind(plan, input, output);
   plan.run();
   Internals::backend(plan).release_buffers();
 
   // In place, MPI wants a reduce-scatter's result in the first block and not in the rank's own.
+  const std::byte* const output = input_and_output(signature, places).second;
   if (output != places.receive) std::memcpy(places.receive, output, signature.block_bytes());
   if (places.copies_receive && !broadcasts_it) call.receive.unpack(places.receive, comm_);
   for (std::shared_ptr<Segment>* copy : {&send_copy_, &receive_copy_}) {
@@ -70,9 +69,24 @@ void Runner::run(Plan& plan, const Call& call, bool shared) {
   }
 }
 
-Runner::Places Runner::places_for(const Call& call, bool shared) {
-  const auto needs_copy = [shared](const Operand& operand) {
-    return operand.bytes > 0 && (!operand.is_contiguous() ||
+/// Even the same address may be other memory than last time, so nothing that is known of it is kept.
+Runner::Places Runner::rebind(Plan& plan, const Call& call, bool shared) {
+  const auto to_places = [&](bool copies_all) {
+    const Places places = places_for(call, shared, copies_all);
+    const auto [input, output] = input_and_output(call.signature, places);
+    Internals::rebind(plan, input, output);
+    return places;
+  };
+  try {
+    return to_places(false);
+  } catch (const UsageError&) {
+    return to_places(true);  // an RDMA card cannot register memory that is read-only
+  }
+}
+
+Runner::Places Runner::places_for(const Call& call, bool shared, bool copies_all) {
+  const auto needs_copy = [=](const Operand& operand) {
+    return operand.bytes > 0 && (copies_all || !operand.is_contiguous() ||
                                  (shared && !SharedHeap::of_this_process().segment_of(operand.memory())));
   };
   const bool copies_receive = needs_copy(call.receive);

@@ -33,7 +33,8 @@ class Runner {
     bool copies_receive;
   };
 
-  Places places_for(const Call& call, bool shared);
+  Places rebind(Plan& plan, const Call& call, bool shared);
+  Places places_for(const Call& call, bool shared, bool copies_all);
   std::pair<std::byte*, std::byte*> input_and_output(const Signature& signature, const Places& places) const;
   static Problem problem_of(const Signature& signature);
   Request request_of(const Signature& signature, bool shared, std::byte* input, std::byte* output) const;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/mman.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -20,6 +21,14 @@ constexpr int collapse_into_huge_pages = 25;
 /// The range of the file that is set aside for a segment. Only the part in use takes memory. The smallest is
 /// a whole page on every machine.
 std::uint64_t room_for(std::size_t size) { return std::bit_ceil(std::max<std::uint64_t>(size, 64 * KiB)); }
+
+/// Beyond `ulimit -f` the kernel would end the process with a signal.
+bool grow(const Descriptor& file, std::uint64_t size) {
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  errno = EFBIG;
+  return size <= limit.rlim_cur && ftruncate(file.get(), static_cast<off_t>(size)) == 0;
+}
 
 [[noreturn]] void fail_to_allocate(std::size_t bytes) {
   fail<UsageError>("cannot allocate {} bytes of shared memory: {}", bytes, errno_text());
@@ -79,7 +88,7 @@ Segment::Extent SharedHeap::reserve(std::size_t size, std::size_t asked) {
   std::vector<std::uint64_t>& offsets = free_offsets_[room];
   if (offsets.empty()) {
     const std::uint64_t offset = round_up(end_, std::min<std::uint64_t>(room, huge_page_size));
-    if (ftruncate(file_.get(), static_cast<off_t>(offset + room)) != 0) fail_to_allocate(asked);
+    if (!grow(file_, offset + room)) fail_to_allocate(asked);
     end_ = offset + room;
     offsets.push_back(offset);
   }

@@ -43,7 +43,7 @@ TEST(UnderMpi, RandomCallsAreRightWhenSomeArePassedOn) {
 
 TEST(UnderMpi, RandomCallsAreRightBetweenHosts) {
   SKIP_WITHOUT_FAKE_NODES();
-  expect_each_taken(passes(fake_nodes("2,1"), "RandomCalls.*:Semantics.NoSignal*:Semantics.ARank*"));
+  expect_each_taken(passes(fake_nodes("2,1"), "RandomCalls.*:Semantics.NoSignal*:Semantics.*Rank*"));
 }
 
 TEST(UnderMpi, WhatItCannotRunIsPassedOn) {
@@ -73,6 +73,11 @@ TEST(UnderMpi, AllRanksPassOnWithOneMessageIfSetUpFailsOnOne) {
   EXPECT_THAT(report, ContainsRegex("passed on to MPI: rank 1 .* cannot map the memory of rank 0"));
   EXPECT_THAT(report, Not(ContainsRegex("[1-9][0-9]* taken")));
   EXPECT_EQ(report.find("passed on to MPI"), report.rfind("passed on to MPI")) << report;
+}
+
+TEST(UnderMpi, ALimitOnFileSizesEndsNoProgram) {
+  EXPECT_THAT(passes(mpirun(2) + "prlimit --fsize=20000000 ", "Tallied.Allocates*"),
+              HasSubstr("MPI_Allreduce 1 taken"));
 }
 
 TEST(UnderMpi, AWrongSettingIsNamed) {

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 #include <mpi.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -106,6 +107,40 @@ TEST(Semantics, ThreadsRunCollectivesOnTheirOwnCommunicatorsAtOnce) {
   for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
 }
 
+TEST(Semantics, InputsMayBeReadOnly) {
+  static const std::array<int, 8192> constant{1};
+  std::array<int, constant.size()> copy = constant;
+  std::array<int, constant.size()> sums{};
+  for (const int* input : std::array<const int*, 3>{constant.data(), copy.data(), constant.data()}) {
+    sums[0] = 0;
+    MPI_Allreduce(input, sums.data(), constant.size(), MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT_EQ(sums[0], size_of());
+  }
+}
+
+TEST(Semantics, AnAddressMayComeBackAsOtherMemory) {
+  constexpr int count = 1 << 16;
+  void* address = nullptr;
+  for (int round = 1; round <= 4; ++round) {
+    address = mmap(address, count * sizeof(int), PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | (round > 1 ? MAP_FIXED : 0), -1, 0);
+    auto* const data = static_cast<int*>(address);
+    std::fill_n(data, count, round);
+    MPI_Allreduce(MPI_IN_PLACE, data, count, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    EXPECT_EQ(std::count(data, data + count, round * size_of()), count);
+  }
+  munmap(address, count * sizeof(int));
+}
+
+TEST(Semantics, RanksMayFreeCommunicatorsInAnyOrderOrNotAtAll) {
+  std::array<MPI_Comm, 3> comms{};
+  for (MPI_Comm& comm : comms) {
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    sum_ones(comm);
+  }
+  for (int i = 0; i < 2; ++i) EXPECT_EQ(MPI_Comm_free(&comms.at((i + rank_in()) % 3)), MPI_SUCCESS);
+}
+
 TEST(Semantics, BytesAreAddedWithoutCarries) {
   for (const int count : {4, 100, 40004}) {
     std::vector<unsigned char> data(count, 0x90);
@@ -152,10 +187,17 @@ TEST(Tallied, BrieflyUsedCommunicators) {
   }
 }
 
+TEST(Tallied, AllocatesMuch) {
+  sum_ones(MPI_COMM_WORLD);
+  void* memory = nullptr;
+  ASSERT_EQ(MPI_Alloc_mem(40 << 20, MPI_INFO_NULL, static_cast<void*>(&memory)), MPI_SUCCESS);
+  MPI_Free_mem(memory);
+}
+
 TEST(Tallied, OneRankIsLate) {
-  sum_ones(MPI_COMM_WORLD);
+  sum_ones(MPI_COMM_WORLD, 300000);
   if (rank_in() == 1) std::this_thread::sleep_for(std::chrono::seconds(2));
-  sum_ones(MPI_COMM_WORLD);
+  sum_ones(MPI_COMM_WORLD, 300000);
 }
 
 }  // namespace
