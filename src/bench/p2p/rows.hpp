@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "bench/harness/reporter.hpp"
 #include "bench/p2p/session.hpp"
-#include "results/schema/table.hpp"
 
 // Which rows a run has, and what they say of themselves.
 namespace fabmark::bench {
@@ -20,7 +20,7 @@ std::vector<RowSpec> list_rows(const TwoHostOptions& options, const Session& ses
 /// Fills in what was measured, but no figure.
 void name_row(const Channel& channel, const RunPoint& point, Result& row);
 
-results::Table table_for(const TwoHostOptions& options);
+Table table_for(const TwoHostOptions& options);
 
 /// What the table's figures mean.
 std::string conventions_of(const RunConfig& config, const results::RateUnit& unit);
