@@ -27,10 +27,8 @@ std::string communicator_text(int from_ranks, MessageRules rules) {
 }
 
 MessageRules message_rules(const MpiWinners& winners, int ranks) {
-  // Open MPI counts the bytes of a gather's or allgather's output, and otherwise those of the input, as -S
-  // does.
-  const std::uint64_t scale =
-      is_allgather(winners.collective) || winners.collective == coll::Collective::gather ? ranks : 1;
+  // Open MPI counts the bytes of an allgather's output, and otherwise those of the input, as -S does.
+  const std::uint64_t scale = is_allgather(winners.collective) ? ranks : 1;
   const std::uint64_t lowest = winners.collective == coll::Collective::barrier ? 0 : 1;
   MessageRules rules;
   for (const auto& range : winners.ranges) {

@@ -66,7 +66,7 @@ class Tuner {
     if (!options_.print) unsetenv(coll::tuning_variable);
     for (const Collective collective : options_.collectives) {
       if (tunes_library()) add_library_searches(collective);
-      if (options_.mpi_rules_file) add_mpi_search(collective);
+      if (options_.mpi_rules_file && takes_mpi_rules(collective)) add_mpi_search(collective);
     }
     left_out_ = run_searches(job_, searches_, options_.time_limit);
     warn_of_unused_provider(job_);
@@ -98,6 +98,9 @@ class Tuner {
   void validate_and_open_files() {
     if (options_.mpi_rules_file) try {
         if (options_.print) fail<UsageError>("give either this or --print");
+        if (std::ranges::none_of(options_.collectives, takes_mpi_rules))
+          fail<UsageError>(
+              "rules for gather and scatter could make the ranks of a program run different algorithms");
         coll::mpi_algorithms_of(Collective::barrier, job_.size());
       } catch (const UsageError& error) {
         fail<UsageError>("--mpi-rules: {}", error.what());
@@ -132,6 +135,12 @@ class Tuner {
     each.in_place = in_place;
     each.read_output = collective != Collective::barrier;
     return each;
+  }
+
+  /// Open MPI looks up a gather's or scatter's rule by the count to send, which some ranks need not give.
+  /// They would then run another algorithm than the rest.
+  static bool takes_mpi_rules(Collective collective) {
+    return collective != Collective::gather && collective != Collective::scatter;
   }
 
   static bool has_buffers(Collective collective) { return collective != Collective::barrier; }
