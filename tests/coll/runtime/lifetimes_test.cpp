@@ -68,9 +68,7 @@ constexpr auto open_domain = [](auto real, fid_fabric* fabric, fi_info* info, fi
 }  // namespace domain_watch
 
 TEST(Lifetimes, RegionsAreNotClosedWhileTheProgressThreadIsInTheDomain) {
-  const char* preloaded = std::getenv("LD_PRELOAD");
-  if (world_size() == 1 || preloaded == nullptr ||
-      std::string_view(preloaded).find("strict") == std::string_view::npos)
+  if (world_size() == 1 || !has_strict_provider())
     GTEST_SKIP() << "needs messages, and a provider that registers memory";
   domain_watch::wanted = true;
   Communicator ranks = world();

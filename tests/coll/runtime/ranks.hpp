@@ -24,6 +24,11 @@ inline int world_size() {
   return size;
 }
 
+inline bool has_strict_provider() {
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  return preloaded != nullptr && std::string_view(preloaded).find("strict") != std::string_view::npos;
+}
+
 /// With the provider that TEST_PROVIDER names, if any.
 inline Communicator world(const std::string& topology = "",
                           std::chrono::nanoseconds timeout = std::chrono::seconds(60)) {
