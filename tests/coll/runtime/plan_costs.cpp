@@ -36,6 +36,7 @@ void print_costs(Communicator& ranks, std::size_t bytes, bool shared) {
 
   // Both ways go through the same buffers in turn, so that the caches favour neither.
   std::vector<Plan> kept;
+  kept.reserve(128);
   for (std::size_t i = 0; i < 4; ++i) kept.push_back(ranks.allreduce(data(i), data(i)));
   const double run = median_us(barrier, [&](std::size_t i) { kept[i % 4].run(); });
   const double rebound = median_us(barrier, [&](std::size_t i) {

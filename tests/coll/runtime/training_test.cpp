@@ -65,6 +65,7 @@ TEST(Started, RunsFinishOnTheProgressThreadWhileTheCallerIsElsewhere) {
   Communicator ranks = world();
   std::vector<std::vector<float>> data(3, std::vector<float>(5000, 1));
   std::vector<Plan> plans;
+  plans.reserve(data.size());
   for (std::vector<float>& each : data)
     plans.push_back(ranks.allreduce(each, each, ReduceOp::sum, {.progress = Progress::server}));
   const auto meet = [] { MPI_Barrier(MPI_COMM_WORLD); };
