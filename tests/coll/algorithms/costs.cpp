@@ -22,14 +22,15 @@ void print_costs(Collective collective, Algorithm algorithm) {
   fmt::print("| {} | {} |", name_of(collective), name_of(algorithm));
   for (const int ranks : {16, 128, 1024}) {
     const Topology topology = cluster_of(ranks);
-    const std::size_t count = collective == Collective::allreduce ? 1024 : 1;
+    const std::size_t count =
+        collective == Collective::allreduce || collective == Collective::reduce ? 1024 : 1;
     const Problem problem{.collective = collective, .count = count, .length = count, .element_size = 256};
     const Findings found =
         check([algorithm](Task& task) { return steps_of(task, algorithm); }, problem, topology);
     const auto blocks = [count](std::uint64_t elements) {
       return static_cast<double>(elements) / static_cast<double>(count);
     };
-    fmt::print(" {} / {} / {:.4g} / {:.4g}{} |", found.rounds, found.messages, blocks(found.elements_sent),
+    fmt::print(" {} / {} / {:.4g} / {:.5g}{} |", found.rounds, found.messages, blocks(found.elements_sent),
                blocks(found.elements_between_nodes) / topology.nodes(), found.fault);
   }
   fmt::print("\n");
