@@ -71,7 +71,7 @@ class detail::PlanState {
 
   void rebind(Input in, Input addend, Output out) {
     require_no_run();
-    if (context_->broken()) context_->require_idle();
+    context_->require_unbroken();
     const std::tuple before(request_.input.data, request_.addend.data, request_.output.data);
     auto addresses = std::tie(request_.input.data, request_.addend.data, request_.output.data);
     try {
@@ -142,7 +142,7 @@ class detail::PlanState {
 
  private:
   void require_run(const char* call) const {
-    if (context_->broken()) context_->require_idle();
+    context_->require_unbroken();
     if (!running_) fail<UsageError>("{}() needs a run that prepare() or start() has begun", call);
   }
 
@@ -261,8 +261,8 @@ class detail::PlanState {
   bool running_ = false;
   bool exclusive_ = false;  // the run is from run() or prepare(), and no other may start beside it
   bool launched_ = false;   // a run from start() has been given to the back end
-  std::list<PlanState*> queue_entry_{
-      this};                 // lent to the communicator's queue, so that start() allocates nothing
+  // Lent to the communicator's queue, so that start() allocates nothing.
+  std::list<PlanState*> queue_entry_{this};
   std::vector<bool> ready_;  // by tile, as commits may come in any order
   std::size_t committed_ = 0;
   std::size_t finished_ = 0;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "bootstrap/mpi_bootstrap.hpp"
+#include "coll/runtime/shared_heap.hpp"
 
 namespace fabmark::coll::pmpi {
 namespace {
@@ -77,6 +78,8 @@ bool is_contiguous_type(MPI_Datatype type, bool frees_it) {
 bool Operand::is_contiguous() const {
   return bytes == 0 || type == MPI_BYTE || is_contiguous_type(type, false);
 }
+
+bool Operand::is_shared() const { return bytes == 0 || SharedHeap::of_this_process().segment_of(memory()); }
 
 // Between ranks of one kind of machine, what MPI_Pack writes is the data alone.
 void Operand::pack(std::byte* packed, MPI_Comm comm) const {

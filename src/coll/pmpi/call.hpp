@@ -45,7 +45,8 @@ struct Operand {
   /// Whether the data lies at `address` in the order in which it is sent, with no gap.
   bool is_contiguous() const;
 
-  /// For a contiguous one.
+  // These two are for a contiguous one. An empty one counts as shared.
+  bool is_shared() const;
   std::span<std::byte> memory() const { return {static_cast<std::byte*>(address), bytes}; }
 
   /// To and from `bytes` of contiguous memory.

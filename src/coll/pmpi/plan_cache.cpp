@@ -85,11 +85,8 @@ void PlanCache::vote(Entry& entry, const Call& call) try {
 
 PlanCache::Memory PlanCache::memory_of(const Call& call) {
   if (!call.send.is_contiguous() || !call.receive.is_contiguous()) return Memory::with_gaps;
-  const auto is_shared = [](const Operand& operand) {
-    return operand.bytes == 0 || SharedHeap::of_this_process().segment_of(operand.memory());
-  };
   const bool gains = call.signature.block_bytes() > bounce_limit;
-  return gains && is_shared(call.send) && is_shared(call.receive) ? Memory::shared : Memory::ordinary;
+  return gains && call.send.is_shared() && call.receive.is_shared() ? Memory::shared : Memory::ordinary;
 }
 
 bool PlanCache::set_up() {

@@ -86,8 +86,7 @@ Runner::Places Runner::rebind(Plan& plan, const Call& call, bool shared) {
 
 Runner::Places Runner::places_for(const Call& call, bool shared, bool copies_all) {
   const auto needs_copy = [=](const Operand& operand) {
-    return operand.bytes > 0 && (copies_all || !operand.is_contiguous() ||
-                                 (shared && !SharedHeap::of_this_process().segment_of(operand.memory())));
+    return operand.bytes > 0 && (copies_all || !operand.is_contiguous() || (shared && !operand.is_shared()));
   };
   const bool copies_receive = needs_copy(call.receive);
   // MPI forbids buffers that overlap, but its libraries let many programs get away with it.

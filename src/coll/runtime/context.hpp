@@ -112,6 +112,9 @@ class Context {
   std::uint64_t next_plan_number() { return 1 + plans_++ % Rail::plan_numbers; }
 
   bool broken() const { return state_ == State::broken; }
+  void require_unbroken() const {
+    if (broken()) fail_not_idle();
+  }
 
   /// Throws while a run that prepare() has started is under way, and once any run has been abandoned.
   void require_idle() const {
