@@ -8,7 +8,7 @@
 #include "coll/internals.hpp"
 #include "coll/sample_buffers.hpp"
 #include "coll/tuning/tuning.hpp"
-#include "coll/tuning/under_mpi.hpp"
+#include "pmpi/tuning.hpp"
 
 namespace fabmark::coll {
 namespace {

@@ -32,16 +32,16 @@ void run_kernel(KernelArguments arguments) {
 
 class Streams {
  public:
-  void add(Stream stream, std::function<void()> work) {
+  void add(DeviceStream stream, std::function<void()> work) {
     if (++added_ == fail_at_) work = [this] { failed_ = true; };
     if (added_ == hang_at_) work = nullptr;
     queue(stream).pending.push_back(std::move(work));
     if (random_() % 4 == 0) run(queue(stream), end(stream));
   }
 
-  std::uint64_t end(Stream stream) { return queue(stream).finished + queue(stream).pending.size(); }
+  std::uint64_t end(DeviceStream stream) { return queue(stream).finished + queue(stream).pending.size(); }
 
-  bool has_reached(Stream stream, std::uint64_t mark) {
+  bool has_reached(DeviceStream stream, std::uint64_t mark) {
     if (random_() % 4 == 0) run(queue(stream), mark);
     if (failed_) throw FabricError("a kernel or copy of the stand-in failed");
     return queue(stream).finished >= mark;
@@ -53,7 +53,7 @@ class Streams {
     std::uint64_t finished = 0;
   };
 
-  Queue& queue(Stream stream) { return queues_.at(static_cast<std::size_t>(stream)); }
+  Queue& queue(DeviceStream stream) { return queues_.at(static_cast<std::size_t>(stream)); }
 
   static void run(Queue& queue, std::uint64_t mark) {
     for (; queue.finished < mark && queue.pending.front(); ++queue.finished) {
@@ -74,7 +74,7 @@ class LateEvent : public Event {
  public:
   explicit LateEvent(std::shared_ptr<Streams> streams) : streams_(std::move(streams)) {}
 
-  void record(Stream stream) override {
+  void record(DeviceStream stream) override {
     stream_ = stream;
     mark_ = streams_->end(stream);
   }
@@ -82,7 +82,7 @@ class LateEvent : public Event {
 
  private:
   std::shared_ptr<Streams> streams_;
-  Stream stream_ = Stream::compute;
+  DeviceStream stream_ = DeviceStream::compute;
   std::uint64_t mark_ = 0;
 };
 
@@ -100,7 +100,7 @@ class StandIn : public Device {
   std::unique_ptr<Event> make_event() override { return std::make_unique<LateEvent>(streams_); }
 
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    streams_->add(Stream::transfer,
+    streams_->add(DeviceStream::transfer,
                   [=] { std::memcpy(backing_of(to, bytes, true), backing_of(from, bytes, true), bytes); });
   }
 
@@ -108,7 +108,7 @@ class StandIn : public Device {
     demand(arguments.count > 0, "a grid is not empty");
     demand(device_has(arguments.arithmetic.from) && device_has(arguments.arithmetic.to),
            "there is a kernel for the types");
-    streams_->add(Stream::compute, [arguments] { run_kernel(arguments); });
+    streams_->add(DeviceStream::compute, [arguments] { run_kernel(arguments); });
   }
 
  private:

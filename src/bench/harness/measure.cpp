@@ -25,9 +25,9 @@ constexpr std::uint64_t enough_samples = 10;
 constexpr Duration longest_kept_batch = 1s;
 
 /// The state of one trial across its check, warm-up and timed batches.
-class Measurement {
+class TrialRun {
  public:
-  Measurement(Trial& trial, const TimingOptions& timing, const BatchObserver& observer, bool takes_turns)
+  TrialRun(Trial& trial, const TimingOptions& timing, const BatchObserver& observer, bool takes_turns)
       : trial_(trial),
         timing_(timing),
         observer_(observer),
@@ -179,18 +179,18 @@ Totals& Totals::operator+=(const Totals& more) {
 
 void measure(std::span<Trial* const> trials, const TimingOptions& timing, const RowSink& sink,
              const BatchObserver& observer, const SampleSink& samples) {
-  std::vector<Measurement> measurements;
+  std::vector<TrialRun> measurements;
   measurements.reserve(trials.size());
   for (Trial* trial : trials) measurements.emplace_back(*trial, timing, observer, trials.size() > 1);
-  for (Measurement& measurement : measurements) measurement.check_and_warm_up();
+  for (TrialRun& measurement : measurements) measurement.check_and_warm_up();
 
   const auto report = [&](auto make_row) {
     std::vector<Result> rows(measurements.size());
     std::ranges::transform(measurements, rows.begin(), make_row);
     sink(rows);
   };
-  while (!std::ranges::all_of(measurements, &Measurement::finished)) {
-    while (!std::ranges::all_of(measurements, &Measurement::interval_is_over)) {
+  while (!std::ranges::all_of(measurements, &TrialRun::finished)) {
+    while (!std::ranges::all_of(measurements, &TrialRun::interval_is_over)) {
       for (std::size_t i = 0; i < measurements.size(); ++i) {
         if (measurements[i].interval_is_over()) continue;
         std::vector<Sample> kept = measurements[i].take_turn(samples != nullptr);
@@ -199,9 +199,9 @@ void measure(std::span<Trial* const> trials, const TimingOptions& timing, const 
         if (samples) samples(i, kept);
       }
     }
-    if (timing.interval) report(&Measurement::close_interval);
+    if (timing.interval) report(&TrialRun::close_interval);
   }
-  report(&Measurement::summary);
+  report(&TrialRun::summary);
 }
 
 Result figures_of(const Totals& totals, const Histogram& samples) {

@@ -25,7 +25,7 @@ std::vector<Ability> abilities_on(EndpointType type) {
   return abilities;
 }
 
-struct Line {
+struct ListedProvider {
   Provider provider;
   std::vector<std::string> domains;
   std::vector<std::string> abilities;
@@ -40,18 +40,18 @@ std::string limit_text(std::uint64_t bytes) { return bytes >= TiB ? "none" : for
 constexpr auto line_format = "{:<14} {:<8} {:>6} {:>11} {:>8} {:>8}  {:<12} {}\n";
 
 std::string describe(EndpointType type, const FabricOptions& filter) {
-  std::vector<Line> lines;
+  std::vector<ListedProvider> lines;
   for (const Ability& ability : abilities_on(type)) {
     for (const Provider& provider : find_providers(filter.narrow(ability.need))) {
       auto line = std::find_if(lines.begin(), lines.end(),
-                               [&](const Line& l) { return l.provider.name() == provider.name(); });
+                               [&](const ListedProvider& l) { return l.provider.name() == provider.name(); });
       if (line == lines.end()) line = lines.insert(line, {provider});
       add_once(line->domains, provider.domain());
       add_once(line->abilities, ability.name);
     }
   }
   std::string text;
-  for (const Line& line : lines) {
+  for (const ListedProvider& line : lines) {
     const ProviderLimits limits = line.provider.limits();
     text += fmt::format(line_format, line.provider.name(), name_of(type), limits.inject,
                         limit_text(limits.message), limits.transmit_queue, limits.receive_queue,

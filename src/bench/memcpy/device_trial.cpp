@@ -35,7 +35,7 @@ DeviceArrays::DeviceArrays(compute::Device& owner, std::span<const DeviceTask> t
     std::generate_n(reinterpret_cast<std::uint64_t*>(on_host->data()), on_host->size / sizeof(std::uint64_t),
                     std::ref(random));
     device.copy(on_device->data(), on_host->data(), source_bytes);
-    compute::DeviceQueue(device, device_timeout).wait(compute::Stream::transfer);
+    compute::DeviceQueue(device, device_timeout).wait(compute::DeviceStream::transfer);
   }
 }
 
@@ -65,7 +65,7 @@ Totals DeviceTrial::run(const Batch& batch, Histogram& samples) {
     const Clock::time_point first_call = Clock::now();
     if (staged) stage(calls);
     for (std::uint64_t call = 0; !staged && call < calls; ++call) start();
-    queue_.wait(is_kernel() ? compute::Stream::compute : compute::Stream::transfer);
+    queue_.wait(is_kernel() ? compute::DeviceStream::compute : compute::DeviceStream::transfer);
     const Duration elapsed = Clock::now() - first_call;
 
     samples.add(first_call, elapsed, calls);

@@ -10,15 +10,15 @@ namespace {
 /// It is on standard output, since Open MPI gives a rank no terminal for standard error.
 class ProgressBar {
  public:
-  ProgressBar(Reporter* reporter, std::size_t steps)
+  ProgressBar(Reporter* reporter, std::size_t turns)
       : reporter_(reporter),
-        steps_(steps),
+        turns_(turns),
         columns_(reporter != nullptr && reporter->shows_table() ? terminal_width() : 0) {}
 
   void show(std::size_t done, std::string_view doing) const {
     constexpr std::size_t width = 30;
-    replace_line(fmt::format("[{:<{}}] {:>2}% {}", std::string(done * width / steps_, '#'), width,
-                             done * 100 / steps_, doing));
+    replace_line(fmt::format("[{:<{}}] {:>2}% {}", std::string(done * width / turns_, '#'), width,
+                             done * 100 / turns_, doing));
   }
   void clear() const { replace_line(""); }
 
@@ -29,23 +29,23 @@ class ProgressBar {
   }
 
   Reporter* reporter_;
-  std::size_t steps_;
+  std::size_t turns_;
   std::size_t columns_;
 };
 
-struct Step {
+struct Turn {
   std::size_t search;
   SizeClass sizes;
 };
 
-std::vector<Step> steps_by_size(const std::vector<Search>& searches, int ranks) {
-  std::vector<Step> steps;
+std::vector<Turn> turns_by_size(const std::vector<Search>& searches, int ranks) {
+  std::vector<Turn> turns;
   for (std::size_t i = 0; i < searches.size(); ++i) {
     for (const SizeClass& sizes : size_classes(sizes_to_measure(searches[i].options, ranks)))
-      steps.push_back({i, sizes});
+      turns.push_back({i, sizes});
   }
-  std::ranges::stable_sort(steps, {}, [](const Step& step) { return step.sizes.size.bytes; });
-  return steps;
+  std::ranges::stable_sort(turns, {}, [](const Turn& turn) { return turn.sizes.size.bytes; });
+  return turns;
 }
 
 /// Foresees a search's time at its next size from the last two: a fixed part, and one that grows with the
@@ -80,17 +80,17 @@ bool has_memory(Job& job, const CollectiveOptions& options, Size size) try {
 }  // namespace
 
 std::string run_searches(Job& job, const std::vector<Search>& searches, Duration limit) {
-  std::vector<Step> steps;
-  job.bootstrap().together([&] { steps = steps_by_size(searches, job.size()); });
-  const ProgressBar bar(job.reporter(), steps.size());
+  std::vector<Turn> turns;
+  job.bootstrap().together([&] { turns = turns_by_size(searches, job.size()); });
+  const ProgressBar bar(job.reporter(), turns.size());
   const Clock::time_point end = Clock::now() + limit;
   std::vector<Forecast> forecasts(searches.size());
   std::vector<bool> stopped(searches.size());
   std::size_t left_out = 0;
   std::string first_reason;
-  for (std::size_t done = 0; done < steps.size(); ++done) {
-    const std::size_t index = steps[done].search;
-    const Size size = steps[done].sizes.size;
+  for (std::size_t done = 0; done < turns.size(); ++done) {
+    const std::size_t index = turns[done].search;
+    const Size size = turns[done].sizes.size;
     const CollectiveOptions& options = searches[index].options;
     const std::string name = fmt::format("{} of {}", name_of(options.collective), format_bytes(size.bytes));
     const Clock::time_point start = Clock::now();
@@ -103,15 +103,15 @@ std::string run_searches(Job& job, const std::vector<Search>& searches, Duration
             fmt::format("{} {}", name, in_time ? "needs more memory" : "needs a longer --time-limit");
       continue;
     }
-    if (done > 0) bar.show(done, name);  // the first step prints the job's heading
-    searches[index].run(steps[done].sizes);
+    if (done > 0) bar.show(done, name);  // the first turn prints the job's heading
+    searches[index].run(turns[done].sizes);
     forecasts[index].add(size.bytes, in_seconds(Clock::now() - start));
   }
   bar.clear();
-  if (left_out == steps.size()) fail<UsageError>("nothing was measured: {}", first_reason);
+  if (left_out == turns.size()) fail<UsageError>("nothing was measured: {}", first_reason);
   return left_out == 0 ? ""
                        : fmt::format("{} of {} sizes were left out, and keep the default: {}", left_out,
-                                     steps.size(), first_reason);
+                                     turns.size(), first_reason);
 }
 
 }  // namespace fabmark::bench

@@ -8,7 +8,7 @@
 namespace fabmark::coll {
 namespace {
 
-using compute::Stream;
+using compute::DeviceStream;
 
 class DeviceRewriter {
  public:
@@ -20,7 +20,7 @@ class DeviceRewriter {
 
  private:
   void rewrite(instruction::Compute& compute) {
-    start(Stream::compute, std::move(compute));
+    start(DeviceStream::compute, std::move(compute));
     last_staged_.reset();
   }
 
@@ -34,7 +34,7 @@ class DeviceRewriter {
       message.regions = last_staged_->pinned.regions;
     } else {
       const TileAddress on_device = stage(message);
-      start(Stream::transfer, instruction::Copy{message.address, on_device, message.bytes});
+      start(DeviceStream::transfer, instruction::Copy{message.address, on_device, message.bytes});
     }
     await_device();
     emit(send);
@@ -45,7 +45,7 @@ class DeviceRewriter {
     if (!stage_in_) return;
     Message& message = list_.receives[receives_++];
     const TileAddress on_device = stage(message);
-    start(Stream::transfer, instruction::Copy{on_device, message.address, message.bytes});
+    start(DeviceStream::transfer, instruction::Copy{on_device, message.address, message.bytes});
   }
 
   void rewrite(instruction::Signal& signal) {
@@ -72,7 +72,7 @@ class DeviceRewriter {
   }
 
   /// A stream keeps its own work in order, so only a change of stream needs a wait.
-  void start(Stream stream, instruction::OnDevice work) {
+  void start(DeviceStream stream, instruction::OnDevice work) {
     if (busy_ != stream) await_device();
     busy_ = stream;
     emit(std::move(work));
@@ -93,7 +93,7 @@ class DeviceRewriter {
   InstructionList& list_;
   const StageIn& stage_in_;
   std::optional<Staged> last_staged_;
-  std::optional<Stream> busy_;
+  std::optional<DeviceStream> busy_;
   std::size_t receives_ = 0;
 };
 

@@ -61,7 +61,7 @@ class CudaEvent : public Event {
   CudaEvent& operator=(const CudaEvent&) = delete;
   ~CudaEvent() override { cudaEventDestroy(event_); }
 
-  void record(Stream stream) override {
+  void record(DeviceStream stream) override {
     check_cuda("cudaEventRecord", cudaEventRecord(event_, streams_[static_cast<std::size_t>(stream)].get()));
   }
 
@@ -100,8 +100,8 @@ class CudaDevice : public Device {
     check_allocation("on " + label_of(*this), bytes, cudaMalloc(&memory, size));
     Allocation allocation{owned(memory, cudaFree), bytes};
     make_blocking_copies_block(memory);
-    check_cuda("cudaMemsetAsync", cudaMemsetAsync(memory, 0, size, stream(Stream::transfer)));
-    check_cuda("cudaStreamSynchronize", cudaStreamSynchronize(stream(Stream::transfer)));
+    check_cuda("cudaMemsetAsync", cudaMemsetAsync(memory, 0, size, stream(DeviceStream::transfer)));
+    check_cuda("cudaStreamSynchronize", cudaStreamSynchronize(stream(DeviceStream::transfer)));
     return allocation;
   }
 
@@ -134,12 +134,12 @@ class CudaDevice : public Device {
   void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
     enter();
     check_cuda("cudaMemcpyAsync",
-               cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream(Stream::transfer)));
+               cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream(DeviceStream::transfer)));
   }
 
   void launch(const KernelArguments& arguments) override {
     enter();
-    check_cuda("cannot launch a CUDA kernel", launch_cuda_kernel(arguments, stream(Stream::compute)));
+    check_cuda("cannot launch a CUDA kernel", launch_cuda_kernel(arguments, stream(DeviceStream::compute)));
   }
 
   std::unique_ptr<Event> make_event() override {
@@ -151,7 +151,7 @@ class CudaDevice : public Device {
   /// Each thread has its own current device, and the progress thread starts with device 0.
   void enter() const { check_cuda("cudaSetDevice", cudaSetDevice(identity_.ordinal)); }
 
-  cudaStream_t stream(Stream which) const { return streams_[static_cast<std::size_t>(which)].get(); }
+  cudaStream_t stream(DeviceStream which) const { return streams_[static_cast<std::size_t>(which)].get(); }
 
   Identity identity_;
   Streams streams_;

@@ -32,14 +32,14 @@ struct Allocation {
 };
 
 /// Work on one stream runs in order. Nothing orders the two, except that the host waits for an event.
-enum class Stream { compute, transfer };
+enum class DeviceStream { compute, transfer };
 
 class Event {
  public:
   virtual ~Event() = default;
 
   /// From now on, done() is about all that has been put on the stream so far.
-  virtual void record(Stream stream) = 0;
+  virtual void record(DeviceStream stream) = 0;
 
   /// True before the first record too. This is where a fault of a kernel or a copy is thrown.
   virtual bool done() = 0;

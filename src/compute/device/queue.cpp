@@ -11,12 +11,12 @@ void fail_stalled(const Device& device, Duration waited) {
 void DeviceQueue::copy(std::byte* to, const std::byte* from, std::size_t bytes) {
   if (bytes == 0) return;
   device_->copy(to, from, bytes);
-  event_->record(Stream::transfer);
+  event_->record(DeviceStream::transfer);
 }
 
 void DeviceQueue::launch(const Arithmetic& arithmetic, const Operands& operands) {
   compute::launch(*device_, arithmetic, operands.left, operands.right, operands.targets, operands.count);
-  event_->record(Stream::compute);
+  event_->record(DeviceStream::compute);
 }
 
 void DeviceQueue::wait() const {
@@ -25,7 +25,7 @@ void DeviceQueue::wait() const {
   }
 }
 
-void DeviceQueue::wait(Stream stream) {
+void DeviceQueue::wait(DeviceStream stream) {
   event_->record(stream);
   wait();
 }

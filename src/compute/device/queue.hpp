@@ -27,7 +27,7 @@ class DeviceQueue {
   void wait() const;
 
   /// The same for all that has been put on a stream, by anyone.
-  void wait(Stream stream);
+  void wait(DeviceStream stream);
 
  private:
   Device* device_;

@@ -19,10 +19,10 @@ double better_quartile(const LinkMatrix& matrix, std::optional<double> LinkState
 }
 
 /// The links that leave one node, or those that reach it.
-struct Port {
+struct NodeSide {
   std::size_t node;
   bool sending;
-  std::size_t measured = 0;  ///< both counts leave out the links that another port explains
+  std::size_t measured = 0;  ///< both counts leave out the links that another side explains
   std::size_t slow = 0;
   bool blamed = false;
 
@@ -30,32 +30,33 @@ struct Port {
   bool is_suspect() const { return !blamed && slow >= 2 && slow * 4 >= measured * 3; }
 };
 
-class Ports {
+class NodeSides {
  public:
-  Ports(const LinkMatrix& matrix, const LinkStandard& standard) : matrix_(matrix), standard_(standard) {
+  NodeSides(const LinkMatrix& matrix, const LinkStandard& standard) : matrix_(matrix), standard_(standard) {
     for (std::size_t node = 0; node < matrix.nodes(); ++node) {
       for (const bool sending : {false, true}) {
-        Port& port = ports_.emplace_back(Port{node, sending});
+        NodeSide& side = sides_.emplace_back(NodeSide{node, sending});
         for (std::size_t peer = 0; peer < matrix.nodes(); ++peer) {
-          port.measured += matrix[port.link_with(peer)].measured() ? 1 : 0;
-          port.slow += standard.is_slow(matrix[port.link_with(peer)]) ? 1 : 0;
+          side.measured += matrix[side.link_with(peer)].measured() ? 1 : 0;
+          side.slow += standard.is_slow(matrix[side.link_with(peer)]) ? 1 : 0;
         }
       }
     }
   }
 
-  Port& at(std::size_t node, bool sending) { return ports_[2 * node + (sending ? 1 : 0)]; }
+  NodeSide& at(std::size_t node, bool sending) { return sides_[2 * node + (sending ? 1 : 0)]; }
 
   /// Blames the suspect that explains the most, which may clear its peers. False if there is none.
   bool blame_worst() {
-    const auto weight = [](const Port& port) { return port.is_suspect() ? port.slow : 0; };
-    const auto worst = std::max_element(ports_.begin(), ports_.end(),
-                                        [&](const Port& a, const Port& b) { return weight(a) < weight(b); });
-    if (worst == ports_.end() || !worst->is_suspect()) return false;
+    const auto weight = [](const NodeSide& side) { return side.is_suspect() ? side.slow : 0; };
+    const auto worst =
+        std::max_element(sides_.begin(), sides_.end(),
+                         [&](const NodeSide& a, const NodeSide& b) { return weight(a) < weight(b); });
+    if (worst == sides_.end() || !worst->is_suspect()) return false;
     worst->blamed = true;
     for (std::size_t peer = 0; peer < matrix_.nodes(); ++peer) {
       const LinkState& link = matrix_[worst->link_with(peer)];
-      Port& far_end = at(peer, !worst->sending);
+      NodeSide& far_end = at(peer, !worst->sending);
       far_end.measured -= link.measured() ? 1 : 0;
       far_end.slow -= standard_.is_slow(link) ? 1 : 0;
     }
@@ -65,7 +66,7 @@ class Ports {
  private:
   const LinkMatrix& matrix_;
   const LinkStandard& standard_;
-  std::vector<Port> ports_;
+  std::vector<NodeSide> sides_;
 };
 
 }  // namespace
@@ -82,15 +83,15 @@ bool is_all_below(const LinkMatrix& matrix, double mb_per_s) {
 }
 
 Diagnosis diagnose(const LinkMatrix& matrix, const LinkStandard& standard) {
-  Ports ports(matrix, standard);
-  while (ports.blame_worst()) {
+  NodeSides sides(matrix, standard);
+  while (sides.blame_worst()) {
   }
   Diagnosis diagnosis;
   for (std::size_t node = 0; node < matrix.nodes(); ++node) {
-    const SlowNode slow{node, ports.at(node, true).blamed, ports.at(node, false).blamed};
+    const SlowNode slow{node, sides.at(node, true).blamed, sides.at(node, false).blamed};
     if (slow.sending || slow.receiving) diagnosis.nodes.push_back(slow);
     for (std::size_t to = 0; to < matrix.nodes() && !slow.sending; ++to) {
-      if (!ports.at(to, false).blamed && standard.is_slow(matrix[{node, to}]))
+      if (!sides.at(to, false).blamed && standard.is_slow(matrix[{node, to}]))
         diagnosis.links.push_back({node, to});
     }
     for (std::size_t to = 0; to < matrix.nodes(); ++to) {
@@ -108,10 +109,10 @@ std::vector<LinkEnds> unconfirmed_suspects(const LinkMatrix& matrix, const LinkS
   for (const SlowNode& slow : diagnosis.nodes) {
     for (const bool sending : {true, false}) {
       if (!(sending ? slow.sending : slow.receiving)) continue;
-      const Port port{slow.node, sending};
+      const NodeSide side{slow.node, sending};
       for (std::size_t peer = 0, found = 0; peer < matrix.nodes() && found < links_per_node; ++peer) {
-        if (!standard.is_slow(matrix[port.link_with(peer)])) continue;
-        suspects.push_back(port.link_with(peer));
+        if (!standard.is_slow(matrix[side.link_with(peer)])) continue;
+        suspects.push_back(side.link_with(peer));
         ++found;
       }
     }

@@ -1,5 +1,5 @@
-fabmark_test(SOURCES algorithms_test.cpp USES fabmark_checker)
+fabmark_test(SOURCES algorithms_test.cpp USES checker)
 
 # Prints the table of costs in docs/algorithms.md.
 add_executable(schedule_costs costs.cpp)
-target_link_libraries(schedule_costs PRIVATE fabmark_checker)
+target_link_libraries(schedule_costs PRIVATE checker)

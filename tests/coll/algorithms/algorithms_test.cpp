@@ -17,8 +17,8 @@ namespace {
 
 using namespace topo;
 
-Findings check_algorithm(Algorithm algorithm, const Problem& problem, const Topology& topology,
-                         Conditions conditions = {}) {
+CheckReport check_algorithm(Algorithm algorithm, const Problem& problem, const Topology& topology,
+                            Conditions conditions = {}) {
   return check([algorithm](Task& task) { return steps_of(task, algorithm); }, problem, topology, conditions);
 }
 
@@ -51,7 +51,7 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
                         .fuses_sends = random() % 2 == 0,
                         .packed = GetParam() == Collective::allreduce && random() % 4 == 0};
         problem.averages = reduces(GetParam()) && random() % 2 == 0;
-        const Conditions conditions{random() % 2 == 0 ? Delivery::late : Delivery::early,
+        const Conditions conditions{random() % 2 == 0 ? Arrival::late : Arrival::early,
                                     static_cast<std::uint32_t>(random() % 8)};
         ASSERT_EQ(check_algorithm(algorithm, problem, topology, conditions).fault, "")
             << name_of(algorithm) << " on " << topology.text() << " with " << problem.length << " of "
@@ -72,7 +72,7 @@ TEST_P(EveryAlgorithm, IsRightOnSmallTopologiesHoweverMessagesAreTimed) {
                               .length = 17,
                               .element_size = variant < 32 ? 2 * KiB : MiB,
                               .in_place = variant % 2 == 0};
-        const Conditions conditions{variant / 2 % 2 == 0 ? Delivery::late : Delivery::early, variant / 4};
+        const Conditions conditions{variant / 2 % 2 == 0 ? Arrival::late : Arrival::early, variant / 4};
         ASSERT_EQ(check_algorithm(algorithm, problem, topology, conditions).fault, "")
             << name_of(algorithm) << " on " << text << ", variant " << variant;
       }
@@ -95,7 +95,7 @@ TEST(UnevenCounts, EveryAlgorithmIsRightWithZerosToo) {
                             .averages = reduces(collective) && random() % 2 == 0,
                             .counts = counts.get()};
       for (const Algorithm algorithm : algorithms_of(collective, true)) {
-        const Conditions conditions{random() % 2 == 0 ? Delivery::late : Delivery::early,
+        const Conditions conditions{random() % 2 == 0 ? Arrival::late : Arrival::early,
                                     static_cast<std::uint32_t>(random() % 8)};
         ASSERT_EQ(check_algorithm(algorithm, problem, topology, conditions).fault, "")
             << name_of(collective) << " by " << name_of(algorithm) << " in round " << round;
@@ -219,7 +219,7 @@ TEST(BetweenNodes, AnAlltoallSendsLargeBlocksToOnePeerAtATime) {
 TEST(BetweenNodes, SmallBlocksOfAnAlltoallTakeFewMessages) {
   const Topology topology(std::vector<Topology::Position>(100, {0, 0}));
   const Problem problem{.collective = Collective::alltoall, .count = 2, .length = 2};
-  const Findings found =
+  const CheckReport found =
       check_algorithm(choose_algorithm(problem, topology, Backend::fabric), problem, topology);
   EXPECT_EQ(found.messages, 18);
   EXPECT_EQ(found.rounds, 2);

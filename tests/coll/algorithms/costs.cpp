@@ -25,7 +25,7 @@ void print_costs(Collective collective, Algorithm algorithm) {
     const std::size_t count =
         collective == Collective::allreduce || collective == Collective::reduce ? 1024 : 1;
     const Problem problem{.collective = collective, .count = count, .length = count, .element_size = 256};
-    const Findings found =
+    const CheckReport found =
         check([algorithm](Task& task) { return steps_of(task, algorithm); }, problem, topology);
     const auto blocks = [count](std::uint64_t elements) {
       return static_cast<double>(elements) / static_cast<double>(count);

@@ -12,7 +12,7 @@ using ::testing::HasSubstr;
 
 constexpr std::size_t length = 4;
 
-std::string fault_of(Steps (*schedule)(Task&), bool in_place = false, Delivery delivery = Delivery::late) {
+std::string fault_of(Steps (*schedule)(Task&), bool in_place = false, Arrival delivery = Arrival::late) {
   const Problem problem{
       .collective = Collective::allreduce, .count = 2 * length, .length = length, .in_place = in_place};
   return check(schedule, problem, Topology::parse("2"), {delivery}).fault;
@@ -30,7 +30,7 @@ Steps exchange(Task& task) {
 
 TEST(Checker, PassesASoundScheduleAndCountsItsCosts) {
   const Problem problem{.collective = Collective::allreduce, .count = length, .length = length};
-  const Findings findings = check(exchange, problem, Topology::parse("1,1"));
+  const CheckReport findings = check(exchange, problem, Topology::parse("1,1"));
   EXPECT_EQ(findings.fault, "");
   EXPECT_EQ(findings.messages, 1);
   EXPECT_EQ(findings.rounds, 1);
@@ -94,8 +94,8 @@ TEST(Checker, FindsDataThatLandsBeforeItsPlaceIsFree) {
     co_yield task.rank == 0 ? combine(task.output, task.input, spare, length)
                             : combine(task.output, spare, task.input, length);
   };
-  EXPECT_EQ(fault_of(hasty, false, Delivery::late), "");
-  EXPECT_THAT(fault_of(hasty, false, Delivery::early), HasSubstr("term in element 0"));
+  EXPECT_EQ(fault_of(hasty, false, Arrival::late), "");
+  EXPECT_THAT(fault_of(hasty, false, Arrival::early), HasSubstr("term in element 0"));
 }
 
 TEST(Checker, FindsWritesOutsideTheTileAndTheBuffer) {

@@ -55,7 +55,7 @@ class DeviceKernels : public OnDevice {
     HostView view(*device_, before.size(), patience);
     view.write(memory.bytes(), [&](auto room) { std::copy(before.begin(), before.end(), room.begin()); });
     launch(*device_, arithmetic, memory.data() + left, memory.data() + right, placed(memory.data()), count);
-    DeviceQueue(*device_, patience).wait(Stream::compute);
+    DeviceQueue(*device_, patience).wait(DeviceStream::compute);
     return std::equal(expected.begin(), expected.end(), view.read(memory.bytes()).begin());
   }
 

@@ -95,9 +95,9 @@ TEST(StandIn, IsLateAndKeepsTheHostOut) {
   for (int i = 0; i < 20; ++i) {
     *pinned.data() = std::byte{1};
     device->copy(pinned.data(), memory.data(), 1);
-    fence.wait(Stream::compute);
+    fence.wait(DeviceStream::compute);
     late += static_cast<int>(*pinned.data());
-    fence.wait(Stream::transfer);
+    fence.wait(DeviceStream::transfer);
     EXPECT_EQ(*pinned.data(), std::byte{0});
   }
   EXPECT_GT(late, 10);
@@ -105,7 +105,7 @@ TEST(StandIn, IsLateAndKeepsTheHostOut) {
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto copy = [&](std::byte* to, std::size_t bytes) {
     device->copy(to, memory.data(), bytes);
-    fence.wait(Stream::transfer);
+    fence.wait(DeviceStream::transfer);
   };
   std::byte pageable{};
   EXPECT_DEATH(*static_cast<volatile std::byte*>(memory.data()) = std::byte{1}, "");

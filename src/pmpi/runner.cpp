@@ -1,13 +1,13 @@
-#include "coll/pmpi/runner.hpp"
+#include "pmpi/runner.hpp"
 
 #include <bit>
 #include <cstring>
 
 #include "coll/algorithms/task.hpp"
 #include "coll/choosing.hpp"
-#include "coll/tuning/under_mpi.hpp"
+#include "pmpi/tuning.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 namespace {
 
 using detail::Internals;
@@ -17,8 +17,9 @@ bool overlap(std::span<const std::byte> one, std::span<const std::byte> other) {
   return before(one.data(), other.data() + other.size()) && before(other.data(), one.data() + one.size());
 }
 
-std::byte* room_for(const Operand& operand, std::shared_ptr<Segment>& copy) {
-  if (!copy || copy->size() < operand.bytes) copy = SharedHeap::of_this_process().allocate(operand.bytes);
+std::byte* room_for(const Operand& operand, std::shared_ptr<coll::Segment>& copy) {
+  if (!copy || copy->size() < operand.bytes)
+    copy = coll::SharedHeap::of_this_process().allocate(operand.bytes);
   return copy->data();
 }
 
@@ -31,12 +32,12 @@ Runner::Runner(Communicator communicator, MPI_Comm comm)
       ranks_(communicator_.size()) {}
 
 bool Runner::is_faster_than_mpi(const Signature& signature, bool shared) {
-  const PlanClass plans{signature.collective, Algorithm::automatic,
-                        static_cast<int>(std::bit_width(signature.block_bytes())), shared,
-                        signature.in_place};
+  const coll::PlanClass plans{signature.collective, Algorithm::automatic,
+                              static_cast<int>(std::bit_width(signature.block_bytes())), shared,
+                              signature.in_place};
   if (!faster_.contains(plans))
-    faster_[plans] =
-        beats_mpi(communicator_, request_of(signature, shared, nullptr, nullptr), problem_of(signature));
+    faster_[plans] = coll::beats_mpi(communicator_, request_of(signature, shared, nullptr, nullptr),
+                                     problem_of(signature));
   return faster_.at(plans);
 }
 
@@ -52,7 +53,7 @@ Plan Runner::make_plan(const Call& call, bool shared) {
 
 void Runner::run(Plan& plan, const Call& call, bool shared) {
   const Signature& signature = call.signature;
-  const bool broadcasts_it = signature.collective == Collective::broadcast && rank_ == signature.root;
+  const bool broadcasts_it = signature.collective == coll::Collective::broadcast && rank_ == signature.root;
   const Places places = rebind(plan, call, shared);
   if (places.copies_send) call.send.pack(places.send, comm_);
   if (places.copies_receive && (signature.in_place || broadcasts_it))
@@ -64,7 +65,7 @@ void Runner::run(Plan& plan, const Call& call, bool shared) {
   const std::byte* const output = input_and_output(signature, places).second;
   if (output != places.receive) std::memcpy(places.receive, output, signature.block_bytes());
   if (places.copies_receive && !broadcasts_it) call.receive.unpack(places.receive, comm_);
-  for (std::shared_ptr<Segment>* copy : {&send_copy_, &receive_copy_}) {
+  for (std::shared_ptr<coll::Segment>* copy : {&send_copy_, &receive_copy_}) {
     if (*copy && (*copy)->size() > most_kept_copy) copy->reset();
   }
 }
@@ -91,7 +92,7 @@ Runner::Places Runner::places_for(const Call& call, bool shared, bool copies_all
   const bool copies_receive = needs_copy(call.receive);
   // MPI forbids buffers that overlap, but its libraries let many programs get away with it.
   const bool may_be_one =
-      call.signature.collective == Collective::reduce && call.send.address == call.receive.address;
+      call.signature.collective == coll::Collective::reduce && call.send.address == call.receive.address;
   const bool copies_send = needs_copy(call.send) || (!copies_receive && !may_be_one &&
                                                      overlap(call.send.memory(), call.receive.memory()));
   return {copies_send ? room_for(call.send, send_copy_) : call.send.memory().data(),
@@ -102,28 +103,28 @@ Runner::Places Runner::places_for(const Call& call, bool shared, bool copies_all
 std::pair<std::byte*, std::byte*> Runner::input_and_output(const Signature& signature,
                                                            const Places& places) const {
   if (!signature.in_place) return {places.send, places.receive};
-  const BufferStarts starts(problem_of(signature), rank_);
+  const coll::BufferStarts starts(problem_of(signature), rank_);
   return {places.receive + starts.input.offset * size_of(signature.type),
           places.receive + starts.output.offset * size_of(signature.type)};
 }
 
-Problem Runner::problem_of(const Signature& signature) {
+coll::Problem Runner::problem_of(const Signature& signature) {
   return {signature.collective,    signature.count, signature.count,
           size_of(signature.type), signature.root,  signature.in_place};
 }
 
-Request Runner::request_of(const Signature& signature, bool shared, std::byte* input,
-                           std::byte* output) const {
-  const auto elements = [&](Area area) {
-    return BlockList(problem_of(signature), area, rank_, ranks_).elements();
+coll::Request Runner::request_of(const Signature& signature, bool shared, std::byte* input,
+                                 std::byte* output) const {
+  const auto elements = [&](coll::Area area) {
+    return coll::BlockList(problem_of(signature), area, rank_, ranks_).elements();
   };
   return {.collective = signature.collective,
-          .output = {output, elements(Area::output), signature.type},
-          .input = {input, elements(Area::input), signature.type},
+          .output = {output, elements(coll::Area::output), signature.type},
+          .input = {input, elements(coll::Area::input), signature.type},
           .op = signature.op,
           .root = signature.root,
           .shared_buffers = shared,
           .adds_bytes = signature.adds_bytes};
 }
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi

@@ -93,7 +93,7 @@ TEST(UnderMpi, APythonProgramRunsWithItPreloaded) {
     GTEST_SKIP() << "needs Debian's mpi4py and its MPI, and no sanitizer";
   const Outcome outcome =
       run(mpirun(2) + "env FABMARK_MPI_REPORT=1 FABMARK_MPI_TAKE=all LD_PRELOAD=" FABMARK_PMPI
-                      " /usr/bin/python3 " FABMARK_SOURCE_DIR "/tests/coll/pmpi/collectives.py");
+                      " /usr/bin/python3 " FABMARK_SOURCE_DIR "/tests/pmpi/collectives.py");
   EXPECT_EQ(outcome.status, 0) << outcome;
   expect_each_taken(outcome.err);
 }

@@ -10,17 +10,17 @@
 namespace fabmark::coll {
 
 /// The two extremes of what a fabric may do with a message.
-enum class Delivery {
+enum class Arrival {
   late,   ///< no buffering: the source is read when the receiver reaches its step
   early,  ///< the data lands in the target as soon as it is sent
 };
 
 struct Conditions {
-  Delivery delivery = Delivery::late;
+  Arrival delivery = Arrival::late;
   std::uint32_t seed = 0;  ///< 0 gives the ranks their turns in order; another number shuffles them
 };
 
-struct Findings {
+struct CheckReport {
   std::string fault;  ///< empty if there is none
 
   // Each of these three is the most of any rank.
@@ -36,7 +36,7 @@ using AlgorithmFunction = std::function<Steps(Task&)>;
 
 /// Runs the steps of all ranks in one thread. Finds deadlocks, unmatched transfers, lost and doubled terms,
 /// results that could differ between ranks, writes outside the tile, and barriers that let a rank through.
-Findings check(const AlgorithmFunction& algorithm, const Problem& problem, const topo::Topology& topology,
-               Conditions conditions = {});
+CheckReport check(const AlgorithmFunction& algorithm, const Problem& problem, const topo::Topology& topology,
+                  Conditions conditions = {});
 
 }  // namespace fabmark::coll

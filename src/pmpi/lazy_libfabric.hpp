@@ -1,6 +1,6 @@
 #pragma once
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 
 /// Must come before the first call of libfabric, and throws a FabricError if that cannot be loaded.
 ///
@@ -8,4 +8,4 @@ namespace fabmark::coll::pmpi {
 /// library. A job on one node never needs it.
 void load_libfabric();
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi

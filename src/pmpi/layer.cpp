@@ -1,4 +1,4 @@
-#include "coll/pmpi/job.hpp"
+#include "pmpi/layer.hpp"
 
 #include <dlfcn.h>
 
@@ -7,9 +7,9 @@
 #include <numeric>
 
 #include "coll/internals.hpp"
-#include "coll/pmpi/lazy_libfabric.hpp"
+#include "pmpi/lazy_libfabric.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 namespace {
 
 constexpr std::array variables{"FABMARK_MPI_REPORT", "FABMARK_MPI_TAKE", "FABMARK_MPI_TIMEOUT"};
@@ -44,7 +44,7 @@ class KeptSignalHandlers {
 
 }  // namespace
 
-Job::Job() {
+Layer::Layer() {
   PMPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   try {
     bootstrap::MpiBootstrap world(MPI_COMM_WORLD, Duration::max());
@@ -59,14 +59,14 @@ Job::Job() {
       take_ = Take::none;
       reason_to_pass_ = "a GPU's driver is loaded, so buffers may be in device memory";
     }
-    if (take_ != Take::none) placement_ = find_placement(world);
+    if (take_ != Take::none) placement_ = coll::find_placement(world);
   } catch (const std::exception& error) {
     take_ = Take::none;
     note_failure(error.what(), rank_ == 0);
   }
 }
 
-void Job::read_settings(std::string_view text) {
+void Layer::read_settings(std::string_view text) {
   const Words values = split(text, '\n');
   const auto read = [&](std::size_t index, const auto& parse) {
     try {
@@ -80,7 +80,7 @@ void Job::read_settings(std::string_view text) {
   read(2, [this](std::string_view value) { timeout_ = parse_seconds(value); });
 }
 
-std::vector<int> Job::members_of(MPI_Comm comm) {
+std::vector<int> Layer::members_of(MPI_Comm comm) {
   std::array<MPI_Group, 2> groups{};
   PMPI_Comm_group(comm, &groups.front());
   PMPI_Comm_group(MPI_COMM_WORLD, &groups.back());
@@ -95,7 +95,7 @@ std::vector<int> Job::members_of(MPI_Comm comm) {
   return members;
 }
 
-Communicator Job::open(MPI_Comm comm, std::span<const int> members) const {
+Communicator Layer::open(MPI_Comm comm, std::span<const int> members) const {
   // Duplicating the program's communicator would call the copy functions of its attributes.
   MPI_Comm plain = MPI_COMM_NULL;
   bootstrap::check_mpi("MPI_Comm_split", PMPI_Comm_split(comm, 0, 0, &plain));
@@ -122,9 +122,9 @@ Communicator Job::open(MPI_Comm comm, std::span<const int> members) const {
   return detail::Internals::communicator_over(context);
 }
 
-void Job::note_failure(std::string_view cause, bool prints) {
+void Layer::note_failure(std::string_view cause, bool prints) {
   if (!has_failed_.exchange(true) && prints)
     fmt::print(stderr, "fabmark: calls are passed on to MPI: {}\n", cause);
 }
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi

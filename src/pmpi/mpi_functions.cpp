@@ -1,8 +1,8 @@
 // The functions of MPI that libfabmark-mpi.so replaces. docs/under-mpi.md says what they promise.
-#include "coll/pmpi/allocations.hpp"
-#include "coll/pmpi/plan_cache.hpp"
+#include "pmpi/allocations.hpp"
+#include "pmpi/plan_cache.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 namespace {
 
 enum class Function { allreduce, allgather, reduce_scatter_block, bcast, alltoall, reduce, barrier };
@@ -49,13 +49,13 @@ struct Process {
     void* cache = nullptr;
     int found = 0;
     PMPI_Comm_get_attr(comm, key, static_cast<void*>(&cache), &found);
-    if (found == 0) PMPI_Comm_set_attr(comm, key, cache = new PlanCache(job, comm));
+    if (found == 0) PMPI_Comm_set_attr(comm, key, cache = new PlanCache(layer, comm));
     return *static_cast<PlanCache*>(cache);
   }
 
   void report() const {
-    if (!job.reason_to_pass().empty())
-      fmt::print(stderr, "fabmark: nothing is taken: {}\n", job.reason_to_pass());
+    if (!layer.reason_to_pass().empty())
+      fmt::print(stderr, "fabmark: nothing is taken: {}\n", layer.reason_to_pass());
     for (const Function function : all_of_enum<Function>()) {
       const auto& [taken, passed_on] = tallies.at(static_cast<std::size_t>(function));
       if (taken + passed_on > 0)
@@ -64,11 +64,11 @@ struct Process {
     }
   }
 
-  Job job;
-  bool takes = job.take() != Take::none;
+  Layer layer;
+  bool takes = layer.take() != Take::none;
   int key = MPI_KEYVAL_INVALID;
   std::atomic<std::uint64_t> freed_caches = 0;
-  PlanCache world{job, MPI_COMM_WORLD};
+  PlanCache world{layer, MPI_COMM_WORLD};
   Allocations allocations;
   std::array<Tally, names_of(Function{}).size()> tallies;
 };
@@ -91,7 +91,7 @@ std::optional<int> take(Function function, MPI_Comm comm, const auto& describe) 
       taken = call && cache.take(*call);
     }
   }
-  if (process->job.reports()) {
+  if (process->layer.reports()) {
     Process::Tally& tally = process->tallies.at(static_cast<std::size_t>(function));
     (taken ? tally.taken : tally.passed_on).fetch_add(1, std::memory_order_relaxed);
   }
@@ -103,10 +103,11 @@ std::optional<int> take(Function function, MPI_Comm comm, const auto& describe) 
 }
 
 }  // namespace
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi
 
 using namespace fabmark::coll;
-using namespace fabmark::coll::pmpi;
+using namespace fabmark;
+using namespace fabmark::pmpi;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI library has its own names
 extern "C" {
@@ -121,7 +122,7 @@ int MPI_Finalize() {
   if (process != nullptr) {
     process->takes = false;
     PlanCache::close_all();
-    if (process->job.reports() && process->job.rank() == 0) process->report();
+    if (process->layer.reports() && process->layer.rank() == 0) process->report();
   }
   return PMPI_Finalize();
 }
@@ -129,7 +130,7 @@ int MPI_Finalize() {
 int MPI_Alloc_mem(MPI_Aint size, MPI_Info info, void* result) {
   // Hints may ask for an alignment or a kind of memory.
   const bool wanted = process != nullptr && process->takes && info == MPI_INFO_NULL && size > 0;
-  void* const address = wanted ? process->allocations.allocate(size, process->job.rank()) : nullptr;
+  void* const address = wanted ? process->allocations.allocate(size, process->layer.rank()) : nullptr;
   if (address == nullptr) return PMPI_Alloc_mem(size, info, result);
   *static_cast<void**>(result) = address;
   return MPI_SUCCESS;
@@ -141,7 +142,7 @@ int MPI_Free_mem(void* address) {
 
 int MPI_Allreduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
   const std::optional status = take(Function::allreduce, comm, [&](const Caller& caller) {
-    return caller.reduction(Collective::allreduce, send, receive, count, type, op);
+    return caller.reduction(coll::Collective::allreduce, send, receive, count, type, op);
   });
   return status ? *status : PMPI_Allreduce(send, receive, count, type, op, comm);
 }
@@ -149,7 +150,7 @@ int MPI_Allreduce(const void* send, void* receive, int count, MPI_Datatype type,
 int MPI_Reduce(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op, int root,
                MPI_Comm comm) {
   const std::optional status = take(Function::reduce, comm, [&](const Caller& caller) {
-    return caller.reduction(Collective::reduce, send, receive, count, type, op, root);
+    return caller.reduction(coll::Collective::reduce, send, receive, count, type, op, root);
   });
   return status ? *status : PMPI_Reduce(send, receive, count, type, op, root, comm);
 }
@@ -157,7 +158,7 @@ int MPI_Reduce(const void* send, void* receive, int count, MPI_Datatype type, MP
 int MPI_Reduce_scatter_block(const void* send, void* receive, int count, MPI_Datatype type, MPI_Op op,
                              MPI_Comm comm) {
   const std::optional status = take(Function::reduce_scatter_block, comm, [&](const Caller& caller) {
-    return caller.reduction(Collective::reduce_scatter, send, receive, count, type, op);
+    return caller.reduction(coll::Collective::reduce_scatter, send, receive, count, type, op);
   });
   return status ? *status : PMPI_Reduce_scatter_block(send, receive, count, type, op, comm);
 }
@@ -165,7 +166,7 @@ int MPI_Reduce_scatter_block(const void* send, void* receive, int count, MPI_Dat
 int MPI_Allgather(const void* send, int send_count, MPI_Datatype send_type, void* receive, int count,
                   MPI_Datatype type, MPI_Comm comm) {
   const std::optional status = take(Function::allgather, comm, [&](const Caller& caller) {
-    return caller.exchange(Collective::allgather, send, send_count, send_type, receive, count, type);
+    return caller.exchange(coll::Collective::allgather, send, send_count, send_type, receive, count, type);
   });
   return status ? *status : PMPI_Allgather(send, send_count, send_type, receive, count, type, comm);
 }
@@ -173,7 +174,7 @@ int MPI_Allgather(const void* send, int send_count, MPI_Datatype send_type, void
 int MPI_Alltoall(const void* send, int send_count, MPI_Datatype send_type, void* receive, int count,
                  MPI_Datatype type, MPI_Comm comm) {
   const std::optional status = take(Function::alltoall, comm, [&](const Caller& caller) {
-    return caller.exchange(Collective::alltoall, send, send_count, send_type, receive, count, type);
+    return caller.exchange(coll::Collective::alltoall, send, send_count, send_type, receive, count, type);
   });
   return status ? *status : PMPI_Alltoall(send, send_count, send_type, receive, count, type, comm);
 }

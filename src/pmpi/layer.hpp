@@ -12,7 +12,7 @@
 #include "topo/placement.hpp"
 #include "util/clock.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 
 /// Which of the calls that the library can run it takes.
 enum class Take { faster, all, none };
@@ -20,10 +20,10 @@ enum class Take { faster, all, none };
 constexpr auto names_of(Take) { return std::array{"faster", "all", "none"}; }
 
 /// What all communicators of a process have in common: rank 0's settings, and where the ranks run.
-class Job {
+class Layer {
  public:
   /// All ranks together, just after MPI has started. If it fails on any rank, all take nothing.
-  Job();
+  Layer();
 
   int rank() const { return rank_; }
   Take take() const { return take_; }
@@ -55,4 +55,4 @@ class Job {
   std::atomic<bool> has_failed_ = false;
 };
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi

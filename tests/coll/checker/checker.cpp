@@ -71,7 +71,7 @@ class Simulation {
              Conditions conditions)
       : problem_(problem),
         topology_(topology),
-        early_(conditions.delivery == Delivery::early),
+        early_(conditions.delivery == Arrival::early),
         model_(problem, topology),
         sent_(topology.ranks()),
         posted_(early_ ? topology.ranks() : 0),
@@ -94,7 +94,7 @@ class Simulation {
     return ended;
   }
 
-  Findings conclude() {
+  CheckReport conclude() {
     for (int rank = 0; rank < topology_.ranks(); ++rank) {
       const Rank& state = ranks_[rank];
       if (state.step != nullptr) fail<Fault>("deadlock: rank {} waits for rank {}", rank, state.step->peer);
@@ -220,13 +220,13 @@ class Simulation {
   std::vector<int> turns_;
   std::deque<Rank> ranks_;
   std::uint64_t unreceived_ = 0;
-  Findings findings_;
+  CheckReport findings_;
 };
 
 }  // namespace
 
-Findings check(const AlgorithmFunction& algorithm, const Problem& problem, const topo::Topology& topology,
-               Conditions conditions) {
+CheckReport check(const AlgorithmFunction& algorithm, const Problem& problem, const topo::Topology& topology,
+                  Conditions conditions) {
   try {
     // A barrier holds if no rank ends while one is absent. Large groups are sampled.
     const int stride = topology.ranks() <= 128 ? 1 : topology.ranks() / 3;

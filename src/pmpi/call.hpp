@@ -8,14 +8,14 @@
 
 #include "coll/request/problem.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 
 /// What is the same in all ranks' calls of a correct program, whatever their buffers and datatypes. So it is
 /// all that a rank may decide by without asking the others.
 struct Signature {
   std::size_t count = 0;  ///< elements in a block
   int root = 0;
-  Collective collective = Collective::barrier;
+  coll::Collective collective = coll::Collective::barrier;
   DataType type = DataType::fp16;  ///< a collective that only moves data takes it as the smallest elements
   ReduceOp op = ReduceOp::sum;
   bool in_place = false;
@@ -68,15 +68,15 @@ struct Caller {
   int ranks;
 
   /// An allreduce, a reduce-scatter or a reduce.
-  std::optional<Call> reduction(Collective collective, const void* send, void* receive, int count,
+  std::optional<Call> reduction(coll::Collective collective, const void* send, void* receive, int count,
                                 MPI_Datatype type, MPI_Op op, int root = 0) const;
 
   /// An allgather or an alltoall.
-  std::optional<Call> exchange(Collective collective, const void* send, int send_count,
+  std::optional<Call> exchange(coll::Collective collective, const void* send, int send_count,
                                MPI_Datatype send_type, void* receive, int receive_count,
                                MPI_Datatype receive_type) const;
 
   std::optional<Call> broadcast(void* data, int count, MPI_Datatype type, int root) const;
 };
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi

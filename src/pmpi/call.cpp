@@ -1,4 +1,4 @@
-#include "coll/pmpi/call.hpp"
+#include "pmpi/call.hpp"
 
 #include <cstring>
 #include <limits>
@@ -6,7 +6,7 @@
 #include "bootstrap/mpi_bootstrap.hpp"
 #include "coll/runtime/shared_heap.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 namespace {
 
 std::optional<ReduceOp> operation_of(MPI_Op op) {
@@ -79,7 +79,9 @@ bool Operand::is_contiguous() const {
   return bytes == 0 || type == MPI_BYTE || is_contiguous_type(type, false);
 }
 
-bool Operand::is_shared() const { return bytes == 0 || SharedHeap::of_this_process().segment_of(memory()); }
+bool Operand::is_shared() const {
+  return bytes == 0 || coll::SharedHeap::of_this_process().segment_of(memory());
+}
 
 // Between ranks of one kind of machine, what MPI_Pack writes is the data alone.
 void Operand::pack(std::byte* packed, MPI_Comm comm) const {
@@ -96,7 +98,7 @@ void Operand::unpack(const std::byte* packed, MPI_Comm comm) const {
                                                  static_cast<int>(count), type, comm));
 }
 
-std::optional<Call> Caller::reduction(Collective collective, const void* send, void* receive, int count,
+std::optional<Call> Caller::reduction(coll::Collective collective, const void* send, void* receive, int count,
                                       MPI_Datatype type, MPI_Op op, int root) const {
   const bool adds_bytes = op == MPI_SUM && count % 4 == 0 && is_8_bit_integer(type);
   if (adds_bytes) count /= 4, type = MPI_INT32_T;
@@ -112,20 +114,20 @@ std::optional<Call> Caller::reduction(Collective collective, const void* send, v
   call.signature.adds_bytes = adds_bytes;
   const Operand input = blocks_at(in_place ? receive : send, blocks_of(collective, ranks).input);
   // Only the root of a reduce knows whether it is in place. The algorithms let its two buffers be one.
-  call.signature.in_place = in_place && collective != Collective::reduce;
+  call.signature.in_place = in_place && collective != coll::Collective::reduce;
   (call.signature.in_place ? call.receive : call.send) = input;
-  if (!call.signature.in_place && (collective != Collective::reduce || rank == root))
+  if (!call.signature.in_place && (collective != coll::Collective::reduce || rank == root))
     call.receive = blocks_at(receive, 1);
   return call;
 }
 
-std::optional<Call> Caller::exchange(Collective collective, const void* send, int send_count,
+std::optional<Call> Caller::exchange(coll::Collective collective, const void* send, int send_count,
                                      MPI_Datatype send_type, void* receive, int receive_count,
                                      MPI_Datatype receive_type) const {
   const std::optional<Operand> received = moved_blocks(receive, receive_count, receive_type, ranks);
   if (!received) return std::nullopt;
   const bool in_place = send == MPI_IN_PLACE;
-  const int sent_blocks = collective == Collective::alltoall ? ranks : 1;
+  const int sent_blocks = collective == coll::Collective::alltoall ? ranks : 1;
   const std::optional<Operand> sent =
       in_place ? Operand{} : moved_blocks(send, send_count, send_type, sent_blocks);
   if (!sent || (!in_place && sent->bytes * ranks != received->bytes * sent_blocks)) return std::nullopt;
@@ -137,7 +139,7 @@ std::optional<Call> Caller::exchange(Collective collective, const void* send, in
 std::optional<Call> Caller::broadcast(void* data, int count, MPI_Datatype type, int root) const {
   const std::optional<Operand> all = moved_blocks(data, count, type, 1);
   if (!all || root < 0 || root >= ranks) return std::nullopt;
-  return Call{{all->bytes / 2, root, Collective::broadcast}, {}, *all};
+  return Call{{all->bytes / 2, root, coll::Collective::broadcast}, {}, *all};
 }
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi

@@ -3,9 +3,9 @@
 #include <list>
 #include <mutex>
 
-#include "coll/pmpi/runner.hpp"
+#include "pmpi/runner.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 
 /// Between nodes, a peer may need a runner's endpoint until it has finished its own last call. But MPI's
 /// libraries let ranks free communicators in any order. So a runner is kept here until a nonblocking barrier
@@ -14,7 +14,7 @@ class ClosingRunners {
  public:
   /// Never waits.
   void add(Runner runner) {
-    Context& context = runner.context();
+    coll::Context& context = runner.context();
     if (context.topology().nodes() == 1 || !context.bootstrap().usable()) return;
     const std::scoped_lock lock(mutex_);
     PMPI_Ibarrier(context.bootstrap().comm(), &closing_.emplace_back(Closing{std::move(runner)}).barrier);
@@ -24,7 +24,7 @@ class ClosingRunners {
   std::size_t progress() {
     const std::scoped_lock lock(mutex_);
     closing_.remove_if([](Closing& each) {
-      Context& context = each.runner.context();
+      coll::Context& context = each.runner.context();
       int done = 0;
       PMPI_Test(&each.barrier, &done, MPI_STATUS_IGNORE);
       try {
@@ -48,4 +48,4 @@ class ClosingRunners {
   std::list<Closing> closing_;
 };
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi

@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "coll/internals.hpp"
-#include "coll/pmpi/call.hpp"
+#include "pmpi/call.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 
 /// Runs MPI's calls on a communicator of the library.
 class Runner {
@@ -15,7 +15,7 @@ class Runner {
   /// `comm` is the program's.
   Runner(Communicator communicator, MPI_Comm comm);
 
-  Context& context() const { return detail::Internals::context(communicator_); }
+  coll::Context& context() const { return detail::Internals::context(communicator_); }
 
   /// All ranks together, and all get the same. It is timed once for each power of two of the size.
   bool is_faster_than_mpi(const Signature& signature, bool shared);
@@ -36,16 +36,17 @@ class Runner {
   Places rebind(Plan& plan, const Call& call, bool shared);
   Places places_for(const Call& call, bool shared, bool copies_all);
   std::pair<std::byte*, std::byte*> input_and_output(const Signature& signature, const Places& places) const;
-  static Problem problem_of(const Signature& signature);
-  Request request_of(const Signature& signature, bool shared, std::byte* input, std::byte* output) const;
+  static coll::Problem problem_of(const Signature& signature);
+  coll::Request request_of(const Signature& signature, bool shared, std::byte* input,
+                           std::byte* output) const;
 
   Communicator communicator_;
   MPI_Comm comm_;
   int rank_;
   int ranks_;
-  std::map<PlanClass, bool> faster_;
-  std::shared_ptr<Segment> send_copy_;
-  std::shared_ptr<Segment> receive_copy_;
+  std::map<coll::PlanClass, bool> faster_;
+  std::shared_ptr<coll::Segment> send_copy_;
+  std::shared_ptr<coll::Segment> receive_copy_;
 };
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi

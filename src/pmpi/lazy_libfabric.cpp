@@ -1,4 +1,4 @@
-#include "coll/pmpi/lazy_libfabric.hpp"
+#include "pmpi/lazy_libfabric.hpp"
 
 #include <dlfcn.h>
 #include <rdma/fabric.h>
@@ -6,7 +6,7 @@
 
 #include "util/error.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 namespace {
 
 void* libfabric() {
@@ -22,10 +22,9 @@ void* libfabric() {
 
 void load_libfabric() { libfabric(); }
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi
 
-#define FABMARK_LOADED(NAME) \
-  reinterpret_cast<decltype(&(NAME))>(dlsym(fabmark::coll::pmpi::libfabric(), #NAME))
+#define FABMARK_LOADED(NAME) reinterpret_cast<decltype(&(NAME))>(dlsym(fabmark::pmpi::libfabric(), #NAME))
 
 // All other calls of libfabric are inline functions, which go through the objects that these return.
 extern "C" {

@@ -3,11 +3,11 @@
 #include <array>
 #include <optional>
 
-#include "coll/pmpi/job.hpp"
-#include "coll/pmpi/runner.hpp"
-#include "coll/tuning/under_mpi.hpp"
+#include "pmpi/layer.hpp"
+#include "pmpi/runner.hpp"
+#include "pmpi/tuning.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 
 /// The recent calls on one of the program's communicators, with a plan for each that is worth one.
 ///
@@ -15,7 +15,7 @@ namespace fabmark::coll::pmpi {
 /// calls so far, which all of them have seen, or from a vote.
 class PlanCache {
  public:
-  PlanCache(Job& job, MPI_Comm comm);
+  PlanCache(Layer& layer, MPI_Comm comm);
   PlanCache(const PlanCache&) = delete;
   PlanCache& operator=(const PlanCache&) = delete;
   ~PlanCache() { close(); }
@@ -51,7 +51,7 @@ class PlanCache {
   bool set_up();
   void limit_scratch();
 
-  Job& job_;
+  Layer& layer_;
   MPI_Comm comm_;
   Caller caller_{};
   bool closed_ = false;
@@ -60,4 +60,4 @@ class PlanCache {
   std::array<Entry, remembered_sets * calls_in_a_set> entries_{};
 };
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi

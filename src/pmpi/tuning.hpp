@@ -6,7 +6,7 @@
 #include "util/units.hpp"
 
 // When libfabmark-mpi.so sets something up, and how much it keeps.
-namespace fabmark::coll {
+namespace fabmark::pmpi {
 
 /// What a call may save, in units of the few tenths of a microsecond that a small one does.
 constexpr std::uint64_t saving_of(std::size_t bytes) { return 1 + bytes / (4 * KiB); }
@@ -52,4 +52,4 @@ inline constexpr std::size_t most_kept_copy = 4 * MiB;
 /// Each shared allocation is a mapping of its own, of which Linux allows 65,530.
 inline constexpr std::size_t most_shared_allocations = 4096;
 
-}  // namespace fabmark::coll
+}  // namespace fabmark::pmpi

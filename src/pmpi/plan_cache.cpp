@@ -1,12 +1,12 @@
-#include "coll/pmpi/plan_cache.hpp"
+#include "pmpi/plan_cache.hpp"
 
 #include <list>
 #include <mutex>
 
-#include "coll/pmpi/closing_runners.hpp"
 #include "coll/tuning/tuning.hpp"
+#include "pmpi/closing_runners.hpp"
 
-namespace fabmark::coll::pmpi {
+namespace fabmark::pmpi {
 namespace {
 
 /// The caches of this process that have a Runner, and the runners of those that had one.
@@ -29,7 +29,7 @@ bool on_all_ranks(bool own, MPI_Comm comm) {
 
 }  // namespace
 
-PlanCache::PlanCache(Job& job, MPI_Comm comm) : job_(job), comm_(comm) {
+PlanCache::PlanCache(Layer& layer, MPI_Comm comm) : layer_(layer), comm_(comm) {
   int is_intercommunicator = 0;
   PMPI_Comm_test_inter(comm, &is_intercommunicator);
   PMPI_Comm_rank(comm, &caller_.rank);
@@ -45,7 +45,7 @@ bool PlanCache::take(const Call& call) {
   entry.last_use = usage_.calls;
   const bool repays = entry.usage.reaches(repays_a_plan) &&
                       (comm_ == MPI_COMM_WORLD || usage_.reaches(repays_a_communicator));
-  if (entry.usage.savings >= entry.next_vote && (repays || job_.take() == Take::all)) vote(entry, call);
+  if (entry.usage.savings >= entry.next_vote && (repays || layer_.take() == Take::all)) vote(entry, call);
   if (!entry.plan) return false;
   runner_->run(*entry.plan, call, entry.shared);
   return true;
@@ -69,7 +69,7 @@ void PlanCache::vote(Entry& entry, const Call& call) try {
   const auto memory = static_cast<Memory>(
       runner_->context().bootstrap().reduce(static_cast<std::int64_t>(memory_of(call)), MPI_MIN));
   const bool shared = memory == Memory::shared;
-  const bool takes = job_.take() == Take::all ||
+  const bool takes = layer_.take() == Take::all ||
                      (memory != Memory::with_gaps && runner_->is_faster_than_mpi(call.signature, shared));
   if (!takes || shared != entry.shared) entry.plan.reset();
   entry.shared = shared;
@@ -79,28 +79,28 @@ void PlanCache::vote(Entry& entry, const Call& call) try {
 } catch (const Error& error) {
   // All ranks have the error of a step that they took together. After any other, they are out of step.
   if (runner_ && (runner_->context().broken() || !runner_->context().bootstrap().usable())) throw;
-  job_.note_failure(error.what(), caller_.rank == 0);
+  layer_.note_failure(error.what(), caller_.rank == 0);
   close();
 }
 
 PlanCache::Memory PlanCache::memory_of(const Call& call) {
   if (!call.send.is_contiguous() || !call.receive.is_contiguous()) return Memory::with_gaps;
-  const bool gains = call.signature.block_bytes() > bounce_limit;
+  const bool gains = call.signature.block_bytes() > coll::bounce_limit;
   return gains && call.send.is_shared() && call.receive.is_shared() ? Memory::shared : Memory::ordinary;
 }
 
 bool PlanCache::set_up() {
-  const std::vector<int> members = Job::members_of(comm_);
+  const std::vector<int> members = Layer::members_of(comm_);
   // The ranks of another job may not have this library.
   closed_ = members.empty();
   if (closed_) return false;
   OpenCaches& open = OpenCaches::of_this_process();
   const std::size_t closing = open.closing.progress();
   std::unique_lock lock(open.mutex);
-  const bool is_willing = open.caches.size() + closing < most_communicators && !job_.has_failed();
+  const bool is_willing = open.caches.size() + closing < most_communicators && !layer_.has_failed();
   lock.unlock();
   if (!on_all_ranks(is_willing, comm_)) return false;
-  runner_.emplace(job_.open(comm_, members), comm_);
+  runner_.emplace(layer_.open(comm_, members), comm_);
   lock.lock();
   open.caches.push_back(this);
   return true;
@@ -136,4 +136,4 @@ void PlanCache::close_all() {
   while (open.closing.progress() > 0) sched_yield();
 }
 
-}  // namespace fabmark::coll::pmpi
+}  // namespace fabmark::pmpi

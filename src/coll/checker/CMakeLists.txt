@@ -1,1 +1,0 @@
-fabmark_component(checker USES fabmark_lowering)
