@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(fabmark VERSION 0.1.0 DESCRIPTION "Benchmarks for communication over libfabric" LANGUAGES C CXX)
+project(fabmark VERSION 0.2.0 DESCRIPTION "Benchmarks for communication over libfabric" LANGUAGES C CXX)
 
 option(FABMARK_MPI "Build the library and the programs that run under mpirun, if MPI is found" ON)
 option(FABMARK_TESTS "Build the tests" OFF)
