@@ -107,7 +107,7 @@ Candidate nearest_card(Bootstrap& bootstrap, std::span<const Provider> own) {
 }
 
 std::vector<Candidate> common_rails(Bootstrap& bootstrap, std::span<const Provider> own,
-                                    std::vector<std::string>& missing) {
+                                    std::vector<PassedOver>& missing) {
   Interfaces proposals;
   for (const Provider& each : own) proposals.list.push_back({each.address(), each.fabric(), each.card()});
   proposals = expect<Interfaces>(bootstrap.broadcast(to_bytes(proposals), 0));
@@ -135,8 +135,7 @@ std::vector<Candidate> common_rails(Bootstrap& bootstrap, std::span<const Provid
   }
   for (const auto& [card, rank] : lacking) {
     if (std::ranges::count(rails, card, &Candidate::rail) > 0) continue;
-    missing.push_back(
-        fmt::format("passed over {}: {} lacks it, or it is down there", card, bootstrap.name(rank)));
+    missing.push_back({card, bootstrap.name(rank) + " lacks it, or it is down there", false});
   }
   return rails;
 }

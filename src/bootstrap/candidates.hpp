@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bootstrap/bootstrap.hpp"
+#include "bootstrap/passed_over.hpp"
 #include "transport/provider.hpp"
 
 // Which of its cards or interfaces each rank takes for one provider.
@@ -29,6 +30,6 @@ std::size_t turn_among_equals(std::span<const std::string> nearest, std::span<co
 /// subnet or, behind a router, with the same name. Adds to `missing` those that some ranks have and others
 /// lack.
 std::vector<Candidate> common_rails(Bootstrap& bootstrap, std::span<const transport::Provider> own,
-                                    std::vector<std::string>& missing);
+                                    std::vector<PassedOver>& missing);
 
 }  // namespace fabmark::bootstrap

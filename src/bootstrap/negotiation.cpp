@@ -39,10 +39,11 @@ class Negotiation {
     for (const std::string& name : common_names()) add_candidates(name);
   }
 
-  std::vector<std::string> run(const ProviderAttempt& attempt) {
+  std::vector<PassedOver> run(const ProviderAttempt& attempt) {
     const Duration timeout = bootstrap_.timeout();
     std::set<std::string> dead_rails;  // what stops one provider over the kernel's sockets stops them all
     std::vector<const Candidate*> opened;
+    std::vector<std::pair<const Provider*, std::string>> failures;
     for (const Candidate& candidate : candidates_) {
       const Provider& provider = candidate.provider;
       if (!opened.empty() && (!every_rail_ || provider.name() != opened[0]->provider.name())) break;
@@ -57,22 +58,28 @@ class Negotiation {
         opened.push_back(&candidate);
         continue;
       }
-      reasons_.push_back(fmt::format("passed over {} on {}: {}", provider.name(), provider.domain(), error));
+      failures.emplace_back(&provider, error);
       if (provider.uses_kernel_sockets()) dead_rails.insert(candidate.rail);
     }
+    for (const auto& [provider, error] : failures) {
+      passed_over_.push_back({fmt::format("{} on {}", provider->name(), provider->domain()), error,
+                              opened.empty() || is_faster(*provider, opened[0]->provider)});
+    }
     if (opened.empty()) {
-      reasons_.emplace_back("name a provider and its interface with -p and -d, and check firewalls");
-      fail<FabricError>("no provider connects {}: {}", bootstrap_.size() == 2 ? "both sides" : "all ranks",
-                        joined(reasons_, "; "));
+      fail<FabricError>(
+          "no provider connects {}: {}; name a provider and its interface with -p and -d, and check "
+          "firewalls",
+          bootstrap_.size() == 2 ? "both sides" : "all ranks",
+          joined(passed_over_, "; ", &PassedOver::remark));
     }
     if (opened.size() != listed_.size())
-      std::ranges::copy(missing_rails_[opened[0]->provider.name()], std::back_inserter(reasons_));
+      std::ranges::copy(missing_rails_[opened[0]->provider.name()], std::back_inserter(passed_over_));
     if (opened.size() < listed_.size()) {
       fail<FabricError>("-d: only {} of {} can be used: {}", opened.size(), request_.requirement.domain,
-                        joined(reasons_, "; "));
+                        joined(passed_over_, "; ", &PassedOver::remark));
     }
     if (!names_anything()) explain_faster_than(opened[0]->provider);
-    return reasons_;
+    return passed_over_;
   }
 
  private:
@@ -141,8 +148,7 @@ class Negotiation {
       preferred.insert(each.providers.begin(), std::ranges::find(each.providers, common[0]));
     for (const std::string& name : preferred) {
       if (names_anything() || std::ranges::count(common, name) > 0) continue;
-      reasons_.push_back(
-          fmt::format("passed over {}: {} does not offer it", name, bootstrap_.name(lacking[name])));
+      passed_over_.push_back({name, bootstrap_.name(lacking[name]) + " does not offer it"});
     }
     return common;
   }
@@ -169,7 +175,7 @@ class Negotiation {
       candidates_.push_back(follows_address ? Candidate{first} : nearest);
       if (!own_ip_.empty()) return;
     }
-    std::vector<std::string> missing;
+    std::vector<PassedOver> missing;
     const std::vector<Candidate> rails = common_rails(bootstrap_, named, missing);
     // With one card on each rank, the nearest was that rail.
     if (every_rail_ || !first.is_card() || rails.size() + missing.size() > 1)
@@ -203,14 +209,13 @@ class Negotiation {
       if (std::ranges::count(own_, name, &Provider::name) > 0) continue;
       transport::Requirement only = need_;
       only.provider = name;
-      reasons_.push_back(fmt::format("passed over {}: {}", name, first_unmet_part(only)));
+      passed_over_.push_back({name, first_unmet_part(only)});
     }
     for (const topo::Port& port : request_.loopback_only ? std::vector<topo::Port>() : topo::list_ports()) {
       if (!port.is_rdma() || chosen.is_card() || (has_cards && port.state == "active")) continue;
-      reasons_.push_back(fmt::format("passed over {}: {}", port.name,
-                                     port.state == "active"
-                                         ? "libfabric has no provider for it (see fabmark-info)"
-                                         : "it is " + port.state));
+      passed_over_.push_back({port.name, port.state == "active"
+                                             ? "libfabric has no provider for it (see fabmark-info)"
+                                             : "it is " + port.state});
     }
   }
 
@@ -222,14 +227,14 @@ class Negotiation {
   bool every_rail_;
   Providers own_;
   std::vector<Candidate> candidates_;
-  std::map<std::string, std::vector<std::string>> missing_rails_;  // by provider
-  std::vector<std::string> reasons_;
+  std::map<std::string, std::vector<PassedOver>> missing_rails_;  // by provider
+  std::vector<PassedOver> passed_over_;
 };
 
 }  // namespace
 
-std::vector<std::string> negotiate(Bootstrap& bootstrap, const ProviderRequest& request,
-                                   const ProviderAttempt& attempt) {
+std::vector<PassedOver> negotiate(Bootstrap& bootstrap, const ProviderRequest& request,
+                                  const ProviderAttempt& attempt) {
   return Negotiation(bootstrap, request).run(attempt);
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "bootstrap/passed_over.hpp"
 #include "bootstrap/wire.hpp"
 #include "compute/device/device.hpp"
 #include "transport/provider.hpp"
@@ -27,8 +28,8 @@ using ProviderAttempt = std::function<std::string(const transport::Provider&, Du
 /// rails are asked for, it goes on with the other rails of that provider. A provider gets
 /// FI_HMEM only if it reaches the devices of all ranks, since that can slow it down for host memory. Returns
 /// why the faster ones, and any other rails, were passed over.
-std::vector<std::string> negotiate(Bootstrap& bootstrap, const ProviderRequest& request,
-                                   const ProviderAttempt& attempt);
+std::vector<PassedOver> negotiate(Bootstrap& bootstrap, const ProviderRequest& request,
+                                  const ProviderAttempt& attempt);
 
 /// The providers that a rank has, fastest first.
 struct Offer {

@@ -8,7 +8,6 @@
 #include "coll/internals.hpp"
 #include "coll/sample_buffers.hpp"
 #include "coll/tuning/tuning.hpp"
-#include "pmpi/tuning.hpp"
 
 namespace fabmark::coll {
 namespace {

@@ -105,7 +105,6 @@ std::optional<int> take(Function function, MPI_Comm comm, const auto& describe) 
 }  // namespace
 }  // namespace fabmark::pmpi
 
-using namespace fabmark::coll;
 using namespace fabmark;
 using namespace fabmark::pmpi;
 

@@ -1,5 +1,6 @@
 #include "util/host.hpp"
 
+#include <link.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -38,6 +39,17 @@ std::string host_name() {
 std::string cpu_model() { return kernel_field("/proc/cpuinfo", "model name"); }
 
 std::string cpu_binding() { return kernel_field("/proc/self/status", "Cpus_allowed_list"); }
+
+std::set<std::filesystem::path> loaded_libraries() {
+  std::set<std::filesystem::path> files;
+  for (const link_map* library = _r_debug.r_map; library != nullptr; library = library->l_next) {
+    // The program itself and the kernel's vDSO have no file name here.
+    std::error_code no_file;
+    const std::filesystem::path file = std::filesystem::canonical(library->l_name, no_file);
+    if (!no_file) files.insert(file);
+  }
+  return files;
+}
 
 std::string boot_id() {
   std::string id;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
+#include <set>
 #include <string>
 
 // What the kernel says of this machine and this process.
@@ -12,6 +14,9 @@ std::string cpu_model();
 
 /// The CPUs that this process may run on, as "0-3,8".
 std::string cpu_binding();
+
+/// The shared libraries that this process has loaded, with symbolic links followed.
+std::set<std::filesystem::path> loaded_libraries();
 
 /// Equal for processes under one kernel, whatever their containers and host names.
 std::string boot_id();

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -35,10 +36,16 @@ std::string joined_names(std::string_view separator) {
 }
 
 template <class Enum>
-Enum parse_name(std::string_view text) {
+std::optional<Enum> find_name(std::string_view text) {
   for (const Enum value : all_of_enum<Enum>()) {
     if (name_of(value) == text) return value;
   }
+  return std::nullopt;
+}
+
+template <class Enum>
+Enum parse_name(std::string_view text) {
+  if (const std::optional<Enum> value = find_name<Enum>(text)) return *value;
   fail<UsageError>("'{}' is not one of {}", text, joined_names<Enum>(", "));
 }
 

@@ -10,6 +10,7 @@
 #include "bench/apps/dataset.hpp"
 #include "bench/apps/timed_backend.hpp"
 #include "bench/coll/sweep_options.hpp"
+#include "bench/harness/row_facts.hpp"
 #include "results/schema/output_file.hpp"
 
 // What the workload programs have in common. All ranks call these together.
@@ -68,7 +69,7 @@ class Workload {
         if (options.backends.size() == 1) throw UsageError(error.what());
         backends_.pop_back();
         skipped_.emplace_back().backend = name_of(backend);
-        skipped_.back().note = fmt::format("skipped: {}", error.what());
+        mark_skipped(skipped_.back(), error.what());
       }
     }
     warn_of_unused_provider(job);

@@ -109,7 +109,7 @@ void CollectiveTrial::describe(const Totals& totals, Result& row) const {
   if (const coll::DeviceHeap* heap = scenario_.job.group().device_heap())
     append_item(row.variant, "/", heap->device().identity().kind);
   row.bytes = scenario_.input_bytes();
-  row.settings = settings();
+  describe_settings(row);
   if (const std::string& note = instance_.description().note; !note.empty())
     results::add_note(row.note, note);
   if (is_barrier) row.mb_per_s.reset();
@@ -121,27 +121,25 @@ void CollectiveTrial::describe(const Totals& totals, Result& row) const {
   if (instance_.network_bytes()) row.network_bytes = totals.network_bytes / totals.iterations;
 }
 
-std::string CollectiveTrial::settings() const {
+void CollectiveTrial::describe_settings(Result& row) const {
   const CollectiveOptions& options = scenario_.options;
   std::string text = options.device.memory == compute::Memory::host
                          ? fmt::format("buffers={}", name_of(options.buffers))
                          : "path=" + instance_.description().device_path;
   if (const std::optional<Progress> progress = instance_.description().progress) {
-    // What the library chooses may differ between launches, so it has a word of its own, which the gate
-    // ignores.
     const coll::Choices& choices = instance_.description().choices;
     const std::string tile = format_bytes(plan_.tile(0).count * size_of(options.type));
     const bool chooses = choices.direction || choices.private_path;
     const bool tile_given = detail::Internals::request(plan_).options.tile_bytes != 0;
     text += fmt::format(" progress={} tile={}", name_of(*progress), chooses && !tile_given ? "auto" : tile);
     if (chooses) {
-      text += fmt::format(" chosen={},{},{}",
-                          choices.direction ? name_of(*choices.direction) : name_of(*choices.private_path),
-                          name_of(*choices.stores), tile);
+      row.chosen = fmt::format(
+          "{},{},{}", choices.direction ? name_of(*choices.direction) : name_of(*choices.private_path),
+          name_of(*choices.stores), tile);
     }
   }
   if (!options.job.topology.empty()) text += " topology=" + options.job.topology;
-  return text;
+  row.settings = text;
 }
 
 }  // namespace fabmark::bench

@@ -26,7 +26,7 @@ class CollectiveTrial : public Trial {
 
   void iterate(const Batch& batch, std::uint64_t iteration);
   std::uint64_t count_left_early(const Batch& batch);
-  std::string settings() const;
+  void describe_settings(Result& row) const;
 
   Scenario& scenario_;
   const Plan& plan_;

@@ -26,10 +26,11 @@ class RooflineTrial : public CollectiveTrial {
     row.backend = "roofline";
     row.algorithm = "plain";
     row.variant = shown_.options.variant();
-    row.settings = fmt::format("buffers={} chosen={},{}", name_of(shown_.options.buffers), name_of(way_.loop),
-                               name_of(way_.stores));
+    row.settings = fmt::format("buffers={}", name_of(shown_.options.buffers));
+    row.chosen = fmt::format("{},{}", name_of(way_.loop), name_of(way_.stores));
     results::add_note(row.note, way_text());
-    if (!borrows_) results::add_note(row.caveat, "the roofline has shared buffers of its own, with no gaps");
+    if (!borrows_)
+      results::add_note(row.run_note, "the roofline has shared buffers of its own, with no gaps");
   }
 
  private:

@@ -148,6 +148,7 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
     const Sweep sweep{options.sweep.timing, job.watchdog(),
                       [&](Result row) {
                         row.benchmark = options.benchmark;
+                        row.groups = options.groups;
                         job.show_perf(std::move(row));
                       },
                       job.sample_sink()};

@@ -11,6 +11,20 @@
 #include "util/host.hpp"
 
 namespace fabmark::bench {
+namespace {
+
+/// The files of libfabric, of its external providers and of MPI that this process has loaded.
+std::string communication_libraries() {
+  std::string files;
+  for (const std::filesystem::path& file : loaded_libraries()) {
+    const std::string name = file.filename();
+    if (name.starts_with("libfabric") || name.starts_with("libmpi") || name.ends_with("-fi.so"))
+      append_word(files, file.native());
+  }
+  return files;
+}
+
+}  // namespace
 
 results::Launch describe_launch(const cli::CommandLine& command_line) {
   std::random_device random;
@@ -21,6 +35,7 @@ results::Launch describe_launch(const cli::CommandLine& command_line) {
       .cpu = cpu_model(),
       .binding = cpu_binding(),
       .fabmark_version = FABMARK_VERSION,
+      .libraries = communication_libraries(),
       .environment = tuning_settings(),
       .command = command_line.quoted(),
       .started_at = fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))),

@@ -137,7 +137,8 @@ class TrialRun {
       // With -I, every size has the same number of samples, unless the trial groups its iterations by size.
       const bool single = count == totals.iterations;
       const bool whole_run = timing_.iterations && !timing_.interval && (single || limits_.unit > 1);
-      results::add_note(whole_run ? row.caveat : row.note,
+      row.caveats.insert(results::Caveat::few_samples);
+      results::add_note(whole_run ? row.run_note : row.note,
                         fmt::format("the median is of only {} {}", count, single ? "iterations" : "samples"));
     }
     return row;

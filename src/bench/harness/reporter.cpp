@@ -85,9 +85,10 @@ void Reporter::show_text(std::string_view lines) {
 
 void Reporter::show_perf(Result row) {
   static_cast<results::Launch&>(row) = launch_;
+  results::complete_metric(row);
   wrong_ = wrong_ || row.wrong.value_or(0) > 0;
   Result stored = row;
-  results::add_note(stored.note, row.caveat);
+  results::add_note(stored.note, row.run_note);
 
   if (samples_) write_samples(rows_, row.samples ? row.samples->kept_samples() : std::span<const Sample>());
   ++rows_;

@@ -21,6 +21,7 @@ void Sweep::run_point(const std::string& name, const std::function<void(Point&)>
     for (Result& row : rows) {
       // An interval's row is left to speak for itself.
       if (!row.step && watchdog.resumptions() != resumptions) {
+        row.caveats.insert(results::Caveat::paused);
         results::add_note(row.note, "the process was stopped and continued, and the time includes the pause");
       }
       report(row);

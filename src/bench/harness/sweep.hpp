@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bench/harness/measure.hpp"
+#include "bench/harness/row_facts.hpp"
 #include "util/watchdog.hpp"
 
 namespace fabmark::bench {
@@ -47,7 +48,7 @@ struct Point {
 
   /// Reports `row`, which names something that cannot be measured, with the reason and no figures.
   void skip(Result row, const std::string& reason) {
-    results::add_note(skipped.emplace_back(std::move(row)).note, "skipped: " + reason);
+    mark_skipped(skipped.emplace_back(std::move(row)), reason);
   }
 
  private:

@@ -32,8 +32,8 @@ std::string TablePrinter::remark(std::string_view text) {
 std::string TablePrinter::row(results::Result row) {
   if (table_.empty()) return "";
   std::string lines;
-  for (const std::string_view caveat : results::remarks_in(row.caveat)) {
-    if (!remarks_.contains(caveat)) lines += remark(caveat);
+  for (const std::string_view note_of_run : results::remarks_in(row.run_note)) {
+    if (!remarks_.contains(note_of_run)) lines += remark(note_of_run);
   }
   lines += std::exchange(header_, "");
 

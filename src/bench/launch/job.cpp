@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "bench/harness/launch.hpp"
+#include "bench/harness/row_facts.hpp"
 #include "bench/launch/launcher.hpp"
 #include "cli/main.hpp"
 #include "coll/internals.hpp"
@@ -128,6 +129,9 @@ void Job::begin(const Table& table) {
   results::Launch launch = describe_launch(command_line_);
   launch.hosts = listed(bootstrap().allgather(launch.hosts), true);
   launch.binding = listed(bootstrap().allgather(launch.binding), false);
+  const std::string libraries = joined(bootstrap().allgather(launch.libraries), " ");
+  const Words each_library = words_of(libraries);
+  launch.libraries = listed({each_library.begin(), each_library.end()}, true);
   launch.addresses =
       listed(bootstrap().allgather(network != nullptr ? network->provider().address() : ""), true);
   const std::string cards = joined(bootstrap().allgather(network != nullptr ? network->domains() : ""), " ");
@@ -164,12 +168,12 @@ void Job::show_perf(Result row) {
   row.ranks = row.ranks.value_or(size());
   row.nodes = row.nodes.value_or(context().topology().nodes());
   if (context().oversubscribed()) {
-    results::add_note(row.caveat, oversubscribed_note);
+    add_caveat(row, results::Caveat::oversubscribed, oversubscribed_note);
     row.speedup.reset();  // it would compare how the back ends wait, not how fast they are
   }
   if (const coll::Network* network = group().network_if_open(); network != nullptr && !row.provider.empty()) {
     row.domain = domains_;
-    for (const std::string& reason : network->passed_over()) results::add_note(row.caveat, reason);
+    add_passed_over(row, network->passed_over());
   }
   reporter_->show_perf(std::move(row));
 }

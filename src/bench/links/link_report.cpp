@@ -31,21 +31,26 @@ Result LinkReport::row(const LinkResult& result, results::LinkFigure figure) con
   const results::LinkEnds ends = result.ends;
   const LinkFigures figures = result.figures.value_or(LinkFigures{});
   Result row{{}, figure == results::LinkFigure::latency ? figures.latency : figures.bandwidth};
-  row.variant = results::LinkVariant{figure, survey_.hosts()[ends.from], survey_.hosts()[ends.to]}.text();
-
+  row.from_host = survey_.hosts()[ends.from];
+  row.to_host = survey_.hosts()[ends.to];
+  row.variant = fmt::format("{} {} -> {}", name_of(figure), row.from_host, row.to_host);
   row.domain = survey_.domain(ends);
+  if (figure == results::LinkFigure::bandwidth) {
+    row.metric = results::rate_metric;
+    if (expected_) row.expected_mb_per_s = expected_->mb_per_s;
+    if (below_expectation()) row.findings.insert(results::LinkFinding::slow_fabric);
+  }
   const auto node = std::find_if(diagnosis_.nodes.begin(), diagnosis_.nodes.end(),
                                  [&](const results::SlowNode& slow) { return slow.explains(ends); });
-  if (node != diagnosis_.nodes.end())
-    results::add_note(row.note, fmt::format("{} {}", results::slow_node_note, survey_.name(node->node)));
-  if (is_named(ends))
-    results::add_note(row.note, fmt::format("{} {}", results::slow_link_note, survey_.name(ends)));
-  if (row.wrong > 0U)
-    results::add_note(row.note, fmt::format("{} {}", results::wrong_link_note, survey_.name(ends)));
-  if (expected_ && figure == results::LinkFigure::bandwidth) {
-    if (below_expectation()) results::add_note(row.note, results::slow_fabric_note);
-    results::add_note(row.note, fmt::format("{} {}", results::expected_note, expected_->mb_per_s));
+  if (node != diagnosis_.nodes.end()) {
+    row.findings.insert(results::LinkFinding::slow_node);
+    row.slow_node = survey_.hosts()[node->node];
   }
+  if (is_named(ends)) row.findings.insert(results::LinkFinding::slow_link);
+
+  row.note = joined(findings_in_words(row, row.wrong > 0U, survey_.names_cards() ? row.domain : ""), "; ");
+  if (row.expected_mb_per_s)
+    results::add_note(row.note, fmt::format("expected MB/sec: {}", *row.expected_mb_per_s));
   if (!result.figures) results::add_note(row.note, describe_slowness(ends, {}));
   if (const int tries = survey_.matrix()[ends].tries_alone; tries > 0 && result.figures) {
     results::add_note(row.note, fmt::format("best of {}, {} of them alone", tries + 1, tries));

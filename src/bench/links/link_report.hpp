@@ -25,7 +25,7 @@ class LinkReport {
   bool healthy() const { return diagnosis_.healthy() && !below_expectation(); }
   bool below_expectation() const { return expected_ && expected_->missed_by_all; }
 
-  /// The variant, the figures and the note.
+  /// The link, its figures and what was found about it.
   Result row(const LinkResult& result, results::LinkFigure figure) const;
 
   /// The two matrices, and a line for each slow node and link.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "bench/harness/row_facts.hpp"
 #include "bootstrap/negotiation.hpp"
 
 namespace fabmark::bench {
@@ -31,7 +32,7 @@ std::vector<std::string> node_names(const bootstrap::MpiBootstrap& bootstrap, co
 }
 
 /// The rails of the first provider that opens on all nodes. Nothing is sent yet, since any link may be dead.
-std::vector<transport::Provider> open_rails(Job& job, const FabricOptions& fabric, std::string& passed_over) {
+std::vector<transport::Provider> open_rails(Job& job, const FabricOptions& fabric, Result& common) {
   transport::Requirement need = fabric.narrow(requirement_of(LinkEnd::config_for({})));
   // Shared memory is no link, and is taken only if asked for by name.
   need.shared_memory = job.context().topology().nodes() == 1 && !fabric.provider.empty();
@@ -42,11 +43,10 @@ std::vector<transport::Provider> open_rails(Job& job, const FabricOptions& fabri
     if (error.empty()) rails.push_back(provider);
     return error;
   };
-  for (const std::string& reason :
-       negotiate(job.bootstrap(), {.requirement = need, .every_rail = true}, open)) {
-    job.remark(reason);
-    results::add_note(passed_over, reason);
-  }
+  const std::vector<bootstrap::PassedOver> passed_over =
+      negotiate(job.bootstrap(), {.requirement = need, .every_rail = true}, open);
+  for (const bootstrap::PassedOver& each : passed_over) job.remark(each.remark());
+  add_passed_over(common, passed_over);
   return rails;
 }
 
@@ -96,7 +96,7 @@ void survey_links(Job& job, const LinksOptions& options) {
         "--samples: give each link at most --duration 10 or -I 5000000, or watch one with fabmark-pingpong");
   const std::vector<int> ranks = measuring_ranks(job.context().topology());
   Result common;
-  const std::vector<transport::Provider> providers = open_rails(job, fabric, common.caveat);
+  const std::vector<transport::Provider> providers = open_rails(job, fabric, common);
   common.provider = providers[0].name();
   const std::uint64_t bytes = message_bytes(options.sweep, providers[0]);
   common.bytes = bytes;

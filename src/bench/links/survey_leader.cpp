@@ -135,9 +135,11 @@ class SurveyLeader {
     for (const auto& [ends, result] : survey_.best()) {
       for (const results::LinkFigure figure : all_of_enum<results::LinkFigure>()) {
         Result row = link_report.row(result, figure);
-        row.benchmark = results::links_benchmark;
+        row.benchmark = "links";
         row.provider = common_.provider;
-        row.caveat = common_.caveat;
+        row.run_note = common_.run_note;
+        row.caveats = common_.caveats;
+        row.passed_over = common_.passed_over;
         row.ranks = 2;
         row.bytes = figure == results::LinkFigure::latency ? link_ping_bytes : common_.bytes;
         row.checked = options_.sweep.timing.verify ? "every" : "once";

@@ -132,6 +132,7 @@ std::uint64_t CopyTrial::count_wrong() const {
 
 void CopyTrial::describe(const Totals& /*totals*/, Result& row) const {
   row.benchmark = "copy";
+  row.metric = results::rate_metric;
   row.variant = name_of(task_.variant);
   if (!copies_bytes()) row.dtype = name_of(task_.from);
   if (task_.to != task_.from) row.dtype += fmt::format("->{}", name_of(task_.to));

@@ -140,6 +140,7 @@ std::uint64_t DeviceTrial::count_wrong() {
 
 void DeviceTrial::describe(const Totals& /*totals*/, Result& row) const {
   row.benchmark = "copy";
+  row.metric = results::rate_metric;
   row.variant = fmt::format("{} {}", name_of(task_.variant), arrays_.device.identity().kind);
   if (is_kernel()) row.dtype = name_of(task_.from);
   if (task_.to != task_.from) row.dtype += fmt::format("->{}", name_of(task_.to));

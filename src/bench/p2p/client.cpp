@@ -12,7 +12,7 @@ void introduce(const CommandLine& command_line, const TwoHostOptions& options, c
   const Host& server = session.peer();
   const transport::Provider& provider = session.channel().endpoint().provider();
   results::Launch launch = describe_launch(command_line);
-  for (const std::string& reason : session.passed_over()) reporter.remark(reason);
+  for (const bootstrap::PassedOver& each : session.passed_over()) reporter.remark(each.remark());
   reporter.remark(fmt::format("provider {}{}, {} endpoint on {}: client {} ({}), server {} ({})",
                               provider.name(),
                               options.fabric.provider.empty() ? " (the fastest that reaches the server)" : "",

@@ -53,11 +53,11 @@ std::uint64_t PairTrial::longest_command() const {
 
 void PairTrial::describe(const Totals& totals, Result& row) const {
   const RunConfig& config = channel_.config();
-  results::add_note(row.caveat, loop_.caveat(point_, verify_));
+  results::add_note(row.run_note, loop_.caveat(point_, verify_));
   if (config.is_rma(RmaOp::read) && config.pattern == Pattern::latency)
-    results::add_note(row.caveat, "a whole round trip");
+    results::add_note(row.run_note, "a whole round trip");
   if (channel_.endpoint().provider().requirement().acknowledged_only) {
-    results::add_note(row.caveat,
+    results::add_note(row.run_note,
                       "this provider cannot confirm delivery: a transfer completes when the target's card "
                       "has acknowledged it");
   }

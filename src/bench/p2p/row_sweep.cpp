@@ -37,12 +37,14 @@ void add_session(const Session& session, const RunPoint& point, Result& row) {
   name_row(session.channel(), point, row);
   row.ranks = 2 * session.pairs();
   row.domain = session.domains();
-  for (const std::string& reason : session.passed_over()) results::add_note(row.caveat, reason);
+  add_passed_over(row, session.passed_over());
   if (!row.iterations) return;
   if (session.shares_one_core()) {
-    results::add_note(row.caveat, "both sides share one core: the timings are not meaningful");
+    add_caveat(row, results::Caveat::oversubscribed,
+               "both sides share one core: the timings are not meaningful");
   } else if (session.oversubscribed()) {
-    results::add_note(row.caveat, "more streams than cores: the processor may limit the total");
+    add_caveat(row, results::Caveat::cpu_limited,
+               "more streams than cores: the processor may limit the total");
   }
 }
 

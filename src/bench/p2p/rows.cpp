@@ -132,6 +132,9 @@ void name_row(const Channel& channel, const RunPoint& point, Result& row) {
   row.provider = channel.endpoint().provider().name();
   if (config.benchmark == Benchmark::atomic) row.dtype = name_of(point.atomic.type);
   row.bytes = point.bytes;
+  const bool overlaps = config.pattern == Pattern::window || config.pattern == Pattern::stream;
+  if (config.benchmark == Benchmark::bandwidth || (overlaps && !point.one_at_a_time))
+    row.metric = results::rate_metric;
   row.settings = settings_of(channel, point);
 }
 

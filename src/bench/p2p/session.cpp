@@ -51,12 +51,12 @@ void Session::open(const RunConfig& config, std::optional<std::uint64_t> max_mem
   meet_peer(config);
 
   std::vector<transport::Provider> rails;
-  std::vector<std::string> unused_rails;
+  std::vector<bootstrap::PassedOver> unused_rails;
   passed_over_ =
       negotiate(bootstrap_, request_for(config), [&](const transport::Provider& provider, Duration timeout) {
         if (!rails.empty() && rails.size() == config.streams) {
           unused_rails.push_back(
-              fmt::format("passed over {}: --streams is only {}", provider.domain(), config.streams));
+              {provider.domain(), fmt::format("--streams is only {}", config.streams), false});
           return std::string();
         }
         std::string error = add_stream(provider, config, timeout);

@@ -57,7 +57,7 @@ class Session {
   bool oversubscribed() const { return oversubscribed_; }
 
   /// Why each faster provider was passed over.
-  const std::vector<std::string>& passed_over() const { return passed_over_; }
+  const std::vector<bootstrap::PassedOver>& passed_over() const { return passed_over_; }
 
  private:
   void meet_peer(const RunConfig& config);
@@ -91,7 +91,7 @@ class Session {
   std::size_t sharers_ = 0;       // ranks on this machine with this one's binding, itself included
   std::vector<cpu_set_t> cores_;  // for the streams; none if a client and a server have only one
   std::size_t usable_cores_ = 0;
-  std::vector<std::string> passed_over_;
+  std::vector<bootstrap::PassedOver> passed_over_;
   std::unique_ptr<compute::Device> device_;
   Streams streams_;
   Watchdog::Hook cleanup_;

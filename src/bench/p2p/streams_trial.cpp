@@ -92,7 +92,7 @@ Totals StreamsTrial::sum_up(const Batch& batch, std::span<const Totals> all) {
 void StreamsTrial::describe(const Totals& totals, Result& row) const {
   PairTrial::describe(totals, row);
   last_rates_ = rates_.describe(totals, row);
-  if (timing_.verify) results::add_note(row.caveat, "the total includes the time for checking");
+  if (timing_.verify) results::add_note(row.run_note, "the total includes the time for checking");
 }
 
 Bye serve_streams(Session& session, Pairs& pairs, Watchdog& watchdog) {

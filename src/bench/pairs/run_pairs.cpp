@@ -65,12 +65,12 @@ void run_rank(Job& job, const TwoHostOptions& options) {
   const std::vector<RowSpec> rows = list_rows(options, session);
   const std::string inside_nodes = pairs_inside_nodes(job.context().topology());
   const RowOutput output{[&](Result row) {
-                           results::add_note(row.caveat, inside_nodes);
+                           results::add_note(row.run_note, inside_nodes);
                            job.show_perf(std::move(row));
                          },
                          [&](std::string_view text) { job.remark(text); }, job.sample_sink()};
   job.begin(table_for(options));
-  for (const std::string& reason : session.passed_over()) job.remark(reason);
+  for (const bootstrap::PassedOver& each : session.passed_over()) job.remark(each.remark());
   job.remark(fmt::format("provider {}, {} endpoint on {}: rank i runs against rank i+{}",
                          session.channel().endpoint().provider().name(), name_of(options.config.endpoint),
                          session.domains(), session.pairs()));

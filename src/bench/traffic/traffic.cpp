@@ -120,11 +120,13 @@ class Traffic {
         results::add_note(row.note, chosen.note);
         row.wrong = row.wrong.value_or(0) + chosen.wrong;
       }
-      if (*slowest < 0.75 * row.mb_per_s.value_or(0) / static_cast<double>(flows.size()))
-        results::add_note(row.note,
-                          "the slowest stream is from " + flow_name(flows[slowest - rates.begin()]));
+      if (*slowest < 0.75 * row.mb_per_s.value_or(0) / static_cast<double>(flows.size())) {
+        row.slowest_stream = flow_name(flows[slowest - rates.begin()]);
+        results::add_note(row.note, "the slowest stream is from " + row.slowest_stream);
+      }
+      row.metric = results::rate_metric;
       row.bytes = bytes;
-      show(std::move(row), "", bytes);
+      show(std::move(row), bytes);
       for (std::size_t i = 0; options_.per_stream && i < flows.size(); ++i)
         job_.remark(
             fmt::format("{:10.2f} {}/sec  {}", rates[i] * unit_.per_mb, unit_.name, flow_name(flows[i])));
@@ -145,13 +147,15 @@ class Traffic {
     LatencyProbe probe(job_.bootstrap(), job_.context().options(), job_.context().topology().nodes() == 1,
                        flows);
     std::vector<Result> rows;
-    for (const bool loaded : {false, true}) {
-      const std::string name = loaded ? "latency loaded" : "latency idle";
+    for (const results::Probe kind : {results::Probe::idle, results::Probe::loaded}) {
+      const bool loaded = kind == results::Probe::loaded;
+      const std::string name = fmt::format("latency {}", name_of(kind));
       const auto report = [&](Result row) {
         row.bytes = LatencyProbe::bytes;
+        row.probe = kind;
         results::add_note(row.note, name + ", as half a round trip");
         rows.push_back(row);
-        show(std::move(row), name, load_bytes);
+        show(std::move(row), load_bytes);
       };
       Sweep{timing, job_.watchdog(), report, job_.sample_sink()}.run_point(
           name, [&](Point& point) { point.add<ProbeTrial>(run, probe, loaded ? &load.load() : nullptr); });
@@ -174,13 +178,13 @@ class Traffic {
                : fmt::format("{} over {}", name, network_.rail(flow.rail).provider().domain());
   }
 
-  /// `probe` ends the variant of a latency row.
-  void show(Result row, const std::string& probe, std::uint64_t load_bytes) const {
+  void show(Result row, std::uint64_t load_bytes) const {
     using enum TrafficPattern;
     const PatternOptions& chosen = options_.pattern;
     row.benchmark = "traffic";
     row.variant = name_of(chosen.pattern);
-    append_word(row.variant, probe);
+    const bool is_probe = row.probe != results::Probe::none;
+    if (is_probe) row.variant += fmt::format(" latency {}", name_of(row.probe));
     row.provider = network_.provider().name();
     row.settings = options_.window ? fmt::format("window={}", *options_.window) : "window=auto";
     if (chosen.pattern == incast || chosen.pattern == outcast)
@@ -188,7 +192,7 @@ class Traffic {
     if (chosen.pattern == bisection) row.settings += fmt::format(" splits={}", sets_.size());
     if (chosen.pattern == bisection || chosen.pattern == random_ring)
       row.settings += fmt::format(" seed={}", chosen.seed);
-    if (!probe.empty()) row.settings += fmt::format(" load={}", format_bytes(load_bytes));
+    if (is_probe) row.settings += fmt::format(" load={}", format_bytes(load_bytes));
     job_.show_perf(std::move(row));
   }
 

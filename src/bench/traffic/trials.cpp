@@ -97,7 +97,7 @@ Totals LoadTrial::run(const Batch& batch, Histogram& samples) {
 
 void LoadTrial::describe(const Totals& totals, Result& row) const {
   last_rates_ = rates_.describe(totals, row);
-  if (run_.timing.verify) results::add_note(row.caveat, "the time includes checking");
+  if (run_.timing.verify) results::add_note(row.run_note, "the time includes checking");
 }
 
 Totals ProbeTrial::run(const Batch& batch, Histogram& samples) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "bootstrap/passed_over.hpp"
 #include "coll/lowering/instructions.hpp"
 #include "coll/runtime/device_heap.hpp"
 #include "coll/runtime/rail.hpp"
@@ -29,7 +30,7 @@ class Network {
   std::string domains() const;
 
   /// Why each faster provider or card was passed over.
-  const std::vector<std::string>& passed_over() const { return passed_over_; }
+  const std::vector<bootstrap::PassedOver>& passed_over() const { return passed_over_; }
 
   RailRegions register_memory(std::span<std::byte> memory, std::optional<int> device = std::nullopt);
 
@@ -46,7 +47,7 @@ class Network {
                        Duration timeout);
   Duration quiet_time(int rank) const;
 
-  std::vector<std::string> passed_over_;
+  std::vector<bootstrap::PassedOver> passed_over_;
   std::vector<std::unique_ptr<Rail>> rails_;
 };
 

@@ -90,4 +90,7 @@ constexpr std::chrono::microseconds progress_spin(bool own_core) {
 /// Within a run the progress thread sleeps only this long, because nothing wakes it when a message arrives.
 inline constexpr std::chrono::microseconds progress_nap{100};
 
+/// Closer times are a tie, and the call is then better left to MPI.
+inline constexpr double least_gain_over_mpi = 1.05;
+
 }  // namespace fabmark::coll

@@ -1,7 +1,6 @@
 #include "results/accept/acceptance_formats.hpp"
 
 #include "results/compare/documents.hpp"
-#include "results/compare/link_rows.hpp"
 #include "results/compare/verdict_text.hpp"
 #include "results/html/page.hpp"
 #include "results/html/text_table.hpp"
@@ -12,9 +11,7 @@ namespace {
 
 /// A link's two ends, or else the hosts of the row's launch.
 std::string hosts_of(const Result& row) {
-  const RowKey key = RowKey::of(row);
-  const std::optional<LinkVariant> link = LinkVariant::of(key);
-  return link ? fmt::format("{} {}", link->from, link->to) : row.hosts;
+  return row.is_link() ? fmt::format("{} {}", row.from_host, row.to_host) : row.hosts;
 }
 
 std::string first_hosts(const std::string& hosts) {

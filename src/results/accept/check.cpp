@@ -10,12 +10,13 @@ namespace fabmark::results {
 std::optional<double> figure_in(const Result& row, const Column& column) {
   if (const auto* real = std::get_if<Result::Real Result::*>(&column.field)) return row.**real;
   const auto field = std::get<Result::Whole Result::*>(column.field);
-  const Result::Whole whole = field == &Result::streams ? row.streams.value_or(1) : row.*field;
+  const bool empty_means_one = field == &Result::streams || field == &Result::groups;
+  const Result::Whole whole = empty_means_one ? (row.*field).value_or(1) : row.*field;
   return whole ? std::optional(static_cast<double>(*whole)) : std::nullopt;
 }
 
 std::string cell_in(const Result& row, const Column& column) {
-  if (const auto* text = std::get_if<std::string Result::*>(&column.field)) return row.**text;
+  if (column.holds_text()) return column.text_in(row);
   const std::optional<double> figure = figure_in(row, column);
   return figure ? fmt::format("{}", *figure) : "";
 }

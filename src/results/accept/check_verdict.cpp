@@ -24,11 +24,6 @@ std::vector<std::string> listed(const std::set<std::string>& list) {
   return items;
 }
 
-bool names_a_cause(std::string_view remark, bool row_is_slow) {
-  return remark.starts_with(slow_node_note) || remark.starts_with(slow_link_note) ||
-         remark.starts_with(wrong_link_note) || (row_is_slow && remark.starts_with("the slowest stream"));
-}
-
 }  // namespace
 
 CheckVerdict::CheckVerdict(Check check, bool keeps_rows) : check_(std::move(check)), keeps_rows_(keeps_rows) {
@@ -81,11 +76,13 @@ bool CheckVerdict::add(const Result& row) {
 }
 
 void CheckVerdict::keep_causes(const Result& row, bool is_slow) {
-  for (const std::string_view remark : remarks_in(row.note)) {
-    if (names_a_cause(remark, is_slow)) add_to_list(causes_, remark);
-    if (remark.starts_with("passed over")) add_to_list(passed_over_, remark);
-  }
-  if (row.benchmark != links_benchmark) return;
+  for (const std::string& finding : findings_in_words(row, row.wrong > 0U, row.domain))
+    add_to_list(causes_, finding);
+  if (is_slow && !row.slowest_stream.empty())
+    add_to_list(causes_, "the slowest stream is from " + row.slowest_stream);
+  for (const std::string_view what : remarks_in(row.passed_over))
+    add_to_list(passed_over_, fmt::format("passed over {}", what));
+  if (!row.is_link()) return;
   Rail& rail = rails_[row.domain];
   ++rail.links;
   rail.slow += is_slow ? 1 : 0;

@@ -14,10 +14,11 @@ namespace fabmark::results {
 namespace {
 
 /// The key of the check for a row. Settings are left out, since a launch may choose some by measuring.
-RowKey check_key(const RowKey& row) {
+RowKey check_key(const RowKey& row, const Facts& facts) {
   RowKey key = row.without({KeyColumn::settings});
-  if (const auto link = LinkVariant::of(row))
-    key.columns[static_cast<std::size_t>(KeyColumn::variant)] = fmt::format("{} *", name_of(link->figure));
+  if (facts.is_link())
+    key.columns[static_cast<std::size_t>(KeyColumn::variant)] =
+        fmt::format("{} *", name_of(figure_of(facts)));
   return key;
 }
 
@@ -68,8 +69,8 @@ GoodRun GoodRun::of(const ResultSet& results) {
     for (const auto& [column, values] : conditions_for(key)) {
       if (values[0] != cell_in(Result{}, *column)) filled_columns.emplace(key[KeyColumn::benchmark], column);
     }
-    if (measurement.is_interval || measurement.note.starts_with("skipped")) continue;
-    std::vector<Measurement::Sample>& samples = rows_by_check[check_key(key)].samples;
+    if (measurement.is_interval || measurement.facts.status == Status::skipped) continue;
+    std::vector<Measurement::Sample>& samples = rows_by_check[check_key(key, measurement.facts)].samples;
     samples.insert(samples.end(), measurement.samples.begin(), measurement.samples.end());
   }
   if (rows_by_check.empty()) run.errors.emplace_back("no row has figures");

@@ -147,7 +147,7 @@ class LimitsReader {
   Limit read_limit(const Entry& entry, bool is_minimum) {
     const std::string text = text_of(*entry.second);
     const Column& column = column_named(entry.first);
-    if (holds_text(column)) fail<UsageError>("{} holds text, and can only be used in where", column.name);
+    if (column.holds_text()) fail<UsageError>("{} holds text, and can only be used in where", column.name);
     const double value = entry.second->is_number() ? *to_number(text) : limit_from(trim(text), column);
     if (!std::isfinite(value)) fail<UsageError>("{} is no limit for {}", text, column.name);
     return {&column, is_minimum, value};

@@ -17,7 +17,7 @@ namespace {
 std::string condition_toml(const Condition& condition) {
   const Column& column = *condition.column;
   const auto value_toml = [&](const std::string& cell) {
-    if (holds_text(column) || cell.empty()) return json_string(cell);
+    if (column.holds_text() || cell.empty()) return json_string(cell);
     const double number = *to_number(cell);
     const bool in_kib = column.name == "bytes" && number > 0 && number <= TiB && std::fmod(number, KiB) == 0;
     return in_kib ? json_string(format_bytes(static_cast<std::uint64_t>(number))) : cell;

@@ -25,7 +25,7 @@ struct RowWithCosts : RowVerdict {
 };
 
 std::string why_unmeasured(const Measurement& measurement, const Metric& metric, std::string_view side) {
-  if (measurement.note.starts_with("skipped")) return fmt::format("{} {}", side, measurement.note);
+  if (measurement.facts.status == Status::skipped) return fmt::format("{} {}", side, measurement.note);
   return fmt::format("no {} in {}", metric.name, side);
 }
 

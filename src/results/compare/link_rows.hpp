@@ -1,39 +1,31 @@
 #pragma once
 
-#include <optional>
+#include <array>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "results/compare/row_key.hpp"
+#include "results/schema/facts.hpp"
 
-// How fabmark-links names its rows, and how the report reads them back.
+// The rows of fabmark-links, as the program itself, the report and the verdicts speak of them.
 namespace fabmark::results {
-
-inline constexpr std::string_view links_benchmark = "links";
-
-/// A row's note has a remark that starts with one of these for each finding about its link.
-inline constexpr std::string_view slow_node_note = "slow node";
-inline constexpr std::string_view slow_link_note = "slow link";
-inline constexpr std::string_view wrong_link_note = "wrong data on";
-inline constexpr std::string_view slow_fabric_note = "the whole fabric is below expectation";
-
-/// With --expect, a bandwidth row's note has this, and then the MB/sec.
-inline constexpr std::string_view expected_note = "expected MB/sec:";
 
 enum class LinkFigure { bandwidth, latency };
 
 constexpr auto names_of(LinkFigure) { return std::array{"bandwidth", "latency"}; }
 
-struct LinkVariant {
-  LinkFigure figure;
-  std::string_view from;
-  std::string_view to;
+inline LinkFigure figure_of(const Facts& link) {
+  return link.metric == rate_metric ? LinkFigure::bandwidth : LinkFigure::latency;
+}
 
-  /// "bandwidth node1 -> node2"
-  std::string text() const;
+/// How messages begin that name a finding.
+inline constexpr std::string_view slow_node_note = "slow node";
+inline constexpr std::string_view slow_link_note = "slow link";
+inline constexpr std::string_view wrong_link_note = "wrong data on";
+inline constexpr std::string_view slow_fabric_note = "the whole fabric is below expectation";
 
-  /// Points into the key. Nothing for a row of another benchmark.
-  static std::optional<LinkVariant> of(const RowKey& key);
-};
+/// A link's findings in words, such as "slow node node3 on mlx5_1". `cards` is the row's domain, or empty to
+/// leave the cards unnamed.
+std::vector<std::string> findings_in_words(const Facts& link, bool has_wrong_data, std::string_view cards);
 
 }  // namespace fabmark::results

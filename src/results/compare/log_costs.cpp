@@ -4,19 +4,10 @@
 #include <cmath>
 
 #include "results/compare/rank_statistics.hpp"
-#include "util/text.hpp"
 
 namespace fabmark::results {
 
 namespace {
-
-/// Whether a benchmark is run for its rate, and not for the time of one operation.
-bool measures_throughput(const RowKey& key) {
-  const std::string name = lower_case(key[KeyColumn::benchmark] + " " + key[KeyColumn::variant]);
-  if (probed_variant(key)) return false;
-  constexpr std::array names{"bandwidth", "window", "stream", "copy", "traffic"};
-  return std::any_of(names.begin(), names.end(), [&](const char* word) { return text_after(name, word); });
-}
 
 LaunchValues logarithms(LaunchValues launches, Better better) {
   // Zero has no logarithm, yet a rate that falls to zero, or a loss that rises from it, must count as worse.
@@ -39,9 +30,10 @@ const Metric& default_metric(const RowKey& key, const Measurement& base, const M
       return before == base.samples.size() && after == candidate.samples.size() ? 4 : 3;
     return before > 0 ? 2 : (after > 0 ? 1 : 0);
   };
-  // Empty messages have a rate of zero, however fast they are.
-  const Metric* best =
-      measures_throughput(key) && key.bytes != 0U ? &metric_named("mb_per_s") : &metrics.front();
+  // The rows' own metric wins among equals.
+  const auto* best =
+      std::ranges::find(metrics, (base.samples.empty() ? candidate : base).facts.metric, &Metric::name);
+  if (best == metrics.end()) best = metrics.data();
   const bool timed_by_step = key.step.has_value();
   for (const Metric& metric : metrics) {
     // The time for a whole row follows from --duration, unless the row is one step of a workload.

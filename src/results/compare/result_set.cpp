@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "results/compare/rank_statistics.hpp"
 #include "results/import/cells.hpp"
@@ -58,7 +59,8 @@ void ResultSet::pool_rows_without_domain() {
     Measurement& into = *rails.front();
     into.samples.insert(into.samples.begin(), from.samples.begin(), from.samples.end());
     into.wrong = into.wrong || from.wrong;
-    into.caveats.merge(from.caveats);
+    into.remarks.merge(from.remarks);
+    into.facts.caveats.merge(from.facts.caveats);
     if (into.note.empty()) into.note = from.note;
   }
 }
@@ -70,17 +72,20 @@ void ResultSet::add(const Result& row, const std::string& launch) {
   if (row != last_launch_) {
     last_launch_ = static_cast<const Launch&>(row);
     for (const std::string_view name : environment_columns) {
-      const std::string& value = row.*std::get<std::string Result::*>(find_column(name)->field);
+      const std::string value = find_column(name)->text_in(row);
       if (!value.empty()) environment_[name].insert(value);
     }
   }
   Measurement& measurement = measurements_[RowKey::of(row)];
   measurement.wrong = measurement.wrong || row.wrong > 0U;
   measurement.is_interval = row.step && !row.objective;
+  Facts earlier = std::exchange(measurement.facts, static_cast<const Facts&>(row));
+  measurement.facts.caveats.merge(earlier.caveats);
+  if (earlier.status == Status::skipped) measurement.facts.status = Status::skipped;
   if (!row.note.empty()) measurement.note = row.note;
-  constexpr std::size_t most_caveats = 8;
+  constexpr std::size_t most_remarks = 8;
   for (const std::string_view remark : remarks_in(row.note)) {
-    if (!remark.empty() && measurement.caveats.size() < most_caveats) measurement.caveats.emplace(remark);
+    if (!remark.empty() && measurement.remarks.size() < most_remarks) measurement.remarks.emplace(remark);
   }
 
   Measurement::Sample& sample = measurement.samples.emplace_back();
@@ -93,7 +98,7 @@ void ResultSet::add(const Result& row, const std::string& launch) {
     const auto delivered = static_cast<double>(row.transfers.value_or(row.iterations.value_or(1)));
     sample.loss = static_cast<double>(*row.lost) / (static_cast<double>(*row.lost) + delivered);
   }
-  const bool skipped = row.note.starts_with("skipped");
+  const bool skipped = row.status == Status::skipped;
   for (const Metric& metric : metrics) {
     const Result::Real value = skipped ? std::nullopt : row.*metric.field;
     sample.values[index_of(metric)] = value.value_or(std::numeric_limits<double>::quiet_NaN());

@@ -40,10 +40,11 @@ struct Measurement {
   };
 
   std::vector<Sample> samples;
+  Facts facts;  ///< the last launch's, with the caveats of all. Skipped if any launch skipped the row
   bool wrong = false;
   bool is_interval = false;       ///< from --interval: part of the row with the same key and no step
   std::string note;               ///< of the last launch that has one
-  std::set<std::string> caveats;  ///< the remarks in all launches' notes, up to a limit
+  std::set<std::string> remarks;  ///< those in all launches' notes, up to a limit
 
   /// In the order of the launches' names. A launch that has the row several times gives their median.
   LaunchValues per_launch(const Metric& metric) const;
@@ -61,8 +62,8 @@ struct Measurement {
 
 /// The columns that describe a launch's machine and software.
 inline constexpr auto environment_columns = std::to_array<std::string_view>(
-    {"label", "hosts", "cpu", "binding", "fabmark_version", "libfabric_version", "mpi_version", "environment",
-     "command", "started_at"});
+    {"label", "hosts", "cpu", "binding", "fabmark_version", "libfabric_version", "mpi_version", "libraries",
+     "environment", "command", "started_at"});
 
 /// The results of some launches: one side of a comparison, or one run in a report.
 class ResultSet {

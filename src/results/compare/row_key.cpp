@@ -16,13 +16,8 @@ bool chooses_collectives(std::string_view variable) {
 }
 
 /// Adds those variables to the row's settings, so that launches which differ in them are not pooled.
-/// What a launch has chosen by measuring is left out, as it may differ in the next one.
 std::string settings_of(const Result& row) {
-  // What a launch has chosen by measuring does not set it apart from others.
-  std::string settings;
-  for (const std::string_view word : words_of(row.settings)) {
-    if (!word.starts_with("chosen=")) append_word(settings, word);
-  }
+  std::string settings = joined(words_of(row.settings), " ");
   bool kept = false;
   for (const std::string_view word : words_of(row.environment)) {
     // A word without '=' continues the value before it.
@@ -36,7 +31,8 @@ std::string settings_of(const Result& row) {
 
 RowKey RowKey::of(const Result& row) {
   return {{row.benchmark, row.variant, row.dtype, row.ranks ? std::to_string(*row.ranks) : "", row.provider,
-           row.backend, row.algorithm, settings_of(row), row.domain, std::to_string(row.streams.value_or(1))},
+           row.backend, row.algorithm, settings_of(row), row.domain, std::to_string(row.streams.value_or(1)),
+           std::to_string(row.groups.value_or(1))},
           row.bytes,
           row.step};
 }
@@ -62,22 +58,17 @@ KeyColumns all_columns_but(const KeyColumns& columns) {
   return others;
 }
 
-std::optional<std::string> probed_variant(const RowKey& key) {
-  const std::string& variant = key[KeyColumn::variant];
-  if (!variant.ends_with("latency idle") && !variant.ends_with("latency loaded")) return std::nullopt;
-  return variant.substr(0, variant.rfind(' '));
-}
-
 std::string describe(const RowKey& key, const KeyColumns& hidden) {
   std::string text;
   for (const KeyColumn column : all_of_enum<KeyColumn>()) {
     const bool repeats = column == KeyColumn::variant && key[column] == key[KeyColumn::benchmark];
     if (hidden.contains(column) || key[column].empty() || repeats) continue;
-    if (column == KeyColumn::streams && key[column] == "1") continue;
+    const bool is_count = column == KeyColumn::streams || column == KeyColumn::groups;
+    if (is_count && key[column] == "1") continue;
     if (column == KeyColumn::domain) append_word(text, "on");
     append_word(text, key[column]);
     if (column == KeyColumn::ranks) text += key[column] == "1" ? " rank" : " ranks";
-    if (column == KeyColumn::streams) text += " streams";
+    if (is_count) append_word(text, name_of(column));
   }
   const bool in_kib = key.bytes > 0U && *key.bytes % KiB == 0;
   if (key.bytes) append_word(text, in_kib ? format_bytes(*key.bytes) : fmt::format("{} B", *key.bytes));

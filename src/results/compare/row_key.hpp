@@ -22,12 +22,13 @@ enum class KeyColumn {
   algorithm,
   settings,
   domain,
-  streams
+  streams,
+  groups
 };
 
 constexpr auto names_of(KeyColumn) {
-  return std::array{"benchmark", "variant",   "dtype",    "ranks",  "provider",
-                    "backend",   "algorithm", "settings", "domain", "streams"};
+  return std::array{"benchmark", "variant",  "dtype",  "ranks",   "provider", "backend",
+                    "algorithm", "settings", "domain", "streams", "groups"};
 }
 
 using KeyColumns = std::set<KeyColumn>;
@@ -51,9 +52,6 @@ struct RowKey {
 KeyColumns shared_columns(std::span<const RowKey* const> keys);
 
 KeyColumns all_columns_but(const KeyColumns& columns);
-
-/// For the two rows of --probe-latency, the variant without its last word, "idle" or "loaded".
-std::optional<std::string> probed_variant(const RowKey& key);
 
 /// A row's name, such as "allreduce sum fp32 4 ranks shm hybrid 64k", without the columns in `hidden`.
 std::string describe(const RowKey& key, const KeyColumns& hidden = {});

@@ -24,7 +24,7 @@ std::string figure_row(const Series& series, const ResultSet::Entry& entry, cons
   }
   cells += measurement.wrong
                ? element("td", "wrong data", "wrong")
-               : element("td", joined(measurement.caveats, "; "), measurement.caveats.empty() ? "" : "prose");
+               : element("td", joined(measurement.remarks, "; "), measurement.remarks.empty() ? "" : "prose");
   return fmt::format("<tr>{}</tr>\n", cells);
 }
 

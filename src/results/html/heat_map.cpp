@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t most_squares = 64;
 
 struct LinkValue {
-  LinkVariant link;
+  const Facts& link;
   std::optional<double> value;  ///< nothing for an unreachable link
   bool misses_limit;
 };
@@ -37,9 +37,9 @@ class HeatMap {
     std::map<std::pair<std::size_t, std::size_t>, const LinkValue*> squares;
     std::set<std::pair<std::size_t, std::size_t>> outlined;
     for (const LinkValue& one : links) {
-      if (one.link.figure != figure_) continue;
+      if (figure_of(one.link) != figure_) continue;
       if (one.value) values.push_back(*one.value);
-      const std::pair place(square_of(one.link.from), square_of(one.link.to));
+      const std::pair place(square_of(one.link.from_host), square_of(one.link.to_host));
       if (one.misses_limit) outlined.insert(place);
       const LinkValue*& worst = squares[place];
       if (worst == nullptr || cost_of(one.value) > cost_of(worst->value)) worst = &one;
@@ -107,8 +107,8 @@ class HeatMap {
         R"svg(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="rgb({:.0f},{:.0f},{:.0f})"{}>)svg"
         "<title>{} to {}: {} {}</title></rect>",
         edge(column), edge(row), side_ * 0.96, side_ * 0.96, 214 + 18 * heat, 232 - 142 * heat,
-        245 - 170 * heat, outlined ? R"( class="missed")" : "", xml_text(one.link.from),
-        xml_text(one.link.to), text, unit());
+        245 - 170 * heat, outlined ? R"( class="missed")" : "", xml_text(one.link.from_host),
+        xml_text(one.link.to_host), text, unit());
     if (side_ > 36) {
       const double figure = in_unit(one.value.value_or(0));
       const bool shorten = one.value && side_ < 50 && figure < 1000;
@@ -132,27 +132,21 @@ class HeatMap {
 };
 
 std::string rail_section(const std::vector<const ResultSet::Entry*>& rows, const std::string& title,
-                         const std::set<RowKey>& missed) {
+                         const std::set<RowKey>& missed, bool names_cards) {
   std::vector<LinkValue> links;
   std::set<std::string, HostOrder> hosts;
   std::set<std::string, HostOrder> named;
   std::optional<double> expected;
   for (const ResultSet::Entry* row : rows) {
     const auto& [key, point] = *row;
-    const auto link = LinkVariant::of(key);
-    if (!link) continue;
-    const Metric& metric =
-        link->figure == LinkFigure::bandwidth ? metric_named("mb_per_s") : metric_named("p50_us");
-    links.push_back({*link, point.median(metric), missed.contains(key)});
-    hosts.emplace(link->from);
-    hosts.emplace(link->to);
-    for (const std::string_view remark : remarks_in(point.note)) {
-      for (const std::string_view finding :
-           {slow_node_note, slow_link_note, wrong_link_note, slow_fabric_note}) {
-        if (remark.starts_with(finding)) named.emplace(remark);
-      }
-      if (const auto figure = text_after(remark, expected_note)) expected = parse_real(*figure, 0, HUGE_VAL);
-    }
+    const Facts& link = point.facts;
+    links.push_back(
+        {link, point.median(link.metric == rate_metric ? rate_metric : "p50_us"), missed.contains(key)});
+    hosts.insert({link.from_host, link.to_host});
+    for (const std::string& finding :
+         findings_in_words(link, point.wrong, names_cards ? key[KeyColumn::domain] : ""))
+      named.insert(finding);
+    if (link.expected_mb_per_s) expected = link.expected_mb_per_s;
   }
 
   std::string findings;
@@ -179,7 +173,8 @@ std::string links_sections(const ResultSet& run, const std::string& title,
   std::string html;
   for (const auto& [name, rows] : rails) {
     const std::string rail = name.empty() ? ", domain not recorded" : ", rail " + name;
-    html += rail_section(rows, rails.size() == 1 && name.empty() ? title : title + rail, missed);
+    html += rail_section(rows, rails.size() == 1 && name.empty() ? title : title + rail, missed,
+                         rails.size() > 1);
   }
   return html;
 }

@@ -5,7 +5,6 @@
 #include <string_view>
 #include <utility>
 
-#include "results/compare/link_rows.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {
@@ -52,13 +51,13 @@ std::map<std::string, std::vector<const ResultSet::Entry*>, HostOrder> rails_of(
   JoinedCards cards;
   std::vector<std::pair<const ResultSet::Entry*, Card>> senders;
   for (const ResultSet::Entry& entry : run.measurements()) {
-    const auto link = LinkVariant::of(entry.first);
-    if (!link) continue;
+    const Facts& link = entry.second.facts;
+    if (!link.is_link()) continue;
     // The sender's card, and then the receiver's if that has another name.
     Words names = words_of(entry.first[KeyColumn::domain]);
     if (names.empty()) names.emplace_back();
-    senders.emplace_back(&entry, Card{link->from, names.front()});
-    cards.join(senders.back().second, {link->to, names.back()});
+    senders.emplace_back(&entry, Card{link.from_host, names.front()});
+    cards.join(senders.back().second, {link.to_host, names.back()});
   }
   const std::map<Card, Words> names = cards.names();
   std::map<std::string, std::vector<const ResultSet::Entry*>, HostOrder> rails;

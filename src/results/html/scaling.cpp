@@ -8,7 +8,6 @@
 #include <set>
 #include <utility>
 
-#include "results/compare/link_rows.hpp"
 #include "results/html/html.hpp"
 #include "results/html/sections.hpp"
 
@@ -167,7 +166,7 @@ std::map<RowKey, ScalingRows> scaling_rows(std::span<const ResultSet> runs) {
     for (const ResultSet::Entry& entry : runs[run].measurements()) {
       const auto& [key, measurement] = entry;
       const std::uint64_t ranks = std::strtoull(key[KeyColumn::ranks].c_str(), nullptr, 10);
-      if (ranks == 0 || key.step || LinkVariant::of(key) || !time_point(measurement)) continue;
+      if (ranks == 0 || key.step || measurement.facts.is_link() || !time_point(measurement)) continue;
       benchmarks[key.without_size().without(dropped)].push_back(
           {&entry, run, ranks, size_asked_for(key.bytes, ranks)});
     }

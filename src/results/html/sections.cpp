@@ -271,10 +271,7 @@ std::string folded_charts(std::string_view summary, std::span<const Chart> chart
                              not_shown(charts.size(), most, "charts"));
 }
 
-bool is_meaningless(const Measurement& measurement) {
-  return std::any_of(measurement.caveats.begin(), measurement.caveats.end(),
-                     [](const std::string& text) { return text_after(text, "not meaningful").has_value(); });
-}
+bool is_meaningless(const Measurement& measurement) { return measurement.facts.has(Caveat::oversubscribed); }
 
 std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& traces,
                                std::span<const DrawnLimit> limits) {

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "results/compare/curves.hpp"
-#include "results/compare/link_rows.hpp"
 #include "results/html/axis.hpp"
 #include "util/text.hpp"
 
@@ -21,7 +20,7 @@ void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections
   std::vector<const ResultSet::Entry*> entries;
   std::vector<const RowKey*> keys;
   for (const ResultSet::Entry& entry : run.measurements()) {
-    if (entry.first.step.has_value() != by_step || LinkVariant::of(entry.first)) continue;
+    if (entry.first.step.has_value() != by_step || entry.second.facts.is_link()) continue;
     entries.push_back(&entry);
     keys.push_back(&entry.first);
   }
@@ -36,8 +35,9 @@ void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections
     for (auto& [size, series] : parts) {
       RowKey section = series.key.without(overlaid);
       // Latency alone and under load belong in one chart.
-      if (const auto variant = probed_variant(section))
-        section.columns[static_cast<std::size_t>(KeyColumn::variant)] = *variant;
+      std::string& variant = section.columns[static_cast<std::size_t>(KeyColumn::variant)];
+      if (series.entries.front()->second.facts.probe != Probe::none)
+        variant = variant.substr(0, variant.rfind(' '));
       sections[{section, by_step}].push_back(std::move(series));
     }
   }

@@ -68,8 +68,6 @@ const Column* find_column(std::string_view name) {
   return found == by_name.end() ? nullptr : found->second;
 }
 
-bool holds_text(const Column& column) { return std::holds_alternative<std::string Result::*>(column.field); }
-
 std::optional<double> to_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
@@ -121,10 +119,7 @@ char usual_decimal_mark(std::string_view number, std::string_view column, char s
 }
 
 void store_cell(Result& row, const Column& column, std::string_view text, std::optional<double> value) {
-  if (holds_text(column)) {
-    row.*std::get<std::string Result::*>(column.field) = text;
-    return;
-  }
+  if (column.holds_text()) return column.store_text(row, text);
   if (is_placeholder(text)) return;
   if (column.name == "bytes") {
     if (value && has_lost_digits(text, *value)) {

@@ -15,8 +15,6 @@ std::string column_name(std::string_view title);
 /// The column with this name, in any of those spellings, or null.
 const Column* find_column(std::string_view name);
 
-bool holds_text(const Column& column);
-
 /// The whole text as a number, which may be NaN or infinite.
 std::optional<double> to_number(std::string_view text);
 

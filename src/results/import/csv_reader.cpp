@@ -71,7 +71,7 @@ class CsvReader {
       if (header_[i] == nullptr || record.cells[i].empty()) continue;
       const Column& column = *header_[i];
       const std::string_view cell = trim(record.cells[i]);
-      store_cell(row, column, unguarded(cell), holds_text(column) ? std::nullopt : number_in(cell, column));
+      store_cell(row, column, unguarded(cell), column.holds_text() ? std::nullopt : number_in(cell, column));
     }
     rows_.begin_table();
     rows_.add(std::move(row));
@@ -89,7 +89,7 @@ class CsvReader {
     const bool is_utc =
         column->name == "started_at" && (above ? above->ends_with('Z') : header_.size() == schema1_columns);
     if (is_utc && !ended && !last.ends_with('Z')) TruncationCheck::refuse(last);
-    truncation_.check(last, !holds_text(*column), ended);
+    truncation_.check(last, !column->holds_text(), ended);
   }
 
   std::optional<double> number_in(std::string_view cell, const Column& column) {
@@ -107,7 +107,7 @@ class CsvReader {
     for_each_csv_record(lines_, separator_, [this](const CsvRecord& record) {
       for (std::size_t i = 0; !decimal_mark_ && i < std::min(header_.size(), record.cells.size()); ++i) {
         const std::string_view cell = trim(record.cells[i]);
-        if (header_[i] == nullptr || holds_text(*header_[i]) || !is_digits(cell.substr(0, 1))) continue;
+        if (header_[i] == nullptr || header_[i]->holds_text() || !is_digits(cell.substr(0, 1))) continue;
         decimal_mark_ =
             decimal_mark_shown_by(cell, std::holds_alternative<Result::Whole Result::*>(header_[i]->field));
       }

@@ -83,6 +83,7 @@ void ImbReader::read(std::string_view line, const Words& words, PrintedTable& ta
   Result row;
   if (const auto reason = index_of_skip_reason(words); reason && *reason <= table.width()) {
     row = table.read(std::span(words).first(*reason), common);
+    row.status = Status::skipped;
     row.note = fmt::format("skipped: {}", words[*reason].substr(0, words[*reason].find_first_of(".;")));
   } else if (table.is_row(words)) {
     row = table.read(table.whole_row(words), common);

@@ -4,11 +4,14 @@
 
 #include <utility>
 
+#include "results/import/derive_facts.hpp"
+
 namespace fabmark::results {
 
 std::string RowStream::place() const { return line_ == 0 ? file_ : fmt::format("{}:{}", file_, line_); }
 
 void RowStream::add(Result row) {
+  derive_facts(row);
   if (row.run_id.empty()) {
     Repeats& seen =
         repeats_[fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{} {} {}", row.benchmark, row.variant,

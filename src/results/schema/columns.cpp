@@ -3,6 +3,46 @@
 #include <array>
 
 namespace fabmark::results {
+namespace {
+
+std::string keywords_text(auto keyword) { return std::string(name_of(keyword)); }
+
+template <class Enum>
+std::string keywords_text(const std::set<Enum>& keywords) {
+  return joined(keywords, " ", name_of<Enum>);
+}
+
+template <class Enum>
+void store_keywords(Enum& keyword, std::string_view text) {
+  keyword = find_name<Enum>(lower_case(text)).value_or(Enum{});
+}
+
+template <class Enum>
+void store_keywords(std::set<Enum>& keywords, std::string_view text) {
+  for (const std::string_view word : words_of(text)) {
+    if (const std::optional<Enum> keyword = find_name<Enum>(lower_case(word))) keywords.insert(*keyword);
+  }
+}
+
+template <auto field>
+constexpr KeywordField keywords{[](const Result& row) { return keywords_text(row.*field); },
+                                [](Result& row, std::string_view text) { store_keywords(row.*field, text); }};
+
+}  // namespace
+
+bool Column::holds_text() const {
+  return std::holds_alternative<std::string Result::*>(field) || std::holds_alternative<KeywordField>(field);
+}
+
+std::string Column::text_in(const Result& row) const {
+  const auto* keyword = std::get_if<KeywordField>(&field);
+  return keyword != nullptr ? keyword->text(row) : row.*std::get<std::string Result::*>(field);
+}
+
+void Column::store_text(Result& row, std::string_view text) const {
+  if (const auto* keyword = std::get_if<KeywordField>(&field)) return keyword->store(row, text);
+  row.*std::get<std::string Result::*>(field) = text;
+}
 
 std::span<const Column> result_columns() {
   static constexpr auto columns = std::to_array<Column>({
@@ -63,6 +103,22 @@ std::span<const Column> result_columns() {
       {"streams", &Result::streams},
       {"min_stream_mb_per_s", &Result::min_stream_mb_per_s},
       {"cpu_percent", &Result::cpu_percent},
+      // Since schema 3.
+      {"status", keywords<&Result::status>},
+      {"caveats", keywords<&Result::caveats>},
+      {"metric", &Result::metric},
+      {"from_host", &Result::from_host},
+      {"to_host", &Result::to_host},
+      {"groups", &Result::groups},
+      {"libraries", &Result::libraries},
+      {"limit_us", &Result::limit_us},
+      {"chosen", &Result::chosen},
+      {"passed_over", &Result::passed_over},
+      {"probe", keywords<&Result::probe>},
+      {"slowest_stream", &Result::slowest_stream},
+      {"expected_mb_per_s", &Result::expected_mb_per_s},
+      {"findings", keywords<&Result::findings>},
+      {"slow_node", &Result::slow_node},
   });
   return columns;
 }

@@ -11,10 +11,12 @@
 namespace fabmark::results {
 namespace {
 
-std::string number_text(const Result::Whole& value) { return value ? std::to_string(*value) : ""; }
-
-// Twelve digits keep a workload's objective whole and hide the noise of binary fractions.
-std::string number_text(const Result::Real& value) {
+/// Empty for an empty cell.
+std::string number_text(const Result& row, const Column& column) {
+  if (const auto* whole = std::get_if<Result::Whole Result::*>(&column.field))
+    return row.**whole ? std::to_string(*(row.**whole)) : "";
+  // Twelve digits keep a workload's objective whole and hide the noise of binary fractions.
+  const Result::Real& value = row.*std::get<Result::Real Result::*>(column.field);
   return value && std::isfinite(*value) ? fmt::format("{:.12g}", *value) : "";
 }
 
@@ -30,13 +32,10 @@ std::string csv_cell(std::string text) {
   return quoted;
 }
 
-std::string csv_cell(const auto& number) { return number_text(number); }
-
-std::string json_value(const std::string& text) { return text.empty() ? "null" : json_string(text); }
-
-std::string json_value(const auto& number) {
-  const std::string text = number_text(number);
-  return text.empty() ? "null" : text;
+std::string json_value(const Result& row, const Column& column) {
+  const std::string text = column.holds_text() ? column.text_in(row) : number_text(row, column);
+  if (text.empty()) return "null";
+  return column.holds_text() ? json_string(text) : text;
 }
 
 }  // namespace
@@ -45,17 +44,14 @@ std::string csv_header() { return joined(result_columns(), ",", &Column::name) +
 
 std::string csv_row(const Result& result) {
   const auto cell = [&](const Column& column) {
-    // A reader tells by the number of decimals whether a file was cut off in its last cell.
-    if (column.name == "cpu_percent" && result.cpu_percent) return fmt::format("{:.1f}", *result.cpu_percent);
-    return std::visit([&](auto field) { return csv_cell(result.*field); }, column.field);
+    return column.holds_text() ? csv_cell(column.text_in(result)) : number_text(result, column);
   };
   return joined(result_columns(), ",", cell) + "\r\n";
 }
 
 std::string json_row(const Result& result) {
   const auto member = [&](const Column& column) {
-    return fmt::format("\"{}\": {}", column.name,
-                       std::visit([&](auto field) { return json_value(result.*field); }, column.field));
+    return fmt::format("\"{}\": {}", column.name, json_value(result, column));
   };
   return fmt::format("{{{}}}", joined(result_columns(), ", ", member));
 }

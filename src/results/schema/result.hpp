@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "results/schema/facts.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {
@@ -13,7 +14,7 @@ namespace fabmark::results {
 class Histogram;
 
 /// The version of the CSV and JSON formats. Files of every earlier version must stay readable.
-inline constexpr std::uint64_t current_schema = 2;
+inline constexpr std::uint64_t current_schema = 3;
 
 /// What all rows of one launch share: enough to repeat it.
 struct Launch {
@@ -26,6 +27,7 @@ struct Launch {
   std::string fabmark_version;
   std::string libfabric_version;
   std::string mpi_version;
+  std::string libraries;
   std::string environment;
   std::string command;
   std::string started_at;
@@ -55,7 +57,7 @@ struct Figures {
 };
 
 /// One row of results. docs/results.md defines each field; one that does not apply stays empty.
-struct Result : Launch, Figures {
+struct Result : Launch, Figures, Facts {
   Whole schema = current_schema;
 
   // What was measured.
@@ -67,11 +69,13 @@ struct Result : Launch, Figures {
   std::string algorithm;
   std::string dtype;
   Whole ranks;
+  Whole groups;  ///< how many groups of ranks ran at once; empty means one
   Whole bytes;
   Whole step;
   std::string settings;
+  std::string chosen;  ///< what the launch chose by measuring, which the next launch may choose otherwise
 
-  // Validation and caveats.
+  // Validation.
   std::string checked;
   Whole lost;
   Whole early_markers;
@@ -84,6 +88,7 @@ struct Result : Launch, Figures {
   Whole slowest_rank;
   Whole nodes;
   Whole network_bytes;
+  Real limit_us;
 
   // Overlap and workloads.
   Real compute_us;
@@ -98,10 +103,19 @@ struct Result : Launch, Figures {
   Real min_stream_mb_per_s;
 
   // For the table only: files have no columns for these.
-  std::string caveat;     ///< a note that holds for the whole run; files get it as a part of `note`
+  std::string run_note;   ///< a note that holds for the whole run; files get it as a part of `note`
   Real speedup_of_means;  ///< what `speedup`, which compares medians, would be for the means
   std::shared_ptr<const Histogram> samples;  ///< for --histogram; those that it has kept go to --samples
 };
+
+/// Gives a row without a `metric` its median time, or else the best figure that it has. Empty messages are
+/// judged by their time too, since their rate is zero however fast they are.
+inline void complete_metric(Result& row) {
+  if (!row.metric.empty() && !(row.metric == rate_metric && row.bytes == 0U)) return;
+  row.metric = "p50_us";
+  if (!row.p50_us && row.mb_per_s) row.metric = rate_metric;
+  if (!row.p50_us && row.mean_us) row.metric = "mean_us";
+}
 
 /// A row's note holds any number of remarks.
 inline void add_note(std::string& note, std::string_view remark) { append_item(note, "; ", remark); }

@@ -123,8 +123,9 @@ TEST(Roofline, HasOneCheckedRowThatNamesTheFastestWay) {
   const std::vector<Row> rows = verified_rows(command);
   ASSERT_THAT(column(rows, "backend"), ElementsAre("hybrid", "roofline", "fabric", "mpi"));
   EXPECT_THAT(column(rows, "variant"), ::testing::Each("add-first/in-place/read-output"));
-  EXPECT_THAT(rows[0].at("settings"),
-              ::testing::ContainsRegex("tile=auto chosen=pu(sh|ll),(ordinary|mixed|streaming),[0-9]+[km]"));
+  EXPECT_THAT(rows[0].at("settings"), HasSubstr("tile=auto"));
+  EXPECT_THAT(rows[0].at("chosen"),
+              ::testing::MatchesRegex("pu(sh|ll),(ordinary|mixed|streaming),[0-9]+[km]"));
   EXPECT_THAT(rows[1].at("note"),
               ::testing::ContainsRegex("pu(sh|ll) with (ordinary|mixed|streaming) stores"));
   EXPECT_THAT(run(command + "--topology 1,1").err, HasSubstr("all ranks on one node"));

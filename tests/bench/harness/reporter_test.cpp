@@ -65,7 +65,7 @@ TEST(Formats, TextStaysTextAndNaNIsEmpty) {
   const Row read = parse_csv(csv_header() + csv_row(row)).at(0);
   EXPECT_EQ(read.at("label"), "'" + row.label);
   EXPECT_EQ(read.at("speedup"), "");
-  EXPECT_EQ(read.at("schema"), "2");
+  EXPECT_EQ(read.at("schema"), "3");
   const auto object = nlohmann::json::parse(json_row(row));
   EXPECT_EQ(object.at("label"), "=cmd(\"a,b\")\n\uFFFD");
   EXPECT_TRUE(object.at("speedup").is_null());

@@ -34,7 +34,7 @@ std::string printed(std::size_t width, const std::vector<results::Result>& rows)
 
 TEST(TablePrinter, NoLineIsWiderThanTheTerminalAndTheMainColumnsStay) {
   results::Result row = stalled_row();
-  row.note = row.caveat = joined(Words(30, "word"), " ");
+  row.note = row.run_note = joined(Words(30, "word"), " ");
   for (std::size_t width = 50; width < 200; ++width) {
     const std::string text = printed(width, {row});
     for (const std::string_view line : split(text, '\n')) EXPECT_LE(line.size(), width) << line;
@@ -66,7 +66,7 @@ TEST(TablePrinter, PeopleGetMoreColumnsAndScriptsOnlyOnRequestAndAtTheEnd) {
 TEST(TablePrinter, ACaveatIsPrintedOnceAndANoteOnEachRow) {
   results::Result row;
   row.note = "own";
-  row.caveat = "first; second";
+  row.run_note = "first; second";
   const std::string text = printed(0, {row, row, row});
   EXPECT_THAT(text, ::testing::StartsWith("# first\n# second\nbytes"));
   EXPECT_THAT(words_of(text), ::testing::Contains("second").Times(1));

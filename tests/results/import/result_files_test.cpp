@@ -16,6 +16,7 @@ Result awkward_row(std::mt19937& random) {
   Result row{.benchmark = "pingpong", .bytes = random()};
   row.p50_us = static_cast<double>(random() % 100'000) / 1000;
   row.run_id = "r1";
+  row.metric = "p50_us";
   row.domain = "mlx5_0 mlx5_1";
   row.started_at = "2026-01-02T03:04:05Z";
   for (int i = 0; i < 4; ++i) row.label += pieces[random() % pieces.size()] + "x";

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "util/names.hpp"
+
+namespace fabmark::results {
+
+enum class Status { ok, skipped };
+
+constexpr auto names_of(Status) { return std::array{"ok", "skipped"}; }
+
+/// A reason to trust a row's figures less.
+enum class Caveat {
+  oversubscribed,  ///< ranks shared cores, so the times are mostly the scheduler's
+  fallback,        ///< a faster provider is present and could not be used
+  few_samples,     ///< the median is of very few samples
+  paused,          ///< the process was stopped and continued while it was timed
+  cpu_limited,     ///< there were more streams than cores, so the processor may have limited their total
+};
+
+constexpr auto names_of(Caveat) {
+  return std::array{"oversubscribed", "fallback", "few-samples", "paused", "cpu-limited"};
+}
+
+/// What fabmark-links concluded about a link.
+enum class LinkFinding { slow_node, slow_link, slow_fabric };
+
+constexpr auto names_of(LinkFinding) { return std::array{"slow-node", "slow-link", "slow-fabric"}; }
+
+/// Which of the two rows of `fabmark-traffic --probe-latency` a row is.
+enum class Probe { none, idle, loaded };
+
+constexpr auto names_of(Probe) { return std::array{"", "idle", "loaded"}; }
+
+/// The `metric` of a row that is run for its rate, and not for the time of one operation.
+inline constexpr std::string_view rate_metric = "mb_per_s";
+
+/// What a verdict needs to know about a row besides its figures. The row's note says the same to people.
+struct Facts {
+  Status status = Status::ok;
+  std::set<Caveat> caveats;
+  std::string metric;       ///< the column by which the row is judged
+  std::string passed_over;  ///< providers and cards that were not used, and why, with "; " between them
+  Probe probe = Probe::none;
+  std::string slowest_stream;  ///< of a traffic pattern, if it is far behind the others
+
+  // For the rows of fabmark-links.
+  std::string from_host;
+  std::string to_host;
+  std::optional<double> expected_mb_per_s;
+  std::set<LinkFinding> findings;
+  std::string slow_node;  ///< the host that LinkFinding::slow_node blames
+
+  bool has(Caveat caveat) const { return caveats.contains(caveat); }
+  bool is_link() const { return !from_host.empty(); }
+};
+
+}  // namespace fabmark::results
