@@ -47,8 +47,10 @@ Result LinkReport::row(const LinkResult& result, results::LinkFigure figure) con
     row.slow_node = survey_.hosts()[node->node];
   }
   if (is_named(ends)) row.findings.insert(results::LinkFinding::slow_link);
+  if (survey_.names_cards() && (is_named(ends) || row.wrong > 0U)) row.slow_card = row.domain;
+  if (survey_.names_cards() && node != diagnosis_.nodes.end()) row.slow_card = survey_.domain(node->node);
 
-  row.note = joined(findings_in_words(row, row.wrong > 0U, survey_.names_cards() ? row.domain : ""), "; ");
+  row.note = joined(findings_in_words(row, row.wrong > 0U), "; ");
   if (row.expected_mb_per_s)
     results::add_note(row.note, fmt::format("expected MB/sec: {}", *row.expected_mb_per_s));
   if (!result.figures) results::add_note(row.note, describe_slowness(ends, {}));

@@ -76,8 +76,7 @@ bool CheckVerdict::add(const Result& row) {
 }
 
 void CheckVerdict::keep_causes(const Result& row, bool is_slow) {
-  for (const std::string& finding : findings_in_words(row, row.wrong > 0U, row.domain))
-    add_to_list(causes_, finding);
+  for (const std::string& finding : findings_in_words(row, row.wrong > 0U)) add_to_list(causes_, finding);
   if (is_slow && !row.slowest_stream.empty())
     add_to_list(causes_, "the slowest stream is from " + row.slowest_stream);
   for (const std::string_view what : remarks_in(row.passed_over))

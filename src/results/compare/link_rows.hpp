@@ -24,8 +24,7 @@ inline constexpr std::string_view slow_link_note = "slow link";
 inline constexpr std::string_view wrong_link_note = "wrong data on";
 inline constexpr std::string_view slow_fabric_note = "the whole fabric is below expectation";
 
-/// A link's findings in words, such as "slow node node3 on mlx5_1". `cards` is the row's domain, or empty to
-/// leave the cards unnamed.
-std::vector<std::string> findings_in_words(const Facts& link, bool has_wrong_data, std::string_view cards);
+/// A link's findings in words, such as "slow node node3 on mlx5_1".
+std::vector<std::string> findings_in_words(const Facts& link, bool has_wrong_data);
 
 }  // namespace fabmark::results

@@ -132,7 +132,7 @@ class HeatMap {
 };
 
 std::string rail_section(const std::vector<const ResultSet::Entry*>& rows, const std::string& title,
-                         const std::set<RowKey>& missed, bool names_cards) {
+                         const std::set<RowKey>& missed) {
   std::vector<LinkValue> links;
   std::set<std::string, HostOrder> hosts;
   std::set<std::string, HostOrder> named;
@@ -143,9 +143,7 @@ std::string rail_section(const std::vector<const ResultSet::Entry*>& rows, const
     links.push_back(
         {link, point.median(link.metric == rate_metric ? rate_metric : "p50_us"), missed.contains(key)});
     hosts.insert({link.from_host, link.to_host});
-    for (const std::string& finding :
-         findings_in_words(link, point.wrong, names_cards ? key[KeyColumn::domain] : ""))
-      named.insert(finding);
+    for (const std::string& finding : findings_in_words(link, point.wrong)) named.insert(finding);
     if (link.expected_mb_per_s) expected = link.expected_mb_per_s;
   }
 
@@ -173,8 +171,7 @@ std::string links_sections(const ResultSet& run, const std::string& title,
   std::string html;
   for (const auto& [name, rows] : rails) {
     const std::string rail = name.empty() ? ", domain not recorded" : ", rail " + name;
-    html += rail_section(rows, rails.size() == 1 && name.empty() ? title : title + rail, missed,
-                         rails.size() > 1);
+    html += rail_section(rows, rails.size() == 1 && name.empty() ? title : title + rail, missed);
   }
   return html;
 }

@@ -35,6 +35,8 @@ void read_remark(std::string_view remark, Result& row) {
     row.findings.insert(LinkFinding::slow_node);
     row.slow_node = node->substr(0, node->find(' '));
   }
+  if (after("slow node ") || after("slow link ") || after("wrong data on "))
+    row.slow_card = text_after(without_prefix(remark, "wrong data on"), " on ").value_or("");
 }
 
 /// What a launch chose by measuring was a word of its settings.

@@ -119,6 +119,7 @@ std::span<const Column> result_columns() {
       {"expected_mb_per_s", &Result::expected_mb_per_s},
       {"findings", keywords<&Result::findings>},
       {"slow_node", &Result::slow_node},
+      {"slow_card", &Result::slow_card},
   });
   return columns;
 }

@@ -55,6 +55,7 @@ struct Facts {
   std::optional<double> expected_mb_per_s;
   std::set<LinkFinding> findings;
   std::string slow_node;  ///< the host that LinkFinding::slow_node blames
+  std::string slow_card;  ///< the slow node's card, or the slow link's, if there are several rails
 
   bool has(Caveat caveat) const { return caveats.contains(caveat); }
   bool is_link() const { return !from_host.empty(); }
