@@ -28,8 +28,7 @@ int main(int argc, char** argv) {
     command_line.parse();
     if (paths.empty()) fail<UsageError>("give at least one file or folder of results (see --help)");
 
-    require_not_an_input("-o", output, paths);
-    OutputFile page("-o", output);
+    DocumentFile page("-o", output, paths);
     std::vector<ResultSet> runs;
     std::vector<std::filesystem::path> samples;
     for (const std::string& path : paths) {
@@ -37,7 +36,7 @@ int main(int argc, char** argv) {
       if (!files.results.empty()) runs.push_back(ResultSet::load(path));
       samples.insert(samples.end(), files.samples.begin(), files.samples.end());
     }
-    page.write_document(report_page(runs, title, options, read_traces(samples, runs)));
+    page.write(report_page(runs, title, options, read_traces(samples, runs)));
     return ExitStatus::success;
   });
 }

@@ -1,7 +1,7 @@
 #include <array>
 
 #include "fuzz.hpp"
-#include "results/compare/verdict_formats.hpp"
+#include "results/compare/comparison_document.hpp"
 #include "results/html/page.hpp"
 #include "results/import/read_results.hpp"
 
@@ -16,8 +16,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     read_results(as_text(data, size), "file", [&](const Result& row) { sides[rows++ % 2].add(row); });
     require(report_page(sides, "title", {}).find("<script") == std::string::npos);
     const Comparison comparison = compare(sides[0], sides[1], {});
-    for (const auto format : {terminal_verdicts, markdown_verdicts, junit_verdicts, json_verdicts}) {
-      require(format(comparison).find('\x1B') == std::string::npos);
+    for (const auto format : {as_terminal_text, as_markdown, as_junit, as_json}) {
+      require(format(document_of(comparison)).find('\x1B') == std::string::npos);
     }
   });
   return 0;

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <set>
 
-#include "results/compare/escape.hpp"
+#include "results/document/escape.hpp"
 #include "results/fixtures.hpp"
 #include "support/process.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "results/compare/verdict_text.hpp"
+#include "results/document/document.hpp"
 #include "results/schema/formats.hpp"
 
 namespace fabmark::bench {

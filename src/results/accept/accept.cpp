@@ -7,7 +7,7 @@
 #include "results/accept/limits_reader.hpp"
 #include "results/accept/limits_writer.hpp"
 #include "results/accept/run_checks.hpp"
-#include "results/compare/escape.hpp"
+#include "results/document/escape.hpp"
 #include "results/import/read_results.hpp"
 #include "results/schema/file_io.hpp"
 

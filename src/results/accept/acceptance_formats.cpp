@@ -1,7 +1,7 @@
 #include "results/accept/acceptance_formats.hpp"
 
 #include "results/compare/documents.hpp"
-#include "results/compare/verdict_text.hpp"
+#include "results/document/document.hpp"
 #include "results/html/page.hpp"
 #include "results/html/text_table.hpp"
 #include "results/schema/formats.hpp"

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <fstream>
 
-#include "results/compare/escape.hpp"
+#include "results/document/escape.hpp"
 #include "results/gate/command_runner.hpp"
 #include "util/error.hpp"
 

@@ -1,1 +1,1 @@
-fabmark_component(compare USES fabmark_import)
+fabmark_component(compare USES fabmark_document)

@@ -207,6 +207,11 @@ std::size_t Comparison::rows(Verdict verdict) const {
   return static_cast<std::size_t>(std::count_if(verdicts.begin(), verdicts.end(), counts));
 }
 
+Conclusion Comparison::conclusion() const {
+  if (failed()) return Conclusion::failed;
+  return inconclusive() ? Conclusion::passed_with_doubt : Conclusion::passed;
+}
+
 Comparison compare(const ResultSet& base, const ResultSet& candidate, const CompareOptions& options) {
   Comparison comparison{.base_name = base.name(),
                         .candidate_name = candidate.name(),

@@ -8,7 +8,7 @@
 
 #include "results/compare/regression_detector.hpp"
 #include "results/compare/result_set.hpp"
-#include "util/error.hpp"
+#include "results/document/document.hpp"
 
 namespace fabmark::results {
 
@@ -61,6 +61,7 @@ struct Comparison {
   bool inconclusive() const {
     return pools_unnamed_logs || untested + rows(Verdict::unclear) + rows(Verdict::skipped) > 0;
   }
+  Conclusion conclusion() const;
 };
 
 /// Throws a UsageError if the two sides have nothing to compare.

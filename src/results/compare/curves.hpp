@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "results/compare/row_key.hpp"
+#include "results/schema/row_key.hpp"
 
 namespace fabmark::results {
 

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "results/compare/escape.hpp"
+#include "results/document/escape.hpp"
+#include "results/schema/formats.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {
@@ -61,6 +62,18 @@ std::string junit_document(std::span<const JunitCase> cases, std::span<const std
                      cases.size(), std::ranges::count(cases, failed, &JunitCase::outcome),
                      std::ranges::count(cases, skipped, &JunitCase::outcome), joined(cases, "", case_xml),
                      joined(remarks, "\n", xml_text));
+}
+
+std::string json_key(const RowKey& key) {
+  std::string text;
+  for (const KeyColumn column : all_of_enum<KeyColumn>()) {
+    const std::string& value = key[column];
+    const bool is_number = column == KeyColumn::ranks || column == KeyColumn::streams;
+    text += fmt::format(R"("{}": {}, )", name_of(column),
+                        value.empty() ? "null" : (is_number ? value : json_string(value)));
+  }
+  const auto number = [](Result::Whole value) { return value ? std::to_string(*value) : "null"; };
+  return text + fmt::format(R"("bytes": {}, "step": {})", number(key.bytes), number(key.step));
 }
 
 }  // namespace fabmark::results

@@ -5,7 +5,10 @@
 #include <string>
 #include <vector>
 
-// The layouts that all kinds of verdicts share. Every text that is given to them is escaped.
+#include "results/schema/row_key.hpp"
+
+// Superseded by results/document. Delete this, gate/verdict_outputs.* and html/text_table.hpp with their last
+// user. Every text that is given to them is escaped.
 namespace fabmark::results {
 
 struct TextTable {
@@ -33,5 +36,7 @@ struct JunitCase {
 };
 
 std::string junit_document(std::span<const JunitCase> cases, std::span<const std::string> remarks);
+
+std::string json_key(const RowKey& key);
 
 }  // namespace fabmark::results

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "results/compare/metric.hpp"
-#include "results/compare/row_key.hpp"
+#include "results/schema/row_key.hpp"
 
 namespace fabmark::results {
 

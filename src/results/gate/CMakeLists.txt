@@ -1,1 +1,1 @@
-fabmark_component(gate USES fabmark_compare fabmark_cli)
+fabmark_component(gate USES fabmark_compare)

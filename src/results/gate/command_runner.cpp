@@ -12,7 +12,7 @@
 #include <system_error>
 #include <thread>
 
-#include "results/compare/escape.hpp"
+#include "results/document/escape.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {

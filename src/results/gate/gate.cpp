@@ -1,6 +1,6 @@
 #include "results/gate/gate.hpp"
 
-#include "results/compare/verdict_formats.hpp"
+#include "results/compare/comparison_document.hpp"
 
 namespace fabmark::results {
 
@@ -27,7 +27,7 @@ void add_options(cli::CommandLine& command_line, CompareOptions& options) {
 
 GateOptions parse_gate_options(cli::CommandLine& command_line, const std::string& sides_usage,
                                const std::string& sides_help) {
-  GateOptions options;
+  GateOptions options{.outputs = {.title = command_line.program()}};
   command_line.list(sides_usage, options.sides, sides_help);
   add_options(command_line, options.compare);
   command_line.flag("--strict", options.strict,
@@ -43,13 +43,11 @@ GateOptions parse_gate_options(cli::CommandLine& command_line, const std::string
   return options;
 }
 
-Gate::Gate(const GateOptions& options) : strict_(options.strict), outputs_(options.outputs, options.sides) {}
+Gate::Gate(const GateOptions& options) : strict_(options.strict), writer_(options.outputs, options.sides) {}
 
 ExitStatus Gate::report(const Comparison& comparison) {
-  constexpr std::array writers{markdown_verdicts, junit_verdicts, json_verdicts, terminal_verdicts};
-  outputs_.write([&](VerdictFormat format) { return writers[static_cast<std::size_t>(format)](comparison); });
-  if (comparison.failed()) return ExitStatus::check_failed;
-  return strict_ && comparison.inconclusive() ? ExitStatus::inconclusive : ExitStatus::success;
+  writer_.write(document_of(comparison));
+  return exit_status_of(comparison.conclusion(), strict_);
 }
 
 }  // namespace fabmark::results

@@ -5,7 +5,7 @@
 
 #include "cli/command_line.hpp"
 #include "results/compare/comparison.hpp"
-#include "results/gate/verdict_outputs.hpp"
+#include "results/document/outputs.hpp"
 
 // What fabmark-compare and fabmark-ab share: the options, the verdict files and the exit status.
 namespace fabmark::results {
@@ -14,7 +14,7 @@ struct GateOptions {
   std::vector<std::string> sides;
   CompareOptions compare;
   bool strict = false;
-  VerdictPaths outputs;
+  OutputOptions outputs;
 };
 
 /// --threshold, --metric and --ignore.
@@ -34,7 +34,7 @@ class Gate {
 
  private:
   bool strict_;
-  VerdictOutputs outputs_;
+  VerdictWriter writer_;
 };
 
 }  // namespace fabmark::results

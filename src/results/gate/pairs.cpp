@@ -7,7 +7,7 @@
 #include <random>
 
 #include "cli/main.hpp"
-#include "results/compare/escape.hpp"
+#include "results/document/escape.hpp"
 #include "results/gate/command_runner.hpp"
 #include "results/gate/pair_folder.hpp"
 

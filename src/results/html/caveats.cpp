@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <map>
 
-#include "results/html/html.hpp"
+#include "results/document/html.hpp"
 #include "results/html/sections.hpp"
 
 namespace fabmark::results {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "results/html/html.hpp"
+#include "results/document/html.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {

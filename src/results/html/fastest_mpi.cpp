@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <map>
 
-#include "results/compare/verdict_text.hpp"
-#include "results/html/html.hpp"
+#include "results/document/document.hpp"
+#include "results/document/html.hpp"
 #include "results/html/sections.hpp"
 
 namespace fabmark::results {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "results/compare/verdict_text.hpp"
-#include "results/html/html.hpp"
+#include "results/document/document.hpp"
+#include "results/document/html.hpp"
 #include "results/html/sections.hpp"
 #include "util/text.hpp"
 

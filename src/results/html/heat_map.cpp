@@ -6,8 +6,8 @@
 #include <set>
 
 #include "results/compare/link_rows.hpp"
-#include "results/compare/verdict_text.hpp"
-#include "results/html/html.hpp"
+#include "results/document/document.hpp"
+#include "results/document/html.hpp"
 #include "results/html/rails.hpp"
 #include "util/units.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "results/document/html.hpp"
 #include "results/html/axis.hpp"
-#include "results/html/html.hpp"
 #include "results/html/series.hpp"
 
 namespace fabmark::results {

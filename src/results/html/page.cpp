@@ -2,54 +2,29 @@
 
 #include <algorithm>
 
-#include "results/compare/verdict_text.hpp"
+#include "results/compare/comparison_document.hpp"
+#include "results/document/html.hpp"
 #include "results/html/heat_map.hpp"
-#include "results/html/html.hpp"
 #include "results/html/sample_charts.hpp"
 #include "results/html/scaling.hpp"
 #include "results/html/sections.hpp"
 #include "results/html/series.hpp"
-#include "results/html/style.hpp"
 
 namespace fabmark::results {
 namespace {
 
-std::string verdict_rows(std::span<const VerdictCells> rows) {
-  const auto row_html = [](std::string_view tag, const auto& cells) {
-    std::string html = element(tag, cells[0], cells[0]);  // the style sheet has a class for each verdict
-    for (std::size_t i = 1; i < cells.size(); ++i)
-      html += element(tag, cells[i], is_figure_cell(i) ? "figure" : "");
-    return fmt::format("<tr>{}</tr>\n", html);
-  };
-  return scrolling_table(row_html("th", verdict_titles) +
-                         joined(rows, "", [&](auto& cells) { return row_html("td", cells); }));
-}
-
-std::string verdict_section(const Comparison& comparison, const std::vector<std::string>& names) {
-  constexpr std::size_t most_rows = 2000;
-  constexpr std::size_t most_unfolded = 12;
-  const VerdictTable table = verdict_table(comparison, most_rows);
-  const std::span rows(table.rows);
-  std::size_t unfolded = 0;
-  while (unfolded < std::min(rows.size(), most_unfolded) &&
-         comparison.verdicts[unfolded].verdict != Verdict::same)
-    ++unfolded;
-
-  std::string html = element("h2", headline(comparison), comparison.failed() ? "slower" : "faster");
-  html += element("p", fmt::format("BASE is {}, and NEW is {}.{}", names[0], names[1],
-                                   table.common.empty() ? "" : " All rows: " + table.common + "."));
-  if (unfolded > 0) html += verdict_rows(rows.first(unfolded));
-  if (unfolded < rows.size())
-    html += folded(fmt::format("{} more rows", rows.size() - unfolded), verdict_rows(rows.subspan(unfolded)));
-  html += not_shown(comparison.verdicts.size(), most_rows, "rows");
-  for (const std::string& remark : remarks_on(comparison)) html += element("p", remark);
-  return fmt::format("<section>{}</section>\n", html);
-}
-
 std::string verdicts_if_any(std::span<const ResultSet> runs, const CompareOptions& options) {
   if (runs.size() != 2) return "";
   try {
-    return verdict_section(compare(runs[0], runs[1], options), run_names(runs));
+    const Comparison comparison = compare(runs[0], runs[1], options);
+    VerdictDocument document = document_of(comparison);
+    VerdictSection& section = document.sections.front();
+    const std::vector<std::string> names = run_names(runs);
+    document.subject[0] = fmt::format("BASE is {}, and NEW is {}", names[0], names[1]);
+    section.notes = document.remarks;
+    return section_html(document.headline(),
+                        element("p", joined(document.subject, "; ")) + section_contents(section),
+                        comparison.failed() ? "slower" : "faster");
   } catch (const UsageError&) {
     // Two runs with no row in common are simply drawn side by side.
     return "";
@@ -92,28 +67,13 @@ std::string result_sections(std::span<const ResultSet> runs, const Traces& trace
 
 }  // namespace
 
-std::string html_page(const std::string& title, std::string_view sections) {
-  return fmt::format(R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8"/>
-<meta name="viewport" content="width=device-width, initial-scale=1"/>
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"/>
-<title>{0}</title>
-<style>{1}</style>
-</head>
-<body>
-<h1>{0}</h1>
-{2}</body>
-</html>
-)",
-                     xml_text(title), report_style, sections);
+std::string run_charts(const ResultSet& run, std::span<const DrawnLimit> limits) {
+  return limits_section(limits) + result_sections({&run, 1}, {}, limits);
 }
 
 std::string limits_page(const ResultSet& run, const std::string& title, std::string_view verdicts,
                         std::span<const DrawnLimit> limits) {
-  return html_page(title,
-                   std::string(verdicts) + limits_section(limits) + result_sections({&run, 1}, {}, limits));
+  return html_page(title, std::string(verdicts) + run_charts(run, limits));
 }
 
 std::string report_page(std::span<const ResultSet> runs, const std::string& title,

@@ -4,16 +4,16 @@
 #include <string>
 
 #include "results/compare/comparison.hpp"
+#include "results/document/writers.hpp"
 #include "results/html/limit_charts.hpp"
 #include "results/html/traces.hpp"
 
 namespace fabmark::results {
 
-/// One HTML page that loads nothing and runs no script. `sections` is HTML, made with html.hpp and
-/// timeline.hpp.
-std::string html_page(const std::string& title, std::string_view sections);
+/// For a VerdictDocument's `charts`: the report of one run, with `limits` drawn on its charts.
+std::string run_charts(const ResultSet& run, std::span<const DrawnLimit> limits);
 
-/// The report of one run, with `limits` drawn on its charts. It begins with `verdicts`, a section in HTML.
+/// Superseded by run_charts. Delete it with its last user.
 std::string limits_page(const ResultSet& run, const std::string& title, std::string_view verdicts,
                         std::span<const DrawnLimit> limits);
 

@@ -7,7 +7,7 @@
 #include <ctime>
 #include <map>
 
-#include "results/html/html.hpp"
+#include "results/document/html.hpp"
 #include "results/import/cells.hpp"
 
 namespace fabmark::results {

@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "results/html/html.hpp"
+#include "results/document/html.hpp"
 #include "results/html/sections.hpp"
 
 namespace fabmark::results {

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "results/compare/log_costs.hpp"
+#include "results/document/html.hpp"
 #include "results/html/chart.hpp"
-#include "results/html/html.hpp"
 #include "results/html/sample_charts.hpp"
 
 namespace fabmark::results {

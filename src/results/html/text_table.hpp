@@ -1,7 +1,7 @@
 #pragma once
 
 #include "results/compare/documents.hpp"
-#include "results/html/html.hpp"
+#include "results/document/html.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "results/document/html.hpp"
 #include "results/html/chart.hpp"
 #include "results/html/dates.hpp"
-#include "results/html/html.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {

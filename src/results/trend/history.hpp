@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "results/compare/metric.hpp"
-#include "results/compare/row_key.hpp"
+#include "results/schema/row_key.hpp"
 #include "results/trend/launch_time.hpp"
 
 namespace fabmark::results {

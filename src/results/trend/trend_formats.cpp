@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "results/compare/escape.hpp"
-#include "results/compare/verdict_formats.hpp"
+#include "results/compare/documents.hpp"
+#include "results/document/escape.hpp"
 #include "results/schema/formats.hpp"
 #include "results/trend/trend_text.hpp"
 

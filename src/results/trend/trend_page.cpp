@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "results/html/html.hpp"
+#include "results/document/html.hpp"
 #include "results/html/page.hpp"
 #include "results/html/series.hpp"
 #include "results/html/text_table.hpp"

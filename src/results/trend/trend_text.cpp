@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cli/command_line.hpp"
-#include "results/compare/verdict_text.hpp"
+#include "results/document/document.hpp"
 
 namespace fabmark::results {
 namespace {

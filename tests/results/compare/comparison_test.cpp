@@ -4,7 +4,6 @@
 #include <functional>
 #include <random>
 
-#include "results/compare/verdict_text.hpp"
 #include "results/fixtures.hpp"
 
 namespace fabmark::test {
@@ -134,10 +133,9 @@ TEST(Comparison, AnIntervalThatRulesOutASlowdownIsNotUnclear) {
 
 TEST(Comparison, AnUnclearRowSaysWhatIsRuledOutAndWhatWouldDecideIt) {
   const std::string side = launches_taking({100, 104, 108, 112, 116});
-  EXPECT_EQ(cells_of(compared(side, side).verdicts[0]).back(),
+  EXPECT_EQ(first_note(compared(side, side)),
             "rules out more than 11.6% slower; needs about 23 more launches a side");
-  EXPECT_THAT(cells_of(compared(side, side, {.threshold = 0}).verdicts[0]).back(),
-              HasSubstr("needs over 1000 more"));
+  EXPECT_THAT(first_note(compared(side, side, {.threshold = 0})), HasSubstr("needs over 1000 more"));
 }
 
 TEST(Simulated, TheFurtherPairsThatARowAsksForDecideItAboutHalfOfTheTime) {

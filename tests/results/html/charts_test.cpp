@@ -115,7 +115,7 @@ std::string page_with_limit(const std::string& csv, DrawnLimit limit, std::strin
     if (key.bytes >= 64U && key[KeyColumn::backend] == backend)
       limit.rows.push_back({key, *measurement.median(limit.column)});
   }
-  return limits_page(run, "title", "<section>verdicts</section>", {&limit, 1});
+  return html_page("title", "<section>verdicts</section>" + run_charts(run, {&limit, 1}));
 }
 
 TEST(DrawnLimits, AreOnTheChartOfTheirOwnColumnAndTheWorstRowComesFirst) {

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 
-#include "results/compare/verdict_text.hpp"
 #include "results/fixtures.hpp"
 
 namespace fabmark::test {

@@ -19,6 +19,7 @@ h2 { font-size: 17px; margin: 0 0 8px }
 section { background: var(--panel); border: 1px solid var(--rule); border-radius: 8px; padding: 14px; margin-bottom: 12px }
 @media (max-width: 480px) { body { padding: 4px } section { padding: 8px } }
 p { margin: 6px 0; color: var(--faint) }
+.finding { color: var(--ink); font-weight: 600 }
 .caveats { margin: 0 0 8px; padding-left: 18px; font-size: 13px }
 summary { cursor: pointer; color: var(--faint); margin-top: 4px }
 .scroll { overflow-x: auto }

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "results/compare/escape.hpp"
+#include "results/document/escape.hpp"
 
 namespace fabmark::results {
 

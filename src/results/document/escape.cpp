@@ -1,4 +1,4 @@
-#include "results/compare/escape.hpp"
+#include "results/document/escape.hpp"
 
 #include <algorithm>
 #include <locale>

@@ -1,4 +1,4 @@
-#include "results/compare/row_key.hpp"
+#include "results/schema/row_key.hpp"
 
 #include "util/text.hpp"
 #include "util/units.hpp"

@@ -1,0 +1,1 @@
+fabmark_component(document USES fabmark_import fabmark_cli nlohmann_json::nlohmann_json)

@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <array>
+
+#include "results/document/html.hpp"
+#include "results/document/selection.hpp"
+#include "results/document/style.hpp"
+#include "results/document/writers.hpp"
+#include "util/text.hpp"
+
+namespace fabmark::results {
+namespace {
+
+std::string_view style_of(Tone tone) {
+  return std::array{"slower", "unclear", "faster", "", ""}[static_cast<std::size_t>(tone)];
+}
+
+std::string_view style_of(VerdictTable::Content content) {
+  return std::array{"", "figure", "prose"}[static_cast<std::size_t>(content)];
+}
+
+std::string paragraphs_of(const std::vector<std::string>& texts, std::string_view style = "") {
+  return joined(texts, "", [&](const std::string& text) { return element("p", text, style); });
+}
+
+std::string table_html(const VerdictTable& table, const std::vector<const VerdictTable::Row*>& rows) {
+  if (rows.empty()) return "";
+  std::string html = "<tr>";
+  for (const auto& [title, content] : table.columns) html += element("th", title, style_of(content));
+  for (const VerdictTable::Row* row : rows) {
+    html += "</tr>\n<tr>" + element("td", row->cells[0], style_of(row->tone));
+    for (std::size_t i = 1; i < row->cells.size(); ++i)
+      html += element("td", row->cells[i], style_of(table.columns[i].content));
+  }
+  return scrolling_table(html + "</tr>\n");
+}
+
+}  // namespace
+
+std::string section_contents(const VerdictSection& section) {
+  constexpr std::size_t most_rows = 2000;  // browsers become slow with more
+  const ShownSection shown(section, most_rows);
+  std::vector<const VerdictTable::Row*> open;
+  std::vector<const VerdictTable::Row*> routine;
+  for (const auto* row : shown.rows) (row->tone == Tone::routine ? routine : open).push_back(row);
+  std::string html = table_html(section.table, open);
+  if (!routine.empty())
+    html += folded(count_of(routine.size(), "more row", "more rows"), table_html(section.table, routine));
+  return html + paragraphs_of(shown.notes) + (section.charts ? section.charts() : "");
+}
+
+std::string as_page(const VerdictDocument& document, const std::string& title) {
+  constexpr std::size_t most_sections = 50;
+  constexpr std::array tones{Tone::good, Tone::doubtful, Tone::doubtful, Tone::bad};  // for each Conclusion
+  const ShownDocument shown(document, most_sections);
+  std::string first = paragraphs_of(document.findings, "finding") + paragraphs_of(document.subject);
+  std::string others;
+  for (const VerdictSection* section : shown.sections) {
+    if (section->heading.empty()) {
+      first += section_contents(*section);
+    } else {
+      others += section_html(section->heading, section_contents(*section), style_of(section->tone));
+    }
+  }
+  return html_page(title, section_html(document.headline(), first + paragraphs_of(shown.remarks),
+                                       style_of(tones[static_cast<std::size_t>(document.conclusion)])) +
+                              others + (document.charts ? document.charts() : ""));
+}
+
+std::string html_page(const std::string& title, std::string_view sections) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8"/>
+<meta name="viewport" content="width=device-width, initial-scale=1"/>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'"/>
+<title>{0}</title>
+<style>{1}</style>
+</head>
+<body>
+<h1>{0}</h1>
+{2}</body>
+</html>
+)",
+                     xml_text(title), report_style, sections);
+}
+
+}  // namespace fabmark::results
