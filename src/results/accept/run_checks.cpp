@@ -35,7 +35,7 @@ std::string last_message_in(const fs::path& err) {
   std::ifstream file(err);
   std::string message;
   for (std::string line; std::getline(file, line);) {
-    if (line.starts_with("fabmark-")) message = line;
+    if (line.starts_with("fabmark-")) message = quoted_line(line);
   }
   return message;
 }
@@ -43,13 +43,10 @@ std::string last_message_in(const fs::path& err) {
 /// Runs the command of the first of `checks`. The others have none, and judge the same output.
 void run_command(Acceptance& acceptance, std::span<CheckVerdict> checks, const KeptFiles& files,
                  CommandRunner& runner) {
-  const std::optional<int> status = runner.run(checks.front().check().command, files.out, files.err);
-  std::string error;
-  if (!status) error = fmt::format("the command timed out after {} s", in_seconds(runner.limit()));
-  if (status > 0) {
-    error = fmt::format("the command exited with status {}", *status);
-    append_item(error, ": ", last_message_in(files.err));
-  }
+  const CommandEnd end = runner.run(checks.front().check().command, files.out, files.err);
+  const std::optional<int> status = end.status;
+  std::string error = status == 0 ? "" : "the command " + end.text;
+  if (status > 0) append_item(error, ": ", last_message_in(files.err));
   // With status 1 a benchmark has run to its end and found something, so its rows are complete.
   bool is_complete = status == 0 || status == static_cast<int>(ExitStatus::check_failed);
   try {

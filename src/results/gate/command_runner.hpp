@@ -1,7 +1,6 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include <atomic>
 #include <filesystem>
 #include <mutex>
 #include <optional>
@@ -12,29 +11,36 @@
 
 namespace fabmark::results {
 
-/// Runs shell commands one at a time, each in a process group of its own, and leaves nothing of them running:
-/// not after they end, not after a timeout, and not after Ctrl-C.
+struct CommandEnd {
+  std::optional<int> status;  ///< as a shell gives it; nothing if the command had to be ended
+  bool timed_out = false;
+  std::string text;  ///< what the command did: "exited with status 3", "timed out after 60 s"
+};
+
+/// Runs shell commands one at a time, and leaves nothing of them running: not after they end, not after a
+/// timeout, and not when this process is interrupted or killed.
 class CommandRunner {
  public:
   CommandRunner(Watchdog& watchdog, Duration limit);
 
-  /// Creates the files `out` and `err`, which must not exist. Returns the exit status as a shell gives it, or
-  /// nothing after a timeout.
-  std::optional<int> run(const std::string& command, const std::filesystem::path& out,
-                         const std::filesystem::path& err);
+  /// Creates the files `out` and `err`, which must not exist. A command that prints more than the limits of
+  /// docs/accept.md is ended, and only the start of the flood is kept.
+  CommandEnd run(const std::string& command, const std::filesystem::path& out,
+                 const std::filesystem::path& err);
 
   Duration limit() const { return limit_; }
 
  private:
-  void end_group();
-
   Duration limit_;
-  std::mutex mutex_;
-  pid_t leader_ = 0;
+  std::mutex running_;
+  std::atomic<bool> interrupted_ = false;
   Watchdog::Hook on_end_;
 };
 
-/// The end of a file, for a message: up to ten lines, each indented and after a line break.
+/// A line that a command printed, made safe for a terminal and short enough to quote.
+std::string quoted_line(std::string_view line);
+
+/// The end of a file, for a message: up to ten quoted lines, each indented and after a line break.
 std::string last_lines_of(const std::filesystem::path& path);
 
 }  // namespace fabmark::results

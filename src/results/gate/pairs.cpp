@@ -47,12 +47,12 @@ std::string progress_of(const StoppingRule& rule, std::size_t pair, std::size_t 
 /// Runs one launch. Its output is read at once, so that a wrong command fails early.
 void launch_once(CommandRunner& runner, const std::string& command, const fs::path& out, const fs::path& err,
                  std::string_view who) {
-  const std::optional<int> status = runner.run(command, out, err);
-  if (!status) {
+  auto [status, timed_out, failure] = runner.run(command, out, err);
+  if (timed_out) {
     fail<FabricError>("{} was ended after {} s; --timeout allows more{}", who, in_seconds(runner.limit()),
                       last_lines_of(err));
   }
-  std::string failure = fmt::format("exited with status {}", *status);
+  if (!status) fail<UsageError>("{} {}{}", who, failure, last_lines_of(err));
   try {
     // A benchmark that finds wrong data exits 1. Its rows are kept, so that the verdict names them.
     const ResultSet results = ResultSet::load(out);
