@@ -89,6 +89,7 @@ void Watchdog::watch() {
         ++resumptions_;
         continue;
       }
+      if (number == SIGTERM && status_after_sigterm_ != 0) end(status_after_sigterm_, "");
       end(128 + number, fmt::format("ended by SIG{} during {}", sigabbrev_np(number), phase()));
     }
     if (events[1].revents != 0) return;

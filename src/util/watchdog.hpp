@@ -41,6 +41,10 @@ class Watchdog {
   void set_phase(std::string phase);
   std::string phase() const;
 
+  /// For a program that has reported its failure, and only has to shut down. A launcher sends SIGTERM to all
+  /// ranks when the first exits with a failure; from now on that ends the process quietly, with `status`.
+  void expect_sigterm(int status) { status_after_sigterm_ = status; }
+
   /// How often the process has been continued after a stop, such as Ctrl-Z and `fg`.
   int resumptions() const { return resumptions_; }
 
@@ -65,6 +69,7 @@ class Watchdog {
   mutable std::mutex phase_mutex_;
   std::string phase_;
   std::atomic<int> resumptions_ = 0;
+  std::atomic<int> status_after_sigterm_ = 0;
   std::thread thread_;
 };
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <set>
-#include <thread>
 
 #include "bench/harness/launch.hpp"
 #include "bench/harness/row_facts.hpp"
@@ -207,17 +206,14 @@ ExitStatus run_parsed_job(const CommandLine& command_line, const JobOptions& opt
   std::optional<Job> job;
   try {
     job.emplace(command_line, options, watchdog);
-  } catch (const UsageError&) {
+  } catch (const UsageError& error) {
     // All ranks have this one.
-    end_mpi(watchdog, options.fabric.timeout);
-    if (launcher_rank() == 0) throw;
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    return ExitStatus::bad_usage;
+    if (launcher_rank() == 0) tell_user(error.what());
+    return end_mpi(watchdog, options.fabric.timeout, exit_status_for(error));
   }
   const ExitStatus status = run_watched(*job, options.fabric.timeout, body);
   job.reset();
-  end_mpi(watchdog, options.fabric.timeout);
-  return status;
+  return end_mpi(watchdog, options.fabric.timeout, status);
 }
 
 }  // namespace fabmark::bench

@@ -157,10 +157,12 @@ void start_mpi(Watchdog& watchdog, Duration timeout) {
   warn_of_idle_tasks();
 }
 
-void end_mpi(Watchdog& watchdog, Duration timeout) {
+ExitStatus end_mpi(Watchdog& watchdog, Duration timeout, ExitStatus status) {
+  if (status != ExitStatus::success) watchdog.expect_sigterm(static_cast<int>(status));
   const auto hook =
       limit_call(watchdog, "MPI_Finalize", std::max<Duration>(timeout, std::chrono::seconds(10)));
   MPI_Finalize();
+  return status;
 }
 
 }  // namespace fabmark::bench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "util/clock.hpp"
+#include "util/error.hpp"
 #include "util/watchdog.hpp"
 
 // What mpirun or srun has set up, and the start and end of MPI.
@@ -10,6 +11,7 @@ namespace fabmark::bench {
 /// process alone. Warns if a Slurm job of several tasks runs the program without a launcher.
 void start_mpi(Watchdog& watchdog, Duration timeout);
 
-void end_mpi(Watchdog& watchdog, Duration timeout);
+/// `status` is the whole job's, and all of its output has been written. Returns it.
+ExitStatus end_mpi(Watchdog& watchdog, Duration timeout, ExitStatus status);
 
 }  // namespace fabmark::bench
