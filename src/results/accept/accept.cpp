@@ -34,8 +34,11 @@ class RowSource {
 
   Acceptance judge(bool for_page) {
     Acceptance acceptance(limits_.checks, for_page ? std::optional(ResultSet(name())) : std::nullopt);
-    if (files_.empty()) run_checks(acceptance, folder_, options_.timeout, watchdog_);
-    for (const std::filesystem::path& file : files_) acceptance.judge(file, acceptance.checks());
+    if (files_.empty()) {
+      run_checks(acceptance, folder_, options_.timeout, watchdog_);
+    } else {
+      acceptance.judge(files_, acceptance.checks());
+    }
     return acceptance;
   }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "results/accept/check_index.hpp"
 #include "results/import/cells.hpp"
 #include "results/import/read_results.hpp"
 
@@ -13,13 +14,18 @@ Acceptance::Acceptance(const std::vector<Check>& checks, std::optional<ResultSet
   for (const Check& check : checks) checks_.emplace_back(check, page_rows_.has_value());
 }
 
-void Acceptance::judge(const std::filesystem::path& file, std::span<CheckVerdict> checks) {
-  read_result_file(file, [&](const Result& row) {
-    bool matched = false;
-    for (CheckVerdict& check : checks) matched |= check.add(row);
-    if (!matched && row.wrong > 0U) unmatched_.add(row);
+void Acceptance::judge(std::span<const std::filesystem::path> files, std::span<CheckVerdict> checks) {
+  CheckIndex index;
+  for (const CheckVerdict& check : checks) index.add(check.check().where);
+  const auto judge_row = [&](const Result& row) {
+    const RowKey key = RowKey::of(row);
+    const std::vector<std::size_t> matches = index.checks_for(row);
+    for (const std::size_t i : matches) checks[i].add(row, key);
+    if (matches.empty() && row.wrong > 0U) unmatched_.add(row, key);
     if (page_rows_) page_rows_->add(row);
-  });
+  };
+  for (const std::filesystem::path& file : files) read_result_file(file, judge_row);
+  for (std::size_t i = 0; i < checks.size(); ++i) checks[i].set_mismatch(index.mismatch_of(i));
 }
 
 std::vector<const CheckVerdict*> Acceptance::verdicts() const {

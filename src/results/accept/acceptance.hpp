@@ -19,8 +19,8 @@ class Acceptance {
   /// One for each check of the file, in its order.
   std::span<CheckVerdict> checks() { return checks_; }
 
-  /// Gives the rows of a file to some of checks().
-  void judge(const std::filesystem::path& file, std::span<CheckVerdict> checks);
+  /// Gives the rows of these files to some of checks().
+  void judge(std::span<const std::filesystem::path> files, std::span<CheckVerdict> checks);
 
   /// Those of checks(), and one more if a row that none of them matches has wrong data.
   std::vector<const CheckVerdict*> verdicts() const;

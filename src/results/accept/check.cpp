@@ -23,8 +23,7 @@ std::string cell_in(const Result& row, const Column& column) {
 
 bool Condition::matches(const std::string& cell) const {
   return std::ranges::any_of(values, [&](const std::string& value) {
-    return value == cell ||
-           (value.find('*') != std::string::npos && fnmatch(value.c_str(), cell.c_str(), 0) == 0);
+    return value == cell || (is_pattern(value) && fnmatch(value.c_str(), cell.c_str(), 0) == 0);
   });
 }
 

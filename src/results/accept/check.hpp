@@ -17,7 +17,10 @@ std::optional<double> figure_in(const Result& row, const Column& column);
 /// Any cell as text.
 std::string cell_in(const Result& row, const Column& column);
 
-/// One key of `where` or `forbid`: the cell is one of the values. In a text, * stands for any characters.
+/// In a pattern, * stands for any characters.
+inline bool is_pattern(std::string_view value) { return value.find('*') != std::string_view::npos; }
+
+/// One key of `where` or `forbid`: the cell is one of the values, or matches one that is a pattern.
 struct Condition {
   const Column* column;
   std::vector<std::string> values;
@@ -49,7 +52,6 @@ struct LimitsFile {
   std::vector<Check> checks;
 };
 
-/// Each row is tried against each check.
 inline constexpr std::size_t max_checks = 10'000;
 
 }  // namespace fabmark::results

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "results/accept/check.hpp"
+#include "results/accept/short_list.hpp"
 #include "results/html/limit_charts.hpp"
 
 namespace fabmark::results {
@@ -27,8 +28,11 @@ class CheckVerdict {
   /// With `keeps_rows`, each limit keeps all its figures, for a chart.
   CheckVerdict(Check check, bool keeps_rows);
 
-  /// Returns whether the row matches the check.
-  bool add(const Result& row);
+  /// Takes a row that meets the check's `where`, with its key.
+  void add(const Result& row, const RowKey& key);
+
+  /// Why no row meets the check's `where`.
+  void set_mismatch(std::string mismatch) { mismatch_ = std::move(mismatch); }
 
   /// For what no row shows, such as a command that timed out.
   void add_error(std::string error) { errors_.push_back(std::move(error)); }
@@ -57,9 +61,7 @@ class CheckVerdict {
     std::uint64_t slow = 0;
   };
 
-  bool matches(const Result& row);
   void keep_causes(const Result& row, bool is_slow);
-  std::string why_no_row() const;
 
   Check check_;
   bool keeps_rows_;
@@ -67,19 +69,17 @@ class CheckVerdict {
   std::vector<std::string> errors_;
   std::uint64_t rows_ = 0;
   std::uint64_t slow_rows_ = 0;  ///< with a figure beyond a limit
-  std::optional<Result> wrong_row_;
+  std::optional<RowKey> wrong_row_;
+  std::string mismatch_;
   std::string forbidden_;  ///< the error for the first forbidden cell
 
   RowKey first_key_;
   KeyColumns shared_columns_ =
       all_columns_but({KeyColumn::benchmark, KeyColumn::variant, KeyColumn::backend, KeyColumn::domain});
 
-  std::set<std::string> causes_;       ///< remarks in the rows' notes that name one
-  std::set<std::string> passed_over_;  ///< remarks on cards and providers that did not work
+  ShortList causes_;                   ///< the slow nodes, links and streams that the rows name
+  ShortList passed_over_;              ///< the cards and providers that did not work
   std::map<std::string, Rail> rails_;  ///< of the rows of fabmark-links, by domain
-
-  std::size_t most_conditions_met_ = 0;  ///< by any row, counted from the first
-  std::set<std::string> other_cells_;    ///< what such rows have in place of the next condition's values
 };
 
 }  // namespace fabmark::results

@@ -50,7 +50,7 @@ void run_command(Acceptance& acceptance, std::span<CheckVerdict> checks, const K
   // With status 1 a benchmark has run to its end and found something, so its rows are complete.
   bool is_complete = status == 0 || status == static_cast<int>(ExitStatus::check_failed);
   try {
-    acceptance.judge(files.out, checks);
+    acceptance.judge({&files.out, 1}, checks);
   } catch (const UsageError& unreadable) {
     if (status == 0) {
       error = "the command printed no usable results: " +

@@ -79,6 +79,28 @@ TEST_F(Accept, WhereTakesListsPatternsAndEmptyCells) {
               Gives(1, "no row matches: backend is 'hybrid' or 'mpi', not 'fabric'"));
 }
 
+TEST_F(Accept, EachRowGoesOnceToEveryCheckThatItMeets) {
+  const std::vector<std::pair<std::string, int>> cases{{"", 3},
+                                                       {"backend = 'hybrid'", 2},
+                                                       {"backend = 'hybrid'", 2},
+                                                       {"backend = 'hybrid', bytes = 8", 1},
+                                                       {"bytes = 8, backend = 'hybrid'", 1},
+                                                       {"backend = ['hybrid', 'h*', '*i*', 'hybrid']", 3},
+                                                       {"backend = '*'", 3},
+                                                       {"backend = 'h*ri*'", 2},
+                                                       {"backend = '[lm]p*'", 1},
+                                                       {"backend = 'ybr*'", 0},
+                                                       {"backend = 'ybr'", 0},
+                                                       {"backend = 'mpi', bytes = 8", 0}};
+  const std::string limits = joined(cases, "", [](const auto& each) {
+    return fmt::format("[[check]]\nmax.p50_us = 2000\nwhere = {{ {} }}\n", each.first);
+  });
+  const nlohmann::json checks = nlohmann::json::parse(accept(limits, "rows.csv --json").out).at("checks");
+  for (std::size_t i = 0; i < cases.size(); ++i)
+    EXPECT_EQ(checks.at(i).at("rows"), cases[i].second) << cases[i].first;
+  EXPECT_EQ(checks.back().at("notes").at(0), "no row matches: bytes is '16777216', not '8'");
+}
+
 TEST_F(Accept, WrongDataFailsWhetherOrNotACheckMatchesIt) {
   EXPECT_THAT(accept("[[check]]\nmax = { p50_us = 9 }", "wrong.csv"), Gives(1, "wrong data in alltoall 8 B"));
   EXPECT_THAT(accept(large + "max = { p50_us = 2000 }", "rows.csv wrong.csv"),
