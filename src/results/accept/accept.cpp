@@ -1,14 +1,12 @@
 #include "results/accept/accept.hpp"
 
-#include <algorithm>
-
 #include "results/accept/acceptance_formats.hpp"
 #include "results/accept/good_run.hpp"
+#include "results/accept/kept_run.hpp"
 #include "results/accept/limits_reader.hpp"
 #include "results/accept/limits_writer.hpp"
 #include "results/accept/run_checks.hpp"
 #include "results/document/escape.hpp"
-#include "results/import/read_results.hpp"
 #include "results/schema/file_io.hpp"
 
 namespace fabmark::results {
@@ -23,40 +21,35 @@ std::vector<std::string> inputs_of(const AcceptOptions& options) {
 /// The limits file, and where its rows come from. It is made before the outputs, which may lie in its folder.
 class RowSource {
  public:
-  explicit RowSource(const AcceptOptions& options) : options_(options) {
-    if (options.limits) limits_ = read_limits(*options.limits, options.variables, options.results.empty());
+  explicit RowSource(const AcceptOptions& options)
+      : options_(options),
+        limits_(options.limits ? read_limits(*options.limits, options.variables, options.results.empty())
+                               : LimitsFile()),
+        stored_(options.results) {
     if (options.results.empty()) folder_ = make_output_folder(options.folder, limits_.checks);
-    for (const std::string& path : options.results)
-      std::ranges::copy(result_files(path), std::back_inserter(files_));
   }
 
+  const StoredResults& stored() const { return stored_; }
   const Variables& variables() const { return limits_.variables; }
 
   Acceptance judge(bool for_page) {
     Acceptance acceptance(limits_.checks, for_page ? std::optional(ResultSet(name())) : std::nullopt);
-    if (files_.empty()) {
+    if (options_.results.empty()) {
       run_checks(acceptance, folder_, options_.timeout, watchdog_);
     } else {
-      acceptance.judge(files_, acceptance.checks());
+      stored_.give_to(acceptance);
     }
     return acceptance;
   }
 
-  ResultSet load() const {
-    ResultSet results(name());
-    for (const std::filesystem::path& file : files_)
-      read_result_file(file, [&](const Result& row) { results.add(row); });
-    return results;
-  }
-
  private:
-  std::string name() const { return files_.empty() ? folder_.string() : joined(options_.results, ", "); }
+  std::string name() const { return options_.results.empty() ? folder_.string() : stored_.name; }
 
   Watchdog watchdog_{"reading"};
   const AcceptOptions& options_;
   LimitsFile limits_;
+  StoredResults stored_;
   std::filesystem::path folder_;
-  std::vector<std::filesystem::path> files_;
 };
 
 void require_own_file_for_page(const AcceptOptions& options) {
@@ -89,7 +82,7 @@ ExitStatus write_limits(const AcceptOptions& options) {
   RowSource source(options);
   require_not_an_input("--write-limits", *options.new_limits, inputs_of(options));
   OutputFile file("--write-limits", *options.new_limits);
-  const GoodRun run = options.limits ? GoodRun::of(source.judge(false)) : GoodRun::of(source.load());
+  const GoodRun run = options.limits ? GoodRun::of(source.judge(false)) : GoodRun::of(source.stored());
   if (!run.errors.empty()) {
     tell_user("no limits are written, since this is not a good run:\n  " +
               joined(run.errors, "\n  ", printable));

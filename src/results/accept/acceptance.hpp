@@ -1,12 +1,14 @@
 #pragma once
 
-#include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "results/accept/check_verdict.hpp"
 #include "results/compare/result_set.hpp"
+#include "results/import/read_results.hpp"
 
 namespace fabmark::results {
 
@@ -19,10 +21,16 @@ class Acceptance {
   /// One for each check of the file, in its order.
   std::span<CheckVerdict> checks() { return checks_; }
 
-  /// Gives the rows of these files to some of checks().
-  void judge(std::span<const std::filesystem::path> files, std::span<CheckVerdict> checks);
+  /// The checks, split before each one that has a command: a part judges the output of one command.
+  std::vector<std::span<CheckVerdict>> commands();
 
-  /// Those of checks(), and one more if a row that none of them matches has wrong data.
+  /// Gives some of checks() the rows that `read` passes to its sink.
+  void judge(std::span<CheckVerdict> checks, const std::function<void(const ResultSink&)>& read);
+
+  /// For a failure that belongs to none of checks().
+  void add_failure(std::string name, std::string failure);
+
+  /// Those of checks(), those of add_failure(), and one more if a row that no check matches has wrong data.
   std::vector<const CheckVerdict*> verdicts() const;
 
   std::size_t failures() const;
@@ -30,6 +38,7 @@ class Acceptance {
 
  private:
   std::vector<CheckVerdict> checks_;
+  std::vector<CheckVerdict> other_failures_;
   CheckVerdict unmatched_;
   std::optional<ResultSet> page_rows_;
 };

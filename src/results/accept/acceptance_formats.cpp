@@ -28,6 +28,8 @@ std::string outcome_line(const Acceptance& acceptance) {
 }
 
 TextTable::Row check_row(const CheckVerdict& check) {
+  if (check.limits().empty())
+    return {{"FAIL", check.check().name, "-", "-", "-", "-", "-", joined(check.notes(), "; ")}, true};
   const auto& [limit, missed, worst, figure, rows] = check.worst_limit();
   std::string figure_cell = figure ? figure_text(*figure) : "-";
   std::string limit_cell = figure_text(limit.value);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "results/accept/flaw.hpp"
 #include "results/accept/variables.hpp"
 #include "results/schema/columns.hpp"
 #include "util/clock.hpp"
@@ -38,12 +40,14 @@ struct Limit {
 };
 
 struct Check {
+  std::size_t number = 0;  ///< its place in the file, from 1
   std::string name;
   std::string run;      ///< as it is written. Without one, the check judges the output of the one above
   std::string command;  ///< the same with its variables filled in, if it is to be run
   std::optional<Duration> timeout;
   std::vector<Condition> where;
   std::vector<Condition> forbid;
+  std::set<Flaw> allowed;
   std::vector<Limit> limits;
 };
 

@@ -22,6 +22,10 @@ void CheckVerdict::add(const Result& row, const RowKey& key) {
     if (forbidden_.empty() && condition.matches(cell))
       forbidden_ = fmt::format("forbidden {}: '{}'", condition.column->name, cell);
   }
+  for (const auto& flaw : flaws_of(row)) {
+    if (!check_.allowed.contains(flaw.first)) flaws_.insert(flaw);
+  }
+  caveats_.insert(row.caveats.begin(), row.caveats.end());
 
   bool is_slow = false;
   for (LimitVerdict& verdict : limits_) {
@@ -55,6 +59,7 @@ void CheckVerdict::keep_causes(const Result& row, bool is_slow) {
 std::vector<std::string> CheckVerdict::errors() const {
   std::vector<std::string> errors = errors_;
   if (rows_ == 0 && errors.empty()) append_item(errors.emplace_back("no row matches"), ": ", mismatch_);
+  for (const auto& [flaw, cause] : flaws_) errors.push_back(cause);
   if (!forbidden_.empty()) errors.push_back(forbidden_);
   if (wrong_row_) errors.push_back("wrong data in " + describe(*wrong_row_, shared_columns_));
   for (const LimitVerdict& verdict : limits_) {
@@ -82,6 +87,7 @@ std::vector<std::string> CheckVerdict::notes() const {
     notes.push_back(
         fmt::format("{} missed by {} of {} row{}", limit.column->name, missed, rows_, rows_ == 1 ? "" : "s"));
   }
+  if (!caveats_.empty()) notes.push_back("caveats: " + joined(caveats_, " ", name_of<Caveat>));
   return notes;
 }
 

@@ -31,8 +31,10 @@ class CheckVerdict {
   /// Takes a row that meets the check's `where`, with its key.
   void add(const Result& row, const RowKey& key);
 
-  /// Why no row meets the check's `where`.
-  void set_mismatch(std::string mismatch) { mismatch_ = std::move(mismatch); }
+  /// Why no row meets the check's `where`. The first reason that is given stays.
+  void explain_mismatch(std::string reason) {
+    if (mismatch_.empty()) mismatch_ = std::move(reason);
+  }
 
   /// For what no row shows, such as a command that timed out.
   void add_error(std::string error) { errors_.push_back(std::move(error)); }
@@ -41,15 +43,18 @@ class CheckVerdict {
   std::uint64_t rows() const { return rows_; }
   const std::vector<LimitVerdict>& limits() const { return limits_; }
 
+  /// Those of all its rows.
+  const std::set<Caveat>& caveats() const { return caveats_; }
+
   bool passed() const { return slow_rows_ == 0 && errors().empty(); }
 
   /// Why the check fails whatever the values of its limits are.
   std::vector<std::string> errors() const;
 
-  /// The causes as far as the rows name them, the errors, and how many rows missed each limit.
+  /// The causes as far as the rows name them, the errors, how many rows missed each limit, and the caveats.
   std::vector<std::string> notes() const;
 
-  /// The limit with the least headroom, as a share of its value.
+  /// The limit with the least headroom, as a share of its value. The check must have one.
   const LimitVerdict& worst_limit() const;
 
   /// A row's name, without the details that all rows of the check share.
@@ -71,7 +76,9 @@ class CheckVerdict {
   std::uint64_t slow_rows_ = 0;  ///< with a figure beyond a limit
   std::optional<RowKey> wrong_row_;
   std::string mismatch_;
-  std::string forbidden_;  ///< the error for the first forbidden cell
+  std::string forbidden_;              ///< the error for the first forbidden cell
+  std::map<Flaw, std::string> flaws_;  ///< that the check does not allow
+  std::set<Caveat> caveats_;
 
   RowKey first_key_;
   KeyColumns shared_columns_ =

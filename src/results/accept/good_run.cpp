@@ -47,6 +47,21 @@ std::optional<Limit> worst_figure(const Measurement& rows, const Metric& metric)
   return limit;
 }
 
+/// Adds the failed commands and the rows' flaws to `errors`.
+ResultSet load(const StoredResults& stored, std::vector<std::string>& errors) {
+  for (const auto& [file, failure] : stored.failures) errors.push_back(file.stem().string() + ": " + failure);
+  ResultSet results(stored.name);
+  std::map<Flaw, std::string> flaws;
+  for (const std::filesystem::path& file : stored.files) {
+    stored.read(file, [&](const Result& row) {
+      results.add(row);
+      flaws.merge(flaws_of(row));
+    });
+  }
+  for (const auto& [flaw, cause] : flaws) errors.push_back(cause);
+  return results;
+}
+
 }  // namespace
 
 GoodRun GoodRun::of(const Acceptance& acceptance) {
@@ -60,8 +75,9 @@ GoodRun GoodRun::of(const Acceptance& acceptance) {
   return run;
 }
 
-GoodRun GoodRun::of(const ResultSet& results) {
+GoodRun GoodRun::of(const StoredResults& stored) {
   GoodRun run;
+  const ResultSet results = load(stored, run.errors);
   std::map<RowKey, Measurement> rows_by_check;
   std::set<std::pair<std::string, const Column*>> filled_columns;  // by benchmark
   for (const auto& [key, measurement] : results.measurements()) {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "results/accept/acceptance.hpp"
+#include "results/accept/kept_run.hpp"
 
 namespace fabmark::results {
 
@@ -16,7 +17,7 @@ struct GoodRun {
   static GoodRun of(const Acceptance& acceptance);
 
   /// A check for each kind of row, on the figure that fabmark-compare compares. A rail's links share theirs.
-  static GoodRun of(const ResultSet& results);
+  static GoodRun of(const StoredResults& stored);
 };
 
 }  // namespace fabmark::results

@@ -52,6 +52,14 @@ double limit_from(std::string_view text, const Column& column) {
   return share * (column.name.ends_with("mb_per_s") ? rate_in_mb_per_s(text) : parse_real(text, 0, 1e18));
 }
 
+/// The values of a list, or a single value.
+std::vector<const toml::node*> values_of(const toml::node& node) {
+  if (!node.is_array()) return {&node};
+  std::vector<const toml::node*> values;
+  for (const toml::node& value : *node.as_array()) values.push_back(&value);
+  return values;
+}
+
 class LimitsReader {
  public:
   LimitsReader(const Variables& given, bool will_run) : given_(given), will_run_(will_run) {}
@@ -137,10 +145,9 @@ class LimitsReader {
   Condition read_condition(const Entry& entry) {
     move_to(*entry.second);
     Condition condition{&column_named(entry.first)};
-    const toml::array* values = entry.second->as_array();
-    if (values == nullptr) return {condition.column, {wanted_cell(*entry.second, *condition.column)}};
-    if (values->empty()) fail<UsageError>("the list for {} is empty", entry.first);
-    for (const toml::node& value : *values) condition.values.push_back(wanted_cell(value, *condition.column));
+    for (const toml::node* value : values_of(*entry.second))
+      condition.values.push_back(wanted_cell(*value, *condition.column));
+    if (condition.values.empty()) fail<UsageError>("the list for {} is empty", entry.first);
     return condition;
   }
 
@@ -154,8 +161,9 @@ class LimitsReader {
   }
 
   Check read_check(const toml::table& table) {
-    require_known_keys(table, {"name", "run", "timeout", "where", "forbid", "min", "max"});
-    Check check{.name = fmt::format("check {}", file_.checks.size() + 1)};
+    require_known_keys(table, {"name", "run", "timeout", "where", "forbid", "allow", "min", "max"});
+    const std::size_t number = file_.checks.size() + 1;
+    Check check{.number = number, .name = fmt::format("check {}", number)};
     if (const toml::node* name = table.get("name")) check.name = text_of(*name);
     if (check.name.empty()) fail<UsageError>("the name is empty");
     if (!names_.insert(check.name).second)
@@ -173,6 +181,9 @@ class LimitsReader {
       check.where.push_back(read_condition(entry));
     for (const Entry& entry : entries_of(table.get("forbid"), "forbid"))
       check.forbid.push_back(read_condition(entry));
+    if (const toml::node* allow = table.get("allow")) {
+      for (const toml::node* flaw : values_of(*allow)) check.allowed.insert(parse_name<Flaw>(text_of(*flaw)));
+    }
     for (const char* bound : {"min", "max"}) {
       for (const Entry& entry : entries_of(table.get(bound), bound))
         add_limit(check, read_limit(entry, std::string_view(bound) == "min"));

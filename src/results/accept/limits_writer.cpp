@@ -42,6 +42,8 @@ std::string check_toml(const Check& check, double margin_percent) {
     text += fmt::format("where = {{ {} }}\n", joined(check.where, ", ", condition_toml));
   if (!check.forbid.empty())
     text += fmt::format("forbid = {{ {} }}\n", joined(check.forbid, ", ", condition_toml));
+  if (!check.allowed.empty())
+    text += fmt::format("allow = [\"{}\"]\n", joined(check.allowed, "\", \"", name_of<Flaw>));
   for (const bool is_minimum : {true, false}) {
     std::string limits;
     for (const Limit& limit : check.limits) {

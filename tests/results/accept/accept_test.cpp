@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <tuple>
 
 #include "support/process.hpp"
 #include "util/text.hpp"
@@ -56,6 +57,7 @@ MATCHER_P2(Gives, status, pattern, "") {
   return arg.status == status && ::testing::Value(arg.out + arg.err, ContainsRegex(pattern));
 }
 
+const std::string shipped_file = FABMARK_SOURCE_DIR "/examples/cluster.toml";
 const std::string large = "[[check]]\nname = 'large'\nwhere = { benchmark = 'allreduce', bytes = '16M' }\n";
 
 TEST_F(Accept, EveryMatchingRowMustHoldAndTheWorstIsShown) {
@@ -178,8 +180,103 @@ TEST_F(Accept, AFailedCommandFailsItsCheckAndTheOthersStillRun) {
     EXPECT_THAT(outcome, Gives(1, line));
   EXPECT_EQ(read_file(folder / "kept/07-check-7.txt"), read_file(folder / "rows.csv"));
   EXPECT_EQ(read_file(folder / "kept/04-check-4.txt.err"), "hello\n");
-  EXPECT_THAT(accept(limits, "kept"), Gives(0, "7 of 7"));
+  EXPECT_EQ(accept(limits, "kept").out, outcome.out);
   EXPECT_THAT(accept(limits, "--out kept"), Gives(2, "holds earlier results"));
+}
+
+TEST_F(Accept, AKeptFailureFailsAgainUnderAnyLimits) {
+  const std::string other_limits = "[[check]]\nname = 'other'\nmax.p50_us = 2000";
+  for (const auto& [end, failure] : {std::pair{"exit 3'", "exited with status 3"},
+                                     {"sleep 60'\ntimeout = 0.2", "timed out"},
+                                     {"yes >&2'", "printing more than"}}) {
+    const std::string limits = fmt::format("[[check]]\nmax.p50_us = 2000\nrun = 'cat rows.csv; {}", end);
+    run(fmt::format("cd '{}' && rm -rf kept copy", folder.path()));
+    EXPECT_THAT(accept(limits, "--out kept"), Gives(1, failure));
+    run(fmt::format("cd '{}' && mkdir copy && cp kept/* copy", folder.path()));
+    EXPECT_THAT(accept(limits, "copy"), Gives(1, fmt::format("FAIL +check 1[^\n]*{}", failure)));
+    EXPECT_THAT(accept(other_limits, "copy"),
+                Gives(1, fmt::format("FAIL +copy/01-check-1[^\n]*{}", failure)));
+    EXPECT_THAT(run(in_folder("copy --write-limits -")), Gives(1, failure));
+  }
+  EXPECT_THAT(accept(other_limits, "copy/*.txt"), Gives(1, "PASS +other.*printing more than"));
+}
+
+TEST_F(Accept, AKeptOutputIsJudgedByTheChecksOfItsCommandOnly) {
+  write_file(folder / "fast.csv", "benchmark,p50_us\npingpong,1\n");
+  const std::string limits =
+      "[[check]]\nrun = 'cat fast.csv'\nmax.p50_us = 2\n"
+      "[[check]]\nrun = 'cat rows.csv'\nmax.p50_us = 2000\n"
+      "[[check]]\nwhere.benchmark = 'pingpong'\nmax.p50_us = 2\n";
+  const Outcome outcome = accept(limits, "--out kept");
+  EXPECT_THAT(outcome, Gives(1, "PASS +check 1.*PASS +check 2.*FAIL +check 3"));
+  EXPECT_EQ(accept(limits, "kept").out, outcome.out);
+  EXPECT_THAT(accept("[[check]]\nname = 'all'\nmax.p50_us = 0", "kept"), Gives(1, "4 of 4 rows"));
+}
+
+TEST_F(Accept, JudgesTheFolderAndLimitsOfAnEarlierVersion) {
+  std::filesystem::copy(FABMARK_SOURCE_DIR "/tests/results/accept/version-0.1", folder.path(),
+                        std::filesystem::copy_options::recursive);
+  const std::string settings = " kept --set size=1M --set link_speed=";
+  for (const std::string& limits : {std::string("cluster.toml"), shipped_file}) {
+    EXPECT_THAT(run(in_folder(limits + settings + "100M")), Gives(0, "PASS: 11 of 11 checks passed\n"));
+    EXPECT_THAT(run(in_folder(limits + settings + "5G")), Gives(1, "FAIL +alltoall.*FAIL: 1 of 11"));
+  }
+  // That version left no other record of a failure than this name for output without results.
+  write_file(folder / "kept/12-added.txt.err", "");
+  EXPECT_THAT(run(in_folder("cluster.toml" + settings + "100M")),
+              Gives(1, "12-added[^\n]*no usable results"));
+}
+
+TEST_F(Accept, RowsThatDidNotMeasureTheFabricFailUnlessThatIsAllowed) {
+  const auto judged = [&](const char* cells, const std::string& allow = "[]") {
+    write_file(
+        folder / "links.csv",
+        fmt::format("benchmark,variant,mb_per_s,nodes,provider,note\nlinks,bandwidth a -> b,9,{}\n", cells));
+    return accept("[[check]]\nmin.mb_per_s = 5\nallow = " + allow, "links.csv");
+  };
+  for (const auto& [cells, flaw, cause] :
+       {std::tuple{"1,net,", "'one-node'", "on one node"},
+        {"2,tcp;ofi_rxm,passed over verbs;ofi_rxm on mlx5_0: no memory", "'fallback'", "fell back to tcp"},
+        {"2,net,passed over mlx5_0: it is down", "['one-node', 'fallback']", "fell back to net"},
+        {"2,verbs;ofi_rxm,passed over verbs;ofi_rxm on mlx5_1: no memory", "'failed-rail'",
+         "a rail failed"}}) {
+    EXPECT_THAT(judged(cells), Gives(1, cause));
+    EXPECT_THAT(run(in_folder("links.csv --write-limits -")), Gives(1, cause));
+    EXPECT_THAT(judged(cells, flaw), Gives(0, "PASS: "));
+    const std::string written = run(in_folder("l.toml links.csv --write-limits -")).out;
+    EXPECT_THAT(accept(written, "links.csv"), Gives(0, "PASS: "));
+  }
+  for (const char* cells :
+       {"2,net,", "2,net,passed over net on docker0: timed out", "2,net,passed over shm: no atomics",
+        "2,tcp;ofi_rxm,passed over net: b does not offer it"})
+    EXPECT_THAT(judged(cells), Gives(0, "PASS: ")) << cells;
+  EXPECT_THAT(judged("2,net,", "'tcp'"), Gives(2, "l.toml:3: 'tcp' is not one of one-node"));
+}
+
+TEST_F(Accept, TheShippedFilePassesNoCheckOnOneNode) {
+  std::string csv =
+      "benchmark,variant,backend,bytes,nodes,p50_us,mb_per_s,bus_mb_per_s,min_stream_mb_per_s\n";
+  for (const char* row :
+       {"links,bandwidth a -> b,,8", "links,latency a -> b,,8", "traffic,ring,,8", "traffic,bisection,,8",
+        "traffic,incast,,8", "allreduce,,hybrid,8", "allgather,,hybrid,8", "reduce-scatter,,hybrid,8",
+        "broadcast,,hybrid,8", "alltoall,,hybrid,8"})
+    csv += fmt::format("{},NODES,1,99,99,99\n", row);
+  for (const auto& [nodes, status, headline] :
+       {std::tuple{"1", 1, "FAIL: 11 of 11"}, {"2", 0, "PASS: 11 of 11"}}) {
+    write_file(folder / "all.csv", replaced(csv, {{"NODES", nodes}}));
+    EXPECT_THAT(run(in_folder(shipped_file + " all.csv --set link_speed=1M --set size=8")),
+                Gives(status, headline));
+  }
+}
+
+TEST_F(Accept, EveryFormatCarriesTheCaveatsOfAllRows) {
+  write_file(folder / "shared.csv",
+             "benchmark,p50_us,note\nbarrier,1,more ranks than cores: timings are not meaningful\n");
+  const Outcome outcome =
+      accept("[[check]]\nmax.p50_us = 2000", "rows.csv shared.csv --junit x --markdown m --html h --json j");
+  EXPECT_THAT(outcome, Gives(0, "PASS +check 1[^\n]*caveats: oversubscribed"));
+  for (const char* file : {"x", "m", "h", "j"})
+    EXPECT_THAT(read_file(folder / file), HasSubstr("caveats: oversubscribed")) << file;
 }
 
 TEST_F(Accept, ASignalEndsTheCommand) {
@@ -189,6 +286,7 @@ TEST_F(Accept, ASignalEndsTheCommand) {
   process.signal(SIGTERM);
   EXPECT_THAT(process.wait(), Gives(128 + SIGTERM, "the check 'large'"));
   EXPECT_FALSE(std::filesystem::exists("/proc/" + std::string(trim(read_file(folder / "pid")))));
+  EXPECT_THAT(run(in_folder("l.toml fabmark-accept-*")), Gives(1, "FAIL +large[^\n]*was interrupted"));
 }
 
 TEST_F(Accept, NamesTheCauseOfSlowLinks) {
