@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <functional>
 #include <span>
@@ -10,6 +11,7 @@
 #include "bootstrap/activity.hpp"
 #include "util/deadline.hpp"
 #include "util/error.hpp"
+#include "util/hooks.hpp"
 #include "util/watchdog.hpp"
 
 namespace fabmark::bootstrap {
@@ -38,14 +40,14 @@ void require_same_options(std::span<const OptionValue> own, std::span<const Opti
 /// under mpirun through MPI. All ranks make the collective calls together, and every call has a deadline.
 class Bootstrap {
  public:
-  /// What the waits of this class, and those of a collective's plan, do.
+  /// How this class's calls, and a collective's plan, wait for other ranks.
   struct WaitPolicy {
     bool yield = true;
-    bool limited = true;                           ///< false if only the heartbeat may end a wait
-    std::function<void()> while_waiting;           ///< keeps an endpoint's transfers moving
-    std::function<Duration(int rank)> quiet_time;  ///< that endpoint's, towards a rank or -1 for any
+    bool limited = true;    ///< false if only the heartbeat may end a wait
+    Hooks<> while_waiting;  ///< run at every poll, for example to keep an endpoint's transfers moving
 
-    void forget_endpoint() { while_waiting = nullptr, quiet_time = nullptr; }
+    /// Each open endpoint says how long ago data last moved to or from a rank, or any rank for -1.
+    Hooks<Duration(int rank)> quiet_times;
   };
 
   virtual ~Bootstrap() = default;
@@ -97,12 +99,14 @@ class Bootstrap {
 
   WaitPolicy& wait_policy() { return wait_policy_; }
 
-  /// A deadline for a wait, and whether one that has expired goes on since data still moves with `rank`.
   Deadline deadline(bool yield = false) const {
     return Deadline(wait_policy_.limited ? timeout() : Duration::max(), yield || wait_policy_.yield);
   }
+
+  /// Extends an expired deadline if data is still moving to or from `rank`. True if the wait goes on.
   bool extend(Deadline& deadline, int rank) const {
-    return wait_policy_.quiet_time && deadline.extend(wait_policy_.quiet_time(rank));
+    return std::ranges::any_of(wait_policy_.quiet_times,
+                               [&](const auto& quiet_time) { return deadline.extend(quiet_time(rank)); });
   }
 
   Activity& activity() { return job_ != nullptr ? job_->activity_ : activity_; }

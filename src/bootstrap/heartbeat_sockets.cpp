@@ -90,8 +90,9 @@ std::optional<std::vector<Socket>> connect_to_rank_0(MpiBootstrap& bootstrap) {
                       std::move(caller->socket));
     }
   };
+  Hook admitting;
   if (listener) {
-    bootstrap.wait_policy().while_waiting = admit;
+    admitting = bootstrap.wait_policy().while_waiting.add(admit);
   } else if (std::optional<Socket> own =
                  call(bootstrap.host_id(bootstrap.rank()) == bootstrap.host_id(0)
                           ? std::vector<std::string>{"127.0.0.1"}
@@ -100,7 +101,6 @@ std::optional<std::vector<Socket>> connect_to_rank_0(MpiBootstrap& bootstrap) {
     sockets.emplace(0, std::move(*own));
   }
   const bool all_connected = bootstrap.all(listener || !sockets.empty());
-  bootstrap.wait_policy().while_waiting = nullptr;
 
   const auto complete = [&] { return !listener || std::ssize(sockets) == bootstrap.size() - 1; };
   for (Deadline deadline(2s, true); all_connected && !complete() && !deadline.idle();) admit();

@@ -70,9 +70,8 @@ char* MpiBootstrap::mpi_buffer(std::size_t bytes) {
 void MpiBootstrap::await(int peer, const std::function<bool()>& done) try {
   const Activity::Waiting waiting(activity());
   set_awaited(peer);
-  const WaitPolicy& policy = wait_policy();
   for (Deadline limit = deadline(); !done();) {
-    if (policy.while_waiting) policy.while_waiting();
+    wait_policy().while_waiting.run();
     if (limit.idle() && !extend(limit, peer)) {
       fail<FabricError>("rank {} has waited {} s for {}, which may have died, frozen or skipped this call",
                         rank(), in_seconds(timeout()), peer < 0 ? "another rank" : name(peer));

@@ -25,10 +25,10 @@ std::uint64_t SocketBootstrap::host_id(int rank) const {
 }
 
 std::string SocketBootstrap::receive(int from) {
-  const WaitPolicy& policy = wait_policy();
+  const Hooks<>& while_waiting = wait_policy().while_waiting;
   for (Deadline limit = deadline(); !limit.expired() || extend(limit, from);) {
-    if (policy.while_waiting) policy.while_waiting();
-    const std::optional<std::string> bytes = socket_.poll(policy.while_waiting ? 1ms : 10ms);
+    while_waiting.run();
+    const std::optional<std::string> bytes = socket_.poll(while_waiting.empty() ? 10ms : 1ms);
     if (!bytes) continue;
     peer_failure_ = from_bytes<Failure>(*bytes);
     if (peer_failure_) throw FabricError(peer_failure_->reason);

@@ -234,7 +234,7 @@ class detail::PlanState {
       }
       const bool expired = deadline.idle();
       if (!expired && ++empty_polls % 128 != 0) continue;
-      if (context_->while_waiting) context_->while_waiting();
+      context_->while_waiting.run();
       const int awaited = backend->awaited();
       bootstrap.set_awaited(awaited);
       if (expired && !bootstrap.extend(deadline, awaited)) {

@@ -21,6 +21,20 @@ bool has_loaded_a_gpu_driver() {
       [](const char* name) { return dlopen(name, RTLD_LAZY | RTLD_NOLOAD) != nullptr; });
 }
 
+/// Calls into MPI while a run waits, as another rank may need this one to finish a transfer before it can
+/// come.
+class ProbingContext : public detail::Context {
+ public:
+  using detail::Context::Context;
+
+ private:
+  Hook probe_ = while_waiting.add([own = bootstrap().comm()] {
+    constexpr int unused_tag = 1;
+    int arrived = 0;
+    PMPI_Iprobe(MPI_ANY_SOURCE, unused_tag, own, &arrived, MPI_STATUS_IGNORE);
+  });
+};
+
 /// Undoes the signal handlers that are installed in its lifetime. Some of libfabric's providers install
 /// theirs as soon as they are loaded.
 class KeptSignalHandlers {
@@ -101,7 +115,7 @@ Communicator Layer::open(MPI_Comm comm, std::span<const int> members) const {
   bootstrap::check_mpi("MPI_Comm_split", PMPI_Comm_split(comm, 0, 0, &plain));
   const std::unique_ptr<MPI_Comm, decltype(&PMPI_Comm_free)> frees_it(&plain, PMPI_Comm_free);
   // The program's other threads have the rank's other cores.
-  const auto context = std::make_shared<detail::Context>(
+  const auto context = std::make_shared<ProbingContext>(
       plain, CommunicatorOptions{.timeout = Duration::max(), .parallel_copy_bytes = SIZE_MAX},
       bootstrap::Routing::any, placement_.value().of_group(members));
 
@@ -109,11 +123,6 @@ Communicator Layer::open(MPI_Comm comm, std::span<const int> members) const {
   bootstrap::MpiBootstrap& bootstrap = context->bootstrap();
   bootstrap.set_timeout(timeout_.value_or(CommunicatorOptions().timeout));
   bootstrap.wait_policy().limited = timeout_.has_value();
-  // Another rank may need this one's MPI to finish a transfer before it can come. No message has this tag.
-  context->while_waiting = [own = bootstrap.comm()] {
-    int arrived = 0;
-    PMPI_Iprobe(MPI_ANY_SOURCE, 1, own, &arrived, MPI_STATUS_IGNORE);
-  };
   if (context->topology().nodes() > 1) {
     const KeptSignalHandlers handlers;
     bootstrap.together(load_libfabric);

@@ -41,16 +41,15 @@ Watchdog::~Watchdog() {
   thread_.join();
 }
 
-Watchdog::Hook Watchdog::on_tick(std::function<void()> check) { return add(checks_, std::move(check)); }
+Hook Watchdog::on_tick(std::function<void()> check) { return add(checks_, std::move(check)); }
 
-Watchdog::Hook Watchdog::on_end(std::function<void()> cleanup) { return add(cleanups_, std::move(cleanup)); }
+Hook Watchdog::on_end(std::function<void()> cleanup) { return add(cleanups_, std::move(cleanup)); }
 
-Watchdog::Hook Watchdog::add(Functions& functions, std::function<void()> function) {
+Hook Watchdog::add(Hooks<>& hooks, std::function<void()> function) {
   const std::scoped_lock lock(hooks_mutex_);
-  functions.push_front(std::move(function));
-  return {nullptr, [this, &functions, entry = functions.begin()](void*) {
+  return {this, [this, hook = hooks.add(std::move(function))](void*) mutable {
             const std::scoped_lock removal(hooks_mutex_);
-            functions.erase(entry);
+            hook.reset();
           }};
 }
 
@@ -96,7 +95,7 @@ void Watchdog::watch() {
 
     const std::scoped_lock lock(hooks_mutex_);
     try {
-      for (const auto& check : checks_) check();
+      checks_.run();
     } catch (const std::exception& error) {
       end(static_cast<int>(exit_status_for(error)), error.what());
     }

@@ -3,14 +3,13 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
-#include <list>
-#include <memory>
 #include <mutex>
 #include <string>
 #include <string_view>
 #include <thread>
 
 #include "util/descriptor.hpp"
+#include "util/hooks.hpp"
 #include "util/tcp.hpp"
 
 namespace fabmark {
@@ -23,8 +22,7 @@ inline namespace util {
 /// them in the thread that makes it, so make it before any other thread starts. It does not survive a fork.
 class Watchdog {
  public:
-  /// Keeps a function registered for as long as it lives. It must not outlive the watchdog.
-  using Hook = std::shared_ptr<void>;
+  using Hook = util::Hook;
 
   static constexpr std::chrono::milliseconds tick{100};
 
@@ -48,24 +46,22 @@ class Watchdog {
   /// How often the process has been continued after a stop, such as Ctrl-Z and `fg`.
   int resumptions() const { return resumptions_; }
 
-  /// Those that were open before the watchdog, which a program makes first.
+  /// The descriptors that were open when the watchdog was made, which is the first thing a program does.
   const std::vector<int>& inherited_descriptors() const { return inherited_; }
 
   /// Prints the message unless it is empty, runs the `on_end` functions and exits. For any thread.
   [[noreturn]] void end(int status, std::string_view message);
 
  private:
-  using Functions = std::list<std::function<void()>>;
-
-  Hook add(Functions& functions, std::function<void()> function);
+  Hook add(Hooks<>& hooks, std::function<void()> function);
   void watch();
 
   std::vector<int> inherited_ = open_descriptors();
   Descriptor signals_;
   Descriptor stop_;
   std::recursive_mutex hooks_mutex_;
-  Functions checks_;
-  Functions cleanups_;
+  Hooks<> checks_;
+  Hooks<> cleanups_;
   mutable std::mutex phase_mutex_;
   std::string phase_;
   std::atomic<int> resumptions_ = 0;

@@ -107,13 +107,12 @@ void Job::split(int groups, GroupOrder order) {
   MPI_Comm_free(&ranks);
   group().bootstrap().join(bootstrap(), std::move(members));
   group().bootstrap().set_timeout(bootstrap().timeout());
-  bootstrap().wait_policy().while_waiting = [&of_group = group().bootstrap().wait_policy().while_waiting] {
-    if (of_group) of_group();
-  };
+  group_progress_ = bootstrap().wait_policy().while_waiting.add(
+      [this] { group().bootstrap().wait_policy().while_waiting.run(); });
 }
 
 void Job::end_groups() {
-  if (group_) bootstrap().wait_policy().forget_endpoint();
+  group_progress_.reset();
   group_.reset();
 }
 

@@ -97,6 +97,7 @@ class Job {
   Watchdog& watchdog_;
   Communicator communicator_;
   std::optional<Communicator> group_;
+  Hook group_progress_;
   int group_index_ = 0;
   std::optional<Reporter> reporter_;
   std::string domains_;  // of all ranks

@@ -9,9 +9,8 @@ Coordinator::Coordinator(bootstrap::MpiBootstrap& bootstrap, std::vector<int> ra
                          std::vector<transport::Provider> rails, const LinkEndOptions& options)
     : bootstrap_(bootstrap), ranks_(std::move(ranks)), rails_(std::move(rails)), options_(options) {
   // A rank that waits must leave the cores to those that measure.
-  bootstrap_.wait_policy().while_waiting = [] {
-    std::this_thread::sleep_for(std::chrono::microseconds(500));
-  };
+  sleeping_ = bootstrap_.wait_policy().while_waiting.add(
+      [] { std::this_thread::sleep_for(std::chrono::microseconds(500)); });
 }
 
 std::vector<LinkResult> Coordinator::measure(std::size_t rail, std::span<const results::LinkEnds> pairs,

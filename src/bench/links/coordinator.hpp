@@ -66,6 +66,7 @@ class Coordinator {
   std::optional<LinkEnd> end_;
   std::array<Histogram, 2> histograms_;  // of the last way that was measured from here
   SampleStore samples_;
+  Hook sleeping_;
 };
 
 }  // namespace fabmark::bench

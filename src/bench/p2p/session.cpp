@@ -170,11 +170,12 @@ std::string Session::attempt(const transport::Provider& provider, const RunConfi
   const bool card = !provider.uses_kernel_sockets() && !provider.is_shared_memory();
   const std::string error = card ? fabric_error_of(connect) : (connect(), "");
   bootstrap::Bootstrap::WaitPolicy& policy = bootstrap_.wait_policy();
+  const auto idle = [&stream] { stream.loop->idle(); };
   // The peer may still be in its handshake. If this side's endpoint fails meanwhile, the peer's does too, and
   // says so in its answer. After a failure here, that answer comes only at the peer's own timeout.
-  if (error.empty()) policy.while_waiting = [&] { fabric_error_of([&] { stream.loop->idle(); }); };
+  if (error.empty()) stream.idling = policy.while_waiting.add([&] { fabric_error_of(idle); });
   if (!error.empty()) bootstrap_.set_timeout(2 * (timeout_ + allowance));
-  policy.quiet_time = [&](int /*rank*/) { return channel.quiet_time(); };
+  stream.quiet_time = policy.quiet_times.add([&channel](int /*rank*/) { return channel.quiet_time(); });
 
   const transport::MemoryRegion& exposed = channel.exposed();
   const std::vector<Ready> all_ready =
@@ -183,7 +184,7 @@ std::string Session::attempt(const transport::Provider& provider, const RunConfi
   channel.set_remote(ready.address, ready.raw_key.empty() || !error.empty()
                                         ? ready.key
                                         : channel.endpoint().map_raw_key(ready.address, ready.raw_key));
-  if (error.empty()) idle_while_waiting();
+  if (error.empty()) stream.idling = policy.while_waiting.add(idle);
   bootstrap_.set_timeout(timeout_ + allowance);
   channel.set_timeout(bootstrap_.timeout());
   channel.endpoint().unlink_shared_memory();
@@ -234,24 +235,6 @@ void Session::divide_cores_and_rate(const RunConfig& config) {
 
 bool Session::on_any_rank(bool condition) {
   return std::ranges::any_of(allgather(bootstrap_, Vote{condition}), &Vote::yes);
-}
-
-void Session::idle_while_waiting() {
-  bootstrap::Bootstrap::WaitPolicy& policy = bootstrap_.wait_policy();
-  policy.forget_endpoint();
-  if (streams_.empty()) return;
-  policy.while_waiting = [this] {
-    for (const Stream& stream : streams_) {
-      if (stream.loop) stream.loop->idle();
-    }
-  };
-  policy.quiet_time = [this](int /*rank*/) {
-    Duration least = Duration::max();
-    for (const Stream& stream : streams_) {
-      if (stream.loop) least = std::min(least, stream.channel->quiet_time());
-    }
-    return least;
-  };
 }
 
 std::uint64_t Session::longest_message() const {
@@ -305,19 +288,16 @@ std::string Session::own_ip() const {
 
 void Session::close(const Bye& own) {
   watchdog_.set_phase("closing");
-  bootstrap_.wait_policy().while_waiting = nullptr;
+  for (Stream& stream : streams_) stream.idling.reset();
   control_.send(own);
   if (side_ == Side::client) control_.receive<Bye>();
   while (!streams_.empty()) close_last_stream();
 }
 
 void Session::close_last_stream() {
-  {
-    const bootstrap::Activity::Waiting waiting(
-        bootstrap_.activity());  // a provider may wait for its peer here
-    streams_.pop_back();
-  }
-  idle_while_waiting();
+  // A provider may wait for its peer here.
+  const bootstrap::Activity::Waiting waiting(bootstrap_.activity());
+  streams_.pop_back();
 }
 
 }  // namespace fabmark::bench

@@ -67,7 +67,6 @@ class Session {
   BufferSizes checked_buffer_sizes() const;
   void connect(const Opened& theirs, const BufferSizes& sizes, Duration timeout);
   void divide_cores_and_rate(const RunConfig& config);
-  void idle_while_waiting();
   void close_last_stream();
 
   /// Whether it holds on any rank. Only for revision 2 and later.

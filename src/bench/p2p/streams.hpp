@@ -21,7 +21,9 @@ struct Stream {
   cpu_set_t core{};
   std::vector<std::string> domains;   ///< of this stream on every rank
   std::uint64_t longest_message = 0;  ///< that all ranks allow
-  Watchdog::Hook watch;
+  Hook watch;                         ///< from watch_stream, unless this is the run's only stream
+  Hook idling;                        ///< keeps the provider running while the bootstrap waits
+  Hook quiet_time;                    ///< lets such a wait go on while data moves
 };
 
 using Streams = std::deque<Stream>;

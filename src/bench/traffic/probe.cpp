@@ -14,9 +14,7 @@ const transport::Tag answer_tag = coll::Rail::tag(0, 2, 0);
 
 LatencyProbe::LatencyProbe(bootstrap::MpiBootstrap& bootstrap, const CommunicatorOptions& options,
                            bool one_node, const Flows& flows)
-    : bootstrap_(bootstrap),
-      policy_before_(bootstrap.wait_policy()),
-      network_(coll::Network::open(bootstrap, options, one_node, nullptr)) {
+    : bootstrap_(bootstrap), network_(coll::Network::open(bootstrap, options, one_node, nullptr)) {
   static_assert(sizeof(Ping) == bytes);
   std::set<int> partners;
   for (const Flow& flow : flows) {
@@ -25,12 +23,7 @@ LatencyProbe::LatencyProbe(bootstrap::MpiBootstrap& bootstrap, const Communicato
   }
   partners_.assign(partners.begin(), partners.end());
   region_ = network_->rail(0).endpoint().register_memory(std::as_bytes(std::span(inboxes_)));
-  bootstrap.wait_policy() = policy_before_;
-  bootstrap.wait_policy().while_waiting = [this] {
-    policy_before_.while_waiting();
-    network_->progress();
-    answer();
-  };
+  answering_ = bootstrap.wait_policy().while_waiting.add([this] { answer(); });
 }
 
 void LatencyProbe::start(Clock::time_point begin, Clock::time_point end, Histogram* samples) {

@@ -22,7 +22,6 @@ class LatencyProbe {
                const Flows& flows);
   LatencyProbe(const LatencyProbe&) = delete;
   LatencyProbe& operator=(const LatencyProbe&) = delete;
-  ~LatencyProbe() { bootstrap_.wait_policy() = policy_before_; }
 
   /// Pings between these times. Without `samples`, it goes on until each partner has answered once.
   void start(Clock::time_point begin, Clock::time_point end, Histogram* samples);
@@ -57,7 +56,7 @@ class LatencyProbe {
   int partner() const { return partners_[totals_.iterations % partners_.size()]; }
 
   bootstrap::MpiBootstrap& bootstrap_;
-  bootstrap::Bootstrap::WaitPolicy policy_before_;
+  Hook answering_;
   std::vector<int> partners_;
   Clock::time_point begin_;
   Clock::time_point end_;

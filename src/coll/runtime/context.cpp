@@ -126,7 +126,6 @@ std::shared_ptr<std::byte> Context::allocate(std::size_t bytes) {
 void Context::abandon_run() {
   state_ = State::broken;
   progress_thread_.reset();
-  bootstrap_.wait_policy().forget_endpoint();
   network_.reset();
 }
 

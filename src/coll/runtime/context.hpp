@@ -99,8 +99,8 @@ class Context {
   ProgressThread& progress_thread();
   ProgressThread* progress_thread_if_started() const { return progress_thread_.get(); }
 
-  /// If set, a run calls it every so often while it waits for another rank.
-  std::function<void()> while_waiting;
+  /// A run calls these every so often while it waits for another rank.
+  Hooks<> while_waiting;
 
   /// All ranks together, before the first plan. The buffers of every plan must then come from device_heap().
   void use_device(const compute::DeviceOptions& options);

@@ -5,25 +5,6 @@
 namespace fabmark::coll {
 namespace {
 
-/// Gives a bootstrap's waits one more thing to do, for as long as it lives.
-class AlsoWhileWaiting {
- public:
-  AlsoWhileWaiting(bootstrap::Bootstrap& bootstrap, const std::function<void()>& work)
-      : hook_(bootstrap.wait_policy().while_waiting), earlier_(hook_) {
-    hook_ = [this, work] {
-      work();
-      if (earlier_) earlier_();
-    };
-  }
-  AlsoWhileWaiting(const AlsoWhileWaiting&) = delete;
-  AlsoWhileWaiting& operator=(const AlsoWhileWaiting&) = delete;
-  ~AlsoWhileWaiting() { hook_ = std::move(earlier_); }
-
- private:
-  std::function<void()>& hook_;
-  std::function<void()> earlier_;
-};
-
 /// A process opens another's heap once, however many communicators the two have in common.
 std::shared_ptr<NeighbourHeap> open_once(const FileId& file, const std::function<Descriptor()>& fetch) {
   static std::mutex mutex;
@@ -47,7 +28,7 @@ NeighbourHeaps open_neighbour_heaps(bootstrap::MpiBootstrap& bootstrap, std::spa
   const auto addresses = bootstrap.allgather_plain(exchange ? exchange->address() : HeapExchange::Address{});
 
   // A rank that has all that it needs goes on serving, until every rank has.
-  const AlsoWhileWaiting serving(bootstrap, [&] {
+  const Hook serving = bootstrap.wait_policy().while_waiting.add([&] {
     if (exchange) exchange->serve();
   });
   NeighbourHeaps heaps;

@@ -17,15 +17,14 @@ std::unique_ptr<Network> Network::open(bootstrap::MpiBootstrap& bootstrap, const
                                            .device = heap != nullptr ? &heap->device() : nullptr,
                                            .staged = heap != nullptr && heap->staged()};
   auto network = std::make_unique<Network>();
-  try {
-    network->passed_over_ =
-        negotiate(bootstrap, request, [&](const transport::Provider& provider, Duration timeout) {
-          return network->add_rail(bootstrap, provider, timeout);
-        });
-  } catch (...) {
-    bootstrap.wait_policy().forget_endpoint();
-    throw;
-  }
+  auto& policy = bootstrap.wait_policy();
+  network->progress_hook_ = policy.while_waiting.add([&own = *network] { own.progress(); });
+  network->quiet_time_hook_ =
+      policy.quiet_times.add([&own = *network](int rank) { return own.quiet_time(rank); });
+  network->passed_over_ =
+      negotiate(bootstrap, request, [&](const transport::Provider& provider, Duration timeout) {
+        return network->add_rail(bootstrap, provider, timeout);
+      });
   return network;
 }
 
@@ -37,8 +36,6 @@ std::string Network::add_rail(bootstrap::MpiBootstrap& bootstrap, const transpor
     bootstrap.together([&] { rail = std::make_unique<Rail>(provider, bootstrap.size()); });
     rail->add_peers(bootstrap);
     Rail& added = *rails_.emplace_back(std::move(rail));
-    bootstrap.wait_policy().while_waiting = [this] { progress(); };
-    bootstrap.wait_policy().quiet_time = [this](int rank) { return quiet_time(rank); };
     bootstrap.together([&] { added.handshake(bootstrap, timeout); });
     added.endpoint().unlink_shared_memory();
     return "";

@@ -15,7 +15,8 @@ namespace fabmark::coll {
 class Network {
  public:
   /// All ranks together take the fastest provider and interface over which they reach each other.
-  /// With `heap`, it has FI_HMEM if it can reach the device of every rank.
+  /// With `heap`, it has FI_HMEM if it can reach the device of every rank. It must not outlive `bootstrap`,
+  /// whose waits keep it moving.
   static std::unique_ptr<Network> open(bootstrap::MpiBootstrap& bootstrap, const CommunicatorOptions& options,
                                        bool one_node, const DeviceHeap* heap);
 
@@ -49,6 +50,8 @@ class Network {
 
   std::vector<bootstrap::PassedOver> passed_over_;
   std::vector<std::unique_ptr<Rail>> rails_;
+  Hook progress_hook_;
+  Hook quiet_time_hook_;
 };
 
 }  // namespace fabmark::coll
