@@ -74,7 +74,8 @@ class Bootstrap {
   virtual std::vector<std::string> allgather(std::string_view bytes) = 0;
   virtual void barrier() = 0;
 
-  /// Runs `local`, which must not use the bootstrap. If it throws on any rank, all ranks get the error.
+  /// Runs `local`, which must not use the bootstrap. If it throws on any rank, all ranks throw
+  /// that error, with its ErrorType.
   virtual void together(const std::function<void()>& local) = 0;
 
   /// From now on the watchdog ends all ranks, with one message, if one dies or freezes or nothing moves.

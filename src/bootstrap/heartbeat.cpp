@@ -38,7 +38,7 @@ Heartbeat::Heartbeat(Bootstrap& bootstrap, Watchdog& watchdog, std::vector<Socke
 }
 
 void Heartbeat::abort(const std::exception& error) {
-  Ending failure{static_cast<int>(exit_status_for(error)), error.what()};
+  Ending failure{static_cast<int>(exit_status_for(error)), message_of(error)};
   if (failure.status == fabric_failed) failure.message += fmt::format(" (during {})", watchdog_.phase());
   {
     const std::scoped_lock lock(failure_mutex_);

@@ -197,15 +197,15 @@ std::int64_t MpiBootstrap::reduce(std::int64_t value, MPI_Op op) {
 
 void MpiBootstrap::together(const std::function<void()>& local, std::span<std::int64_t> values) {
   std::string error;
-  bool of_fabric = false;
+  std::optional<ErrorType> type;
   try {
     local();
   } catch (const std::exception& thrown) {
-    error = thrown.what();
-    of_fabric = exit_status_for(thrown) == ExitStatus::fabric_failed;
+    error = message_of(thrown);
+    type = type_of(thrown);
   }
   std::vector<std::int64_t> maxima(values.begin(), values.end());
-  maxima.push_back(error.empty() ? -size() : -rank());
+  maxima.push_back(type ? -rank() : -size());
   reduce(maxima, MPI_MAX);
   std::copy_n(maxima.begin(), values.size(), values.begin());
   const auto first = static_cast<int>(-maxima.back());
@@ -213,8 +213,8 @@ void MpiBootstrap::together(const std::function<void()>& local, std::span<std::i
 
   std::string message = broadcast(error, first);
   if (!all(message == error)) message = fmt::format("{}: {}", name(first), message);
-  if (all(rank() != first || of_fabric)) throw FabricError(message);
-  throw UsageError(message);
+  const std::int64_t first_type = reduce(rank() == first ? static_cast<std::int64_t>(*type) : 0, MPI_MAX);
+  throw_as(static_cast<ErrorType>(first_type), message);
 }
 
 void MpiBootstrap::require_same(std::span<const OptionValue> options) {

@@ -23,7 +23,7 @@ class Allocations {
     void* const address = segment->data() + lead;
     segments_[address] = std::move(segment);
     return address;
-  } catch (const UsageError&) {
+  } catch (const OutOfMemory&) {
     return nullptr;
   }
 

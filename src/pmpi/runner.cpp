@@ -80,7 +80,7 @@ Runner::Places Runner::rebind(Plan& plan, const Call& call, bool shared) {
   };
   try {
     return to_places(false);
-  } catch (const UsageError&) {
+  } catch (const RegistrationFailed&) {
     return to_places(true);  // an RDMA card cannot register memory that is read-only
   }
 }

@@ -200,9 +200,9 @@ MemoryRegion Endpoint::register_memory(ConstBytes memory, Access access, std::op
       device ? register_on_device(domain_.get(), memory, *device, rights, key, &opened)
              : fi_mr_reg(domain_.get(), memory.data(), memory.size(), rights, 0, key, 0, &opened, nullptr);
   if (code != 0) {
-    fail<UsageError>("fi_mr_reg of {} bytes failed on {}: {}{}", memory.size(), provider_.name(),
-                     fabric_error_text(code),
-                     device ? ". It is device memory: try --staged" : memlock_hint());
+    fail<RegistrationFailed>("fi_mr_reg of {} bytes failed on {}: {}{}", memory.size(), provider_.name(),
+                             fabric_error_text(code),
+                             device ? ". It is device memory: try --staged" : memlock_hint());
   }
   MemoryRegion region;
   region.registration_ = std::make_shared<Handle<fid_mr>>(opened);
@@ -235,10 +235,11 @@ std::uint64_t Endpoint::map_raw_key(std::uint64_t remote_address, std::string ra
   return mapped_keys_.emplace_back(key);
 }
 
-/// A card's provider locks memory for its own buffers, at any call.
-std::string Endpoint::describe_error(long code) const {
-  return fabric_error_text(code) +
-         (std::labs(code) == FI_ENOMEM && provider_.is_card() ? memlock_hint() : "");
+void Endpoint::fail_with(long code, const std::string& message) const {
+  // A card's provider locks memory for its own buffers, in any call.
+  if (std::labs(code) == FI_ENOMEM && provider_.is_card() && locked_memory_limit())
+    throw OutOfLockedMemory(message + memlock_hint());
+  throw FabricError(message + descriptor_shortage());
 }
 
 void Endpoint::check(const char* call, long code) const {
@@ -249,8 +250,7 @@ void Endpoint::check(const char* call, long code) const {
     provider_.requirement().provider.empty() ? throw FabricError(message) : throw Unsupported(message);
   }
   if (code != 0)
-    fail<FabricError>("{} failed on {}: {}{}", call, provider_.name(), describe_error(code),
-                      descriptor_shortage());
+    fail_with(code, fmt::format("{} failed on {}: {}", call, provider_.name(), fabric_error_text(code)));
 }
 
 }  // namespace fabmark::transport

@@ -192,7 +192,7 @@ class Endpoint {
 
   bool accepted(const char* call, Peer peer, ssize_t code) const {
     if (code != 0 && code != -FI_EAGAIN) [[unlikely]] {
-      fail_transfer(call, peer, describe_error(code));
+      fail_transfer(call, peer, fabric_error_text(code), code);
     }
     return code == 0;
   }
@@ -239,7 +239,6 @@ class Endpoint {
   void listen();
   void connect(const std::string& address);
   void check(const char* call, long code) const;
-  std::string describe_error(long code) const;
   template <class Fid, class Call>
   Handle<Fid> open(const char* name, const Call& call) const;
 
@@ -249,7 +248,9 @@ class Endpoint {
   bool wait_for(fid_cntr* counter, std::uint64_t done, std::chrono::milliseconds limit);
   void complete(const fi_cq_data_entry& entry);
   [[noreturn]] void fail_from_queue(ssize_t code) const;
-  [[noreturn]] void fail_transfer(const char* call, Peer peer, const std::string& reason) const;
+  [[noreturn]] void fail_transfer(const char* call, Peer peer, const std::string& reason,
+                                  long code = 0) const;
+  [[noreturn]] void fail_with(long code, const std::string& message) const;
 
   Provider provider_;
   EndpointOptions options_;

@@ -84,7 +84,7 @@ void Endpoint::fail_from_queue(ssize_t code) const {
   if (code != -FI_EAVAIL || fi_cq_readerr(queue_.get(), &error, 0) <= 0) {
     fail_transfer("fi_cq_read", any_peer, fabric_error_text(code));
   }
-  std::string reason = describe_error(error.err);
+  std::string reason = fabric_error_text(error.err);
   if (error.prov_errno != 0 && std::abs(error.prov_errno) != std::abs(error.err)) {
     std::array<char, 256> room{};
     const char* detail =
@@ -93,8 +93,8 @@ void Endpoint::fail_from_queue(ssize_t code) const {
   }
   // A failed inject has no context, and on some providers what stands in its place is not ours.
   const auto* op = static_cast<const Operation*>(error.op_context);
-  if (op == nullptr || op->self_ != op) fail_transfer("a transfer", any_peer, reason);
-  fail_transfer(op->call_, op->peer_, reason);
+  if (op == nullptr || op->self_ != op) fail_transfer("a transfer", any_peer, reason, error.err);
+  fail_transfer(op->call_, op->peer_, reason, error.err);
 }
 
 /// A connection with a peer was made either to its port, or from its host to this endpoint's port.
@@ -112,11 +112,10 @@ Duration Endpoint::quiet_time(Peer peer) const {
   });
 }
 
-void Endpoint::fail_transfer(const char* call, Peer peer, const std::string& reason) const {
+void Endpoint::fail_transfer(const char* call, Peer peer, const std::string& reason, long code) const {
   const auto known = known_peers_.size() == 1 ? known_peers_.begin() : known_peers_.find(peer);
-  fail<FabricError>("{} failed on {}{}: {}{}", call, provider_.name(),
-                    known == known_peers_.end() ? "" : " with " + known->second.label, reason,
-                    descriptor_shortage());
+  const std::string with = known == known_peers_.end() ? "" : " with " + known->second.label;
+  fail_with(code, fmt::format("{} failed on {}{}: {}", call, provider_.name(), with, reason));
 }
 
 }  // namespace fabmark::transport

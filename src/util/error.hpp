@@ -18,6 +18,34 @@ class Unsupported : public UsageError {
   using UsageError::UsageError;
 };
 
+/// Memory cannot be allocated, or would exceed a limit.
+class OutOfMemory : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+/// The provider refuses to register a buffer, for example one that is read-only.
+class RegistrationFailed : public UsageError {
+ public:
+  using UsageError::UsageError;
+};
+
+/// A card's provider cannot lock memory for its own buffers under `ulimit -l`.
+class OutOfLockedMemory : public FabricError {
+ public:
+  using FabricError::FabricError;
+};
+
+/// An exception's class as a value, so that another process can throw the same. The numbers are sent between
+/// client and server, and the first two mean the same in every release.
+enum class ErrorType { fabric, usage, unsupported, out_of_memory, registration_failed, out_of_locked_memory };
+
+ErrorType type_of(const std::exception& error);
+[[noreturn]] void throw_as(ErrorType type, const std::string& message);
+
+/// what(), except for std::bad_alloc, whose what() is only its name.
+std::string message_of(const std::exception& error);
+
 /// What a program returns to its shell.
 enum class ExitStatus {
   success = 0,
@@ -32,7 +60,8 @@ enum class ExitStatus {
 inline constexpr const char* fabtests_status_variable = "FABMARK_FABTESTS_STATUS";
 bool uses_fabtests_status();
 
-ExitStatus exit_status_for(const std::exception& error);
+ExitStatus exit_status_for(ErrorType type);
+inline ExitStatus exit_status_for(const std::exception& error) { return exit_status_for(type_of(error)); }
 
 /// Throws a `Kind` with a formatted message.
 template <class Kind, class... Args>
@@ -40,7 +69,7 @@ template <class Kind, class... Args>
   throw Kind(fmt::format(format, std::forward<Args>(args)...));
 }
 
-/// The message of the FabricError that `step` throws, or nothing.
+/// Runs `step`, and returns the message of the FabricError that it throws. Empty if it succeeds.
 std::string fabric_error_of(const std::function<void()>& step);
 
 /// What `errno` says now, in words.

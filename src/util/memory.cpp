@@ -55,8 +55,8 @@ std::uint64_t available_memory() {
 
 void require_memory(std::uint64_t bytes, std::string_view purpose) {
   if (const std::uint64_t available = available_memory(); bytes > available) {
-    fail<UsageError>("not enough memory for {}: {} bytes ({}) are needed and {} are available", purpose,
-                     bytes, format_bytes_rounded(bytes), format_bytes_rounded(available));
+    fail<OutOfMemory>("not enough memory for {}: {} bytes ({}) are needed and {} are available", purpose,
+                      bytes, format_bytes_rounded(bytes), format_bytes_rounded(available));
   }
 }
 
@@ -80,7 +80,7 @@ Pages::Pages(std::size_t bytes, int flags, int fd, std::size_t offset) : size_(b
   const std::size_t length = round_up(std::max<std::size_t>(bytes, 1), page_size);
   const std::size_t slack = length >= huge_page_size ? huge_page_size : 0;
   void* reserved = mmap(nullptr, length + slack, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (reserved == MAP_FAILED) fail<UsageError>("cannot allocate {} bytes: {}", bytes, errno_text());
+  if (reserved == MAP_FAILED) fail<OutOfMemory>("cannot allocate {} bytes: {}", bytes, errno_text());
 
   const auto address = reinterpret_cast<std::uintptr_t>(reserved);
   const std::size_t lead = slack == 0 ? 0 : round_up(address, huge_page_size) - address;
@@ -88,7 +88,7 @@ Pages::Pages(std::size_t bytes, int flags, int fd, std::size_t offset) : size_(b
   if (lead != 0) munmap(reserved, lead);
   if (mmap(data(), length, PROT_READ | PROT_WRITE, flags | MAP_FIXED, fd, static_cast<off_t>(offset)) ==
       MAP_FAILED) {
-    fail<UsageError>("cannot allocate {} bytes: {}", bytes, errno_text());
+    fail<OutOfMemory>("cannot allocate {} bytes: {}", bytes, errno_text());
   }
 }
 

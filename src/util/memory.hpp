@@ -23,7 +23,7 @@ inline constexpr std::size_t huge_page_size = std::size_t{2} << 20;
 /// Bytes that this process could still fill, by the kernel's estimate and the limit of its control group.
 std::uint64_t available_memory();
 
-/// Throws a UsageError unless `bytes` are available. Linux grants any request and kills the process later.
+/// Throws OutOfMemory unless `bytes` are available. Linux grants any request and kills the process later.
 void require_memory(std::uint64_t bytes, std::string_view purpose);
 
 /// What `ulimit -l` allows, in bytes, unless it is unlimited.

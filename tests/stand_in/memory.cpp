@@ -105,7 +105,7 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
 
 Allocation allocate_on(int device, std::size_t bytes) {
   if (bytes_in_use() + bytes > setting("STAND_IN_BYTES", std::uint64_t{1} << 32))
-    fail<UsageError>("cannot allocate {} bytes on the stand-in: out of memory", bytes);
+    fail<OutOfMemory>("cannot allocate {} bytes on the stand-in: out of memory", bytes);
   Descriptor file(memfd_create("stand-in", MFD_CLOEXEC));
   demand(ftruncate(file.get(), static_cast<off_t>(page_size + bytes)) == 0, "there is memory for a file");
   return {add_block(Kind::own, device, bytes, std::move(file)), bytes};

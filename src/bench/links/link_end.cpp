@@ -44,9 +44,10 @@ void LinkEnd::try_alone(const transport::Provider& provider, bootstrap::Activity
     channel.expect_signal();
     channel.signal();
     channel.await_receives(1);
-  } catch (const Error& error) {
+  } catch (const OutOfLockedMemory&) {
+    throw;
+  } catch (const Error&) {
     // Any other fault of a card is for the survey to find, which names the node.
-    if (std::string_view(error.what()).find("locked memory") != std::string_view::npos) throw;
   }
 }
 

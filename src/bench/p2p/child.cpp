@@ -18,7 +18,7 @@ pid_t start_child(const std::function<ExitStatus()>& body) {
   try {
     std::_Exit(static_cast<int>(body()));
   } catch (const std::exception& error) {
-    tell_user(error.what());
+    tell_user(message_of(error));
     std::_Exit(static_cast<int>(exit_status_for(error)));
   }
 }

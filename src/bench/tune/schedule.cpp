@@ -73,7 +73,7 @@ class Forecast {
 bool has_memory(Job& job, const CollectiveOptions& options, Size size) try {
   require_memory_for_largest(job, options, {{2 * size.count, 2 * size.bytes}});
   return true;
-} catch (const UsageError&) {
+} catch (const OutOfMemory&) {
   return false;
 }
 

@@ -31,7 +31,7 @@ bool grow(const Descriptor& file, std::uint64_t size) {
 }
 
 [[noreturn]] void fail_to_allocate(std::size_t bytes) {
-  fail<UsageError>("cannot allocate {} bytes of shared memory: {}", bytes, errno_text());
+  fail<OutOfMemory>("cannot allocate {} bytes of shared memory: {}", bytes, errno_text());
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ int SharedHeap::descriptor() {
   if (!file_) {
     Descriptor file(memfd_create("fabmark", MFD_CLOEXEC));
     if (!file || fchmod(file.get(), S_IRUSR | S_IWUSR) != 0)
-      fail<UsageError>("cannot allocate shared memory: {}", errno_text());
+      fail<OutOfMemory>("cannot allocate shared memory: {}", errno_text());
     file_ = std::move(file);
   }
   return file_.get();

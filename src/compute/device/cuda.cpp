@@ -24,7 +24,7 @@ void check_cuda(std::string_view what, cudaError_t code) {
 
 void check_allocation(std::string_view where, std::size_t bytes, cudaError_t code) {
   const std::string what = fmt::format("cannot allocate {} bytes {}", bytes, where);
-  code == cudaErrorMemoryAllocation ? check_cuda<UsageError>(what, code) : check_cuda(what, code);
+  code == cudaErrorMemoryAllocation ? check_cuda<OutOfMemory>(what, code) : check_cuda(what, code);
 }
 
 /// Without this attribute, a provider's cudaMemcpy could return, and complete a transfer, before the data has
