@@ -4,7 +4,6 @@
 #include <map>
 #include <set>
 
-#include "bootstrap/wire.hpp"
 #include "topo/cards.hpp"
 
 namespace fabmark::bootstrap {
@@ -12,31 +11,10 @@ namespace {
 
 using transport::Provider;
 
-struct Interface {
-  std::string address;
-  std::string fabric;
-  std::string card;
-
-  void fields(Wire& wire) { wire(address, fabric, card); }
-};
-
-struct Interfaces {
-  static constexpr std::uint64_t kind = 12;
-  std::vector<Interface> list;
-
-  void fields(Wire& wire) { wire(list); }
-};
-
-struct Name {
-  static constexpr std::uint64_t kind = 15;
-  std::string text;
-
-  void fields(Wire& wire) { wire(text); }
-};
-
 std::vector<std::string> allgather_name(Bootstrap& bootstrap, std::string own) {
   std::vector<std::string> names;
-  for (Name& each : allgather(bootstrap, Name{std::move(own)})) names.push_back(std::move(each.text));
+  for (const Names& each : allgather(bootstrap, Names{{std::move(own)}}))
+    names.push_back(joined(each.list, " "));
   return names;
 }
 
@@ -99,9 +77,7 @@ Candidate nearest_card(Bootstrap& bootstrap, std::span<const Provider> own) {
 
   std::vector<std::uint64_t> hosts(bootstrap.size());
   for (int rank = 0; rank < bootstrap.size(); ++rank) hosts[rank] = bootstrap.host_id(rank);
-  // A client and a server have no message for this, and need none to take different cards.
-  const std::vector<std::string> all =
-      bootstrap.size() == 2 ? std::vector<std::string>(2) : bootstrap.allgather(joined(nearest, " "));
+  const std::vector<std::string> all = allgather_name(bootstrap, joined(nearest, " "));
   const std::string& card = nearest[turn_among_equals(all, hosts, bootstrap.rank()) % nearest.size()];
   return {*std::ranges::find(own, card, &Provider::card)};
 }

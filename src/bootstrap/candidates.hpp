@@ -4,12 +4,36 @@
 #include <string>
 #include <vector>
 
-#include "bootstrap/bootstrap.hpp"
 #include "bootstrap/passed_over.hpp"
+#include "bootstrap/wire.hpp"
 #include "transport/provider.hpp"
 
 // Which of its cards or interfaces each rank takes for one provider.
 namespace fabmark::bootstrap {
+
+/// A rank's providers, cards or addresses.
+struct Names {
+  static constexpr MessageKind kind = MessageKind::names;
+  std::vector<std::string> list;
+
+  void fields(Wire& wire) { wire(list); }
+};
+
+struct Interface {
+  std::string address;
+  std::string fabric;
+  std::string card;
+
+  void fields(Wire& wire) { wire(address, fabric, card); }
+};
+
+/// The cards or interfaces that rank 0 proposes.
+struct Interfaces {
+  static constexpr MessageKind kind = MessageKind::interfaces;
+  std::vector<Interface> list;
+
+  void fields(Wire& wire) { wire(list); }
+};
 
 /// This rank's end of a network that all ranks may be on.
 struct Candidate {
@@ -17,8 +41,8 @@ struct Candidate {
   std::string rail;  ///< rank 0's card or interface; empty where each rank has chosen by itself
 };
 
-/// The card that is nearest to this rank's cores, among its fastest. `own` are the entries of one provider.
-/// Collective, except between two ranks on whose addresses the bootstrap is clear.
+/// Collective: of this rank's fastest cards, the one nearest to its cores. `own` are the entries of one
+/// provider.
 Candidate nearest_card(Bootstrap& bootstrap, std::span<const transport::Provider> own);
 
 /// Ranks of one host that are nearest to the same cards take them in turn. Returns the turn of `rank`.

@@ -127,25 +127,25 @@ class Negotiation {
 
   /// The providers that all ranks have, in the order of rank 0.
   std::vector<std::string> common_names() {
-    Offer offer;
+    Names offer;
     for (const Provider& each : own_) {
-      if (std::ranges::count(offer.providers, each.name()) == 0) offer.providers.push_back(each.name());
+      if (std::ranges::count(offer.list, each.name()) == 0) offer.list.push_back(each.name());
     }
-    const std::vector<Offer> offers = allgather(bootstrap_, offer);
-    std::vector<std::string> common = offers[0].providers;
+    const std::vector<Names> offers = allgather(bootstrap_, offer);
+    std::vector<std::string> common = offers[0].list;
     std::map<std::string, int> lacking;  // the first rank that lacks each provider
     for (int rank = 1; rank < bootstrap_.size(); ++rank) {
-      const std::vector<std::string>& theirs = offers[rank].providers;
+      const std::vector<std::string>& theirs = offers[rank].list;
       std::erase_if(common, [&](const std::string& name) {
         return std::ranges::count(theirs, name) == 0 && lacking.emplace(name, rank).second;
       });
       if (!common.empty()) continue;
       fail<Unsupported>("-p: no provider suits both sides: {} can use {}, and {} {}", bootstrap_.name(0),
-                        joined(offers[0].providers, ", "), bootstrap_.name(rank), joined(theirs, ", "));
+                        joined(offers[0].list, ", "), bootstrap_.name(rank), joined(theirs, ", "));
     }
     std::set<std::string> preferred;
-    for (const Offer& each : offers)
-      preferred.insert(each.providers.begin(), std::ranges::find(each.providers, common[0]));
+    for (const Names& each : offers)
+      preferred.insert(each.list.begin(), std::ranges::find(each.list, common[0]));
     for (const std::string& name : preferred) {
       if (names_anything() || std::ranges::count(common, name) > 0) continue;
       passed_over_.push_back({name, bootstrap_.name(lacking[name]) + " does not offer it"});
@@ -191,8 +191,7 @@ class Negotiation {
       const compute::Allocation sample = request_.device->allocate(page_size);
       direct = with_device_memory(provider, sample.bytes(), request_.device->identity().ordinal);
     });
-    const std::vector<DeviceAccess> all = allgather(bootstrap_, DeviceAccess{direct.has_value()});
-    return std::ranges::all_of(all, &DeviceAccess::direct) ? *direct : provider;
+    return on_any_rank(bootstrap_, !direct) ? provider : *direct;
   }
 
   /// Shared memory and cards that this rank has, and that were never offered for this run.

@@ -31,20 +31,4 @@ using ProviderAttempt = std::function<std::string(const transport::Provider&, Du
 std::vector<PassedOver> negotiate(Bootstrap& bootstrap, const ProviderRequest& request,
                                   const ProviderAttempt& attempt);
 
-/// The providers that a rank has, fastest first.
-struct Offer {
-  static constexpr std::uint64_t kind = 5;
-  std::vector<std::string> providers;
-
-  void fields(Wire& wire) { wire(providers); }
-};
-
-/// Whether the provider can use a rank's device memory as it is.
-struct DeviceAccess {
-  static constexpr std::uint64_t kind = 11;
-  bool direct = false;
-
-  void fields(Wire& wire) { wire(direct); }
-};
-
 }  // namespace fabmark::bootstrap

@@ -6,9 +6,6 @@ namespace fabmark::bootstrap {
 
 using namespace std::chrono_literals;
 
-/// A Failure cannot grow, so this end of its reason tells the peer that the error was an Unsupported.
-constexpr std::string_view unsupported_mark = " (unsupported)";
-
 std::string SocketBootstrap::name(int rank) const {
   const std::scoped_lock lock(host_mutex_);
   return fmt::format("the {} {}({})", rank == 0 ? "client" : "server", rank == peer() ? peer_host_ : "",
@@ -59,30 +56,24 @@ void SocketBootstrap::start_heartbeat(Watchdog& watchdog) {
     // The main thread gets a moment to end the run itself, as only it may read the peer's reason.
     activity().peer_gone = true;
     gone_for += Watchdog::tick;
-    if (gone_for >= 700ms) end({false, describe_hang_up()});
+    if (gone_for >= 700ms) end({ErrorType::fabric, describe_hang_up()});
   });
 }
 
 void SocketBootstrap::abort(const std::exception& error) {
-  const bool out_of_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-  Failure own{exit_status_for(error) != ExitStatus::fabric_failed,
-              out_of_memory ? "out of memory" : error.what()};
-  if (dynamic_cast<const Unsupported*>(&error) != nullptr) own.reason += unsupported_mark;
-  if (!own.bad_usage) {
+  Failure own{type_of(error), message_of(error)};
+  if (exit_status_for(own.type) == ExitStatus::fabric_failed) {
     // A broken transfer is more often the result of the peer's end than its cause.
     await_failure();
-    if (peer_failure_) end({peer_failure_->bad_usage, name(peer()) + " says: " + peer_failure_->reason});
-    if (socket_.hung_up()) end({false, describe_hang_up()});
+    if (peer_failure_) end({peer_failure_->type, name(peer()) + " says: " + peer_failure_->reason});
+    if (socket_.hung_up()) end({ErrorType::fabric, describe_hang_up()});
     own.reason = dynamic_cast<const Timeout*>(&error) != nullptr
                      ? describe_silence()
                      : fmt::format("{}, during {} with {}. FI_LOG_LEVEL=warn shows the provider's reasons",
                                    own.reason, watchdog_->phase(), name(peer()));
   }
-  try {
-    socket_.send(to_bytes(own), 100ms);
-  } catch (const FabricError&) {
-    // The peer cannot be told; the user still is.
-  }
+  // If the peer cannot be told, the user still is.
+  fabric_error_of([&] { socket_.send(to_bytes(own), 100ms); });
   end(own);
 }
 
@@ -113,10 +104,7 @@ std::string SocketBootstrap::describe_silence() const {
 }
 
 void SocketBootstrap::end(const Failure& failure) const {
-  ExitStatus status = failure.bad_usage ? ExitStatus::bad_usage : ExitStatus::fabric_failed;
-  if (failure.bad_usage && failure.reason.ends_with(unsupported_mark))
-    status = exit_status_for(Unsupported(failure.reason));
-  watchdog_->end(static_cast<int>(status), quiet_ ? "" : failure.reason);
+  watchdog_->end(static_cast<int>(exit_status_for(failure.type)), quiet_ ? "" : failure.reason);
 }
 
 }  // namespace fabmark::bootstrap

@@ -15,9 +15,12 @@ std::string_view Wire::take(std::uint64_t count) {
   return taken;
 }
 
-void Wire::mark() {
+bool Wire::header(MessageKind kind) {
   written_ = wire_mark;
   if (reading_) good_ = take(wire_mark.size()) == wire_mark;
+  const auto code = static_cast<std::uint64_t>(kind);
+  number(code, code, code);
+  return good_;
 }
 
 std::uint64_t Wire::number(std::uint64_t value, std::uint64_t min, std::uint64_t max) {
@@ -41,6 +44,11 @@ void Wire::field(std::string& text) {
       text, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
 }
 
+void Wire::field(Duration& time) {
+  constexpr Duration longest = std::chrono::days(366);
+  time = Duration(number(time.count(), 1, longest.count()));
+}
+
 void Wire::field(std::optional<std::uint64_t>& value) {
   bool present = value.has_value();
   std::uint64_t content = value.value_or(0);
@@ -49,10 +57,8 @@ void Wire::field(std::optional<std::uint64_t>& value) {
   value = present ? std::optional(content) : std::nullopt;
 }
 
-void fail_unexpected(std::string_view bytes, std::uint64_t expected_kind) {
-  const bool other_kind = bytes.starts_with(wire_mark) && bytes.size() >= wire_mark.size() + 8 &&
-                          static_cast<unsigned char>(bytes[wire_mark.size() + 7]) != expected_kind;
-  throw FabricError(other_kind ? "a control message came out of turn" : "a control message is malformed");
+bool on_any_rank(Bootstrap& bootstrap, bool condition) {
+  return std::ranges::any_of(allgather(bootstrap, Vote{condition}), &Vote::yes);
 }
 
 }  // namespace fabmark::bootstrap

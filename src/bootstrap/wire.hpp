@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,11 +10,29 @@
 #include "bootstrap/bootstrap.hpp"
 
 // Control messages as bytes. A message is a struct with a `kind`, whose `fields(wire)` lists its fields once
-// for both directions. Released programs speak this format, so a message can only grow by an extension.
+// for both writing and reading.
 namespace fabmark::bootstrap {
 
-/// Writes or reads fields: each is a big-endian 64-bit number, or one of those and then that many bytes or
-/// items. A reader takes any bytes, and after the first fault reads every field as its smallest value.
+/// Every kind of control message. bench/p2p/protocol.hpp gives their order in a run.
+enum class MessageKind {
+  hello,
+  failure,
+  agreed,
+  proposal,
+  host,
+  vote,
+  names,
+  interfaces,
+  opened,
+  ready,
+  run,
+  errors,
+  bye,
+  count
+};
+
+/// Writes or reads fields. A number is 64 bits, big-endian; a text or a list is its length and then its bytes
+/// or items. A reader is safe on any input: after the first fault it gives every field its smallest value.
 class Wire {
  public:
   Wire() = default;
@@ -31,27 +48,17 @@ class Wire {
     value = static_cast<Value>(number(static_cast<std::uint64_t>(value), min, max));
   }
 
-  /// Bytes that are never printed. Other text is read without its control characters.
+  /// For binary data. In any other text, all but printable ASCII is replaced by '?'.
   void raw(std::string& bytes);
-
-  /// A last field that is left out when it is 0 or empty. Give it a value only for a peer that is known to
-  /// read it.
-  void extension(std::uint64_t& value) {
-    if (reading_ ? !rest_.empty() : value != 0) bounded(value, 1, std::numeric_limits<std::uint64_t>::max());
-  }
-
-  void extension(std::string& bytes) {
-    if (reading_ ? rest_.empty() : bytes.empty()) return;
-    raw(bytes);
-    good_ = good_ && !bytes.empty();
-  }
 
   template <class Message>
   void message(Message& message) {
-    mark();
-    number(Message::kind, Message::kind, Message::kind);
+    header(Message::kind);
     message.fields(*this);
   }
+
+  /// Writes or reads the start of a message. False if the bytes are of another kind, or are no message.
+  bool header(MessageKind kind);
 
   const std::string& written() const { return written_; }
   bool read_whole() const { return good_ && rest_.empty(); }
@@ -59,13 +66,13 @@ class Wire {
  private:
   static constexpr std::uint64_t longest_list = 64;
 
-  void mark();
   std::uint64_t number(std::uint64_t value, std::uint64_t min, std::uint64_t max);
   std::string_view take(std::uint64_t count);
 
-  void field(std::uint64_t& value) { bounded(value, 0, std::numeric_limits<std::uint64_t>::max()); }
+  void field(std::uint64_t& value) { bounded(value, 0, UINT64_MAX); }
   void field(bool& value) { bounded(value, 0, 1); }
   void field(std::string& text);
+  void field(Duration& time);
   void field(std::optional<std::uint64_t>& value);
 
   template <class Item>
@@ -96,23 +103,21 @@ std::string to_bytes(Message message) {
   return wire.written();
 }
 
-/// Empty unless the bytes are exactly one such message, with every field in range. Members that are no fields
-/// keep their values in `message`.
+/// Empty unless the bytes are exactly one such message, with every field in range.
 template <class Message>
-std::optional<Message> from_bytes(std::string_view bytes, Message message = {}) {
+std::optional<Message> from_bytes(std::string_view bytes) {
+  Message message;
   Wire wire(bytes);
   wire.message(message);
   return wire.read_whole() ? std::optional(std::move(message)) : std::nullopt;
 }
 
-[[noreturn]] void fail_unexpected(std::string_view bytes, std::uint64_t expected_kind);
-
 /// As from_bytes, but anything else is a FabricError.
 template <class Message>
-Message expect(std::string_view bytes, Message defaults = {}) {
-  std::optional<Message> message = from_bytes(bytes, std::move(defaults));
-  if (!message) fail_unexpected(bytes, Message::kind);
-  return std::move(*message);
+Message expect(std::string_view bytes) {
+  if (std::optional<Message> message = from_bytes<Message>(bytes)) return std::move(*message);
+  throw FabricError(Wire(bytes).header(Message::kind) ? "a control message is malformed"
+                                                      : "a control message came out of turn");
 }
 
 /// Every rank's message, by rank.
@@ -125,19 +130,32 @@ std::vector<Message> allgather(Bootstrap& bootstrap, const Message& own) {
 
 /// The last message of a side that ends with an error.
 struct Failure {
-  static constexpr std::uint64_t kind = 1;
-  bool bad_usage = false;
+  static constexpr MessageKind kind = MessageKind::failure;
+  ErrorType type = ErrorType::fabric;
   std::string reason;
 
-  void fields(Wire& wire) { wire(bad_usage, reason); }
+  void fields(Wire& wire) {
+    wire.bounded(type, 0, static_cast<std::uint64_t>(ErrorType::out_of_locked_memory));
+    wire(reason);
+  }
 };
 
-/// Nothing speaks against going on.
+/// The sender is ready to go on.
 struct Agreed {
-  static constexpr std::uint64_t kind = 2;
-  std::uint64_t revision = 0;  ///< of the protocol, in the answer to a client that gave its own
+  static constexpr MessageKind kind = MessageKind::agreed;
 
-  void fields(Wire& wire) { wire.extension(revision); }
+  void fields(Wire& /*wire*/) {}
 };
+
+/// A rank's answer to a question on which all must act alike.
+struct Vote {
+  static constexpr MessageKind kind = MessageKind::vote;
+  bool yes = false;
+
+  void fields(Wire& wire) { wire(yes); }
+};
+
+/// Collective: true on all ranks if `condition` holds on any.
+bool on_any_rank(Bootstrap& bootstrap, bool condition);
 
 }  // namespace fabmark::bootstrap

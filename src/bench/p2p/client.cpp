@@ -33,13 +33,6 @@ void introduce(const CommandLine& command_line, const TwoHostOptions& options, c
   reporter.begin(std::move(launch), table_for(options));
 }
 
-void send_more_config(const Control& control, const RunConfig& config, const TwoHostOptions& options) {
-  if (config.revision >= 2) return control.send(MoreConfig{config});
-  if (bootstrap::to_bytes(MoreConfig{config}) == bootstrap::to_bytes(MoreConfig{})) return;
-  fail<UsageError>("the server's release of fabmark is too old for {}: update it, or leave that out",
-                   joined(options.more_config_options, " "));
-}
-
 }  // namespace
 
 ExitStatus run_client(bootstrap::Socket socket, const CommandLine& command_line,
@@ -49,15 +42,13 @@ ExitStatus run_client(bootstrap::Socket socket, const CommandLine& command_line,
   Session session(bootstrap, watchdog, options);
   const Control& control = session.control();
   try {
-    RunConfig config = options.config;
-    control.send(Hello{.token = options.token});
+    if (!options.local) {
+      control.send(Hello{.token = options.token});
+      control.receive<bootstrap::Agreed>();
+    }
+    control.send(Proposal{options.config, options.fabric.timeout, options.values});
     control.receive<bootstrap::Agreed>();
-    Proposal proposal{config, options.fabric.timeout, options.values};
-    proposal.options.push_back({std::string(revision_option), std::to_string(protocol_revision)});
-    control.send(proposal);
-    config.revision = control.receive<bootstrap::Agreed>().revision;
-    send_more_config(control, config, options);
-    session.open(config, options.max_memory);
+    session.open(options.config, options.max_memory);
 
     const std::vector<RowSpec> rows = list_rows(options, session);
     introduce(command_line, options, session, reporter);

@@ -145,12 +145,8 @@ void finish_fabtests_options(const CommandLine& command_line, TwoHostOptions& op
     options.given_values.push_back({"--tagged", config.tagged ? "on" : "off"});
   for (const FabtestsValue& each : fabtests_values(config.fabtests)) {
     options.values.push_back({each.option, each.value});
-    if (!command_line.given(each.option)) continue;
-    options.given_values.push_back(options.values.back());
-    options.more_config_options.push_back(each.option);
+    if (command_line.given(each.option)) options.given_values.push_back(options.values.back());
   }
-  if (config.fabtests.hints.prefix) options.more_config_options.emplace_back("-k");
-  if (config.wait == Wait::fd) options.more_config_options.emplace_back("-c fd");
 }
 
 std::string fabtests_settings(const Channel& channel) {

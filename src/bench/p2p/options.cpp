@@ -184,13 +184,7 @@ void finish_options(const CommandLine& command_line, TwoHostOptions& options) {
     options.config.largest =
         std::max<std::uint64_t>(options.config.largest, size_of(transport::AtomicType::long_double_complex));
   }
-  if (!command_line.given("--streams") && options.fabric.names_several_cards()) {
-    options.config.streams = 0;
-    options.more_config_options.emplace_back("several cards");
-  }
-  for (const char* name : {"--streams", "--rate"}) {
-    if (command_line.given(name)) options.more_config_options.emplace_back(name);
-  }
+  if (!command_line.given("--streams") && options.fabric.names_several_cards()) options.config.streams = 0;
 
   options.values = values_of(options);
   for (const bootstrap::OptionValue& value : options.values) {

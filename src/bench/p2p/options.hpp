@@ -53,9 +53,6 @@ struct TwoHostOptions {
   std::vector<bootstrap::OptionValue> values;
   std::vector<bootstrap::OptionValue> given_values;
 
-  /// The given options that only a MoreConfig message can carry, for the refusal of an old server.
-  std::vector<std::string> more_config_options;
-
   /// Of a run between two hosts.
   bool is_server() const { return host.empty() && !local && !pairs; }
 };

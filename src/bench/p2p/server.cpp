@@ -53,7 +53,9 @@ Socket next_client(Listener& listener, const TwoHostOptions& options) {
         hello ? refusal_of(*hello, caller->socket, options.token) : "it is no fabmark client";
     if (reason.empty()) return std::move(caller->socket);
     if (hello)
-      fabric_error_of([&] { caller->socket.send(to_bytes(bootstrap::Failure{true, reason}), 100ms); });
+      fabric_error_of([&] {
+        caller->socket.send(to_bytes(bootstrap::Failure{ErrorType::usage, reason}), 100ms);
+      });
     tell_user(fmt::format("dropped {}: {}", caller->socket.peer_address().text(), reason));
   }
 }
@@ -69,16 +71,6 @@ void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
       "{} is {} on the server but {} on the client. A server needs no options: the client sends its own");
 }
 
-std::uint64_t revision_of(const Proposal& proposal) {
-  const auto given = std::ranges::find(proposal.options, revision_option, &bootstrap::OptionValue::name);
-  return given == proposal.options.end() ? 0 : parse_whole(given->value, 0, UINT64_MAX);
-}
-
-void receive_more_config(const Control& control, RunConfig& config) {
-  config = bootstrap::expect(control.receive_bytes(), MoreConfig{config}).config;
-  validate(config);
-}
-
 /// Serves a client whose hello has been read, unless it is the local one.
 ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdog) {
   bootstrap::SocketBootstrap bootstrap(std::move(socket), 1, options.fabric.timeout, options.local);
@@ -86,14 +78,11 @@ ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdo
   Session session(bootstrap, watchdog, options);
   const Control& control = session.control();
   try {
-    if (options.local) control.receive<Hello>();
-    control.send(bootstrap::Agreed{});
-    auto proposal = control.receive<Proposal>();
+    if (!options.local) control.send(bootstrap::Agreed{});
+    const auto proposal = control.receive<Proposal>();
     check_proposal(proposal, options);
     if (!options.fixed_timeout) bootstrap.set_timeout(proposal.timeout);
-    proposal.config.revision = std::min(revision_of(proposal), protocol_revision);
-    control.send(bootstrap::Agreed{proposal.config.revision});
-    if (proposal.config.revision >= 2) receive_more_config(control, proposal.config);
+    control.send(bootstrap::Agreed{});
     session.open(proposal.config,
                  options.local ? options.max_memory : options.max_memory.value_or(available_memory() / 2));
     if (!options.local) {

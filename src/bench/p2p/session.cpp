@@ -109,7 +109,7 @@ void Session::meet_peer(const RunConfig& config) {
 
 bootstrap::ProviderRequest Session::request_for(const RunConfig& config) {
   const FabricOptions& fabric = options_.fabric;
-  several_rails_ = config.revision >= 2 && on_any_rank(fabric.names_several_cards());
+  several_rails_ = on_any_rank(bootstrap_, fabric.names_several_cards());
   transport::Requirement need = several_rails_ ? fabric.narrow(requirement_of(config))
                                                : fabric.narrow_to_one_card(requirement_of(config));
   // Each libfabric release lays its shared memory out in its own way. Network namespaces can share memory
@@ -142,8 +142,8 @@ std::string Session::add_stream(const transport::Provider& provider, const RunCo
 std::string Session::attempt(const transport::Provider& provider, const RunConfig& config, Duration timeout) {
   Stream& stream = streams_.back();
   watchdog_.set_phase(fmt::format("set-up of {}", provider.name()));
-  Opened opened{.ip = provider.address(), .longest_message = provider.limits().message};
-  if (config.revision >= 1) opened.domain = provider.domain();
+  Opened opened{
+      .ip = provider.address(), .longest_message = provider.limits().message, .domain = provider.domain()};
   opened.error = fabric_error_of([&] {
     stream.channel = std::make_unique<Channel>(
         provider, config, side_, stream.watch ? stream.activity : bootstrap_.activity(), device_.get());
@@ -157,7 +157,6 @@ std::string Session::attempt(const transport::Provider& provider, const RunConfi
   Channel& channel = *stream.channel;
   if (streams_.size() == 1) peer_ip_ = theirs.ip.empty() ? bootstrap_.address(peer_rank_) : theirs.ip;
   for (const Opened& each : all_opened) stream.domains.push_back(each.domain);
-  stream.domains[bootstrap_.rank()] = provider.domain();
   stream.longest_message = std::ranges::min(all_opened, {}, &Opened::longest_message).longest_message;
   channel.limit_size(stream.longest_message);
   const Duration allowance = allowance_for(channel.config());
@@ -218,8 +217,8 @@ void Session::connect(const Opened& theirs, const BufferSizes& sizes, Duration t
 /// A stream that spins would keep the core from another that it may be waiting for, so there they yield.
 void Session::divide_cores_and_rate(const RunConfig& config) {
   if (!cores_.empty()) {
-    oversubscribed_ = on_any_rank(sharers_ * streams_.size() > usable_cores_);
-    const bool spin_was_named = on_any_rank(options_.fixed_wait);
+    oversubscribed_ = on_any_rank(bootstrap_, sharers_ * streams_.size() > usable_cores_);
+    const bool spin_was_named = on_any_rank(bootstrap_, options_.fixed_wait);
     for (Stream& stream : streams_) {
       if (oversubscribed_ && config.wait == Wait::spin && !spin_was_named)
         stream.channel->set_wait(Wait::yield);
@@ -231,10 +230,6 @@ void Session::divide_cores_and_rate(const RunConfig& config) {
   for (Stream& stream : streams_)
     stream.channel->set_rate(static_cast<double>(config.rate) /
                              static_cast<double>(directions * all_streams()));
-}
-
-bool Session::on_any_rank(bool condition) {
-  return std::ranges::any_of(allgather(bootstrap_, Vote{condition}), &Vote::yes);
 }
 
 std::uint64_t Session::longest_message() const {

@@ -69,9 +69,6 @@ class Session {
   void divide_cores_and_rate(const RunConfig& config);
   void close_last_stream();
 
-  /// Whether it holds on any rank. Only for revision 2 and later.
-  bool on_any_rank(bool condition);
-
   bootstrap::Bootstrap& bootstrap_;
   Watchdog& watchdog_;
   const TwoHostOptions& options_;

@@ -3,29 +3,20 @@
 #include <variant>
 
 #include "bench/p2p/protocol.hpp"
-#include "bootstrap/negotiation.hpp"
 
 // Any control message, for tests that do not know which comes.
 namespace fabmark::test {
 
-template <class... Messages>
-struct OneOf {
-  using Variant = std::variant<Messages...>;
+using bench::ControlMessage;
 
-  static std::optional<Variant> decode(std::string_view bytes) {
-    std::optional<Variant> found;
-    const auto take = [&found](auto message) { return message && (found = *message); };
-    (take(bootstrap::from_bytes<Messages>(bytes)) || ...);
-    return found;
-  }
-};
-
-using Protocol =
-    OneOf<bench::Hello, bootstrap::Failure, bootstrap::Agreed, bench::Proposal, bench::Host, bootstrap::Offer,
-          bench::Opened, bench::Ready, bench::Run, bench::Errors, bench::Bye, bootstrap::DeviceAccess>;
-using ControlMessage = Protocol::Variant;
-
-inline std::optional<ControlMessage> decode(std::string_view bytes) { return Protocol::decode(bytes); }
+/// Empty if the bytes are no message of any kind.
+template <std::size_t kind = 0>
+std::optional<ControlMessage> decode(std::string_view bytes) {
+  if (auto message = bootstrap::from_bytes<std::variant_alternative_t<kind, ControlMessage>>(bytes))
+    return *message;
+  if constexpr (kind + 1 < std::variant_size_v<ControlMessage>) return decode<kind + 1>(bytes);
+  return std::nullopt;
+}
 
 inline std::string encode(const ControlMessage& message) {
   return std::visit([](const auto& each) { return bootstrap::to_bytes(each); }, message);

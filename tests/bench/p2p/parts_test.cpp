@@ -67,11 +67,13 @@ std::vector<ControlMessage> sample_messages() {
   const RunConfig config{
       .benchmark = Benchmark::rma, .rma_op = RmaOp::writedata, .window = 83, .inject = 9, .largest = 3 * GiB};
   return {Hello{1, "secret"},
-          Failure{true, "why"},
+          Failure{ErrorType::out_of_memory, "why"},
           Agreed{},
           Proposal{config, 10s, {{"-S", "3g"}}},
           Host{"node", "machine", 42, "0-3", "1.17"},
-          Offer{{"shm", "tcp"}},
+          Vote{true},
+          Names{{"shm", "tcp"}},
+          Interfaces{{{"10.0.0.1", "10.0.0.0/24", "eth0"}}},
           Opened{"", std::string("\0\1\2", 3), "::1", 1472},
           Ready{"", 4096, 7},
           bench::Run{{2147483649}, {Phase::timing, 65, true}},
@@ -80,6 +82,7 @@ std::vector<ControlMessage> sample_messages() {
 }
 
 TEST(Protocol, EveryMessageReadsBackAndNoPartOfOneDoes) {
+  EXPECT_THAT(sample_messages(), SizeIs(std::variant_size_v<ControlMessage>));
   for (const ControlMessage& message : sample_messages()) {
     const std::string bytes = encode(message);
     EXPECT_EQ(encode(decode(bytes).value()), bytes);
@@ -87,12 +90,15 @@ TEST(Protocol, EveryMessageReadsBackAndNoPartOfOneDoes) {
     for (std::size_t length = 0; length < bytes.size(); ++length)
       EXPECT_FALSE(decode(bytes.substr(0, length)));
   }
-  EXPECT_EQ(std::get<bench::Run>(decode(encode(sample_messages()[8])).value()).point.bytes, 2147483649);
+  EXPECT_EQ(std::get<bench::Run>(
+                decode(encode(sample_messages()[static_cast<std::size_t>(MessageKind::run)])).value())
+                .point.bytes,
+            2147483649);
 }
 
 TEST(Protocol, AChangedByteIsRefusedOrGivesAPlanInRange) {
   std::mt19937 random(1);
-  const std::string original = encode(sample_messages()[3]);
+  const std::string original = encode(sample_messages()[static_cast<std::size_t>(MessageKind::proposal)]);
   int refused = 0;
   for (int i = 0; i < 3000; ++i) {
     std::string bytes = original;
@@ -109,7 +115,7 @@ TEST(Protocol, AChangedByteIsRefusedOrGivesAPlanInRange) {
 }
 
 TEST(Protocol, APeersTextCannotSteerTheTerminal) {
-  std::string bytes = encode(Failure{false, "a_[2J_b"});
+  std::string bytes = encode(Failure{ErrorType::fabric, "a_[2J_b"});
   std::replace(bytes.begin(), bytes.end(), '_', '\x1b');
   EXPECT_EQ(std::get<Failure>(decode(bytes).value()).reason, "a?[2J?b");
 }

@@ -66,6 +66,35 @@ TEST(Serving, OnlyTheRightVersionWithTheRightTokenGetsIn) {
   EXPECT_THAT(server.wait(), Ends(0, versions));
 }
 
+// The bytes are those that release 0.1 sends and reads.
+TEST(Serving, MixedReleasesSaySoInBothDirections) {
+  const auto number = [](std::size_t value) { return std::string(7, '\0') + static_cast<char>(value); };
+  const auto failure = [&](const std::string& reason) {
+    return "fabmark" + number(1) + number(1) + number(reason.size()) + reason;
+  };
+  const auto versions = [](std::uint64_t client, std::uint64_t server) {
+    return fmt::format(
+        "the client speaks protocol version {} and the server version {}: use one fabmark release", client,
+        server);
+  };
+
+  const Server server("fabmark-pingpong");
+  Socket old_client = call(server);
+  old_client.send("fabmark" + number(0) + number(2) + number(6) + "sesame", patience);
+  EXPECT_EQ(old_client.receive(patience), failure(versions(2, protocol_version)));
+  EXPECT_TRUE(server.says(versions(2, protocol_version)));
+  EXPECT_THAT(server.err(), Not(HasSubstr("sesame")));
+
+  Listener listener("127.0.0.1", 0);
+  Process client(fmt::format("exec {} -P {} 127.0.0.1", short_run, listener.address().port));
+  Socket old_server = listener.accept(patience).value();
+  EXPECT_EQ(old_server.receive(patience), "fabmark" + number(0) + number(protocol_version) + number(0));
+  old_server.send(failure(versions(protocol_version, 2)), patience);
+  const Outcome refused = client.wait();
+  EXPECT_THAT(refused, Ends(2, versions(protocol_version, 2)));
+  EXPECT_EQ(std::ranges::count(refused.err, '\n'), 1);
+}
+
 std::size_t descriptors_of(pid_t pid) {
   const std::filesystem::directory_iterator files(fmt::format("/proc/{}/fd", pid));
   return static_cast<std::size_t>(std::distance(begin(files), end(files)));

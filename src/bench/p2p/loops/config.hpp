@@ -54,7 +54,6 @@ struct RunConfig {
   std::uint64_t burst = 1;
   std::optional<std::uint64_t> inject;  ///< without it, the provider's limit
   std::uint64_t largest = 0;            ///< of the sizes that will be run
-  std::uint64_t revision = 2;           ///< of the control protocol, which both sides have
   std::uint64_t streams = 1;            ///< on each side; 0 is one for each rail
   std::uint64_t rate = 0;               ///< bit/s of all streams together; 0 is as fast as they go
   FabtestsChoices fabtests;

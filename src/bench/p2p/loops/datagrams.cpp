@@ -57,12 +57,8 @@ class Datagrams : public Loop {
 
   std::string caveat(const RunPoint& point, bool verify) const final {
     std::string text = verify ? "the time includes checking" : "";
-    if (!is_numbered(point.bytes)) {
-      results::add_note(
-          text, fmt::format("duplicates would count as delivered: {}",
-                            config_.revision >= 1 ? "there is no room for a sequence number"
-                                                  : "the server's release sends no sequence numbers"));
-    }
+    if (!is_numbered(point.bytes))
+      results::add_note(text, "duplicates would count as delivered: there is no room for a sequence number");
     return text;
   }
 
@@ -118,9 +114,7 @@ class Datagrams : public Loop {
   std::uint64_t duplicates() const { return duplicates_; }
 
  private:
-  bool is_numbered(std::uint64_t bytes) const {
-    return config_.revision >= 1 && bytes >= sizeof(SequenceNumber);
-  }
+  static bool is_numbered(std::uint64_t bytes) { return bytes >= sizeof(SequenceNumber); }
   Channel::Bytes body_of(Channel::Bytes message) const {
     return message.subspan(is_numbered(bytes_) ? sizeof(SequenceNumber) : 0);
   }
