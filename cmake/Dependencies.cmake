@@ -7,6 +7,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 pkg_check_modules(libfabric REQUIRED IMPORTED_TARGET libfabric>=1.17)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2)
 pkg_check_modules(highway REQUIRED IMPORTED_TARGET libhwy>=1)
+pkg_check_modules(libsodium REQUIRED IMPORTED_TARGET libsodium>=1.0.12)
 pkg_check_modules(tomlplusplus REQUIRED IMPORTED_TARGET tomlplusplus>=3.3)
 
 # libcsv ships neither a CMake nor a pkg-config file.

@@ -85,8 +85,8 @@ std::optional<std::vector<Socket>> connect_to_rank_0(MpiBootstrap& bootstrap) {
   std::map<int, Socket> sockets;  // by rank
   const auto admit = [&] {
     while (std::optional<Listener::Caller> caller = listener->next_caller({}, bootstrap.timeout())) {
-      if (!caller->hello.value_or("").starts_with(password)) continue;
-      sockets.emplace(std::strtol(caller->hello->c_str() + password.size(), nullptr, 10),
+      if (!caller->message.value_or("").starts_with(password)) continue;
+      sockets.emplace(std::strtol(caller->message->c_str() + password.size(), nullptr, 10),
                       std::move(caller->socket));
     }
   };

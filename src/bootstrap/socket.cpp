@@ -179,24 +179,24 @@ std::optional<Socket> Listener::accept(Duration wait) {
   return Socket(std::move(connected));
 }
 
-std::optional<Listener::Caller> Listener::next_caller(Duration wait, Duration hello_timeout) {
+std::optional<Listener::Caller> Listener::next_caller(Duration wait, Duration timeout) {
   std::vector<pollfd> events{{fd_.get(), POLLIN, 0}};
-  for (const Pending& each : pending_) events.push_back({each.socket.fd(), POLLIN, 0});
+  for (const Pending& each : pending_) events.push_back({each.caller.socket.fd(), POLLIN, 0});
   ::poll(events.data(), events.size(), static_cast<int>(wait / 1ms));
 
   if (std::optional<Socket> socket = accept()) {
     if (pending_.size() == most_pending) pending_.pop_front();
-    pending_.push_back({std::move(*socket), Clock::now() + hello_timeout});
+    await_answer({std::move(*socket)}, timeout);
   }
   for (auto each = pending_.begin(); each != pending_.end(); ++each) {
-    std::optional<std::string> hello;
+    std::optional<std::string> message;
     try {
-      hello = each->socket.poll();
-      if (!hello && Clock::now() < each->limit) continue;
+      message = each->caller.socket.poll();
+      if (!message && Clock::now() < each->limit) continue;
     } catch (const FabricError&) {
       // It hung up, or sent something that is no message.
     }
-    Caller caller{std::move(each->socket), std::move(hello)};
+    Caller caller{std::move(each->caller.socket), std::move(message), std::move(each->caller.question)};
     pending_.erase(each);
     return caller;
   }

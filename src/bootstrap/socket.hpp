@@ -57,7 +57,8 @@ class Listener {
  public:
   struct Caller {
     Socket socket;
-    std::optional<std::string> hello;  ///< its first message; none if it hung up, stalled or sent nonsense
+    std::optional<std::string> message;  ///< none if it hung up, stalled or sent nonsense
+    std::string question;                ///< what that message answers; empty for the caller's first
   };
 
   /// An empty `address` means all of this host's, IPv4 and IPv6. Port 0 means any free one.
@@ -66,15 +67,20 @@ class Listener {
   /// The next connection, if one arrives within `wait`.
   std::optional<Socket> accept(Duration wait = {});
 
-  /// Accepts connections for at most `wait`, and returns the first that has sent a message, or has failed to
-  /// within `hello_timeout`.
-  std::optional<Caller> next_caller(Duration wait, Duration hello_timeout);
+  /// Accepts connections for at most `wait`, and returns the first caller that has sent a message, or has
+  /// failed to within `timeout`.
+  std::optional<Caller> next_caller(Duration wait, Duration timeout);
+
+  /// Takes back a caller that has been sent its `question`. next_caller returns it again with the answer.
+  void await_answer(Caller caller, Duration timeout) {
+    pending_.push_back({std::move(caller), Clock::now() + timeout});
+  }
 
   SocketAddress address() const { return SocketAddress::local(fd_.get()); }
 
  private:
   struct Pending {
-    Socket socket;
+    Caller caller;
     Clock::time_point limit;
   };
 

@@ -17,6 +17,8 @@ namespace fabmark::bootstrap {
 enum class MessageKind {
   hello,
   failure,
+  challenge,
+  proof,
   agreed,
   proposal,
   host,

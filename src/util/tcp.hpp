@@ -28,10 +28,10 @@ struct SocketAddress {
 
 inline bool is_ipv6(const std::string& ip) { return ip.find(':') != std::string::npos; }
 
-/// Whether the address is a loopback or link-local one, by which other hosts are not reached.
-inline bool stays_on_host(const std::string& ip) {
-  return ip.starts_with("127.") || ip == "::1" || ip.starts_with("fe80:");
-}
+inline bool is_loopback(const std::string& ip) { return ip.starts_with("127.") || ip == "::1"; }
+
+/// True for a loopback or link-local address, which is no way to reach other hosts.
+inline bool stays_on_host(const std::string& ip) { return is_loopback(ip) || ip.starts_with("fe80:"); }
 
 /// In ascending order.
 std::vector<int> open_descriptors();

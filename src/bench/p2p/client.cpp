@@ -1,6 +1,7 @@
 #include "bench/p2p/client.hpp"
 
 #include "bench/harness/launch.hpp"
+#include "bench/p2p/admission.hpp"
 #include "bench/p2p/row_sweep.hpp"
 #include "bootstrap/socket_bootstrap.hpp"
 
@@ -42,10 +43,7 @@ ExitStatus run_client(bootstrap::Socket socket, const CommandLine& command_line,
   Session session(bootstrap, watchdog, options);
   const Control& control = session.control();
   try {
-    if (!options.local) {
-      control.send(Hello{.token = options.token});
-      control.receive<bootstrap::Agreed>();
-    }
+    if (!options.local) ask_admission(control, options.token);
     control.send(Proposal{options.config, options.fabric.timeout, options.values});
     control.receive<bootstrap::Agreed>();
     session.open(options.config, options.max_memory);

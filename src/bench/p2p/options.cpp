@@ -62,6 +62,8 @@ void add_listening_options(CommandLine& command_line, TwoHostOptions& options) {
   command_line.value("--port", "N", "The port, for either side", [&options](std::string_view given) {
     options.listen_port = options.server_port = static_cast<std::uint16_t>(parse_whole(given, 1, 65535));
   });
+  command_line.flag("--no-token", options.no_token,
+                    "Keep serving other hosts although FABMARK_TOKEN is not set");
   command_line.bytes("--max-memory", options.max_memory,
                      "Refuse a run whose buffers need more (a server's default: half of what is free)");
   command_line.value("--pin-core", "LIST", "Run only on these cores, such as 0 or 0,2-4",
@@ -90,8 +92,10 @@ void add_load_options(CommandLine& command_line, TwoHostOptions& options) {
 }
 
 void read_token(TwoHostOptions& options) {
-  if (const char* token = std::getenv("FABMARK_TOKEN")) options.token = token;
-  if (options.token.size() > 1024) fail<UsageError>("FABMARK_TOKEN is longer than 1024 bytes");
+  const char* token = std::getenv("FABMARK_TOKEN");
+  if (token == nullptr) return;
+  if (trim(token).empty()) fail<UsageError>("FABMARK_TOKEN is set but empty: give it the token, or unset it");
+  options.token = token;
 }
 
 void add_transfer_options(CommandLine& command_line, RunConfig& config) {
@@ -122,8 +126,7 @@ void check_roles(const CommandLine& command_line, const TwoHostOptions& options)
   if (options.keep_listening && !server)
     fail<UsageError>("--keep-listening is for a server: drop HOST, --local or --pairs");
   const std::string& source = options.source;
-  if (options.local && !source.empty() && !source.starts_with("127.") && source != "::1" &&
-      source != "localhost") {
+  if (options.local && !source.empty() && !is_loopback(source) && source != "localhost") {
     fail<UsageError>("-s: --local uses loopback only, not '{}'", source);
   }
   if (options.pairs && launcher_rank() == 0)

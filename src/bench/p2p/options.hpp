@@ -38,7 +38,8 @@ struct TwoHostOptions {
   bool local = false;
   bool keep_listening = false;
   std::optional<std::uint64_t> max_memory;
-  std::string token;
+  std::string token;  ///< empty if FABMARK_TOKEN is not set
+  bool no_token = false;
   bool pairs = false;
   bool per_stream = false;
   bool serves_all = false;  ///< clients of all four programs

@@ -14,7 +14,9 @@
 // The control messages between a client and a server, in the order of a run:
 //
 //   client                       server
-//   Hello                 ->
+//   Hello                 ->                        --local starts at Proposal
+//                         <-     Challenge
+//   Proof                 ->
 //                         <-     Agreed
 //   Proposal              ->
 //                         <-     Agreed
@@ -40,9 +42,23 @@ inline constexpr std::uint64_t protocol_version = 3;
 struct Hello {
   static constexpr MessageKind kind = MessageKind::hello;
   std::uint64_t version = protocol_version;
-  std::string token;
+  std::string unused;  ///< never print it: a client of version 2 puts its token here
 
-  void fields(Wire& wire) { wire(version), wire.raw(token); }
+  void fields(Wire& wire) { wire(version), wire.raw(unused); }
+};
+
+struct Challenge {
+  static constexpr MessageKind kind = MessageKind::challenge;
+  std::string nonce;
+
+  void fields(Wire& wire) { wire.raw(nonce); }
+};
+
+struct Proof {
+  static constexpr MessageKind kind = MessageKind::proof;
+  std::string tag;
+
+  void fields(Wire& wire) { wire.raw(tag); }
 };
 
 struct Proposal {
@@ -131,8 +147,8 @@ struct Bye {
 
 /// Any message, in the order of MessageKind. The fuzzer tries them all.
 using ControlMessage =
-    std::variant<Hello, bootstrap::Failure, bootstrap::Agreed, Proposal, Host, bootstrap::Vote,
-                 bootstrap::Names, bootstrap::Interfaces, Opened, Ready, Run, Errors, Bye>;
+    std::variant<Hello, bootstrap::Failure, Challenge, Proof, bootstrap::Agreed, Proposal, Host,
+                 bootstrap::Vote, bootstrap::Names, bootstrap::Interfaces, Opened, Ready, Run, Errors, Bye>;
 
 template <std::size_t... kinds>
 constexpr bool lists_each_kind(std::index_sequence<kinds...> /*all*/) {

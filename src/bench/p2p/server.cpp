@@ -1,8 +1,8 @@
 #include "bench/p2p/server.hpp"
 
-#include <algorithm>
 #include <csignal>
 
+#include "bench/p2p/admission.hpp"
 #include "bench/p2p/child.hpp"
 #include "bench/p2p/streams_trial.hpp"
 #include "bootstrap/socket_bootstrap.hpp"
@@ -10,54 +10,25 @@
 namespace fabmark::bench {
 namespace {
 
-using namespace std::chrono_literals;
 using bootstrap::Listener;
 using bootstrap::Socket;
 
-/// Takes as long for a near miss as for a far one.
-bool same_token(const std::string& given, const std::string& secret) {
-  std::size_t difference = given.size() ^ secret.size();
-  for (std::size_t i = 0; i < secret.size(); ++i) {
-    difference |= static_cast<unsigned char>(secret[i] ^ (i < given.size() ? given[i] : 0));
-  }
-  return difference == 0;
-}
-
-Listener listen(const TwoHostOptions& options) try {
-  Listener listener(options.source, options.listen_port);
-  tell_user(fmt::format("listening on {}", listener.address().text()));
-  return listener;
+Listener open_port(const TwoHostOptions& options) try {
+  return {options.source, options.listen_port};
 } catch (const UsageError& error) {
   fail<UsageError>("{}. Choose another port with -B, or another address with -s", error.what());
 }
 
-/// Why a caller is not served, or nothing.
-std::string refusal_of(const Hello& hello, const Socket& socket, const std::string& token) {
-  if (hello.version != protocol_version) {
-    return fmt::format(
-        "the client speaks protocol version {} and the server version {}: use one fabmark release",
-        hello.version, protocol_version);
+Listener listen(const TwoHostOptions& options) {
+  Listener listener = open_port(options);
+  if (options.keep_listening && options.token.empty() && !options.no_token &&
+      !is_loopback(listener.address().ip)) {
+    fail<UsageError>(
+        "without a token, anyone who reaches this host could use this server until it is stopped. Set "
+        "FABMARK_TOKEN on both sides, listen on loopback only with -s 127.0.0.1, or give --no-token");
   }
-  if (!token.empty() && !same_token(hello.token, token))
-    return "the client does not hold the server's FABMARK_TOKEN";
-  return socket.hung_up() ? "it gave up waiting" : "";
-}
-
-/// The first caller that says a proper hello.
-Socket next_client(Listener& listener, const TwoHostOptions& options) {
-  while (true) {
-    std::optional<Listener::Caller> caller = listener.next_caller(1s, options.fabric.timeout);
-    if (!caller) continue;
-    const std::optional<Hello> hello = bootstrap::from_bytes<Hello>(caller->hello.value_or(""));
-    const std::string reason =
-        hello ? refusal_of(*hello, caller->socket, options.token) : "it is no fabmark client";
-    if (reason.empty()) return std::move(caller->socket);
-    if (hello)
-      fabric_error_of([&] {
-        caller->socket.send(to_bytes(bootstrap::Failure{ErrorType::usage, reason}), 100ms);
-      });
-    tell_user(fmt::format("dropped {}: {}", caller->socket.peer_address().text(), reason));
-  }
+  tell_user(fmt::format("listening on {}", listener.address().text()));
+  return listener;
 }
 
 void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
@@ -71,14 +42,12 @@ void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
       "{} is {} on the server but {} on the client. A server needs no options: the client sends its own");
 }
 
-/// Serves a client whose hello has been read, unless it is the local one.
 ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdog) {
   bootstrap::SocketBootstrap bootstrap(std::move(socket), 1, options.fabric.timeout, options.local);
   bootstrap.start_heartbeat(watchdog);
   Session session(bootstrap, watchdog, options);
   const Control& control = session.control();
   try {
-    if (!options.local) control.send(bootstrap::Agreed{});
     const auto proposal = control.receive<Proposal>();
     check_proposal(proposal, options);
     if (!options.fixed_timeout) bootstrap.set_timeout(proposal.timeout);
@@ -122,7 +91,7 @@ ExitStatus keep_serving(const TwoHostOptions& options) {
   std::optional<Watchdog> watchdog(std::in_place, "listening");
   std::optional<Listener> listener = listen(options);
   while (true) {
-    std::optional<Socket> socket = next_client(*listener, options);
+    std::optional<Socket> socket = admit_client(*listener, options.token, options.fabric.timeout);
     const std::string client = socket->peer_address().text();
     watchdog.reset();  // A signal stays pending for the next one.
     ChildProcess child([&] {
@@ -149,7 +118,7 @@ ExitStatus run_server(const TwoHostOptions& options) {
     require_providers(options.fabric.narrow_to_one_card(requirement_of(options.config)));
   watchdog.set_phase("listening");
   std::optional<Listener> listener = listen(options);
-  Socket socket = next_client(*listener, options);
+  Socket socket = admit_client(*listener, options.token, options.fabric.timeout);
   listener.reset();
   watchdog.set_phase("set-up");
   return serve(std::move(socket), options, watchdog);

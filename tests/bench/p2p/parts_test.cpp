@@ -68,6 +68,8 @@ std::vector<ControlMessage> sample_messages() {
       .benchmark = Benchmark::rma, .rma_op = RmaOp::writedata, .window = 83, .inject = 9, .largest = 3 * GiB};
   return {Hello{1, "secret"},
           Failure{ErrorType::out_of_memory, "why"},
+          Challenge{"nonce"},
+          Proof{"tag"},
           Agreed{},
           Proposal{config, 10s, {{"-S", "3g"}}},
           Host{"node", "machine", 42, "0-3", "1.17"},

@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "bench/p2p/admission.hpp"
 #include "bench/p2p/harness.hpp"
 #include "bench/p2p/messages.hpp"
 #include "bootstrap/socket.hpp"
@@ -25,8 +26,18 @@ ControlMessage ask(Socket& socket, const std::string& bytes) {
 /// What the server says to a proposal, which must be a refusal.
 std::string refusal_of(const Server& server, const std::string& proposal) {
   Socket socket = call(server);
-  std::get<Agreed>(ask(socket, encode(Hello{})));
+  std::get<Challenge>(ask(socket, encode(Hello{})));
+  std::get<Agreed>(ask(socket, encode(Proof{})));
   return std::get<Failure>(ask(socket, proposal)).reason;
+}
+
+/// Every message of both sides, while a client with this token asks for admission.
+std::vector<std::string> exchange_with(Socket& socket, const std::string& token) {
+  std::vector<std::string> messages;
+  const Control control{[&](std::string_view bytes) { socket.send(messages.emplace_back(bytes), patience); },
+                        [&] { return messages.emplace_back(socket.receive(patience)); }};
+  fabric_error_of([&] { ask_admission(control, token); });
+  return messages;
 }
 
 TEST(Serving, StraysAreDroppedAndTheRealClientIsServed) {
@@ -36,6 +47,8 @@ TEST(Serving, StraysAreDroppedAndTheRealClientIsServed) {
   const Socket stalled = call(server);
   ASSERT_GT(send(browser.fd(), "GET / HTTP/1.1\r\n\r\n", 18, 0), 0);
   ASSERT_GT(send(stalled.fd(), "\0\0\1\0half", 8, 0), 0);
+  Socket unanswered = call(server);
+  std::get<Challenge>(ask(unanswered, encode(Hello{})));
   call(server).send("well framed, but no hello", patience);
   EXPECT_EQ(run(server.client(short_run)).status, 0);
   EXPECT_THAT(server.wait(), Ends(0, "it is no fabmark client"));
@@ -56,7 +69,7 @@ TEST(Serving, OnlyTheRightVersionWithTheRightTokenGetsIn) {
   EXPECT_THAT(std::get<Failure>(ask(newer, encode(Hello{999, "sesame"}))).reason, HasSubstr(versions));
   for (const char* token : {"", "sesam", "sesame!"}) {
     Socket guesser = call(server);
-    EXPECT_THAT(std::get<Failure>(ask(guesser, encode(Hello{.token = token}))).reason,
+    EXPECT_THAT(std::get<Failure>(decode(exchange_with(guesser, token).back()).value()).reason,
                 HasSubstr("FABMARK_TOKEN"));
   }
   EXPECT_THAT(run(server.client(short_run)), Ends(2, "does not hold the server's FABMARK_TOKEN"));
@@ -64,6 +77,44 @@ TEST(Serving, OnlyTheRightVersionWithTheRightTokenGetsIn) {
   EXPECT_EQ(served.status, 0);
   EXPECT_THAT(served.out + served.err, Not(HasSubstr("sesame")));
   EXPECT_THAT(server.wait(), Ends(0, versions));
+}
+
+TEST(Serving, TheTokenIsNotSentAndAProofWorksOnlyOnce) {
+  const Server server("env FABMARK_TOKEN=sesame fabmark-server");
+  std::optional<Socket> client = call(server);
+  const std::vector<std::string> messages = exchange_with(*client, "sesame");
+  EXPECT_EQ(messages.back(), encode(Agreed{}));
+  EXPECT_THAT(messages, ::testing::Each(Not(HasSubstr("sesame"))));
+  client.reset();
+
+  for (const std::string& proof : {messages.at(2), encode(Proof{})}) {
+    Socket again = call(server);
+    EXPECT_NE(encode(ask(again, messages.at(0))), messages.at(1));
+    EXPECT_THAT(std::get<Failure>(ask(again, proof)).reason, HasSubstr("FABMARK_TOKEN"));
+  }
+}
+
+TEST(Serving, AnEmptyTokenIsRefused) {
+  for (const char* command :
+       {"FABMARK_TOKEN= fabmark-server --no-token -s 127.0.0.1 -B 0",
+        "FABMARK_TOKEN=' ' fabmark-rma -s 127.0.0.1 -B 0", "FABMARK_TOKEN= fabmark-rma --local"})
+    EXPECT_THAT(run(command), Ends(2, "FABMARK_TOKEN is set but empty")) << command;
+}
+
+TEST(Serving, OnlyAServerThatStaysOpenToOtherHostsNeedsAToken) {
+  SKIP_WITHOUT_NAMESPACES();
+  const auto isolated = [](const std::string& command) {
+    return "exec unshare --net sh -c 'ip link set lo up && exec \"$@\"' - env " + command;
+  };
+  for (const char* command : {"fabmark-server", "fabmark-rma --keep-listening -s 0.0.0.0"})
+    EXPECT_THAT(run(isolated(command)), AllOf(Ends(2, "--no-token"), Not(Ends(2, "listening on"))))
+        << command;
+  for (const char* command : {"fabmark-rma", "fabmark-server --no-token",
+                              "FABMARK_TOKEN=sesame fabmark-server", "fabmark-server -s localhost"}) {
+    const Process server(isolated(command));
+    ASSERT_TRUE(eventually([&] { return !server.err().empty(); }));
+    EXPECT_THAT(server.err(), HasSubstr("listening on")) << command;
+  }
 }
 
 // The bytes are those that release 0.1 sends and reads.
