@@ -21,6 +21,11 @@ std::uint64_t SocketBootstrap::host_id(int rank) const {
   return address(0) == address(1) || address(rank).starts_with("127.") ? 0 : rank;
 }
 
+void SocketBootstrap::send_within(std::string_view bytes, Duration limit) {
+  const std::scoped_lock lock(send_mutex_);
+  socket_.send(bytes, limit);
+}
+
 std::string SocketBootstrap::receive(int from) {
   const Hooks<>& while_waiting = wait_policy().while_waiting;
   for (Deadline limit = deadline(); !limit.expired() || extend(limit, from);) {
@@ -73,7 +78,7 @@ void SocketBootstrap::abort(const std::exception& error) {
                                    own.reason, watchdog_->phase(), name(peer()));
   }
   // If the peer cannot be told, the user still is.
-  fabric_error_of([&] { socket_.send(to_bytes(own), 100ms); });
+  fabric_error_of([&] { send_within(to_bytes(own), 100ms); });
   end(own);
 }
 
@@ -99,8 +104,9 @@ std::string SocketBootstrap::describe_hang_up() const {
 std::string SocketBootstrap::describe_silence() const {
   return fmt::format(
       "{} was silent for {} s during {}{}. It may be frozen or busy, or a link or firewall may be dropping "
-      "packets; if it is only slow, raise --timeout",
-      name(peer()), in_seconds(timeout()), watchdog_->phase(), descriptor_shortage());
+      "packets; if it is only slow, raise --timeout{}",
+      name(peer()), in_seconds(timeout()), watchdog_->phase(), descriptor_shortage(),
+      rank() == 1 ? " on the server" : "");
 }
 
 void SocketBootstrap::end(const Failure& failure) const {

@@ -22,7 +22,7 @@ class SocketBootstrap final : public Bootstrap {
   std::string address(int rank) const override { return end_of(rank).ip; }
   std::uint64_t host_id(int rank) const override;
 
-  void send(int /*to*/, std::string_view bytes) override { socket_.send(bytes, timeout()); }
+  void send(int /*to*/, std::string_view bytes) override { send_within(bytes, timeout()); }
   std::string receive(int from) override;
   std::string broadcast(std::string_view bytes, int root) override { return allgather(bytes)[root]; }
   std::vector<std::string> allgather(std::string_view bytes) override;
@@ -33,6 +33,8 @@ class SocketBootstrap final : public Bootstrap {
 
   void start_heartbeat(Watchdog& watchdog) override;
   void allow_leaving() override { leaving_ = true; }
+
+  /// The watchdog's thread may call it too, with a UsageError.
   [[noreturn]] void abort(const std::exception& error) override;
   void hang_up() override;
   std::string describe_stall(std::string_view /*waits*/) const override {
@@ -44,12 +46,14 @@ class SocketBootstrap final : public Bootstrap {
   const SocketAddress& end_of(int which) const {
     return which == rank() ? socket_.own_address() : socket_.peer_address();
   }
+  void send_within(std::string_view bytes, Duration limit);
   void await_failure();
   std::string describe_hang_up() const;
   std::string describe_silence() const;
   [[noreturn]] void end(const Failure& failure) const;
 
   Socket socket_;
+  std::mutex send_mutex_;
   bool quiet_;
   std::atomic<bool> leaving_ = false;
   std::optional<Failure> peer_failure_;

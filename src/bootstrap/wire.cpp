@@ -44,10 +44,7 @@ void Wire::field(std::string& text) {
       text, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
 }
 
-void Wire::field(Duration& time) {
-  constexpr Duration longest = std::chrono::days(366);
-  time = Duration(number(time.count(), 1, longest.count()));
-}
+void Wire::field(Duration& time) { time = Duration(number(time.count(), 1, longest_timeout.count())); }
 
 void Wire::field(std::optional<std::uint64_t>& value) {
   bool present = value.has_value();

@@ -21,6 +21,7 @@ enum class MessageKind {
   proof,
   agreed,
   proposal,
+  accepted,
   host,
   vote,
   names,

@@ -53,6 +53,13 @@ std::uint64_t available_memory() {
   return std::min(kib * KiB, control_group_headroom());
 }
 
+std::uint64_t resident_memory() {
+  std::uint64_t kib = 0;
+  for (const char* key : {"RssAnon:", "RssShmem:", "HugetlbPages:"})
+    kib += kernel_number("/proc/self/status", key).value_or(0);
+  return kib * KiB;
+}
+
 void require_memory(std::uint64_t bytes, std::string_view purpose) {
   if (const std::uint64_t available = available_memory(); bytes > available) {
     fail<OutOfMemory>("not enough memory for {}: {} bytes ({}) are needed and {} are available", purpose,

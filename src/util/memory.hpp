@@ -23,6 +23,9 @@ inline constexpr std::size_t huge_page_size = std::size_t{2} << 20;
 /// Bytes that this process could still fill, by the kernel's estimate and the limit of its control group.
 std::uint64_t available_memory();
 
+/// Bytes of private and shared memory that this process has touched. Code and other files do not count.
+std::uint64_t resident_memory();
+
 /// Throws OutOfMemory unless `bytes` are available. Linux grants any request and kills the process later.
 void require_memory(std::uint64_t bytes, std::string_view purpose);
 

@@ -45,8 +45,9 @@ ExitStatus run_client(bootstrap::Socket socket, const CommandLine& command_line,
   try {
     if (!options.local) ask_admission(control, options.token);
     control.send(Proposal{options.config, options.fabric.timeout, options.values});
-    control.receive<bootstrap::Agreed>();
-    session.open(options.config, options.max_memory);
+    RunConfig config = options.config;
+    config.server_timeout = control.receive<Accepted>().server_timeout;
+    session.open(config);
 
     const std::vector<RowSpec> rows = list_rows(options, session);
     introduce(command_line, options, session, reporter);

@@ -65,7 +65,7 @@ void add_listening_options(CommandLine& command_line, TwoHostOptions& options) {
   command_line.flag("--no-token", options.no_token,
                     "Keep serving other hosts although FABMARK_TOKEN is not set");
   command_line.bytes("--max-memory", options.max_memory,
-                     "Refuse a run whose buffers need more (a server's default: half of what is free)");
+                     "Limit for the buffers and the provider (a server's default: half of what is free)");
   command_line.value("--pin-core", "LIST", "Run only on these cores, such as 0 or 0,2-4",
                      [](std::string_view given) { bind_thread(parse_cores(given)); });
 }

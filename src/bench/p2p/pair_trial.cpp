@@ -46,7 +46,7 @@ void PairTrial::add_server_errors(Totals& totals) const {
 /// well within the timeout.
 std::uint64_t PairTrial::longest_command() const {
   if (!channel_.config().one_sided()) return max_iterations;
-  const double growth = in_seconds(channel_.timeout() / 8) / in_seconds(std::max(last_.wall, Duration(1)));
+  const double growth = in_seconds(channel_.longest_pause()) / in_seconds(std::max(last_.wall, Duration(1)));
   const double count = std::clamp(static_cast<double>(last_.iterations) * growth, 1.0, 1e12);
   return round_up(static_cast<std::uint64_t>(count), limits().unit);
 }

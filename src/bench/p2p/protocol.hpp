@@ -19,7 +19,7 @@
 //   Proof                 ->
 //                         <-     Agreed
 //   Proposal              ->
-//                         <-     Agreed
+//                         <-     Accepted
 //   Host, Vote, Names    <->     the same           to choose the providers to try
 //   Interfaces, Names    <->     the same           where there are several cards or interfaces
 //   Vote                 <->     Vote               for each provider that is tried, with device memory
@@ -77,6 +77,13 @@ struct Proposal {
     wire.bounded(c.streams, 0, max_streams);
     wire(timeout, options);
   }
+};
+
+struct Accepted {
+  static constexpr MessageKind kind = MessageKind::accepted;
+  Duration server_timeout = longest_timeout;  ///< for the client's RunConfig
+
+  void fields(Wire& wire) { wire(server_timeout); }
 };
 
 struct Host {
@@ -147,7 +154,7 @@ struct Bye {
 
 /// Any message, in the order of MessageKind. The fuzzer tries them all.
 using ControlMessage =
-    std::variant<Hello, bootstrap::Failure, Challenge, Proof, bootstrap::Agreed, Proposal, Host,
+    std::variant<Hello, bootstrap::Failure, Challenge, Proof, bootstrap::Agreed, Proposal, Accepted, Host,
                  bootstrap::Vote, bootstrap::Names, bootstrap::Interfaces, Opened, Ready, Run, Errors, Bye>;
 
 template <std::size_t... kinds>

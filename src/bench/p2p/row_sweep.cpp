@@ -24,10 +24,10 @@ void require_rate_suits(const Session& session, const std::vector<RowSpec>& rows
     if (pacer == nullptr || !row.skipped.empty()) continue;
     if (row.point.bytes == 0) fail<UsageError>("--rate: messages of 0 bytes have no rate");
     const Duration gap = pacer->time_for(row.point.bytes);
-    if (gap > session.channel().timeout() / 8) {
+    if (gap > session.channel().longest_pause()) {
       fail<UsageError>(
           "--rate: a transfer of {} would be due only every {:.3g} s. Give a higher rate, smaller sizes, or "
-          "a --timeout of 8 times that",
+          "both sides a --timeout of 8 times that",
           format_bytes(row.point.bytes), in_seconds(gap));
     }
   }

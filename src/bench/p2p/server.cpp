@@ -1,5 +1,6 @@
 #include "bench/p2p/server.hpp"
 
+#include <algorithm>
 #include <csignal>
 
 #include "bench/p2p/admission.hpp"
@@ -42,18 +43,28 @@ void check_proposal(const Proposal& proposal, const TwoHostOptions& options) {
       "{} is {} on the server but {} on the client. A server needs no options: the client sends its own");
 }
 
-ExitStatus serve(Socket socket, const TwoHostOptions& options, Watchdog& watchdog) {
+/// A server that others may be waiting for keeps to its --timeout, also to the default one. A server for one
+/// run that was given none follows its client.
+Duration own_timeout(const TwoHostOptions& options) {
+  return !options.local && (options.keep_listening || options.fixed_timeout) ? options.fabric.timeout
+                                                                             : longest_timeout;
+}
+
+ExitStatus serve(Socket socket, TwoHostOptions options, Watchdog& watchdog) {
+  if (!options.local && !options.max_memory) options.max_memory = available_memory() / 2;
   bootstrap::SocketBootstrap bootstrap(std::move(socket), 1, options.fabric.timeout, options.local);
   bootstrap.start_heartbeat(watchdog);
   Session session(bootstrap, watchdog, options);
   const Control& control = session.control();
+  const Hook memory_limit = session.memory().enforce(bootstrap, watchdog);
   try {
-    const auto proposal = control.receive<Proposal>();
+    auto proposal = control.receive<Proposal>();
     check_proposal(proposal, options);
-    if (!options.fixed_timeout) bootstrap.set_timeout(proposal.timeout);
-    control.send(bootstrap::Agreed{});
-    session.open(proposal.config,
-                 options.local ? options.max_memory : options.max_memory.value_or(available_memory() / 2));
+    RunConfig& config = proposal.config;
+    config.server_timeout = own_timeout(options);
+    if (!options.fixed_timeout) bootstrap.set_timeout(std::min(proposal.timeout, config.server_timeout));
+    control.send(Accepted{config.server_timeout});
+    session.open(config);
     if (!options.local) {
       tell_user(fmt::format("serving {} on {}, from {} to {}", bootstrap.name(0),
                             session.channel().endpoint().provider().name(), session.peer_ip(),

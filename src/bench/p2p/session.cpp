@@ -12,10 +12,13 @@
 namespace fabmark::bench {
 namespace {
 
-/// Filling, checking or copying gigabytes takes seconds in which nothing completes.
-Duration allowance_for(const RunConfig& config) {
+/// Lengthens a timeout for large messages, as filling, checking or copying gigabytes takes seconds in which
+/// nothing completes. The sizes are the client's choice, so they never lengthen it beyond the server's own
+/// timeout.
+Duration with_allowance(Duration timeout, const RunConfig& config) {
   const std::uint64_t seconds = config.largest / (256 * MiB) + config.largest * config.group() / GiB;
-  return std::chrono::seconds(std::min<std::uint64_t>(seconds, 3600));
+  const Duration allowance = std::chrono::seconds(std::min<std::uint64_t>(seconds, 3600));
+  return std::max(timeout, std::min(timeout + allowance, config.server_timeout));
 }
 
 /// What a provider may take for each endpoint, beside our buffers: ofi_rxm takes about a third of this.
@@ -43,11 +46,11 @@ Session::Session(bootstrap::Bootstrap& bootstrap, Watchdog& watchdog, const TwoH
       side_(bootstrap.rank() < bootstrap.size() / 2 ? Side::client : Side::server),
       peer_rank_((bootstrap.rank() + bootstrap.size() / 2) % bootstrap.size()),
       control_{[this](std::string_view bytes) { bootstrap_.send(peer_rank_, bytes); },
-               [this] { return bootstrap_.receive(peer_rank_); }} {}
+               [this] { return bootstrap_.receive(peer_rank_); }},
+      memory_(side_, options.max_memory) {}
 
-void Session::open(const RunConfig& config, std::optional<std::uint64_t> max_memory) {
+void Session::open(const RunConfig& config) {
   timeout_ = bootstrap_.timeout();
-  max_memory_ = max_memory;
   meet_peer(config);
 
   std::vector<transport::Provider> rails;
@@ -110,13 +113,16 @@ void Session::meet_peer(const RunConfig& config) {
 bootstrap::ProviderRequest Session::request_for(const RunConfig& config) {
   const FabricOptions& fabric = options_.fabric;
   several_rails_ = on_any_rank(bootstrap_, fabric.names_several_cards());
+  const bool one_host = bootstrap_.host_id(bootstrap_.rank()) == bootstrap_.host_id(peer_rank_);
+  if (several_rails_ && !one_host && options_.keep_listening && !options_.source.empty() &&
+      fabric.domain.empty())
+    fail<UsageError>("-d: the server's -s keeps it to one network. To open others, start it with -d too");
   transport::Requirement need = several_rails_ ? fabric.narrow(requirement_of(config))
                                                : fabric.narrow_to_one_card(requirement_of(config));
   // Each libfabric release lays its shared memory out in its own way. Network namespaces can share memory
   // too, but whoever runs between them means to measure their link.
-  need.shared_memory =
-      same_machine_ && peer_.libfabric_version == transport::libfabric_version() &&
-      (bootstrap_.host_id(bootstrap_.rank()) == bootstrap_.host_id(peer_rank_) || !need.provider.empty());
+  need.shared_memory = same_machine_ && peer_.libfabric_version == transport::libfabric_version() &&
+                       (one_host || !need.provider.empty());
   return {need, options_.local, device_.get(), options_.device.staged, several_rails_};
 }
 
@@ -142,6 +148,7 @@ std::string Session::add_stream(const transport::Provider& provider, const RunCo
 std::string Session::attempt(const transport::Provider& provider, const RunConfig& config, Duration timeout) {
   Stream& stream = streams_.back();
   watchdog_.set_phase(fmt::format("set-up of {}", provider.name()));
+  const std::uint64_t memory_before = memory_.used();
   Opened opened{
       .ip = provider.address(), .longest_message = provider.limits().message, .domain = provider.domain()};
   opened.error = fabric_error_of([&] {
@@ -159,21 +166,24 @@ std::string Session::attempt(const transport::Provider& provider, const RunConfi
   for (const Opened& each : all_opened) stream.domains.push_back(each.domain);
   stream.longest_message = std::ranges::min(all_opened, {}, &Opened::longest_message).longest_message;
   channel.limit_size(stream.longest_message);
-  const Duration allowance = allowance_for(channel.config());
-  bootstrap_.set_timeout(timeout_ + allowance);
+  const Duration run_timeout = with_allowance(timeout_, channel.config());
+  bootstrap_.set_timeout(run_timeout);
   const BufferSizes sizes = checked_buffer_sizes();
   bootstrap_.barrier();
 
-  const auto connect = [&] { this->connect(theirs, sizes, timeout + allowance); };
+  const auto connect = [&] { this->connect(theirs, sizes, with_allowance(timeout, channel.config())); };
   // Only a network card gives way to the next provider. The failure of any other ends the run.
   const bool card = !provider.uses_kernel_sockets() && !provider.is_shared_memory();
   const std::string error = card ? fabric_error_of(connect) : (connect(), "");
+  // Only now has the provider taken its memory, and each further stream will take as much again.
+  if (error.empty())
+    memory_.require(streams_to_come(config) * (std::max(memory_.used(), memory_before) - memory_before));
   bootstrap::Bootstrap::WaitPolicy& policy = bootstrap_.wait_policy();
   const auto idle = [&stream] { stream.loop->idle(); };
   // The peer may still be in its handshake. If this side's endpoint fails meanwhile, the peer's does too, and
   // says so in its answer. After a failure here, that answer comes only at the peer's own timeout.
   if (error.empty()) stream.idling = policy.while_waiting.add([&] { fabric_error_of(idle); });
-  if (!error.empty()) bootstrap_.set_timeout(2 * (timeout_ + allowance));
+  if (!error.empty()) bootstrap_.set_timeout(2 * run_timeout);
   stream.quiet_time = policy.quiet_times.add([&channel](int /*rank*/) { return channel.quiet_time(); });
 
   const transport::MemoryRegion& exposed = channel.exposed();
@@ -184,8 +194,8 @@ std::string Session::attempt(const transport::Provider& provider, const RunConfi
                                         ? ready.key
                                         : channel.endpoint().map_raw_key(ready.address, ready.raw_key));
   if (error.empty()) stream.idling = policy.while_waiting.add(idle);
-  bootstrap_.set_timeout(timeout_ + allowance);
-  channel.set_timeout(bootstrap_.timeout());
+  bootstrap_.set_timeout(run_timeout);
+  channel.set_timeout(run_timeout);
   channel.endpoint().unlink_shared_memory();
   peer_may_map_ = false;
   return first_error(provider, all_ready);
@@ -262,11 +272,7 @@ BufferSizes Session::checked_buffer_sizes() const {
   const transport::ProviderLimits& limits = channel.endpoint().limits();
   const auto total = [](const BufferSizes& sizes) { return sizes.outgoing + sizes.incoming; };
   const BufferSizes sizes = buffer_sizes_for(config, side_, limits);
-  const std::uint64_t all = total(sizes) * std::max<std::uint64_t>(config.streams, streams_.size());
-  if (max_memory_ && all > *max_memory_) {
-    fail<UsageError>("the {}'s buffers for -S {} need {} bytes, and its --max-memory is {}", name_of(side_),
-                     format_bytes(config.largest), all, *max_memory_);
-  }
+  memory_.require(total(sizes) * (1 + streams_to_come(config)));
   // On one machine the client asks for the memory of both sides, before either has taken any.
   const bool both = same_machine_ && side_ == Side::client;
   const std::uint64_t peers = both ? total(buffer_sizes_for(config, Side::server, limits)) : 0;
@@ -274,6 +280,10 @@ BufferSizes Session::checked_buffer_sizes() const {
   if (streams_.size() > 1)
     require_memory(total(sizes) + peers + endpoint_memory, fmt::format("stream {}", streams_.size() - 1));
   return sizes;
+}
+
+std::uint64_t Session::streams_to_come(const RunConfig& config) const {
+  return std::max<std::uint64_t>(config.streams, streams_.size()) - streams_.size();
 }
 
 std::string Session::own_ip() const {

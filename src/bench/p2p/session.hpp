@@ -2,10 +2,10 @@
 
 #include <atomic>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
+#include "bench/p2p/memory_budget.hpp"
 #include "bench/p2p/options.hpp"
 #include "bench/p2p/streams.hpp"
 #include "bootstrap/negotiation.hpp"
@@ -20,14 +20,14 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  /// Opens the streams on the fastest provider that carries a message between the sides. `max_memory` bounds
-  /// this side's buffers.
-  void open(const RunConfig& config, std::optional<std::uint64_t> max_memory);
+  /// Opens the streams on the fastest provider that carries a message between the sides.
+  void open(const RunConfig& config);
 
   /// Agrees on the end of the run, and closes the endpoints.
   void close(const Bye& own);
 
   const Control& control() const { return control_; }
+  const MemoryBudget& memory() const { return memory_; }
 
   /// Of the first stream. Its config's `largest` is cut to the endpoints' limit.
   Channel& channel() const { return *streams_.front().channel; }
@@ -65,6 +65,7 @@ class Session {
   std::string add_stream(const transport::Provider& provider, const RunConfig& config, Duration timeout);
   std::string attempt(const transport::Provider& provider, const RunConfig& config, Duration timeout);
   BufferSizes checked_buffer_sizes() const;
+  std::uint64_t streams_to_come(const RunConfig& config) const;
   void connect(const Opened& theirs, const BufferSizes& sizes, Duration timeout);
   void divide_cores_and_rate(const RunConfig& config);
   void close_last_stream();
@@ -75,11 +76,11 @@ class Session {
   Side side_;
   int peer_rank_;
   Control control_;
+  MemoryBudget memory_;
   Host peer_;
   std::atomic<bool> same_machine_ = false;
   std::atomic<bool> peer_may_map_ = false;
   Duration timeout_{};  // the user's
-  std::optional<std::uint64_t> max_memory_;
   std::string peer_ip_;
   bool several_rails_ = false;
   bool shares_one_core_ = false;

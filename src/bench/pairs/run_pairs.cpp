@@ -61,7 +61,7 @@ void run_rank(Job& job, const TwoHostOptions& options) {
   job.bootstrap().require_same(values);
 
   Session session(job.bootstrap(), job.watchdog(), options);
-  session.open(options.config, options.max_memory);
+  session.open(options.config);
   const std::vector<RowSpec> rows = list_rows(options, session);
   const std::string inside_nodes = pairs_inside_nodes(job.context().topology());
   const RowOutput output{[&](Result row) {

@@ -72,6 +72,14 @@ TEST(ShapedLink, LostDatagramsAreCounted) {
   EXPECT_EQ(turns.number("transfers"), 2 * (500 - turns.number("lost")));
 }
 
+TEST(ShapedLink, AClientCannotOpenOtherNetworksOnAServerThatKeepsToOne) {
+  SKIP_WITHOUT_NAMESPACES();
+  const Outcome outcome = run(FABMARK_SOURCE_DIR
+                              "/scripts/shaped-link 1gbit 'timeout 2 fabmark-server --no-token -s 10.77.0.1' "
+                              "'fabmark-bandwidth -d all 10.77.0.1'");
+  EXPECT_THAT(outcome.err, HasSubstr("the server's -s keeps it to one network"));
+}
+
 TEST(SmallShm, IsPassedOverOrNamed) {
   SKIP_WITHOUT_NAMESPACES();
   const std::string command =

@@ -72,6 +72,7 @@ std::vector<ControlMessage> sample_messages() {
           Proof{"tag"},
           Agreed{},
           Proposal{config, 10s, {{"-S", "3g"}}},
+          Accepted{3s},
           Host{"node", "machine", 42, "0-3", "1.17"},
           Vote{true},
           Names{{"shm", "tcp"}},

@@ -2,9 +2,12 @@
 #include <sys/socket.h>
 
 #include <csignal>
+#include <thread>
 
 #include "bench/p2p/admission.hpp"
+#include "bench/p2p/child.hpp"
 #include "bench/p2p/harness.hpp"
+#include "bench/p2p/memory_budget.hpp"
 #include "bench/p2p/messages.hpp"
 #include "bootstrap/socket.hpp"
 
@@ -146,13 +149,76 @@ TEST(Serving, MixedReleasesSaySoInBothDirections) {
   EXPECT_EQ(std::ranges::count(refused.err, '\n'), 1);
 }
 
+TEST(Serving, NoOptionOfAFrozenClientHoldsTheServerBeyondItsTimeout) {
+  const Server server("fabmark-server --timeout 2");
+  const TempDir folder;
+  // These sizes would by themselves allow for a minute of silence. The sweep is frozen long before its last
+  // one.
+  const Process frozen(
+      server.client("fabmark-bandwidth -p shm -S l:8,9,10,11,12,13,14,15,16,64M -W 1000 --duration 0.2 "
+                    "--timeout 86400 -c yield --csv " +
+                    folder / "csv"));
+  ASSERT_TRUE(gets_a_row(folder / "csv")) << frozen.err();
+  frozen.signal(SIGSTOP);
+  EXPECT_TRUE(server.says("was silent for 2 s")) << server.err();
+  EXPECT_EQ(run(server.client(short_run)).status, 0);
+}
+
+TEST(Serving, OnlyAServerForOneRunFollowsItsClientsTimeout) {
+  const auto timeout_of = [](const std::string& command) {
+    const Server server(command);
+    Socket socket = call(server);
+    exchange_with(socket, "");
+    const Proposal proposal{{Benchmark::pingpong, Pattern::pingpong}, std::chrono::days(1)};
+    return std::get<Accepted>(ask(socket, encode(proposal))).server_timeout;
+  };
+  EXPECT_EQ(timeout_of("fabmark-server"), std::chrono::seconds(10));
+  EXPECT_EQ(timeout_of("fabmark-pingpong --keep-listening"), std::chrono::seconds(10));
+  EXPECT_EQ(timeout_of("fabmark-pingpong --timeout 30"), std::chrono::seconds(30));
+  EXPECT_EQ(timeout_of("fabmark-pingpong"), longest_timeout);
+}
+
+TEST(Serving, AClientKeepsItsPausesWithinTheServersTimeout) {
+  const Server server("fabmark-server --timeout 2");
+  EXPECT_THAT(run(server.client("fabmark-pingpong -S 1K --rate 8k --timeout 999")),
+              Ends(2, "both sides a --timeout"));
+  // The target of reads sees no sign of life until its next command.
+  EXPECT_EQ(run(server.client("fabmark-rma -o read -S 1K --rate 1M -I 320 -w 0 --timeout 999")).status, 0);
+}
+
+TEST(Serving, MaxMemoryCoversTheProvidersMemoryOfAllStreams) {
+  const Server server("fabmark-server --max-memory 200M");
+  EXPECT_THAT(run(server.client("fabmark-pingpong -p shm --streams 200 -S 8 -I 5")),
+              AllOf(Ends(2, "the server's buffers and its provider need"), Ends(2, "--max-memory is 200m")));
+  EXPECT_EQ(run(server.client("fabmark-pingpong -p shm --streams 2 -S 8 -I 5")).status, 0);
+}
+
+TEST(Serving, MaxMemoryEndsARunThatGrowsLater) {
+  Listener listener("127.0.0.1", 0);
+  Socket client = Socket::connect("127.0.0.1", listener.address().port, patience);
+  const ChildProcess server([&] {
+    Watchdog watchdog;
+    SocketBootstrap bootstrap(listener.accept(patience).value(), 1, patience, true);
+    bootstrap.start_heartbeat(watchdog);
+    const MemoryBudget budget(Side::server, 8 * MiB);
+    const Hook limit = budget.enforce(bootstrap, watchdog);
+    const Pages grown(16 * MiB);
+    std::this_thread::sleep_for(patience);
+    return ExitStatus::success;
+  });
+  const auto failure = expect<Failure>(client.receive(patience));
+  EXPECT_EQ(failure.type, ErrorType::out_of_memory);
+  EXPECT_THAT(failure.reason, HasSubstr("--max-memory is 8"));
+  EXPECT_EQ(server.wait(), 2);
+}
+
 std::size_t descriptors_of(pid_t pid) {
   const std::filesystem::directory_iterator files(fmt::format("/proc/{}/fd", pid));
   return static_cast<std::size_t>(std::distance(begin(files), end(files)));
 }
 
 TEST(Serving, KeepListeningSurvivesBadPlansAndDeadClientsAndStaysFlat) {
-  Server server("fabmark-pingpong --keep-listening --max-memory 1M");
+  Server server("fabmark-pingpong --keep-listening --max-memory 200M");
   const std::size_t descriptors = descriptors_of(server.pid());
   const RunConfig good{Benchmark::pingpong, Pattern::pingpong};
   const auto proposing = [](const RunConfig& config) { return encode(Proposal{config, patience}); };
@@ -165,8 +231,8 @@ TEST(Serving, KeepListeningSurvivesBadPlansAndDeadClientsAndStaysFlat) {
               HasSubstr("no such pattern"));
   EXPECT_THAT(refusal_of(server, proposing({Benchmark::rma})),
               HasSubstr("the client is fabmark-rma and the server fabmark-pingpong"));
-  EXPECT_THAT(run(server.client("fabmark-pingpong -S 2M")),
-              Ends(2, "need 4194304 bytes, and its --max-memory is 1048576"));
+  EXPECT_THAT(run(server.client("fabmark-pingpong -S 150M")),
+              AllOf(Ends(2, "need at least 3"), Ends(2, "its --max-memory is 200m")));
   {
     const TempDir folder;
     const Process doomed(server.client(fmt::format("fabmark-pingpong {} --csv {}", endless, folder / "csv")));

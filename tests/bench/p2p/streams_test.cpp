@@ -159,14 +159,14 @@ TEST(Rate, IsNeverExceededAndCountsEveryStreamAndDirection) {
 }
 
 TEST(FabmarkServer, ServesEveryProgramAndKeepsItsTokenAndLimit) {
-  Server server("env FABMARK_TOKEN=secret fabmark-server --max-memory 10M");
+  Server server("env FABMARK_TOKEN=secret fabmark-server --max-memory 200M");
   for (const char* program : {"pingpong", "bandwidth -n 2", "rma", "atomic -o sum -z int64"}) {
     EXPECT_EQ(
         run(server.client(fmt::format("env FABMARK_TOKEN=secret fabmark-{} -S 8 -I 3", program))).status, 0)
         << program;
   }
   EXPECT_THAT(run(server.client("fabmark-rma -S 8")), Ends(2, "FABMARK_TOKEN"));
-  EXPECT_THAT(run(server.client("env FABMARK_TOKEN=secret fabmark-rma -S 1M")), Ends(2, "--max-memory"));
+  EXPECT_THAT(run(server.client("env FABMARK_TOKEN=secret fabmark-rma -S 300M")), Ends(2, "--max-memory"));
   server.signal(SIGTERM);
   EXPECT_EQ(server.wait().status, 128 + SIGTERM);
 }

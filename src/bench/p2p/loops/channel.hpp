@@ -47,6 +47,9 @@ class Channel {
   bool is_client() const { return side_ == Side::client; }
   Duration timeout() const { return timeout_; }
   void set_timeout(Duration timeout) { timeout_ = timeout; }
+
+  /// How long this side may plan to give no sign of life: well within the timeouts of both sides.
+  Duration longest_pause() const { return std::min(timeout_, config_.server_timeout) / 8; }
   Duration quiet_time() const { return endpoint_.quiet_time(peer_); }
 
   /// For the next loop, between batches. The buffers must suit every pattern and side that is used.

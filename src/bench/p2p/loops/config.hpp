@@ -7,6 +7,7 @@
 #include "compute/device/device.hpp"
 #include "transport/atomic.hpp"
 #include "transport/requirement.hpp"
+#include "util/clock.hpp"
 
 namespace fabmark::bench {
 
@@ -57,6 +58,7 @@ struct RunConfig {
   std::uint64_t streams = 1;            ///< on each side; 0 is one for each rail
   std::uint64_t rate = 0;               ///< bit/s of all streams together; 0 is as fast as they go
   FabtestsChoices fabtests;
+  Duration server_timeout = longest_timeout;  ///< the server ends a longer silence, whatever the client asks
 
   /// Whether a side sleeps while it waits.
   bool sleeps() const { return wait == Wait::sread || wait == Wait::fd; }
