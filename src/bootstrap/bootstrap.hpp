@@ -58,10 +58,10 @@ class Bootstrap {
   /// "rank 3 on node2", or "the server node1 (10.0.0.1:9228)".
   virtual std::string name(int rank) const = 0;
 
-  /// Tells name() of a host, where the bootstrap does not know it by itself.
+  /// Gives name() a rank's host name. Only a socket's bootstrap does not know it already.
   virtual void learn_host(int /*rank*/, const std::string& /*host*/) {}
 
-  /// A numeric IP address at which the other ranks are known to reach this one, or else empty.
+  /// The IP address at which the other ranks reach `rank`. Empty if that is not known.
   virtual std::string address(int rank) const = 0;
 
   /// Equal for ranks that share their network interfaces.
@@ -81,7 +81,7 @@ class Bootstrap {
   /// From now on the watchdog ends all ranks, with one message, if one dies or freezes or nothing moves.
   virtual void start_heartbeat(Watchdog& watchdog) = 0;
 
-  /// From now on the other ranks may exit.
+  /// Call at the end of a run: from now on, a rank that exits is not reported as dead.
   virtual void allow_leaving() = 0;
 
   /// Ends all ranks with this error, once the heartbeat runs. It runs no destructor, since closing an
@@ -94,7 +94,7 @@ class Bootstrap {
   /// The heartbeat's message for a run in which nothing moves. `waits` may say who waits for whom.
   virtual std::string describe_stall(std::string_view waits) const = 0;
 
-  /// The longest silence of another rank.
+  /// How long another rank may stay silent.
   Duration timeout() const { return timeout_; }
   void set_timeout(Duration timeout) { timeout_ = timeout; }
 

@@ -28,14 +28,14 @@ bool hosts_share_an_address(const Bootstrap& bootstrap, const std::vector<std::s
   return false;
 }
 
-/// Null if this rank has nothing on the network of `proposed`.
+/// This rank's entry on the network of `proposed`, or null. The same subnet counts more than the same name.
 const Provider* counterpart(const Interface& proposed, const Interfaces& all, std::span<const Provider> own) {
   const auto likeness = [&](const Provider& each) {
     if (is_ipv6(each.address()) != is_ipv6(proposed.address) ||
         each.address().empty() != proposed.address.empty())
       return -1;
-    // InfiniBand cards may all have one fabric name, so a card that rank 0 has too belongs to that card's
-    // rail.
+    // All InfiniBand cards may have the same fabric name. So a card whose name rank 0 has too is matched only
+    // with that one.
     const bool same_name = each.card() == proposed.card;
     if (each.is_card() && !same_name && std::ranges::count(all.list, each.card(), &Interface::card) > 0)
       return -1;

@@ -35,7 +35,7 @@ struct Interfaces {
   void fields(Wire& wire) { wire(list); }
 };
 
-/// This rank's end of a network that all ranks may be on.
+/// A provider on one card or interface, which all ranks will try together.
 struct Candidate {
   transport::Provider provider;
   std::string rail;  ///< rank 0's card or interface; empty where each rank has chosen by itself

@@ -44,13 +44,13 @@ void Heartbeat::abort(const std::exception& error) {
     const std::scoped_lock lock(failure_mutex_);
     own_failure_ = failure;
   }
-  // The watchdogs end the job. Only if rank 0 does not answer is it left to this rank to speak.
+  // The watchdog sends the error to rank 0, which ends the job. If it has not by then, this rank does.
   std::this_thread::sleep_for(1500ms);
   watchdog_.end(failure.status, fmt::format("{}: {}", bootstrap_.name(bootstrap_.rank()), failure.message));
 }
 
 void Heartbeat::tick() {
-  // A job that was suspended as a whole finds nobody silent when it goes on.
+  // The step is capped, so that time for which the whole job was suspended does not count as silence.
   const Clock::time_point now = Clock::now();
   const Duration passed = std::min<Duration>(now - std::exchange(last_tick_, now), 3 * Watchdog::tick);
 
@@ -120,7 +120,8 @@ void Heartbeat::beat() {
 
 void Heartbeat::judge(Duration passed) {
   if (own_failure_) end(*own_failure_);
-  // Another rank's error waits a moment: all ranks may have it, or it may be the result of a death.
+  // Another rank's error is held back for two ticks. Rank 0 may have the same error, or may find a dead rank
+  // that caused it.
   if (reported_ && ++ticks_since_report_ > 2) end(*reported_);
   standstill_ += passed;
   if (standstill_ >= timeout() + interval()) {

@@ -42,7 +42,7 @@ class Heartbeat {
     bool open = true;
   };
 
-  /// Several ticks, so that one late tick is no silence.
+  /// At least five ticks, so that one late tick does not count as silence.
   Duration timeout() const { return std::max<Duration>(bootstrap_.timeout(), 5 * Watchdog::tick); }
   Duration interval() const { return std::min<Duration>(timeout() / 8, std::chrono::seconds(1)); }
 
@@ -56,7 +56,7 @@ class Heartbeat {
 
   Bootstrap& bootstrap_;
   Watchdog& watchdog_;
-  bool judges_;  // rank 0, or a rank on its own
+  bool judges_;  // true on rank 0, and on a rank without sockets
   std::atomic<bool> leaving_ = false;
 
   std::mutex failure_mutex_;

@@ -51,7 +51,7 @@ class MpiBootstrap final : public Bootstrap {
   [[noreturn]] void abort(const std::exception& error) override { heartbeat_->abort(error); }
   std::string describe_stall(std::string_view waits) const override;
 
-  /// For a trivially copyable value, since all ranks run one build.
+  /// These send the bytes of a trivially copyable value, which is safe as all ranks run one build.
   template <class Plain>
   std::vector<Plain> allgather_plain(const Plain& value) {
     std::vector<Plain> values(static_cast<std::size_t>(size()));
@@ -71,7 +71,7 @@ class MpiBootstrap final : public Bootstrap {
     return value;
   }
 
-  /// Each rank gets its own one of every rank's `values`.
+  /// Sends values[i] to rank i, and returns what each rank sent to this one.
   std::vector<std::size_t> alltoall(std::span<const std::size_t> values);
 
   /// In place, with MPI_MAX, MPI_MIN or MPI_SUM.
@@ -96,7 +96,7 @@ class MpiBootstrap final : public Bootstrap {
   std::vector<std::uint64_t> host_ids_;
   bool one_host_ = false;
 
-  // A collective cannot be cancelled, so MPI only ever sees this memory, which is left to it after a timeout.
+  // MPI is given only this buffer. A collective cannot be cancelled, so after a timeout the buffer is leaked.
   std::unique_ptr<std::vector<char>> buffer_ = std::make_unique<std::vector<char>>();
   const Watchdog* watchdog_ = nullptr;
   std::optional<Heartbeat> heartbeat_;

@@ -33,7 +33,7 @@ class Negotiation {
     // The address of a control connection between two hosts is that of only one rail.
     if (every_rail_ && bootstrap.host_id(0) != bootstrap.host_id(bootstrap.size() - 1)) own_ip_.clear();
     need_.address = own_ip_;
-    // Shared memory is no rail.
+    // A request for several rails leaves out shared memory, unless -p names it.
     need_.shared_memory = need_.shared_memory && (!every_rail_ || !need_.provider.empty());
     bootstrap.together([this] { find_own(); });
     for (const std::string& name : common_names()) add_candidates(name);
@@ -41,7 +41,7 @@ class Negotiation {
 
   std::vector<PassedOver> run(const ProviderAttempt& attempt) {
     const Duration timeout = bootstrap_.timeout();
-    std::set<std::string> dead_rails;  // what stops one provider over the kernel's sockets stops them all
+    std::set<std::string> dead_rails;  // if one socket provider fails on an interface, all would
     std::vector<const Candidate*> opened;
     std::vector<std::pair<const Provider*, std::string>> failures;
     for (const Candidate& candidate : candidates_) {
@@ -117,7 +117,8 @@ class Negotiation {
     if (own_ip_.empty())
       std::erase_if(own_, [](const Provider& each) { return stays_on_host(each.address()); });
     if (own_.empty()) fail<UsageError>("no matching provider has an interface that leads to other hosts");
-    // That provider comes last, so it runs only if rank 0 has no other or another rank names it.
+    // 'sockets' is sorted last, so if it is first here, it is the only one. The other ranks may still name
+    // it.
     if (bootstrap_.rank() == 0 && own_.front().name() == "sockets" && !names_provider()) {
       fail<Unsupported>(
           "only the provider 'sockets' can do this. It is deprecated and has stalled under load, so it runs "
@@ -160,7 +161,8 @@ class Negotiation {
     return {listed != listed_.end() ? listed->second : 0, provider.card()};
   }
 
-  /// Where rails are not joined by a switch, each rank's nearest card fails, and one rail for all comes next.
+  /// Each rank's nearest card is tried first. That fails where no switch joins the rails, so the rails that
+  /// all ranks have in common come next.
   void add_candidates(const std::string& name) {
     Providers named = own_;
     std::erase_if(named, [&](const Provider& each) { return each.name() != name; });
@@ -177,7 +179,7 @@ class Negotiation {
     }
     std::vector<PassedOver> missing;
     const std::vector<Candidate> rails = common_rails(bootstrap_, named, missing);
-    // With one card on each rank, the nearest was that rail.
+    // With one card on each rank, that rail is the nearest card, which is already a candidate.
     if (every_rail_ || !first.is_card() || rails.size() + missing.size() > 1)
       std::ranges::copy(rails, std::back_inserter(candidates_));
     if (every_rail_) missing_rails_[name] = missing;
@@ -194,7 +196,7 @@ class Negotiation {
     return on_any_rank(bootstrap_, !direct) ? provider : *direct;
   }
 
-  /// Shared memory and cards that this rank has, and that were never offered for this run.
+  /// Records why shared memory, or a card that this rank has, was not even a candidate.
   void explain_faster_than(const Provider& chosen) {
     if (chosen.is_shared_memory()) return;
     std::set<std::string> faster;

@@ -20,8 +20,8 @@ struct ProviderRequest {
   bool every_rail = false;             ///< as with the domain "all", but a named domain stays the only one
 };
 
-/// Opens a provider on all ranks together, and gives them `timeout` to reach each other. Returns nothing if
-/// it works, and otherwise why not, on every rank.
+/// Opens a provider on all ranks together, and gives them `timeout` to reach each other. Every rank returns
+/// the reason why that failed, or an empty text.
 using ProviderAttempt = std::function<std::string(const transport::Provider&, Duration timeout)>;
 
 /// Tries the providers and cards that all ranks have, fastest first, until one works. Where several

@@ -56,7 +56,7 @@ class Endpoint {
 
   const Provider& provider() const { return provider_; }
 
-  /// The provider's, with the queues cut to `depth`.
+  /// The provider's limits, with the queues cut to `depth`.
   const ProviderLimits& limits() const { return limits_; }
 
   /// Whether the provider took Hints::max_msg_size. Most have no such setting.
@@ -262,7 +262,7 @@ class Endpoint {
   std::uint32_t counter_polls_ = 0;
   bool connected_;
   bool took_max_msg_size_ = false;
-  int queue_fd_ = -1;  // the provider's
+  int queue_fd_ = -1;  // owned by the provider
   std::map<Peer, KnownPeer> known_peers_;
   SocketAddress own_socket_address_;
   std::string shared_memory_name_;

@@ -27,7 +27,7 @@ using Info = std::unique_ptr<fi_info, FreeInfo>;
 /// The words for a libfabric error number of either sign.
 std::string fabric_error_text(long code);
 
-/// Of the library that is loaded, such as "1.17".
+/// The version of the libfabric that is loaded, such as "1.17".
 std::string libfabric_version();
 
 }  // namespace fabmark::transport

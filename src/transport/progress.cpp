@@ -91,13 +91,14 @@ void Endpoint::fail_from_queue(ssize_t code) const {
         fi_cq_strerror(queue_.get(), error.prov_errno, error.err_data, room.data(), room.size());
     if (detail != nullptr) reason += fmt::format(" ({})", detail);
   }
-  // A failed inject has no context, and on some providers what stands in its place is not ours.
+  // A failed inject has no context, and some providers put a pointer of their own in its place.
   const auto* op = static_cast<const Operation*>(error.op_context);
   if (op == nullptr || op->self_ != op) fail_transfer("a transfer", any_peer, reason, error.err);
   fail_transfer(op->call_, op->peer_, reason, error.err);
 }
 
-/// A connection with a peer was made either to its port, or from its host to this endpoint's port.
+/// A TCP connection belongs to a peer if it goes to the peer's port, or comes from the peer's host to this
+/// endpoint's port.
 Duration Endpoint::quiet_time(Peer peer) const {
   if (!provider_.uses_kernel_sockets()) return Duration::max();
   const auto [first, last] =

@@ -61,7 +61,7 @@ void apply(const Hints& chosen, fi_info& hints) {
   if (chosen.no_rx_cq_data) hints.mode &= ~FI_RX_CQ_DATA;
 }
 
-/// What fi_getinfo does not check, or not on every provider.
+/// Checks the user's hints that fi_getinfo ignores, on some providers or on all.
 bool keeps_hints(const Provider& provider) {
   const Hints& chosen = provider.requirement().hints;
   const fi_info& info = *provider.info();
@@ -234,7 +234,8 @@ std::vector<Provider> find_providers(const Requirement& requirement) {
     less.ordered = false;
     found = matches(less);
   }
-  // The order of writes only improves an entry, so that RMA chooses the provider that messages do.
+  // An entry with ordered writes replaces its plain twin and adds no provider, so that RMA chooses the same
+  // provider as messages.
   for (const Provider& ordered :
        less.prefer_write_order ? matches(less, FI_ORDER_SAW) : std::vector<Provider>()) {
     if (const auto plain = same_as(ordered); plain != found.end()) *plain = ordered;

@@ -16,7 +16,7 @@ struct ProviderLimits {
   std::size_t transmit_queue;  ///< operations that may be outstanding
   std::size_t receive_queue;
   std::size_t prefix;       ///< registered bytes to leave free before every datagram buffer
-  std::size_t send_prefix;  ///< those of them that are passed with a send: verbs wants none
+  std::size_t send_prefix;  ///< the part of `prefix` that a send includes; 0 on verbs
 };
 
 /// Faults of particular libfabric releases, each of which has been seen to hang, crash or give wrong data.

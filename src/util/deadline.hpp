@@ -31,7 +31,8 @@ class Deadline {
   /// As idle(), for a loop whose polls block for a while.
   [[nodiscard]] bool expired();
 
-  /// Tells an expired deadline how long ago data last moved without a completion. True if it then goes on.
+  /// Resets the silence to `quiet_time`, the time since data last moved without a completion. True if the
+  /// deadline has then not expired.
   [[nodiscard]] bool extend(Duration quiet_time) {
     silence_ = std::min(silence_, quiet_time);
     return silence_ < timeout_;

@@ -12,9 +12,8 @@ inline namespace util {
 
 inline constexpr std::size_t cache_line = 64;
 
-/// The smallest size of a page; ARM kernels may use 16 or 64 KiB. It is good for a length, which mmap, munmap
-/// and madvise round up, and as the step that touches every page, but never for an address or offset given to
-/// them.
+/// The smallest page size; ARM kernels may use 16 or 64 KiB. Use it to round a length or to touch every page,
+/// but never to align an address or offset for mmap, munmap or madvise.
 inline constexpr std::size_t page_size = 4096;
 
 /// With pages of 64 KiB a huge page has 512 MiB, so smaller buffers may ask for one in vain.
@@ -32,10 +31,10 @@ void require_memory(std::uint64_t bytes, std::string_view purpose);
 /// What `ulimit -l` allows, in bytes, unless it is unlimited.
 std::optional<std::uint64_t> locked_memory_limit();
 
-/// Buffers from 1 MiB on do, unless FABMARK_HUGE_PAGES is 0.
+/// True from 1 MiB on, unless FABMARK_HUGE_PAGES is 0.
 bool gets_huge_pages(std::size_t bytes);
 
-/// The room for a buffer, in pages of the size that it gets.
+/// `bytes`, rounded up to the size of page that such a buffer gets.
 std::size_t in_whole_pages(std::size_t bytes);
 
 /// Owns a range of mapped pages.
@@ -46,7 +45,7 @@ class Pages {
   /// Private memory, zeroed and touched, so that it can be registered and never faults inside the clock.
   explicit Pages(std::size_t bytes);
 
-  /// The same in huge pages, which are quicker to pin and to register, if it gets them.
+  /// The same, in huge pages if gets_huge_pages() says so. They are quicker to pin and to register.
   static Pages huge(std::size_t bytes);
 
   /// A range of a file, shared with every process that maps it.

@@ -33,11 +33,11 @@ inline bool is_loopback(const std::string& ip) { return ip.starts_with("127.") |
 /// True for a loopback or link-local address, which is no way to reach other hosts.
 inline bool stays_on_host(const std::string& ip) { return is_loopback(ip) || ip.starts_with("fe80:"); }
 
-/// In ascending order.
+/// This process's open file descriptors, in ascending order.
 std::vector<int> open_descriptors();
 
-/// For the end of a message: that the limit on open files is reached or nearly so, or nothing. A provider
-/// that cannot accept a connection only falls silent.
+/// A hint to append to an error message if the limit on open files is nearly reached, or else an empty text.
+/// A provider that runs out of descriptors gives no error: it only stops accepting connections.
 std::string descriptor_shortage();
 
 /// How long ago one of the chosen TCP connections last moved data, or Duration::max() if there is none. A

@@ -11,7 +11,7 @@ namespace {
 
 using transport::Provider;
 
-/// Why a provider is no choice between hosts, or nothing.
+/// Why the provider cannot be used between hosts. Empty if it can.
 std::string objection_to(const Provider& provider) {
   if (provider.is_shared_memory()) return "it reaches only this host, where it comes first";
   if (stays_on_host(provider.address())) return "its address does not lead to other hosts";

@@ -1,4 +1,4 @@
-// What getopt and fabtests' program names say, in the form that CommandLine reads.
+// Translates getopt's short forms, and the names of fabtests' programs, into options that CommandLine reads.
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -9,8 +9,7 @@
 namespace fabmark::bench {
 namespace {
 
-/// getopt takes the start of a long option, if no other starts that way. None of fabmark's own is such a
-/// start.
+/// getopt accepts any unique prefix of a long option. None of fabmark's own options is a prefix of these.
 std::string with_whole_name(const std::string& word) {
   constexpr std::array names{"--pin-core",         "--timeout",      "--debug-assert", "--data-progress",
                              "--control-progress", "--max-msg-size", "--use-fi-more",  "--threading",

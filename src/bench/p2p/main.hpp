@@ -7,8 +7,8 @@
 
 namespace fabmark::bench {
 
-/// The two ways to go on under --pairs. Each program is linked twice, so that the one that users start needs
-/// no MPI library: it only replaces itself by its twin, which has bench/pairs and runs this rank's part.
+/// Each program is linked twice, so that the one that users start needs no MPI library. Under --pairs it
+/// calls exec_pairs, which replaces the process by the MPI build, and that one calls run_pairs.
 ExitStatus exec_pairs(const CommandLine& command_line, const TwoHostOptions& options, char** argv);
 ExitStatus run_pairs(const CommandLine& command_line, const TwoHostOptions& options, char** argv);
 

@@ -44,7 +44,7 @@ struct TwoHostOptions {
   bool per_stream = false;
   bool serves_all = false;  ///< clients of all four programs
 
-  /// Whether a size beyond the endpoint's limit only ends the sweep, since nobody asked for it by name.
+  /// True unless -S lists sizes. A size beyond the endpoint's limit then ends the sweep, and is no error.
   bool stops_at_limit = true;
   bool fixed_duration = false;
   bool fixed_timeout = false;
@@ -54,7 +54,7 @@ struct TwoHostOptions {
   std::vector<bootstrap::OptionValue> values;
   std::vector<bootstrap::OptionValue> given_values;
 
-  /// Of a run between two hosts.
+  /// False under --local and --pairs, which run both sides.
   bool is_server() const { return host.empty() && !local && !pairs; }
 };
 

@@ -98,7 +98,7 @@ struct Host {
   void fields(Wire& wire) { wire(name, machine, pid, binding, libfabric_version, device); }
 };
 
-/// The endpoint is open, or `error` says why not.
+/// A side's endpoint and its address, or in `error` the reason why it did not open.
 struct Opened {
   static constexpr MessageKind kind = MessageKind::opened;
   std::string error;
@@ -110,7 +110,8 @@ struct Opened {
   void fields(Wire& wire) { wire(error, ip, longest_message, domain), wire.raw(address); }
 };
 
-/// A message has crossed each way, or `error` says why not. The rest is for RMA and atomics.
+/// Sent once a message has crossed each way, or with the `error` that prevented it. The other fields locate
+/// the buffer for RMA and atomics.
 struct Ready {
   static constexpr MessageKind kind = MessageKind::ready;
   std::string error;

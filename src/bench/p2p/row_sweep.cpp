@@ -17,7 +17,7 @@ TimingOptions timing_for(const TwoHostOptions& options, const std::vector<RowSpe
   return timing;
 }
 
-/// The peer takes a long gap between two transfers for a silence.
+/// Refuses a --rate so low that the peer would time out between two transfers.
 void require_rate_suits(const Session& session, const std::vector<RowSpec>& rows) {
   const Pacer* pacer = session.channel().pacer();
   for (const RowSpec& row : rows) {

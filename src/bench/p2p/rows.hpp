@@ -6,7 +6,7 @@
 #include "bench/harness/reporter.hpp"
 #include "bench/p2p/session.hpp"
 
-// Which rows a run has, and what they say of themselves.
+// Lists the rows of a run, and names and describes them.
 namespace fabmark::bench {
 
 struct RowSpec {

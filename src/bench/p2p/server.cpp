@@ -81,7 +81,7 @@ ExitStatus serve(Socket socket, TwoHostOptions options, Watchdog& watchdog) {
   }
 }
 
-/// So that a mistyped -p is found now, and not by the first client.
+/// Finds a mistyped -p or -d when the server starts, and not when the first client calls.
 ExitStatus check_fabric_options(const FabricOptions& fabric, transport::EndpointType given) {
   transport::Requirement need = fabric.narrow_to_one_card({});
   for (const transport::EndpointType type : all_of_enum<transport::EndpointType>()) {
@@ -92,8 +92,8 @@ ExitStatus check_fabric_options(const FabricOptions& fabric, transport::Endpoint
   throw Unsupported(explain_no_provider(need));
 }
 
-/// Each client gets a new process, so that nothing of one run, not a byte, a leak or a crash, reaches the
-/// next. This one never starts libfabric, which some providers would not survive a fork of.
+/// Each client gets a new process, so that no data, leak or crash of one run reaches the next. The listening
+/// process never starts libfabric, as some providers do not survive a fork.
 ExitStatus keep_serving(const TwoHostOptions& options) {
   if (ChildProcess([&] { return check_fabric_options(options.fabric, options.config.endpoint); }).wait() !=
       0) {
@@ -124,7 +124,8 @@ ExitStatus run_server(const TwoHostOptions& options) {
   if (options.keep_listening) return keep_serving(options);
   Watchdog watchdog;
   check_fabric_options(options.fabric, options.config.endpoint);
-  // runfabtests.sh gives both sides the same options, and the client that they do not suit never calls.
+  // runfabtests.sh gives both sides the same options. If no provider suits them, the client never calls, so
+  // the server must end by itself.
   if (uses_fabtests_status())
     require_providers(options.fabric.narrow_to_one_card(requirement_of(options.config)));
   watchdog.set_phase("listening");

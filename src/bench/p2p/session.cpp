@@ -24,7 +24,7 @@ Duration with_allowance(Duration timeout, const RunConfig& config) {
 /// What a provider may take for each endpoint, beside our buffers: ofi_rxm takes about a third of this.
 constexpr std::uint64_t endpoint_memory = 256 * MiB;
 
-/// The scope of shared memory starts with the kernel's boot id.
+/// True if both run on one kernel, with the same binding. `machine` starts with the kernel's boot id.
 bool share_cores(const Host& a, const Host& b) {
   static const std::size_t length = boot_id().size();
   return a.machine.substr(0, length) == b.machine.substr(0, length) && a.binding == b.binding;
@@ -99,8 +99,8 @@ void Session::meet_peer(const RunConfig& config) {
     cores_ = own_cores(usable, static_cast<std::size_t>(earlier), sharers_);
   }
   cleanup_ = watchdog_.on_end([this] {
-    // A peer that is mapping our shm file must not lose it halfway. One that has yet to start sees the
-    // hang-up.
+    // The peer may be mapping our shm file, and would crash if it vanished now. So hang up, which stops a
+    // peer that has not begun, and give the other kind a moment.
     if (peer_may_map_) {
       bootstrap_.hang_up();
       std::this_thread::sleep_for(std::chrono::milliseconds(100));
@@ -208,7 +208,7 @@ void Session::connect(const Opened& theirs, const BufferSizes& sizes, Duration t
   const bool translated = channel.endpoint().provider().uses_kernel_sockets() && !several_rails_ &&
                           !seen.empty() && seen != theirs.ip;
   try {
-    // Only this side may know of the translation, so it must give up before the other does.
+    // Perhaps only this side can see the translation, so it times out first and gives the reason.
     channel.connect(theirs.address, bootstrap_.name(peer_rank_), sizes,
                     translated ? timeout * 3 / 4 : timeout);
     stream.loop = make_loop(channel);
@@ -224,7 +224,7 @@ void Session::connect(const Opened& theirs, const BufferSizes& sizes, Duration t
   }
 }
 
-/// A stream that spins would keep the core from another that it may be waiting for, so there they yield.
+/// Where streams outnumber the cores they yield, as one that spins may block the stream that it waits for.
 void Session::divide_cores_and_rate(const RunConfig& config) {
   if (!cores_.empty()) {
     oversubscribed_ = on_any_rank(bootstrap_, sharers_ * streams_.size() > usable_cores_);
@@ -265,7 +265,7 @@ std::string Session::stream_name(std::size_t index) const {
                      name);
 }
 
-/// The newest stream's buffers, once it is known that they fit.
+/// The sizes of the newest stream's buffers. Throws OutOfMemory unless they fit.
 BufferSizes Session::checked_buffer_sizes() const {
   const Channel& channel = *streams_.back().channel;
   const RunConfig& config = channel.config();

@@ -12,8 +12,9 @@
 
 namespace fabmark::bench {
 
-/// The way from a bootstrap to running loops, which is the same for both sides. Rank i of the first half is
-/// the client of rank i of the second, and all ranks open their sessions together.
+/// Sets up one side of a run: it agrees on a provider with the peer, and opens a channel and a loop for each
+/// stream. Rank i of the first half is the client of rank i of the second, and all ranks open their sessions
+/// together.
 class Session {
  public:
   Session(bootstrap::Bootstrap& bootstrap, Watchdog& watchdog, const TwoHostOptions& options);
@@ -29,7 +30,7 @@ class Session {
   const Control& control() const { return control_; }
   const MemoryBudget& memory() const { return memory_; }
 
-  /// Of the first stream. Its config's `largest` is cut to the endpoints' limit.
+  /// The first stream's channel. Its config's `largest` is cut to the endpoints' limit.
   Channel& channel() const { return *streams_.front().channel; }
   Loop& loop() const { return *streams_.front().loop; }
   Streams& streams() { return streams_; }
@@ -80,7 +81,7 @@ class Session {
   Host peer_;
   std::atomic<bool> same_machine_ = false;
   std::atomic<bool> peer_may_map_ = false;
-  Duration timeout_{};  // the user's
+  Duration timeout_{};  // --timeout, without the allowance for large messages
   std::string peer_ip_;
   bool several_rails_ = false;
   bool shares_one_core_ = false;

@@ -13,7 +13,7 @@ namespace fabmark::bench {
 /// from the last, since the first cores take most interrupts. If there are too few, processes share them.
 std::vector<cpu_set_t> own_cores(std::span<const cpu_set_t> cores, std::size_t index, std::size_t sharers);
 
-/// The one of `cores` that is least often in `taken`; of several, the first within `near_card`.
+/// The core with the fewest streams in `taken`. Among equals, the first one in `near_card` wins.
 cpu_set_t next_core(std::span<const cpu_set_t> cores, std::span<const cpu_set_t> taken,
                     const cpu_set_t& near_card);
 

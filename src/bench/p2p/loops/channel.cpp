@@ -131,8 +131,8 @@ void Channel::finish_pacing() {
   pacer_->restart();
 }
 
-/// For the transmit that next_transmit() has just returned. The last of the ring is never deferred, since the
-/// one after it may have to wait for those before.
+/// Whether the transmit that next_transmit() has just returned gets FI_MORE. The last slot of the ring never
+/// does, since the next transmit may have to wait for the earlier ones.
 bool Channel::defers_transmit(bool more) const {
   return config_.fabtests.fi_more && more && (transmits_used_ & (transmits_.size() - 1)) != 0;
 }
@@ -233,7 +233,7 @@ void Channel::await_receives(std::uint64_t count) {
 }
 
 bool Channel::poll(Awaiting awaiting) {
-  // Datagrams are lost in silence, so their waits must wake in time to ask.
+  // A lost datagram wakes nobody, so sleep only briefly, in time to send a probe.
   const std::chrono::milliseconds nap(config_.endpoint == transport::EndpointType::dgram ? 1 : 20);
   const bootstrap::Activity::Waiting in_libfabric(activity_);
   return !sleeps(awaiting)                 ? endpoint_.progress()

@@ -21,7 +21,7 @@ class Channel {
   using Bytes = transport::Endpoint::Bytes;
   using ConstBytes = transport::Endpoint::ConstBytes;
 
-  /// What a wait is for, which says what it may sleep on under `-c sread` or `-c fd`.
+  /// What a wait is for. Under `-c sread` or `-c fd` it can sleep on transmits or receives, but not on room.
   enum class Awaiting { room, transmits, receives };
 
   /// Throws a UsageError if the config is beyond the provider's limits. Payloads are on `device`, if given.

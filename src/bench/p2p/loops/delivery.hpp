@@ -23,7 +23,7 @@ class Delivery {
   /// Waits until all that this side has sent is complete.
   void await_sent() { channel_.await_transmits(); }
 
-  /// For a signal that follows all that has been expected. Wait for it only after await().
+  /// Posts the receive for a signal that follows all expected payloads. Wait for it only after await().
   virtual void expect_signal_behind() { channel_.expect_signal(); }
 
   /// Adds what it found wrong during the round. True if that covers the payloads too.

@@ -22,7 +22,7 @@ class Loop {
   /// Call again and again between batches, as the peer may still need this side's provider.
   virtual void idle() = 0;
 
-  /// What a reader must know about a row, if anything.
+  /// A note for the row on how it was measured, or an empty text.
   virtual std::string caveat(const RunPoint& point, bool verify) const = 0;
 };
 

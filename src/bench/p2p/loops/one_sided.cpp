@@ -1,4 +1,4 @@
-// The patterns whose own completions prove delivery.
+// Reads, confirmed writes and atomics: their completion at the origin proves that the data has arrived.
 #include <algorithm>
 
 #include "bench/p2p/loops/atomic_model.hpp"
@@ -61,7 +61,8 @@ class Atomics : public OneSided {
     return unconfirmed_ && point.atomic.form == transport::AtomicForm::base;
   }
 
-  /// The one provider with this defect runs operations in order. A base operation has no result to spoil.
+  /// Confirms the group by an atomic read, which works as the only provider with this defect runs operations
+  /// in order. The read may use a result slot, since base operations have no result.
   void after_group(const Round& round) override {
     if (!needs_read(round.point)) return;
     const transport::AtomicBuffers buffers{1, local(round, 0, 0).data(), nullptr, local(round, 0, 2).data()};

@@ -7,8 +7,8 @@
 
 namespace fabmark::bench {
 
-/// Cuts a timed stretch into samples that add up to it exactly. With a pacer, a sample is instead the latency
-/// of the last transfer, from when that was due.
+/// Divides a timed interval into samples that add up to it exactly. With a pacer, a sample is instead the
+/// latency of the last transfer, from when that was due.
 class Stopwatch {
  public:
   /// Without `samples` it only adds up the time.
