@@ -162,19 +162,12 @@ void match_without(std::vector<Match>& matches, const KeyColumns& loose, bool an
                 [](const Match& match) { return match.base == nullptr && match.candidate == nullptr; });
 }
 
-KeyColumns and_domain(KeyColumns columns) {
-  columns.insert(KeyColumn::domain);
-  return columns;
-}
-
-void explain_unmatched(std::vector<Match>& matches, KeyColumns loose) {
-  const DomainsOfRows domains(matches, loose);
+void explain_unmatched(std::vector<Match>& matches, const KeyColumns& ignored) {
+  const DomainsOfRows domains(matches, loosenings(Likeness::same, ignored).back());
   for (Match& match : matches) {
     if (!match.has_both()) match.note = domains.why_unmatched(match.either());
   }
-  // fabmark picks these two itself, so they can change although the command did not.
-  loose.insert({KeyColumn::provider, KeyColumn::algorithm});
-  for (const KeyColumns& columns : {loose, and_domain(loose)}) {
+  for (const KeyColumns& columns : loosenings(Likeness::replacement, ignored)) {
     for_each_near_match(matches, columns, [](Match& before, const Match& after) {
       if (!before.note.empty()) return;
       before.note = fmt::format("changed {} (see --ignore)",
@@ -199,13 +192,15 @@ std::vector<Match> match_rows(const ResultSet& base, const ResultSet& candidate,
   std::vector<Match> matches = match_equal_keys(base, candidate);
 
   const bool any_domain = ignored.contains(KeyColumn::domain);
-  ignored.insert(KeyColumn::settings);
   for (const KeyColumn column : all_of_enum<KeyColumn>()) {
     if (never_fills(base, column) || never_fills(candidate, column)) ignored.insert(column);
   }
   ignored.erase(KeyColumn::domain);
-  for (const KeyColumns& loose : {and_domain({}), ignored, and_domain(ignored)})
-    match_without(matches, loose, any_domain);
+  // First without the ignored columns, since they may be all that tells two rows of one side apart.
+  for (const KeyColumns& columns : {KeyColumns(), ignored}) {
+    for (const KeyColumns& loose : loosenings(Likeness::same, columns))
+      match_without(matches, loose, any_domain);
+  }
   explain_unmatched(matches, ignored);
   return matches;
 }

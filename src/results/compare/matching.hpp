@@ -17,9 +17,8 @@ struct Match {
   const ResultSet::Entry& either() const { return candidate != nullptr ? *candidate : *base; }
 };
 
-/// Matches equal keys first. The remaining rows are matched, if that is unambiguous, without their settings,
-/// the `ignored` columns and any column that one side never fills, and without the domain if
-/// each side has the row on just one. The rows of --interval are left out.
+/// Matches rows by the rule in row_key.hpp. A column that one side never fills counts as `ignored`. The rows
+/// of --interval are left out.
 std::vector<Match> match_rows(const ResultSet& base, const ResultSet& candidate, KeyColumns ignored);
 
 /// The words of `text` that `other` lacks, or "none".

@@ -14,9 +14,9 @@
 namespace fabmark::results {
 namespace {
 
-/// What the programs choose for themselves, and so may change with the number of ranks.
-constexpr std::array chosen_columns{KeyColumn::provider, KeyColumn::domain, KeyColumn::algorithm,
-                                    KeyColumn::settings, KeyColumn::streams};
+/// These may change with the number of ranks: the chosen_columns, and the streams of a traffic pattern.
+constexpr std::array varying_columns{KeyColumn::provider, KeyColumn::domain, KeyColumn::algorithm,
+                                     KeyColumn::settings, KeyColumn::streams};
 
 struct ScalingRow {
   const ResultSet::Entry* entry;
@@ -44,7 +44,8 @@ Trait column_trait(KeyColumn column) {
   };
 }
 
-/// A run that has several numbers of ranks has lines of its own. Lines join the others, label by label.
+/// A run that has several numbers of ranks has lines of its own. The other runs share lines if they share a
+/// label.
 std::vector<Trait> traits_of(std::span<const ResultSet> runs, const ScalingRows& rows) {
   const std::vector<std::string> names = run_names(runs);
   std::map<std::size_t, std::set<std::uint64_t>> ranks;
@@ -52,7 +53,7 @@ std::vector<Trait> traits_of(std::span<const ResultSet> runs, const ScalingRows&
   std::vector<Trait> traits{[=](const ScalingRow& row) {
     return ranks.at(row.run).size() > 1 ? names[row.run] : label_of(runs[row.run]);
   }};
-  for (const KeyColumn column : chosen_columns) traits.push_back(column_trait(column));
+  for (const KeyColumn column : varying_columns) traits.push_back(column_trait(column));
   traits.emplace_back([=](const ScalingRow& row) { return names[row.run]; });
   return traits;
 }
@@ -159,7 +160,7 @@ std::string scaling_section(const std::string& benchmark, std::span<const Scalin
 /// The rows of each benchmark, variant and type whose size was timed on several numbers of ranks, by that
 /// number.
 std::map<RowKey, ScalingRows> scaling_rows(std::span<const ResultSet> runs) {
-  KeyColumns dropped(chosen_columns.begin(), chosen_columns.end());
+  KeyColumns dropped(varying_columns.begin(), varying_columns.end());
   dropped.insert({KeyColumn::ranks, KeyColumn::backend});
   std::map<RowKey, ScalingRows> benchmarks;
   for (std::size_t run = 0; run < runs.size(); ++run) {

@@ -13,10 +13,7 @@ std::string RowStream::place() const { return line_ == 0 ? file_ : fmt::format("
 void RowStream::add(Result row) {
   derive_facts(row);
   if (row.run_id.empty()) {
-    Repeats& seen =
-        repeats_[fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n{}\n{} {} {}", row.benchmark, row.variant,
-                             row.provider, row.domain, row.backend, row.algorithm, row.dtype, row.settings,
-                             row.ranks.value_or(0), row.bytes.value_or(0), row.step.value_or(0))];
+    Repeats& seen = repeats_[RowKey::of(row)];
     if (std::exchange(seen.last_table, table_) != table_) ++seen.launches;
     row.run_id = fmt::format("{}#{}", file_, seen.launches);
   }

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 
 #include "results/import/read_results.hpp"
+#include "results/schema/row_key.hpp"
 
 namespace fabmark::results {
 
@@ -36,7 +37,7 @@ class RowStream {
   std::size_t line_ = 0;
   std::size_t table_ = 1;
   bool empty_ = true;
-  std::unordered_map<std::string, Repeats> repeats_;
+  std::map<RowKey, Repeats> repeats_;
 };
 
 // The readers of the three kinds of file. Their errors leave out the file and line, which read_results adds.

@@ -15,7 +15,7 @@ bool chooses_collectives(std::string_view variable) {
          name.starts_with("I_MPI_TUNING") || has("COLL") || has("ALGORITHM");
 }
 
-/// Adds those variables to the row's settings, so that launches which differ in them are not pooled.
+/// The row's settings and those variables, so that launches which differ in them are not pooled.
 std::string settings_of(const Result& row) {
   std::string settings = joined(words_of(row.settings), " ");
   bool kept = false;
@@ -28,6 +28,16 @@ std::string settings_of(const Result& row) {
 }
 
 }  // namespace
+
+std::vector<KeyColumns> loosenings(Likeness likeness, const KeyColumns& ignored) {
+  using enum KeyColumn;
+  // The narrow ones come first, so that each of two rails finds its own row when the settings of both change.
+  std::vector<KeyColumns> all{{domain}, {settings}, {domain, settings}};
+  if (likeness == Likeness::replacement)
+    all = {{settings, algorithm}, {settings, algorithm, provider}, chosen_columns};
+  for (KeyColumns& loose : all) loose.insert(ignored.begin(), ignored.end());
+  return all;
+}
 
 RowKey RowKey::of(const Result& row) {
   return {{row.benchmark, row.variant, row.dtype, row.ranks ? std::to_string(*row.ranks) : "", row.provider,

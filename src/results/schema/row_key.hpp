@@ -5,10 +5,18 @@
 #include <set>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "results/schema/result.hpp"
 #include "util/names.hpp"
 
+// The one rule for "the same row", which the readers, the gate, the report, fabmark-accept and fabmark-trend
+// all follow:
+//
+// 1. Rows with equal RowKeys are the same row. Nothing else is ever pooled with it, except a row that did not
+//    record its domain, if there is just one domain that it can have run on.
+// 2. A row without an equal on the other side, or in later launches, is compared with the one row that is
+//    most like it, by `loosenings`. If there are two such rows, it is compared with neither.
 namespace fabmark::results {
 
 /// The columns that, with the size and the step, say what a row measured.
@@ -33,7 +41,20 @@ constexpr auto names_of(KeyColumn) {
 
 using KeyColumns = std::set<KeyColumn>;
 
-/// Rows with the same key are launches of the same measurement.
+/// The columns that a program fills in for itself, so that they can change although its command did not.
+inline const KeyColumns chosen_columns{KeyColumn::provider, KeyColumn::algorithm, KeyColumn::settings,
+                                       KeyColumn::domain};
+
+/// How alike two rows with different keys are.
+enum class Likeness {
+  same,         ///< the card has another name, or the settings differ: still the same measurement
+  replacement,  ///< the program chose another algorithm or provider: the gate asks for --ignore, a trend goes
+                ///< on
+};
+
+/// The sets of columns to leave out of two keys, to be tried in this order. Each includes the `ignored` ones.
+std::vector<KeyColumns> loosenings(Likeness likeness, const KeyColumns& ignored);
+
 struct RowKey {
   std::array<std::string, names_of(KeyColumn{}).size()> columns;
   Result::Whole bytes;

@@ -65,14 +65,10 @@ std::vector<RowHistory> join_without(std::vector<RowHistory> rows, const KeyColu
 }  // namespace
 
 std::vector<RowHistory> join_rows(std::vector<RowHistory> rows, const KeyColumns& ignored) {
-  using enum KeyColumn;
   if (!ignored.empty()) rows = join_without(std::move(rows), ignored, shares_no_launch);
-  // The narrow rules come first, so that each of two rails keeps its history when the settings of both
-  // change.
-  for (KeyColumns loose : std::vector<KeyColumns>{
-           {settings}, {domain}, {settings, algorithm}, {settings, domain, algorithm, provider}}) {
-    loose.insert(ignored.begin(), ignored.end());
-    rows = join_without(std::move(rows), loose, replaces);
+  for (const Likeness likeness : {Likeness::same, Likeness::replacement}) {
+    for (const KeyColumns& loose : loosenings(likeness, ignored))
+      rows = join_without(std::move(rows), loose, replaces);
   }
   return rows;
 }
