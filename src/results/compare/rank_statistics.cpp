@@ -54,7 +54,7 @@ double subset_tail(const std::vector<std::size_t>& weights, std::size_t limit) {
   return std::ldexp(std::accumulate(counts.begin(), counts.end(), 0.0), -static_cast<int>(weights.size()));
 }
 
-/// For each pair, twice the rise from its first value to its second, in ranks among all values.
+/// For each pair, 2 * (rank of its second value - rank of its first), with all values ranked together.
 std::vector<double> doubled_rank_changes(std::span<const double> first, std::span<const double> second) {
   std::vector<double> sorted(first.begin(), first.end());
   sorted.insert(sorted.end(), second.begin(), second.end());
@@ -81,8 +81,8 @@ std::size_t trimmed_for_pairs(std::span<const double> first, std::span<const dou
   return static_cast<std::size_t>(std::max((n * n - 1) / 2 - margin, 0.0));
 }
 
-/// The difference of a given rank, from 0, between two sorted samples. It bisects on the value, since there
-/// can be too many differences to list.
+/// Of all differences second[j] - first[i] of two sorted samples, the one at index `rank` in ascending order.
+/// It bisects on the value, since there can be too many differences to list.
 double ranked_difference(const std::vector<double>& first, const std::vector<double>& second,
                          std::size_t rank) {
   double low = second.front() - first.back();

@@ -22,7 +22,7 @@ std::string paragraphs_of(const std::vector<std::string>& texts, std::string_vie
   return joined(texts, "", [&](const std::string& text) { return element("p", text, style); });
 }
 
-std::string table_html(const VerdictTable& table, const std::vector<const VerdictTable::Row*>& rows) {
+std::string rows_html(const VerdictTable& table, const std::vector<const VerdictTable::Row*>& rows) {
   if (rows.empty()) return "";
   std::string html = "<tr>";
   for (const auto& [title, content] : table.columns) html += element("th", title, style_of(content));
@@ -36,16 +36,16 @@ std::string table_html(const VerdictTable& table, const std::vector<const Verdic
 
 }  // namespace
 
-std::string section_contents(const VerdictSection& section) {
+std::string table_html(const VerdictTable& table) {
   constexpr std::size_t most_rows = 2000;  // browsers become slow with more
-  const ShownSection shown(section, most_rows);
   std::vector<const VerdictTable::Row*> open;
   std::vector<const VerdictTable::Row*> routine;
-  for (const auto* row : shown.rows) (row->tone == Tone::routine ? routine : open).push_back(row);
-  std::string html = table_html(section.table, open);
+  for (const auto* row : most_important(table.rows, most_rows))
+    (row->tone == Tone::routine ? routine : open).push_back(row);
+  std::string html = rows_html(table, open);
   if (!routine.empty())
-    html += folded(count_of(routine.size(), "more row", "more rows"), table_html(section.table, routine));
-  return html + paragraphs_of(shown.notes) + (section.charts ? section.charts() : "");
+    html += folded(count_of(routine.size(), "more row", "more rows"), rows_html(table, routine));
+  return html + not_shown(table.rows.size() + table.rows_left_out, open.size() + routine.size(), "rows");
 }
 
 std::string as_page(const VerdictDocument& document, const std::string& title) {
@@ -55,10 +55,12 @@ std::string as_page(const VerdictDocument& document, const std::string& title) {
   std::string first = paragraphs_of(document.findings, "finding") + paragraphs_of(document.subject);
   std::string others;
   for (const VerdictSection* section : shown.sections) {
+    const std::string html = table_html(section->table) + paragraphs_of(section->notes) +
+                             (section->charts ? section->charts() : "");
     if (section->heading.empty()) {
-      first += section_contents(*section);
+      first += html;
     } else {
-      others += section_html(section->heading, section_contents(*section), style_of(section->tone));
+      others += section_html(section->heading, html, style_of(section->tone));
     }
   }
   return html_page(title, section_html(document.headline(), first + paragraphs_of(shown.remarks),

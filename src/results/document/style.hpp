@@ -29,8 +29,8 @@ th, td { text-align: left; padding: 3px 14px 3px 0; border-bottom: 1px solid var
 th { color: var(--faint); font-weight: 600 }
 td.prose { white-space: normal; min-width: 130px }
 .figure { text-align: right }
-.wrong, .missing, .lossy, .slower { color: var(--bad); font-weight: 600 }
-.unclear, .skipped, .caveats { color: var(--doubt) }
+.slower { color: var(--bad); font-weight: 600 }
+.unclear, .caveats { color: var(--doubt) }
 .faster { color: var(--good) }
 /* Columns that stay empty are kept, so that every chart, and so its text, has the same size. */
 .charts { display: grid; gap: 8px 20px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 340px), 1fr)) }

@@ -22,8 +22,8 @@ std::string as_json(const VerdictDocument& document);
 /// Up to 50 sections, and 2,000 rows in a table, whose routine rows are folded.
 std::string as_page(const VerdictDocument& document, const std::string& title);
 
-/// One section of such a page, without its panel.
-std::string section_contents(const VerdictSection& section);
+/// One table of such a page.
+std::string table_html(const VerdictTable& table);
 
 /// One HTML page that loads nothing and runs no script. `sections` is HTML.
 std::string html_page(const std::string& title, std::string_view sections);

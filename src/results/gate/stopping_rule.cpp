@@ -24,7 +24,7 @@ bool StoppingRule::ends_with(const Comparison& comparison) const {
 }
 
 std::size_t StoppingRule::pairs_left() const {
-  // A row that lies on the threshold is never decided, however many quick launches the budget has room for.
+  // A row that lies on the threshold is never decided, so quick launches need a limit besides the budget.
   constexpr std::size_t most_pairs = 1000;
   const std::size_t left = limits_.pairs.value_or(most_pairs) - pairs_;
   if (is_fixed() || seconds_per_pair_ == 0) return left;

@@ -10,7 +10,7 @@
 namespace fabmark::results {
 namespace {
 
-/// In DejaVu Sans, which is among the widest of the systems' fonts.
+/// About how wide `text` is drawn in DejaVu Sans, which is among the widest of the systems' fonts.
 double width_of(std::string_view text) {
   const auto narrow = std::ranges::count_if(
       text, [](char c) { return std::string_view(" .:/i").find(c) != std::string_view::npos; });
@@ -43,8 +43,8 @@ struct Plot {
   }
 };
 
-/// Leaves out each tick whose label would touch the one before it, or the picture's edge. That of the maximum
-/// is kept.
+/// Leaves out each tick whose label would touch the one before it, or the picture's edge. The tick of the
+/// maximum is always kept.
 std::vector<Axis::Tick> ticks_with_room(const Plot& plot) {
   const auto touch = [&](const Axis::Tick& a, const Axis::Tick& b) {
     return plot.x_at(b.share) - plot.x_at(a.share) < (width_of(a.label) + width_of(b.label)) / 2 + 5;
@@ -120,7 +120,7 @@ std::string dots_svg(const Plot& plot, const Chart& chart) {
   return svg;
 }
 
-/// Many launches lose their texts, and those that would cover each other become one dot.
+/// A dot for each launch. If there are very many, they get no hover text, and overlapping dots are merged.
 std::string launches_svg(const Plot& plot, const Chart& chart) {
   constexpr std::size_t most_with_text = 400;
   if (chart.launches.size() > most_with_text) {

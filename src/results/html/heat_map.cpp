@@ -31,7 +31,7 @@ class HeatMap {
         hosts_per_square_(divide_up(hosts.size(), most_squares)),
         side_(300.0 / static_cast<double>(divide_up(hosts.size(), hosts_per_square_))) {}
 
-  /// Without `expected`, the colours are relative to the better quartile.
+  /// A square's colour shows how far it is behind `expected`, or else behind the links' best quartile.
   std::string html(const std::vector<LinkValue>& links, std::optional<double> expected = {}) {
     std::vector<double> values;
     std::map<std::pair<std::size_t, std::size_t>, const LinkValue*> squares;

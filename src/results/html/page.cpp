@@ -23,7 +23,7 @@ std::string verdicts_if_any(std::span<const ResultSet> runs, const CompareOption
     document.subject[0] = fmt::format("BASE is {}, and NEW is {}", names[0], names[1]);
     section.notes = document.remarks;
     return section_html(document.headline(),
-                        element("p", joined(document.subject, "; ")) + section_contents(section),
+                        element("p", joined(document.subject, "; ")) + table_html(section.table),
                         comparison.failed() ? "slower" : "faster");
   } catch (const UsageError&) {
     // Two runs with no row in common are simply drawn side by side.
@@ -48,7 +48,7 @@ std::string environment_section(const ResultSet& run, const std::string& title) 
   for (const auto& [column, values] : run.environment()) {
     rows += fmt::format("<tr>{}{}</tr>\n", element("th", column), environment_cell(column, values));
   }
-  return fmt::format("<section>{}{}</section>\n", element("h2", title), scrolling_table(rows));
+  return section_html(title, scrolling_table(rows));
 }
 
 std::string result_sections(std::span<const ResultSet> runs, const Traces& traces,

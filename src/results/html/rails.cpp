@@ -13,7 +13,7 @@ namespace {
 /// A host, and the name of its card.
 using Card = std::pair<std::string_view, std::string_view>;
 
-/// Disjoint sets: each card leads to the one that stands for its rail.
+/// Union-find over cards: two cards are in one set, a rail, if a link joins them.
 class JoinedCards {
  public:
   void join(const Card& a, const Card& b) {

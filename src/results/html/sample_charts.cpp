@@ -8,6 +8,7 @@
 #include <map>
 
 #include "results/document/html.hpp"
+#include "results/document/writers.hpp"
 #include "results/import/cells.hpp"
 
 namespace fabmark::results {
@@ -15,12 +16,12 @@ namespace {
 
 using Points = std::vector<Chart::Point>;
 
-/// `one_in` is the x of Unit::percentile.
+/// One sample in `one_in` is slower than this point, so p99 has 100.
 Chart::Point percentile_point(double one_in, double microseconds) {
   return {one_in, microseconds, microseconds, microseconds};
 }
 
-/// The last point is the maximum.
+/// The last point is the maximum, whose x percentile_chart sets.
 Points percentiles_of(const Histogram& samples) {
   Points points{percentile_point(1, *samples.min_us())};
   const auto count = static_cast<double>(samples.count());
@@ -140,15 +141,6 @@ Chart chart_over_time(const Trace& trace, const std::string& name) {
   return chart;
 }
 
-std::string slowest_rows(const Trace& trace, const std::string& name) {
-  return joined(trace.slowest(), "", [&](const Trace::Timed& sample) {
-    return fmt::format("<tr>{}{}{}{}</tr>\n", element("td", name),
-                       element("td", fmt::format("{:.3f}", sample.value_us), "figure"),
-                       element("td", fmt::format("{:.0f}", sample.time_us), "figure"),
-                       element("td", time_of_day(trace.started_at, sample.time_us)));
-  });
-}
-
 }  // namespace
 
 std::vector<Chart> percentile_charts(std::span<const Series> all, const Traces& traces) {
@@ -180,16 +172,19 @@ std::vector<Chart> percentile_charts(std::span<const Series> all, const Traces& 
 std::string samples_section(const Traces& traces, const std::vector<std::string>& runs) {
   if (!traces.has_files) return "";
   if (traces.all.empty())
-    return "<section><h2>Samples over time</h2><p>The files hold no samples.</p></section>\n";
+    return section_html("Samples over time", element("p", "The files hold no samples."));
   const std::vector<std::string> names = trace_names(traces, runs);
   std::string charts;
-  std::string table =
-      R"(<tr><th>row</th><th class="figure">value_us</th><th class="figure">time_us</th><th>began at (UTC)</th></tr>)";
+  using enum VerdictTable::Content;
+  VerdictTable slowest{{{"row"}, {"value_us", figure}, {"time_us", figure}, {"began at (UTC)"}}};
   std::set<std::string> caveats;
   for (std::size_t i = 0; i < names.size(); ++i) {
     const Trace& trace = traces.all[i];
     charts += chart_html(chart_over_time(trace, names[i]));
-    table += slowest_rows(trace, names[i]);
+    for (const auto& [time_us, value_us] : trace.slowest()) {
+      slowest.rows.push_back({{names[i], fmt::format("{:.3f}", value_us), fmt::format("{:.0f}", time_us),
+                               time_of_day(trace.started_at, time_us)}});
+    }
     if (trace.key != nullptr && trace.fits_rows) continue;
     charts += chart_html(percentile_chart("of " + names[i], {{"", 0, percentiles_of(trace.histogram())}}));
     caveats.insert(trace.key == nullptr
@@ -201,13 +196,12 @@ std::string samples_section(const Traces& traces, const std::vector<std::string>
     caveats.insert(fmt::format("{} samples of rows beyond the first {} are not shown.",
                                traces.samples_left_out, Traces::most));
   }
-  return fmt::format(
-      "<section><h2>Samples over time</h2>{}{}<div class=\"charts\">{}</div>{}</section>\n",
-      element("p",
-              "Every sample is a dot, and the five slowest have a ring. Nothing was timed in the gaps, "
-              "unless a slow sample begins there."),
-      joined(caveats, "", [](const std::string& text) { return element("p", text, "unclear"); }), charts,
-      folded("The slowest samples", scrolling_table(table)));
+  std::string html = element("p",
+                             "Every sample is a dot, and the five slowest have a ring. Nothing was timed in "
+                             "the gaps, unless a slow sample begins there.");
+  for (const std::string& text : caveats) html += element("p", text, "unclear");
+  return section_html("Samples over time",
+                      html + chart_grid(charts) + folded("The slowest samples", table_html(slowest)));
 }
 
 }  // namespace fabmark::results

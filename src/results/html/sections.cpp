@@ -199,7 +199,9 @@ class ChartGroup {
   }
 
   const Series* same_in_first_run(const Series& series) const {
-    for (const KeyColumns& loose : {KeyColumns{}, KeyColumns{KeyColumn::domain}}) {
+    std::vector<KeyColumns> all = loosenings(Likeness::same, {});
+    all.insert(all.begin(), KeyColumns());
+    for (const KeyColumns& loose : all) {
       const RowKey key = series.key.without(loose);
       const auto is_same = [&](const Series& other) {
         return other.run == 0 && other.key.without(loose) == key;
@@ -219,9 +221,9 @@ std::string grid_of(std::span<const Chart> charts) { return chart_grid(joined(ch
 
 std::string one_size_section(std::span<const Series> all, std::span<const Chart> percentiles) {
   const std::size_t unfolded = std::min<std::size_t>(percentiles.size(), 6);
-  return fmt::format("<section><h2>Measured at one size</h2>{}{}{}</section>\n", figure_table(all),
-                     grid_of(percentiles.first(unfolded)),
-                     folded_charts("Latency by percentile of other rows", percentiles.subspan(unfolded)));
+  return section_html("Measured at one size", figure_table(all) + grid_of(percentiles.first(unfolded)) +
+                                                  folded_charts("Latency by percentile of other rows",
+                                                                percentiles.subspan(unfolded)));
 }
 
 std::string group_html(const Section& section, const ChartGroup& group, const std::string& first_run,
@@ -283,8 +285,7 @@ std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& tr
   for (const Section& section : sections_of(runs)) {
     if (const std::string fastest = fastest_mpi_table(section, names);
         !fastest.empty() && groups < most_groups)
-      html += fmt::format("<section>{}{}</section>\n", element("h2", section.title + ": MPI's algorithms"),
-                          fastest);
+      html += section_html(section.title + ": MPI's algorithms", fastest);
     const auto is_single = [](const Series& series) { return series.entries.size() == 1; };
     if (std::all_of(section.series.begin(), section.series.end(), is_single)) {
       for (const Series& series : section.series) {

@@ -21,7 +21,7 @@ std::string figure_table(std::span<const Series> all);
 /// runs' names.
 std::string fastest_mpi_table(const Section& section, const std::vector<std::string>& runs);
 
-/// The programs say so where processes shared a core, and leave the speed-up out.
+/// True if processes shared a core. The times are then mostly the scheduler's, and give no speed-up.
 bool is_meaningless(const Measurement& measurement);
 
 /// Whether some series had wrong data, and the remarks in their notes, each once and with the rows that have
@@ -31,7 +31,7 @@ std::string warnings_on(std::span<const Series> all);
 /// The point of a chart of time, without its x, or nothing if the measurement has no time.
 std::optional<Chart::Point> time_point(const Measurement& measurement);
 
-/// Says what those points are for some series.
+/// The subtitle of a chart of time_points: which statistic its lines and bands are.
 std::string time_subtitle(std::span<const Series> all);
 
 /// A grid of charts that is collapsed until the reader opens it, or nothing if there are none.

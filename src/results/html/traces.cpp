@@ -29,7 +29,7 @@ class TraceReader {
       return;
     }
     trace_->add({sample.time_us, sample.value_us});
-    // A table has only three digits.
+    // The row may come from a printed table, which rounds to three digits.
     if (sample.value_us < min_us_ * 0.99 - 0.001 || sample.value_us > max_us_ * 1.01 + 0.001)
       trace_->fits_rows = false;
   }

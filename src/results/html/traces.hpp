@@ -36,7 +36,7 @@ class Trace {
 
   const Histogram& histogram() const { return histogram_; }
 
-  /// The five slowest, from the very slowest on.
+  /// The five slowest samples, the slowest first.
   const std::vector<Timed>& slowest() const { return slowest_; }
 
   /// Every sample lies in one of them, to within 1% of the trace's duration and 2% of its value.
@@ -58,7 +58,7 @@ struct Traces {
   static constexpr std::size_t most = 256;
 
   std::deque<Trace> all;               ///< in the order in which they began in their files
-  std::uint64_t samples_left_out = 0;  ///< of traces beyond the most
+  std::uint64_t samples_left_out = 0;  ///< those of traces after the first `most`
   bool has_files = false;
 };
 
