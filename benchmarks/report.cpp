@@ -10,8 +10,9 @@ int main(int argc, char** argv) {
   return run_program(argc, argv, [](CommandLine& command_line) {
     command_line.describe(
         "Draws results as one HTML file that needs no network. Each file or folder is one run, and runs are "
-        "overlaid. Runs on several numbers of ranks get charts of time against ranks. Two runs also get the "
-        "verdicts of fabmark-compare, with the first as BASE.",
+        "overlaid. Runs on several numbers of ranks get charts of time against ranks. Two runs are also "
+        "compared "
+        "row by row, with the first as BASE.",
         {"fabmark-report allreduce.csv -o report.html", "fabmark-report results.csv samples.csv",
          "fabmark-report main/ branch/ -o report.html"});
     std::vector<std::string> paths;

@@ -40,7 +40,11 @@ MATCHER_P2(Ends, status, text, "") {
 }
 
 TEST_F(GatePrograms, CompareExitsByItsVerdict) {
-  EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv"), Ends(1, "FAIL: 1 slower, 1 same"));
+  EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv --threshold 5"), Ends(1, "FAIL: 1 slower, 1 same"));
+  EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv"),
+              Ends(4, "--threshold PERCENT.\nINCONCLUSIVE: 1 unclear, 1 same"));
+  EXPECT_THAT(in_folder("TMPDIR=. fabmark-ab 'cat base.csv' 'cat new.csv' --budget 0.001"),
+              Ends(4, "INCONCLUSIVE"));
   EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv --threshold 150%"), Ends(0, "2 same"));
   EXPECT_THAT(in_folder("fabmark-compare new.csv base.csv --strict"), Ends(4, "Too few launches"));
   EXPECT_THAT(in_folder("fabmark-compare base.csv absent.csv"), Ends(2, "cannot read 'absent.csv'"));
@@ -51,7 +55,8 @@ TEST_F(GatePrograms, CompareExitsByItsVerdict) {
 }
 
 TEST_F(GatePrograms, FormatsGoToAFileOrToStandardOutput) {
-  const Outcome outcome = in_folder("fabmark-compare base.csv new.csv --markdown md --junit xml --json json");
+  const Outcome outcome =
+      in_folder("fabmark-compare --threshold 5 base.csv new.csv --markdown md --junit xml --json json");
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("verdict"), Not(HasSubstr("\x1B"))));
   EXPECT_THAT(read_file(folder / "md"),
               AllOf(HasSubstr("| **slower** | a&lt;b&gt;\\|c 64 B |"), Not(HasSubstr("<script"))));
@@ -61,7 +66,8 @@ TEST_F(GatePrograms, FormatsGoToAFileOrToStandardOutput) {
               AllOf(StartsWith("{\"passed\": false"), HasSubstr("\"ratio\": 2,")));
   for (const char* arguments :
        {"base.csv new.csv --json", "--json base.csv new.csv", "--json - base.csv new.csv"}) {
-    EXPECT_EQ(in_folder(fmt::format("fabmark-compare {}", arguments)).out, read_file(folder / "json"));
+    EXPECT_EQ(in_folder(fmt::format("fabmark-compare --threshold 5 {}", arguments)).out,
+              read_file(folder / "json"));
   }
 }
 
@@ -163,14 +169,22 @@ TEST_F(GatePrograms, AbLeavesNothingRunningAfterCtrlC) {
 TEST_F(GatePrograms, ReportHasChartsAndVerdictsAndLoadsNothing) {
   ASSERT_EQ(in_folder("fabmark-report base.csv new.csv -o page.html").status, 0);
   const std::string page = read_file(folder / "page.html");
-  for (const char* part : {"FAIL: 1 slower", "<b>Time</b>", "<b>Bandwidth</b>", "<b>Speed-up</b> over old",
-                           "at 64 B: 0.5×", "Environment of &lt;script&gt;"}) {
+  for (const char* part : {"NEW against BASE: 1 unclear", "<b>Time</b>", "<b>Bandwidth</b>",
+                           "<b>Speed-up</b> over old", "at 64 B: 0.5×", "Environment of &lt;script&gt;"}) {
     EXPECT_THAT(page, HasSubstr(part));
   }
   for (const char* part : {"<script", "http:", "https:", "src=", "href=", "nan", "a<b>"})
     EXPECT_THAT(page, Not(HasSubstr(part)));
   EXPECT_THAT(in_folder("fabmark-report absent.csv -o page.html"), Ends(2, "absent.csv"));
   EXPECT_EQ(read_file(folder / "page.html"), page);
+}
+
+TEST_F(GatePrograms, ReportCallsNoFileAFailure) {
+  EXPECT_THAT(
+      in_folder("head -n 2 new.csv >part.csv; fabmark-report base.csv part.csv -o -").out,
+      AllOf(HasSubstr("1 row that only one run has"), Not(HasSubstr("FAIL")), Not(HasSubstr("missing"))));
+  EXPECT_THAT(in_folder("fabmark-report base.csv new.csv --threshold 5 -o -").out,
+              AllOf(HasSubstr("1 slower"), Not(HasSubstr("FAIL"))));
 }
 
 TEST_F(GatePrograms, ReportDrawsOtherToolsAndLinks) {

@@ -10,13 +10,10 @@
 #include "results/compare/curves.hpp"
 #include "results/compare/log_costs.hpp"
 #include "results/compare/matching.hpp"
+#include "results/compare/mean_shift.hpp"
 
 namespace fabmark::results {
 namespace {
-
-/// The chance that a comparison of equal sides fails: it is split evenly among the tests of the rows, of all
-/// sizes together and of datagram loss.
-constexpr double false_alarms = 0.01;
 
 /// A row with the values that its test needs.
 struct RowWithCosts : RowVerdict {
@@ -39,8 +36,8 @@ RowWithCosts prepare_row(const Match& match, const CompareOptions& options) {
       options.metric != nullptr ? *options.metric : default_metric(row.key, base, candidate);
   LogCosts costs{log_costs(base, metric), log_costs(candidate, metric)};
   row.metric = &metric;
-  row.base = {costs.base.size(), base.median(metric)};
-  row.candidate = {costs.candidate.size(), candidate.median(metric)};
+  row.base = {costs.base.size(), base.median(metric), base.facts.caveats};
+  row.candidate = {costs.candidate.size(), candidate.median(metric), candidate.facts.caveats};
 
   if (candidate.wrong) {
     row.verdict = Verdict::wrong;
@@ -95,11 +92,22 @@ void test_row(RowWithCosts& row, RegressionDetector& detector) {
   row.outcome = detector(row.costs.base, row.costs.candidate);
   row.verdict = row.outcome->verdict;
   row.more_launches = row.outcome->more_launches;
+  row.needs_second_launch = row.outcome->needs_second_launch;
 }
 
 /// The times of a row are those of the datagrams that arrived, so they do not show loss.
 void test_loss(RowWithCosts& row, RegressionDetector& detector) {
-  const TestOutcome outcome = detector(row.losses->base, row.losses->candidate);
+  TestOutcome outcome = detector(row.losses->base, row.losses->candidate);
+  if (outcome.kind == TestKind::student) {
+    // A launch that lost nothing lies arbitrarily far below the others on a log scale, which only ranks can
+    // bear.
+    LogCosts softened = *row.losses;
+    for (LaunchValues* side : {&softened.base, &softened.candidate}) {
+      for (LaunchValue& launch : *side) launch.value = std::log(std::exp(launch.value) + 0.01);
+    }
+    outcome = detector(softened.base, softened.candidate);
+  }
+  row.needs_second_launch |= outcome.needs_second_launch;
   const auto mean_percent = [](const LaunchValues& logarithms) {
     double sum = 0;
     for (const LaunchValue& launch : logarithms) sum += std::exp(launch.value);
@@ -130,25 +138,45 @@ bool pools_unnamed_logs(const ResultSet::Entry& entry) {
   return unnamed && first != measurement.samples.back().launch && !first.starts_with(ResultSet::pair_prefix);
 }
 
+/// The variance between the launches of one side, as the mean over all rows that have several.
+std::optional<double> pooled_variance(const std::vector<RowWithCosts*>& rows) {
+  double squares = 0;
+  double freedom = 0;
+  for (const RowWithCosts* row : rows) {
+    if (row->base.launches + row->candidate.launches == 2) continue;
+    const MeanShift shift = MeanShift::between(values_of(row->costs.base), values_of(row->costs.candidate));
+    squares += shift.variance * static_cast<double>(shift.freedom);
+    freedom += static_cast<double>(shift.freedom);
+  }
+  return freedom > 0 ? std::optional(squares / freedom) : std::nullopt;
+}
+
 /// Gives each row its verdict, and returns a further row for all sizes of each benchmark.
-std::vector<RowWithCosts> test_rows(const std::vector<RowWithCosts*>& rows, Look look,
+std::vector<RowWithCosts> test_rows(const std::vector<RowWithCosts*>& rows, const CompareOptions& options,
                                     Comparison& comparison) {
   std::vector<const RowKey*> keys(rows.size());
   std::transform(rows.begin(), rows.end(), keys.begin(), [](const RowWithCosts* row) { return &row->key; });
   const std::vector<Curve> curves = curves_through(keys);
   const auto with_loss = static_cast<std::size_t>(std::count_if(
       rows.begin(), rows.end(), [](const RowWithCosts* row) { return row->losses.has_value(); }));
-  const double share = false_alarms / (1 + (curves.size() < rows.size() ? 1 : 0) + (with_loss > 0 ? 1 : 0));
+  // The rank tests of the rows, of all sizes together and of datagram loss get equal shares of the false
+  // alarms.
+  const double share =
+      comparison_false_alarms / (1 + (curves.size() < rows.size() ? 1 : 0) + (with_loss > 0 ? 1 : 0));
+  const auto detector_for = [&](std::size_t tests, std::optional<double> variance = {}) {
+    return RegressionDetector(
+        {options.threshold, share, tests, options.look, options.threshold_is_noise, variance});
+  };
 
-  RegressionDetector row_detector({comparison.threshold, share, rows.size(), look});
+  RegressionDetector row_detector = detector_for(rows.size(), pooled_variance(rows));
   comparison.launches_needed = row_detector.launches_needed();
-  RegressionDetector loss_detector({comparison.threshold, share, with_loss, look});
+  RegressionDetector loss_detector = detector_for(with_loss);
   for (RowWithCosts* row : rows) {
     test_row(*row, row_detector);
     if (row->verdict == Verdict::same && row->outcome->ratio * (1 + comparison.threshold) < 1 - 1e-6)
       add_note(row->note, "may be faster");
     if (row->losses) test_loss(*row, loss_detector);
-    if (row->outcome->kind == TestKind::medians) ++comparison.untested;
+    if (!is_rank_test(row->outcome->kind)) ++comparison.untested;
   }
 
   std::vector<RowWithCosts> combined;
@@ -159,9 +187,14 @@ std::vector<RowWithCosts> test_rows(const std::vector<RowWithCosts*>& rows, Look
     mark_incomplete_rows(members);
     if (auto row = row_for_all_sizes(curve.key, members)) combined.push_back(std::move(*row));
   }
-  RegressionDetector combined_detector({comparison.threshold, share, combined.size(), look});
+  RegressionDetector combined_detector = detector_for(combined.size());
   for (RowWithCosts& row : combined) test_row(row, combined_detector);
-  std::erase_if(combined, [](const RowWithCosts& row) { return row.outcome->kind == TestKind::medians; });
+  // Without a rank test, such a row is only worth showing if it has found a slowdown.
+  std::erase_if(combined, [](const RowWithCosts& row) {
+    const bool found =
+        row.verdict == Verdict::slower && row.outcome->p.value_or(1) <= comparison_false_alarms;
+    return !is_rank_test(row.outcome->kind) && !found;
+  });
   return combined;
 }
 
@@ -192,6 +225,11 @@ std::vector<Difference> differences_of(ResultSet::Environment base, ResultSet::E
   return differences;
 }
 
+std::string libraries_of(const ResultSet& side) {
+  const auto found = side.environment().find("libraries");
+  return found == side.environment().end() ? "" : listed(found->second);
+}
+
 bool is_worse(const RowVerdict& a, const RowVerdict& b) {
   const auto order = [](const RowVerdict& row) {
     const double ratio = row.outcome ? row.outcome->ratio : 1;
@@ -209,12 +247,15 @@ std::size_t Comparison::rows(Verdict verdict) const {
 
 Conclusion Comparison::conclusion() const {
   if (failed()) return Conclusion::failed;
+  if (std::ranges::any_of(verdicts, &RowVerdict::needs_second_launch)) return Conclusion::inconclusive;
   return inconclusive() ? Conclusion::passed_with_doubt : Conclusion::passed;
 }
 
 Comparison compare(const ResultSet& base, const ResultSet& candidate, const CompareOptions& options) {
   Comparison comparison{.base_name = base.name(),
                         .candidate_name = candidate.name(),
+                        .base_libraries = libraries_of(base),
+                        .candidate_libraries = libraries_of(candidate),
                         .threshold = options.threshold,
                         .differences = differences_of(base.environment(), candidate.environment())};
   for (const ResultSet* side : {&base, &candidate}) {
@@ -238,7 +279,7 @@ Comparison compare(const ResultSet& base, const ResultSet& candidate, const Comp
     RowWithCosts& row = rows.emplace_back(prepare_row(match, options));
     if (row.verdict == Verdict::same) measured.push_back(&row);
   }
-  for (RowWithCosts& row : test_rows(measured, options.look, comparison)) rows.push_back(std::move(row));
+  for (RowWithCosts& row : test_rows(measured, options, comparison)) rows.push_back(std::move(row));
   comparison.verdicts.assign(std::move_iterator(rows.begin()), std::move_iterator(rows.end()));
   std::stable_sort(comparison.verdicts.begin(), comparison.verdicts.end(), is_worse);
   if (comparison.verdicts.front().verdict >= Verdict::skipped && measured.empty()) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,8 @@ namespace fabmark::results {
 
 struct CompareOptions {
   double threshold = 0.05;
-  const Metric* metric = nullptr;  ///< without it, each row's default_metric
+  bool threshold_is_noise = false;  ///< the user gave it, so it decides a row that has one launch on a side
+  const Metric* metric = nullptr;   ///< without it, each row's default_metric
   KeyColumns ignored;
   Look look = Look::only;
 };
@@ -24,6 +26,7 @@ struct RowVerdict {
   struct Side {
     std::size_t launches = 0;
     std::optional<double> median;
+    std::set<Caveat> caveats;
   };
 
   RowKey key;
@@ -35,6 +38,7 @@ struct RowVerdict {
   std::optional<TestOutcome> outcome;
   std::string note;
   std::optional<std::size_t> more_launches;  ///< if more launches a side can decide it: about how many
+  bool needs_second_launch = false;          ///< as in TestOutcome, for the row's cost or its loss
 };
 
 /// A column about the machine or the software in which the two sides differ.
@@ -47,12 +51,14 @@ struct Difference {
 struct Comparison {
   std::string base_name;
   std::string candidate_name;
+  std::string base_libraries;  ///< the files that its launches loaded, if they say
+  std::string candidate_libraries;
   double threshold = 0;
   std::vector<RowVerdict> verdicts;  ///< the worst first
   std::vector<Difference> differences;
-  std::size_t untested = 0;  ///< rows with too few launches for a test, whose medians were compared
+  std::size_t untested = 0;  ///< rows with too few launches for a rank test
   std::size_t launches_needed = 0;
-  bool pools_unnamed_logs = false;  ///< which may be of different collectives
+  bool pools_unnamed_logs = false;  ///< logs that do not name their benchmark were taken for launches of one
 
   /// How many rows have this verdict. The verdicts on all sizes together are not counted.
   std::size_t rows(Verdict verdict) const;

@@ -25,9 +25,20 @@ std::string further_launches(std::size_t count, const TestOutcome& outcome) {
   return fmt::format("{} {} more {} a side", bound, count, one ? "launch" : "launches");
 }
 
-/// The row's note, and what its launches leave open.
+/// "BASE", "NEW" or "both", for the sides that have a caveat, or else nothing.
+std::string_view sides_with(Caveat caveat, const RowVerdict& row) {
+  const bool in_base = row.base.caveats.contains(caveat);
+  if (!row.candidate.caveats.contains(caveat)) return in_base ? "BASE" : "";
+  return in_base ? "both" : "NEW";
+}
+
+/// The row's note, its caveats, and what its launches leave open.
 std::string note_on(const RowVerdict& row) {
   std::string note = row.note;
+  for (const Caveat caveat : all_of_enum<Caveat>()) {
+    const std::string_view sides = sides_with(caveat, row);
+    if (!sides.empty()) add_note(note, fmt::format("{} in {}", name_of(caveat), sides));
+  }
   if (!row.outcome) return note;
   const TestOutcome& outcome = *row.outcome;
   if (outcome.verdict == Verdict::unclear && outcome.has_interval) {
@@ -109,25 +120,51 @@ std::string summary_of(const Comparison& comparison) {
   return counts;
 }
 
+std::vector<std::string> findings_on(const Comparison& comparison) {
+  std::vector<std::string> findings;
+  const auto rows_with = [&](const auto& condition) {
+    return static_cast<std::size_t>(std::ranges::count_if(comparison.verdicts, condition));
+  };
+  for (const Caveat caveat : all_of_enum<Caveat>()) {
+    const std::size_t rows =
+        rows_with([&](const RowVerdict& row) { return !sides_with(caveat, row).empty(); });
+    if (rows == 0) continue;
+    findings.push_back(fmt::format("Take the verdict on {} with care ({}): {}.",
+                                   count_of(rows, "row", "rows"), name_of(caveat), meaning_of(caveat)));
+  }
+  if (const std::size_t rows = rows_with(&RowVerdict::needs_second_launch); rows > 0) {
+    findings.push_back(
+        fmt::format("{} beyond the threshold, but one launch cannot tell a slowdown from noise. Give each "
+                    "side 2 launches or more, as "
+                    "fabmark-ab does, or state the noise with --threshold PERCENT.",
+                    count_of(rows, "row is", "rows are")));
+  }
+  return findings;
+}
+
 std::vector<std::string> remarks_on(const Comparison& comparison) {
   std::vector<std::string> remarks{
       fmt::format("Ratio is the cost of NEW over that of BASE: above 1 is worse. The threshold is {:g}%.",
                   comparison.threshold * 100)};
   if (comparison.untested > 0) {
-    remarks.push_back(fmt::format(
-        "Too few launches for a significance test on {} {}: medians were compared with the threshold, which "
-        "noise can pass. At least {} launches a side are needed.",
-        comparison.untested, comparison.untested == 1 ? "row" : "rows", comparison.launches_needed));
+    const bool has_student = std::ranges::any_of(comparison.verdicts, [](const RowVerdict& row) {
+      return row.outcome && row.outcome->kind == TestKind::student;
+    });
+    remarks.push_back(
+        fmt::format("Too few launches for a rank test on {}, so {}. At least {} launches a side are needed.",
+                    count_of(comparison.untested, "row", "rows"),
+                    has_student ? "the noise was estimated over all rows, and only large changes show"
+                                : "the ratio was compared with the threshold",
+                    comparison.launches_needed));
   }
   if (comparison.pools_unnamed_logs) {
     remarks.emplace_back(
         "Some logs do not say which collective or benchmark they are of, so those with rows of the same kind "
-        "were taken for launches of one. "
-        "Keep the tool's title lines, or for nccl-tests and ucx_perftest put the test in each file's name, "
-        "as in "
-        "alltoall.1 or tag_bw.1.");
+        "were taken for launches of one. Keep the tool's title lines, or for nccl-tests and ucx_perftest put "
+        "the test in each file's name, as in alltoall.1 or tag_bw.1.");
   }
   for (const Difference& difference : comparison.differences) {
+    if (difference.column == "libraries") continue;  // the subject has them
     remarks.push_back(fmt::format("The sides differ in {}: {} in BASE, {} in NEW.", difference.column,
                                   difference.base, difference.candidate));
   }
@@ -140,13 +177,13 @@ std::vector<TestCase> test_cases_of(const Comparison& comparison) {
   std::vector<TestCase> cases;
   for (const RowVerdict& row : comparison.verdicts) {
     const VerdictTable::Row text = table_row(row, {});
+    const bool undecided = row.verdict == Verdict::skipped || row.needs_second_launch;
     const std::string& benchmark = row.key[KeyColumn::benchmark];
-    cases.push_back(
-        {.group = benchmark.empty() ? "fabmark" : benchmark,
-         .name = text.cells[1],
-         .state = fails_gate(row.verdict) ? failed : (row.verdict == Verdict::skipped ? skipped : passed),
-         .failure_type = text.cells[0],
-         .message = text.cells[0] + ", " + table.details_of(text)});
+    cases.push_back({.group = benchmark.empty() ? "fabmark" : benchmark,
+                     .name = text.cells[1],
+                     .state = fails_gate(row.verdict) ? failed : (undecided ? skipped : passed),
+                     .failure_type = text.cells[0],
+                     .message = text.cells[0] + ", " + table.details_of(text)});
   }
   return cases;
 }
@@ -167,6 +204,10 @@ JsonData json_of(const RowVerdict& row) {
   json["high"] = outcome ? json_figure(outcome->high) : JsonData();
   json["p"] = outcome ? json_figure(outcome->p, all_digits) : JsonData();
   json["test"] = outcome ? JsonData(name_of(outcome->kind)) : JsonData();
+  for (const auto& [name, side] : {std::pair("base_caveats", &row.base), {"new_caveats", &row.candidate}}) {
+    JsonData& caveats = json[name] = JsonData::array();
+    for (const Caveat caveat : side->caveats) caveats.push_back(name_of(caveat));
+  }
   json["note"] = or_null(row.note);
   json["more_launches"] = or_null(row.more_launches);
   return json;
@@ -175,6 +216,8 @@ JsonData json_of(const RowVerdict& row) {
 JsonData json_of(const Comparison& comparison) {
   JsonData json{{"base", comparison.base_name},
                 {"new", comparison.candidate_name},
+                {"base_libraries", or_null(comparison.base_libraries)},
+                {"new_libraries", or_null(comparison.candidate_libraries)},
                 {"threshold_percent", json_figure(comparison.threshold * 100)},
                 {"untested_rows", comparison.untested},
                 {"launches_needed", comparison.launches_needed}};
@@ -201,10 +244,15 @@ VerdictDocument document_of(const Comparison& comparison) {
       .conclusion = comparison.conclusion(),
       .summary = summary_of(comparison),
       .subject = {fmt::format("BASE {}, NEW {}", comparison.base_name, comparison.candidate_name)},
+      .findings = findings_on(comparison),
       .remarks = remarks_on(comparison),
       .test_cases = [&comparison] { return test_cases_of(comparison); },
       .data = [&comparison] { return json_of(comparison); }};
   document.sections.push_back({.table = table_of(comparison, shared)});
+  if (!comparison.base_libraries.empty())
+    document.subject.push_back("BASE loaded " + comparison.base_libraries);
+  if (!comparison.candidate_libraries.empty())
+    document.subject.push_back("NEW loaded " + comparison.candidate_libraries);
   const std::string common = describe(keys[0]->without_size(), all_columns_but(shared));
   if (!common.empty()) document.subject.push_back("all rows: " + common);
   return document;

@@ -18,9 +18,19 @@ constexpr auto names_of(Verdict) {
 
 constexpr bool fails_gate(Verdict verdict) { return verdict <= Verdict::slower; }
 
-enum class TestKind { paired, unpaired, medians };
+enum class TestKind {
+  paired,    ///< the rank test for pairs, and the sequential test
+  unpaired,  ///< the rank-sum test
+  student,   ///< Student's t, where the launches are too few for those
+  medians,   ///< no test: each side has one launch, so the noise is unknown
+};
 
-constexpr auto names_of(TestKind) { return std::array{"paired", "unpaired", "medians"}; }
+constexpr auto names_of(TestKind) { return std::array{"paired", "unpaired", "student", "medians"}; }
+
+constexpr bool is_rank_test(TestKind kind) { return kind <= TestKind::unpaired; }
+
+/// The chance that a comparison of two equal sides fails.
+inline constexpr double comparison_false_alarms = 0.01;
 
 /// Whether the same launches are tested more than once. A rank test is valid for one look only.
 enum class Look {
@@ -37,11 +47,12 @@ struct TestOutcome {
   Verdict verdict;
   TestKind kind;
   double ratio;
-  double low;  ///< the 95% interval, or the extremes where launches are too few for one
+  double low;  ///< the 95% interval, if `has_interval`
   double high;
   std::optional<double> p;   ///< one-sided in the ratio's direction, with Bonferroni's correction
   bool has_interval = true;  ///< false if `low` and `high` rule nothing out
   std::optional<std::size_t> more_launches;  ///< if unclear: about how many more a side would decide it
+  bool needs_second_launch = false;  ///< unclear, though beyond the threshold, since a side has one launch
 };
 
 /// Tests each of a family of measurements for a change, and limits the false alarms of the whole family.
@@ -52,6 +63,11 @@ class RegressionDetector {
     double false_alarms;  ///< the chance of one or more in the whole family
     std::size_t tests;
     Look look = Look::only;
+    bool threshold_is_noise =
+        false;  ///< the user vouches that one launch never differs by more than the threshold
+
+    /// The mean variance of all the family's measurements, if their noise is comparable.
+    std::optional<double> pooled_variance;
   };
 
   explicit RegressionDetector(const Rules& rules) : rules_(rules) {}
@@ -59,11 +75,15 @@ class RegressionDetector {
   /// The values are logarithms of cost, in the order of their launches' names.
   TestOutcome operator()(const LaunchValues& base, const LaunchValues& candidate);
 
-  /// The fewest launches a side with which a change can be significant.
+  /// The fewest launches a side for a rank test.
   std::size_t launches_needed();
 
  private:
+  struct Samples;
+
   double corrected(double p) const { return p * static_cast<double>(rules_.tests); }
+  TestOutcome by_ranks(const Samples& samples, TestKind rank_test);
+  TestOutcome by_means(const Samples& samples);
   TestKind rank_test_for(std::size_t n, std::size_t m, bool in_pairs);
   double smallest_p(TestKind kind, std::size_t n, std::size_t m);
   Verdict verdict_on(const TestOutcome& outcome, bool significant) const;

@@ -4,8 +4,10 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "results/document/escape.hpp"
+#include "util/text.hpp"
 
 namespace fabmark::results {
 
@@ -14,6 +16,10 @@ namespace fabmark::results {
 inline std::string element(std::string_view tag, std::string_view text, std::string_view style = "") {
   return fmt::format("<{0}{1}>{2}</{0}>", tag, style.empty() ? "" : fmt::format(" class=\"{}\"", style),
                      xml_text(text));
+}
+
+inline std::string paragraphs_of(const std::vector<std::string>& texts, std::string_view style = "") {
+  return joined(texts, "", [&](const std::string& text) { return element("p", text, style); });
 }
 
 /// A panel of the page. `contents` is HTML.

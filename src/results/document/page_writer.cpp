@@ -18,10 +18,6 @@ std::string_view style_of(VerdictTable::Content content) {
   return std::array{"", "figure", "prose"}[static_cast<std::size_t>(content)];
 }
 
-std::string paragraphs_of(const std::vector<std::string>& texts, std::string_view style = "") {
-  return joined(texts, "", [&](const std::string& text) { return element("p", text, style); });
-}
-
 std::string rows_html(const VerdictTable& table, const std::vector<const VerdictTable::Row*>& rows) {
   if (rows.empty()) return "";
   std::string html = "<tr>";

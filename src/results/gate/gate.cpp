@@ -11,6 +11,7 @@ void add_options(cli::CommandLine& command_line, CompareOptions& options) {
                      [&options](std::string_view given) {
                        if (given.ends_with('%')) given.remove_suffix(1);
                        options.threshold = parse_real(given, 0, 100'000) / 100;
+                       options.threshold_is_noise = true;
                      });
   command_line.value("--metric", "COLUMN",
                      "What to compare, such as p99, mean or mb_per_s "

@@ -13,18 +13,25 @@
 namespace fabmark::results {
 namespace {
 
-std::string verdicts_if_any(std::span<const ResultSet> runs, const CompareOptions& options) {
+/// Any two files may be drawn together, such as two providers or two sweeps. So this is no gate: it has no
+/// conclusion, and leaves out the rows that only one run has.
+std::string comparison_if_any(std::span<const ResultSet> runs, const CompareOptions& options) {
   if (runs.size() != 2) return "";
   try {
-    const Comparison comparison = compare(runs[0], runs[1], options);
+    Comparison comparison = compare(runs[0], runs[1], options);
+    const std::size_t unmatched = std::erase_if(comparison.verdicts, [](const RowVerdict& row) {
+      return row.verdict == Verdict::missing || row.verdict == Verdict::added;
+    });
+    if (comparison.verdicts.empty()) return "";
     VerdictDocument document = document_of(comparison);
-    VerdictSection& section = document.sections.front();
     const std::vector<std::string> names = run_names(runs);
-    document.subject[0] = fmt::format("BASE is {}, and NEW is {}", names[0], names[1]);
-    section.notes = document.remarks;
-    return section_html(document.headline(),
-                        element("p", joined(document.subject, "; ")) + table_html(section.table),
-                        comparison.failed() ? "slower" : "faster");
+    document.subject[0] = fmt::format("BASE is {}, and NEW is {}.", names[0], names[1]);
+    if (unmatched > 0)
+      document.remarks.push_back(
+          fmt::format("Not compared: {} that only one run has.", count_of(unmatched, "row", "rows")));
+    return section_html("NEW against BASE: " + document.summary,
+                        paragraphs_of(document.subject) + table_html(document.sections[0].table) +
+                            paragraphs_of(document.remarks) + paragraphs_of(document.findings));
   } catch (const UsageError&) {
     // Two runs with no row in common are simply drawn side by side.
     return "";
@@ -78,7 +85,7 @@ std::string limits_page(const ResultSet& run, const std::string& title, std::str
 
 std::string report_page(std::span<const ResultSet> runs, const std::string& title,
                         const CompareOptions& options, const Traces& traces) {
-  return html_page(title, verdicts_if_any(runs, options) + result_sections(runs, traces, {}));
+  return html_page(title, comparison_if_any(runs, options) + result_sections(runs, traces, {}));
 }
 
 }  // namespace fabmark::results

@@ -49,7 +49,9 @@ int failures_in(unsigned trials, const Simulation& candidate) {
   return failures;
 }
 
-Comparison compared(std::string_view base, std::string_view candidate, const CompareOptions& options = {}) {
+/// As under --threshold, so that one launch a side is enough for a verdict.
+Comparison compared(std::string_view base, std::string_view candidate, CompareOptions options = {}) {
+  options.threshold_is_noise = true;
   std::array sides{ResultSet("base"), ResultSet("new")};
   for (const Result& row : rows_in(base)) sides[0].add(row);
   for (const Result& row : rows_in(candidate)) sides[1].add(row);
@@ -107,7 +109,7 @@ TEST(Simulated, PairsSeeThroughADriftThatBothSidesShare) {
   }
 }
 
-TEST(Simulated, TooFewLaunchesFallBackOnMediansAndSayHowManyAreNeeded) {
+TEST(Simulated, TooFewLaunchesForARankTestSayHowManyAreNeeded) {
   const auto with_launches = [](std::size_t count) {
     return simulated({.launches = count}, {.launches = count, .factor = [](auto, auto) { return 2.0; }});
   };
@@ -155,6 +157,31 @@ TEST(Simulated, TheFurtherPairsThatARowAsksForDecideItAboutHalfOfTheTime) {
   }
   EXPECT_GT(unclear, 50);
   EXPECT_NEAR(decided * 100.0 / unclear, 55, 20);
+}
+
+TEST(Comparison, OneLaunchCannotFailUnlessTheThresholdWasGiven) {
+  const auto slower_by = [](double factor, std::size_t launches) {
+    return simulated({1, launches, 0.001}, {1, 1, 0.001, "r", [=](auto, auto) { return factor; }});
+  };
+  EXPECT_EQ(headline(slower_by(2, 1)), "INCONCLUSIVE: 1 unclear");
+  EXPECT_EQ(headline(slower_by(1.1, 2)), "INCONCLUSIVE: 1 unclear");
+  EXPECT_EQ(headline(slower_by(2, 4)), "FAIL: 1 slower");
+  EXPECT_EQ(headline(slower_by(1.02, 1)), "PASS (inconclusive): 1 same");
+  EXPECT_EQ(headline(slower_by(0.5, 1)), "PASS (inconclusive): 1 same");
+}
+
+TEST(Comparison, CaveatsAndLibrariesAreShown) {
+  const std::string header = "schema,bytes,p50_us,caveats,libraries\n";
+  const Comparison comparison =
+      compared(header + "3,8,1,paused,/a/libfabric.so\n3,64,1,,/a/libfabric.so\n",
+               header + "3,8,2,paused oversubscribed,/b/libfabric.so\n3,64,1,,/b/libfabric.so\n");
+  EXPECT_EQ(first_note(comparison), "oversubscribed in NEW; paused in both");
+  const VerdictDocument document = document_of(comparison);
+  EXPECT_THAT(document.findings,
+              ::testing::ElementsAre(HasSubstr("1 row with care (oversubscribed): more ranks than cores"),
+                                     HasSubstr("(paused)")));
+  EXPECT_THAT(document.subject,
+              ::testing::IsSupersetOf({"BASE loaded /a/libfabric.so", "NEW loaded /b/libfabric.so"}));
 }
 
 TEST(Comparison, ALaunchIsOneSampleHoweverManyRowsItHas) {
@@ -300,6 +327,8 @@ TEST(Comparison, NewDatagramLossFailsButItsNoiseDoesNot) {
   EXPECT_TRUE(compared(launches_that_lose({0}), launches_that_lose({1})).failed());
   EXPECT_TRUE(compared(some, launches_that_lose({100, 300, 200, 500, 400})).failed());
   EXPECT_FALSE(compared(some, launches_that_lose({15, 35, 25, 55, 45})).failed());
+  EXPECT_TRUE(compared(launches_that_lose({0, 0}), launches_that_lose({200, 220})).failed());
+  EXPECT_FALSE(compared(launches_that_lose({0, 0}), launches_that_lose({1, 2})).failed());
   EXPECT_EQ(headline(compared(some, none)), "PASS: 1 same");
   EXPECT_EQ(headline(compared(none, launches_that_lose({0, 0, 7, 0, 0}))), "PASS (inconclusive): 1 unclear");
 }

@@ -1,11 +1,13 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <numeric>
 #include <random>
 
+#include "results/compare/mean_shift.hpp"
 #include "results/compare/rank_statistics.hpp"
 #include "results/compare/sequential_test.hpp"
 
@@ -59,6 +61,15 @@ TEST(RankTests, IntervalsTrimAsThePrintedTablesSay) {
   EXPECT_EQ(RankSumTest().trimmed_from_interval(10, 10), 23);
   EXPECT_EQ(RankSumTest().trimmed_from_interval(5, 5), 2);
   EXPECT_EQ(RankSumTest().trimmed_from_interval(2, 2), 0);
+}
+
+TEST(StudentTest, AgreesWithThePrintedTables) {
+  for (const auto& [freedom, t] :
+       {std::pair{1U, 31.821}, {2, 6.965}, {3, 4.541}, {8, 2.896}, {11, 2.718}, {120, 2.358}})
+    EXPECT_NEAR(student_above(t, freedom), 0.01, 2e-5) << freedom;
+  const MeanShift shift = MeanShift::between(std::vector{1.0, 3.0}, std::vector{6.0, 8.0});
+  EXPECT_EQ(shift.estimate, 5);
+  EXPECT_NEAR(shift.margin(), 4.303 * std::sqrt(2), 1e-3);
 }
 
 TEST(Shift, OfPairsHasAnIntervalThatHoldsTheTruthWhateverTheNoise) {
