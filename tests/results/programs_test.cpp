@@ -112,6 +112,48 @@ TEST_F(GatePrograms, AbAddsToAFolderWhenItsBudgetWasTooSmall) {
   EXPECT_THAT(in_folder("fabmark-ab true true --append"), Ends(2, "--append needs --out"));
 }
 
+TEST_F(GatePrograms, AbDoesNotAddToAFolderThatLostItsRecord) {
+  ASSERT_EQ(
+      in_folder("fabmark-ab 'cat base.csv' 'cat new.csv' --pairs 2 --out kept; mkdir copy; cp -r kept/* copy")
+          .status,
+      0);
+  EXPECT_THAT(in_folder("fabmark-ab 'cat new.csv' 'cat base.csv' --pairs 2 --out copy --append"),
+              Ends(2, "no record of its commands"));
+  EXPECT_EQ(result_files(folder / "copy").size(), 4);
+}
+
+TEST_F(GatePrograms, AbAddsToAFolderOfTheFirstRelease) {
+  std::filesystem::copy(FABMARK_SOURCE_DIR "/tests/results/gate/version-0.1", folder.path(),
+                        std::filesystem::copy_options::recursive);
+  EXPECT_THAT(in_folder("fabmark-compare kept/base kept/new"), Ends(0, "0.659  0.368"));
+  const auto pingpong = [](int count) {
+    return fmt::format("'fabmark-pingpong --local -p shm -S 8 -I {} --csv -'", count);
+  };
+  EXPECT_THAT(
+      in_folder(fmt::format("fabmark-ab {} {} --pairs 1 --out kept --append", pingpong(100), pingpong(200))),
+      Ends(0, " 3 pairs"));
+}
+
+TEST_F(GatePrograms, AbRefusesLibraryPathsThatChangedNothing) {
+  // Like the loader, this falls back on the system's library.
+  write_file(folder / "bench",
+             "file=$LD_LIBRARY_PATH/libfabric.so; [ -e $file ] || file=/lib/libfabric.so\n"
+             "echo schema,p50_us,libraries; echo 3,1,$file\n");
+  ASSERT_EQ(in_folder("mkdir a b ucx; touch a/libfabric.so b/libfabric.so ucx/libucp.so.0").status, 0);
+  const auto ab = [&](const char* base, const char* candidate, const char* more = "") {
+    return in_folder(fmt::format(
+        "TMPDIR=. fabmark-ab 'LD_LIBRARY_PATH={} sh bench' 'env LD_LIBRARY_PATH={} sh bench' --pairs 1 {}",
+        base, candidate, more));
+  };
+  EXPECT_THAT(ab("a/lib", "b/lib", "--out kept"), Ends(2, "but both loaded /lib/libfabric.so"));
+  EXPECT_THAT(ab("a", "b", "--out kept"),
+              Ends(0, "# BASE loaded a/libfabric.so\n# NEW loaded b/libfabric.so"));
+  EXPECT_THAT(ab("a", "a"), Ends(0, "1 same"));
+  EXPECT_THAT(ab("", "$PWD/ucx"), Ends(0, "do not show whether the library paths took effect"));
+  std::filesystem::remove(folder / "b/libfabric.so");
+  EXPECT_THAT(ab("a", "b", "--out kept --append"), Ends(2, "its earlier launches loaded b/libfabric.so"));
+}
+
 TEST_F(GatePrograms, AbReportsRowsThatDoNotMatchAfterTheFirstPair) {
   const auto ab = [&](const char* rest) {
     return in_folder(fmt::format("TMPDIR=. fabmark-ab 'cat base.csv' {}", rest));

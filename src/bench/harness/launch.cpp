@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "bench/harness/tuning_settings.hpp"
+#include "results/schema/libraries.hpp"
 #include "util/error.hpp"
 #include "util/host.hpp"
 
@@ -17,9 +18,7 @@ namespace {
 std::string communication_libraries() {
   std::string files;
   for (const std::filesystem::path& file : loaded_libraries()) {
-    const std::string name = file.filename();
-    if (name.starts_with("libfabric") || name.starts_with("libmpi") || name.ends_with("-fi.so"))
-      append_word(files, file.native());
+    if (results::is_recorded_library(file.filename().native())) append_word(files, file.native());
   }
   return files;
 }

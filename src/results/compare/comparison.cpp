@@ -205,29 +205,20 @@ std::string first_row_of(const std::vector<Match>& matches, const ResultSet::Ent
   return "only --interval rows, without their summary";
 }
 
-std::string listed(const std::set<std::string>& values) {
-  constexpr std::size_t most = 4;
-  if (values.size() <= most) return values.empty() ? "none" : joined(values, " | ");
-  const Words first(values.begin(), std::next(values.begin(), most));
-  return fmt::format("{} and {} more", joined(first, " | "), values.size() - most);
-}
-
-std::vector<Difference> differences_of(ResultSet::Environment base, ResultSet::Environment candidate) {
+std::vector<Difference> differences_of(const ResultSet& base, const ResultSet& candidate) {
+  ResultSet::Environment in_base = base.environment();
+  ResultSet::Environment in_candidate = candidate.environment();
   std::vector<Difference> differences;
   for (const std::string_view column : environment_columns) {
     if (column == "command" || column == "started_at") continue;
+    const std::string before = base.values_in(column);
+    const std::string after = candidate.values_in(column);
     // Other tools do not name their machine, but a label or a variable that one side lacks is a difference.
-    const bool unknown =
-        (base[column].empty() || candidate[column].empty()) && column != "label" && column != "environment";
-    if (unknown || base[column] == candidate[column]) continue;
-    differences.push_back({column, listed(base[column]), listed(candidate[column])});
+    const bool unknown = (before.empty() || after.empty()) && column != "label" && column != "environment";
+    if (unknown || in_base[column] == in_candidate[column]) continue;
+    differences.push_back({column, before.empty() ? "none" : before, after.empty() ? "none" : after});
   }
   return differences;
-}
-
-std::string libraries_of(const ResultSet& side) {
-  const auto found = side.environment().find("libraries");
-  return found == side.environment().end() ? "" : listed(found->second);
 }
 
 bool is_worse(const RowVerdict& a, const RowVerdict& b) {
@@ -254,10 +245,10 @@ Conclusion Comparison::conclusion() const {
 Comparison compare(const ResultSet& base, const ResultSet& candidate, const CompareOptions& options) {
   Comparison comparison{.base_name = base.name(),
                         .candidate_name = candidate.name(),
-                        .base_libraries = libraries_of(base),
-                        .candidate_libraries = libraries_of(candidate),
+                        .base_libraries = base.values_in("libraries"),
+                        .candidate_libraries = candidate.values_in("libraries"),
                         .threshold = options.threshold,
-                        .differences = differences_of(base.environment(), candidate.environment())};
+                        .differences = differences_of(base, candidate)};
   for (const ResultSet* side : {&base, &candidate}) {
     comparison.pools_unnamed_logs |=
         std::any_of(side->measurements().begin(), side->measurements().end(), pools_unnamed_logs);

@@ -105,6 +105,15 @@ void ResultSet::add(const Result& row, const std::string& launch) {
   }
 }
 
+std::string ResultSet::values_in(std::string_view column) const {
+  constexpr std::ptrdiff_t most = 4;
+  if (!environment_.contains(column)) return "";
+  const std::set<std::string>& values = environment_.at(column);
+  const std::string first =
+      joined(Words(values.begin(), std::next(values.begin(), std::min(std::ssize(values), most))), " | ");
+  return std::ssize(values) <= most ? first : fmt::format("{} and {} more", first, std::ssize(values) - most);
+}
+
 LaunchValues medians_of(const ValuesByLaunch& launches, std::size_t fewest) {
   LaunchValues medians;
   for (const auto& [launch, values] : launches) {

@@ -92,6 +92,10 @@ class ResultSet {
   const std::string& name() const { return name_; }
   const Measurements& measurements() const { return measurements_; }
   const Environment& environment() const { return environment_; }
+
+  /// The different values of one of the environment_columns, with " | " between them.
+  std::string values_in(std::string_view column) const;
+
   std::size_t launches() const { return launches_.size(); }
 
   /// The `started_at` of the rows with this id, which some row must have.

@@ -35,6 +35,13 @@ std::size_t last_pair_in(const fs::path& side) {
   return last;
 }
 
+/// Not counting the files of an unfinished pair, and what launches wrote to standard error.
+bool holds_launches(const fs::path& side) {
+  return std::any_of(fs::directory_iterator(side), {}, [](const fs::path& file) {
+    return !file.filename().native().starts_with('.') && file.extension() != ".err";
+  });
+}
+
 }  // namespace
 
 PairFolder::PairFolder(const std::optional<std::string>& path, bool append,
@@ -44,7 +51,7 @@ PairFolder::PairFolder(const std::optional<std::string>& path, bool append,
   try {
     for (const fs::path& folder : {side(0), side(1)}) {
       fs::create_directories(folder);
-      if (!append && !fs::is_empty(folder)) {
+      if (!append && holds_launches(folder)) {
         fail<UsageError>("--out: '{}' holds earlier results; name a new folder, or add to them with --append",
                          folder.string());
       }
@@ -69,9 +76,15 @@ void PairFolder::claim_for(const std::array<std::string, 2>& commands) {
   const std::string wanted = fmt::format("{}\n{}\n", commands[0], commands[1]);
   const std::string recorded = (std::ostringstream() << std::ifstream(record).rdbuf()).str();
   if (recorded == wanted) return;
-  if (pairs_ > 0 && !recorded.empty()) {
-    fail<UsageError>("--append: '{}' holds the results of other commands, which '{}' lists", path_.string(),
-                     record.string());
+  if (holds_launches(side(0)) || holds_launches(side(1))) {
+    if (!recorded.empty())
+      fail<UsageError>("--append: '{}' holds the results of other commands, which '{}' lists", path_.string(),
+                       record.string());
+    fail<UsageError>(
+        "--append: '{}' has no record of its commands, so its sides may be the other way round. Copy it with "
+        "its hidden "
+        "file .commands, or name a new folder",
+        path_.string());
   }
   checked(ftruncate(lock_.get(), 0));
   write_all(lock_, wanted);

@@ -15,7 +15,7 @@ namespace fabmark::results {
 class PairFolder {
  public:
   /// Without a path it makes a temporary folder. Throws if another run is using the folder, or if it holds
-  /// results and they are not to be appended to or are those of other commands.
+  /// results and they are not to be appended to or are not known to be those of these commands.
   PairFolder(const std::optional<std::string>& path, bool append, const std::array<std::string, 2>& commands);
 
   const std::filesystem::path& path() const { return path_; }

@@ -9,6 +9,7 @@
 #include "cli/main.hpp"
 #include "results/document/escape.hpp"
 #include "results/gate/command_runner.hpp"
+#include "results/gate/library_paths.hpp"
 #include "results/gate/pair_folder.hpp"
 
 namespace fabmark::results {
@@ -44,9 +45,10 @@ std::string progress_of(const StoppingRule& rule, std::size_t pair, std::size_t 
   return text + fmt::format(", {} undecided, at most {:.0f} s left", undecided, rule.seconds_left());
 }
 
-/// Runs one launch. Its output is read at once, so that a wrong command fails early.
-void launch_once(CommandRunner& runner, const std::string& command, const fs::path& out, const fs::path& err,
-                 std::string_view who) {
+/// Runs one launch, and returns the libraries that it loaded. Its output is read at once, so that a wrong
+/// command fails early.
+std::string launch_once(CommandRunner& runner, const std::string& command, const fs::path& out,
+                        const fs::path& err, std::string_view who) {
   auto [status, timed_out, failure] = runner.run(command, out, err);
   if (timed_out) {
     fail<FabricError>("{} was ended after {} s; --timeout allows more{}", who, in_seconds(runner.limit()),
@@ -59,7 +61,7 @@ void launch_once(CommandRunner& runner, const std::string& command, const fs::pa
     const auto is_wrong = [](const ResultSet::Entry& entry) { return entry.second.wrong; };
     if (*status == 0 || std::any_of(results.measurements().begin(), results.measurements().end(), is_wrong)) {
       if (fs::is_empty(err)) fs::remove(err);
-      return;
+      return results.values_in("libraries");
     }
   } catch (const UsageError& error) {
     if (*status == 0) failure = fmt::format("printed no usable results: {}", error.what());
@@ -91,6 +93,10 @@ Comparison run_pairs(const std::array<std::string, 2>& commands, const PairOptio
   const ProgressLine progress;
   std::random_device coin;
   std::size_t undecided = 0;
+  std::array<std::string, 2> loaded;
+  for (const std::size_t side : {0, 1}) {
+    if (folder.pairs() > 0) loaded[side] = ResultSet::load(folder.side(side)).values_in("libraries");
+  }
   for (const Clock::time_point start = Clock::now();;) {
     const std::size_t pair = folder.pairs() + 1;
     progress.show(progress_of(rule, pair, undecided));
@@ -98,7 +104,19 @@ Comparison run_pairs(const std::array<std::string, 2>& commands, const PairOptio
     for (const std::size_t side : {first, 1 - first}) {
       const std::string who = fmt::format("the {} command of pair {}", side_names[side], pair);
       watchdog.set_phase(who);
-      launch_once(runner, commands[side], folder.next_output(side), folder.next_errors(side), who);
+      const std::string libraries =
+          launch_once(runner, commands[side], folder.next_output(side), folder.next_errors(side), who);
+      if (!libraries.empty() && !loaded[side].empty() && libraries != loaded[side]) {
+        fail<UsageError>(
+            "{} loaded {}, but its earlier launches loaded {}; two builds cannot be one side, so start a new "
+            "folder",
+            who, libraries, loaded[side]);
+      }
+      if (!libraries.empty()) loaded[side] = libraries;
+    }
+    if (rule.pairs() == 0) {
+      progress.clear();
+      require_paths_took_effect(commands, loaded);
     }
     folder.complete_pair();
 
