@@ -6,6 +6,7 @@
 
 #include "results/document/escape.hpp"
 #include "results/fixtures.hpp"
+#include "results/schema/samples_file.hpp"
 #include "support/process.hpp"
 
 namespace fabmark::test {
@@ -197,6 +198,32 @@ TEST_F(GatePrograms, AnOutputThatDoesNotFitLeavesTheOldFile) {
   }
   EXPECT_THAT(in_folder("fabmark-report . -o new.csv"), Ends(2, "also an input"));
   EXPECT_EQ(in_folder("ls -A").out, "base.csv\nnew.csv\nout\n");
+}
+
+TEST_F(GatePrograms, NoOutputReplacesMeasurements) {
+  const std::string results = read_file(folder / "base.csv");
+  const std::string damaged = "bytes,p50_us\n8,oops\n64,2\n";
+  const std::string archive("\x1F\x8B\x08\0\0", 5);
+  for (const std::string& contents : {results, sample("osu.txt"), sample("iperf3-tcp.json"), damaged, archive,
+                                      fmt::format("{}\nr1,0,1,1\n", samples_header)}) {
+    write_file(folder / "first", contents);
+    for (const char* command :
+         {"fabmark-report -o", "fabmark-compare --json", "fabmark-compare --html", "fabmark-ab --markdown"}) {
+      EXPECT_THAT(in_folder(fmt::format("{} first base.csv new.csv", command)),
+                  Ends(2, "'first' holds results"))
+          << command << " over " << contents;
+    }
+    EXPECT_EQ(read_file(folder / "first"), contents);
+  }
+  EXPECT_THAT(in_folder("TMPDIR=. fabmark-ab 'tee late <base.csv' 'cat base.csv' --pairs 1 --json late"),
+              Ends(2, "holds results"));
+  EXPECT_EQ(read_file(folder / "late"), results);
+}
+
+TEST_F(GatePrograms, AnOutputReplacesAnEarlierOneOfAnyFormat) {
+  ASSERT_EQ(in_folder("fabmark-compare base.csv base.csv >out").status, 0);
+  for (const char* option : {"--json", "--markdown", "--junit", "--html", "--json"})
+    EXPECT_EQ(in_folder(fmt::format("fabmark-compare base.csv base.csv {} out", option)).status, 0) << option;
 }
 
 TEST_F(GatePrograms, AbLeavesNothingRunningAfterCtrlC) {

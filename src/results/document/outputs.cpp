@@ -1,10 +1,13 @@
 #include "results/document/outputs.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
+#include <fstream>
 #include <utility>
 
 #include "results/document/writers.hpp"
+#include "results/import/file_contents.hpp"
 #include "results/import/read_results.hpp"
 #include "results/schema/file_io.hpp"
 
@@ -13,18 +16,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_file_of_results(const std::string& path) {
-  if (!fs::is_regular_file(path)) return false;
-  if (input_files(path).results.empty()) return true;  // it holds samples
-  struct FirstRow {};
-  try {
-    read_result_file(path, [](const Result&) { throw FirstRow(); });
-  } catch (const FirstRow&) {
-    return true;
-  } catch (const UsageError&) {
-    // Any other file may be replaced.
-  }
-  return false;
+/// A verdict quotes rows, which a reader could take for results. So it is known by how the writers begin.
+bool is_earlier_document(const std::string& path) {
+  constexpr std::array starts{"{\"passed\": ", "### fabmark ", "<!DOCTYPE html>", "<?xml "};
+  std::string start(16, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return std::ranges::any_of(starts, [&](const char* text) { return start.starts_with(text); });
+}
+
+/// Whether writing to `path` would replace results or samples. A pipe or an open descriptor is only added to.
+bool would_lose_measurements(const std::string& path) {
+  std::error_code absent;
+  return fs::is_regular_file(path, absent) && !own_descriptor(path) && !is_earlier_document(path) &&
+         may_hold_measurements(path);
 }
 
 bool is_among(const std::vector<std::string>& inputs, const std::string& path) {
@@ -52,14 +56,24 @@ std::string in_format_of(const std::string& option, const VerdictDocument& docum
 
 DocumentFile::DocumentFile(const std::string& option, const std::string& path,
                            const std::vector<std::string>& inputs)
-    : file_(option, path) {
+    : OutputFile(option, path), option_(option), path_(path) {
   if (is_among(inputs, path))
     fail<UsageError>("{}: '{}' is also an input, and would be overwritten", option, path);
-  if (option == "--html" && is_file_of_results(path))
-    fail<UsageError>("{}: '{}' holds results, and would be overwritten", option, path);
+  require_no_loss();
 }
 
-void DocumentFile::write(std::string_view text) { file_.write_document(text); }
+void DocumentFile::require_no_loss() const {
+  if (!would_lose_measurements(path_)) return;
+  fail<UsageError>(
+      "{}: '{}' holds results, or may, and would be overwritten; name another file, or remove it first",
+      option_, path_);
+}
+
+void DocumentFile::finish() {
+  // The commands that ran since the file was opened may have written their results there.
+  require_no_loss();
+  OutputFile::finish();
+}
 
 void add_options(cli::CommandLine& command_line, OutputOptions& options) {
   const auto file_of = [&options](const char* option) {
@@ -94,7 +108,7 @@ void recover_inputs(OutputOptions& options, std::vector<std::string>& inputs) {
   for (auto& [option, path] : options.files) {
     if (!has_optional_file(option) || path == "-") continue;
     const bool is_limits = lower_case(path).ends_with(".toml");
-    if (is_limits || fs::is_directory(path) || is_file_of_results(path))
+    if (is_limits || fs::is_directory(path) || would_lose_measurements(path))
       inputs.insert(is_limits ? inputs.begin() : inputs.end(), std::exchange(path, "-"));
   }
 }

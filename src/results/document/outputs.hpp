@@ -11,18 +11,30 @@
 // Where verdicts, reports and limits files go: the options that name their files, and the files themselves.
 namespace fabmark::results {
 
-/// A file that is written once, as a whole. Every report, verdict and limits file is one, so that none of
-/// them can destroy what was measured.
-class DocumentFile {
+/// An output that is not results: a report, a verdict, a limits file, a tuning table or a workload's labels.
+/// It never replaces an input, nor any file that may hold results or samples, as a glob after a forgotten
+/// name would ask.
+class DocumentFile : private OutputFile {
  public:
   /// Changes nothing, but throws a UsageError now if `path` cannot be written or must not be replaced. "-" is
   /// standard output. `inputs` are the files and folders that the program reads, a limits file too.
-  DocumentFile(const std::string& option, const std::string& path, const std::vector<std::string>& inputs);
+  DocumentFile(const std::string& option, const std::string& path,
+               const std::vector<std::string>& inputs = {});
 
-  void write(std::string_view text);
+  using OutputFile::discard;
+  using OutputFile::write_part;
+  void finish();
+
+  void write(std::string_view text) {
+    write_part(text);
+    finish();
+  }
 
  private:
-  OutputFile file_;
+  void require_no_loss() const;
+
+  std::string option_;
+  std::string path_;
 };
 
 struct OutputOptions {
