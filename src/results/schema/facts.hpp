@@ -27,6 +27,23 @@ constexpr auto names_of(Caveat) {
   return std::array{"oversubscribed", "fallback", "few-samples", "paused", "cpu-limited"};
 }
 
+/// For a verdict, which names the caveats of its rows.
+constexpr std::string_view meaning_of(Caveat caveat) {
+  switch (caveat) {
+    case Caveat::oversubscribed:
+      return "more ranks than cores, so the timings are not meaningful";
+    case Caveat::fallback:
+      return "a faster provider is present and could not be used";
+    case Caveat::few_samples:
+      return "the median is of very few samples";
+    case Caveat::paused:
+      return "the process was stopped and continued while it was timed";
+    case Caveat::cpu_limited:
+      return "more streams than cores, so the processor may have limited their total";
+  }
+  return "";
+}
+
 /// What fabmark-links concluded about a link.
 enum class LinkFinding { slow_node, slow_link, slow_fabric };
 
