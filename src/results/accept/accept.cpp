@@ -1,13 +1,12 @@
 #include "results/accept/accept.hpp"
 
-#include "results/accept/acceptance_formats.hpp"
+#include "results/accept/acceptance_document.hpp"
 #include "results/accept/good_run.hpp"
 #include "results/accept/kept_run.hpp"
 #include "results/accept/limits_reader.hpp"
 #include "results/accept/limits_writer.hpp"
 #include "results/accept/run_checks.hpp"
 #include "results/document/escape.hpp"
-#include "results/schema/file_io.hpp"
 
 namespace fabmark::results {
 namespace {
@@ -52,43 +51,27 @@ class RowSource {
   std::filesystem::path folder_;
 };
 
-void require_own_file_for_page(const AcceptOptions& options) {
-  const std::string& page = *options.page;
-  require_not_an_input("--html", page, inputs_of(options));
-  if (is_standard_output(page))
-    fail<UsageError>("--html: give a file, since the verdicts go to standard output");
-  for (const std::optional<std::string>& other : options.outputs) {
-    if (other && same_file(page, *other)) fail<UsageError>("--html: another option names '{}' too", page);
-  }
-}
-
 }  // namespace
 
 ExitStatus give_verdicts(const AcceptOptions& options) {
   RowSource source(options);
-  VerdictOutputs outputs(options.outputs, inputs_of(options));
-  std::optional<OutputFile> page;
-  if (options.page) {
-    require_own_file_for_page(options);
-    page.emplace("--html", *options.page);
-  }
-  const Acceptance acceptance = source.judge(page.has_value());
-  outputs.write([&](VerdictFormat format) { return acceptance_text(acceptance, format); });
-  if (page) page->write_document(acceptance_page(acceptance, "fabmark accept " + *options.limits));
-  return acceptance.failures() == 0 ? ExitStatus::success : ExitStatus::check_failed;
+  VerdictWriter writer(options.outputs, inputs_of(options));
+  const Acceptance acceptance = source.judge(options.outputs.files.contains("--html"));
+  const VerdictDocument document = document_of(acceptance);
+  writer.write(document);
+  return exit_status_of(document.conclusion);
 }
 
 ExitStatus write_limits(const AcceptOptions& options) {
   RowSource source(options);
-  require_not_an_input("--write-limits", *options.new_limits, inputs_of(options));
-  OutputFile file("--write-limits", *options.new_limits);
+  DocumentFile file("--write-limits", *options.new_limits, inputs_of(options));
   const GoodRun run = options.limits ? GoodRun::of(source.judge(false)) : GoodRun::of(source.stored());
   if (!run.errors.empty()) {
     tell_user("no limits are written, since this is not a good run:\n  " +
               joined(run.errors, "\n  ", printable));
     return ExitStatus::check_failed;
   }
-  file.write_document(limits_toml({source.variables(), run.checks}, options.margin_percent));
+  file.write(limits_toml({source.variables(), run.checks}, options.margin_percent));
   return ExitStatus::success;
 }
 

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "results/accept/variables.hpp"
-#include "results/gate/verdict_outputs.hpp"
+#include "results/document/outputs.hpp"
+#include "util/clock.hpp"
 
 // The options of fabmark-accept, and its two jobs.
 namespace fabmark::results {
@@ -17,8 +18,7 @@ struct AcceptOptions {
   Variables variables;
   std::optional<std::string> folder;
   Duration timeout = std::chrono::minutes(10);
-  VerdictPaths outputs;
-  std::optional<std::string> page;
+  OutputOptions outputs;
   std::optional<std::string> new_limits;
   double margin_percent = 10;
 };

@@ -1,7 +1,5 @@
 #include "results/accept/acceptance.hpp"
 
-#include <algorithm>
-
 #include "results/accept/check_index.hpp"
 #include "results/import/cells.hpp"
 
@@ -46,10 +44,6 @@ std::vector<const CheckVerdict*> Acceptance::verdicts() const {
   for (const CheckVerdict& failure : other_failures_) all.push_back(&failure);
   if (unmatched_.rows() > 0) all.push_back(&unmatched_);
   return all;
-}
-
-std::size_t Acceptance::failures() const {
-  return static_cast<std::size_t>(std::ranges::count(verdicts(), false, &CheckVerdict::passed));
 }
 
 }  // namespace fabmark::results

@@ -33,7 +33,6 @@ class Acceptance {
   /// Those of checks(), those of add_failure(), and one more if a row that no check matches has wrong data.
   std::vector<const CheckVerdict*> verdicts() const;
 
-  std::size_t failures() const;
   const ResultSet& page_rows() const { return *page_rows_; }
 
  private:

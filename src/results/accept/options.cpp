@@ -31,28 +31,21 @@ AcceptOptions parse_accept_options(cli::CommandLine& command_line) {
                        options.margin_percent =
                            parse_real(given.substr(0, given.size() - (given.ends_with('%') ? 1 : 0)), 0, 100);
                      });
-  command_line.section("Report");
-  command_line.text("--html", "FILE", options.page,
-                    "Write the verdicts and charts, with the limits, as one page");
   add_options(command_line, options.outputs);
   command_line.parse();
 
-  for (std::optional<std::string>& output : options.outputs) {
-    // In `--json LIMITS.toml` or `--json RESULTS.csv`, the parser takes an input for the option's file.
-    if (!output || !(output->ends_with(".toml") || output->ends_with(".csv"))) continue;
-    files.insert(output->ends_with(".toml") ? files.begin() : files.end(), *output);
-    output.emplace("-");
-  }
+  recover_inputs(options.outputs, files);
   if (files.empty()) fail<UsageError>("give a limits file (see --help)");
   if (!options.new_limits || lower_case(files[0]).ends_with(".toml")) options.limits = files[0];
   options.results.assign(files.begin() + (options.limits ? 1 : 0), files.end());
+  if (options.outputs.title.empty()) options.outputs.title = "fabmark accept " + files[0];
 
   if (!options.results.empty())
     command_line.warn_unused({"--out", "--timeout"}, "no command runs when results are given");
   if (!options.limits) command_line.warn_unused({"--set"}, "there is no limits file");
   if (!options.new_limits) command_line.warn_unused({"--margin"}, "it is for --write-limits");
   if (options.new_limits)
-    command_line.warn_unused({"--html", "--markdown", "--junit", "--json"},
+    command_line.warn_unused({"--html", "--title", "--markdown", "--junit", "--json"},
                              "--write-limits gives no verdicts");
   return options;
 }

@@ -78,11 +78,6 @@ std::string run_charts(const ResultSet& run, std::span<const DrawnLimit> limits)
   return limits_section(limits) + result_sections({&run, 1}, {}, limits);
 }
 
-std::string limits_page(const ResultSet& run, const std::string& title, std::string_view verdicts,
-                        std::span<const DrawnLimit> limits) {
-  return html_page(title, std::string(verdicts) + run_charts(run, limits));
-}
-
 std::string report_page(std::span<const ResultSet> runs, const std::string& title,
                         const CompareOptions& options, const Traces& traces) {
   return html_page(title, comparison_if_any(runs, options) + result_sections(runs, traces, {}));

@@ -13,10 +13,6 @@ namespace fabmark::results {
 /// For a VerdictDocument's `charts`: the report of one run, with `limits` drawn on its charts.
 std::string run_charts(const ResultSet& run, std::span<const DrawnLimit> limits);
 
-/// Superseded by run_charts. Delete it with its last user.
-std::string limits_page(const ResultSet& run, const std::string& title, std::string_view verdicts,
-                        std::span<const DrawnLimit> limits);
-
 /// The page of fabmark-report. Two runs are also compared, the first as BASE.
 std::string report_page(std::span<const ResultSet> runs, const std::string& title,
                         const CompareOptions& options, const Traces& traces = {});
