@@ -45,9 +45,25 @@ JsonData check_json(const CheckVerdict& check) {
                       {"hosts", hosts_of(worst)},
                       {"worst_row", worst ? JsonData::parse(json_row(*worst)) : JsonData()}});
   }
-  return {
-      {"name", check.check().name}, {"passed", check.passed()}, {"command", or_null(check.check().command)},
-      {"rows", check.rows()},       {"notes", check.notes()},   {"limits", limits}};
+  return {{"name", check.check().name},
+          {"passed", check.passed()},
+          {"command", or_null(check.check().command)},
+          {"rows", check.rows()},
+          {"notes", check.notes()},
+          {"caveats", caveats},
+          {"limits", limits}};
+}
+
+std::vector<std::string> caveat_findings(std::span<const CheckVerdict* const> checks) {
+  std::vector<std::string> findings;
+  for (const Caveat caveat : all_of_enum<Caveat>()) {
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(
+        checks, [&](const CheckVerdict* check) { return check->caveats().contains(caveat); }));
+    if (count == 0) continue;
+    findings.push_back(fmt::format("Caveat '{}' in {}: {}.", name_of(caveat),
+                                   count_of(count, "check", "checks"), meaning_of(caveat)));
+  }
+  return findings;
 }
 
 std::vector<DrawnLimit> drawn_limits(const Acceptance& acceptance) {
@@ -84,6 +100,7 @@ VerdictDocument document_of(const Acceptance& acceptance) {
   VerdictDocument document{.summary = fmt::format("{0} of {0} checks passed", checks.size())};
   if (const auto failures = std::ranges::count(checks, false, &CheckVerdict::passed); failures > 0)
     document = {Conclusion::failed, fmt::format("{} of {} checks failed", failures, checks.size())};
+  document.findings = caveat_findings(checks);
   document.sections.push_back({.table = std::move(table)});
   document.test_cases = [cases = std::move(cases)] { return cases; };
   document.data = [checks] {
