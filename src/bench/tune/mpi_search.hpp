@@ -1,7 +1,6 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <optional>
 
 #include "bench/tune/comparer.hpp"
 #include "bench/tune/findings.hpp"
@@ -9,18 +8,9 @@
 
 namespace fabmark::bench {
 
-/// The fastest of Open MPI's algorithms, if it is clearly faster than the one that its `tuned` component
-/// chooses. A rule knows nothing of buffers, so the winner must also be no slower in place or on huge pages.
+/// The fastest of the algorithms that a rule may name, if it is clearly faster than Open MPI's own choice. A
+/// rule knows nothing of buffers, so the winner must also be no slower in place or on huge pages.
 std::optional<Winner<coll::MpiAlgorithm>> search_mpi(Comparer& comparer, const CollectiveOptions& options,
                                                      const SizeClass& sizes);
-
-struct MpiWinners {
-  coll::Collective collective;
-  std::vector<Winner<coll::MpiAlgorithm>> ranges;
-};
-
-/// The text for coll_tuned_dynamic_rules_filename, in the format that Open MPI 4 and 5 share. It changes
-/// nothing for communicators of other sizes than `ranks`.
-std::string mpi_rules_text(const std::vector<MpiWinners>& all, int ranks);
 
 }  // namespace fabmark::bench

@@ -108,7 +108,7 @@ std::string run_searches(Job& job, const std::vector<Search>& searches, Duration
     forecasts[index].add(size.bytes, in_seconds(Clock::now() - start));
   }
   bar.clear();
-  if (left_out == turns.size()) fail<UsageError>("nothing was measured: {}", first_reason);
+  if (left_out > 0 && left_out == turns.size()) fail<UsageError>("nothing was measured: {}", first_reason);
   return left_out == 0 ? ""
                        : fmt::format("{} of {} sizes were left out, and keep the default: {}", left_out,
                                      turns.size(), first_reason);

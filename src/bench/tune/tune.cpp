@@ -6,6 +6,7 @@
 #include <list>
 
 #include "bench/tune/library_search.hpp"
+#include "bench/tune/mpi_rules.hpp"
 #include "bench/tune/mpi_search.hpp"
 #include "bench/tune/schedule.hpp"
 #include "coll/tuning_file.hpp"
@@ -66,7 +67,7 @@ class Tuner {
     if (!options_.print) unsetenv(coll::tuning_variable);
     for (const Collective collective : options_.collectives) {
       if (tunes_library()) add_library_searches(collective);
-      if (options_.mpi_rules_file && takes_mpi_rules(collective)) add_mpi_search(collective);
+      if (options_.mpi_rules_file) add_mpi_search(collective);
     }
     left_out_ = run_searches(job_, searches_, options_.time_limit);
     warn_of_unused_provider(job_);
@@ -98,9 +99,6 @@ class Tuner {
   void validate_and_open_files() {
     if (options_.mpi_rules_file) try {
         if (options_.print) fail<UsageError>("give either this or --print");
-        if (std::ranges::none_of(options_.collectives, takes_mpi_rules))
-          fail<UsageError>(
-              "rules for gather and scatter could make the ranks of a program run different algorithms");
         coll::mpi_algorithms_of(Collective::barrier, job_.size());
       } catch (const UsageError& error) {
         fail<UsageError>("--mpi-rules: {}", error.what());
@@ -137,12 +135,6 @@ class Tuner {
     return each;
   }
 
-  /// Open MPI looks up a gather's or scatter's rule by the count to send, which some ranks need not give.
-  /// They would then run another algorithm than the rest.
-  static bool takes_mpi_rules(Collective collective) {
-    return collective != Collective::gather && collective != Collective::scatter;
-  }
-
   static bool has_buffers(Collective collective) { return collective != Collective::barrier; }
   static bool has_place(Collective collective) { return blocks_of(collective, 1).input > 0; }
 
@@ -166,6 +158,7 @@ class Tuner {
     const auto is_same = [&](const auto& found) { return found.options.collective == family_of(collective); };
     if (std::ranges::any_of(mpi_, is_same)) return;
     mpi_.push_back({options_for(family_of(collective), BufferKind::ordinary, false)});
+    if (rule_safety(collective).safe.empty()) return;
     searches_.push_back({mpi_.back().options, [this, &found = mpi_.back()](const SizeClass& sizes) {
                            found.add(search_mpi(comparer_, found.options, sizes));
                          }});
@@ -203,10 +196,14 @@ class Tuner {
   }
 
   void write_mpi_rules() {
-    const std::string top = heading(gain_summary(mpi_) + ", over Open MPI's own choices");
+    std::string top = heading(gain_summary(mpi_) + ", over Open MPI's own choices");
     std::vector<MpiWinners> all;
     std::string lines;
     for (const auto& [options, sizes, winners] : mpi_) {
+      if (const RuleSafety safety = rule_safety(options.collective); safety.safe.empty()) {
+        top += fmt::format("# No rules for {}: {}\n", name_of(options.collective), safety.hazard);
+        continue;
+      }
       all.push_back({options.collective, merged(winners)});
       for (const auto& range : all.back().ranges) {
         lines += fmt::format("{:<14} {:<9} {:<26} {}\n", name_of(options.collective), range.sizes.text(),

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "bench/tune/mpi_search.hpp"
 #include "open_mpi.hpp"
 #include "support/mpi.hpp"
+#include "util/text.hpp"
+#include "util/units.hpp"
 
 namespace fabmark::test {
 namespace {
@@ -67,35 +68,6 @@ TEST(MpiAlgorithms, TheChosenOneReallyRuns) {
   SKIP_WITHOUT_OPEN_MPI();
   EXPECT_EQ(mebibytes_sent("--mpi-algorithm basic_linear"), 16);
   EXPECT_EQ(mebibytes_sent("--mpi-algorithm recursive_halving"), 8);
-}
-
-TEST(MpiRules, OpenMpiFollowsThemAtTheirSizesOnly) {
-  SKIP_WITHOUT_OPEN_MPI();
-  // This algorithm fails on three ranks, which shows where it runs.
-  const TempDir folder;
-  write_file(
-      folder / "rules",
-      bench::mpi_rules_text({{coll::Collective::allgather, {{{1024, 2048}, {6, "two_proc"}, 2, 2}}}}, 3));
-  const Outcome outcome = run(
-      "OMPI_MCA_coll_tuned_use_dynamic_rules=1 OMPI_MCA_coll_tuned_dynamic_rules_filename=" +
-      folder / "rules " + mpirun(3) + "fabmark-allgather --backend mpi -S 1020,2048,1024 -I 1 -w 0 --csv -");
-  EXPECT_THAT(column(outcome.rows(), "bytes"), ElementsAre("1020", "2048"));
-  EXPECT_THAT(outcome.err, HasSubstr("MPI_Allgather failed"));
-}
-
-TEST(MpiRules, HoldForOneSizeOfCommunicatorAndCountAnAllgathersOutput) {
-  const coll::MpiAlgorithm ring{4, "ring"};
-  const coll::MpiAlgorithm pipeline{3, "pipeline", 0, 8192};
-  const std::string text = bench::mpi_rules_text(
-      {{coll::Collective::allgather, {{{0, 100}, ring, 2, 2}}},
-       {coll::Collective::broadcast, {{{10, 20}, ring, 2, 2}, {{20, 40}, pipeline, 2, 2}}}},
-      4);
-  std::string numbers;
-  for (const std::string_view line : split(text, '\n'))
-    append_item(numbers, "; ", trim(line.substr(0, line.find('#'))));
-  EXPECT_EQ(numbers,
-            "2; 0 3; 1 1; 0 0 0 0; 4 3; 0 0 0 0; 1 4 0 0; 400 0 0 0; 5 1; 0 0 0 0; "
-            "7 3; 1 1; 0 0 0 0; 4 4; 0 0 0 0; 10 4 0 0; 20 3 0 8192; 40 0 0 0; 5 1; 0 0 0 0");
 }
 
 }  // namespace
