@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "results/compare/metric.hpp"
@@ -34,6 +35,7 @@ struct RowHistory {
   std::vector<std::size_t> night_starts;
 
   const RowKey& key() const { return keys[points.back().key]; }
+  std::string name() const { return describe(key()) + (all_sizes ? " (all sizes)" : ""); }
   std::size_t nights() const { return night_starts.size() - 1; }
 
   std::span<const Point> night(std::size_t index) const {

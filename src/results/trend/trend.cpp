@@ -32,7 +32,7 @@ std::vector<RowModel> model_changed_rows(Trend& trend) {
     if (const std::vector<std::size_t> cuts = of_rows.cuts(row); !cuts.empty()) {
       models.emplace_back(row, cuts, history.measured_rows).follow(of_all_sizes[row.curve]);
     } else if (!of_rows.has_enough_nights(row)) {
-      trend.too_short.push_back(&row);
+      trend.doubts.push_back({&row, RowDoubt::Kind::too_few_nights});
     }
   }
   return models;
@@ -49,7 +49,7 @@ void check_latest_night(const RowHistory& row, Trend& trend) {
     longest_pause = std::max(longest_pause,
                              launches[row.points[i].launch].time - launches[row.points[i - 1].launch].time);
   if (launches.back().time - launches[row.points.back().launch].time > 1.5 * longest_pause)
-    trend.stopped.push_back(&row);
+    trend.doubts.push_back({&row, RowDoubt::Kind::stopped});
 }
 
 bool is_accepted_by(const TransitionGroup& group, std::size_t launch) {
@@ -144,6 +144,7 @@ Trend find_trend(const History& history, const TrendOptions& options) {
     change.changed_with = changed_with(change, history.launches);
   }
   std::ranges::stable_sort(trend.changes, {}, [](const Change& change) { return change.place.last; });
+  std::ranges::stable_sort(trend.doubts, {}, &RowDoubt::kind);
   return trend;
 }
 

@@ -45,20 +45,30 @@ struct FittedRow {
   std::vector<Level> levels;
 };
 
+/// A row of which it is not known whether it became worse.
+struct RowDoubt {
+  enum class Kind {
+    too_few_nights,  ///< no step could be significant yet
+    stopped,         ///< the latest launches lack it
+  };
+
+  const RowHistory* row;
+  Kind kind;
+};
+
 struct Trend {
   const History& history;
   double threshold;
   std::vector<Change> changes;  ///< the oldest first
   std::vector<FittedRow> fits;  ///< for each of the history's rows
 
-  std::vector<const RowHistory*> too_short;  ///< rows in which no step could be significant yet
-  std::vector<const RowHistory*> stopped;    ///< rows that the latest launches lack
-  const DatedLaunch* wrong_data = nullptr;   ///< a launch with wrong data, of some row's latest night
+  std::vector<RowDoubt> doubts;             ///< in the order of their kinds
+  const DatedLaunch* wrong_data = nullptr;  ///< a launch with wrong data, of some row's latest night
   std::vector<std::string> unused_accepts;
 
   std::size_t count(ChangeVerdict verdict) const;
   bool failed() const { return wrong_data != nullptr || count(ChangeVerdict::slower) > 0; }
-  bool inconclusive() const { return !too_short.empty() || !stopped.empty(); }
+  bool inconclusive() const { return !doubts.empty(); }
 };
 
 Trend find_trend(const History& history, const TrendOptions& options);

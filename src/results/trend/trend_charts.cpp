@@ -1,32 +1,16 @@
-#include "results/trend/trend_page.hpp"
+#include "results/trend/trend_charts.hpp"
 
 #include <algorithm>
-#include <map>
+#include <tuple>
 
-#include "results/document/html.hpp"
-#include "results/html/page.hpp"
 #include "results/html/series.hpp"
-#include "results/html/text_table.hpp"
 #include "results/html/timeline.hpp"
-#include "results/trend/trend_text.hpp"
 
 namespace fabmark::results {
 namespace {
 
 /// Each launch is a dot, and browsers become slow with more than this many in a section.
 constexpr std::size_t most_dots = 30'000;
-
-using Marks = std::map<const RowHistory*, std::vector<Timeline::Change>>;
-
-std::string paragraphs(const std::vector<std::string>& texts) {
-  return joined(texts, "", [](const std::string& text) { return element("p", text); });
-}
-
-std::string change_section(const Change& change, const History& history) {
-  const ChangeText text = text_of(change, history, 12);
-  return section_html(text.heading, html_table(text.rows) + paragraphs(text.notes),
-                      name_of(change.verdict()));
-}
 
 Timeline::Change mark_of(const Change& change, const Change::Row& row, const History& history) {
   using enum Timeline::Change::Kind;
@@ -61,45 +45,47 @@ Timeline timeline_of(const RowHistory& row, const Trend& trend) {
   return timeline;
 }
 
-std::string charts_of(const std::string& heading, std::span<const RowHistory* const> rows, Marks& marks,
-                      const Trend& trend) {
+/// What the changes say about one row.
+struct MarkedRow {
+  const RowHistory* row;
+  std::vector<Timeline::Change> marks;
+  ChangeVerdict worst = ChangeVerdict::faster;
+  double largest_ratio = 0;
+};
+
+std::string charts_of(const std::string& heading, std::span<const MarkedRow> rows, const Trend& trend) {
   std::vector<Timeline> timelines;
   std::size_t dots = 0;
-  for (const RowHistory* row : rows) {
+  for (const MarkedRow& one : rows) {
     if (timelines.size() == most_timelines || dots > most_dots) break;
-    timelines.push_back(timeline_of(*row, trend));
-    timelines.back().changes = marks[row];
-    std::ranges::sort(timelines.back().changes, {}, &Timeline::Change::time);
-    dots += row->points.size();
+    timelines.push_back(timeline_of(*one.row, trend));
+    timelines.back().changes = one.marks;
+    dots += one.row->points.size();
   }
   return timeline_section(heading, timelines, rows.size());
 }
 
 }  // namespace
 
-std::string trend_page(const Trend& trend, const std::string& title) {
-  const History& history = trend.history;
-  std::string html =
-      section_html(headline(trend), element("p", extent_of(history)) + paragraphs(remarks_on(trend)),
-                   trend.failed() ? "slower" : "faster");
-  constexpr std::size_t most_changes = 50;
-  for (const Change* change : worst_changes(trend, most_changes)) html += change_section(*change, history);
-  html += not_shown(trend.changes.size(), most_changes, "changes");
-
-  Marks marks;
-  std::vector<const RowHistory*> changed;
-  for (const Change* change : worst_changes(trend, trend.changes.size())) {
-    for (const Change::Row& row : change->rows) {
-      if (!marks.contains(row.history)) changed.push_back(row.history);
-      marks[row.history].push_back(mark_of(*change, row, history));
+std::string trend_charts(const Trend& trend) {
+  std::vector<MarkedRow> rows;
+  for (const RowHistory& row : trend.history.rows) rows.push_back({&row});
+  for (const Change& change : trend.changes) {
+    for (const Change::Row& row : change.rows) {
+      MarkedRow& marked = rows[trend.history.index_of(*row.history)];
+      marked.marks.push_back(mark_of(change, row, trend.history));
+      marked.worst = std::min(marked.worst, row.verdict);
+      marked.largest_ratio = std::max(marked.largest_ratio, row.ratio);
     }
   }
-  std::vector<const RowHistory*> others;
-  for (const RowHistory& row : history.rows) {
-    if (!row.all_sizes && !marks.contains(&row)) others.push_back(&row);
-  }
-  html += charts_of("Rows that changed", changed, marks, trend);
-  return html_page(title, html + charts_of("Rows without a change", others, marks, trend));
+  std::erase_if(rows, [](const MarkedRow& one) { return one.marks.empty() && one.row->all_sizes; });
+  std::ranges::stable_sort(rows, {}, [](const MarkedRow& one) {
+    return std::tuple(one.worst, !one.row->all_sizes, -one.largest_ratio);
+  });
+  const auto others =
+      std::ranges::stable_partition(rows, [](const MarkedRow& one) { return !one.marks.empty(); });
+  return charts_of("Rows that changed", {rows.begin(), others.begin()}, trend) +
+         charts_of("Rows without a change", others, trend);
 }
 
 }  // namespace fabmark::results
