@@ -34,7 +34,7 @@ int main(int argc, char** argv) {
                                   }
                                 });
     command_line.flag("--strict", strict,
-                      "Exit 4 if a row has too few nights, or is not in the latest launches");
+                      "Exit 4 if a row's latest night is far worse or missing, or it has too few nights");
     add_options(command_line, outputs);
     command_line.parse();
     recover_inputs(outputs, paths);

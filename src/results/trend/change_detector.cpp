@@ -15,8 +15,8 @@ struct Split {
   std::size_t end = 0;
 };
 
-/// Ties are broken at random, with a fixed seed. With shared ranks, the few figures that differ from many
-/// equal ones would be outliers again.
+/// Ties are broken at random, with a fixed seed. If equal figures shared a rank, the few that differ from
+/// many equal ones would have outlying ranks, and the t-tests would not hold.
 std::vector<double> ranks_of(std::span<const RowHistory::Point> points) {
   std::vector<std::size_t> order(points.size());
   std::iota(order.begin(), order.end(), 0);
@@ -27,7 +27,7 @@ std::vector<double> ranks_of(std::span<const RowHistory::Point> points) {
   return ranks;
 }
 
-/// The mean rank of each night's launches, and t-tests of their weighted regression on a shape.
+/// The mean rank of each night's launches, and t-tests of whether a step, a stretch or a slope explains them.
 class NightRanks {
  public:
   NightRanks(const RowHistory& row, std::size_t begin, std::size_t end) {
@@ -75,7 +75,9 @@ class NightRanks {
       squares += weight * x * x;
       products += x * (deviations_[night + 1] - deviations_[night]);
     }
-    return p_of(products * products / (squares - sum * sum / weights_.back()));
+    // For sorted ranks the t-test gives 0, but n nights are sorted by chance 2 times in n!.
+    return std::max(p_of(products * products / (squares - sum * sum / weights_.back())),
+                    2 / std::tgamma(static_cast<double>(means_.size()) + 1));
   }
 
  private:
@@ -85,7 +87,8 @@ class NightRanks {
     double tries = 0;
   };
 
-  /// A night's variance is that which its launches share, and a launch's own over their number.
+  /// Weighs each night by 1 / variance, where variance = shared + own_variance / launches. What the launches
+  /// of a night share is estimated from the differences between successive nights.
   void weigh(std::span<const double> launches, double own_variance) {
     double shared = 0;
     for (std::size_t i = 1; i < means_.size(); ++i)
@@ -131,7 +134,7 @@ class NightRanks {
   double squares_ = 0;
 };
 
-/// The t-test needs many nights on both sides. The exact test sees a large step after about three.
+/// A step in the last few nights, by the exact rank-sum test. The t-test needs many nights on both sides.
 Split best_recent_step(std::span<const double> means, RankSumTest& rank_sum) {
   constexpr std::size_t longest = 6;
   const std::span latest = means.last(std::min<std::size_t>(means.size(), 200));
@@ -149,7 +152,7 @@ Split best_recent_step(std::span<const double> means, RankSumTest& rank_sum) {
 std::vector<std::size_t> ChangeDetector::split(const RowHistory& row, std::size_t begin, std::size_t end) {
   if (end - begin < fewest_nights) return {};
   const NightRanks nights(row, begin, end);
-  // A step gets two fifths of the false alarms, and each of the other three tests one.
+  // The test for a step gets two fifths of the false alarms, and each of the other three tests one fifth.
   Split step = nights.best_step();
   step.p = std::min(step.p / 2, nights.slope_p());
   const Split best = std::ranges::min(
@@ -159,14 +162,14 @@ std::vector<std::size_t> ChangeDetector::split(const RowHistory& row, std::size_
   return {begin + best.begin, begin + best.end};
 }
 
-std::vector<std::size_t> ChangeDetector::cuts(const RowHistory& row) {
-  std::vector<std::size_t> launches;
+std::set<std::size_t> ChangeDetector::cuts(const RowHistory& row) {
+  std::set<std::size_t> launches;
   std::vector<std::size_t> ends{row.nights()};  // of the parts that are still to test, the last part first
   for (std::size_t begin = 0; !ends.empty();) {
     const std::vector<std::size_t> found = split(row, begin, ends.back());
     ends.insert(ends.end(), found.rbegin(), found.rend());
     if (!found.empty()) continue;
-    if (begin > 0) launches.push_back(row.night(begin).front().launch);
+    if (begin > 0) launches.insert(row.night(begin).front().launch);
     begin = ends.back();
     ends.pop_back();
   }

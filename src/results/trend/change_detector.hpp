@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <vector>
 
 #include "results/compare/rank_statistics.hpp"
@@ -8,8 +9,11 @@
 
 namespace fabmark::results {
 
-/// Decides whether a row changed at all, and roughly where. This alone holds the false alarms. It works on
-/// ranks, so that neither outliers nor the shape of the noise matter.
+/// In fewer nights no change could be significant.
+inline constexpr std::size_t fewest_nights = 6;
+
+/// Decides whether a row changed at all, and roughly where, if its nights are independent. It works on ranks,
+/// so that neither outliers nor the shape of the noise matter.
 class ChangeDetector {
  public:
   /// `false_alarms` is the chance of finding anything in a row that never changed.
@@ -17,7 +21,7 @@ class ChangeDetector {
 
   /// Splits the nights until no part has a significant change (binary segmentation), and returns the first
   /// launch of each part but the first. A drift comes out as a staircase.
-  std::vector<std::size_t> cuts(const RowHistory& row);
+  std::set<std::size_t> cuts(const RowHistory& row);
 
   /// Whether the row has so many nights that a large step in their middle is significant.
   bool has_enough_nights(const RowHistory& row);

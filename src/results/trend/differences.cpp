@@ -10,6 +10,7 @@ constexpr auto setup_columns = std::to_array<std::pair<std::string_view, std::st
     {"fabmark_version", &Launch::fabmark_version},
     {"libfabric_version", &Launch::libfabric_version},
     {"mpi_version", &Launch::mpi_version},
+    {"libraries", &Launch::libraries},
     {"environment", &Launch::environment},
     {"hosts", &Launch::hosts},
     {"cpu", &Launch::cpu},
@@ -17,15 +18,24 @@ constexpr auto setup_columns = std::to_array<std::pair<std::string_view, std::st
     {"label", &Launch::label},
 });
 
+std::string text_of(CaveatBits caveats) {
+  std::string text;
+  for (const Caveat caveat : all_of_enum<Caveat>()) {
+    if (caveats[static_cast<std::size_t>(caveat)]) append_word(text, name_of(caveat));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::vector<Difference> differences_at(const RowHistory& row, std::size_t before, std::size_t after,
                                        std::span<const DatedLaunch> launches) {
   std::vector<Difference> differences;
   const auto compare_cells = [&](std::string_view column, const std::string& old, const std::string& now) {
-    if (old == now) return;
+    // Files before schema 3 do not record their libraries.
+    if (old == now || (column == "libraries" && (old.empty() || now.empty()))) return;
     Difference difference{column, old.empty() ? "none" : old, now.empty() ? "none" : now};
-    if (column == "hosts" || column == "environment" || column == "settings") {
+    if (column == "hosts" || column == "libraries" || column == "environment" || column == "settings") {
       const Difference in_words{column, words_missing_from(old, now), words_missing_from(now, old)};
       if (in_words.base != in_words.candidate) difference = in_words;
     }
@@ -37,6 +47,7 @@ std::vector<Difference> differences_at(const RowHistory& row, std::size_t before
     compare_cells(column, launches[old.launch].*field, launches[now.launch].*field);
   for (const KeyColumn column : all_of_enum<KeyColumn>())
     compare_cells(name_of(column), row.keys[old.key][column], row.keys[now.key][column]);
+  compare_cells("caveats", text_of(old.caveats), text_of(now.caveats));
   return differences;
 }
 

@@ -8,8 +8,9 @@
 
 namespace fabmark::results {
 
-/// What differs between two of a row's points: in the label, hosts, versions and variables of their launches,
-/// and in the row's own key. Of hosts, variables and settings, only the words that differ are given.
+/// What differs between two of a row's points: in the label, hosts, versions, libraries and variables of
+/// their launches, and in the row's own key and caveats. Of a list of words, only those that differ are
+/// given.
 std::vector<Difference> differences_at(const RowHistory& row, std::size_t before, std::size_t after,
                                        std::span<const DatedLaunch> launches);
 

@@ -14,14 +14,44 @@ namespace {
 struct Finding : TransitionGroup::Member {
   const RowModel* row_model;
   bool is_worse;
-  double own_gain;
+  double own_gain;  ///< what the transition adds to the row's score at the place that this row alone gives it
   double weight = 1;
 
   double gain(Transition place) const { return row_model->gain(index, place); }
+  Transition own_place() const { return row_model->transitions()[index]; }
+  std::size_t curve() const { return row_model->row().curve; }
+};
 
-  bool agrees_with(Transition place, std::size_t rows) const {
-    return own_gain - gain(place) < std::min(chance_gain(rows), 0.6 * own_gain);
+/// Findings that share one place, the clearest first.
+struct Gathering {
+  Transition place;
+  std::vector<Finding> findings;
+  std::map<std::size_t, double> rows_of_curve;
+
+  void add(const Finding& one) {
+    findings.push_back(one);
+    ++rows_of_curve[one.curve()];
   }
+
+  double rows_like(const Finding& one) const {
+    const auto found = rows_of_curve.find(one.curve());
+    return found == rows_of_curve.end() ? 0 : found->second;
+  }
+
+  /// Whether this place fits the row as well as its own, but for chance. A step in the middle of a drift has
+  /// three quarters of the drift's gain. So a row that drifts is allowed less, and more for each size of its
+  /// benchmark and each other benchmark that took the step.
+  bool takes(const Finding& one) const {
+    if (one.is_worse != findings.front().is_worse) return false;
+    const double related = rows_like(one) + static_cast<double>(rows_of_curve.size());
+    const double allowed = place.is_step() && !one.own_place().is_step() ? 4 + 3 * std::log(related)
+                                                                         : chance_gain(findings.size());
+    return one.own_gain - one.gain(place) < std::min(allowed, 0.6 * one.own_gain);
+  }
+
+  /// The row's gain at this place, plus the odds that it changed together with the other sizes of its
+  /// benchmark.
+  double appeal_to(const Finding& one) const { return one.gain(place) + 2 * std::log(rows_like(one) + 0.1); }
 };
 
 std::vector<Finding> findings_in(std::span<const RowModel> models) {
@@ -39,8 +69,8 @@ std::vector<Finding> findings_in(std::span<const RowModel> models) {
   return findings;
 }
 
-/// Rows of the same launches may share all their noise, so together they count as one row. Returns the total
-/// weight.
+/// Rows that were measured in the same launches may share all their noise, so together they get a weight of
+/// 1. Returns the sum of the weights.
 double weigh_by_launches(std::span<Finding> findings) {
   const auto kind = [](const Finding& one) {
     const RowHistory& row = one.row_model->row();
@@ -106,35 +136,62 @@ void locate_step(TransitionGroup& group, std::span<const Finding> findings,
   group.range = {quantile(0.005), quantile(0.995)};
 }
 
+/// The clearest finding that is left gathers those that agree with it. They refine the place, which may
+/// gather more.
+std::vector<Gathering> gather(std::vector<Finding> findings) {
+  std::vector<Gathering> all;
+  for (auto rest = findings.begin(); rest != findings.end();) {
+    const Finding lead = *rest++;
+    Gathering& group = all.emplace_back(Gathering{lead.own_place()});
+    group.add(lead);
+    while (true) {
+      const auto end =
+          std::stable_partition(rest, findings.end(), [&](const Finding& one) { return group.takes(one); });
+      if (end == rest) break;
+      for (; rest != end; ++rest) group.add(*rest);
+      // The mean and not the sum, or noise that the rows share would outweigh the penalty on drifts.
+      const double weight = weigh_by_launches(group.findings);
+      group.place = lead.row_model->best_place(
+          lead.index, [&](Transition place) { return joint_gain(group.findings, place) / weight; });
+    }
+  }
+  return all;
+}
+
+/// A step is often the clearer change, and has then gathered rows that belong to a drift.
+void move_rows_to_drift(Gathering& step, Gathering& drift) {
+  std::erase_if(step.findings, [&](const Finding& one) {
+    if (one.is_worse != drift.findings.front().is_worse || drift.appeal_to(one) <= step.appeal_to(one))
+      return false;
+    --step.rows_of_curve[one.curve()];
+    drift.add(one);
+    return true;
+  });
+}
+
 }  // namespace
 
 std::vector<TransitionGroup> group_transitions(std::span<RowModel> models,
                                                std::span<const DatedLaunch> launches) {
-  std::vector<Finding> findings = findings_in(models);
-  std::vector<TransitionGroup> groups;
-  for (auto lead = findings.begin(); lead != findings.end();) {
-    TransitionGroup group{.is_worse = lead->is_worse, .place = lead->row_model->transitions()[lead->index]};
-    // The clearest finding that is left gathers those that agree with it. They refine the place, which may
-    // gather more.
-    auto end = lead + 1;
-    while (true) {
-      const auto gathered = end;
-      const auto rows = static_cast<std::size_t>(end - lead);
-      end = std::stable_partition(end, findings.end(), [&](const Finding& one) {
-        return one.is_worse == lead->is_worse && one.agrees_with(group.place, rows);
-      });
-      if (end == gathered) break;
-      // The mean and not the sum, or noise that the rows share would outweigh the penalty on drifts.
-      const double weight = weigh_by_launches({lead, end});
-      group.place = lead->row_model->best_place(lead->index, [&](Transition place) {
-        return joint_gain({lead, end}, place) / weight;
-      });
+  std::vector<Gathering> gatherings = gather(findings_in(models));
+  for (Gathering& drift : gatherings) {
+    for (Gathering& step : gatherings) {
+      if (step.place.is_step() && !drift.place.is_step()) move_rows_to_drift(step, drift);
     }
-    group.range = group.place;
-    if (group.place.is_step()) locate_step(group, {lead, end}, launches);
-    for (; lead != end; ++lead) {
-      group.members.push_back({lead->model, lead->index});
-      models[lead->model].move(lead->index, group.place);
+  }
+  std::vector<TransitionGroup> groups;
+  for (auto& [place, findings, rows_of_curve] : gatherings) {
+    if (findings.empty()) continue;
+    TransitionGroup group{.is_worse = findings.front().is_worse, .place = place, .range = place};
+    if (place.is_step()) {
+      const double weight = weigh_by_launches(findings);
+      locate_step(group, findings, launches);
+      group.may_be_drift =
+          joint_gain(findings, group.place) - joint_gain(findings, {1, launches.size() - 1}) < 6 * weight;
+    }
+    for (const Finding& one : findings) {
+      group.members.push_back({one.model, one.index});
+      models[one.model].move(one.index, group.place);
     }
     groups.push_back(std::move(group));
   }

@@ -19,6 +19,7 @@ struct TransitionGroup {
   bool is_worse = false;
   Transition place;
   Transition range;  ///< the earliest and the latest launch at which a step may lie; for a drift, its place
+  bool may_be_drift = false;  ///< it is a step, but a slow drift would fit about as well
 };
 
 /// Puts each transition into one group, and moves it to the place that fits the whole group best.

@@ -11,7 +11,8 @@
 namespace fabmark::results {
 namespace {
 
-/// A pause ends a night if it is half as long as the mean pause, so launches at even intervals stay apart.
+/// A pause ends a night if it is at least half the mean pause, so launches at even intervals are a night
+/// each. Without any long pause, each launch is a night.
 std::vector<std::size_t> night_starts_of(const RowHistory& row, std::span<const DatedLaunch> launches) {
   using namespace std::chrono_literals;
   const std::size_t count = row.points.size();
@@ -23,23 +24,35 @@ std::vector<std::size_t> night_starts_of(const RowHistory& row, std::span<const 
     if (time(i) - time(i - 1) >= long_pause) starts.push_back(i);
   }
   starts.push_back(count);
+  if (starts.size() > 2) return starts;
+  starts.resize(count + 1);
+  std::iota(starts.begin(), starts.end(), 0);
   return starts;
 }
 
-/// For each launch that has most of the sizes, the median of its distances from the rows' medians.
+double median_cost(std::span<const RowHistory::Point> points) {
+  std::vector<double> costs(points.size());
+  std::ranges::transform(points, costs.begin(), &RowHistory::Point::cost);
+  return median_of(std::move(costs));
+}
+
+/// For each launch that has most of the sizes, the median of its distances from the rows' medians, with
+/// the caveats that all sizes have.
 std::vector<RowHistory::Point> median_over_sizes(const Curve& curve, std::span<const RowHistory> rows) {
   std::map<std::size_t, std::vector<double>> distances;
+  std::map<std::size_t, CaveatBits> absent;
   for (const std::size_t member : curve.members) {
     const std::vector<RowHistory::Point>& points = rows[member].points;
-    std::vector<double> costs(points.size());
-    std::ranges::transform(points, costs.begin(), &RowHistory::Point::cost);
-    const double centre = median_of(std::move(costs));
-    for (const RowHistory::Point& point : points) distances[point.launch].push_back(point.cost - centre);
+    const double centre = median_cost(points);
+    for (const RowHistory::Point& point : points) {
+      distances[point.launch].push_back(point.cost - centre);
+      absent[point.launch] |= ~point.caveats;
+    }
   }
   std::vector<RowHistory::Point> medians;
   for (auto& [launch, values] : distances) {
     if (4 * values.size() > 3 * curve.members.size())
-      medians.push_back({launch, median_of(std::move(values))});
+      medians.push_back({launch, median_of(std::move(values)), 0, ~absent[launch]});
   }
   return medians;
 }
@@ -76,10 +89,7 @@ History::History(std::vector<DatedLaunch> all_launches, std::vector<RowHistory> 
 
   for (RowHistory& row : rows) {
     row.night_starts = night_starts_of(row, launches);
-    if (row.nights() >= fewest_nights || row.nights() == row.points.size()) continue;
-    row.night_starts.resize(row.points.size() + 1);
-    std::iota(row.night_starts.begin(), row.night_starts.end(), 0);
-    if (!row.all_sizes) ++rows_without_nights;
+    for (std::size_t i = 0; i < row.nights(); ++i) row.night_costs.push_back(median_cost(row.night(i)));
   }
 }
 

@@ -22,8 +22,7 @@ bool shares_no_launch(const RowHistory& later, const RowHistory& row) {
 void absorb(RowHistory& row, const RowHistory& later) {
   const auto first_moved = static_cast<std::ptrdiff_t>(row.position(later.points.front().launch));
   const std::ptrdiff_t first_added = std::ssize(row.points);
-  for (const auto& [launch, cost, key] : later.points)
-    row.points.push_back({launch, cost, row.keys.size() + key});
+  for (const RowHistory::Point& point : later.points) row.points.emplace_back(point).key += row.keys.size();
   row.keys.insert(row.keys.end(), later.keys.begin(), later.keys.end());
   std::ranges::inplace_merge(row.points.begin() + first_moved, row.points.begin() + first_added,
                              row.points.end(), {}, &RowHistory::Point::launch);

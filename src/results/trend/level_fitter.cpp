@@ -9,70 +9,43 @@
 namespace fabmark::results {
 namespace {
 
-/// The variance of normal noise, from its squares, of which a minority may be anything.
-double variance_by_median(const std::vector<double>& squares) { return median_of(squares) / 0.455; }
-
 /// Hampel's filter: a cost that is three standard deviations from the running median is replaced by it. A
-/// cost that agrees with the median just before or after it stays, so that no outlier can move a step.
+/// cost that agrees with the median two nights before or after it stays, so that no outlier can move a step.
 std::vector<double> without_outliers(const RowHistory& row) {
-  std::vector<double> costs(row.points.size());
-  std::ranges::transform(row.points, costs.begin(), &RowHistory::Point::cost);
-  const std::ptrdiff_t last = std::ssize(costs) - 1;
-  const auto night = static_cast<std::ptrdiff_t>(std::min<std::size_t>(costs.size() / row.nights(), 10));
-
+  const std::ptrdiff_t last = std::ssize(row.night_costs) - 1;
   std::vector<double> medians;
   std::vector<double> squares;
-  for (std::ptrdiff_t i = 0; i <= last; ++i) {
+  for (std::ptrdiff_t night = 0; night <= last; ++night) {
     // The window has five nights, and shrinks to three at the ends.
-    const std::ptrdiff_t middle = std::clamp(i, night, last - night);
-    const std::ptrdiff_t radius = std::min({2 * night, middle, last - middle});
-    medians.push_back(median_of({costs.begin() + middle - radius, costs.begin() + middle + radius + 1}));
-    squares.push_back(std::pow(costs.begin()[i] - medians.back(), 2));
+    const std::ptrdiff_t middle = std::clamp<std::ptrdiff_t>(night, 1, last - 1);
+    const auto radius = std::min<std::ptrdiff_t>({2, middle, last - middle});
+    const auto centre = row.night_costs.begin() + middle;
+    medians.push_back(median_of({centre - radius, centre + radius + 1}));
+    for (const RowHistory::Point& point : row.night(night))
+      squares.push_back(std::pow(point.cost - medians.back(), 2));
   }
   const double limit = 3 * std::sqrt(variance_by_median(squares));
-  for (std::ptrdiff_t i = 0; i <= last; ++i) {
-    double& cost = costs.begin()[i];
-    const auto is_far = [&](std::ptrdiff_t j) {
-      return std::abs(cost - medians.begin()[std::clamp<std::ptrdiff_t>(j, 0, last)]) > limit;
-    };
-    if (is_far(i - 2 * night) && is_far(i) && is_far(i + 2 * night)) cost = medians.begin()[i];
+  std::vector<double> costs;
+  for (std::ptrdiff_t night = 0; night <= last; ++night) {
+    for (const RowHistory::Point& point : row.night(night)) {
+      const auto is_far = [&](std::ptrdiff_t other) {
+        return std::abs(point.cost - medians.begin()[std::clamp<std::ptrdiff_t>(other, 0, last)]) > limit;
+      };
+      costs.push_back(is_far(night - 2) && is_far(night) && is_far(night + 2) ? medians.begin()[night]
+                                                                              : point.cost);
+    }
   }
   return costs;
 }
 
-/// That of the two means, scaled so that it estimates the variance of one value.
+double mean_of(std::span<const double> values) {
+  return std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+}
+
+/// The squared difference of the two means, scaled so that it estimates the variance of one value.
 double squared_difference(std::span<const double> first, std::span<const double> second) {
-  const auto n = static_cast<double>(first.size());
-  const auto m = static_cast<double>(second.size());
-  return std::pow(std::reduce(first.begin(), first.end()) / n - std::reduce(second.begin(), second.end()) / m,
-                  2) /
-         (1 / n + 1 / m);
-}
-
-/// Without the squares beyond four standard deviations.
-double trimmed_mean(std::vector<double> squares) {
-  if (squares.empty()) return 0;
-  const double limit = 16 * variance_by_median(squares);
-  std::erase_if(squares, [&](double square) { return square > limit; });
-  return std::reduce(squares.begin(), squares.end()) / static_cast<double>(squares.size());
-}
-
-/// From the differences between successive nights. It is at least that within the nights, which is known
-/// better.
-double launch_variance(const RowHistory& row, std::span<const double> costs) {
-  std::vector<double> between;
-  std::vector<double> within;
-  for (std::size_t night = 0; night < row.nights(); ++night) {
-    const auto costs_of = [&](std::size_t i) {
-      return costs.subspan(row.night_starts[i], row.night(i).size());
-    };
-    const std::span own = costs_of(night);
-    for (std::size_t i = 1; i < own.size(); ++i)
-      within.push_back(squared_difference(own.subspan(i - 1, 1), own.subspan(i, 1)));
-    if (night > 0) between.push_back(squared_difference(costs_of(night - 1), own));
-  }
-  constexpr double least = 1e-6;  // figures that never vary are taken to be good to 0.1%
-  return std::max({trimmed_mean(between), trimmed_mean(within), least});
+  return std::pow(mean_of(first) - mean_of(second), 2) /
+         (1 / static_cast<double>(first.size()) + 1 / static_cast<double>(second.size()));
 }
 
 }  // namespace
@@ -80,7 +53,6 @@ double launch_variance(const RowHistory& row, std::span<const double> costs) {
 LevelFitter::LevelFitter(const RowHistory& row) : row_(&row) {
   const std::vector<double> costs = without_outliers(row);
   centre_ = costs.front();
-  variance_ = launch_variance(row, costs);
   sums_.reserve(costs.size() + 1);
   for (std::size_t i = 0; i < costs.size(); ++i) {
     const std::uint64_t x = row.points[i].launch;
@@ -88,6 +60,21 @@ LevelFitter::LevelFitter(const RowHistory& row) : row_(&row) {
     const Sums before = sums_.back();
     sums_.push_back({before.x + x, before.xx + x * x, before.y + y, before.xy + static_cast<double>(x) * y});
   }
+
+  // The noise is estimated from successive launches and successive nights, which few steps lie between.
+  const auto costs_of = [&](std::size_t night) {
+    return std::span(costs).subspan(row.night_starts[night], row.night(night).size());
+  };
+  std::vector<double> between;
+  std::vector<double> within;
+  for (std::size_t night = 0; night < row.nights(); ++night) {
+    const std::span own = costs_of(night);
+    for (std::size_t i = 1; i < own.size(); ++i) within.push_back(std::pow(own[i] - own[i - 1], 2) / 2);
+    if (night > 0) between.push_back(squared_difference(costs_of(night - 1), own));
+  }
+  own_variance_ = trimmed_variance(within);
+  constexpr double least = 1e-6;  // figures that never vary are taken to be good to 0.1%
+  variance_ = std::max({trimmed_variance(between), own_variance_, least});
 }
 
 LevelFit LevelFitter::fit(std::size_t begin, std::size_t end, std::span<const Transition> transitions) const {
@@ -141,6 +128,27 @@ LevelFit LevelFitter::fit(std::size_t begin, std::size_t end, std::span<const Tr
     fit.score += right * right / diagonal / variance_;
   }
   return fit;
+}
+
+Residuals LevelFitter::residuals(std::span<const Transition> transitions) const {
+  const std::vector<Level> levels = fit(0, row_->points.size(), transitions).levels;
+  Residuals residuals{
+      {}, own_variance_ * static_cast<double>(row_->nights()) / static_cast<double>(row_->points.size())};
+  std::size_t passed = 0;
+  for (std::size_t night = 0; night < row_->nights(); ++night) {
+    const std::size_t begin = row_->night_starts[night];
+    const std::size_t end = row_->night_starts[night + 1];
+    double sum = sums_[end].y - sums_[begin].y;
+    for (const RowHistory::Point& point : row_->night(night)) {
+      while (passed < transitions.size() && transitions[passed].last <= point.launch) ++passed;
+      const double gone = passed < transitions.size() ? transitions[passed].share_at(point.launch) : 0;
+      sum -=
+          (gone > 0 ? std::lerp(levels[passed].cost, levels[passed + 1].cost, gone) : levels[passed].cost) -
+          centre_;
+    }
+    residuals.nights.push_back(sum / static_cast<double>(end - begin));
+  }
+  return residuals;
 }
 
 }  // namespace fabmark::results

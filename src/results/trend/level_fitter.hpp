@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "results/trend/noise.hpp"
 #include "results/trend/transition.hpp"
 
 namespace fabmark::results {
@@ -23,13 +24,20 @@ struct LevelFit {
 /// no longer for many points than for few.
 class LevelFitter {
  public:
+  /// The row has at least three nights.
   explicit LevelFitter(const RowHistory& row);
 
   /// For the points from `begin` to `end`. The transitions are in order, with a point at every level.
   LevelFit fit(std::size_t begin, std::size_t end, std::span<const Transition> transitions) const;
 
+  /// Of a fit to the whole row.
+  Residuals residuals(std::span<const Transition> transitions) const;
+
+  /// Makes later fits as uncertain as noise that lasts makes them.
+  void allow_for(const NoiseFit& noise) { variance_ *= noise.persistence; }
+
  private:
-  /// Of the points before each: x is the launch, and y the cost less `centre_`.
+  /// Running sums over the points: x is the launch, and y the cost less `centre_`.
   struct Sums {
     std::uint64_t x = 0;
     std::uint64_t xx = 0;
@@ -40,7 +48,8 @@ class LevelFitter {
   const RowHistory* row_;
   std::vector<Sums> sums_{1};
   double centre_;
-  double variance_;  ///< of one launch, enlarged by what the launches of a night share
+  double own_variance_;  ///< of a launch within its night
+  double variance_;      ///< of one launch, enlarged by the noise that it shares with others
 };
 
 }  // namespace fabmark::results

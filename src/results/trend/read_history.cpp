@@ -1,7 +1,9 @@
 #include "results/trend/read_history.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
+#include <map>
 #include <unordered_map>
 
 #include "results/compare/log_costs.hpp"
@@ -28,12 +30,29 @@ LaunchTime time_of_launch(const Launch& launch, const std::filesystem::path& fil
 /// A script may number each night's launches from 1, so the run_id alone does not identify one.
 std::string unique_name(const Launch& launch) { return launch.run_id + '\n' + launch.started_at; }
 
+constexpr Metric lost_percent{"lost_percent", nullptr, Better::lower};
+
+/// The times of a row are those of the datagrams that arrived, so its loss is a row of its own. A cost is a
+/// logarithm, so a loss counts as at least 0.01%.
+LaunchValues loss_costs(const Measurement& measurement) {
+  if (std::ranges::none_of(measurement.samples, [](auto& sample) { return sample.loss > 0; })) return {};
+  LaunchValues costs = measurement.losses();
+  for (LaunchValue& launch : costs) launch.value = std::log(std::max(100 * launch.value, 0.01));
+  return costs;
+}
+
+RowKey key_of_loss(RowKey key) {
+  append_item(key.columns[static_cast<std::size_t>(KeyColumn::variant)], "/", "loss");
+  return key;
+}
+
 }  // namespace
 
 History read_history(std::span<const std::string> paths, const CompareOptions& options, bool use_mtime) {
   ResultSet results(paths.size() == 1 ? paths.front() : paths.front() + " and the other files");
   std::vector<DatedLaunch> launches;
   std::unordered_map<std::string, std::size_t> place_of;
+  std::map<RowKey, std::unordered_map<std::string_view, CaveatBits>> caveats;  // by the names in `place_of`
   for (const std::string& path : paths) {
     // A pattern such as *.csv may match files of --samples too.
     if (paths.size() > 1 && input_files(path).results.empty()) continue;
@@ -43,6 +62,8 @@ History read_history(std::span<const std::string> paths, const CompareOptions& o
         if (is_new)
           launches.push_back({static_cast<const Launch&>(row), time_of_launch(row, file, use_mtime)});
         launches[entry->second].wrong |= row.wrong > 0U;
+        for (const Caveat caveat : row.caveats)
+          caveats[RowKey::of(row)][entry->first].set(static_cast<std::size_t>(caveat));
         results.add(row, entry->first);
       });
     }
@@ -52,14 +73,21 @@ History read_history(std::span<const std::string> paths, const CompareOptions& o
 
   std::vector<RowHistory> rows;
   std::string name;
-  for (const auto& [key, measurement] : results.measurements()) {
-    if (measurement.is_interval) continue;
-    RowHistory row{
-        {key}, options.metric != nullptr ? options.metric : &default_metric(key, measurement, measurement)};
-    for (const auto& [launch, cost] : log_costs(measurement, *row.metric))
-      row.points.push_back({place_of.at(name.assign(launch)), cost});
+  const auto add_row = [&](const RowKey& key, const Metric& metric, const LaunchValues& costs) {
+    RowHistory row{{key}, &metric};
+    const auto& flagged = caveats[key];
+    for (const auto& [launch, cost] : costs)
+      row.points.push_back(
+          {place_of.at(name.assign(launch)), cost, 0, flagged.contains(launch) ? flagged.at(launch) : 0});
     std::ranges::sort(row.points, {}, &RowHistory::Point::launch);
     if (!row.points.empty()) rows.push_back(std::move(row));
+  };
+  for (const auto& [key, measurement] : results.measurements()) {
+    if (measurement.is_interval) continue;
+    const Metric& metric =
+        options.metric != nullptr ? *options.metric : default_metric(key, measurement, measurement);
+    add_row(key, metric, log_costs(measurement, metric));
+    add_row(key_of_loss(key), lost_percent, loss_costs(measurement));
   }
   if (rows.empty())
     fail<UsageError>("no row has {}", options.metric != nullptr ? options.metric->name : "figures");

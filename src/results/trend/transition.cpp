@@ -7,7 +7,7 @@
 namespace fabmark::results {
 namespace {
 
-/// A drift can imitate a step, so it must fit this much better for each end that lies inside the points.
+/// A drift can imitate a step, so it must score this much more for each end that is not an end of the points.
 constexpr double penalty_per_end = 4;
 
 /// Both searches try a coarse grid and then the surroundings of its best point.

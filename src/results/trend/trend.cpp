@@ -2,43 +2,76 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
+#include <iterator>
+#include <optional>
+#include <set>
+#include <tuple>
 
 #include "results/trend/change_detector.hpp"
 #include "results/trend/differences.hpp"
+#include "results/trend/far_nights.hpp"
 #include "results/trend/grouping.hpp"
 #include "results/trend/verdicts.hpp"
 
 namespace fabmark::results {
 namespace {
 
-/// The chance that any change is found in a history without one. Single rows get one half of it, and the rows
-/// for all sizes the other.
-constexpr double false_alarms_of_history = 0.01;
+/// The nominal chance that any change is found in a history without one. The real one is below 1%, since
+/// Bonferroni's correction overstates it. Single rows get one half, and the rows for all sizes the other.
+constexpr double false_alarms_of_history = 0.025;
 
-std::vector<RowModel> model_changed_rows(Trend& trend) {
-  const History& history = trend.history;
-  const std::size_t curves = history.rows.size() - history.measured_rows;
-  const double share = false_alarms_of_history / (curves > 0 ? 2 : 1);
-  ChangeDetector of_rows(share / static_cast<double>(history.measured_rows));
-  ChangeDetector of_curves(share / static_cast<double>(std::max<std::size_t>(curves, 1)));
-  std::vector<RowModel> models;
-  std::map<std::size_t, std::vector<Transition>> of_all_sizes;
-  for (const RowHistory& row : std::span(history.rows).subspan(history.measured_rows)) {
-    const std::vector<std::size_t> cuts = of_curves.cuts(row);
-    if (!cuts.empty()) of_all_sizes[row.curve] = models.emplace_back(row, cuts, curves).transitions();
+/// Models those of `rows` that changed, and notes the doubts about the others. `all_sizes` has the models of
+/// the rows for all sizes, in the order of their curves.
+std::vector<RowModel> model_changed_rows(std::span<const RowHistory> rows, double false_alarms,
+                                         std::span<const RowModel> all_sizes, Trend& trend) {
+  ChangeDetector detector(false_alarms / static_cast<double>(std::max<std::size_t>(rows.size(), 1)));
+  const std::vector<std::optional<FarNights>> far_nights = find_far_nights(rows, trend.threshold);
+  std::vector<std::set<std::size_t>> cuts;
+  std::vector<Residuals> steady;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    cuts.push_back(detector.cuts(rows[i]));
+    if (const auto& far = far_nights[i]; far && far->is_step)
+      cuts[i].insert(rows[i].night(far->first).front().launch);
+    if (cuts[i].empty() && rows[i].nights() >= fewest_nights)
+      steady.push_back(LevelFitter(rows[i]).residuals({}));
   }
-  for (const RowHistory& row : std::span(history.rows).first(history.measured_rows)) {
-    if (const std::vector<std::size_t> cuts = of_rows.cuts(row); !cuts.empty()) {
-      models.emplace_back(row, cuts, history.measured_rows).follow(of_all_sizes[row.curve]);
-    } else if (!of_rows.has_enough_nights(row)) {
-      trend.doubts.push_back({&row, RowDoubt::Kind::too_few_nights});
+  const NoiseModel noise(steady);
+
+  using enum RowDoubt::Kind;
+  std::vector<RowModel> models;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const RowHistory& row = rows[i];
+    const std::optional<FarNights>& far = far_nights[i];
+    if (cuts[i].empty()) {
+      if (far) trend.doubts.push_back({&row, far_night, std::exp(far->excess)});
+      if (!row.all_sizes && !detector.has_enough_nights(row)) trend.doubts.push_back({&row, too_few_nights});
+      continue;
     }
+    RowModel& model = models.emplace_back(row, cuts[i], rows.size(), noise);
+    const auto together = std::ranges::lower_bound(all_sizes, row.curve, {},
+                                                   [](const RowModel& one) { return one.row().curve; });
+    if (together != all_sizes.end() && together->row().curve == row.curve)
+      model.follow(together->transitions());
+    if (far && model.levels().back().cost < far->level + far->excess / 2)
+      trend.doubts.push_back({&row, far_night, std::exp(far->excess)});
+    if (const double ratio = std::exp(model.unproven_change()); ratio > 1 + trend.threshold)
+      trend.doubts.push_back({&row, unproven_change, ratio});
   }
   return models;
 }
 
-/// A row has stopped if it has been absent for longer than ever before, by a wide margin.
+std::vector<RowModel> model_changed_rows(Trend& trend) {
+  const std::span rows = trend.history.rows;
+  const std::span all_sizes = rows.subspan(trend.history.measured_rows);
+  const double share = false_alarms_of_history / (all_sizes.empty() ? 1 : 2);
+  std::vector<RowModel> models = model_changed_rows(all_sizes, share, {}, trend);
+  std::ranges::move(model_changed_rows(rows.first(trend.history.measured_rows), share, models, trend),
+                    std::back_inserter(models));
+  return models;
+}
+
+/// Notes wrong data in the row's latest night, and whether the row has stopped: it has been absent for 1.5
+/// times its longest pause so far.
 void check_latest_night(const RowHistory& row, Trend& trend) {
   const std::vector<DatedLaunch>& launches = trend.history.launches;
   for (const RowHistory::Point& point : row.night(row.nights() - 1)) {
@@ -57,8 +90,8 @@ bool is_accepted_by(const TransitionGroup& group, std::size_t launch) {
          (launch <= group.range.last || !group.place.is_step());
 }
 
-/// The share of each group that is accepted. A name accepts the steps at its launch. If there are none, it
-/// accepts the drifts up to its launch, so that they fail again if they go on.
+/// The share of each group that is accepted. A run id or date accepts the steps at its launch. If there are
+/// none, it accepts the drifts up to its launch, so that they fail again if they go on.
 std::vector<double> accepted_shares(std::span<const TransitionGroup> groups, const TrendOptions& options,
                                     Trend& trend) {
   const std::vector<DatedLaunch>& launches = trend.history.launches;
@@ -68,11 +101,8 @@ std::vector<double> accepted_shares(std::span<const TransitionGroup> groups, con
     for (std::size_t launch = 0; launch < launches.size(); ++launch) {
       if (launches[launch].run_id != name && date_text(launches[launch].time) != name) continue;
       for (std::size_t i = 0; i < groups.size(); ++i) {
-        const auto [first, last] = groups[i].place;
         if (groups[i].place.is_step() != steps || !is_accepted_by(groups[i], launch)) continue;
-        const double gone =
-            steps ? 1 : static_cast<double>(launch - first + 1) / static_cast<double>(last - first + 1);
-        shares[i] = std::clamp(gone, shares[i], 1.0);
+        shares[i] = std::max(shares[i], steps ? 1 : groups[i].place.share_at(launch));
         used = true;
       }
     }
@@ -118,7 +148,7 @@ Trend find_trend(const History& history, const TrendOptions& options) {
   for (std::size_t m = 0; m < models.size(); ++m) groups_of[m].resize(models[m].transitions().size());
   for (std::size_t g = 0; g < groups.size(); ++g) {
     for (const auto [model, index] : groups[g].members) groups_of[model][index] = g;
-    trend.changes.push_back({groups[g].place, groups[g].range});
+    trend.changes.push_back({groups[g].place, groups[g].range, groups[g].may_be_drift});
   }
 
   for (std::size_t m = 0; m < models.size(); ++m) {
@@ -144,7 +174,9 @@ Trend find_trend(const History& history, const TrendOptions& options) {
     change.changed_with = changed_with(change, history.launches);
   }
   std::ranges::stable_sort(trend.changes, {}, [](const Change& change) { return change.place.last; });
-  std::ranges::stable_sort(trend.doubts, {}, &RowDoubt::kind);
+  std::ranges::stable_sort(trend.doubts, {}, [](const RowDoubt& doubt) {
+    return std::tuple(doubt.kind, doubt.row->all_sizes, -doubt.ratio);
+  });
   return trend;
 }
 

@@ -16,7 +16,7 @@ struct TrendOptions {
   std::vector<std::string> accepted;  ///< run ids or dates
 };
 
-/// The worst first. Only `slower` fails.
+/// Ordered from worst to best. Only `slower` fails.
 enum class ChangeVerdict { slower, accepted, recovered, faster };
 
 constexpr auto names_of(ChangeVerdict) { return std::array{"slower", "accepted", "recovered", "faster"}; }
@@ -33,7 +33,8 @@ struct Change {
 
   Transition place;
   Transition range;  ///< the earliest and the latest launch at which a step may lie; for a drift, its place
-  std::vector<Row> rows;  ///< the worst verdict first, and then the largest change
+  bool may_be_drift = false;  ///< it is a step, but a slow drift would fit about as well
+  std::vector<Row> rows;      ///< the worst verdict first, and then the largest change
   std::vector<Difference> changed_with;
 
   ChangeVerdict verdict() const { return rows.front().verdict; }
@@ -48,13 +49,20 @@ struct FittedRow {
 /// A row of which it is not known whether it became worse.
 struct RowDoubt {
   enum class Kind {
-    too_few_nights,  ///< no step could be significant yet
-    stopped,         ///< the latest launches lack it
+    far_night,        ///< its latest night is far outside its history, and may be an outlier
+    unproven_change,  ///< it has become worse, but has too few nights to rule out noise that lasts
+    too_few_nights,   ///< no step could be significant yet
+    stopped,          ///< the latest launches lack it
   };
 
   const RowHistory* row;
   Kind kind;
+  double ratio = 1;  ///< of cost, for the first two kinds
 };
+
+constexpr auto names_of(RowDoubt::Kind) {
+  return std::array{"far-night", "unproven-change", "too-few-nights", "stopped"};
+}
 
 struct Trend {
   const History& history;
@@ -62,7 +70,7 @@ struct Trend {
   std::vector<Change> changes;  ///< the oldest first
   std::vector<FittedRow> fits;  ///< for each of the history's rows
 
-  std::vector<RowDoubt> doubts;             ///< in the order of their kinds
+  std::vector<RowDoubt> doubts;             ///< in the order of their kinds, and then the worst first
   const DatedLaunch* wrong_data = nullptr;  ///< a launch with wrong data, of some row's latest night
   std::vector<std::string> unused_accepts;
 

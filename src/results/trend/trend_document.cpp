@@ -41,10 +41,11 @@ VerdictTable table_of(const Change& change) {
 std::vector<std::string> notes_on(const Change& change, const History& history) {
   const auto time = [&](std::size_t launch) { return time_text(history.launches[launch].time); };
   std::vector<std::string> notes;
+  if (change.may_be_drift) notes.emplace_back("A slow drift would fit about as well as this step.");
   if (change.place.is_step() && time(change.range.first) != time(change.range.last))
     notes.push_back(fmt::format("The noise allows any launch from {} to {}.", time(change.range.first),
                                 time(change.range.last)));
-  const char* together = change.place.is_step() ? "with it" : "meanwhile";
+  const char* together = change.place.is_step() && !change.may_be_drift ? "with it" : "meanwhile";
   for (const auto& [column, before, after] : change.changed_with)
     notes.push_back(fmt::format("Changed {}: {} {} -> {}", together, column, before, after));
   if (change.changed_with.empty())
@@ -54,12 +55,25 @@ std::vector<std::string> notes_on(const Change& change, const History& history) 
   return notes;
 }
 
+/// "'pingpong 8 B' and 3 more rows"
+std::string some_rows(const RowHistory& first, std::size_t count) {
+  return fmt::format("'{}'{}", first.name(),
+                     count > 1 ? " and " + count_of(count - 1, "more row", "more rows") : "");
+}
+
 /// One sentence on doubts of one kind. It names the first row.
-std::string sentence_on(std::span<const RowDoubt> doubts) {
+std::string sentence_on(std::span<const RowDoubt> doubts, const History& history) {
   const RowDoubt& first = doubts.front();
-  std::string rows = fmt::format("'{}'", first.row->name());
-  if (doubts.size() > 1) rows += " and " + count_of(doubts.size() - 1, "more row", "more rows");
+  const std::string rows = some_rows(*first.row, doubts.size());
+  const DatedLaunch& latest = history.launches[first.row->night(first.row->nights() - 1).front().launch];
   switch (first.kind) {
+    case RowDoubt::Kind::far_night:
+      return fmt::format(
+          "The night of {}, run {}, is far outside the history of {}: ratio {}. It fails if that lasts.",
+          time_text(latest.time), latest.run_id, rows, figure_text(first.ratio));
+    case RowDoubt::Kind::unproven_change:
+      return fmt::format("Too few nights to tell a change from noise that lasts in {}: ratio {}.", rows,
+                         figure_text(first.ratio));
     case RowDoubt::Kind::too_few_nights:
       return fmt::format("Too few nights for any step to be significant in {}.", rows);
     case RowDoubt::Kind::stopped:
@@ -74,13 +88,18 @@ std::vector<std::string> findings_on(const Trend& trend) {
     findings.push_back(fmt::format("Run {} of {} had wrong data.", launch->run_id, time_text(launch->time)));
   for (auto first = trend.doubts.begin(); first != trend.doubts.end();) {
     const auto alike = std::ranges::equal_range(trend.doubts, first->kind, {}, &RowDoubt::kind);
-    findings.push_back(sentence_on(alike));
+    findings.push_back(sentence_on(alike, trend.history));
     first = alike.end();
   }
-  if (trend.history.rows_without_nights > 0) {
-    findings.push_back(fmt::format("In {} with fewer than {} nights, each launch was taken for one.",
-                                   count_of(trend.history.rows_without_nights, "row", "rows"),
-                                   fewest_nights));
+  const std::span rows = std::span(trend.history.rows).first(trend.history.measured_rows);
+  for (const Caveat caveat : all_of_enum<Caveat>()) {
+    const auto has_it = [&](const RowHistory& row) {
+      return row.points.back().caveats[static_cast<std::size_t>(caveat)];
+    };
+    if (const auto first = std::ranges::find_if(rows, has_it); first != rows.end())
+      findings.push_back(fmt::format("The latest launch of {} has the caveat '{}'.",
+                                     some_rows(*first, std::ranges::count_if(rows, has_it)),
+                                     name_of(caveat)));
   }
   for (const std::string& name : trend.unused_accepts)
     findings.push_back(
@@ -95,6 +114,11 @@ std::string summary_of(const Trend& trend) {
       append_item(summary, ", ",
                   fmt::format("{} {}", count_of(count, "change", "changes"), name_of(verdict)));
   }
+  const auto has = [&](RowDoubt::Kind kind) {
+    return std::ranges::count(trend.doubts, kind, &RowDoubt::kind) > 0;
+  };
+  if (has(RowDoubt::Kind::far_night)) append_item(summary, ", ", "the latest night is far worse");
+  if (summary.empty() && has(RowDoubt::Kind::unproven_change)) return "worse, but that may be noise";
   return summary.empty() ? "no change found" : summary;
 }
 
@@ -110,7 +134,7 @@ std::vector<TestCase> test_cases_of(const Trend& trend) {
   for (const RowDoubt& doubt : trend.doubts) {
     TestCase& test = cases[history.index_of(*doubt.row)];
     test.state = skipped;
-    append_word(test.message, sentence_on({&doubt, 1}));
+    append_word(test.message, sentence_on({&doubt, 1}, history));
   }
   for (const Change& change : trend.changes) {
     for (const Change::Row& row : change.rows) {
@@ -149,6 +173,7 @@ const Change::Row& typical_row(const Change& change) {
 
 JsonData json_of(const Change& change, std::span<const DatedLaunch> launches) {
   JsonData json{{"kind", change.place.is_step() ? "step" : "drift"},
+                {"may_be_drift", change.may_be_drift},
                 {"run_id", launches[change.place.last].run_id},
                 {"time", iso_time_text(launches[change.place.last].time)},
                 {"earliest_run_id", launches[change.range.first].run_id},
@@ -167,7 +192,13 @@ JsonData json_of(const Trend& trend, const std::vector<std::string>& remarks) {
                 {"threshold_percent", json_figure(trend.threshold * 100)},
                 {"launches", trend.history.launches.size()},
                 {"measured_rows", trend.history.measured_rows},
+                {"doubts", JsonData::array()},
                 {"changes", JsonData::array()}};
+  for (const auto& [row, kind, ratio] : trend.doubts) {
+    JsonData& doubt = json["doubts"].emplace_back(
+        JsonData{{"kind", name_of(kind)}, {"ratio", ratio > 1 ? json_figure(ratio) : JsonData()}});
+    add_key(doubt, row->key());
+  }
   for (const std::string& finding : findings_on(trend)) json["remarks"].push_back(finding);
   for (const Change& change : trend.changes)
     json["changes"].push_back(json_of(change, trend.history.launches));

@@ -10,7 +10,7 @@ std::vector<std::optional<ChangeVerdict>> verdicts_on(std::span<const Level> lev
                                                       std::size_t rows) {
   const double limit = std::log1p(threshold);
   const auto size = [&](std::size_t i) { return levels[i + 1].cost - levels[i].cost; };
-  std::vector<double> counted{0};
+  std::vector<double> counted{0};  // the levels without the accepted shares
   for (std::size_t i = 0; i < accepted.size(); ++i)
     counted.push_back(counted.back() + size(i) * (1 - accepted[i]));
 
@@ -21,10 +21,9 @@ std::vector<std::optional<ChangeVerdict>> verdicts_on(std::span<const Level> lev
     if (size(i) < -limit) verdicts[i] = ChangeVerdict::faster;
     if (size(i) > limit) verdicts[i] = accepted[i] > 0 ? ChangeVerdict::accepted : ChangeVerdict::recovered;
 
-    // The last transition is known to be significant.
+    // The error is exceeded about once in 200 histories. The last transition is known to be significant.
     const double variance = i + 1 == verdicts.size() ? 0 : levels[i].variance + levels.back().variance;
-    const double error =
-        std::sqrt(variance * (7 + 2 * std::log(rows)));  // exceeded about once in 200 histories
+    const double error = std::sqrt(variance * (7 + 2 * std::log(rows)));
     fails = fails || counted.back() - counted[i] > std::max(limit, error);
     const double best_since = std::ranges::min(std::span(counted).subspan(i + 1));
     const bool lasts = best_since - counted[i] > std::min(limit, std::abs(size(i)) / 2);

@@ -117,6 +117,33 @@ TEST_F(TrendProgram, IsInconclusiveIfARowHasStopped) {
   EXPECT_THAT(trend("nights.csv --strict"), EndsAs(4, "PASS (inconclusive)"));
 }
 
+TEST_F(TrendProgram, NamesANightThatIsFarWorse) {
+  write_nights("mb_per_s", [](int day) { return std::vector<std::string>{day < 31 ? "100" : "10"}; });
+  EXPECT_THAT(trend("nights.csv"),
+              EndsAs(0, "run r31, is far outside the history of 'bandwidth 64 B': ratio 10.00"));
+  EXPECT_THAT(trend("nights.csv --strict"), EndsAs(4, "PASS (inconclusive): the latest night is far worse"));
+  const auto json = nlohmann::json::parse(trend("nights.csv --json").out);
+  EXPECT_EQ(json.at("inconclusive"), true);
+  EXPECT_EQ(json.at("doubts").at(0).at("kind"), "far-night");
+  EXPECT_THAT(json.at("remarks").dump(), HasSubstr("r31"));
+}
+
+TEST_F(TrendProgram, NamesChangedLibrariesAndCaveats) {
+  write_nights("schema,mb_per_s,libraries,caveats", [](int day) {
+    return std::vector<std::string>{day < 16 ? "3,100,/a/libfabric.so /libmpi.so,"
+                                             : "3,80,/b/libfabric.so /libmpi.so,fallback"};
+  });
+  EXPECT_THAT(trend("nights.csv").out,
+              AllOf(HasSubstr("libraries /a/libfabric.so -> /b/libfabric.so\n"),
+                    HasSubstr("caveats none -> fallback"), HasSubstr("has the caveat 'fallback'")));
+}
+
+TEST_F(TrendProgram, FailsIfMoreDatagramsAreLost) {
+  write_nights("mb_per_s,transfers,lost",
+               [](int day) { return std::vector<std::string>{day < 16 ? "100,1000,0" : "100,980,20"}; });
+  EXPECT_THAT(trend("nights.csv"), EndsAs(1, "bandwidth loss 64 B  lost_percent   0.010  2.000"));
+}
+
 TEST_F(TrendProgram, DatesOtherToolsLogsByTheirNamesOrTimes) {
   for (int day = 1; day <= 20; ++day) {
     write_file(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <functional>
@@ -17,8 +18,9 @@ struct Noise {
   double row = 0;
   double launch = 0;
   double night = 0;
-  double outliers = 0;  ///< the share that is 1.5 to 3 times as slow, of each kind of noise that there is
-  double carry = 0;     ///< the correlation of one night's noise with the next one's
+  double outliers = 0;   ///< the share that is 1.5 to 3 times as slow, of each kind of noise that there is
+  double carry = 0;      ///< the correlation of one night's noise with the next one's
+  double row_night = 0;  ///< shared by one row's launches of a night, and carried to the next as `night` is
 };
 
 /// Nights from 2026-01-01 on, with launches from 02:00 every ten minutes. A benchmark has up to 20 sizes.
@@ -52,14 +54,21 @@ struct Simulation {
       all_rows.push_back({{RowKey::of(result)}, &metrics.front()});
     }
     std::vector<DatedLaunch> all_launches;
-    double weather = normal(random);
-    for (std::size_t night = 0; night < nights; ++night) {
+    const auto carry_on = [&](double& weather) {
       weather = noise.carry * weather + std::sqrt(1 - noise.carry * noise.carry) * normal(random);
+    };
+    double weather = normal(random);
+    std::vector<double> row_weather(rows);
+    if (noise.row_night > 0) std::ranges::generate(row_weather, [&] { return normal(random); });
+    for (std::size_t night = 0; night < nights; ++night) {
+      carry_on(weather);
+      if (noise.row_night > 0) std::ranges::for_each(row_weather, carry_on);
       const double of_night = noise.night * weather + spike(noise.night);
       for (std::size_t i = 0; i < launches; ++i) {
         const double shared = of_night + draw(noise.launch);
         for (std::size_t row = 0; row < rows; ++row) {
-          const double level = std::log(time(row, static_cast<double>(night)));
+          const double level =
+              std::log(time(row, static_cast<double>(night))) + noise.row_night * row_weather[row];
           all_rows[row].points.push_back({all_launches.size(), level + shared + draw(noise.row)});
         }
         all_launches.push_back({{.run_id = fmt::format("n{}-{}", night, i)},

@@ -58,6 +58,49 @@ TEST(TrendRates, HoldsFalseAlarmsWhoeverSharesTheNoise) {
   EXPECT_LE(count_series(100, {.rows = 20, .noise = noisy}, found_any), 1U);
 }
 
+TEST(TrendRates, HoldsFalseAlarmsIfNoiseLastsFromNightToNight) {
+  const auto failures = [](unsigned series, std::size_t rows, const Noise& noise) {
+    return count_series(series, {.rows = rows, .noise = noise}, &Trend::failed);
+  };
+  EXPECT_LE(failures(200, 1, {.row = 0.02, .night = 0.05, .carry = 0.5}), 6U);
+  EXPECT_LE(failures(200, 1, {.row = 0.02, .night = 0.05, .carry = 0.8}), 12U);
+  EXPECT_LE(failures(20, 20, {.row = 0.02, .carry = 0.8, .row_night = 0.05}), 3U);
+}
+
+TEST(TrendRates, FindsAStepInNoiseThatLasts) {
+  EXPECT_GE(
+      count_series(50, with_steps({{25, 1.3}}, {.row = 0.02, .night = 0.05, .carry = 0.8}), &Trend::failed),
+      48U);
+}
+
+TEST(TrendRates, TakesNoRunOfOutliersForAStep) {
+  const Simulation spiky{.rows = 20, .nights = 20, .launches = 1, .noise = {.row = 0.01, .outliers = 0.05}};
+  EXPECT_LE(count_series(100, spiky, &Trend::failed), 1U);
+}
+
+TEST(TrendRates, BlamesNoDriftOnAStepOfOtherRows) {
+  const Simulation simulation{.rows = 21, .noise = noisy, .time = [](std::size_t row, double night) {
+                                return row == 20 ? std::pow(1.004, night) : (night >= 30 ? 1.3 : 1);
+                              }};
+  const auto is_blamed = [](const Trend& trend) {
+    return std::ranges::any_of(trend.changes, [&](const Change& change) {
+      return change.rows.size() > 1 &&
+             std::ranges::count(change.rows, &trend.history.rows[20], &Change::Row::history) > 0;
+    });
+  };
+  EXPECT_LE(count_series(20, simulation, is_blamed), 3U);
+}
+
+TEST(TrendRates, SaysIfAStepMayBeADrift) {
+  const auto is_sure_step = [](const Trend& trend) {
+    return trend.failed() && trend.changes[0].place.is_step() && !trend.changes[0].may_be_drift;
+  };
+  const Simulation drift{.noise = noisy,
+                         .time = [](std::size_t, double night) { return std::pow(1.002, night); }};
+  EXPECT_LE(count_series(100, drift, is_sure_step), 12U);
+  EXPECT_EQ(count_series(20, with_steps({{30, 1.3}}, noisy), is_sure_step), 20U);
+}
+
 TEST(TrendRates, PlacesAStepOfFifteenPercent) {
   EXPECT_GE(count_series(100, with_steps({{25, 1.15}}, noisy),
                          [](const Trend& trend) {
@@ -133,6 +176,53 @@ TEST(Trend, TakesOneBadNightForAnOutlierAndThreeForAStep) {
     simulation.nights = 62;
     EXPECT_THAT(Found(simulation).changes(), ElementsAre("slower step n59-0"));
   }
+}
+
+TEST(Trend, NamesOneFarNightAndFailsForTwo) {
+  for (const std::size_t before : {4, 20, 59}) {
+    for (const std::size_t launches : {1, 3}) {
+      const auto after = [&](std::size_t nights, double factor) {
+        Simulation simulation = with_steps({{before, factor}}, {.row = 0.02, .night = 0.02});
+        simulation.nights = before + nights;
+        simulation.launches = launches;
+        return simulation;
+      };
+      const Found one(after(1, 10));
+      EXPECT_FALSE(one.trend.failed());
+      EXPECT_EQ(one.trend.doubts.at(0).kind, RowDoubt::Kind::far_night);
+      EXPECT_NEAR(one.trend.doubts.at(0).ratio, 10, 1);
+      for (const std::size_t nights : {2, 3, 7})
+        EXPECT_THAT(Found(after(nights, 10)).changes(),
+                    ElementsAre(fmt::format("slower step n{}-0", before)));
+      EXPECT_FALSE(Found(after(2, 0.1)).trend.failed());
+    }
+  }
+}
+
+TEST(Trend, SeesFarNightsAfterAnOutlierAStepOrADrift) {
+  EXPECT_THAT(Found(with_steps({{20, 10}, {21, 0.1}, {58, 10}})).changes(), ElementsAre("slower step n58-0"));
+  EXPECT_THAT(Found(with_steps({{20, 0.1}, {58, 5}})).changes(),
+              ElementsAre("faster step n20-0", "slower step n58-0"));
+  const auto time = [](std::size_t, double night) { return std::pow(0.99, night) * (night == 59 ? 3 : 1); };
+  EXPECT_TRUE(Found({.noise = quiet, .time = time}).trend.inconclusive());
+  EXPECT_FALSE(Found(with_steps({{58, 10}, {59, 0.1}})).trend.inconclusive());
+}
+
+TEST(Trend, TakesNoNoiseOfAFewLongNightsForAChange) {
+  const Simulation few{.nights = 4, .launches = 12, .noise = {.row = 0.01, .night = 0.1}};
+  EXPECT_EQ(count_series(20, few, &Trend::failed), 0U);
+  EXPECT_EQ(count_series(20, few, &Trend::inconclusive), 20U);
+}
+
+TEST(Trend, IsInconclusiveIfAShortHistoryMayOnlyWander) {
+  const Simulation drift{
+      .nights = 14, .launches = 1, .noise = {.row = 0.04}, .time = [](std::size_t, double night) {
+        return std::pow(1.02, night);
+      }};
+  EXPECT_GT(count_series(50, drift, &Trend::inconclusive), 0U);
+  EXPECT_GE(
+      count_series(50, drift, [](const Trend& trend) { return trend.failed() || trend.inconclusive(); }),
+      48U);
 }
 
 TEST(Trend, ReportsRowsOnceIfTheyChangedTogether) {
