@@ -16,7 +16,7 @@
 namespace fabmark {
 
 namespace detail {
-class Context;
+class CommunicatorState;
 }
 
 /// The ranks of an MPI communicator, with their endpoints, shared memory and progress thread.
@@ -86,9 +86,9 @@ class Communicator {
 
  private:
   friend struct detail::Internals;
-  explicit Communicator(std::shared_ptr<detail::Context> context);
+  explicit Communicator(std::shared_ptr<detail::CommunicatorState> state);
 
-  std::shared_ptr<detail::Context> context_;
+  std::shared_ptr<detail::CommunicatorState> state_;
 };
 
 }  // namespace fabmark

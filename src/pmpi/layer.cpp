@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 #include "pmpi/lazy_libfabric.hpp"
 
 namespace fabmark::pmpi {
@@ -23,9 +23,9 @@ bool has_loaded_a_gpu_driver() {
 
 /// Calls into MPI while a run waits, as another rank may need this one to finish a transfer before it can
 /// come.
-class ProbingContext : public detail::Context {
+class ProbingContext : public detail::CommunicatorState {
  public:
-  using detail::Context::Context;
+  using detail::CommunicatorState::CommunicatorState;
 
  private:
   Hook probe_ = while_waiting.add([own = bootstrap().comm()] {

@@ -115,7 +115,7 @@ void PlanCache::limit_scratch() {
   std::ranges::sort(planned, std::greater(), &Entry::last_use);
   std::size_t bytes = 0;
   for (Entry* entry : planned) {
-    bytes += detail::Internals::backend(*entry->plan).description().scratch_bytes;
+    bytes += detail::Internals::backend(*entry->plan).scratch_bytes();
     if (bytes > most_plan_scratch && entry != planned.front()) *entry = {};
   }
 }

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "coll/algorithms/task.hpp"
-#include "coll/choosing.hpp"
+#include "coll/select/sample_buffers.hpp"
 #include "pmpi/tuning.hpp"
 
 namespace fabmark::pmpi {
@@ -32,13 +32,41 @@ Runner::Runner(Communicator communicator, MPI_Comm comm)
       ranks_(communicator_.size()) {}
 
 bool Runner::is_faster_than_mpi(const Signature& signature, bool shared) {
-  const coll::PlanClass plans{signature.collective, Algorithm::automatic,
-                              static_cast<int>(std::bit_width(signature.block_bytes())), shared,
-                              signature.in_place};
-  if (!faster_.contains(plans))
-    faster_[plans] = coll::beats_mpi(communicator_, request_of(signature, shared, nullptr, nullptr),
-                                     problem_of(signature));
+  const std::tuple plans{signature.collective, static_cast<int>(std::bit_width(signature.block_bytes())),
+                         shared, signature.in_place};
+  if (!faster_.contains(plans)) faster_[plans] = beats_mpi(request_of(signature, shared, nullptr, nullptr));
   return faster_.at(plans);
+}
+
+/// Times `hybrid`, rebound for each run as in run(), against MPI's own collective, on sample buffers.
+bool Runner::beats_mpi(const coll::ValidRequest& request) const {
+  if (context().oversubscribed()) return true;
+  const coll::SampleBuffers sample(context(), request);
+  coll::ValidRequest on_mpi = sample.request();
+  on_mpi.options.backend = Backend::mpi;
+  Plan ours = Internals::make_valid_plan(communicator_, sample.request());
+  Plan theirs = Internals::make_valid_plan(communicator_, on_mpi);
+  const auto run_ours = [&] {
+    Internals::rebind(ours, on_mpi.input.data, on_mpi.output.data);
+    ours.run();
+    Internals::backend(ours).release_buffers();
+  };
+  const std::array<std::function<void()>, 2> calls{run_ours, [&] { theirs.run(); }};
+  const std::size_t runs = std::clamp<std::size_t>(2 * MiB / std::max<std::size_t>(sample.bytes(), 1), 3, 25);
+
+  for (const coll::SampleData data : {coll::SampleData::fresh, coll::SampleData::untouched}) {
+    std::array<std::vector<std::int64_t>, 2> times;
+    for (std::size_t turn = 0; turn < 4; ++turn) {
+      std::vector more = sample.time_runs(calls.at(turn % 2), 1 + runs, data);
+      // A program loses the time of all ranks together, even where some leave a collective early.
+      context().bootstrap().reduce(more, MPI_SUM);
+      times.at(turn % 2).insert(times.at(turn % 2).end(), more.begin() + 1, more.end());
+    }
+    for (std::vector<std::int64_t>& each : times) std::ranges::sort(each);
+    if (static_cast<double>(times[0][runs]) * least_gain_over_mpi > static_cast<double>(times[1][runs]))
+      return false;
+  }
+  return true;
 }
 
 Plan Runner::make_plan(const Call& call, bool shared) {
@@ -47,8 +75,7 @@ Plan Runner::make_plan(const Call& call, bool shared) {
   context().bootstrap().together(
       [&] { places = places_for(call, shared, context().network_if_open() != nullptr); });
   const auto [input, output] = input_and_output(call.signature, places);
-  return Internals::make_tuned_plan(communicator_, request_of(call.signature, shared, input, output),
-                                    problem_of(call.signature));
+  return Internals::make_valid_plan(communicator_, request_of(call.signature, shared, input, output));
 }
 
 void Runner::run(Plan& plan, const Call& call, bool shared) {
@@ -113,18 +140,19 @@ coll::Problem Runner::problem_of(const Signature& signature) {
           size_of(signature.type), signature.root,  signature.in_place};
 }
 
-coll::Request Runner::request_of(const Signature& signature, bool shared, std::byte* input,
-                                 std::byte* output) const {
+coll::ValidRequest Runner::request_of(const Signature& signature, bool shared, std::byte* input,
+                                      std::byte* output) const {
   const auto elements = [&](coll::Area area) {
     return coll::BlockList(problem_of(signature), area, rank_, ranks_).elements();
   };
-  return {.collective = signature.collective,
-          .output = {output, elements(coll::Area::output), signature.type},
-          .input = {input, elements(coll::Area::input), signature.type},
-          .op = signature.op,
-          .root = signature.root,
-          .shared_buffers = shared,
-          .adds_bytes = signature.adds_bytes};
+  return {{.collective = signature.collective,
+           .output = {output, elements(coll::Area::output), signature.type},
+           .input = {input, elements(coll::Area::input), signature.type},
+           .op = signature.op,
+           .root = signature.root,
+           .adds_bytes = signature.adds_bytes},
+          problem_of(signature),
+          shared};
 }
 
 }  // namespace fabmark::pmpi

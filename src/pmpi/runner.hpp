@@ -2,9 +2,9 @@
 
 #include <map>
 #include <memory>
-#include <optional>
+#include <tuple>
 
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 #include "pmpi/call.hpp"
 
 namespace fabmark::pmpi {
@@ -33,18 +33,20 @@ class Runner {
     bool copies_receive;
   };
 
+  bool beats_mpi(const coll::ValidRequest& request) const;
   Places rebind(Plan& plan, const Call& call, bool shared);
   Places places_for(const Call& call, bool shared, bool copies_all);
   std::pair<std::byte*, std::byte*> input_and_output(const Signature& signature, const Places& places) const;
   static coll::Problem problem_of(const Signature& signature);
-  coll::Request request_of(const Signature& signature, bool shared, std::byte* input,
-                           std::byte* output) const;
+  coll::ValidRequest request_of(const Signature& signature, bool shared, std::byte* input,
+                                std::byte* output) const;
 
   Communicator communicator_;
   MPI_Comm comm_;
   int rank_;
   int ranks_;
-  std::map<coll::PlanClass, bool> faster_;
+  std::map<std::tuple<coll::Collective, int, bool, bool>, bool>
+      faster_;  // by size class, shared and in place
   std::shared_ptr<coll::Segment> send_copy_;
   std::shared_ptr<coll::Segment> receive_copy_;
 };

@@ -29,6 +29,9 @@ inline constexpr Usage repays_a_plan{2, 16};
 /// MPI_COMM_WORLD does not wait for this, since the job pays for it only once.
 inline constexpr Usage repays_a_communicator{64, 1024};
 
+/// Closer times are a tie, and the call is then better left to MPI.
+inline constexpr double least_gain_over_mpi = 1.05;
+
 /// The ranks compare their kinds of memory again after this much, which keeps that message near 1% of the
 /// time.
 inline constexpr std::uint64_t savings_between_votes = 512;

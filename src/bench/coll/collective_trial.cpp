@@ -4,7 +4,7 @@
 #include <array>
 #include <thread>
 
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 
 namespace fabmark::bench {
 namespace {
@@ -110,7 +110,7 @@ void CollectiveTrial::describe(const Totals& totals, Result& row) const {
     append_item(row.variant, "/", heap->device().identity().kind);
   row.bytes = scenario_.input_bytes();
   describe_settings(row);
-  if (const std::string& note = instance_.description().note; !note.empty())
+  if (const std::string& note = detail::Internals::decision(plan_).fallback; !note.empty())
     results::add_note(row.note, note);
   if (is_barrier) row.mb_per_s.reset();
   if (!is_barrier) row.dtype = name_of(options.type);
@@ -123,15 +123,17 @@ void CollectiveTrial::describe(const Totals& totals, Result& row) const {
 
 void CollectiveTrial::describe_settings(Result& row) const {
   const CollectiveOptions& options = scenario_.options;
+  const coll::Decision& decision = detail::Internals::decision(plan_);
   std::string text = options.device.memory == compute::Memory::host
                          ? fmt::format("buffers={}", name_of(options.buffers))
-                         : "path=" + instance_.description().device_path;
-  if (const std::optional<Progress> progress = instance_.description().progress) {
-    const coll::Choices& choices = instance_.description().choices;
-    const std::string tile = format_bytes(plan_.tile(0).count * size_of(options.type));
+                         : "path=" + decision.device_path;
+  if (backend_ != Backend::mpi) {
+    const coll::Choices& choices = decision.choices;
+    const std::string tile = format_bytes(choices.tile_bytes);
     const bool chooses = choices.direction || choices.private_path;
-    const bool tile_given = detail::Internals::request(plan_).options.tile_bytes != 0;
-    text += fmt::format(" progress={} tile={}", name_of(*progress), chooses && !tile_given ? "auto" : tile);
+    const bool tile_given = decision.sources.tile == coll::Source::caller;
+    text += fmt::format(" progress={} tile={}", name_of(options.progress),
+                        chooses && !tile_given ? "auto" : tile);
     if (chooses) {
       row.chosen = fmt::format(
           "{},{},{}", choices.direction ? name_of(*choices.direction) : name_of(*choices.private_path),

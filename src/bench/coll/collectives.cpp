@@ -5,8 +5,7 @@ namespace fabmark::bench {
 using coll::Collective;
 
 void describe_allgather_add(Scenario& s) {
-  const Order order = s.options.collective == Collective::add_first ? Order::add_first : Order::gather_first;
-  const bool add_first = order == Order::add_first;
+  const bool add_first = s.options.collective == Collective::add_first;
   const DataType type = s.options.type;
   const DataType out_type = s.options.out_type.value_or(type);
   if (s.options.in_place && out_type != type) fail<UsageError>("--in-place needs --out-dtype to be --dtype");
@@ -25,9 +24,9 @@ void describe_allgather_add(Scenario& s) {
     if (!add_first) s.input(s.block(x2, rank), second.shifted(rank));
     s.expect(s.block(out, rank), sums.shifted(rank));
   }
-  s.plan = [=, &s](const PlanOptions& options) {
-    return s.communicator.allgather_add(x1, x2, out, order, options);
-  };
+  s.request.input = x1;
+  s.request.addend = x2;
+  s.request.output = out;
   s.bus_factor = (s.ranks - 1.0) / s.ranks;
 }
 
@@ -38,10 +37,8 @@ void describe_allgather(Scenario& s) {
 
   s.input(in, data.shifted(s.rank));
   for (int rank = 0; rank < s.ranks; ++rank) s.expect(s.block(out, rank), data.shifted(rank));
-  s.plan = [=, &s](const PlanOptions& options) {
-    return s.counts.empty() ? s.communicator.allgather(in, out, options)
-                            : s.communicator.allgatherv(in, out, s.counts, options);
-  };
+  s.request.input = in;
+  s.request.output = out;
   s.bus_factor = (s.ranks - 1.0) / s.ranks;
 }
 
@@ -55,15 +52,16 @@ void describe_allreduce(Scenario& s) {
     std::byte* in = s.options.in_place ? out : s.allocate(*layout);
     s.input(in, *layout, operands.shifted(s.rank));
     s.expect(out, *layout, operands.reduced(op, s.ranks));
-    s.plan = [=, &s](const PlanOptions& options) {
-      return s.communicator.allreduce(in, out, s.count, *layout, op, options);
-    };
+    s.request.input = {in, s.count, layout->type()};
+    s.request.output = {out, s.count, layout->type()};
+    s.request.layout = layout;
   } else {
     const Output out = s.allocate(1);
     const Output in = s.options.in_place ? out : s.allocate(1);
     s.input(in, operands.shifted(s.rank));
     s.expect(out, operands.reduced(op, s.ranks));
-    s.plan = [=, &s](const PlanOptions& options) { return s.communicator.allreduce(in, out, op, options); };
+    s.request.input = in;
+    s.request.output = out;
   }
 }
 
@@ -77,10 +75,8 @@ void describe_reduce_scatter(Scenario& s) {
   for (int block = 0; block < s.ranks; ++block)
     s.input(s.block(in, block), operands.shifted(s.rank + shift_of(block)));
   s.expect(out, operands.reduced(op, s.ranks).shifted(shift_of(s.rank)));
-  s.plan = [=, &s](const PlanOptions& options) {
-    return s.counts.empty() ? s.communicator.reduce_scatter(in, out, op, options)
-                            : s.communicator.reduce_scatterv(in, out, s.counts, op, options);
-  };
+  s.request.input = in;
+  s.request.output = out;
   s.bus_factor = (s.ranks - 1.0) / s.ranks;
 }
 
@@ -91,7 +87,7 @@ void describe_broadcast(Scenario& s) {
 
   if (s.rank == root) s.input(buffer, data);
   s.expect(buffer, data);
-  s.plan = [=, &s](const PlanOptions& options) { return s.communicator.broadcast(buffer, root, options); };
+  s.request.output = buffer;
 }
 
 void describe_reduce(Scenario& s) {
@@ -103,7 +99,8 @@ void describe_reduce(Scenario& s) {
 
   s.input(in, operands.shifted(s.rank));
   if (s.rank == root) s.expect(out, operands.reduced(op, s.ranks));
-  s.plan = [=, &s](const PlanOptions& options) { return s.communicator.reduce(in, out, root, op, options); };
+  s.request.input = in;
+  s.request.output = out;
 }
 
 void describe_gather(Scenario& s) {
@@ -115,10 +112,8 @@ void describe_gather(Scenario& s) {
   s.input(in, data.shifted(s.rank));
   for (int rank = 0; s.rank == root && rank < s.ranks; ++rank)
     s.expect(s.block(out, rank), data.shifted(rank));
-  s.plan = [=, &s](const PlanOptions& options) {
-    return s.counts.empty() ? s.communicator.gather(in, out, root, options)
-                            : s.communicator.gatherv(in, out, s.counts, root, options);
-  };
+  s.request.input = in;
+  s.request.output = out;
   s.bus_factor = (s.ranks - 1.0) / s.ranks;
 }
 
@@ -130,10 +125,8 @@ void describe_scatter(Scenario& s) {
 
   for (int rank = 0; s.rank == root && rank < s.ranks; ++rank) s.input(s.block(in, rank), data.shifted(rank));
   s.expect(out, data.shifted(s.rank));
-  s.plan = [=, &s](const PlanOptions& options) {
-    return s.counts.empty() ? s.communicator.scatter(in, out, root, options)
-                            : s.communicator.scatterv(in, out, s.counts, root, options);
-  };
+  s.request.input = in;
+  s.request.output = out;
   s.bus_factor = (s.ranks - 1.0) / s.ranks;
 }
 
@@ -148,16 +141,13 @@ void describe_alltoall(Scenario& s) {
     s.input(s.block(in, peer), message(s.rank, peer));
     s.expect(Scenario::part(out, peer * received[0], received[0]), message(peer, s.rank));
   }
-  s.plan = [=, &s](const PlanOptions& options) {
-    return s.counts.empty() ? s.communicator.alltoall(in, out, options)
-                            : s.communicator.alltoallv(in, out, s.counts, received, options);
-  };
+  s.request.input = in;
+  s.request.output = out;
+  s.request.receive_counts = received;
   s.bus_factor = (s.ranks - 1.0) / s.ranks;
 }
 
-void describe_barrier(Scenario& s) {
-  s.plan = [&s](const PlanOptions& options) { return s.communicator.barrier(options); };
-}
+void describe_barrier(Scenario& /*s*/) {}
 
 void describe_collective(Scenario& s) {
   // clang-format off

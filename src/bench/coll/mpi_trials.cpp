@@ -4,7 +4,7 @@
 
 #include "bench/coll/collective_trial.hpp"
 #include "coll/backends/mpi_backend.hpp"
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 
 namespace fabmark::bench {
 namespace {

@@ -16,7 +16,7 @@ std::set<int> all_neighbours(coll::Context& context) {
 
 }  // namespace
 
-PlainLoops::PlainLoops(coll::Context& context, const coll::Request& request, std::size_t count)
+PlainLoops::PlainLoops(coll::Context& context, const coll::ValidRequest& request, std::size_t count)
     : bootstrap_(context.bootstrap()),
       request_(request),
       threads_(context.threads()),
@@ -34,7 +34,7 @@ PlainLoops::PlainLoops(coll::Context& context, const coll::Request& request, std
 
 std::vector<PlainLoops::Way> PlainLoops::ways() const {
   const Collective collective = request_.collective;
-  const bool in_place = request_.data(Area::input) ==
+  const bool in_place = request_.addresses().of(Area::input) ==
                         at(rank_, Area::output, collective == Collective::add_first ? rank_ * count_ : 0);
   std::vector<Way> ways;
   for (const Stores stores : all_of_enum<Stores>()) {

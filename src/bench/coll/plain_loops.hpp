@@ -25,7 +25,7 @@ class PlainLoops {
   };
 
   /// All ranks together. The request must outlive it, and `count` is the length of a block.
-  PlainLoops(coll::Context& context, const coll::Request& request, std::size_t count);
+  PlainLoops(coll::Context& context, const coll::ValidRequest& request, std::size_t count);
 
   std::vector<Way> ways() const;
   void run(Way way);
@@ -45,7 +45,7 @@ class PlainLoops {
   void move_block(int from, int to, coll::Stores stores);
 
   bootstrap::MpiBootstrap& bootstrap_;
-  const coll::Request& request_;
+  const coll::ValidRequest& request_;
   compute::Threads threads_;
   int rank_;
   int ranks_;

@@ -4,7 +4,7 @@
 
 #include "bench/coll/collective_trial.hpp"
 #include "bench/coll/plain_loops.hpp"
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 
 namespace fabmark::bench {
 namespace {

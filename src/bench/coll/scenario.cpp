@@ -4,7 +4,7 @@
 #include <array>
 
 #include "coll/algorithms/catalog.hpp"
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 #include "compute/cpu/dispatch.hpp"
 #include "compute/cpu/pack.hpp"
 #include "compute/layout/layouts.hpp"
@@ -41,6 +41,11 @@ Scenario::Scenario(Job& running, CommonStart& start, const CollectiveOptions& ch
       ranks(communicator.size()),
       count(size.count),
       counts(uneven_counts(options, size, ranks)),
+      request{.collective = options.collective,
+              .output = {nullptr, 0, options.type},
+              .op = options.op,
+              .root = options.root,
+              .counts = counts.empty() ? std::nullopt : std::optional(counts)},
       heap_(job.group().device_heap()),
       starts_(ranks + 1),
       iteration_(job.group_index()),  // so that the groups' data differs
@@ -139,9 +144,8 @@ void Scenario::make_plans(std::size_t tile_bytes, std::span<const coll::MpiCall>
       options.algorithms.empty() ? algorithms_of(options.collective, options.uneven()) : options.algorithms;
   for (const Backend backend : options.backends) {
     for (const coll::MpiCall call : mpi_calls.first(backend == Backend::mpi ? mpi_calls.size() : 1)) {
-      job.group().mpi_call() = call;
       for (const Algorithm algorithm : algorithms)
-        add_plan({backend, algorithm, tile_bytes, options.progress}, point);
+        add_plan({backend, algorithm, tile_bytes, options.progress}, call, point);
     }
   }
   if (options.groups > 1) {
@@ -152,11 +156,19 @@ void Scenario::make_plans(std::size_t tile_bytes, std::span<const coll::MpiCall>
   if (plans_.empty()) throw UsageError(refusal_);
 }
 
-void Scenario::add_plan(const PlanOptions& how, Point& point) try {
-  Plan made = plan(how);
+Plan Scenario::plan(const PlanOptions& how, const coll::Choices& choices, coll::MpiCall call) const {
+  coll::Request whole = request;
+  whole.options = how;
+  whole.choices = choices;
+  whole.mpi_call = call;
+  return detail::Internals::make_plan(communicator, std::move(whole));
+}
+
+void Scenario::add_plan(const PlanOptions& how, coll::MpiCall call, Point& point) try {
+  Plan made = plan(how, {}, call);
   const auto same = [&](const BackendPlan& other) {
     return other.backend == how.backend && other.plan.algorithm() == made.algorithm() &&
-           detail::Internals::request(other.plan).mpi_call == detail::Internals::request(made).mpi_call;
+           detail::Internals::request(other.plan).mpi_call == call;
   };
   if (std::ranges::none_of(plans_, same)) plans_.push_back({how.backend, std::move(made)});
 } catch (const coll::BackendUnavailable& error) {

@@ -35,7 +35,11 @@ class Scenario {
 
   std::size_t length_of(int block) const { return counts.empty() ? count : counts[block]; }
 
-  std::function<Plan(const PlanOptions&)> plan;
+  /// Comes with what the options say. The program adds its buffers.
+  coll::Request request;
+
+  /// All ranks together.
+  Plan plan(const PlanOptions& how, const coll::Choices& choices = {}, coll::MpiCall call = {}) const;
 
   /// Bus bandwidth over algorithm bandwidth, as in nccl-tests.
   double bus_factor = 1;
@@ -90,7 +94,7 @@ class Scenario {
 
  private:
   std::byte* allocate_bytes(std::size_t bytes);
-  void add_plan(const PlanOptions& how, Point& point);
+  void add_plan(const PlanOptions& how, coll::MpiCall call, Point& point);
 
   coll::DeviceHeap* heap_;
   compute::HostView view_;

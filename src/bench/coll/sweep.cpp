@@ -5,7 +5,7 @@
 #include "bench/coll/collective_trial.hpp"
 #include "bench/coll/mpi_trials.hpp"
 #include "bench/coll/roofline.hpp"
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 
 namespace fabmark::bench {
 namespace {

@@ -9,7 +9,8 @@
 
 #include "coll/algorithms/catalog.hpp"
 #include "coll/backends/backend.hpp"
-#include "coll/backends/mpi_backend.hpp"
+#include "coll/backends/mpi_algorithms.hpp"
+#include "coll/select/rules.hpp"
 #include "compute/layout/layouts.hpp"
 
 namespace fabmark::bench {

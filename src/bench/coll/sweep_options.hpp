@@ -6,7 +6,7 @@
 
 #include "bench/launch/job.hpp"
 #include "coll/algorithms/task.hpp"
-#include "coll/tuning/table.hpp"
+#include "coll/select/table.hpp"
 
 namespace fabmark::bench {
 

@@ -10,7 +10,7 @@
 #include "bench/harness/row_facts.hpp"
 #include "bench/launch/launcher.hpp"
 #include "cli/main.hpp"
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 #include "transport/shm_files.hpp"
 
 namespace fabmark::bench {
@@ -72,7 +72,7 @@ Job::Job(const CommandLine& command_line, const JobOptions& options, Watchdog& w
     : command_line_(command_line),
       options_(options),
       watchdog_(watchdog),
-      communicator_(detail::Internals::communicator_over(std::make_shared<detail::Context>(
+      communicator_(detail::Internals::communicator_over(std::make_shared<detail::CommunicatorState>(
           MPI_COMM_WORLD,
           CommunicatorOptions{.provider = options.fabric.provider,
                               .fabric = options.fabric.fabric,
@@ -102,7 +102,7 @@ void Job::split(int groups, GroupOrder order) {
   const bootstrap::Activity::Waiting waiting(bootstrap().activity());
   MPI_Comm ranks = MPI_COMM_NULL;
   bootstrap::check_mpi("MPI_Comm_split", MPI_Comm_split(bootstrap().comm(), group_index_, rank(), &ranks));
-  group_ = detail::Internals::communicator_over(std::make_shared<detail::Context>(
+  group_ = detail::Internals::communicator_over(std::make_shared<detail::CommunicatorState>(
       ranks, options, options_.routing, context().placement().of_group(members)));
   MPI_Comm_free(&ranks);
   group().bootstrap().join(bootstrap(), std::move(members));
@@ -184,9 +184,10 @@ ExitStatus Job::status() {
 void Job::describe(const Plan& plan, Backend backend, Result& row) const {
   row.backend = name_of(backend);
   row.algorithm = plan.algorithm() != Algorithm::automatic ? name_of(plan.algorithm()) : "native";
-  row.provider = detail::Internals::backend(plan).description().provider;
-  if (const std::size_t line = detail::Internals::request(plan).tuning_line; line != 0)
-    results::add_note(row.note, fmt::format("tuned by line {} of FABMARK_TUNING", line));
+  const coll::Decision& decision = detail::Internals::decision(plan);
+  row.provider = decision.network != nullptr ? decision.network->provider().name() : "";
+  if (decision.table_line != 0)
+    results::add_note(row.note, fmt::format("tuned by line {} of FABMARK_TUNING", decision.table_line));
 }
 
 ExitStatus run_job(CommandLine& command_line, const JobOptions& options,

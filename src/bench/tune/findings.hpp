@@ -27,6 +27,7 @@ struct Winner {
   Way way;
   double least_gain = 1;  ///< the default's median time over this way's
   double most_gain = least_gain;
+  std::string remark;  ///< shown in place of the gains
 
   std::string gain_text() const {
     const std::string least = fmt::format("{:.2f}x", least_gain);
@@ -40,7 +41,8 @@ template <class Way>
 std::vector<Winner<Way>> merged(const std::vector<Winner<Way>>& ascending) {
   std::vector<Winner<Way>> all;
   for (const Winner<Way>& next : ascending) {
-    if (all.empty() || all.back().way != next.way || all.back().sizes.below != next.sizes.from)
+    if (all.empty() || all.back().way != next.way || all.back().remark != next.remark ||
+        all.back().sizes.below != next.sizes.from)
       all.push_back(next);
     Winner<Way>& last = all.back();
     last.sizes.below = next.sizes.below;

@@ -9,7 +9,7 @@
 #include "bench/tune/mpi_rules.hpp"
 #include "bench/tune/mpi_search.hpp"
 #include "bench/tune/schedule.hpp"
-#include "coll/tuning_file.hpp"
+#include "coll/select/table_file.hpp"
 #include "results/schema/file_io.hpp"
 
 namespace fabmark::bench {
@@ -175,11 +175,11 @@ class Tuner {
     coll::TuningTable table{.topology = job_.context().topology().text()};
     for (const auto& [options, sizes, winners] : library_) {
       for (const auto& range : merged(winners)) {
-        coll::TuningRule rule{.collective = options.collective, .sizes = range.sizes, .overrides = range.way};
+        coll::TuningRule rule{.collective = options.collective, .sizes = range.sizes, .choices = range.way};
         if (has_buffers(rule.collective)) rule.buffers = options.buffers;
         if (has_place(rule.collective))
           rule.in_place = options.in_place ? coll::InPlace::yes : coll::InPlace::no;
-        if (!options_.print) rule.comment = range.gain_text();
+        rule.comment = options_.print ? range.remark : range.gain_text();
         table.rules.push_back(rule);
       }
     }
@@ -230,7 +230,7 @@ class Tuner {
   std::optional<results::OutputFile> table_file_;
   std::optional<results::OutputFile> rules_file_;
   Watchdog::Hook discard_on_end_;
-  std::list<Findings<coll::Overrides>> library_;  // lists, as the searches refer to their items
+  std::list<Findings<coll::Choices>> library_;  // lists, as the searches refer to their items
   std::list<Findings<coll::MpiAlgorithm>> mpi_;
   std::vector<Search> searches_;
   std::string left_out_;

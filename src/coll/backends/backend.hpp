@@ -3,10 +3,10 @@
 #include <array>
 #include <memory>
 #include <optional>
-#include <string>
 
 #include "coll/request/request.hpp"
 #include "coll/runtime/context.hpp"
+#include "coll/select/decision.hpp"
 
 namespace fabmark::coll {
 
@@ -14,35 +14,21 @@ namespace fabmark::coll {
 /// each run is begin(), then commit() and advance() until the last tile has finished.
 class BackendInstance {
  public:
-  /// What really runs. A back end fills in what applies to it.
-  struct Description {
-    Tiling tiling;
-    Algorithm algorithm = Algorithm::automatic;  ///< `automatic` if another library chooses
-    std::optional<Progress> progress;            ///< empty if the back end has no such choice
-    std::string provider;                        ///< empty if nothing goes through libfabric
-    std::string device_path;                     ///< how device memory gets to other ranks
-    std::size_t scratch_bytes = 0;
-    Choices choices;   ///< those that apply to the plan
-    std::string note;  ///< why a slower way than the usual one runs, if one does
-  };
-
   BackendInstance() = default;
   BackendInstance(const BackendInstance&) = delete;
   BackendInstance& operator=(const BackendInstance&) = delete;
   virtual ~BackendInstance() = default;
-
-  const Description& description() const { return description_; }
 
   virtual void begin() = 0;
 
   /// The first `tiles` have their input. A back end with one tile may block here until that is finished.
   virtual void commit(std::size_t tiles) = 0;
 
-  /// Commits all tiles, and never blocks.
-  virtual void start() { commit(description_.tiling.tiles()); }
+  /// As commit() for all the plan's `tiles`, but never blocks.
+  virtual void start(std::size_t tiles) { commit(tiles); }
 
-  /// Between runs: the request names other buffers. Changes nothing if it throws.
-  virtual void rebind() {}
+  /// Between runs: moves to other buffers, or throws and changes nothing.
+  virtual void rebind(const Addresses& /*to*/) {}
 
   /// Between runs: forgets the buffers until the next rebind().
   virtual void release_buffers() {}
@@ -59,26 +45,27 @@ class BackendInstance {
   /// The bytes sent to other nodes in all runs, if they are counted.
   virtual std::optional<std::uint64_t> network_bytes() const { return std::nullopt; }
 
- protected:
-  Description description_;
+  /// The shared memory that the plan takes on this rank.
+  virtual std::size_t scratch_bytes() const { return 0; }
 };
 
-/// The context and the request outlive the instance that is made from them.
+/// The context, the request and the decision outlive the instance that is made from them.
 struct BackendInputs {
   Context& context;
-  const Request& request;
-  const Problem& problem;
+  const ValidRequest& request;
+  const Decision& decision;
+  RankSchedule schedule;  ///< the decision's, which is freed as it is turned into instructions
 };
 
-using BackendFactory = std::unique_ptr<BackendInstance>(const BackendInputs&);
+using BackendFactory = std::unique_ptr<BackendInstance>(BackendInputs&);
 
 /// The row for the BackendFactory make_NAME_backend, which any file of this folder defines. All ranks call it
 /// together.
-#define FABMARK_BACKEND(NAME)                   \
-  std::pair(                                    \
-      #NAME, +[](const BackendInputs& inputs) { \
-        BackendFactory make_##NAME##_backend;   \
-        return make_##NAME##_backend(inputs);   \
+#define FABMARK_BACKEND(NAME)                 \
+  std::pair(                                  \
+      #NAME, +[](BackendInputs& inputs) {     \
+        BackendFactory make_##NAME##_backend; \
+        return make_##NAME##_backend(inputs); \
       })
 
 /// In the order of Backend's enumerators.

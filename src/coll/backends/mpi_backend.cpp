@@ -5,7 +5,6 @@
 #include <cstring>
 
 #include "coll/backends/mpi_calls.hpp"
-#include "coll/tuning/tuning.hpp"
 #include "compute/cpu/kernel.hpp"
 #include "compute/cpu/pack.hpp"
 #include "fabmark/plan.hpp"
@@ -52,30 +51,29 @@ MpiArguments::Blocks mpi_blocks(std::span<const std::size_t> starts) {
 /// caller, this does with the same kernels and threads as the other back ends.
 class MpiBackend final : public MpiInstance {
  public:
-  MpiBackend(Context& context, const Request& request, const Problem& problem)
+  MpiBackend(Context& context, const ValidRequest& request, const Decision& decision)
       : request_(request),
-        problem_(problem),
+        problem_(request.problem),
+        addresses_(request.addresses()),
         collective_(request.collective),
         bootstrap_(context.bootstrap()),
         comm_(bootstrap_.comm()),
         threads_(context.threads()),
-        in_place_(problem.in_place &&
-                  (roots_area(collective_) == Area::none || bootstrap_.rank() == problem.root)),
+        in_place_(problem_.in_place &&
+                  (roots_area(collective_) == Area::none || bootstrap_.rank() == request.root)),
         type_(mpi_type_of(request.type_of(Area::message))),
         add_(compute::Kernel::add(request.input.type, request.output.type)),
         divide_(compute::Kernel::divide(request.output.type, bootstrap_.size())),
-        streaming_(collective_ == Collective::add_first &&
-                   should_stream(request, problem, bootstrap_.size(), context.cache_share(), false)) {
-    mpi_count(problem.count);
+        streaming_(decision.strategy.stores == Stores::streaming),
+        tiling_(decision.strategy.tiling),
+        tiled_(decision.choices.tile_bytes != 0) {
+    mpi_count(problem_.count);
     require_mpi_call(request.mpi_call);
-    tiling_ = {problem.count, std::max<std::size_t>(problem.count, 1)};
-    if (problem.counts != nullptr) {
-      sent_ = mpi_blocks(problem.counts->starts(bootstrap_.rank(), Area::input));
-      received_ = mpi_blocks(problem.counts->starts(bootstrap_.rank(), Area::output));
-    } else if (request.options.tile_bytes != 0 && problem.count > 0 &&
-               has_mpi_tiles(collective_, request.mpi_call) && !request.layout) {
-      cut_into_tiles();
+    if (problem_.counts != nullptr) {
+      sent_ = mpi_blocks(problem_.counts->starts(bootstrap_.rank(), Area::input));
+      received_ = mpi_blocks(problem_.counts->starts(bootstrap_.rank(), Area::output));
     }
+    if (tiled_ && is_allgather(collective_)) make_tile_types();
     requests_.assign(tiling_.tiles(), MPI_REQUEST_NULL);
     allocate_temporary();
     if (request.layout) packer_.emplace(*request.layout);
@@ -106,9 +104,10 @@ class MpiBackend final : public MpiInstance {
     return runs;
   }
 
-  void rebind() override {
+  void rebind(const Addresses& to) override {
     if (request_.mpi_call == MpiCall::persistent)
       fail<UsageError>("a persistent call of MPI keeps its buffers");
+    addresses_ = to;
   }
 
   void begin() override { started_ = finished_ = 0; }
@@ -129,7 +128,7 @@ class MpiBackend final : public MpiInstance {
     if (tiled_ || !run_blocking()) start_tiles(tiles);
   }
 
-  void start() override { start_tiles(requests_.size()); }
+  void start(std::size_t tiles) override { start_tiles(tiles); }
 
   RunStatus advance() override {
     const std::size_t before = finished_;
@@ -146,7 +145,7 @@ class MpiBackend final : public MpiInstance {
   Plan::Tile tile(std::size_t index) const { return {index * tiling_.length, tiling_.length_of(index)}; }
 
   std::byte* at(Area area, std::size_t element) const {
-    return request_.data(area) + element * size_of(request_.type_of(area));
+    return addresses_.of(area) + element * size_of(request_.type_of(area));
   }
 
   /// Where an all-gather's blocks land.
@@ -173,11 +172,7 @@ class MpiBackend final : public MpiInstance {
 
   /// An all-gather's tile has a datatype with the extent of a block, which puts each rank's tile in that
   /// rank's block.
-  void cut_into_tiles() {
-    tiled_ = true;
-    tiling_.length = std::clamp<std::size_t>(request_.options.tile_bytes / size_of(request_.input.type), 1,
-                                             problem_.count);
-    if (!is_allgather(collective_)) return;
+  void make_tile_types() {
     const auto block_bytes = static_cast<MPI_Aint>(problem_.count * problem_.element_size);
     for (const std::size_t which : {0, 1}) {
       MPI_Datatype elements = MPI_DATATYPE_NULL;
@@ -282,13 +277,14 @@ class MpiBackend final : public MpiInstance {
   void keep_memory_mapped() {
     temporary_.keep_mapped();
     for (const Area area : {Area::input, Area::output}) {
-      if (const auto segment = SharedHeap::of_this_process().segment_of(request_.bytes(area)))
+      if (const auto segment = SharedHeap::of_this_process().segment_of(request_.bytes(area, addresses_)))
         segment->keep_mapped();
     }
   }
 
-  const Request& request_;
-  Problem problem_;
+  const ValidRequest& request_;
+  const Problem& problem_;
+  Addresses addresses_;
   Collective collective_;
   bootstrap::MpiBootstrap& bootstrap_;
   MPI_Comm comm_;  // the bootstrap's, or one with a chosen algorithm
@@ -305,8 +301,8 @@ class MpiBackend final : public MpiInstance {
   std::optional<compute::Packer> packer_;
   Pages temporary_;
 
-  Tiling& tiling_ = description_.tiling;
-  bool tiled_ = false;  // otherwise commit() makes the blocking call, if that is the one asked for
+  Tiling tiling_;
+  bool tiled_;  // otherwise commit() makes the blocking call, if that is the one asked for
   std::array<MPI_Datatype, 2> tile_types_{MPI_DATATYPE_NULL, MPI_DATATYPE_NULL};  // a full tile and the last
   std::vector<MPI_Request> requests_;                                             // by tile
   std::size_t started_ = 0;
@@ -316,10 +312,10 @@ class MpiBackend final : public MpiInstance {
 }  // namespace
 
 std::unique_ptr<MpiInstance> make_mpi_on_host(const BackendInputs& inputs) {
-  return std::make_unique<MpiBackend>(inputs.context, inputs.request, inputs.problem);
+  return std::make_unique<MpiBackend>(inputs.context, inputs.request, inputs.decision);
 }
 
-std::unique_ptr<BackendInstance> make_mpi_backend(const BackendInputs& inputs) {
+std::unique_ptr<BackendInstance> make_mpi_backend(BackendInputs& inputs) {
   const auto make = inputs.context.device_heap() != nullptr ? make_mpi_on_device : make_mpi_on_host;
   std::unique_ptr<BackendInstance> backend;
   inputs.context.bootstrap().together([&] { backend = make(inputs); });

@@ -13,12 +13,6 @@ class MpiInstance : public BackendInstance {
   virtual MpiAlgorithm choose(const MpiAlgorithm& algorithm) = 0;
 };
 
-/// Whether a tile size cuts the collective into one call of MPI for each tile.
-constexpr bool has_mpi_tiles(Collective collective, MpiCall call) {
-  const bool for_all = collective == Collective::allreduce || collective == Collective::reduce_scatter;
-  return is_allgather(collective) || (for_all && call != MpiCall::blocking);
-}
-
 /// The two halves of the `mpi` back end. Unlike a whole one, they do not talk to other ranks as they set up.
 std::unique_ptr<MpiInstance> make_mpi_on_host(const BackendInputs& inputs);
 std::unique_ptr<MpiInstance> make_mpi_on_device(const BackendInputs& inputs);

@@ -10,10 +10,11 @@ namespace {
 /// pinned buffer on which MPI works in place.
 class MpiOnDevice final : public MpiInstance {
  public:
-  MpiOnDevice(Context& context, const Request& request, Problem problem)
+  MpiOnDevice(Context& context, const ValidRequest& request, const Decision& decision)
       : activity_(context.bootstrap().activity()),
         queue_(context.device_heap()->device(), context.device_heap()->timeout(), context.oversubscribed()) {
     compute::Device& device = context.device_heap()->device();
+    Problem problem = request.problem;
     const std::size_t element = problem.element_size;
     const std::size_t total = request.output.count;
     const bool gathering = is_allgather(request.collective);
@@ -32,12 +33,12 @@ class MpiOnDevice final : public MpiInstance {
     const DataType type = request.type_of(Area::message);
     if (gathering) problem.collective = Collective::allgather;
     problem.in_place = true;
-    host_request_ = {.collective = problem.collective,
-                     .output = {pinned_.data(), total, type},
-                     .input = {pinned_.data() + own.first * element, own.count, type},
-                     .op = request.op};
-    on_host_ = make_mpi_on_host({context, host_request_, problem});
-    description_ = {.tiling = on_host_->description().tiling, .device_path = "staged"};
+    host_request_ = {{.collective = problem.collective,
+                      .output = {pinned_.data(), total, type},
+                      .input = {pinned_.data() + own.first * element, own.count, type},
+                      .op = request.op},
+                     problem};
+    on_host_ = make_mpi_on_host({context, host_request_, decision});
   }
 
   MpiAlgorithm choose(const MpiAlgorithm& algorithm) override { return on_host_->choose(algorithm); }
@@ -69,7 +70,7 @@ class MpiOnDevice final : public MpiInstance {
     const bool adds_last = request.collective == Collective::gather_first;
     const std::size_t element = size_of(request.type_of(Area::message));
     const auto at = [&](Area area, std::size_t index) {
-      return TileAddress{request.data(area) + index * size_of(request.type_of(area))};
+      return TileAddress{request.addresses().of(area) + index * size_of(request.type_of(area))};
     };
     const auto landing = [&](Plan::Tile range) {
       return adds_last ? TileAddress{gathered_.data() + range.first * element}
@@ -102,7 +103,7 @@ class MpiOnDevice final : public MpiInstance {
   compute::Allocation pinned_;
   compute::Allocation gathered_;  // gather-first's blocks on the device, before the add
   InstructionList list_;
-  Request host_request_;
+  ValidRequest host_request_;
   std::unique_ptr<MpiInstance> on_host_;
   std::size_t finished_ = 0;
 };
@@ -110,7 +111,7 @@ class MpiOnDevice final : public MpiInstance {
 }  // namespace
 
 std::unique_ptr<MpiInstance> make_mpi_on_device(const BackendInputs& inputs) {
-  return std::make_unique<MpiOnDevice>(inputs.context, inputs.request, inputs.problem);
+  return std::make_unique<MpiOnDevice>(inputs.context, inputs.request, inputs.decision);
 }
 
 }  // namespace fabmark::coll

@@ -4,7 +4,7 @@
 
 namespace fabmark::coll {
 
-AddressMap::AddressMap(const Request& request, const Dimensions& dimensions)
+AddressMap::AddressMap(const ValidRequest& request, const Dimensions& dimensions)
     : request_(request), tiling_(dimensions.tiling) {
   const std::size_t scratch_bytes = dimensions.scratch * size_of(request.type_of(Area::scratch));
   const std::size_t on_host = dimensions.on_device ? 0 : scratch_bytes;
@@ -20,9 +20,9 @@ TileAddress AddressMap::address(int rank, BufferRef ref) const {
   const std::size_t element = size_of(request_.type_of(ref.area));
   std::byte* base = bases.at(rank)[index_of(ref.area)];
   if (ref.area == Area::scratch) return {base + ref.offset * element, 0, scratch_stride_};
-  const std::size_t stride = request_.counts
-                                 ? tiling_.stride_of(request_.counts->count_at(rank, ref.area, ref.offset))
-                                 : tiling_.length;
+  const Counts* counts = request_.problem.counts;
+  const std::size_t stride =
+      counts != nullptr ? tiling_.stride_of(counts->count_at(rank, ref.area, ref.offset)) : tiling_.length;
   const auto movable = moved.find(rank);
   return {base + ref.offset * element, stride * element, 0, request_.layout ? base : nullptr,
           movable != moved.end() ? &movable->second[index_of(ref.area)] : &never_moved};

@@ -31,7 +31,7 @@ class AddressMap {
   static constexpr std::size_t control = index_of(Area::none);
 
   /// The request must outlive it.
-  AddressMap(const Request& request, const Dimensions& dimensions);
+  AddressMap(const ValidRequest& request, const Dimensions& dimensions);
 
   TileAddress address(int rank, BufferRef ref) const;
   TileAddress flag(int rank) const { return {bases.at(rank)[control] + slots_offset, 0, slot_bytes_}; }
@@ -55,7 +55,7 @@ class AddressMap {
   static constexpr std::size_t slots_offset = header_offset + line_pair;
 
  private:
-  const Request& request_;
+  const ValidRequest& request_;
   Tiling tiling_;
   std::size_t flag_bytes_;
   std::size_t slot_bytes_;

@@ -1,6 +1,5 @@
 #include "coll/lowering/binder.hpp"
 
-#include <deque>
 #include <set>
 
 namespace fabmark::coll {
@@ -10,11 +9,8 @@ namespace in = instruction;
 
 class Binder : Binding {
  public:
-  Binder(const RankSchedules& schedules, const Binding& binding)
-      : Binding(binding), schedules_(schedules), steps_(schedules.at(rank).steps), partners_(steps_.size()) {
-    match_local_steps();
-    find_final_results();
-  }
+  Binder(const TileSteps& tile, const Binding& binding)
+      : Binding(binding), tile_(tile), steps_(tile.at(rank)) {}
 
   InstructionList bind() && {
     // Most steps give one instruction or two. In a large job, growing the list would set the peak of memory.
@@ -45,50 +41,7 @@ class Binder : Binding {
   }
 
  private:
-  /// Pairs each local step with the peer's. Messages between two ranks match in order.
-  void match_local_steps() {
-    std::map<std::pair<int, bool>, std::deque<std::size_t>> unmatched;
-    for (const auto& [peer, schedule] : schedules_) {
-      for (std::size_t i = 0; i < schedule.steps.size(); ++i) {
-        if (schedule.steps[i].peer == rank) unmatched[{peer, schedule.steps[i].sends()}].push_back(i);
-      }
-    }
-    for (std::size_t i = 0; i < steps_.size(); ++i) {
-      if (!steps_[i].local) continue;
-      std::deque<std::size_t>& queue = unmatched.at({steps_[i].peer, !steps_[i].sends()});
-      partners_[i] = queue.front();
-      queue.pop_front();
-    }
-  }
-
-  /// Only a result that this rank does not read again is worth storing past the cache. A neighbour on another
-  /// cache loads it faster from memory than from this one.
-  void find_final_results() {
-    final_.resize(steps_.size());
-    std::set<std::pair<Area, std::size_t>> read_later;
-    for (std::size_t i = steps_.size(); i-- > 0;) {
-      const ScheduledStep& step = steps_[i];
-      final_[i] =
-          step.target.area != Area::scratch && !read_later.contains({step.target.area, step.target.offset});
-      if (step.fusable && (step.local ? step.bounce || pushed(i) : tuning.streams_sent)) continue;
-      for (const BufferRef& source : {step.left, step.right}) read_later.emplace(source.area, source.offset);
-    }
-  }
-
-  const ScheduledStep& partner(std::size_t i) const {
-    return schedules_.at(steps_[i].peer).steps[partners_[i]];
-  }
-
-  /// Whether the local message of step `i`, which may be either end of it, is a push.
-  bool pushed(std::size_t i) const {
-    const ScheduledStep& sender = steps_[i].sends() ? steps_[i] : partner(i);
-    const ScheduledStep& receiver = steps_[i].sends() ? partner(i) : steps_[i];
-    // A gather's root would pull all blocks one after another, where their owners can copy them all at once.
-    const bool can_push =
-        sender.fusable || (request.collective == Collective::gather && sender.left.area == Area::input);
-    return tuning.zero_copy && !tuning.pulls && can_push && receiver.kind == Step::Kind::receive &&
-           receiver.target.area != Area::scratch;
-  }
+  const ScheduledStep& partner(std::size_t i) const { return tile_.at(steps_[i].peer)[steps_[i].partner]; }
 
   void send_locally(std::size_t i) {
     const ScheduledStep& step = steps_[i];
@@ -97,15 +50,15 @@ class Binder : Binding {
     if (step.bounce) last_bounce_ = step.bounce;
     const auto copy_to = [&](TileAddress target) {
       const compute::Kernel kernel = kernel_for(copy({Area::message}, step.left, 0));
-      emit(in::Compute{kernel, own(step.left), {}, {target}, step.length, tuning.streams_shared});
+      emit(in::Compute{kernel, own(step.left), {}, {target}, step.length, step.streams});
     };
     if (step.bounce && !filled) copy_to(own(*step.bounce));
-    if (pushed(i) && !step.fusable) {
+    if (step.pushed && !step.fusable) {
       await_signal(step.peer, 0);
       copy_to(theirs(step.peer, partner(i).target));
     }
     signal(i + 1);
-    if (pushed(i)) return;
+    if (step.pushed) return;
     if (step.bounce || step.left.area == Area::scratch) {
       scratch_readers_.insert(step.peer);
     } else {
@@ -118,7 +71,7 @@ class Binder : Binding {
     const auto terms = terms_to_pull(i);
     // The neighbour's inputs are ready once it has run any step.
     await_signal(step.peer, terms ? 1 : partner(i).number);
-    if (pushed(i)) {
+    if (step.pushed) {
       list_.accepts_pushes = true;
       return;
     }
@@ -126,7 +79,7 @@ class Binder : Binding {
     if (terms) {
       compute(i, kernel_for(combine(step.target, {Area::input}, {Area::input}, 0)), terms->first,
               terms->second);
-    } else if (step.length > 0 && tuning.single_copy && source.area != Area::scratch) {
+    } else if (step.read) {
       read(i, source);
     } else if (step.length > 0) {
       compute(i, theirs(step.peer, source));
@@ -134,18 +87,18 @@ class Binder : Binding {
     if (source.area != Area::scratch) signal(i + 1);
   }
 
-  /// A pull of a result whose two terms are inputs of the two ranks loads those, and computes the result
-  /// again.
+  /// The addresses of a and b, if step `i` pulls a + b and both are callers' inputs. The receiver then
+  /// recomputes the sum from them instead of waiting for the peer.
   std::optional<std::pair<TileAddress, TileAddress>> terms_to_pull(std::size_t i) {
     const ScheduledStep& step = steps_[i];
-    if (!tuning.pulls || step.kind != Step::Kind::receive || step.length == 0) return std::nullopt;
+    if (!strategy.pulls || step.kind != Step::Kind::receive || step.length == 0) return std::nullopt;
     const ScheduledStep& sent = partner(i);
     if (sent.right.area != Area::none)
       return std::pair(theirs(step.peer, sent.left), theirs(step.peer, sent.right));
 
-    if (request.collective != Collective::allreduce || !sent.fusable || partners_[i] == 0)
+    if (request.collective != Collective::allreduce || !sent.fusable || step.partner == 0)
       return std::nullopt;
-    const ScheduledStep& made = schedules_.at(step.peer).steps[partners_[i] - 1];
+    const ScheduledStep& made = tile_.at(step.peer)[step.partner - 1];
     if (made.number + 1 != sent.number || made.left.area != Area::input || made.right != incoming ||
         sent.left.area == Area::scratch)
       return std::nullopt;
@@ -175,23 +128,18 @@ class Binder : Binding {
   /// One kernel also stores the result wherever the sends that follow would take it within the node.
   void compute(std::size_t i, const compute::Kernel& kernel, TileAddress left, TileAddress right) {
     const ScheduledStep& step = steps_[i];
-    in::Compute work{kernel, left, right, {own(step.target)}, step.length};
-    bool streams_own = tuning.streaming && final_[i];
+    in::Compute work{kernel, left, right, {own(step.target)}, step.length, step.streams, !step.streams_own};
     std::optional<TileAddress> bounce;
     for (std::size_t j = i + 1; j < steps_.size() && steps_[j].fusable; ++j) {
       const ScheduledStep& sent = steps_[j];
-      if (sent.local && pushed(j)) {
+      if (sent.pushed) {
         await_signal(sent.peer, 0);
         work.targets.push_back(theirs(sent.peer, partner(j).target));
       } else if (sent.bounce) {
         bounce = own(*sent.bounce);
-      } else if (sent.local && step.target.area == Area::scratch) {
-        streams_own = tuning.streams_shared;
       }
     }
     if (bounce) work.targets.push_back(*bounce);
-    work.streaming = streams_own || (tuning.streams_shared && work.targets.size() > 1);
-    work.caches_first = !streams_own;
     list_.most_targets = std::max(list_.most_targets, work.targets.size());
     emit(std::move(work));
   }
@@ -257,11 +205,9 @@ class Binder : Binding {
   }
   void emit(Instruction instruction) { list_.instructions.push_back(std::move(instruction)); }
 
-  const RankSchedules& schedules_;
+  const TileSteps& tile_;
   const std::vector<ScheduledStep>& steps_;
-  std::vector<std::size_t> partners_;   // by local step: the index of the other end in the peer's schedule
-  std::vector<bool> final_;             // by step: whether this rank never reads the result again
-  std::map<int, std::size_t> awaited_;  // by peer: the steps that it is known to have run
+  std::map<int, std::size_t> awaited_;             // by peer: the steps that it is known to have run
   std::map<int, std::size_t> pulls_from_buffers_;  // by peer: the steps it must run before the tile ends
   std::optional<BufferRef> last_bounce_;
   std::set<int> scratch_readers_;
@@ -271,8 +217,6 @@ class Binder : Binding {
 
 }  // namespace
 
-InstructionList bind(const RankSchedules& schedules, const Binding& binding) {
-  return Binder(schedules, binding).bind();
-}
+InstructionList bind(const TileSteps& tile, const Binding& binding) { return Binder(tile, binding).bind(); }
 
 }  // namespace fabmark::coll

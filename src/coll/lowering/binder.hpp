@@ -18,13 +18,13 @@ struct Binding {
   int rank;
   const Request& request;
   const topo::Topology& topology;
-  const Tuning& tuning;
+  const Strategy& strategy;
   const AddressMap& memory;
   const Fabric& fabric;
 };
 
-/// Turns a rank's schedule into instructions. Inside a node nothing is sent: the sender stores its result
+/// Turns a rank's steps into instructions. Inside a node nothing is sent: the sender stores its result
 /// straight into the receiver's output (a push), or the receiver loads from the sender's memory (a pull).
-InstructionList bind(const RankSchedules& schedules, const Binding& binding);
+InstructionList bind(const TileSteps& tile, const Binding& binding);
 
 }  // namespace fabmark::coll

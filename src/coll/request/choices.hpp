@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <optional>
 
+#include "fabmark/options.hpp"
+
 namespace fabmark::coll {
 
 /// Between shared buffers: the sender stores into its neighbour's output, or the receiver loads.
@@ -21,18 +23,19 @@ constexpr auto names_of(Direction) { return std::array{"push", "pull"}; }
 constexpr auto names_of(Stores) { return std::array{"ordinary", "mixed", "streaming"}; }
 constexpr auto names_of(PrivatePath) { return std::array{"bounce", "single-copy"}; }
 
-/// How a plan moves its data. All ranks make the same choices, and the library makes those that are empty.
+/// What can be chosen about how a plan runs. A field that has its default value is open.
 struct Choices {
   std::optional<Direction> direction;
   std::optional<Stores> stores;
   std::optional<PrivatePath> private_path;
-  std::size_t tile_bytes = 0;  ///< as in PlanOptions
+  std::size_t tile_bytes = 0;  ///< of one rank's input
+  Algorithm algorithm = Algorithm::automatic;
 
-  /// These, and `other`'s where these are empty.
+  /// A copy whose open fields are taken from `other`.
   Choices or_else(const Choices& other) const {
     return {direction ? direction : other.direction, stores ? stores : other.stores,
-            private_path ? private_path : other.private_path,
-            tile_bytes != 0 ? tile_bytes : other.tile_bytes};
+            private_path ? private_path : other.private_path, tile_bytes != 0 ? tile_bytes : other.tile_bytes,
+            algorithm != Algorithm::automatic ? algorithm : other.algorithm};
   }
 
   auto operator<=>(const Choices&) const = default;

@@ -60,6 +60,11 @@ struct Tiling {
   std::size_t count = 0;
   std::size_t length = 1;
 
+  /// With `length` brought into the range from 1 to `count`.
+  static Tiling of(std::size_t count, std::size_t length) {
+    return {count, std::max<std::size_t>(std::min(length, count), 1)};
+  }
+
   std::size_t tiles() const { return std::max<std::size_t>(divide_up(count, length), 1); }
   std::size_t length_of(std::size_t tile) const { return std::min(length, count - tile * length); }
 

@@ -47,12 +47,6 @@ topo::Placement find_placement(bootstrap::MpiBootstrap& bootstrap) {
   return {bootstrap.allgather_plain(here), bootstrap.rank()};
 }
 
-bool shares_buffers(const Request& request) {
-  return std::ranges::all_of(callers_areas, [&](Area area) {
-    return request.bytes(area).empty() || SharedHeap::of_this_process().segment_of(request.bytes(area));
-  });
-}
-
 Context::Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing routing,
                  std::optional<topo::Placement> placement)
     : options_(std::move(options)),

@@ -1,18 +1,15 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 
 #include "bootstrap/mpi_bootstrap.hpp"
-#include "coll/request/request.hpp"
 #include "coll/runtime/device_heap.hpp"
 #include "coll/runtime/neighbour_heaps.hpp"
 #include "coll/runtime/network.hpp"
 #include "coll/runtime/progress_thread.hpp"
 #include "coll/runtime/single_copy.hpp"
-#include "coll/tuning/table.hpp"
 #include "compute/cpu/threads.hpp"
 #include "fabmark/error.hpp"
 #include "fabmark/options.hpp"
@@ -33,22 +30,7 @@ void unavailable_on_error(const bootstrap::MpiBootstrap& bootstrap, const std::f
 /// All ranks together.
 topo::Placement find_placement(bootstrap::MpiBootstrap& bootstrap);
 
-/// Whether all of this rank's buffers are in its SharedHeap.
-bool shares_buffers(const Request& request);
-
-/// The plans that share one measurement of their choices.
-struct PlanClass {
-  Collective collective;
-  Algorithm algorithm;
-  int size_class;  ///< the bits in the number of a block's bytes
-  bool shared_buffers;
-  bool in_place;
-  Choices fixed;
-
-  auto operator<=>(const PlanClass&) const = default;
-};
-
-/// What a Communicator and its plans share. It is destroyed with the last of them.
+/// The ranks of a communicator, where they run, and the endpoints, memory and thread that its plans share.
 class Context {
  public:
   /// Without a `placement`, it knows of no other ranks on the machine than these.
@@ -87,14 +69,6 @@ class Context {
 
   /// Tried out by the first plan that needs it, on all ranks together.
   const SingleCopy& single_copy();
-
-  /// What all later plans take as given. Every rank must set the same.
-  Choices& fixed_choices() { return fixed_choices_; }
-  MpiCall& mpi_call() { return mpi_call_; }
-  std::map<PlanClass, Choices>& measured_choices() { return measured_choices_; }
-
-  /// Empty until the first plan that needs it has read it.
-  std::optional<TuningTable>& tuning_table() { return tuning_table_; }
 
   ProgressThread& progress_thread();
   ProgressThread* progress_thread_if_started() const { return progress_thread_.get(); }
@@ -143,10 +117,6 @@ class Context {
   std::uint64_t allocations_ = 0;
   std::uint64_t plans_ = 0;
   State state_ = State::idle;
-  Choices fixed_choices_;
-  MpiCall mpi_call_ = MpiCall::blocking;
-  std::map<PlanClass, Choices> measured_choices_;
-  std::optional<TuningTable> tuning_table_;
   std::optional<SingleCopy> single_copy_;
   std::unique_ptr<DeviceHeap> device_heap_;
   std::unique_ptr<Network> network_;

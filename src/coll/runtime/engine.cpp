@@ -35,15 +35,16 @@ std::uint64_t flag_value(std::uint64_t sequence, std::uint32_t steps) { return (
 
 }  // namespace
 
-Engine::Engine(Setup setup, const Request& request, const AddressMap& memory)
+Engine::Engine(Setup setup, const std::optional<Layout>& layout, const Addresses& addresses,
+               const AddressMap& memory)
     : setup_(std::move(setup)),
-      request_(request),
+      addresses_(addresses),
       slots_(memory.slots()),
       flag_(memory.flag(setup_.rank)),
       prefetched_bytes_(memory.slot_bytes() <= small_slot_limit ? memory.slot_bytes() : 0),
       finished_tiles_(memory.finished_tiles(setup_.rank)),
       active_(setup_.depth) {
-  if (request.layout) packer_.emplace(*request.layout);
+  if (layout) packer_.emplace(*layout);
   std::set<int> readers;
   std::size_t receives = 0;
   std::size_t sends = 0;
@@ -204,8 +205,8 @@ bool Engine::execute(ActiveTile& tile, const instruction::AwaitSignal& await) {
 
 bool Engine::execute(ActiveTile& tile, const instruction::Pack& pack) {
   const std::size_t first = tile.index * setup_.tile_length;
-  pack.unpacks ? packer_->unpack(tile.at(pack.packed), first, pack.count, request_.data(Area::output))
-               : packer_->pack(request_.data(Area::input), first, pack.count, tile.at(pack.packed));
+  pack.unpacks ? packer_->unpack(tile.at(pack.packed), first, pack.count, addresses_.of(Area::output))
+               : packer_->pack(addresses_.of(Area::input), first, pack.count, tile.at(pack.packed));
   return true;
 }
 

@@ -18,7 +18,9 @@ struct RunStatus {
   std::size_t finished;  ///< tiles
 };
 
-/// Runs a list of instructions once for each tile, with a few tiles under way. It never blocks or allocates.
+/// Runs a list of instructions once for each tile, with a few tiles under way. It never waits for another
+/// rank. It takes no lock and allocates nothing, except in the first run after a neighbour has rebound:
+/// `locate` then locks that neighbour's heap, and may map more of it and fill page tables.
 ///
 /// Tiles are opened and retired in order, and a tile's receives are all posted when it is opened. Some
 /// providers stall a whole connection on a message that has no receive yet; with the same depth on all ranks,
@@ -40,7 +42,9 @@ class Engine {
     std::function<void(int rank)> locate;  ///< brings the addresses in a neighbour's buffers up to date
   };
 
-  Engine(Setup setup, const Request& request, const AddressMap& memory);
+  /// `addresses` are those of the caller's buffers, and follow them when the plan is rebound.
+  Engine(Setup setup, const std::optional<Layout>& layout, const Addresses& addresses,
+         const AddressMap& memory);
 
   void begin() { opened_ = committed_ = finished_ = 0; }
 
@@ -110,7 +114,7 @@ class Engine {
   }
 
   Setup setup_;
-  const Request& request_;
+  const Addresses& addresses_;
   std::optional<compute::Packer> packer_;
   std::size_t slots_;
   TileAddress flag_;

@@ -13,11 +13,12 @@ std::uintptr_t bytes_between(const std::byte* from, const std::byte* to) {
 
 }  // namespace
 
-Workspace::Workspace(Context& context, const Request& request, const AddressMap::Dimensions& dimensions,
+Workspace::Workspace(Context& context, const ValidRequest& request, const AddressMap::Dimensions& dimensions,
                      const std::set<int>& neighbours, BufferAccess access)
     : context_(context),
       rank_(context.bootstrap().rank()),
       request_(request),
+      addresses_(request.addresses()),
       access_(dimensions.on_device ? BufferAccess::none : access),
       device_heap_(context.device_heap()),
       map_(request, dimensions) {
@@ -57,7 +58,7 @@ void Workspace::allocate(std::size_t neighbours) {
   PerArea<std::byte*>& bases = map_.bases[rank_];
   bases[AddressMap::control] = control;
   bases[scratch_index] = scratch_.data();
-  for (const Area area : callers_areas) bases[index_of(area)] = request_.data(area);
+  for (const Area area : callers_areas) bases[index_of(area)] = addresses_.of(area);
   publish_buffers();
 }
 
@@ -66,12 +67,12 @@ void Workspace::publish_buffers() {
   BufferLocations locations;
   for (std::size_t i = 0; i < locations.size(); ++i) {
     const Area area = callers_areas.at(i);
-    if (request_.bytes(area).empty()) continue;
+    if (request_.bytes(area, addresses_).empty()) continue;
     std::shared_ptr<Segment>& segment = segments_[index_of(area)];
     if (access_ == BufferAccess::zero_copy)
-      segment = SharedHeap::of_this_process().segment_of(request_.bytes(area));
+      segment = SharedHeap::of_this_process().segment_of(request_.bytes(area, addresses_));
     locations[i] = {segment ? segment->extent() : Segment::Extent{},
-                    bytes_between(segment ? segment->data() : nullptr, request_.data(area))};
+                    bytes_between(segment ? segment->data() : nullptr, addresses_.of(area))};
   }
   // A store would take the line out of the neighbours' caches.
   if (locations != control_->header().buffers) control_->header().buffers = locations;
@@ -108,16 +109,17 @@ void Workspace::locate(int rank) {
   }
 }
 
-void Workspace::rebind() {
+void Workspace::rebind(const Addresses& to) {
   if (registers_with_ != nullptr) {
     const ProgressThread::Pause pause(context_.progress_thread_if_started());
-    register_buffers();
+    register_buffers(to);
   }
+  addresses_ = to;
   publish_buffers();
   const PerArea<std::byte*>& bases = map_.bases.at(rank_);
   PerArea<std::uintptr_t>& moved = map_.moved.at(rank_);
   for (const Area area : callers_areas)
-    moved[index_of(area)] = bytes_between(bases[index_of(area)], request_.data(area));
+    moved[index_of(area)] = bytes_between(bases[index_of(area)], addresses_.of(area));
 }
 
 void Workspace::release_buffers() {
@@ -138,7 +140,7 @@ void Workspace::map_device_memory(const std::set<int>& neighbours) {
   PerArea<Export> own{};
   bootstrap.together([&] {
     for (const Area area : areas) {
-      const std::span memory = area == Area::scratch ? scratch_ : request_.bytes(area);
+      const std::span memory = area == Area::scratch ? scratch_ : request_.bytes(area, addresses_);
       if (memory.empty() || neighbours.empty()) continue;
       const compute::Allocation& holder = device_heap_->holder_of(memory);
       own[index_of(area)] = {device_heap_->device().ipc_handle(holder), memory.data() - holder.data()};
@@ -166,11 +168,11 @@ RailRegions Workspace::register_memory(std::span<std::byte> memory) const {
 }
 
 /// Changes nothing if it throws.
-void Workspace::register_buffers() {
+void Workspace::register_buffers(const Addresses& at) {
   // Arrays with gaps are packed into scratch before they are sent.
   if (request_.layout) return;
-  RailRegions input = register_memory(request_.bytes(Area::input));
-  map_.regions[index_of(Area::output)] = register_memory(request_.bytes(Area::output));
+  RailRegions input = register_memory(request_.bytes(Area::input, at));
+  map_.regions[index_of(Area::output)] = register_memory(request_.bytes(Area::output, at));
   map_.regions[index_of(Area::input)] = std::move(input);
 }
 
@@ -185,7 +187,7 @@ void Workspace::prepare(std::vector<InstructionList>& lists, Network* network) {
   } else if (network != nullptr) {
     registers_with_ = network;
     map_.regions[scratch_index] = register_memory(scratch_);
-    register_buffers();
+    register_buffers(addresses_);
     if (std::ranges::none_of(map_.regions[scratch_index], &transport::MemoryRegion::registered))
       registers_with_ = nullptr;
   }

@@ -19,7 +19,7 @@ class Workspace {
  public:
   /// All ranks together, and each is among its neighbours' neighbours. If any has one, the context must have
   /// opened their heaps. Throws BackendUnavailable on all ranks if any cannot map a neighbour's device.
-  Workspace(Context& context, const Request& request, const AddressMap::Dimensions& dimensions,
+  Workspace(Context& context, const ValidRequest& request, const AddressMap::Dimensions& dimensions,
             const std::set<int>& neighbours, BufferAccess access);
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
@@ -29,13 +29,14 @@ class Workspace {
   void find_neighbours();
 
   const AddressMap& map() const { return map_; }
+  const Addresses& addresses() const { return addresses_; }
 
   /// Makes instructions that are bound to map() ready to run: registers the memory of their messages and, on
   /// a device, rewrites them for it. `network` is null if they have no messages.
   void prepare(std::vector<InstructionList>& lists, Network* network);
 
-  /// Between runs, on the host. Moves this rank's addresses to the buffers that the request names now.
-  void rebind();
+  /// Between runs, on the host. Moves this rank to other buffers, or throws and changes nothing.
+  void rebind(const Addresses& to);
 
   /// Between runs. Forgets the caller's buffers until the next rebind(), so that they can be freed.
   void release_buffers();
@@ -57,13 +58,14 @@ class Workspace {
   void allocate(std::size_t neighbours);
   void publish_buffers();
   RailRegions register_memory(std::span<std::byte> memory) const;
-  void register_buffers();
+  void register_buffers(const Addresses& at);
   static std::byte* address_of(const Neighbour& neighbour, const BufferLocation& location);
   void map_device_memory(const std::set<int>& neighbours);
 
   Context& context_;
   int rank_;
-  const Request& request_;
+  const ValidRequest& request_;
+  Addresses addresses_;
   BufferAccess access_;
   DeviceHeap* device_heap_;
   Network* registers_with_ = nullptr;  // null unless the provider needs the caller's buffers registered

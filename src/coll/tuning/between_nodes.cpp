@@ -81,8 +81,8 @@ std::size_t tile_between_nodes(const Problem& problem, const topo::Topology& top
   return std::clamp(std::bit_ceil(share_of(problem, topology) / tiles_per_rail), long_message, network_tile);
 }
 
-std::size_t depth_between_nodes(const Problem& problem, const Tiling& tiling, const TuningInputs& inputs) {
-  std::size_t depth = tiles_per_rail * std::bit_ceil(inputs.rails);
+std::size_t depth_between_nodes(const Problem& problem, const Tiling& tiling, std::size_t rails) {
+  std::size_t depth = tiles_per_rail * std::bit_ceil(rails);
   // A broadcast's short tiles must still cover a round trip on a fast link.
   if (passes_one_block(problem))
     depth *= std::bit_ceil(

@@ -21,6 +21,6 @@ std::size_t tile_between_nodes(const Problem& problem, const topo::Topology& top
                                NetworkKind network);
 
 /// The most tiles under way at once on a network.
-std::size_t depth_between_nodes(const Problem& problem, const Tiling& tiling, const TuningInputs& inputs);
+std::size_t depth_between_nodes(const Problem& problem, const Tiling& tiling, std::size_t rails);
 
 }  // namespace fabmark::coll

@@ -17,19 +17,14 @@ constexpr std::size_t bounce_tile = 256 * KiB;
 constexpr std::size_t zero_copy_tile = MiB;
 constexpr std::size_t shm_tile = MiB;
 
-/// A tile of every rank may have to fit in one slot of scratch.
-constexpr std::size_t scratch_budget = 8 * MiB;
-constexpr std::size_t smallest_tile = 4 * KiB;
-
 /// A card of 100 Gbit/s carries this in about the time that one more message costs.
 constexpr std::size_t smallest_rail_share = 32 * KiB;
 
-std::size_t preferred_tile(const Problem& problem, const topo::Topology& topology, const Tuning& tuning,
-                           const TuningInputs& inputs) {
-  const NetworkKind network = inputs.network;
-  if (network == NetworkKind::none) return tuning.zero_copy ? zero_copy_tile : bounce_tile;
-  if (network == NetworkKind::shm) return inputs.outgrows_cache ? 2 * shm_tile : shm_tile;
-  return tile_between_nodes(problem, topology, tuning.algorithm, network);
+std::size_t preferred_tile(const Problem& problem, const topo::Topology& topology, Algorithm algorithm,
+                           const DataPaths& paths) {
+  if (paths.network == NetworkKind::none) return paths.zero_copy ? zero_copy_tile : bounce_tile;
+  if (paths.network == NetworkKind::shm) return paths.outgrows_cache ? 2 * shm_tile : shm_tile;
+  return tile_between_nodes(problem, topology, algorithm, paths.network);
 }
 
 /// Ranks that share a GPU take turns on it, and each tile costs a turn. So tiles are long, and a block has
@@ -41,16 +36,15 @@ std::size_t device_tile_bytes(const Problem& problem, const topo::Topology& topo
   return round_up(std::min(wanted, budget / static_cast<std::size_t>(topology.ranks())), smallest_tile);
 }
 
-std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& topology, const Tuning& tuning,
-                                 const TuningInputs& inputs) {
-  if (inputs.on_device)
-    return device_tile_bytes(problem, topology, inputs.network != NetworkKind::none && topology.ranks() > 1);
-  const std::size_t bytes = preferred_tile(problem, topology, tuning, inputs);
+std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& topology, Algorithm algorithm,
+                                 const DataPaths& paths) {
+  if (paths.on_device)
+    return device_tile_bytes(problem, topology, paths.network != NetworkKind::none && topology.ranks() > 1);
+  const std::size_t bytes = preferred_tile(problem, topology, algorithm, paths);
   const auto ranks = static_cast<std::size_t>(topology.ranks());
   if (problem.collective == Collective::broadcast) return bytes;
   // This tile is cut into a slice for each rank.
   const std::size_t sliced = std::min(bytes * ranks, scratch_budget);
-  const Algorithm algorithm = tuning.algorithm;
   if (problem.collective == Collective::allreduce)
     return algorithm == Algorithm::recursive_doubling || algorithm == Algorithm::knomial ? bytes : sliced;
   if (problem.collective == Collective::reduce && algorithm != Algorithm::mesh)
@@ -58,54 +52,32 @@ std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& t
   return std::clamp(scratch_budget / ranks / smallest_tile * smallest_tile, smallest_tile, bytes);
 }
 
-/// Tiles take the rails in turn, so each rail gets as many, and all of about one length.
-Tiling balanced(const Tiling& tiling, std::size_t rails) {
-  const std::size_t tiles = round_up(tiling.tiles(), rails);
-  return {tiling.count, round_up((tiling.count + tiles - 1) / tiles, cache_line)};
-}
-
 }  // namespace
 
-Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOptions& options,
-            const TuningInputs& inputs) {
-  const std::size_t bytes = problem.count * problem.element_size;
-  const bool shared_memory = options.backend == Backend::hybrid;
+Tiling choose_tiling(const Problem& problem, const topo::Topology& topology, Algorithm algorithm,
+                     const DataPaths& paths) {
+  const Tiling tiling = Tiling::of(
+      problem.count, automatic_tile_bytes(problem, topology, algorithm, paths) / problem.element_size);
+  if (paths.rails == 1 || problem.count * problem.element_size < paths.rails * smallest_rail_share)
+    return tiling;
+  // Tiles take the rails in turn, so give each rail the same number of tiles, all of about one length.
+  return {problem.count,
+          round_up(divide_up(problem.count, round_up(tiling.tiles(), paths.rails)), cache_line)};
+}
+
+std::size_t choose_depth(const Problem& problem, const Tiling& tiling, const DataPaths& paths,
+                         std::size_t room) {
+  std::size_t depth = usual_depth;
   // The shm provider locks a rank's queue for the whole of a copy, so a second tile only stalls the first.
-  const bool on_shm = inputs.network == NetworkKind::shm;
-  const Choices choices = Choices{.tile_bytes = options.tile_bytes}.or_else(inputs.choices);
-  const Stores usual_stores = inputs.outgrows_cache ? Stores::streaming : Stores::ordinary;
-  const Stores stores =
-      inputs.on_device || problem.packed ? Stores::ordinary : choices.stores.value_or(usual_stores);
-  const bool streaming = stores == Stores::streaming;
-  const bool zero_copy =
-      shared_memory && (inputs.on_device || (inputs.shared_buffers && bytes > bounce_limit));
-  Tuning tuning{.algorithm = options.algorithm == Algorithm::automatic
-                                 ? choose_algorithm(problem, topology, options.backend)
-                                 : options.algorithm,
-                .depth = on_shm && !inputs.on_device ? 1 : usual_depth,
-                .shared_memory = shared_memory,
-                .zero_copy = zero_copy,
-                .streaming = streaming,
-                .streams_sent = streaming && on_shm,
-                .streams_shared = stores != Stores::ordinary,
-                .pulls = zero_copy && choices.direction == Direction::pull,
-                .single_copy = shared_memory && !inputs.shared_buffers && !inputs.on_device &&
-                               !problem.packed && choices.private_path == PrivatePath::single_copy};
-  const std::size_t length =
-      choices.tile_bytes != 0
-          ? choices.tile_bytes / inputs.input_element_size
-          : automatic_tile_bytes(problem, topology, tuning, inputs) / problem.element_size;
-  tuning.tiling = {problem.count, std::max<std::size_t>(std::min(length, problem.count), 1)};
-  if (choices.tile_bytes == 0 && inputs.rails > 1 && bytes >= inputs.rails * smallest_rail_share)
-    tuning.tiling = balanced(tuning.tiling, inputs.rails);
-  if (inputs.network == NetworkKind::sockets || inputs.network == NetworkKind::other)
-    tuning.depth = depth_between_nodes(problem, tuning.tiling, inputs);
-  return tuning;
+  if (paths.network == NetworkKind::shm && !paths.on_device) depth = 1;
+  if (paths.network == NetworkKind::sockets || paths.network == NetworkKind::other)
+    depth = depth_between_nodes(problem, tiling, paths.rails);
+  return std::bit_floor(std::max<std::size_t>(std::min({depth, std::bit_ceil(tiling.tiles()), room}), 1));
 }
 
 /// Streaming does not pay for results that replace their own input, whose cache lines have just been loaded.
-bool should_stream(const Request& request, const Problem& problem, int ranks, std::size_t cache_bytes,
-                   bool bounces) {
+bool should_stream(const ValidRequest& request, int ranks, std::size_t cache_bytes, bool bounces) {
+  const Problem& problem = request.problem;
   if (problem.packed ||
       (problem.in_place && !is_allgather(problem.collective) && problem.collective != Collective::gather))
     return false;
@@ -113,29 +85,6 @@ bool should_stream(const Request& request, const Problem& problem, int ranks, st
   for (const Area area : callers_areas)
     bytes += blocks_of(problem.collective, ranks).of(area) * problem.count * size_of(request.type_of(area));
   return bytes > cache_bytes / (bounces ? 2 : 1);
-}
-
-/// The time of a smaller block is that of its handshakes, and the time of a layout that of its packing.
-bool worth_measuring(const Problem& problem) {
-  return !problem.packed && problem.count * problem.element_size > bounce_limit;
-}
-
-std::vector<std::size_t> other_tiles(const Problem& problem, int ranks, const Tiling& usual,
-                                     std::size_t input_element_size) {
-  // Where the tile is cut into slices, it decides which rank starts an element's sum. Only of two terms the
-  // order does not matter.
-  if ((problem.collective == Collective::allreduce || problem.collective == Collective::reduce) && ranks > 2)
-    return {};
-  const std::size_t bytes = usual.length * input_element_size;
-  std::vector<std::size_t> tiles;
-  if (bytes >= 16 * smallest_tile) tiles.push_back(std::bit_floor(bytes) / 4);
-  if (usual.tiles() > 1 && 4 * bytes * ranks <= scratch_budget) tiles.push_back(4 * bytes);
-  return tiles;
-}
-
-std::size_t choose_depth(const Tuning& tuning, std::size_t room) {
-  return std::bit_floor(
-      std::max<std::size_t>(std::min({tuning.depth, std::bit_ceil(tuning.tiling.tiles()), room}), 1));
 }
 
 /// With many slots, a rank seldom has to look whether its neighbours have finished with the next one.

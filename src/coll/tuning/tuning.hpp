@@ -2,68 +2,50 @@
 
 #include <chrono>
 #include <cstddef>
-#include <vector>
 
 #include "coll/request/request.hpp"
 #include "compute/cpu/threads.hpp"
 #include "topo/topology.hpp"
 #include "util/memory.hpp"
+#include "util/units.hpp"
 
-// Every choice of the library that only affects speed, with its reason.
+// The library's rules of thumb, each with its reason. They are functions of facts that all ranks share.
 namespace fabmark::coll {
 
 enum class NetworkKind { none, shm, sockets, other };
 
-/// The facts on which the choices rest. All ranks have the same.
-struct TuningInputs {
-  std::size_t input_element_size;
-  bool shared_buffers;  ///< all buffers of all ranks come from the communicator
-  bool outgrows_cache;  ///< should_stream() holds
-  bool on_device;
+/// The paths that a plan's data takes, on which its tiles and their number under way depend.
+struct DataPaths {
   NetworkKind network;
-  std::size_t rails = 1;
-  Choices choices;  ///< those that are fixed or measured
+  std::size_t rails;
+  bool on_device;
+  bool zero_copy;
+  bool outgrows_cache;
 };
-
-struct Tuning {
-  Algorithm algorithm;
-  Tiling tiling;
-  std::size_t depth;    ///< the most tiles under way at once
-  bool shared_memory;   ///< the ranks of a node talk through shared memory, not through libfabric
-  bool zero_copy;       ///< they use each other's buffers in place, and not bounce buffers in scratch
-  bool streaming;       ///< final results are stored past the cache
-  bool streams_sent;    ///< so are results that are then sent through libfabric
-  bool streams_shared;  ///< and so is what is stored only for a neighbour
-  bool pulls;           ///< with zero copy, no rank stores into a neighbour's output
-  bool single_copy;  ///< without it, neighbours read a caller's buffers through the kernel and need no bounce
-};
-
-Tuning tune(const Problem& problem, const topo::Topology& topology, const PlanOptions& options,
-            const TuningInputs& inputs);
 
 Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topology, Backend backend);
 
 /// Whether results are better stored past the cache. With `bounces`, they also pass through scratch.
-bool should_stream(const Request& request, const Problem& problem, int ranks, std::size_t cache_bytes,
-                   bool bounces);
+bool should_stream(const ValidRequest& request, int ranks, std::size_t cache_bytes, bool bounces);
 
-/// Whether a plan has ways to move its data that are worth timing, given that its ranks share one node.
-bool worth_measuring(const Problem& problem);
+Tiling choose_tiling(const Problem& problem, const topo::Topology& topology, Algorithm algorithm,
+                     const DataPaths& paths);
 
-/// The tiles worth timing beside `usual`, in bytes of the input. None of them changes a bit of the result.
-std::vector<std::size_t> other_tiles(const Problem& problem, int ranks, const Tiling& usual,
-                                     std::size_t input_element_size);
+/// The number of tiles under way at once: a power of two, and at most `room` unless that is 0.
+std::size_t choose_depth(const Problem& problem, const Tiling& tiling, const DataPaths& paths,
+                         std::size_t room);
 
-/// A power of two: the tiles under way at once, if the provider's queues hold the messages of `room` tiles.
-std::size_t choose_depth(const Tuning& tuning, std::size_t room);
-
-/// A power of two, and at least `depth`: the slots of scratch that tiles use in turn.
+/// The number of scratch slots that tiles use in turn: a power of two, and at least `depth`.
 std::size_t choose_slots(std::size_t depth, bool small_slots);
 
 compute::Threads choose_threads(const Problem& problem, Progress progress, compute::Threads threads);
 
 /// How far into its first page a rank's nth buffer starts.
 std::size_t stagger_of(std::uint64_t nth, int rank);
+
+/// A tile of every rank may have to fit in one slot of scratch.
+inline constexpr std::size_t scratch_budget = 8 * MiB;
+inline constexpr std::size_t smallest_tile = 4 * KiB;
 
 /// Up to this size, a bounce buffer with one handshake beats zero copy with two.
 inline constexpr std::size_t bounce_limit = KiB;
@@ -89,8 +71,5 @@ constexpr std::chrono::microseconds progress_spin(bool own_core) {
 
 /// Within a run the progress thread sleeps only this long, because nothing wakes it when a message arrives.
 inline constexpr std::chrono::microseconds progress_nap{100};
-
-/// Closer times are a tie, and the call is then better left to MPI.
-inline constexpr double least_gain_over_mpi = 1.05;
 
 }  // namespace fabmark::coll

@@ -1,4 +1,4 @@
-#include "coll/tuning/table.hpp"
+#include "coll/select/table.hpp"
 
 #include <gmock/gmock.h>
 
@@ -32,7 +32,7 @@ TEST(TuningTable, TheFirstRuleThatMatchesCounts) {
   EXPECT_EQ(line_for(1024, BufferKind::shared, InPlace::yes), 3);
   EXPECT_EQ(line_for(1024, BufferKind::ordinary, InPlace::no), 3);
   EXPECT_EQ(table.find(Collective::alltoall, 1024, BufferKind::shared, InPlace::no), nullptr);
-  EXPECT_EQ(table.rules[1].overrides.text(), "direction=pull path=single-copy tile=64k");
+  EXPECT_EQ(text_of(table.rules[1].choices), "direction=pull path=single-copy tile=64k");
 }
 
 TEST(TuningTable, ReadsWhatItPrintsAndWhatWindowsSaves) {

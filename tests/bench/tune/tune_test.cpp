@@ -65,11 +65,13 @@ TEST(Tune, PrintsTheTableInForce) {
   const coll::TuningTable table = coll::TuningTable::parse(outcome.out);
   const auto algorithm = [&](std::uint64_t bytes, coll::BufferKind buffers) {
     const coll::TuningRule* rule = table.find(coll::Collective::allreduce, bytes, buffers, coll::InPlace::no);
-    return rule != nullptr ? name_of(rule->overrides.algorithm) : "no rule";
+    return rule != nullptr ? name_of(rule->choices.algorithm) : "no rule";
   };
   EXPECT_EQ(algorithm(4 * KiB, coll::BufferKind::ordinary), "ring");
   EXPECT_EQ(algorithm(64 * KiB, coll::BufferKind::ordinary), "mesh");
   EXPECT_EQ(algorithm(64 * KiB, coll::BufferKind::shared), "mesh");
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("algorithm=ring [^#]*# algorithm: table, path: "));
+  EXPECT_THAT(outcome.out, ::testing::ContainsRegex("algorithm=mesh [^#]*# algorithm: rule, direction: "));
 }
 
 TEST(Tune, SaysWhatItsTimeLimitLeftOut) {

@@ -19,7 +19,7 @@ class EngineSimulation {
   EngineSimulation(const Lowering& lowering, const topo::Topology& topology)
       : lowering_(lowering),
         topology_(topology),
-        tiling_(lowering.tuning.tiling),
+        tiling_(lowering.strategy.tiling),
         message_type_(lowering.request.type_of(Area::message)),
         model_(lowering.problem, topology),
         originals_(lowering.problem, topology),
@@ -100,7 +100,7 @@ class EngineSimulation {
       return true;
     };
     bool may_open = sequence < simulated_runs * tiling_.tiles() &&
-                    has_retired(rank, index == 0 ? 1 : lowering_.tuning.depth);
+                    has_retired(rank, index == 0 ? 1 : lowering_.strategy.depth);
     for (const int reader : job_.rank(rank).scratch_readers)
       may_open = may_open && has_retired(reader, job_.slots());
     if (!may_open) return false;

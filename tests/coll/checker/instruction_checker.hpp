@@ -4,7 +4,8 @@
 #include <string>
 
 #include "coll/lowering/instructions.hpp"
-#include "coll/tuning/tuning.hpp"
+#include "coll/lowering/rank_schedule.hpp"
+#include "coll/request/request.hpp"
 
 namespace fabmark::coll {
 
@@ -15,7 +16,7 @@ enum class MemoryPath { host, device, staged };
 struct Lowering {
   Request request;
   Problem problem;
-  Tuning tuning;
+  Strategy strategy;
   MemoryPath path = MemoryPath::host;
 
   /// Changes a rank's instructions before they run, for tests of the checker itself.
@@ -25,7 +26,8 @@ struct Lowering {
 /// Lowers a problem for all ranks as a plan does, and runs the instructions of every tile twice, in one
 /// thread, under the engine's rules and with the fewest slots that it may have. Returns what is wrong, or
 /// nothing: a race, a deadlock, an address outside its buffer, a kernel of the wrong types, an unmatched
-/// message, a barrier that lets a rank through, or a wrong result.
+/// message, a barrier that lets a rank through, a wrong result, or a schedule that claims other pushes, reads
+/// or streaming stores than its instructions have.
 std::string check_instructions(const Lowering& lowering, const topo::Topology& topology);
 
 }  // namespace fabmark::coll

@@ -41,13 +41,13 @@ Lowering lowering_of(Collective collective, Algorithm algorithm, const Mode& mod
   const std::size_t count = collective == Collective::barrier ? 0 : 2 * tile_length + (tile_length + 1) / 2;
   return {.request = {collective},
           .problem = {.collective = collective, .count = count, .length = count},
-          .tuning = {.algorithm = algorithm,
-                     .tiling = {count, tile_length},
-                     .depth = 2,
-                     .shared_memory = mode.shared_memory,
-                     .zero_copy = mode.zero_copy,
-                     .pulls = mode.pulls,
-                     .single_copy = mode.single_copy},
+          .strategy = {.algorithm = algorithm,
+                       .tiling = {count, tile_length},
+                       .depth = 2,
+                       .shared_memory = mode.shared_memory,
+                       .zero_copy = mode.zero_copy,
+                       .pulls = mode.pulls,
+                       .single_copy = mode.single_copy},
           .path = mode.path};
 }
 
@@ -70,6 +70,7 @@ TEST_P(Instructions, HaveNoRaceAndGiveTheRightResultOnManyTopologies) {
     for (const int ranks : {4, 5, 6, 7, 8, 9, 11, 13, 17}) topologies.push_back(scattered(ranks, random));
   }
   const Collective collective = GetParam();
+  std::size_t stores = 0;
   const bool runs_on_devices = is_allgather_add(collective) || collective == Collective::allreduce ||
                                collective == Collective::reduce_scatter;
 
@@ -91,7 +92,8 @@ TEST_P(Instructions, HaveNoRaceAndGiveTheRightResultOnManyTopologies) {
           lowering.problem.in_place = in_place;
           lowering.problem.packed =
               collective == Collective::allreduce && mode.path == MemoryPath::host && random() % 4 == 0;
-          lowering.tuning.depth = std::size_t{1} << random() % 3;
+          lowering.strategy.depth = std::size_t{1} << random() % 3;
+          lowering.strategy.stores = all_of_enum<Stores>()[stores++ % 3];
           if (is_allgather_add(collective) && !in_place && random() % 2 == 0)
             lowering.request.output.type = DataType::fp16;
           lowering.problem.averages =
@@ -104,10 +106,9 @@ TEST_P(Instructions, HaveNoRaceAndGiveTheRightResultOnManyTopologies) {
               (collective == Collective::alltoall && (in_place || algorithm == Algorithm::bruck)))
             continue;
           const auto [counts, longest] = test::random_counts(collective, topology.ranks(), 7, random);
-          lowering.request.counts = counts;
           lowering.problem.counts = counts.get();
           lowering.problem.count = lowering.problem.length = longest;
-          lowering.tuning.tiling = {longest, std::clamp<std::size_t>(longest, 1, 3)};
+          lowering.strategy.tiling = {longest, std::clamp<std::size_t>(longest, 1, 3)};
           ASSERT_EQ(check_instructions(lowering, topology), "") << "with uneven counts";
         }
       }

@@ -1,6 +1,7 @@
 #include "coll/checker/lowered_job.hpp"
 
 #include "coll/lowering/device_steps.hpp"
+#include "coll/tuning/tuning.hpp"
 
 namespace fabmark::coll {
 namespace {
@@ -13,25 +14,42 @@ std::byte* made_up(int rank, Area area, std::size_t offset = 0) {
                                       offset);
 }
 
+/// Rows report what a plan does from its schedule, so the instructions must do just that.
+void require_true_summary(const RankSchedule& schedule, const std::vector<InstructionList>& lists) {
+  bool reads = false;
+  bool streams = false;
+  bool pushes = false;
+  for (const InstructionList& list : lists) {
+    pushes |= list.accepts_pushes;
+    for (const Instruction& each : list.instructions) {
+      const auto* compute = std::get_if<instruction::Compute>(&each);
+      streams |= compute != nullptr && compute->streaming;
+      reads |= std::holds_alternative<instruction::Read>(each);
+    }
+  }
+  if (pushes != schedule.pushes || reads != schedule.reads || streams != schedule.streams)
+    throw Fault("a schedule claims other pushes, reads or streaming stores than its instructions have");
+}
+
 }  // namespace
 
 LoweredJob::LoweredJob(const Lowering& lowering, const topo::Topology& topology, Model& model)
     : lowering_(lowering),
+      request_{lowering.request, lowering.problem},
       topology_(topology),
       model_(model),
-      slots_(choose_slots(lowering.tuning.depth, false)) {
-  AddressMap::Dimensions dimensions{.tiling = lowering.tuning.tiling,
-                                    .depth = lowering.tuning.depth,
+      slots_(choose_slots(lowering.strategy.depth, false)) {
+  AddressMap::Dimensions dimensions{.tiling = lowering.strategy.tiling,
+                                    .depth = lowering.strategy.depth,
                                     .on_device = lowering.path != MemoryPath::host,
                                     .slots = slots_};
-  std::vector<std::vector<RankSchedules>> schedules;
+  std::vector<RankSchedule> schedules;
   for (int rank = 0; rank < topology.ranks(); ++rank) {
-    for (const RankSchedules& tile :
-         schedules.emplace_back(schedule_tiles(lowering.problem, topology, lowering.tuning, rank)))
-      dimensions.scratch = std::max(dimensions.scratch, tile.at(rank).scratch);
+    schedules.push_back(schedule_rank(lowering.problem, topology, lowering.strategy, rank));
+    dimensions.scratch = std::max(dimensions.scratch, schedules.back().scratch);
   }
   for (int rank = 0; rank < topology.ranks(); ++rank) {
-    ranks_.push_back({AddressMap(lowering.request, dimensions)});
+    ranks_.push_back({AddressMap(request_, dimensions)});
     lower(rank, schedules[rank]);
   }
   const std::size_t element = size_of(lowering.request.type_of(Area::scratch));
@@ -41,27 +59,28 @@ LoweredJob::LoweredJob(const Lowering& lowering, const topo::Topology& topology,
 
 /// As in a Workspace, a rank maps only its neighbours, and their callers' buffers only for zero copy.
 /// For a single copy it knows their addresses.
-void LoweredJob::lower(int rank, const std::vector<RankSchedules>& tiles) {
+void LoweredJob::lower(int rank, const RankSchedule& schedule) {
   auto& [memory, lists, scratch_readers] = ranks_.back();
   const bool on_device = lowering_.path != MemoryPath::host;
-  for (const RankSchedules& tile : tiles) {
-    for (const auto& [owner, schedule] : tile) {
+  for (const TileSteps& tile : schedule.tiles) {
+    for (const auto& [owner, steps] : tile) {
       PerArea<std::byte*>& bases = memory.bases[owner];
       bases[AddressMap::control] = made_up(owner, Area::scratch);
       bases[index_of(Area::scratch)] =
           made_up(owner, Area::scratch, on_device ? memory.control_bytes() : memory.host_scratch_offset());
-      if (owner != rank && !lowering_.tuning.zero_copy && !lowering_.tuning.single_copy) continue;
+      if (owner != rank && !lowering_.strategy.zero_copy && !lowering_.strategy.single_copy) continue;
       for (const Area area : callers_areas) bases[index_of(area)] = made_up(owner, area);
     }
   }
 
   const Fabric fabric{.message_limit = SIZE_MAX};
   std::size_t pinned_slot = 0;
-  for (const RankSchedules& tile : tiles) {
-    lists.push_back(bind(tile, {rank, lowering_.request, topology_, lowering_.tuning, memory, fabric}));
+  for (const TileSteps& tile : schedule.tiles) {
+    lists.push_back(bind(tile, {rank, request_, topology_, lowering_.strategy, memory, fabric}));
     if (lowering_.path == MemoryPath::staged)
       pinned_slot = std::max(pinned_slot, pinned_bytes_for(lists.back()));
   }
+  require_true_summary(schedule, lists);
   const std::size_t pinned = memory.control_bytes() + (on_device ? memory.device_scratch_bytes() : 0);
   scratch_bytes_ = std::max(scratch_bytes_, pinned + slots_ * pinned_slot);
   for (InstructionList& list : lists) {

@@ -31,9 +31,10 @@ class LoweredJob {
   std::span<SymbolicValue> elements(const std::byte* address, std::size_t count, DataType type) const;
 
  private:
-  void lower(int rank, const std::vector<RankSchedules>& tiles);
+  void lower(int rank, const RankSchedule& schedule);
 
   const Lowering& lowering_;
+  ValidRequest request_;
   const topo::Topology& topology_;
   Model& model_;
   std::size_t slots_;

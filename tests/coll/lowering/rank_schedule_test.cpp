@@ -15,14 +15,13 @@ TEST(RankSchedules, KeepOneStepOfANeighbourForEachLocalStep) {
   for (const Collective collective : all_of_enum<Collective>()) {
     for (const Algorithm algorithm : algorithms_of(collective)) {
       const Problem problem{.collective = collective, .count = 100, .element_size = 4096};
-      const Tuning tuning{.algorithm = algorithm, .tiling = {problem.count, 64}, .shared_memory = true};
+      const Strategy strategy{.algorithm = algorithm, .tiling = {problem.count, 64}, .shared_memory = true};
       for (const int rank : {0, 21, 52}) {
-        for (const RankSchedules& tile : schedule_tiles(problem, topology, tuning, rank)) {
+        for (const TileSteps& tile : schedule_rank(problem, topology, strategy, rank).tiles) {
           std::size_t local = 0;
-          for (const ScheduledStep& step : tile.at(rank).steps) local += step.local ? 1 : 0;
+          for (const ScheduledStep& step : tile.at(rank)) local += step.local ? 1 : 0;
           std::size_t of_neighbours = 0;
-          for (const auto& [owner, schedule] : tile)
-            of_neighbours += owner != rank ? schedule.steps.size() : 0;
+          for (const auto& [owner, steps] : tile) of_neighbours += owner != rank ? steps.size() : 0;
           ASSERT_EQ(of_neighbours, local)
               << name_of(collective) << " by " << name_of(algorithm) << " on rank " << rank;
         }

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <thread>
 
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 #include "coll/runtime/ranks.hpp"
 
 // Plans that are destroyed while MPI or the progress thread is still at work.

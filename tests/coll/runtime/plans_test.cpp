@@ -2,7 +2,7 @@
 #include <thread>
 
 #include "coll/algorithms/catalog.hpp"
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 #include "coll/runtime/ranks.hpp"
 #include "support/errors.hpp"
 #include "support/process.hpp"
@@ -203,11 +203,15 @@ TEST(Resources, ARunAllocatesNothing) {
 
 TEST(Resources, ScratchFollowsTheTileAndNotTheMessage) {
   Communicator ranks = world();
-  detail::Internals::context(ranks).fixed_choices().private_path = coll::PrivatePath::bounce;
   const auto scratch = [&](std::size_t count, const PlanOptions& options) {
     std::vector<float> data(count);
-    const Plan plan = ranks.allreduce(data, data, ReduceOp::sum, options);
-    return detail::Internals::backend(plan).description().scratch_bytes;
+    const Plan plan =
+        detail::Internals::make_plan(ranks, {.collective = coll::Collective::allreduce,
+                                             .options = options,
+                                             .output = data,
+                                             .input = data,
+                                             .choices = {.private_path = coll::PrivatePath::bounce}});
+    return detail::Internals::backend(plan).scratch_bytes();
   };
   for (const Algorithm algorithm : algorithms_of(coll::Collective::allreduce)) {
     for (const Backend backend : {Backend::hybrid, Backend::fabric}) {

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "coll/algorithms/catalog.hpp"
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 #include "coll/random_counts.hpp"
 #include "coll/runtime/ranks.hpp"
 #include "support/sanitizers.hpp"
@@ -28,6 +28,7 @@ struct Case {
   bool shared = true;
   bool in_place = false;
   std::shared_ptr<Counts> counts;  ///< `count` is then the longest
+  Choices choices;
 
   std::string text() const {
     return fmt::format("{} {} {} {} count {} tile {} {} to {} {} root {} shared {} in place {}{}",
@@ -54,7 +55,9 @@ class Exercise {
   /// buffers.
   void run() {
     SCOPED_TRACE(c_.text());
-    Plan plan = c_.counts ? make_uneven_plan() : make_plan();
+    Plan plan = c_.choices != Choices{} ? make_plan_with_choices()
+                : c_.counts             ? make_uneven_plan()
+                                        : make_plan();
     fill(0);
     plan.run();
     check(0);
@@ -94,13 +97,25 @@ class Exercise {
     out_ = place(Area::output);
   }
 
+  std::vector<std::size_t> counts_of(Area area) const {
+    const std::span starts = c_.counts->starts(ranks_.rank(), area);
+    std::vector<std::size_t> counts(starts.size() - 1);
+    for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = starts[i + 1] - starts[i];
+    return counts;
+  }
+
+  /// The public functions take no choices.
+  Plan make_plan_with_choices() {
+    Request request{c_.collective, c_.options, out_, in_, c_.op, x2_, c_.root};
+    request.choices = c_.choices;
+    if (c_.counts) {
+      request.counts = counts_of(Area::input);
+      request.receive_counts = counts_of(Area::output);
+    }
+    return detail::Internals::make_plan(ranks_, request);
+  }
+
   Plan make_uneven_plan() {
-    const auto counts_of = [&](Area area) {
-      const std::span starts = c_.counts->starts(ranks_.rank(), area);
-      std::vector<std::size_t> counts(starts.size() - 1);
-      for (std::size_t i = 0; i < counts.size(); ++i) counts[i] = starts[i + 1] - starts[i];
-      return counts;
-    };
     const std::vector counts = counts_of(Area::input);
     switch (c_.collective) {
       case Collective::allgather:
@@ -299,10 +314,9 @@ TEST(Properties, EveryCollectiveAndAlgorithmOnEveryTopology) {
             std::tie(c.counts, c.count) = random_counts(collective, ranks.size(), count, random);
             c.in_place = c.in_place && collective != Collective::alltoall;
           }
-          detail::Internals::context(ranks).fixed_choices() =
-              random() % 4 == 0 ? Choices()
-                                : Choices{pick(all_of_enum<Direction>()), pick(all_of_enum<Stores>()),
-                                          pick(all_of_enum<PrivatePath>())};
+          c.choices = random() % 4 == 0 ? Choices()
+                                        : Choices{pick(all_of_enum<Direction>()), pick(all_of_enum<Stores>()),
+                                                  pick(all_of_enum<PrivatePath>())};
           if (!sanitized || random() % 3 == 0) Exercise(ranks, c).run();
         }
       }

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 #include "coll/runtime/ranks.hpp"
 #include "coll/tuning/tuning.hpp"
 #include "support/errors.hpp"
@@ -119,13 +119,15 @@ TEST(Rebinding, NeedsNoOtherRankInAnyWayOfMovingData) {
                                {.direction = Direction::pull},
                                {.private_path = PrivatePath::bounce},
                                {.private_path = PrivatePath::single_copy}}) {
-      Internals::context(ranks).fixed_choices() =
-          way.or_else({.stores = Stores::ordinary, .tile_bytes = 2048});
       const auto allocate = [&] {
         return std::make_unique<Array>(ranks, way.direction.has_value(), DataType::fp32, 1200);
       };
       std::array buffers{allocate(), allocate()};
-      Plan plan = ranks.allreduce(buffers[0]->all(), buffers[1]->all());
+      Plan plan = Internals::make_plan(
+          ranks, {.collective = Collective::allreduce,
+                  .output = buffers[1]->all(),
+                  .input = buffers[0]->all(),
+                  .choices = way.or_else({.stores = Stores::ordinary, .tile_bytes = 2048})});
       for (int run = 0; run < 8; ++run) {
         if (own() % 3 != 0) {
           buffers.at(own() % 2) = allocate();
@@ -180,7 +182,7 @@ TEST(Buffers, AreUsedInPlaceOnEveryCommunicatorEvenAfterTheirOwnHasGone) {
   std::ranges::fill(memory.as<float>(), 1);
   Plan plan = ranks.allreduce(memory.as<float>(), memory.as<float>());
   plan.run();
-  EXPECT_TRUE(Internals::backend(plan).description().choices.direction.has_value());
+  EXPECT_TRUE(Internals::decision(plan).choices.direction.has_value());
   EXPECT_EQ(memory.as<float>().back(), ranks.size());
 }
 

@@ -1,4 +1,4 @@
-#include "coll/tuning/table.hpp"
+#include "coll/select/table.hpp"
 
 #include <set>
 #include <span>
@@ -17,10 +17,9 @@ SizeRange parse_size_range(std::string_view text) {
   return range;
 }
 
-void parse_override(std::string_view name, std::string_view value, Overrides& overrides) {
-  Choices& choices = overrides.choices;
+void parse_choice(std::string_view name, std::string_view value, Choices& choices) {
   if (name == "algorithm") {
-    overrides.algorithm = parse_name<Algorithm>(value);
+    choices.algorithm = parse_name<Algorithm>(value);
   } else if (name == "direction") {
     choices.direction = parse_name<Direction>(value);
   } else if (name == "stores") {
@@ -58,7 +57,7 @@ TuningRule parse_rule(const Words& words, std::size_t line) {
                        joined_names<BufferKind>(", "), joined_names<InPlace>(", "));
     }
     if (!names.insert(sides[0]).second) fail<UsageError>("'{}' is given twice", sides[0]);
-    parse_override(sides[0], sides[1], rule.overrides);
+    parse_choice(sides[0], sides[1], rule.choices);
   }
   if (names.empty()) fail<UsageError>("the rule sets nothing: add a choice such as tile=64k");
   return rule;
@@ -76,12 +75,12 @@ std::string SizeRange::text() const {
   return fmt::format("{}-{}", format_bytes(from), below == unlimited ? "inf" : format_bytes(below));
 }
 
-std::string Overrides::text() const {
+std::string text_of(const Choices& choices) {
   std::string words;
   const auto add = [&](std::string_view name, std::string_view value) {
     append_word(words, fmt::format("{}={}", name, value));
   };
-  if (algorithm != Algorithm::automatic) add("algorithm", name_of(algorithm));
+  if (choices.algorithm != Algorithm::automatic) add("algorithm", name_of(choices.algorithm));
   if (choices.direction) add("direction", name_of(*choices.direction));
   if (choices.private_path) add("path", name_of(*choices.private_path));
   if (choices.stores) add("stores", name_of(*choices.stores));
@@ -90,7 +89,7 @@ std::string Overrides::text() const {
 }
 
 std::string TuningRule::text() const {
-  const std::string set = overrides.text();
+  const std::string set = text_of(choices);
   std::string words = fmt::format("{:<14} {:<9} {:<7} {:<12} {}", name_of(collective), sizes.text(),
                                   buffers ? name_of(*buffers) : "", in_place ? name_of(*in_place) : "",
                                   set.empty() ? "algorithm=auto" : set);

@@ -1,4 +1,4 @@
-#include "coll/tuning_file.hpp"
+#include "coll/select/table_file.hpp"
 
 #include <cstdlib>
 #include <filesystem>
@@ -25,12 +25,14 @@ TuningTable read_table(const std::string& path) {
 
   TuningTable table = TuningTable::parse(is_utf16(text) ? from_utf16(text) : text);
   for (const TuningRule& rule : table.rules) try {
-      require_algorithm(rule.collective, rule.overrides.algorithm);
+      require_algorithm(rule.collective, rule.choices.algorithm);
     } catch (const UsageError& unknown) {
       fail<UsageError>("line {}: {}", rule.line, unknown.what());
     }
   return table;
 }
+
+}  // namespace
 
 TuningTable load_tuning_table(bootstrap::MpiBootstrap& bootstrap, const topo::Topology& topology) {
   const char* variable = std::getenv(tuning_variable);
@@ -54,31 +56,6 @@ TuningTable load_tuning_table(bootstrap::MpiBootstrap& bootstrap, const topo::To
   const std::string summary = path.empty() ? "unset" : fmt::format("a table with checksum {:08x}", checksum);
   bootstrap.require_same(std::array{bootstrap::OptionValue{tuning_variable, summary}});
   return table;
-}
-
-}  // namespace
-
-void apply_tuning_table(Context& context, Request& request, const Problem& problem) {
-  if (request.options.backend != Backend::hybrid || context.device_heap() != nullptr) return;
-  bootstrap::MpiBootstrap& bootstrap = context.bootstrap();
-  std::optional<TuningTable>& table = context.tuning_table();
-  if (!table) table = load_tuning_table(bootstrap, context.topology());
-  if (table->rules.empty()) return;
-
-  const std::size_t blocks = std::max<std::size_t>(blocks_of(problem.collective, bootstrap.size()).input, 1);
-  const TuningRule* rule =
-      table->find(problem.collective, blocks * problem.count * size_of(request.input.type),
-                  request.shared_buffers ? BufferKind::shared : BufferKind::ordinary,
-                  problem.in_place ? InPlace::yes : InPlace::no);
-  if (rule == nullptr) return;
-  const Overrides given{request.options.algorithm,
-                        Choices{.tile_bytes = request.options.tile_bytes}.or_else(request.choices)};
-  const bool has_algorithm = std::ranges::count(algorithms_of(problem.collective, problem.counts != nullptr),
-                                                rule->overrides.algorithm) > 0;
-  if (given.algorithm == Algorithm::automatic && has_algorithm)
-    request.options.algorithm = rule->overrides.algorithm;
-  request.choices = given.choices.or_else(rule->overrides.choices);
-  if (given != Overrides{request.options.algorithm, request.choices}) request.tuning_line = rule->line;
 }
 
 }  // namespace fabmark::coll

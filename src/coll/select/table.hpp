@@ -31,22 +31,15 @@ struct SizeRange {
   std::string text() const;
 };
 
-/// What a rule sets. The library chooses whatever is empty.
-struct Overrides {
-  Algorithm algorithm = Algorithm::automatic;
-  Choices choices;
-
-  /// "algorithm=mesh tile=64k".
-  std::string text() const;
-  bool operator==(const Overrides&) const = default;
-};
+/// The fields that are not open, as a rule has them: "algorithm=mesh tile=64k".
+std::string text_of(const Choices& choices);
 
 struct TuningRule {
   Collective collective;
   SizeRange sizes;
   std::optional<BufferKind> buffers;  ///< empty for both kinds
   std::optional<InPlace> in_place;
-  Overrides overrides;
+  Choices choices;
   std::size_t line = 0;
   std::string comment;
 

@@ -1,6 +1,6 @@
 #include "fabmark/communicator.hpp"
 
-#include "coll/internals.hpp"
+#include "coll/plan/internals.hpp"
 
 namespace fabmark {
 
@@ -15,23 +15,23 @@ coll::Request rooted(coll::Request request, int root) {
 }
 
 coll::Request uneven(coll::Request request, Communicator::Counts counts, Communicator::Counts received = {}) {
-  request.given_counts = counts;
-  request.given_receive_counts = received;
+  request.counts.emplace(counts.begin(), counts.end());
+  request.receive_counts.assign(received.begin(), received.end());
   return request;
 }
 
 }  // namespace
 
 Communicator::Communicator(MPI_Comm ranks, const CommunicatorOptions& options)
-    : context_(std::make_shared<detail::Context>(ranks, options)) {}
+    : state_(std::make_shared<detail::CommunicatorState>(ranks, options)) {}
 
-Communicator::Communicator(std::shared_ptr<detail::Context> context) : context_(std::move(context)) {}
+Communicator::Communicator(std::shared_ptr<detail::CommunicatorState> state) : state_(std::move(state)) {}
 
-int Communicator::rank() const { return context_->bootstrap().rank(); }
+int Communicator::rank() const { return state_->bootstrap().rank(); }
 
-int Communicator::size() const { return context_->bootstrap().size(); }
+int Communicator::size() const { return state_->bootstrap().size(); }
 
-Buffer Communicator::allocate(std::size_t bytes) { return {context_->allocate(bytes), bytes}; }
+Buffer Communicator::allocate(std::size_t bytes) { return {state_->allocate(bytes), bytes}; }
 
 Plan Communicator::allgather_add(Input x1, Input x2, Output out, Order order, const PlanOptions& options) {
   const Collective collective = order == Order::add_first ? Collective::add_first : Collective::gather_first;

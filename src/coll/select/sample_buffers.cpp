@@ -1,4 +1,4 @@
-#include "coll/sample_buffers.hpp"
+#include "coll/select/sample_buffers.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -10,8 +10,8 @@ namespace fabmark::coll {
 namespace {
 
 /// What one more element in a block adds to the buffers of a rank that has them all.
-std::size_t bytes_per_element(const Request& request, const Problem& problem,
-                              const topo::Topology& topology) {
+std::size_t bytes_per_element(const ValidRequest& request, const topo::Topology& topology) {
+  const Problem& problem = request.problem;
   const BufferStarts starts(problem, problem.root);
   const Blocks blocks = blocks_of(problem.collective, topology.ranks());
   std::size_t bytes = 0;
@@ -22,23 +22,22 @@ std::size_t bytes_per_element(const Request& request, const Problem& problem,
 
 }  // namespace
 
-Problem SampleBuffers::shortened(const Context& context, const Request& request, Problem problem) {
-  problem.counts = nullptr;
+std::size_t SampleBuffers::count_for(const Context& context, const ValidRequest& request) {
   const std::size_t most = std::clamp(2 * context.cache_share(), 8 * MiB, 64 * MiB) /
-                           std::max<std::size_t>(bytes_per_element(request, problem, context.topology()), 1);
-  problem.length = problem.count = std::min(problem.count, round_up(most, cache_line));
-  return problem;
+                           std::max<std::size_t>(bytes_per_element(request, context.topology()), 1);
+  return std::min(request.problem.count, round_up(most, cache_line));
 }
 
-SampleBuffers::SampleBuffers(Context& context, Request like, const Problem& problem, bool shared)
-    : request_(std::move(like)),
-      problem_(problem),
-      is_root_(problem.collective == Collective::broadcast && context.bootstrap().rank() == problem.root),
-      bytes_(problem.count * bytes_per_element(request_, problem, context.topology())),
-      outgrow_cache_(bytes_ > context.cache_share()) {
+SampleBuffers::SampleBuffers(Context& context, const ValidRequest& like) : context_(context), request_(like) {
+  request_.options.progress = Progress::caller;
+  Problem& problem = request_.problem;
+  problem.counts = nullptr;
+  problem.length = problem.count = count_for(context, like);
+  bytes_ = problem.count * bytes_per_element(request_, context.topology());
+
   const Task task(problem, context.topology(), context.bootstrap().rank());
   const auto allocate = [&](std::size_t bytes) -> std::shared_ptr<std::byte> {
-    if (shared) return context.allocate(bytes);
+    if (like.shared_buffers) return context.allocate(bytes);
     require_memory(bytes, "a buffer");
     const auto pages = std::make_shared<Pages>(bytes);
     return {pages, pages->data()};
@@ -56,23 +55,34 @@ SampleBuffers::SampleBuffers(Context& context, Request like, const Problem& prob
     request_.addend = place(Area::addend, task.addend);
     request_.output = place(Area::output, task.output);
   });
-  request_.counts = nullptr;
-  request_.shared_buffers = shared;
-  request_.options.progress = Progress::caller;
+}
+
+std::vector<std::int64_t> SampleBuffers::time_runs(const std::function<void()>& run, std::size_t runs,
+                                                   SampleData data) const {
+  std::vector<std::int64_t> times(runs);
+  for (std::int64_t& time : times) {
+    if (data == SampleData::fresh) write_inputs();
+    context_.bootstrap().barrier();
+    const Clock::time_point start = Clock::now();
+    run();
+    if (data == SampleData::fresh) compute::read_all(request_.bytes(Area::output, request_.addresses()));
+    time = (Clock::now() - start).count();
+  }
+  return times;
 }
 
 void SampleBuffers::write_inputs() const {
   // An ordinary number in every type. Some processors take a short cut with zeros.
   constexpr int value = 0x3C;
+  const bool broadcasts =
+      request_.collective == Collective::broadcast && context_.bootstrap().rank() == request_.root;
   for (const Area area : callers_areas) {
-    if (area == Area::output && !is_root_) continue;
+    if (area == Area::output && !broadcasts) continue;
     // One long memset might bypass the cache, which a program's own stores do not.
-    const std::span bytes = request_.bytes(area);
+    const std::span bytes = request_.bytes(area, request_.addresses());
     for (std::size_t at = 0; at < bytes.size(); at += 4 * page_size)
       std::memset(&bytes[at], value, std::min(4 * page_size, bytes.size() - at));
   }
 }
-
-void SampleBuffers::read_output() const { compute::read_all(request_.bytes(Area::output)); }
 
 }  // namespace fabmark::coll

@@ -1,13 +1,10 @@
-#include "coll/choosing.hpp"
-#include "coll/internals.hpp"
-#include "coll/tuning_file.hpp"
-#include "coll/validation.hpp"
+#include "coll/plan/internals.hpp"
+#include "coll/plan/validation.hpp"
 #include "util/deadline.hpp"
 
 namespace fabmark {
 
-using coll::Area, coll::BackendInstance, coll::nobody, coll::Problem, coll::Request, coll::RunStatus,
-    coll::Tiling;
+using coll::Area, coll::BackendInstance, coll::Decision, coll::nobody, coll::RunStatus, coll::ValidRequest;
 
 /// Keeps a plan's calls in order, and waits for its back end within the deadline.
 ///
@@ -15,13 +12,12 @@ using coll::Area, coll::BackendInstance, coll::nobody, coll::Problem, coll::Requ
 /// providers stall a connection on a message that has no receive yet, so a later run must not overtake.
 class detail::PlanState {
  public:
-  PlanState(std::shared_ptr<Context> context, Request request, const Problem& problem)
-      : context_(std::move(context)), request_(std::move(request)), problem_(problem) {
-    const auto make = coll::backend_table.at(static_cast<std::size_t>(request_.options.backend)).second;
-    backend = make({*context_, request_, problem});
-    tiles = backend->description().tiling.tiles();
+  PlanState(std::shared_ptr<CommunicatorState> context, ValidRequest valid, Decision decided)
+      : context_(std::move(context)), request(std::move(valid)), decision(std::move(decided)) {
+    coll::BackendInputs inputs{*context_, request, decision, std::move(decision.schedule)};
+    backend = coll::backend_table.at(static_cast<std::size_t>(request.options.backend)).second(inputs);
     ready_.resize(tiles);
-    threaded_ = backend->description().progress == Progress::server;
+    threaded_ = request.options.progress == Progress::server && request.options.backend != Backend::mpi;
   }
   PlanState(const PlanState&) = delete;
   PlanState& operator=(const PlanState&) = delete;
@@ -34,12 +30,10 @@ class detail::PlanState {
   }
 
   /// Throws unless the communicator can take a new run or plan, and completes the runs that are before it.
-  static void take_turn(Context& context) {
+  static void take_turn(CommunicatorState& context) {
     context.require_idle();
     while (!context.started.empty()) context.started.front()->finish();
   }
-
-  const Request& request() const { return request_; }
 
   void run() {
     begin();
@@ -72,24 +66,15 @@ class detail::PlanState {
   void rebind(Input in, Input addend, Output out) {
     require_no_run();
     context_->require_unbroken();
-    const std::tuple before(request_.input.data, request_.addend.data, request_.output.data);
-    auto addresses = std::tie(request_.input.data, request_.addend.data, request_.output.data);
-    try {
-      addresses = std::tuple{address_for(Area::input, in), address_for(Area::addend, addend),
+    const coll::Addresses to{address_for(Area::input, in), address_for(Area::addend, addend),
                              address_for(Area::output, out)};
-      validate_addresses(request_, problem_, context_->bootstrap().rank());
-      backend->rebind();
-    } catch (...) {
-      addresses = before;
-      throw;
-    }
+    validate_addresses(request, to, context_->bootstrap().rank());
+    backend->rebind(to);
   }
 
   void rebind(const void* in, void* out) {
     context_->require_idle();
-    request_.input.data = in;
-    request_.output.data = out;
-    backend->rebind();
+    backend->rebind({in, nullptr, out});
   }
 
   void prepare() {
@@ -155,11 +140,12 @@ class detail::PlanState {
   template <class Void>
   Void* address_for(Area area, Elements<Void> given) const {
     const auto& bootstrap = context_->bootstrap();
-    if (coll::BlockList(problem_, area, bootstrap.rank(), bootstrap.size()).size() == 0) return nullptr;
-    const Input planned = request_.buffer(area);
+    if (coll::BlockList(request.problem, area, bootstrap.rank(), bootstrap.size()).size() == 0)
+      return nullptr;
+    const Input planned = request.buffer(area);
     if (given.count == planned.count && given.type == planned.type) return given.data;
     fail<UsageError>("`{}` has {} elements of {}, but the plan was made for {} of {}",
-                     buffer_name(request_.collective, area), given.count, name_of(given.type), planned.count,
+                     buffer_name(request.collective, area), given.count, name_of(given.type), planned.count,
                      name_of(planned.type));
   }
 
@@ -200,7 +186,7 @@ class detail::PlanState {
       if (!plan->threaded_ && plan != context_->started.front()) return;
       if (!std::exchange(plan->launched_, true)) {
         plan->backend->begin();
-        plan->backend->start();
+        plan->backend->start(plan->tiles);
       }
       if (!plan->threaded_) return;
     }
@@ -240,7 +226,7 @@ class detail::PlanState {
       if (expired && !bootstrap.extend(deadline, awaited)) {
         fail<FabricError>(
             "{} of {} bytes: {} has waited {} s for {}, which may have died, frozen or not started this run",
-            name_of(request_.collective), backend->description().tiling.count * size_of(request_.input.type),
+            name_of(request.collective), request.problem.count * size_of(request.input.type),
             bootstrap.name(bootstrap.rank()), in_seconds(bootstrap.timeout()),
             awaited == nobody ? "another rank" : bootstrap.name(awaited));
       }
@@ -254,9 +240,7 @@ class detail::PlanState {
     if (std::exchange(exclusive_, false)) context_->end_run();
   }
 
-  std::shared_ptr<Context> context_;
-  Request request_;
-  Problem problem_;
+  std::shared_ptr<CommunicatorState> context_;
   bool threaded_ = false;
   bool running_ = false;
   bool exclusive_ = false;  // the run is from run() or prepare(), and no other may start beside it
@@ -268,30 +252,27 @@ class detail::PlanState {
   std::size_t finished_ = 0;
 
  public:
-  std::unique_ptr<BackendInstance> backend;  // after the context and the request, which it uses
-  std::size_t tiles = 1;
+  const ValidRequest request;
+  Decision decision;
+  const std::size_t tiles = decision.strategy.tiling.tiles();
+  std::unique_ptr<BackendInstance> backend;  // last, as it uses the context, the request and the decision
 };
 
+const ValidRequest& detail::Internals::request(const Plan& plan) { return plan.state_->request; }
+const Decision& detail::Internals::decision(const Plan& plan) { return plan.state_->decision; }
 BackendInstance& detail::Internals::backend(const Plan& plan) { return *plan.state_->backend; }
 
-const Request& detail::Internals::request(const Plan& plan) { return plan.state_->request(); }
-
-Plan detail::Internals::make_plan(const Communicator& communicator, Request request) {
-  PlanState::take_turn(*communicator.context_);
-  request.mpi_call = communicator.context_->mpi_call();
-  const Problem problem = validate(request, *communicator.context_);
-  return make_tuned_plan(communicator, std::move(request), problem);
+Plan detail::Internals::make_plan(const Communicator& communicator, coll::Request request) {
+  PlanState::take_turn(*communicator.state_);
+  return make_valid_plan(communicator, validate(std::move(request), *communicator.state_));
 }
 
-Plan detail::Internals::make_tuned_plan(const Communicator& communicator, Request request,
-                                        const Problem& problem) {
-  apply_tuning_table(*communicator.context_, request, problem);
-  request.choices = choices_for(communicator, request, problem);
-  return make_plan(communicator, std::move(request), problem);
-}
-
-Plan detail::Internals::make_plan(const Communicator& communicator, Request request, const Problem& problem) {
-  return Plan(std::make_unique<PlanState>(communicator.context_, std::move(request), problem));
+Plan detail::Internals::make_valid_plan(const Communicator& communicator, ValidRequest request) {
+  const auto carry_out = [&](ValidRequest valid, Decision decision) {
+    return Plan(std::make_unique<PlanState>(communicator.state_, std::move(valid), std::move(decision)));
+  };
+  Decision decision = communicator.state_->selector.resolve(request, carry_out);
+  return carry_out(std::move(request), std::move(decision));
 }
 
 void detail::Internals::rebind(Plan& plan, const void* in, void* out) { plan.state_->rebind(in, out); }
@@ -311,11 +292,11 @@ void Plan::wait(std::size_t tile) { state_->wait(tile); }
 void Plan::wait() { state_->wait(tiles() - 1); }
 bool Plan::test(std::size_t tile) { return state_->test(tile); }
 std::size_t Plan::tiles() const { return state_->tiles; }
-Algorithm Plan::algorithm() const { return state_->backend->description().algorithm; }
+Algorithm Plan::algorithm() const { return state_->decision.choices.algorithm; }
 
 Plan::Tile Plan::tile(std::size_t index) const {
   state_->require_tile(index);
-  const Tiling& tiling = state_->backend->description().tiling;
+  const coll::Tiling& tiling = state_->decision.strategy.tiling;
   return {index * tiling.length, tiling.length_of(index)};
 }
 
