@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <locale>
 
 namespace fabmark {
 inline namespace util {
@@ -69,6 +70,39 @@ std::string replaced(std::string_view text,
     text.remove_prefix(pair == pairs.end() ? 1 : pair->first.size());
   }
   return result;
+}
+
+std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 60;
+  return printable(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
+}
+
+std::string printable(std::string_view text) {
+  const auto& utf8 = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  std::string shown;
+  while (!text.empty()) {
+    const auto* start = reinterpret_cast<const char8_t*>(text.data());
+    const char8_t* next = start;
+    std::mbstate_t state{};
+    char32_t code = 0;  // stays 0 if the bytes are not UTF-8
+    char32_t* decoded = nullptr;
+    utf8.in(state, start, start + text.size(), next, &code, &code + 1, decoded);
+    const std::string_view character =
+        text.substr(0, std::max<std::size_t>(static_cast<std::size_t>(next - start), 1));
+    const bool is_control = code < ' ' || (code >= 0x7F && code < 0xA0);
+    const bool xml_forbids = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
+    const bool is_blank = code == '\n' || code == '\r' || code == '\t';
+    shown += is_blank ? " " : (is_control || xml_forbids ? "\uFFFD" : character);
+    text.remove_prefix(character.size());
+  }
+  return shown;
+}
+
+std::string printable_lines(std::string_view text) {
+  std::string shown;
+  for (std::size_t end = 0; (end = text.find('\n')) != std::string_view::npos; text.remove_prefix(end + 1))
+    shown += printable(text.substr(0, end)) + '\n';
+  return shown + printable(text);
 }
 
 void append_item(std::string& list, std::string_view separator, std::string_view item) {

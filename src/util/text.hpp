@@ -17,9 +17,6 @@ using Words = std::vector<std::string_view>;
 /// Text that is pasted from a web page or a mail has these for blanks.
 inline constexpr std::string_view no_break_space = "\u00A0";
 
-/// Windows programs start a UTF-8 file with it.
-inline constexpr std::string_view byte_order_mark = "\uFEFF";
-
 std::string_view trim(std::string_view text);
 std::string_view without_prefix(std::string_view text, std::string_view prefix);
 std::string lower_case(std::string_view text);
@@ -37,6 +34,15 @@ Words split(std::string_view text, char separator);
 /// replacement is not searched again.
 std::string replaced(std::string_view text,
                      std::initializer_list<std::pair<std::string_view, std::string_view>> pairs);
+
+/// The start of a user's text, short enough to quote in a message.
+std::string excerpt(std::string_view text);
+
+/// Valid UTF-8 on one line, without control characters: safe for a terminal.
+std::string printable(std::string_view text);
+
+/// The same for each line of a text.
+std::string printable_lines(std::string_view text);
 
 /// Adds `item` to `list`, after the separator if both hold something.
 void append_item(std::string& list, std::string_view separator, std::string_view item);

@@ -1,1 +1,1 @@
-fabmark_test(SOURCES units_test.cpp)
+fabmark_test(SOURCES text_file_test.cpp units_test.cpp)

@@ -8,6 +8,7 @@
 #include "bench/apps/dataset.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
+#include "util/text_file.hpp"
 #include "util/units.hpp"
 
 namespace fabmark::bench {
@@ -16,9 +17,12 @@ namespace {
 /// Sums of squares of such values stay far from overflow.
 constexpr double max_magnitude = 1e100;
 
+/// Room for ten million entries in one row.
+constexpr std::size_t longest_libsvm_line = 256 * MiB;
+
 /// Removes the next word from `text`. Empty at the end.
 std::string_view take_word(std::string_view& text) {
-  const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
   const auto first = std::find_if_not(text.begin(), text.end(), is_blank);
   const auto last = std::find_if(first, text.end(), is_blank);
   text = {last, text.end()};
@@ -143,19 +147,6 @@ class LibsvmReader {
   std::vector<std::pair<int, double>> entries_;
 };
 
-/// Reads up to LF, CRLF or CR. Stops at a NUL, which no text has, so that a binary file is refused at once.
-bool read_line(std::streambuf& file, std::string& line) {
-  line.clear();
-  for (int c = file.sbumpc(); c != EOF; c = file.sbumpc()) {
-    if (c == '\0')
-      fail<UsageError>("this is not plain text; unpack a compressed file, and save UTF-16 as UTF-8");
-    if (c == '\r' && file.sgetc() == '\n') continue;
-    if (c == '\n' || c == '\r') return true;
-    line += static_cast<char>(c);
-  }
-  return !line.empty();
-}
-
 }  // namespace
 
 PartitionSize estimate_libsvm(const std::string& path, Partition partition) {
@@ -185,18 +176,13 @@ Dataset read_libsvm(const std::string& path, Partition partition, Labels labels)
   if (partition.ranks > 1 && std::filesystem::is_other(status)) {
     fail<UsageError>("'{}' is a pipe or a device, but every rank has to read it all: give a file", path);
   }
-  std::ifstream file(path, std::ios::binary);
-  if (!file) fail<UsageError>("cannot read '{}': {}", path, errno_text());
-
+  TextFile file(path);
   LibsvmReader reader(partition, labels, estimate_libsvm(path, partition));
-  std::size_t number = 1;
-  try {
-    for (std::string line; read_line(*file.rdbuf(), line); ++number) {
-      reader.add_line(without_prefix(line, byte_order_mark));
-    }
-  } catch (const UsageError& error) {
-    fail<UsageError>("{}:{}: {}", path, number, error.what());
-  }
+  FilePlace place{path, 1};
+  place.name_in_errors([&] {
+    for (Lines lines(file, longest_libsvm_line); const auto line = lines.next(); ++place.line)
+      reader.add_line(line->text);
+  });
   Dataset data = reader.finish();
   if (data.total_rows == 0) fail<UsageError>("'{}' has no rows", path);
   // A table of numbers between commas would otherwise pass for rows of labels alone.

@@ -99,8 +99,7 @@ std::string TuningRule::text() const {
 
 TuningTable TuningTable::parse(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) fail<UsageError>("it is not a text file");
-  const std::string plain = lower_case(
-      replaced(text, {{byte_order_mark, ""}, {no_break_space, " "}, {"\r\n", "\n"}, {"\r", "\n"}}));
+  const std::string plain = lower_case(replaced(text, {{no_break_space, " "}, {"\r\n", "\n"}, {"\r", "\n"}}));
   TuningTable table{.topology = ""};
   std::size_t number = 0;
   for (const std::string_view line : split(plain, '\n')) try {

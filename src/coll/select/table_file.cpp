@@ -2,10 +2,9 @@
 
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 
 #include "coll/algorithms/catalog.hpp"
-#include "util/encoding.hpp"
+#include "util/text_file.hpp"
 
 namespace fabmark::coll {
 namespace {
@@ -18,12 +17,7 @@ TuningTable read_table(const std::string& path) {
   // Opening a named pipe could wait for ever.
   if (!std::filesystem::is_regular_file(path, error))
     throw UsageError(error ? error.message() : "it is not a regular file");
-  std::string text(std::min(std::filesystem::file_size(path), most_table_bytes + 1), '\0');
-  if (text.size() > most_table_bytes) fail<UsageError>("it is larger than the limit of 4 MiB");
-  if (!std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text)))
-    fail<UsageError>("cannot read it: {}", errno_text());
-
-  TuningTable table = TuningTable::parse(is_utf16(text) ? from_utf16(text) : text);
+  TuningTable table = TuningTable::parse(TextFile(path).read_all(most_table_bytes));
   for (const TuningRule& rule : table.rules) try {
       require_algorithm(rule.collective, rule.choices.algorithm);
     } catch (const UsageError& unknown) {

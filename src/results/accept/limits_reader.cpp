@@ -8,23 +8,12 @@
 
 #include "cli/manual.hpp"
 #include "results/import/cells.hpp"
-#include "results/import/lines.hpp"
-#include "results/import/text_file.hpp"
 #include "util/error.hpp"
+#include "util/text_file.hpp"
+#include "util/units.hpp"
 
 namespace fabmark::results {
 namespace {
-
-std::string limits_text_of(const std::string& path) {
-  constexpr std::size_t most_bytes = 16 * MiB;
-  TextFile file(path);
-  std::string text;
-  for (std::string lines; !(lines = file.next_lines()).empty();) {
-    if (text.append(lines).size() > most_bytes)
-      fail<UsageError>("is larger than the limit of {} MiB", most_bytes / MiB);
-  }
-  return text;
-}
 
 const Column& column_named(std::string_view name) {
   if (const Column* column = find_column(name)) return *column;
@@ -216,8 +205,9 @@ class LimitsReader {
 
 LimitsFile read_limits(const std::string& path, const Variables& given, bool will_run) {
   LimitsReader reader(given, will_run);
+  TextFile file(path);
   try {
-    return reader.read(toml::parse(limits_text_of(path)));
+    return reader.read(toml::parse(file.read_all(16 * MiB)));
   } catch (const toml::parse_error& error) {
     fail<UsageError>("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description());
   } catch (const UsageError& error) {

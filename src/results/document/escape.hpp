@@ -3,11 +3,10 @@
 #include <string>
 #include <string_view>
 
+#include "util/text.hpp"
+
 // Labels, host names and notes come from files, and must stay text wherever they are shown.
 namespace fabmark::results {
-
-/// Valid UTF-8 on one line, without control characters: safe for a terminal.
-std::string printable(std::string_view text);
 
 /// Escaped for HTML and XML, in an element or a quoted attribute.
 std::string xml_text(std::string_view text);

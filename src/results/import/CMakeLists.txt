@@ -1,2 +1,2 @@
 fabmark_component(import USES fabmark_schema)
-target_link_libraries(fabmark_import PRIVATE libcsv nlohmann_json::nlohmann_json)
+target_link_libraries(fabmark_import PRIVATE nlohmann_json::nlohmann_json)

@@ -6,7 +6,6 @@
 #include <sstream>
 #include <unordered_map>
 
-#include "results/import/lines.hpp"
 #include "util/error.hpp"
 #include "util/units.hpp"
 
@@ -68,6 +67,10 @@ const Column* find_column(std::string_view name) {
   return found == by_name.end() ? nullptr : found->second;
 }
 
+bool is_measured(const Column* column) {
+  return column != nullptr && std::holds_alternative<Result::Real Result::*>(column->field);
+}
+
 std::optional<double> to_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
@@ -92,30 +95,6 @@ std::optional<double> to_local_number(std::string_view text, char decimal_mark) 
   in.imbue(grouped);
   double value = 0;
   return in >> value && in.eof() ? std::optional(value) : std::nullopt;
-}
-
-bool mark_is_ambiguous(std::string_view number) {
-  if (number.size() < 5 || number.size() > 7) return false;
-  const std::size_t mark = number.size() - 4;
-  return (number[mark] == '.' || number[mark] == ',') && number[0] != '0' &&
-         is_digits(number.substr(0, mark)) && is_digits(number.substr(mark + 1));
-}
-
-std::optional<char> decimal_mark_shown_by(std::string_view number, bool is_whole) {
-  const std::size_t last = number.find_last_of(".,");
-  const bool ambiguous = mark_is_ambiguous(number);
-  if (last == std::string_view::npos || (ambiguous && (!is_whole || number.ends_with("000"))))
-    return std::nullopt;
-  const bool separates_thousands = ambiguous || number.find(number[last]) != last;
-  return (number[last] == '.') == separates_thousands ? ',' : '.';
-}
-
-char usual_decimal_mark(std::string_view number, std::string_view column, char separator) {
-  if (number.find('.') != std::string_view::npos) return '.';
-  if (separator == ';') return ',';
-  fail<UsageError>(
-      "{}: the comma in '{}' may mark decimals or thousands; save the numbers with a decimal point", column,
-      number);
 }
 
 void store_cell(Result& row, const Column& column, std::string_view text, std::optional<double> value) {

@@ -15,22 +15,15 @@ std::string column_name(std::string_view title);
 /// The column with this name, in any of those spellings, or null.
 const Column* find_column(std::string_view name);
 
+/// Whether the column holds a time, a rate or a share. False for null.
+bool is_measured(const Column* column);
+
 /// The whole text as a number, which may be NaN or infinite.
 std::optional<double> to_number(std::string_view text);
 
 /// The same for a number as spreadsheets save it around the world: "1,234.5", "1.234,5", "1 234,5",
 /// "1'234.5".
 std::optional<double> to_local_number(std::string_view text, char decimal_mark);
-
-/// Whether the only mark in a number such as "1,234" could be either a decimal mark or a thousands separator.
-bool mark_is_ambiguous(std::string_view number);
-
-/// The decimal mark, '.' or ',', if this number shows which one its file uses. A number in a column of whole
-/// numbers can only have thousands separators, unless its decimals are all zero.
-std::optional<char> decimal_mark_shown_by(std::string_view number, bool is_whole = false);
-
-/// For an ambiguous number in a file that shows its mark nowhere. Throws for a comma between commas.
-char usual_decimal_mark(std::string_view number, std::string_view column, char separator);
 
 /// Stores a cell's text or, in a numeric column, its `value`. Throws, naming the column, if the column cannot
 /// hold it. A placeholder such as "-" or "n/a" leaves a numeric column empty.

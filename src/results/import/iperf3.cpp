@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "results/import/lines.hpp"
 #include "results/import/tool_json.hpp"
 #include "util/error.hpp"
 

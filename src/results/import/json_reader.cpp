@@ -2,7 +2,6 @@
 #include <istream>
 
 #include "results/import/cells.hpp"
-#include "results/import/lines.hpp"
 #include "results/import/row_stream.hpp"
 #include "results/import/tool_json.hpp"
 #include "util/error.hpp"
@@ -146,7 +145,7 @@ bool read_json(std::string_view text, RowStream& rows) {
   } catch (const UsageError&) {
     const std::string_view before =
         text.substr(0, static_cast<std::size_t>(buffer.position() - 1 - text.data()));
-    rows.set_line(1 + static_cast<std::size_t>(std::ranges::count(before, '\n')));
+    rows.place.line = 1 + static_cast<std::size_t>(std::ranges::count(before, '\n'));
     throw;
   }
   return has_own_rows;

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "results/import/cells.hpp"
-#include "results/import/lines.hpp"
 #include "results/import/row_stream.hpp"
 
 namespace fabmark::results {
@@ -48,7 +47,7 @@ class PrintedTable {
   /// `common` with the words stored under their titles, starting at the title numbered `first`.
   Result read(std::span<const std::string_view> words, Result common, std::size_t first = 0) const;
 
-  const std::string& file() const { return rows_.file(); }
+  const std::string& file() const { return rows_.place.file; }
   void add(Result row) { rows_.add(std::move(row)); }
 
   /// Whether the line that is being read has a line ending. A line without one may be cut off.

@@ -2,21 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <fstream>
+#include <sstream>
 
 #include "results/import/row_stream.hpp"
 #include "results/import/samples_reader.hpp"
-#include "util/encoding.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
 namespace {
 
 namespace fs = std::filesystem;
-
-[[noreturn]] void refuse_size(const fs::path& path) {
-  fail<UsageError>("{}: is larger than the limit of 1 GiB; compare it in parts", path.string());
-}
 
 constexpr std::string_view samples_are_no_results =
     "holds the single samples of --samples, not results: compare the file of --csv. fabmark-report draws "
@@ -27,36 +22,22 @@ bool may_hold_results(const fs::path& file) {
   return std::find(others.begin(), others.end(), file.extension()) == others.end();
 }
 
-/// The limit is also checked while reading, because the size of a pipe is not known beforehand.
-std::string contents_of(const fs::path& path) {
-  const std::uint64_t size = fs::is_regular_file(path) ? fs::file_size(path) : 0;
-  if (size > max_result_bytes) refuse_size(path);
-  std::ifstream file(path, std::ios::binary);
-  std::string text;
-  text.reserve(size);
-  for (std::array<char, 64 * KiB> block; file.read(block.data(), block.size()).gcount() > 0;) {
-    if (text.append(block.data(), static_cast<std::size_t>(file.gcount())).size() > max_result_bytes)
-      refuse_size(path);
-  }
-  if (!file.eof()) fail<UsageError>("cannot read '{}': {}", path.string(), errno_text());
-  return text;
-}
-
 void read_any_format(std::string_view text, RowStream& rows) {
-  text = without_prefix(text, byte_order_mark);
   if (trim(text).empty()) fail<UsageError>("is empty");
-  if (text.find('\0') != std::string_view::npos) {
-    fail<UsageError>("is not a text file; unpack an archive, and save a workbook as CSV");
-  }
   if (holds_samples(text)) throw UsageError(std::string(samples_are_no_results));
   if (!read_json(text, rows) && !read_csv(text, rows)) read_tool_output(text, rows);
-  rows.set_line(0);
+  rows.place.line = 0;
   if (rows.empty()) {
     fail<UsageError>(
         "holds no results: expected rows under a CSV header with a column such as p50_us, mean_us or "
         "mb_per_s, fabmark's JSON, or the output of fabtests, fi_pingpong, OSU, IMB, nccl-tests, perftest, "
         "ucx_perftest or iperf3 --json");
   }
+}
+
+void read_text_file(TextFile file, const std::string& name, const ResultSink& sink) {
+  RowStream rows(name, sink);
+  rows.place.name_in_errors([&] { read_any_format(file.read_all(max_result_bytes), rows); });
 }
 
 }  // namespace
@@ -86,21 +67,17 @@ std::vector<fs::path> result_files(const fs::path& path) {
   if (files.results.empty()) fail<UsageError>("{}: {}", files.samples[0].string(), samples_are_no_results);
   std::uint64_t bytes = 0;
   for (const fs::path& file : files.results) bytes += fs::is_regular_file(file) ? fs::file_size(file) : 0;
-  if (bytes > max_result_bytes) refuse_size(path);
+  if (bytes > max_result_bytes)
+    fail<UsageError>("{}: is larger than the limit of 1 GiB; compare it in parts", path.string());
   return files.results;
 }
 
 void read_result_file(const fs::path& path, const ResultSink& sink) {
-  read_results(contents_of(path), path.string(), sink);
+  read_text_file(TextFile(path), path, sink);
 }
 
-void read_results(std::string_view text, const std::string& name, const ResultSink& sink) {
-  RowStream rows(name, sink);
-  try {
-    read_any_format(is_utf16(text) ? std::string_view(from_utf16(text)) : text, rows);
-  } catch (const UsageError& error) {
-    fail<UsageError>("{}: {}", rows.place(), error.what());
-  }
+void read_results(std::string_view bytes, const std::string& name, const ResultSink& sink) {
+  read_text_file(TextFile(std::make_unique<std::istringstream>(std::string(bytes))), name, sink);
 }
 
 }  // namespace fabmark::results

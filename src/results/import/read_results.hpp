@@ -35,7 +35,7 @@ std::vector<std::filesystem::path> result_files(const std::filesystem::path& pat
 
 void read_result_file(const std::filesystem::path& path, const ResultSink& sink);
 
-/// `name` stands for the text in messages.
-void read_results(std::string_view text, const std::string& name, const ResultSink& sink);
+/// The same for a file's contents. `name` stands for the file in messages.
+void read_results(std::string_view bytes, const std::string& name, const ResultSink& sink);
 
 }  // namespace fabmark::results

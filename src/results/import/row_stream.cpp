@@ -8,14 +8,12 @@
 
 namespace fabmark::results {
 
-std::string RowStream::place() const { return line_ == 0 ? file_ : fmt::format("{}:{}", file_, line_); }
-
 void RowStream::add(Result row) {
   derive_facts(row);
   if (row.run_id.empty()) {
     Repeats& seen = repeats_[RowKey::of(row)];
     if (std::exchange(seen.last_table, table_) != table_) ++seen.launches;
-    row.run_id = fmt::format("{}#{}", file_, seen.launches);
+    row.run_id = fmt::format("{}#{}", place.file, seen.launches);
   }
   empty_ = false;
   sink_(row);

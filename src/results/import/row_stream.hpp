@@ -7,18 +7,14 @@
 
 #include "results/import/read_results.hpp"
 #include "results/schema/row_key.hpp"
+#include "util/text_file.hpp"
 
 namespace fabmark::results {
 
 /// Carries the rows of one file from a reader to the caller, and knows where in the file the reader is.
 class RowStream {
  public:
-  RowStream(std::string file, const ResultSink& sink) : file_(std::move(file)), sink_(sink) {}
-
-  /// Counted from 1; 0 means the file as a whole.
-  void set_line(std::size_t line) { line_ = line; }
-  std::string place() const;
-  const std::string& file() const { return file_; }
+  RowStream(std::string file, const ResultSink& sink) : place{std::move(file)}, sink_(sink) {}
 
   /// Where rows have no run_id, a row that comes again in a later table belongs to a later launch.
   void begin_table() { ++table_; }
@@ -26,15 +22,15 @@ class RowStream {
   void add(Result row);
   bool empty() const { return empty_; }
 
+  FilePlace place;
+
  private:
   struct Repeats {
     std::size_t launches = 0;
     std::size_t last_table = 0;
   };
 
-  std::string file_;
   const ResultSink& sink_;
-  std::size_t line_ = 0;
   std::size_t table_ = 1;
   bool empty_ = true;
   std::map<RowKey, Repeats> repeats_;

@@ -95,7 +95,7 @@ void read_tool_output(std::string_view text, RowStream& rows) {
   PrintedTable table(rows);
   ToolReader reader;
   for (Lines lines(text); const auto line = lines.next();) {
-    rows.set_line(line->number);
+    rows.place.line = line->number;
     table.line_ended = line->ended();
     if (line->text.size() > longest_line) continue;
     for (const std::string& part : without_open_mpi_tags(plain_line(line->text))) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "results/import/tools.hpp"
+#include "results/schema/csv_records.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
@@ -155,7 +156,8 @@ void read_ucx_row(std::string_view line, const Words& words, UcxReader& reader, 
     reader.is_running = true;
     return;
   }
-  const Words cells = reader.is_csv ? split(line, ',') : words;
+  const CsvCells csv = csv_cells(reader.is_csv ? line : "");
+  const Words cells = reader.is_csv ? Words(csv.begin(), csv.end()) : words;
   const auto [label, figures] = split_ucx_row(cells);
   const bool is_final = label == "Final:";
   const bool is_cut = !table.line_ended && !figures.empty() && (label.empty() || !reader.batch_name.empty());

@@ -8,7 +8,6 @@
 #include <thread>
 #include <utility>
 
-#include "results/schema/columns.hpp"
 #include "results/schema/csv_upgrade.hpp"
 #include "results/schema/file_io.hpp"
 #include "results/schema/formats.hpp"
@@ -18,10 +17,10 @@
 namespace fabmark::results {
 namespace {
 
-std::string read_at(const Descriptor& file, off_t offset, std::size_t most) {
-  std::string text(most, '\0');
-  text.resize(static_cast<std::size_t>(checked(pread(file.get(), text.data(), most, offset))));
-  return text;
+bool ends_with_line_feed(const Descriptor& file) {
+  char last = 0;
+  checked(pread(file.get(), &last, 1, checked(lseek(file.get(), -1, SEEK_END))));
+  return last == '\n';
 }
 
 bool still_has_name(const Descriptor& file, const std::string& path) {
@@ -85,15 +84,17 @@ Descriptor CsvFile::open_locked(int flags) {
 }
 
 CsvFile::Header CsvFile::header_of(const Descriptor& file) const {
-  const std::string start = read_at(file, 0, 4 * KiB);
-  if (start.empty()) return Header::none;
-  const std::string_view line = split(without_prefix(start, byte_order_mark), '\n').front();
-  const std::size_t columns = contents_ == Contents::results ? columns_in_header(line) : 0;
-  const bool current = line == trim(header_) || columns == result_columns().size();
-  if (!current && columns == 0) {
+  if (checked(lseek(file.get(), 0, SEEK_END)) == 0) return Header::none;
+  TextFile text(path_);
+  CsvCells cells;
+  FilePlace{"--append: " + path_}.name_in_errors(
+      [&] { cells = csv_cells(text.next_lines(longest_appended_row)); });
+  if (text.is_utf16()) fail<UsageError>("--append: '{}' is UTF-16; save it as UTF-8", path_);
+  const bool current = cells == csv_cells(header_);
+  if (!current && !(contents_ == Contents::results && is_result_header(cells))) {
     fail<UsageError>("--append: '{}' has another header than this version writes; use a new file", path_);
   }
-  if (read_at(file, checked(lseek(file.get(), -1, SEEK_END)), 1) != "\n") {
+  if (!ends_with_line_feed(file)) {
     fail<UsageError>(
         "--append: the last line of '{}' has no line ending and may be cut off; finish or remove it", path_);
   }
@@ -106,7 +107,7 @@ void CsvFile::append(std::string_view lines) {
   Descriptor file = open_locked(flags);
   Header header{};
   while ((header = header_of(file)) == Header::earlier_schema) {
-    add_missing_columns(path_);
+    FilePlace{"--append: " + path_}.name_in_errors([this] { add_missing_columns(path_); });
     file = Descriptor();  // its lock would block the next one, where the file was rewritten in place
     file = open_locked(flags);
   }

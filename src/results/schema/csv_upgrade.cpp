@@ -1,10 +1,6 @@
 #include "results/schema/csv_upgrade.hpp"
 
-#include <csv.h>
-
 #include <algorithm>
-#include <fstream>
-#include <memory>
 #include <utility>
 
 #include "results/schema/columns.hpp"
@@ -12,63 +8,37 @@
 #include "results/schema/staged_file.hpp"
 #include "util/error.hpp"
 #include "util/text.hpp"
-#include "util/units.hpp"
 
 namespace fabmark::results {
-namespace {
 
-/// The record that is being parsed. It spans several lines if a quoted cell does.
-struct CellCount {
-  std::size_t cells = 0;
-  bool ended = false;
-};
-
-void count_cell(void* /*text*/, std::size_t /*size*/, void* count) noexcept {
-  ++static_cast<CellCount*>(count)->cells;
-}
-
-void end_count(int /*ending*/, void* count) noexcept { static_cast<CellCount*>(count)->ended = true; }
-
-}  // namespace
-
-std::size_t columns_in_header(std::string_view line) {
-  const Words names = split(trim(without_prefix(line, byte_order_mark)), ',');
+bool is_result_header(const CsvCells& cells) {
   const auto columns = result_columns();
-  const auto same = [](std::string_view name, const Column& column) { return name == column.name; };
-  const bool known = names.size() >= schema1_columns && names.size() <= columns.size() &&
-                     std::equal(names.begin(), names.end(), columns.begin(), same);
-  return known ? names.size() : 0;
+  return cells.size() >= schema1_columns && cells.size() <= columns.size() &&
+         std::ranges::equal(cells, columns.first(cells.size()), {}, {}, &Column::name);
 }
 
 void add_missing_columns(const std::string& path) {
-  csv_parser parser{};
-  csv_init(&parser, CSV_REPALL_NL);
-  const std::unique_ptr<csv_parser, void (*)(csv_parser*)> owner(&parser, csv_free);
   const auto columns = result_columns();
-  std::ifstream old(path, std::ios::binary);
+  TextFile old(path);
+  const Lines lines(old, longest_appended_row);
   StagedFile upgraded(follow_symlinks(path));
-  std::string text;
-  CellCount count{.ended = true};
-  std::size_t header_cells = 0;
-  for (std::string line; std::getline(old, line);) {
-    if (count.ended) count = {};
-    line += '\n';
-    csv_parse(&parser, line.data(), line.size(), count_cell, end_count, &count);
-    const std::size_t end = line.find_last_not_of(" \t\r\n") + 1;
+  std::string text(old.byte_order_mark());
+  std::size_t width = 0;
+  for_each_csv_record(lines, ',', [&](const CsvRecord& record) {
+    if (record.has_open_quote) fail<UsageError>("a quote is never closed; finish or remove its row");
+    const std::size_t end = text.size() + record.text.find_last_not_of(" \t\r\n") + 1;
+    text += record.text;
     // Files that were joined with `cat` have several headers.
-    if (const std::size_t cells = count.ended ? columns_in_header(line) : 0) {
-      header_cells = cells;
+    if (is_result_header(record.cells)) {
+      width = record.cells.size();
       const auto after_comma = [](const Column& column) { return fmt::format(",{}", column.name); };
-      line.insert(end, joined(columns.subspan(cells), "", after_comma));
-    } else if (count.ended && count.cells == header_cells) {
-      line.insert(end, columns.size() - header_cells, ',');
+      text.insert(end, joined(columns.subspan(width), "", after_comma));
+    } else if (record.cells.size() == width) {
+      text.insert(end, columns.size() - width, ',');
     }
-    text += line;
     if (text.size() > MiB) upgraded.write(std::exchange(text, {}), {});
-  }
-  if (!old.eof() || old.bad()) fail<UsageError>("--append: cannot read '{}': {}", path, errno_text());
-  if (!count.ended)
-    fail<UsageError>("--append: a quote in '{}' is never closed; finish or remove its row", path);
+    return true;
+  });
   upgraded.write(text, {});
   upgraded.publish();
 }

@@ -7,7 +7,6 @@
 #include <unordered_map>
 
 #include "results/compare/log_costs.hpp"
-#include "results/import/lines.hpp"
 #include "results/import/read_results.hpp"
 #include "results/trend/join_rows.hpp"
 
