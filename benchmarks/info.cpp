@@ -21,8 +21,9 @@ int main(int argc, char** argv) {
     command_line.choice<EndpointType>("-e,--endpoint", only, "Only this endpoint type");
     command_line.parse();
 
-    results::OutputFile("", "-").write_document(describe_providers(filter, only) + bench::describe_machine() +
-                                                describe_choice(filter, only.value_or(EndpointType::rdm)));
+    results::OutputFile("", "-").write_document(
+        printable_lines(describe_providers(filter, only) + bench::describe_machine() +
+                        describe_choice(filter, only.value_or(EndpointType::rdm))));
     return ExitStatus::success;
   });
 }

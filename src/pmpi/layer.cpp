@@ -133,7 +133,7 @@ Communicator Layer::open(MPI_Comm comm, std::span<const int> members) const {
 
 void Layer::note_failure(std::string_view cause, bool prints) {
   if (!has_failed_.exchange(true) && prints)
-    fmt::print(stderr, "fabmark: calls are passed on to MPI: {}\n", cause);
+    fmt::print(stderr, "fabmark: calls are passed on to MPI: {}\n", printable(cause));
 }
 
 }  // namespace fabmark::pmpi

@@ -55,7 +55,7 @@ struct Process {
 
   void report() const {
     if (!layer.reason_to_pass().empty())
-      fmt::print(stderr, "fabmark: nothing is taken: {}\n", layer.reason_to_pass());
+      fmt::print(stderr, "fabmark: nothing is taken: {}\n", printable(layer.reason_to_pass()));
     for (const Function function : all_of_enum<Function>()) {
       const auto& [taken, passed_on] = tallies.at(static_cast<std::size_t>(function));
       if (taken + passed_on > 0)
@@ -97,7 +97,7 @@ std::optional<int> take(Function function, MPI_Comm comm, const auto& describe) 
   }
   return taken ? std::optional(MPI_SUCCESS) : std::nullopt;
 } catch (const std::exception& error) {
-  fmt::print(stderr, "fabmark: {}: {}\n", name_of(function), error.what());
+  fmt::print(stderr, "fabmark: {}: {}\n", name_of(function), printable(error.what()));
   PMPI_Comm_call_errhandler(comm, MPI_ERR_OTHER);
   return MPI_ERR_OTHER;
 }

@@ -7,6 +7,8 @@
 #include <new>
 #include <system_error>
 
+#include "util/text.hpp"
+
 namespace fabmark {
 inline namespace util {
 namespace {
@@ -60,7 +62,7 @@ std::string fabric_error_of(const std::function<void()>& step) try {
 std::string errno_text() { return std::generic_category().message(errno); }
 
 void tell_user(std::string_view message) {
-  const std::string line = fmt::format("{}: {}\n", program_invocation_short_name, message);
+  const std::string line = fmt::format("{}: {}\n", program_invocation_short_name, printable_lines(message));
   [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
 }
 

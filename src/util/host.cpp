@@ -33,7 +33,7 @@ std::uint64_t inode_of(const char* path) {
 std::string host_name() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
-  return name.data();
+  return printable(name.data());  // it also goes into CSV, which may be shown on a terminal
 }
 
 std::string cpu_model() { return kernel_field("/proc/cpuinfo", "model name"); }

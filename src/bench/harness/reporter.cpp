@@ -71,16 +71,18 @@ void Reporter::begin(results::Launch launch, const Table& table) {
   remark(fmt::format("the samples' time_us runs from {}", launch_.started_at));
 }
 
+void Reporter::show(std::string_view lines) { screen_->write(printable_lines(lines)); }
+
 void Reporter::remark(std::string_view text) {
   if (!shows_table()) return tell_user(text);
   const std::scoped_lock lock(writing_);
-  screen_->write(printer_.remark(text));
+  show(printer_.remark(printable(text)));
 }
 
 void Reporter::show_text(std::string_view lines) {
-  if (!shows_table()) return fmt::print(stderr, "{}", lines);
+  if (!shows_table()) return fmt::print(stderr, "{}", printable_lines(lines));
   const std::scoped_lock lock(writing_);
-  screen_->write(lines);
+  show(lines);
 }
 
 void Reporter::show_perf(Result row) {
@@ -102,8 +104,8 @@ void Reporter::show_perf(Result row) {
   const bool first = std::exchange(first_row_, false);
   if (csv_) csv_->write(stored);
   if (json_) json_->write((first ? json_opening() : ",\n") + json_row(stored), "\n]}\n");
-  if (shows_table()) screen_->write(printer_.row(std::move(row)));
-  if (options_.yaml) screen_->write((first ? yaml_header(launch_) : "") + yaml_row(stored));
+  if (shows_table()) show(printer_.row(std::move(row)));
+  if (options_.yaml) show((first ? yaml_header(launch_) : "") + yaml_row(stored));
   lock.unlock();
   if (!histogram.empty()) show_text(histogram);
 }

@@ -47,6 +47,8 @@ class Reporter {
   ExitStatus status() const { return wrong_ ? ExitStatus::check_failed : ExitStatus::success; }
 
  private:
+  /// All text for standard output goes through this, which replaces control characters.
+  void show(std::string_view lines);
   void write_samples(std::uint64_t row, std::span<const Sample> samples);
   void close();
 

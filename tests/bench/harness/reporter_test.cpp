@@ -72,6 +72,29 @@ TEST(Formats, TextStaysTextAndNaNIsEmpty) {
   EXPECT_EQ(object.size(), read.size());
 }
 
+TEST_F(Reporting, ControlCharactersNeverReachTheTerminal) {
+  const std::string text = "a\x1B[2J\xC2\x9B";
+  for (const bool yaml : {false, true}) {
+    ::testing::internal::CaptureStdout();
+    ::testing::internal::CaptureStderr();
+    {
+      OutputOptions options;
+      options.yaml = yaml;
+      Reporter reporter(options, watchdog);
+      reporter.begin({.command = text}, standard_table());
+      reporter.remark(text);
+      reporter.show_text(text + "\n");
+      Result row = sample_row();
+      row.note = text;
+      reporter.show_perf(row);
+    }
+    const std::string shown =
+        ::testing::internal::GetCapturedStdout() + ::testing::internal::GetCapturedStderr();
+    EXPECT_THAT(shown, HasSubstr("a\uFFFD[2J\uFFFD\n"));
+    EXPECT_EQ(shown.find_first_of("\x1B\x9B"), std::string::npos) << shown;
+  }
+}
+
 TEST_F(Reporting, FilesAreCompleteAfterEveryRowAndUntouchedBeforeTheFirst) {
   write_file(csv, "earlier results");
   Reporter reporter({.csv = csv, .json = json, .label = "nightly"}, watchdog);
