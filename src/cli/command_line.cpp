@@ -20,7 +20,7 @@ std::string values_listed_in(std::string_view placeholder) {
   return values;
 }
 
-/// The value of an unknown option takes the place of a positional argument, so only the option is blamed.
+/// Names an unknown option before an extra argument, since that argument is probably the option's value.
 std::string describe_extras(const std::vector<std::string>& extras, const Manual& manual) {
   const auto unknown =
       std::ranges::find_if(extras, [](auto& word) { return word.starts_with('-') && word != "--"; });

@@ -48,7 +48,7 @@ Dataset generate_dataset(const GeneratorOptions& generator, Partition partition)
     SplitMix random(generator.seed, partition.row_of_round(round));
     const std::size_t label = random.below(generator.classes);
     for (std::size_t i = 0; i < per_row; ++i) {
-      // One column from each of equal ranges: distinct and in order, at no cost for the zeros between.
+      // Draw one column from each of `per_row` equal ranges, so that the columns are distinct and ascending.
       const std::size_t low = i * generator.features / per_row;
       const std::size_t column = low + random.below((i + 1) * generator.features / per_row - low);
       const double centre = 2 * SplitMix(~generator.seed, label * generator.features + column).fraction() - 1;

@@ -74,7 +74,8 @@ void KMeans::iterate() {
   assign();
 }
 
-/// With fewer distinct rows than clusters, some stay empty for good.
+/// An empty cluster gets one more iteration to be refilled. With fewer distinct rows than clusters, some
+/// stay empty however long the run goes on.
 bool KMeans::converged() const { return unchanged_iterations_ >= (some_empty() ? 2 : 1); }
 
 bool KMeans::some_empty() const { return std::find(sizes().begin(), sizes().end(), 0) != sizes().end(); }
@@ -143,8 +144,9 @@ double KMeans::distance(std::size_t row, std::size_t cluster) const {
   return differences + std::max(centre_norms_[cluster] - covered, 0.0);
 }
 
-/// Adding and subtracting an anchor rounds a value to a grid on which no sum over all rows can round, so the
-/// order of summing does not matter. A finer grid takes what the first left.
+/// `(value + anchor) - anchor` rounds a value to a multiple of the anchor's last bit. The anchor is so large
+/// that the sum of all rows' rounded values is exact, so the order of summing does not matter. The rounding
+/// error is summed in the same way, with a smaller anchor.
 void KMeans::accumulate(std::span<double> sums, std::size_t column, std::size_t cluster, double value) const {
   const double coarse = (value + coarse_anchor_) - coarse_anchor_;
   const double fine = ((value - coarse) + fine_anchor_) - fine_anchor_;

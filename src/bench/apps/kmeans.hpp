@@ -79,7 +79,7 @@ class KMeans {
 
   /// Of this rank's rows: a coarse and a fine sum for each cell of `centres_`, and then the sizes.
   std::vector<double> own_sums_;
-  Reduction totals_;  ///< the same for all ranks, then the rows that changed cluster, then the objective
+  Reduction totals_;  ///< `own_sums_` over all ranks, the count of reassigned rows, and the objective
   Reduction greatest_;
   Reduction moved_row_;
 };

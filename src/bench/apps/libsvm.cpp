@@ -88,7 +88,7 @@ class LibsvmReader {
  public:
   LibsvmReader(Partition partition, Labels labels, PartitionSize expected)
       : partition_(partition), labels_(labels) {
-    // A vector that grows takes twice its memory for a moment, while room that stays unused takes none.
+    // Reserve generously: a reallocation briefly doubles the memory, while untouched pages cost nothing.
     data_.matrix.indices.reserve(expected.entries + expected.entries / 8);
     data_.matrix.values.reserve(data_.matrix.indices.capacity());
   }

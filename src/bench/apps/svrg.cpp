@@ -7,8 +7,8 @@
 namespace fabmark::bench {
 namespace {
 
-/// After averaging, an epoch gains only as much as one rank's steps do. So a rank with few rows takes at
-/// least this many steps.
+/// The ranks' weights are averaged, so an epoch makes only as much progress as one rank's steps. A rank with
+/// few rows therefore takes at least this many.
 constexpr std::size_t fewest_steps = 2048;
 
 /// Adds `factor` times the product of a row and `weights` to `scores`.

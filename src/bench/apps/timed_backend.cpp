@@ -44,7 +44,7 @@ Result TimedBackend::time(const std::function<void()>& iteration) {
   const auto in_calls = [this] { return std::reduce(call_nanoseconds_.begin(), call_nanoseconds_.end()); };
   const Duration elapsed(bootstrap.reduce(own, MPI_MAX));
   const Duration compute(bootstrap.reduce(own - in_calls(), MPI_SUM) / bootstrap.size());
-  // The last rank to arrive waits for nobody, so the shortest time in an allreduce is its own cost.
+  // The last rank to arrive does not wait, so the minimum over the ranks is the cost of the allreduce itself.
   bootstrap.reduce(call_nanoseconds_, MPI_MIN);
   const Duration communication(in_calls());
   elapsed_ += elapsed;

@@ -96,8 +96,8 @@ LabelFile::LabelFile(Job& job, const std::string& option, const std::optional<st
 void LabelFile::write(std::span<const double> own, std::size_t total_rows) {
   if (!wanted_) return;
   job_.set_phase("writing the labels");
-  // Labels are gathered in pieces, so that no rank holds all of them, by a sum to which only the owner of a
-  // row adds.
+  // Labels are gathered in pieces, so that no rank holds all of them. Each piece is an allreduce of their
+  // bits, in which all ranks but the row's owner contribute zero.
   const Partition partition = partition_of(job_);
   std::vector<std::int64_t> bits;
   for (std::size_t first = 0; first < total_rows; first += bits.size()) {

@@ -113,6 +113,11 @@ void store_cell(Result& row, const Column& column, std::string_view text, std::o
   store_number(row, column, *value);
 }
 
+void store_text(Result& row, std::string_view column, std::string_view text, double scale) {
+  const auto number = to_number(text);
+  store_cell(row, *find_column(column), text, number ? *number * scale : number);
+}
+
 void TruncationCheck::check(std::string_view cell, bool is_number, bool line_ended) {
   const std::string_view above = previous_ ? *previous_ : cell;
   const bool cut = is_number

@@ -29,11 +29,10 @@ std::optional<double> to_local_number(std::string_view text, char decimal_mark);
 /// hold it. A placeholder such as "-" or "n/a" leaves a numeric column empty.
 void store_cell(Result& row, const Column& column, std::string_view text, std::optional<double> value);
 
-inline void store_cell(Result& row, const Column& column, std::string_view text) {
-  store_cell(row, column, text, to_number(text));
-}
+/// The same for the column with this name. A number is multiplied by `scale`.
+void store_text(Result& row, std::string_view column, std::string_view text, double scale = 1);
 
-/// Tells whether a file without a final line ending was cut inside its last cell, from the cells above it.
+/// Detects a file that was cut off inside its last cell, by comparing that cell with those above it.
 class TruncationCheck {
  public:
   /// Takes the last cell of each row in turn. Throws if its line has no ending and the cell looks cut: a

@@ -77,8 +77,7 @@ Result described_by_heading(std::string_view line) {
 
 bool FabtestsTableReader::starts(std::string_view line, const Words& words) {
   const auto is_title = [](std::string_view word) {
-    return std::any_of(show_perf_columns.begin(), show_perf_columns.end(),
-                       [&](const TitleMapping& known) { return known.title == word; });
+    return std::ranges::count(show_perf_columns, word, &TitleMapping::title) > 0;
   };
   return is_collective_heading(line) ||
          (words.size() >= 4 && std::all_of(words.begin(), words.begin() + 4, is_title));
@@ -90,7 +89,7 @@ void FabtestsTableReader::read(std::string_view line, const Words& words, Printe
     return table.close();
   }
   if (!next.benchmark.empty() && words.size() > 3 && words[2].starts_with("rank") && words[3] == "on") {
-    store_cell(next, *find_column("ranks"), words[1]);
+    store_text(next, "ranks", words[1]);
   }
   if (starts(line, words)) {
     common = std::exchange(next, {});
@@ -99,7 +98,7 @@ void FabtestsTableReader::read(std::string_view line, const Words& words, Printe
   if (table.width() == 0 || line.starts_with('#')) return;
   const std::size_t note = std::min(line.find("  # "), line.size());
   Words cells = words_of(line.substr(0, note));
-  const auto numbers = std::count_if(cells.begin(), cells.end(), is_numeric);
+  const auto numbers = std::ranges::count_if(cells, is_numeric);
   const bool is_cut_row = !table.line_ended && is_numeric(table.cell(cells, "bytes"));
   if (numbers < 3 && !is_cut_row) return;
   join_variant(cells, table);

@@ -42,11 +42,9 @@ Result described_by_command(std::string_view command) {
   for (std::size_t i = 1; i < words.size(); ++i) {
     const std::string_view value = i + 1 < words.size() ? words[i + 1] : "";
     if (words[i] == "-p" || words[i] == "--provider") common.provider = value;
-    if (std::find(flags.begin(), flags.end(), words[i]) != flags.end())
-      append_word(common.settings, words[i]);
-    if (std::find(with_value.begin(), with_value.end(), words[i]) != with_value.end()) {
+    if (std::ranges::count(flags, words[i]) > 0) append_word(common.settings, words[i]);
+    if (std::ranges::count(with_value, words[i]) > 0)
       append_word(common.settings, fmt::format("{} {}", words[i], value));
-    }
   }
   return common;
 }

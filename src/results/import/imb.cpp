@@ -17,9 +17,7 @@ constexpr auto imb_columns = std::to_array<TitleMapping>({
 });
 // clang-format on
 
-bool is_imb_header(const Words& words) {
-  return std::find(words.begin(), words.end(), "#repetitions") != words.end();
-}
+bool is_imb_header(const Words& words) { return std::ranges::count(words, "#repetitions") > 0; }
 
 std::string_view leading_digits(std::string_view text) {
   return text.substr(0, text.find_first_not_of("0123456789"));
@@ -40,11 +38,11 @@ void read_imb_comment(std::string_view line, Result& common) {
     common.settings.clear();
     common.ranks.reset();
   } else if (const auto ranks = text_after(line, "#processes =")) {
-    store_cell(common, *find_column("ranks"), leading_digits(*ranks));
+    store_text(common, "ranks", leading_digits(*ranks));
     if (const auto threads = text_after(line, "threads:"))
       common.settings = fmt::format("threads={}", leading_digits(*threads));
   } else if (const auto group_size = text_after(line, " groups of ")) {
-    store_cell(common, *find_column("ranks"), leading_digits(*group_size));
+    store_text(common, "ranks", leading_digits(*group_size));
   } else if (const auto mode = text_after(line, "MODE:")) {
     common.variant = lower_case(*mode);
   } else if (const auto version = text_after(line, "MPI Benchmarks ")) {

@@ -97,7 +97,7 @@ class RowEvents : public nlohmann::json_sax<Json> {
   }
 
   bool store(std::string_view text) {
-    if (column_ != nullptr) store_cell(row_, *column_, text);
+    if (column_ != nullptr) store_cell(row_, *column_, text, to_number(text));
     return true;
   }
 

@@ -21,9 +21,7 @@ constexpr auto nccl_columns = std::to_array<TitleMapping>({
 
 /// The earliest versions have "bytes N" for "size count", and their times are in milliseconds.
 bool is_nccl_header(const Words& words) {
-  const auto has = [&](std::string_view title) {
-    return std::find(words.begin(), words.end(), title) != words.end();
-  };
+  const auto has = [&](std::string_view title) { return std::ranges::count(words, title) > 0; };
   return (has("size") || has("bytes")) && (has("time") || has("cputime")) && (has("algbw") || has("busbw"));
 }
 
@@ -49,7 +47,7 @@ std::string_view cell_before_message(std::string_view word, const std::set<std::
 }
 
 Words without_debug_message(const Words& words, const std::set<std::string>& hosts) {
-  const auto marker = std::find(words.begin(), words.end(), "NCCL");
+  const auto marker = std::ranges::find(words, "NCCL");
   if (marker == words.end()) return words;
   const auto start = std::find_if(words.begin(), marker, [](std::string_view word) {
     return word.find_first_of(":[") != std::string_view::npos;
@@ -154,8 +152,7 @@ void add_nccl_row(const Words& cells, NcclReader& reader, PrintedTable& table) {
     append_word(row.variant, reader.groups[group]);
     if (reader.in_milliseconds && row.mean_us) *row.mean_us *= 1000;
     // Older rccl-tests mark an error above their tolerance with an asterisk.
-    if (std::any_of(own.begin(), own.end(), [](std::string_view cell) { return cell.ends_with('*'); }))
-      row.wrong = 1;
+    if (std::ranges::any_of(own, [](std::string_view cell) { return cell.ends_with('*'); })) row.wrong = 1;
     reader.has_wrong_rows = reader.has_wrong_rows || row.wrong > 0U;
     table.add(std::move(row));
   }

@@ -29,7 +29,7 @@ std::vector<std::string> osu_titles(const Words& words) {
   for (const std::string_view word : words) {
     for (const char c : word) {
       if (c != '#') titles.back() += c;
-      if (c == ')' || std::find(bare.begin(), bare.end(), titles.back()) != bare.end()) titles.emplace_back();
+      if (c == ')' || std::ranges::find(bare, titles.back()) != bare.end()) titles.emplace_back();
     }
   }
   if (titles.back().empty()) titles.pop_back();
@@ -79,8 +79,8 @@ void read_window_profile(const Words& words, const Result& common, PrintedTable&
   for (std::size_t i = 1; i < words.size(); ++i) {
     Result row = common;
     append_word(row.variant, "window " + table.titles()[i]);
-    store_cell(row, *find_column("bytes"), words[0]);
-    store_cell(row, *find_column("mb_per_s"), words[i]);
+    store_text(row, "bytes", words[0]);
+    store_text(row, "mb_per_s", words[i]);
     table.add(std::move(row));
   }
 }
@@ -114,7 +114,7 @@ void OsuReader::read(std::string_view line, const Words& words, PrintedTable& ta
     Result row = common;
     row.wrong = 1;
     const auto size = text_after(line, "message size");
-    if (size) store_cell(row, *find_column("bytes"), size->substr(0, size->find('.')));
+    if (size) store_text(row, "bytes", size->substr(0, size->find('.')));
     table.add(std::move(row));
   } else if (table.is_row(words)) {
     const Words cells = table.whole_row(words);

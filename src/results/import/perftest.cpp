@@ -1,5 +1,3 @@
-#include "results/import/perftest.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -52,7 +50,7 @@ void convert_bandwidth(Result& row, double printed, const PerftestFields& fields
   const double from_rate = message_mb * *row.transfers_per_s;
   // The rate is printed to one message a second. The bandwidth has two decimals, or six below 0.1 Gb/s.
   const double last_digit = std::round(printed * 100) / 100 == printed ? 0.01 : 1e-6;
-  const auto unit = std::find_if(units.begin(), units.end(), [&](double each) {
+  const auto unit = std::ranges::find_if(units, [&](double each) {
     return std::abs(printed * each - from_rate) <= last_digit * each + message_mb;
   });
   if (unit != units.end()) {
@@ -86,7 +84,7 @@ void name_after_title(Result& row, std::string_view title) {
 
 bool is_perftest_title(const Words& words) {
   const auto is_kind = [](std::string_view word) { return word == "BW" || word == "Latency"; };
-  return words.back() == "Test" && std::any_of(words.begin(), words.end(), is_kind) &&
+  return words.back() == "Test" && std::ranges::any_of(words, is_kind) &&
          (words[0].starts_with("Send") || words[0].starts_with("RDMA_") || words[0] == "Atomic");
 }
 

@@ -9,9 +9,8 @@ namespace fabmark::results {
 void store_printed(Result& row, std::string_view title, std::string_view word,
                    std::span<const TitleMapping> mappings) {
   for (const TitleMapping& mapping : mappings) {
-    if (mapping.title != title || mapping.column.empty() || word == "-") continue;
-    const auto number = to_number(word);
-    store_cell(row, *find_column(mapping.column), word, number ? *number * mapping.scale : number);
+    if (mapping.title == title && !mapping.column.empty() && word != "-")
+      store_text(row, mapping.column, word, mapping.scale);
   }
 }
 
@@ -23,7 +22,7 @@ void PrintedTable::begin(std::vector<std::string> titles, std::span<const TitleM
 }
 
 std::size_t PrintedTable::index_of(std::string_view title) const {
-  return static_cast<std::size_t>(std::find(titles_.begin(), titles_.end(), title) - titles_.begin());
+  return static_cast<std::size_t>(std::ranges::find(titles_, title) - titles_.begin());
 }
 
 std::string_view PrintedTable::cell(const Words& words, std::string_view title) const {

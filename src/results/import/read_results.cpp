@@ -19,7 +19,7 @@ constexpr std::string_view samples_are_no_results =
 
 bool may_hold_results(const fs::path& file) {
   constexpr std::array others{".md", ".html", ".xml", ".png", ".svg", ".pdf", ".err"};
-  return std::find(others.begin(), others.end(), file.extension()) == others.end();
+  return std::ranges::find(others, file.extension()) == others.end();
 }
 
 void read_any_format(std::string_view text, RowStream& rows) {

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "results/import/cells.hpp"
-#include "results/import/perftest.hpp"
+#include "results/import/tools.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
@@ -24,9 +24,7 @@ std::string json_text(const Json& value) {
 }
 
 void store_json(Result& row, std::string_view column, const Json& value, double scale) {
-  const std::string text = json_text(value);
-  const auto number = to_number(text);
-  store_cell(row, *find_column(column), text, number ? *number * scale : number);
+  store_text(row, column, json_text(value), scale);
 }
 
 bool ToolJsonReader::is_mark(std::string_view name, int depth) {

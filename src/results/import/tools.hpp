@@ -1,11 +1,12 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "results/import/perftest.hpp"
 #include "results/import/printed_table.hpp"
 
 // A reader for each tool's output. `starts` says whether a line begins that tool's output; from then on
@@ -60,6 +61,12 @@ struct NcclReader {
   bool in_milliseconds = false;
   bool has_wrong_rows = false;
 };
+
+/// What perftest says of one result: its JSON's members, or a table's cells under their titles without
+/// blanks.
+using PerftestFields = std::map<std::string, std::string, std::less<>>;
+
+Result perftest_result(const PerftestFields& fields);
 
 /// perftest's tables, and the JSON of its older versions, which no JSON parser accepts.
 struct PerftestReader {

@@ -15,7 +15,7 @@ namespace {
 constexpr auto ucx_columns = std::to_array<std::string_view>(
     {"iterations", "percentile", "", "mean_us", "", "mb_per_s", "", "transfers_per_s"});
 
-/// The total of several threads has fewer.
+/// The figures of the final row of a test with several threads.
 constexpr auto ucx_threads_columns =
     std::to_array<std::string_view>({"iterations", "mean_us", "mb_per_s", "transfers_per_s"});
 
@@ -69,13 +69,13 @@ double roundest_between(double low, double high) {
   return binary <= decimal ? binary * binary_step : decimal * decimal_step;
 }
 
-/// The rows do not say their size, and only the server prints it. But it is the bandwidth over the message
-/// rate, to within their last digits. `mib_per_s` is the printed bandwidth.
+/// Only the server prints the message size, so compute it: size = bandwidth / message rate, within the
+/// rounding of both. `mib_per_s` is the printed bandwidth.
 void work_out_size(Result& row, double mib_per_s, std::optional<double> printed_size) {
   double rate = row.transfers_per_s.value_or(0);
   double rate_error = 1;
   const double time = row.mean_us.value_or(0);
-  // Unless threads share the work, the time is one over the rate, and has more digits where that is low.
+  // With one thread, rate = 1 / time. At a low rate the printed time has more significant digits.
   if (time > 10 && std::abs(1e6 / time - rate) <= 1) {
     rate = 1e6 / time;
     rate_error = rate * 0.001 / time;
@@ -108,7 +108,7 @@ bool is_ucx_number(std::string_view word) { return ucx_number(word).has_value();
 
 UcxRow split_ucx_row(const Words& cells) {
   // -I adds text after the figures. A name from a batch file may itself be a number.
-  auto first = std::find_if(cells.begin(), cells.end(), is_ucx_number);
+  auto first = std::ranges::find_if(cells, is_ucx_number);
   const auto end = std::find_if_not(first, cells.end(), is_ucx_number);
   const auto decimal = std::find_if(first, end, [](auto cell) { return text_after(cell, ".").has_value(); });
   if (decimal != end && decimal != first) first = decimal - 1;
@@ -134,7 +134,7 @@ Result ucx_result(const Words& figures, const UcxReader& reader, const PrintedTa
     const std::string_view column = columns[i] == "percentile" ? percentile_column(reader) : columns[i];
     if (!column.empty()) store_cell(row, *find_column(column), figures[i], ucx_number(figures[i]));
   }
-  // The last cell has no decimals to show a cut, but it is at least one over the time.
+  // The last cell is the message rate. It was cut off if it is far below 1 / time.
   if (!table.line_ended && (row.transfers_per_s.value_or(0) + 1) * row.mean_us.value_or(0) < 0.9e6)
     TruncationCheck::refuse(figures.back());
 
@@ -188,7 +188,7 @@ void begin_ucx_table(std::string_view line, UcxReader& reader, PrintedTable& tab
   table.begin({std::string(line)});
 }
 
-/// The next test has its own description.
+/// Also forgets the name and size of the test, which do not hold for the next one.
 void end_ucx_table(UcxReader& reader, PrintedTable& table) {
   if (!reader.last_row && !reader.is_running) return;
   reader.finish(table);

@@ -108,7 +108,7 @@ void CsvFile::append(std::string_view lines) {
   Header header{};
   while ((header = header_of(file)) == Header::earlier_schema) {
     FilePlace{"--append: " + path_}.name_in_errors([this] { add_missing_columns(path_); });
-    file = Descriptor();  // its lock would block the next one, where the file was rewritten in place
+    file = Descriptor();  // unlock first: if the file was rewritten in place, we would wait for ourselves
     file = open_locked(flags);
   }
   const std::string text = (header == Header::none ? header_ : "").append(lines);

@@ -10,8 +10,8 @@
 namespace fabmark::results {
 
 /// The output of --csv or --samples. With --append, any number of launches may add rows to one file at the
-/// same time: each write is made under a lock, by a launch that has just looked whether the file has its
-/// header. Results of an earlier schema get the new columns with the first row.
+/// same time: a launch takes a lock, checks the header, and then writes.
+/// Results of an earlier schema get the new columns with the first row.
 class CsvFile {
  public:
   enum class Contents { results, samples };
