@@ -3,6 +3,7 @@
 
 #include "results/import/cells.hpp"
 #include "results/import/csv_table.hpp"
+#include "results/import/derive_facts.hpp"
 #include "results/import/row_stream.hpp"
 #include "results/schema/formats.hpp"
 #include "util/error.hpp"
@@ -49,6 +50,7 @@ class CsvReader {
       store_cell(row, column, unguarded(cell),
                  column.holds_text() ? std::nullopt : table.number(cell, column.name));
     }
+    derive_facts(row);
     return row;
   }
 

@@ -4,8 +4,8 @@
 
 namespace fabmark::results {
 
-/// Fills the fields of schema 3 in a row that has no columns for them: one of schema 1 or 2, of a printed
-/// table, or of another tool. No other code reads facts out of a note, a variant or the settings.
+/// Fills the fields of schema 3 in a row that has no columns for them: one of schema 1 or 2, of a CSV from
+/// elsewhere, or of a printed table. No other code reads facts out of a note, a variant or the settings.
 void derive_facts(Result& row);
 
 }  // namespace fabmark::results

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <utility>
 
+#include "results/import/derive_facts.hpp"
+#include "results/import/rates.hpp"
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
@@ -46,6 +48,9 @@ void join_variant(Words& words, const PrintedTable& table) {
 }
 
 bool is_numeric(std::string_view word) { return word == "-" || abbreviated(word, 1024); }
+
+/// fabmark's table has further columns after those of fabtests and fi_pingpong.
+bool is_of_fabtests(const auto& titles) { return titles.back() == "Mxfers/sec"; }
 
 /// The table does not name its program, but a ping-pong moves two messages in each iteration.
 std::string benchmark_of(const Words& cells, const PrintedTable& table) {
@@ -110,6 +115,12 @@ void FabtestsTableReader::read(std::string_view line, const Words& words, Printe
   Result row = table.read(cells, common);
   row.note = text_after(line.substr(note), "#").value_or("");
   store_cell(row, *find_column("bytes"), size, abbreviated(size, 1024));
+  derive_facts(row);
+  if (is_of_fabtests(table.titles()) && row.bytes && row.mean_us && row.mb_per_s) {
+    RateRange expected = size_over_time(static_cast<double>(*row.bytes), *row.mean_us);
+    if (!is_digits(size)) expected.high *= 1.1;  // fabtests prints 11263 as "10k"
+    check_rate(row, expected);
+  }
   table.add(std::move(row));
 }
 

@@ -4,6 +4,8 @@
 #include <iomanip>
 #include <sstream>
 
+#include "results/import/derive_facts.hpp"
+#include "results/import/rates.hpp"
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
@@ -81,7 +83,10 @@ void FabtestsYamlReader::read(std::string_view line, const Words& words, Printed
   if (row.benchmark.empty() && row.bytes > 0U && row.iterations > 0U) {
     const bool two_way = row.total_bytes.value_or(0) / *row.bytes / *row.iterations >= 2;
     row.benchmark = two_way ? "fabtests pingpong" : "fabtests bandwidth";
+    if (row.mean_us && row.mb_per_s)
+      check_rate(row, size_over_time(static_cast<double>(*row.bytes), *row.mean_us));
   }
+  derive_facts(row);
   table.add(std::move(row));
 }
 

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 
+#include "results/import/rates.hpp"
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
@@ -59,6 +61,23 @@ std::optional<std::size_t> index_of_skip_reason(const Words& words) {
   return std::nullopt;
 }
 
+/// IMB's "Mbytes" were 2^20 bytes at first, and are 10^6 now. The row's other figures show which; where they
+/// have too few digits, the version decides.
+void convert_imb_bandwidth(Result& row) {
+  const bool is_old = row.environment.starts_with("IMB ") && !row.environment.starts_with("IMB 20");
+  const auto units = is_old ? std::vector{mb_per_mib, 1.0} : std::vector{1.0, mb_per_mib};
+  const Result::Real time = row.max_us ? row.max_us : row.mean_us;
+  if (row.transfers_per_s) {
+    check_rate(row, size_times_message_rate(row), 0.01, units);
+  } else if (time && row.bytes > 0U) {
+    // Sendrecv counts two messages, Exchange four, and some benchmarks one for each rank.
+    const auto bytes = static_cast<double>(*row.bytes);
+    const double messages = std::max(1.0, std::round(*row.mb_per_s * units[0] * *time / bytes));
+    const bool counts_one = text_after(row.benchmark, "PingP").has_value();
+    check_rate(row, size_over_time(counts_one ? bytes : messages * bytes, *time), 0.01, units);
+  }
+}
+
 }  // namespace
 
 bool ImbReader::starts(std::string_view line, const Words& words) {
@@ -85,6 +104,7 @@ void ImbReader::read(std::string_view line, const Words& words, PrintedTable& ta
     row.note = fmt::format("skipped: {}", words[*reason].substr(0, words[*reason].find_first_of(".;")));
   } else if (table.is_row(words)) {
     row = table.read(table.whole_row(words), common);
+    if (row.mb_per_s) convert_imb_bandwidth(row);
     if (table.has("defects")) row.wrong = to_number(table.cell(words, "defects")) == 0.0 ? 0 : 1;
   } else {
     return;

@@ -2,6 +2,7 @@
 #include <istream>
 
 #include "results/import/cells.hpp"
+#include "results/import/derive_facts.hpp"
 #include "results/import/row_stream.hpp"
 #include "results/import/tool_json.hpp"
 #include "util/error.hpp"
@@ -17,15 +18,10 @@ struct TextBuffer : std::streambuf {
   const char* position() const { return gptr(); }
 };
 
-/// Takes rows from {"schema": N, "results": [ROW...]}, or from a bare [ROW...], without building a tree. Of
-/// another tool's document, it only checks the syntax.
+/// Takes rows from {"schema": N, "results": [ROW...]}, or from a bare [ROW...], without building a tree.
 class RowEvents : public nlohmann::json_sax<Json> {
  public:
   explicit RowEvents(RowStream& rows) : rows_(rows) {}
-
-  /// The member that shows the document to be another tool's, or "".
-  const std::string& tool_mark() const { return tool_mark_; }
-  bool has_rows() const { return has_rows_; }
 
   bool null() override { return true; }
   bool binary(binary_t& /*value*/) override { return true; }
@@ -37,8 +33,6 @@ class RowEvents : public nlohmann::json_sax<Json> {
 
   bool key(string_t& name) override {
     if (depth_ == 1) in_results_ = name == "results";
-    if (depth_ == 1 && name == "schema") has_schema_ = true;
-    if (!has_schema_ && !has_rows_ && ToolJsonReader::is_mark(name, depth_)) tool_mark_ = name;
     column_ = in_row() || (depth_ == 1 && name == "schema") ? find_column(name) : nullptr;
     return true;
   }
@@ -52,8 +46,8 @@ class RowEvents : public nlohmann::json_sax<Json> {
   bool end_object() override {
     if (in_row()) {
       rows_.begin_table();
+      derive_facts(row_);
       rows_.add(std::move(row_));
-      has_rows_ = true;
     }
     return ascend();
   }
@@ -82,11 +76,11 @@ class RowEvents : public nlohmann::json_sax<Json> {
   }
 
  private:
-  bool in_row() const { return tool_mark_.empty() && in_results_ && depth_ == row_depth_; }
+  bool in_row() const { return in_results_ && depth_ == row_depth_; }
 
   bool descend() {
     if (column_ != nullptr) fail<UsageError>("{} is a list or an object, not a single value", column_->name);
-    if (++depth_ > 100) fail<UsageError>("the JSON is nested more than 100 deep");
+    ++depth_;
     return true;
   }
 
@@ -107,9 +101,6 @@ class RowEvents : public nlohmann::json_sax<Json> {
   int depth_ = 0;
   int row_depth_ = 3;
   bool in_results_ = false;
-  bool has_schema_ = false;
-  bool has_rows_ = false;
-  std::string tool_mark_;
 };
 
 /// Where a document starts, at the start of a line. mpirun's tags, such as "[1,0]", start none.
@@ -124,6 +115,29 @@ const char* find_document(std::string_view text) {
   return nullptr;
 }
 
+/// Whose a document is, by the names of its members.
+struct JsonOutline {
+  bool is_own = false;              ///< it has rows in fabmark's form
+  std::string_view tool_mark;       ///< the member that shows it to be another tool's
+  std::optional<std::size_t> size;  ///< unless it is fabmark's, or is cut off
+};
+
+JsonOutline outline_of(std::string_view text) {
+  JsonOutline outline;
+  const int row_depth = text.starts_with('[') ? 2 : 3;
+  bool in_results = text.starts_with('[');
+  bool has_schema = false;
+  outline.size = scan_json(text, [&](std::string_view name, int depth) {
+    if (!outline.tool_mark.empty()) return true;
+    if (depth == 1) in_results = name == "results";
+    has_schema = has_schema || (depth == 1 && name == "schema");
+    if (!has_schema && ToolJsonReader::is_mark(name, depth)) outline.tool_mark = name;
+    outline.is_own = in_results && (has_schema || (depth == row_depth && is_measured(find_column(name))));
+    return !outline.is_own;
+  });
+  return outline;
+}
+
 }  // namespace
 
 bool read_json(std::string_view text, RowStream& rows) {
@@ -136,16 +150,28 @@ bool read_json(std::string_view text, RowStream& rows) {
     for (const char* start = find_document(text); start != nullptr;
          start = find_document({buffer.position(), end})) {
       buffer.open(start, end);
-      RowEvents events(rows);
-      Json::sax_parse(in, &events, Json::input_format_t::json, false);
-      has_own_rows = has_own_rows || events.has_rows();
-      if (!events.tool_mark().empty()) tools.read({start, buffer.position()}, events.tool_mark());
+      const std::string_view rest(start, end);
+      const JsonOutline outline = outline_of(rest);
+      if (outline.is_own) {
+        RowEvents events(rows);
+        Json::sax_parse(in, &events, Json::input_format_t::json, false);
+        has_own_rows = true;
+        continue;
+      }
+      const std::string_view document = rest.substr(0, outline.size.value_or(rest.size()));
+      // The tree takes several times the memory of its text.
+      if (document.size() > 256 * MiB)
+        fail<UsageError>(
+            "the JSON is larger than the limit of 256 MiB for another tool's; give iperf3 a longer -i");
+      buffer.open(start + document.size(), end);
+      if (!outline.size) fail<UsageError>("the JSON is cut off");
+      // A log may also hold JSON that is no result, such as that of `ip -j`.
+      if (!outline.tool_mark.empty()) tools.read(document, outline.tool_mark);
     }
     tools.finish();
   } catch (const UsageError&) {
-    const std::string_view before =
-        text.substr(0, static_cast<std::size_t>(buffer.position() - 1 - text.data()));
-    rows.place.line = 1 + static_cast<std::size_t>(std::ranges::count(before, '\n'));
+    const std::string_view before(text.data(), buffer.position());
+    rows.place.line = 1 + static_cast<std::size_t>(std::ranges::count(before, '\n') - before.ends_with('\n'));
     throw;
   }
   return has_own_rows;

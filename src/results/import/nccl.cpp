@@ -47,7 +47,7 @@ std::string_view cell_before_message(std::string_view word, const std::set<std::
 }
 
 Words without_debug_message(const Words& words, const std::set<std::string>& hosts) {
-  const auto marker = std::ranges::find(words, "NCCL");
+  const auto marker = std::ranges::find_if(words, [](auto word) { return word == "NCCL" || word == "UCX"; });
   if (marker == words.end()) return words;
   const auto start = std::find_if(words.begin(), marker, [](std::string_view word) {
     return word.find_first_of(":[") != std::string_view::npos;
@@ -58,22 +58,49 @@ Words without_debug_message(const Words& words, const std::set<std::string>& hos
   return kept;
 }
 
-void read_nccl_comment(std::string_view line, const Words& words, NcclReader& reader) {
-  Result& common = reader.common;
+/// The word after `label`, or "".
+std::string_view word_after(const Words& words, std::string_view label) {
+  const auto found = std::ranges::find(words, label);
+  return words.end() - found > 1 ? found[1] : "";
+}
+
+/// From "# nThread 1 nGpus 8 minBytes 8 maxBytes 1024 step: 2(factor) ...".
+std::optional<NcclReader::Sweep> sweep_in(const Words& words) {
+  const std::string_view step = word_after(words, "step:");
+  const auto first = to_number(word_after(words, "minBytes"));
+  const auto last = to_number(word_after(words, "maxBytes"));
+  const auto amount = to_number(step.substr(0, step.find('(')));
+  if (!first || !last || !amount) return std::nullopt;
+  if (step.ends_with("(factor)")) return {{.next = *first, .last = *last, .factor = *amount}};
+  return {{.next = *first, .last = *last, .step = *amount}};
+}
+
+void require_whole_rows(const NcclReader& reader) {
+  if (!reader.unfinished_row.empty())
+    fail<UsageError>("the row of size {} is cut off", excerpt(reader.unfinished_row[0]));
+}
+
+void read_nccl_comment(std::string_view line, const Words& words, NcclReader& reader, PrintedTable& table) {
   if (const auto program = text_after(line, "Collective test starting:")) {
-    common.algorithm = *program;
+    reader.common.algorithm = *program;
   } else if (line.starts_with("# nccl-tests version")) {
-    common.environment = line.substr(2);
-  } else if (line.starts_with("# Using devices")) {
-    common.ranks.reset();
-    common.hosts.clear();
-    reader.hosts.clear();
-  } else if (words.size() > 1 && words[1] == "Rank") {
-    common.ranks = common.ranks.value_or(0) + 1;
-    const auto on = std::find(words.begin(), words.end() - 1, "on");
-    if (on != words.end() - 1 && reader.hosts.size() < 1000 && reader.hosts.emplace(on[1]).second) {
-      append_word(common.hosts, on[1]);
+    reader.common.environment = line.substr(2);
+  } else if (line.starts_with("# nThread")) {
+    if (reader.has_rows) reader.finish(table);
+    reader.sweep = sweep_in(words);
+  } else if (line.starts_with("# Reducing maxBytes") && reader.sweep) {
+    reader.sweep->last = to_number(word_after(words, "to")).value_or(0);
+  } else if (words.size() > 2 && words[1] == "Rank") {
+    if (std::exchange(reader.has_rows, false)) {  // of an earlier run, whose footer is missing
+      reader.ranks = {};
+      reader.lists_rank_0 = false;
     }
+    if (words[2] == "0" && std::exchange(reader.lists_rank_0, true)) {
+      fail<UsageError>(
+          "rank 0 comes twice, so the lines of separate runs are mixed, as when mpirun starts copies of "
+          "nccl-tests that were built without MPI=1");
+    }
+    reader.ranks.add(word_after(words, "Group"), word_after(words, "on"));
   }
 }
 
@@ -107,6 +134,7 @@ void begin_nccl_table(const Words& words, NcclReader& reader, PrintedTable& tabl
     if (word != "#" && word != "timestamp") titles.emplace_back(word == "op" ? "redop" : word);
   }
   table.begin(std::move(titles), nccl_columns);
+  reader.ranks.describe(reader.common);
   reader.in_milliseconds = table.has("N");
   reader.has_wrong_rows = false;
   const std::size_t groups = group_bounds(table).size() - 1;
@@ -145,12 +173,16 @@ void add_nccl_row(const Words& cells, NcclReader& reader, PrintedTable& table) {
   Result shared = table.read(std::span(cells).first(bounds[0]), reader.common);
   shared.benchmark = "nccl-tests";
   if (shared.algorithm.empty()) name_collective(shared, cells, reader, table);
+  reader.has_rows = true;
+  if (auto& sweep = reader.sweep)
+    sweep->next = static_cast<double>(shared.bytes.value_or(0)) * sweep->factor + sweep->step;
   shared.variant = nccl_variant(table.cell(cells, "redop"), table.cell(cells, "root"));
   for (std::size_t group = 0; group + 1 < bounds.size(); ++group) {
     const auto own = std::span(cells).subspan(bounds[group], bounds[group + 1] - bounds[group]);
     Result row = table.read(own, shared, bounds[group]);
     append_word(row.variant, reader.groups[group]);
     if (reader.in_milliseconds && row.mean_us) *row.mean_us *= 1000;
+    if (!reader.in_milliseconds && !table.has("cputime")) check_nccl_rate(row);
     // Older rccl-tests mark an error above their tolerance with an asterisk.
     if (std::ranges::any_of(own, [](std::string_view cell) { return cell.ends_with('*'); })) row.wrong = 1;
     reader.has_wrong_rows = reader.has_wrong_rows || row.wrong > 0U;
@@ -160,17 +192,19 @@ void add_nccl_row(const Words& cells, NcclReader& reader, PrintedTable& table) {
 
 void read_nccl_row(Words words, NcclReader& reader, PrintedTable& table) {
   std::erase_if(words, is_date_or_time);
-  const Words cells = without_debug_message(words, reader.hosts);
+  const Words cells = without_debug_message(words, reader.ranks.hosts());
   std::vector<std::string>& row = reader.unfinished_row;
   const bool continues = !row.empty() && !cells.empty() && to_number(cells[0]);
   if (!continues && !table.is_row(cells)) return;
+  if (continues && row.size() + cells.size() > table.width()) require_whole_rows(reader);
   row.insert(row.end(), cells.begin(), cells.end());
   // Some versions leave "redop" blank for a collective that does not reduce.
   const std::size_t redop = table.index_of("redop");
   if (table.has("redop") && redop < row.size() && to_number(row[redop]))
     row.insert(row.begin() + static_cast<std::ptrdiff_t>(redop), "none");
-  const bool interrupted = cells.size() < words.size();
-  if (interrupted && row.size() < table.width()) return;
+  // A message may interrupt the row. A warning starts with a line ending of its own, and so leaves no trace
+  // here.
+  if (row.size() < table.width()) return;
 
   const std::vector<std::string> finished = std::exchange(row, {});
   add_nccl_row(table.whole_row({finished.begin(), finished.end()}), reader, table);
@@ -198,10 +232,10 @@ bool NcclReader::starts(std::string_view line, const Words& words) {
 
 void NcclReader::read(std::string_view line, const Words& words, PrintedTable& table) {
   if (is_nccl_header(words)) {
-    finish(table);
+    require_whole_rows(*this);
     begin_nccl_table(words, *this, table);
   } else if (text_after(line, "Out of bounds values")) {
-    finish(table);
+    require_whole_rows(*this);
     end_nccl_table(words.back() == "FAILED", *this, table);
   } else if (std::string program = program_started_by(line); !program.empty()) {
     program_in_command = std::move(program);
@@ -209,14 +243,16 @@ void NcclReader::read(std::string_view line, const Words& words, PrintedTable& t
   } else if (is_group_line(line)) {
     next_groups = group_names_in(words);
   } else if (line.starts_with('#')) {
-    read_nccl_comment(line, words, *this);
+    read_nccl_comment(line, words, *this, table);
   } else {
     read_nccl_row(words, *this, table);
   }
 }
 
 void NcclReader::finish(PrintedTable& /*table*/) const {
-  if (!unfinished_row.empty()) fail<UsageError>("the row of size {} is cut off", excerpt(unfinished_row[0]));
+  require_whole_rows(*this);
+  if (sweep && sweep->next <= sweep->last)
+    fail<UsageError>("nccl-tests stopped before its last size, {:.0f}; its output may say why", sweep->last);
 }
 
 }  // namespace fabmark::results

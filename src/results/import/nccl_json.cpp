@@ -1,5 +1,4 @@
 #include <filesystem>
-#include <set>
 
 #include "results/import/nccl_names.hpp"
 #include "results/import/tool_json.hpp"
@@ -24,13 +23,11 @@ Result described_by_nccl(const Json& document) {
 
   // "devices" lists only the first GPU of each process.
   const Json& config = document.at("config");
-  const auto processes = static_cast<double>(config.at("devices").size());
-  store_json(common, "ranks", config.at("ngpus"), processes * config.at("nthreads").get<double>());
-  std::set<std::string> hosts;
-  for (const Json& device : config.at("devices")) {
-    const std::string host = json_text(device.at("hostname"));
-    if (hosts.size() < 1000 && hosts.insert(host).second) append_word(common.hosts, host);
-  }
+  const double gpus = config.at("ngpus").get<double>() * config.at("nthreads").get<double>();
+  NcclRanks ranks;
+  for (const Json& device : config.at("devices"))
+    ranks.add(json_text(device.value("group", Json(0))), json_text(device.at("hostname")), gpus);
+  ranks.describe(common);
   return common;
 }
 
@@ -51,6 +48,7 @@ Result nccl_group_result(const Result& common, const Json& result, const std::st
   store_json(row, "mb_per_s", figures.at("alg_bw"), 1000);
   store_json(row, "bus_mb_per_s", figures.at("bus_bw"), 1000);
   store_json(row, "wrong", figures.at("nwrong"));
+  if (!figures.contains("cpu_time")) check_nccl_rate(row);
   if (const auto times = result.find(group + "_per_iter"); times != result.end()) {
     for (const char* column : {"min_us", "p50_us", "p99_us", "max_us"})
       store_json(row, column, times->at(column));
@@ -71,6 +69,7 @@ Result rccl_result(const Json& result) {
   store_json(row, "mb_per_s", result.at("algBw"), 1000);
   store_json(row, "bus_mb_per_s", result.at("busBw"), 1000);
   store_json(row, "wrong", result.at("wrong"));
+  check_nccl_rate(row);
   return row;
 }
 

@@ -4,9 +4,36 @@
 #include <set>
 #include <utility>
 
+#include "results/import/cells.hpp"
+#include "results/import/rates.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {
+
+void NcclRanks::add(std::string_view group, std::string_view host, double count) {
+  if (group_sizes_.empty()) first_group_ = group;
+  group_sizes_[std::string(group)] += count;
+  if (hosts_.size() < 1000 && hosts_.emplace(host).second) append_word(host_list_, host);
+}
+
+void NcclRanks::describe(Result& row) const {
+  if (group_sizes_.empty()) return;
+  row.hosts = host_list_;
+  row.groups = group_sizes_.size() > 1 ? Result::Whole(group_sizes_.size()) : std::nullopt;
+  store_cell(row, *find_column("ranks"), "ranks", group_sizes_.at(first_group_));
+}
+
+void check_nccl_rate(Result& row) {
+  // The size of an alltoallv is not what its bandwidth counts.
+  if (!row.bytes || !row.mean_us || !row.mb_per_s || row.algorithm.starts_with("alltoallv")) return;
+  // Older versions print a time of 100 us or more with one decimal, and of 10,000 or more with none.
+  const double last_digit_us = *row.mean_us < 100 ? 0.01 : *row.mean_us * 1e-3;
+  RateRange expected = size_over_time(static_cast<double>(*row.bytes), *row.mean_us, last_digit_us);
+  // hypercube, and older versions of other collectives, do not count the block that a rank keeps.
+  const bool counts_all = row.algorithm.starts_with("all_reduce");
+  if (!counts_all && row.ranks != 0U) expected.low *= 1 - 1 / static_cast<double>(row.ranks.value_or(2));
+  check_rate(row, expected, 10);
+}
 
 std::string nccl_variant(std::string_view operation, std::string_view root) {
   std::string variant(operation == "none" ? "" : operation);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "results/import/rates.hpp"
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
@@ -120,6 +121,8 @@ void OsuReader::read(std::string_view line, const Words& words, PrintedTable& ta
     const Words cells = table.whole_row(words);
     if (table.has("#")) return read_window_profile(cells, common, table);
     Result row = table.read(cells, common);
+    if (row.mb_per_s && row.transfers_per_s)
+      check_rate(row, size_times_message_rate(row), 0.01, {1, mb_per_mib});
     if (table.has("Validation"))
       row.wrong = lower_case(table.cell(words, "Validation")).starts_with("pass") ? 0 : 1;
     table.add(std::move(row));

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "results/import/rates.hpp"
 #include "results/import/tools.hpp"
 #include "util/error.hpp"
 
@@ -29,38 +30,54 @@ constexpr auto perftest_settings = std::to_array<std::pair<std::string_view, std
     {"Connection_type", "connection"}, {"Mtu", "mtu"}, {"TX_depth", "tx_depth"}, {"Post_List", "post_list"},
     {"Max_inline_data", "inline"},
 });
+
+/// The lines with which perftest shows that its buffers are not in the host's memory.
+constexpr auto device_memory_lines = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"initializing CUDA", "cuda"}, {"Using ROCm Device", "rocm"}, {"Use ROCm memory : ON", "rocm"},
+    {"initializing MUSA", "musa"}, {"initializing MLU", "mlu"}, {"NEURON_RT_VISIBLE_CORES is", "neuron"},
+    {"cuMemAlloc() of", "cuda"}, {"allocated GPU buffer of", "cuda"},
+});
 // clang-format on
 
-/// The sizes, in MB, that the unit of the bandwidth may have, the usual one first.
-std::vector<double> possible_units(const PerftestFields& fields) {
-  constexpr double mebibyte = MiB / 1e6;
-  constexpr double gigabit = 125;
-  if (fields.contains("BWaverage[Gb/sec]")) return {gigabit};
-  if (fields.contains("BW_average")) return {mebibyte, gigabit, 1};
-  return {mebibyte, 1};
+/// The kind of device memory that a line of output, or a command such as "ib_write_bw --use_cuda=0", names.
+std::string_view device_memory_in(std::string_view line) {
+  for (const auto& [start, memory] : device_memory_lines) {
+    if (line.starts_with(start)) return memory;
+  }
+  const std::string_view command = text_after(line, "ib_").value_or("");
+  for (const std::string_view memory : {"cuda", "rocm", "musa", "mlu", "neuron", "hl", "opencl"}) {
+    if (!command.empty() && text_after(command, fmt::format(" --use_{}", memory))) return memory;
+  }
+  return "";
 }
 
-/// The size times the message rate is the bandwidth again, which shows its unit. Of the two, the row gets the
-/// one that has lost less to rounding.
-void convert_bandwidth(Result& row, double printed, const PerftestFields& fields) {
-  const std::vector<double> units = possible_units(fields);
-  store_cell(row, *find_column("mb_per_s"), "bandwidth", printed * units.front());
-  if (!row.transfers_per_s) return;
-  const double message_mb = static_cast<double>(row.bytes.value_or(0)) / 1e6;
-  const double from_rate = message_mb * *row.transfers_per_s;
-  // The rate is printed to one message a second. The bandwidth has two decimals, or six below 0.1 Gb/s.
-  const double last_digit = std::round(printed * 100) / 100 == printed ? 0.01 : 1e-6;
-  const auto unit = std::ranges::find_if(units, [&](double each) {
-    return std::abs(printed * each - from_rate) <= last_digit * each + message_mb;
-  });
-  if (unit != units.end()) {
-    row.mb_per_s = message_mb < last_digit * *unit ? from_rate : printed * *unit;
-  } else if (fields.contains("BW_average")) {
+/// The same for the members of the JSON.
+std::string_view device_memory_in(const PerftestFields& fields) {
+  if (const auto named = fields.find("memory"); named != fields.end()) return named->second;
+  if (fields.contains("cuda_device")) return "cuda";
+  if (fields.contains("musa_device")) return "musa";
+  return fields.contains("Use_ROCm_memory") && fields.at("Use_ROCm_memory") == "ON" ? "rocm" : "";
+}
+
+/// bandwidth = size * message rate, which shows the bandwidth's unit. The row gets the side of that equation
+/// that has lost less to rounding.
+void convert_bandwidth(Result& row, const PerftestFields& fields) {
+  constexpr double gigabit = 125;
+  const bool is_json = fields.contains("BW_average");
+  std::vector units = is_json ? std::vector{mb_per_mib, gigabit, 1.0} : std::vector{mb_per_mib, 1.0};
+  if (fields.contains("BWaverage[Gb/sec]")) units = {gigabit};
+  if (!row.transfers_per_s) {
+    *row.mb_per_s *= units.front();
+    return;
+  }
+  // The bandwidth has two decimals, or six below 0.1 Gb/s.
+  const double last_digit = std::round(*row.mb_per_s * 100) / 100 == *row.mb_per_s ? 0.01 : 1e-6;
+  const std::optional<double> unit = check_rate(row, size_times_message_rate(row), last_digit, units);
+  if (!unit && is_json)
     fail<UsageError>(
         "BW_average is not MsgSize times MsgRate in any of perftest's units, so its unit is unknown");
-  } else {
-    add_note(row.note, "the bandwidth is not the size times the message rate");
-  }
+  const double message_mb = static_cast<double>(*row.bytes) / 1e6;
+  if (unit && message_mb < last_digit * *unit) row.mb_per_s = message_mb * *row.transfers_per_s;
 }
 
 /// Names the row after the program that prints a title such as "RDMA_Write Bidirectional BW Test". Words
@@ -150,24 +167,36 @@ Result perftest_result(const PerftestFields& fields) {
     if (const auto field = fields.find(name); field != fields.end())
       append_word(row.settings, fmt::format("{}={}", setting, field->second));
   }
+  if (const std::string_view memory = device_memory_in(fields); !memory.empty())
+    append_word(row.settings, fmt::format("memory={}", memory));
   if (!row.bytes) fail<UsageError>("perftest's result has no size; run it without --output");
-  if (row.mb_per_s) convert_bandwidth(row, *row.mb_per_s, fields);
+  if (row.mb_per_s) convert_bandwidth(row, fields);
   return row;
 }
 
 bool PerftestReader::starts(std::string_view line, const Words& words) {
-  return is_perftest_title(words) || is_perftest_header(words) || starts_unquoted_json(line);
+  return is_perftest_title(words) || is_perftest_header(words) || starts_unquoted_json(line) ||
+         !device_memory_in(line).empty();
 }
 
 void PerftestReader::read(std::string_view line, const Words& words, PrintedTable& table) {
   if (is_perftest_title(words) || starts_unquoted_json(line)) {
     finish(table);
-    *this = {.fields = {{"test", std::string(line)}}, .in_json = starts_unquoted_json(line)};
+    *this = {.fields = {{"test", std::string(line)}},
+             .next_memory = next_memory,
+             .in_json = starts_unquoted_json(line)};
     table.close();
   } else if (in_json) {
     read_unquoted_json(line, *this, table);
+  } else if (const std::string_view memory = device_memory_in(line); !memory.empty()) {
+    next_memory = memory;
+  } else if (line == "Local results:" || line == "Remote results:") {
+    next_is_one_direction = true;
   } else if (is_perftest_header(words)) {
     table.begin(perftest_titles(words));
+    if (!next_memory.empty()) fields["memory"] = std::exchange(next_memory, {});
+    // After the total, --report-both prints each direction's share of it.
+    if (std::exchange(next_is_one_direction, false)) table.close();
     has_rows = false;
   } else if (line.starts_with("VALIDATION: FAILED")) {
     Result row;

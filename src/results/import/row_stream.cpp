@@ -4,12 +4,11 @@
 
 #include <utility>
 
-#include "results/import/derive_facts.hpp"
-
 namespace fabmark::results {
 
 void RowStream::add(Result row) {
-  derive_facts(row);
+  complete_metric(row);
+  has_wrong_data_ = has_wrong_data_ || row.wrong > 0U;
   if (row.run_id.empty()) {
     Repeats& seen = repeats_[RowKey::of(row)];
     if (std::exchange(seen.last_table, table_) != table_) ++seen.launches;

@@ -21,6 +21,7 @@ class RowStream {
 
   void add(Result row);
   bool empty() const { return empty_; }
+  bool has_wrong_data() const { return has_wrong_data_; }
 
   FilePlace place;
 
@@ -34,12 +35,13 @@ class RowStream {
   std::size_t table_ = 1;
   bool empty_ = true;
   std::map<RowKey, Repeats> repeats_;
+  bool has_wrong_data_ = false;
 };
 
 // The readers of the three kinds of file. Their errors leave out the file and line, which read_results adds.
 
-/// Returns whether it has found rows in fabmark's form. If not, the text may hold tables beside other tools'
-/// JSON.
+/// Returns whether it has found a document in fabmark's form. If not, the text may hold tables beside other
+/// tools' JSON.
 bool read_json(std::string_view text, RowStream& rows);
 
 /// Returns false if there is no CSV header near the top.

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <functional>
+#include <optional>
 #include <string_view>
 
 #include "results/import/row_stream.hpp"
@@ -11,14 +13,20 @@ namespace fabmark::results {
 
 using Json = nlohmann::json;
 
+/// Finds the end of the document that `text` starts with, by its brackets, without parsing or copying it.
+/// `visit` gets each member's name and how many lists and objects are around it. Returns the document's size,
+/// or nothing if it is cut off or `visit` has returned false.
+std::optional<std::size_t> scan_json(std::string_view text,
+                                     const std::function<bool(std::string_view name, int depth)>& visit);
+
 /// A text without its quotes, or a number's digits.
 std::string json_text(const Json& value);
 
 /// Stores a number, times `scale`, with the checks of store_cell. A null leaves the column empty.
 void store_json(Result& row, std::string_view column, const Json& value, double scale = 1);
 
-/// The document of `iperf3 --json`.
-Result iperf3_result(const Json& document);
+/// The document of one test of `iperf3 --json`.
+void read_iperf3_json(const Json& document, RowStream& rows);
 
 /// nccl-tests' -J, which newer rccl-tests have too.
 void read_nccl_json(const Json& document, RowStream& rows);
@@ -34,7 +42,7 @@ class ToolJsonReader {
   /// Whether a member with this name, inside `depth` lists and objects, marks a document as another tool's.
   static bool is_mark(std::string_view name, int depth);
 
-  /// `text` is valid JSON, and has the member `mark`.
+  /// `text` is a whole document, and has the member `mark`.
   void read(std::string_view text, std::string_view mark);
 
   /// Throws if a test of `iperf3 --json-stream` has started and not ended.
@@ -45,6 +53,7 @@ class ToolJsonReader {
 
   RowStream& rows_;
   std::optional<Json> iperf3_start_;
+  std::string streamed_test_;  ///< the cookie of the last test that came as events
 };
 
 }  // namespace fabmark::results

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <array>
 #include <variant>
 
 #include "results/import/row_stream.hpp"
 #include "results/import/tools.hpp"
+#include "util/error.hpp"
 
 namespace fabmark::results {
 namespace {
@@ -67,6 +69,20 @@ std::string_view without_tags(std::string_view line) {
   return line;
 }
 
+/// The rows of a run that died say nothing of the sizes that it never reached, so they must not pass for a
+/// result. A launcher's message counts only while a tool's table is open: it may be about another program.
+void refuse_death(std::string_view line, bool in_tool_table) {
+  constexpr std::array of_tools{"Test NCCL failure",        "Test CUDA failure",
+                                "Test HIP failure",         ": Test timeout (",
+                                "Completion with error at", "Failed to complete run_iter"};
+  constexpr std::array of_launchers{"exited on signal",     "BAD TERMINATION", "MPI_ABORT was invoked",
+                                    "MPI_ERRORS_ARE_FATAL", "Fatal error in ", " CANCELLED AT "};
+  const auto is_in_line = [&](std::string_view phrase) { return text_after(line, phrase).has_value(); };
+  if (std::ranges::any_of(of_tools, is_in_line) ||
+      (in_tool_table && std::ranges::any_of(of_launchers, is_in_line)))
+    fail<UsageError>("the run failed: {}", printable(line.substr(0, 200)));
+}
+
 void finish(ToolReader& reader, PrintedTable& table) {
   std::visit(
       [&](auto& tool) {
@@ -101,6 +117,9 @@ void read_tool_output(std::string_view text, RowStream& rows) {
     for (const std::string& part : without_open_mpi_tags(plain_line(line->text))) {
       const std::string_view bare = without_tags(part);
       if (bare.empty()) continue;
+      // After wrong data a launcher reports a failure too, and the rows say more about it.
+      if (!rows.has_wrong_data())
+        refuse_death(bare, table.width() > 0 && !std::holds_alternative<FabtestsTableReader>(reader));
       const Words words = words_of(bare);
       switch_tool(reader, bare, words, table);
       std::visit([&](auto& tool) { tool.read(bare, words, table); }, reader);

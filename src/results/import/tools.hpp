@@ -2,11 +2,11 @@
 
 #include <functional>
 #include <map>
-#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "results/import/nccl_names.hpp"
 #include "results/import/printed_table.hpp"
 
 // A reader for each tool's output. `starts` says whether a line begins that tool's output; from then on
@@ -48,17 +48,28 @@ struct ImbReader {
 
 /// nccl-tests, and rccl-tests, which is derived from it.
 struct NcclReader {
+  /// The sizes that the run has announced. After a size comes size * factor + step.
+  struct Sweep {
+    double next = 0;
+    double last = 0;
+    double factor = 1;
+    double step = 0;
+  };
+
   static bool starts(std::string_view line, const Words& words);
   void read(std::string_view line, const Words& words, PrintedTable& table);
   void finish(PrintedTable& table) const;
 
   Result common;
   std::string program_in_command;  ///< from a command line in the log
-  std::set<std::string> hosts;
+  NcclRanks ranks;
+  bool lists_rank_0 = false;
+  std::optional<Sweep> sweep;
   std::vector<std::string> groups;       ///< of the open table's columns: "out-of-place" and "in-place"
   std::vector<std::string> next_groups;  ///< from the line above the next header
   std::vector<std::string> unfinished_row;
   bool in_milliseconds = false;
+  bool has_rows = false;
   bool has_wrong_rows = false;
 };
 
@@ -75,7 +86,10 @@ struct PerftestReader {
   void finish(PrintedTable& table) const;
 
   PerftestFields fields;
+  std::string_view
+      next_memory;  ///< such as "cuda", for the next table; versions print it above or below the title
   bool in_json = false;
+  bool next_is_one_direction = false;
   bool has_rows = false;
 };
 
@@ -88,6 +102,8 @@ struct UcxReader {
   std::string test;
   std::string batch_name;  ///< the name that a batch file gives the test under way
   std::optional<double> size;
+  std::string send_memory;
+  std::string receive_memory;
   std::string kind;        ///< "latency" or "overhead"
   std::string percentile;  ///< as the header has it, such as "50.0"
   bool is_csv = false;

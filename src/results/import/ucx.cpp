@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "results/import/rates.hpp"
 #include "results/import/tools.hpp"
 #include "results/schema/csv_records.hpp"
 #include "util/error.hpp"
@@ -36,11 +37,26 @@ std::optional<std::string_view> boxed_value(std::string_view line, std::string_v
   return text_after(line.substr(0, line.size() - 1), start);
 }
 
-/// The test in a command line, such as "ucx_perftest node2 -t tag_bw", or "".
-std::string_view ucx_test_in_command(const Words& words) {
+/// The value of an option in a command line such as "ucx_perftest node2 -t tag_bw -m cuda", or "".
+std::string_view ucx_option(const Words& words, std::string_view name) {
   const auto program = std::ranges::find_if(words, [](auto word) { return word.ends_with("ucx_perftest"); });
-  const auto option = std::find(program, words.end(), "-t");
-  return words.end() - option > 1 ? option[1] : "";
+  const auto option = std::find_if(program, words.end(), [&](auto word) { return word.starts_with(name); });
+  if (option == words.end()) return "";
+  return *option == name && option + 1 != words.end() ? option[1] : option->substr(name.size());
+}
+
+bool is_ucx_command(const Words& words) {
+  return !ucx_option(words, "-t").empty() || !ucx_option(words, "-m").empty();
+}
+
+/// The memory in a file's name, such as "tag_bw-cuda.log", or "".
+std::string_view ucx_memory_in_name(const std::filesystem::path& file) {
+  const std::string name =
+      replaced(lower_case(file.filename().string()), {{"-", " "}, {"_", " "}, {".", " "}});
+  for (const std::string_view memory : {"cuda", "rocm"}) {
+    if (std::ranges::count(words_of(name), memory) > 0) return memory;
+  }
+  return "";
 }
 
 /// The test in a file's name, such as "tag_bw.1.log", or "".
@@ -124,6 +140,14 @@ std::string_view percentile_column(const UcxReader& reader) {
                                        : "";
 }
 
+/// As -m takes it: "cuda", or "cuda,host" if the sender's and the receiver's differ.
+std::string memory_of(const UcxReader& reader, const PrintedTable& table) {
+  std::string_view send = reader.send_memory.empty() ? ucx_memory_in_name(table.file()) : reader.send_memory;
+  if (send.empty()) send = "host";
+  const bool same = reader.receive_memory.empty() || reader.receive_memory == send;
+  return same ? std::string(send) : fmt::format("{},{}", send, reader.receive_memory);
+}
+
 Result ucx_result(const Words& figures, const UcxReader& reader, const PrintedTable& table) {
   const bool of_threads = figures.size() == ucx_threads_columns.size() && !text_after(figures.back(), ".");
   const auto columns = of_threads ? std::span<const std::string_view>(ucx_threads_columns) : ucx_columns;
@@ -142,7 +166,12 @@ Result ucx_result(const Words& figures, const UcxReader& reader, const PrintedTa
   if (row.variant.empty()) row.variant = ucx_test_in_name(table.file());
   if (row.variant.empty()) row.settings = reader.kind;
   if (of_threads) append_word(row.settings, "threads");
+  if (const std::string memory = memory_of(reader, table); memory != "host")
+    append_word(row.settings, "memory=" + memory);
+  if (reader.kind != "latency" && !text_after(row.variant, "_lat")) row.metric = rate_metric;
   work_out_size(row, row.mb_per_s.value_or(0), reader.size);
+  if (!of_threads && row.mean_us)
+    check_rate(row, size_over_time(static_cast<double>(*row.bytes), *row.mean_us, 0.001), 0.03);
   return row;
 }
 
@@ -200,7 +229,7 @@ void end_ucx_table(UcxReader& reader, PrintedTable& table) {
 
 bool UcxReader::starts(std::string_view line, const Words& words) {
   return is_ucx_unit_line(line) || is_ucx_header(line) || is_ucx_csv_header(line) ||
-         boxed_value(line, "| Test:") || !ucx_test_in_command(words).empty();
+         boxed_value(line, "| Test:") || is_ucx_command(words);
 }
 
 void UcxReader::read(std::string_view line, const Words& words, PrintedTable& table) {
@@ -209,8 +238,15 @@ void UcxReader::read(std::string_view line, const Words& words, PrintedTable& ta
     kind = text_after(line, "latency") ? "latency" : "overhead";
   } else if (is_ucx_header(line) || is_ucx_csv_header(line)) {
     begin_ucx_table(line, *this, table);
-  } else if (const std::string_view name = ucx_test_in_command(words); !name.empty()) {
-    test = name;
+  } else if (is_ucx_command(words)) {
+    const Words memories = split(ucx_option(words, "-m"), ',');
+    test = ucx_option(words, "-t");
+    send_memory = memories.front();
+    receive_memory = memories.back();
+  } else if (const auto sent_from = boxed_value(line, "| Send memory:")) {
+    send_memory = *sent_from;
+  } else if (const auto received_in = boxed_value(line, "| Recv memory:")) {
+    receive_memory = *received_in;
   } else if (const auto description = boxed_value(line, "| Test:")) {
     if (test.empty()) test = *description;
   } else if (const auto bytes = boxed_value(line, "| Message size:")) {

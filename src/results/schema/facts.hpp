@@ -21,10 +21,11 @@ enum class Caveat {
   few_samples,     ///< the median is of very few samples
   paused,          ///< the process was stopped and continued while it was timed
   cpu_limited,     ///< there were more streams than cores, so the processor may have limited their total
+  inconsistent,    ///< another tool's bandwidth disagrees with its own size and time
 };
 
 constexpr auto names_of(Caveat) {
-  return std::array{"oversubscribed", "fallback", "few-samples", "paused", "cpu-limited"};
+  return std::array{"oversubscribed", "fallback", "few-samples", "paused", "cpu-limited", "inconsistent"};
 }
 
 /// For a verdict, which names the caveats of its rows.
