@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
     DocumentFile page("-o", output, paths);
     std::vector<ResultSet> runs;
     std::vector<std::filesystem::path> samples;
-    for (const std::string& path : paths) {
+    for (const std::string& path : without_copies(paths)) {
       const InputFiles files = input_files(path);
       if (!files.results.empty()) runs.push_back(ResultSet::load(path));
       samples.insert(samples.end(), files.samples.begin(), files.samples.end());

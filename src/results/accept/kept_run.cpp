@@ -77,10 +77,15 @@ StoredResults::StoredResults(const std::vector<std::string>& paths) : name(joine
   }
 }
 
-void StoredResults::read(const fs::path& file, const ResultSink& sink) const try {
-  read_result_file(file, sink);
-} catch (const UsageError&) {
-  if (!failures.contains(file)) throw;
+void StoredResults::read(std::vector<fs::path> some, const ResultSink& sink) const {
+  const auto failed =
+      std::ranges::stable_partition(some, [&](auto& file) { return !failures.contains(file); });
+  read_result_files({some.begin(), failed.begin()}, [&](const Result& row, const fs::path&) { sink(row); });
+  for (const fs::path& file : failed) try {
+      read_result_file(file, sink);
+    } catch (const UsageError&) {
+      // The failure of its command is reported instead.
+    }
 }
 
 void StoredResults::give_to(Acceptance& acceptance) const {
@@ -89,16 +94,14 @@ void StoredResults::give_to(Acceptance& acceptance) const {
   std::map<fs::path, CheckVerdict*> check_of;
   for (const std::span<CheckVerdict> checks : acceptance.commands()) {
     for (CheckVerdict& check : checks) check_of[KeptFiles("", check.check()).out] = &check;
-    acceptance.judge(checks, [&](const ResultSink& sink) {
-      while (const auto own = by_name.extract(KeptFiles("", checks.front().check()).out))
-        read(own.mapped(), sink);
-    });
+    std::vector<fs::path> own;
+    while (const auto file = by_name.extract(KeptFiles("", checks.front().check()).out))
+      own.push_back(file.mapped());
+    acceptance.judge(checks, [&](const ResultSink& sink) { read(own, sink); });
   }
-  acceptance.judge(acceptance.checks(), [&](const ResultSink& sink) {
-    for (const fs::path& file : files) {
-      if (by_name.contains(file.filename())) read(file, sink);
-    }
-  });
+  std::vector<fs::path> others = files;
+  std::erase_if(others, [&](const fs::path& file) { return !by_name.contains(file.filename()); });
+  acceptance.judge(acceptance.checks(), [&](const ResultSink& sink) { read(others, sink); });
   for (const auto& [out, failure] : failures) {
     if (const auto known = check_of.find(out.filename()); known != check_of.end()) {
       known->second->add_error(failure);

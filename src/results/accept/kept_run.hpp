@@ -39,7 +39,7 @@ struct StoredResults {
   void give_to(Acceptance& acceptance) const;
 
   /// The output of a failed command may be empty or cut short, which is then no error.
-  void read(const std::filesystem::path& file, const ResultSink& sink) const;
+  void read(std::vector<std::filesystem::path> some, const ResultSink& sink) const;
 };
 
 }  // namespace fabmark::results

@@ -37,11 +37,10 @@ std::size_t Measurement::count(const Metric& metric) const {
 
 ResultSet ResultSet::load(const std::filesystem::path& path) {
   ResultSet results(path.string());
-  for (const std::filesystem::path& file : result_files(path)) {
-    const bool is_pair = file.filename().string().starts_with(pair_prefix);
-    const std::string pair = file.stem() / file.parent_path().lexically_relative(path);
-    read_result_file(file, [&](const Result& row) { results.add(row, is_pair ? pair : row.run_id); });
-  }
+  read_result_files(result_files(path), [&](const Result& row, const std::filesystem::path& file) {
+    if (!file.filename().native().starts_with(pair_prefix)) return results.add(row);
+    results.add(row, file.stem() / file.parent_path().lexically_relative(path));
+  });
   results.pool_rows_without_domain();
   return results;
 }

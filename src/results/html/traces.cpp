@@ -22,8 +22,14 @@ class TraceReader {
     }
   }
 
+  void begin_file() {
+    ++file_;
+    row_.reset();
+  }
+
   void add(const SampleRecord& sample) {
     if (sample.row != row_ || sample.run_id != run_id_) turn_to(sample.run_id, sample.row);
+    if (is_copy_) return;
     if (trace_ == nullptr) {
       ++traces_.samples_left_out;
       return;
@@ -44,6 +50,7 @@ class TraceReader {
   void turn_to(std::string_view run_id, std::uint64_t row) {
     run_id_ = run_id;
     row_ = row;
+    is_copy_ = file_of_.try_emplace({run_id_, row}, file_).first->second != file_;
     const auto found = rows_.find({run_id, row});
     const ResultRow result = found == rows_.end() ? ResultRow{} : found->second;
     const auto figure = [&](std::string_view name) {
@@ -71,7 +78,11 @@ class TraceReader {
   Traces& traces_;
   std::map<std::pair<std::string_view, std::uint64_t>, ResultRow> rows_;
   std::map<std::tuple<std::string, RowKey, Result::Whole>, Trace*> by_name_;
+  std::map<std::pair<std::string, std::uint64_t>, std::size_t>
+      file_of_;  ///< the first to have a row's samples
+  std::size_t file_ = 0;
   // Of the last sample.
+  bool is_copy_ = false;
   std::string run_id_;
   Result::Whole row_;
   Trace* trace_ = nullptr;
@@ -120,8 +131,10 @@ Traces read_traces(std::span<const std::filesystem::path> files, std::span<const
   Traces traces{.has_files = !files.empty()};
   if (files.empty()) return traces;
   TraceReader reader(runs, traces);
-  for (const std::filesystem::path& file : files)
+  for (const std::filesystem::path& file : files) {
+    reader.begin_file();
     read_samples_file(file, [&](const SampleRecord& sample) { reader.add(sample); });
+  }
   return traces;
 }
 

@@ -79,8 +79,8 @@ bool read_csv(std::string_view text, RowStream& rows) {
   CsvTable table(Lines(text), [&](const CsvCells& cells) { return reader.take_header(cells); });
   if (!table.has_header()) return false;
   table.read(rows.place.line, [&](const CsvRecord& record) {
-    rows.begin_table();
-    rows.add(reader.row_of(record, table));
+    rows.begin_table(Form::stored);
+    rows.add(rows.only_counts() ? Result{} : reader.row_of(record, table));
   });
   return true;
 }

@@ -98,7 +98,8 @@ void FabtestsTableReader::read(std::string_view line, const Words& words, Printe
   }
   if (starts(line, words)) {
     common = std::exchange(next, {});
-    return table.begin({words.begin(), words.end()}, show_perf_columns);
+    return table.begin({words.begin(), words.end()}, show_perf_columns,
+                       is_of_fabtests(words) ? Form::tool_table : Form::own_table);
   }
   if (table.width() == 0 || line.starts_with('#')) return;
   const std::size_t note = std::min(line.find("  # "), line.size());

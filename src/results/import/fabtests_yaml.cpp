@@ -64,7 +64,9 @@ void FabtestsYamlReader::read(std::string_view line, const Words& words, Printed
   }
   if (!line.starts_with("- {")) {
     if (line == "-" && !table.line_ended) fail<UsageError>("the row is cut off");
-    if (words.back() == ":") common = described_by_command(unquoted(trim(line.substr(0, line.size() - 1))));
+    if (words.back() != ":") return;
+    common = described_by_command(unquoted(trim(line.substr(0, line.size() - 1))));
+    if (!common.benchmark.empty()) table.begin({}, {}, Form::own_table);
     return;
   }
   if (!line.ends_with('}')) fail<UsageError>("the row is cut off: it does not end with '}}'");

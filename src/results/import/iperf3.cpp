@@ -128,6 +128,9 @@ void read_iperf3_json(const Json& document, RowStream& rows) {
   if (end.contains("cpu_utilization_percent") &&
       end.at("cpu_utilization_percent").at("host_total").is_number())
     store_json(row, "cpu_percent", end.at("cpu_utilization_percent").at("host_total"));
+  const Json& start = document.at("start");
+  rows.begin_table(start.contains("accepted_connection") ? Form::server : Form::tool_json,
+                   start.value("cookie", ""));
   rows.add(std::move(row));
 }
 

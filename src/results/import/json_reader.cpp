@@ -45,7 +45,7 @@ class RowEvents : public nlohmann::json_sax<Json> {
 
   bool end_object() override {
     if (in_row()) {
-      rows_.begin_table();
+      rows_.begin_table(Form::stored);
       derive_facts(row_);
       rows_.add(std::move(row_));
     }

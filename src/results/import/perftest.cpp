@@ -105,6 +105,8 @@ bool is_perftest_title(const Words& words) {
          (words[0].starts_with("Send") || words[0].starts_with("RDMA_") || words[0] == "Atomic");
 }
 
+bool is_server_banner(std::string_view line) { return line.starts_with("* Waiting for client to connect"); }
+
 bool is_perftest_header(const Words& words) {
   return words.size() > 2 && words[0] == "#bytes" && (words[1] == "#iterations" || words[1] == "#sl");
 }
@@ -139,7 +141,7 @@ bool starts_unquoted_json(std::string_view line) { return line == "test_info: {"
 
 void read_unquoted_json(std::string_view line, PerftestReader& reader, PrintedTable& table) {
   if (line == "}") {
-    table.begin();
+    table.begin({}, {}, Form::tool_json);
     table.add(perftest_result(reader.fields));
     reader = {};
   } else if (const auto value = text_after(line, ":"); value && value->ends_with(',')) {
@@ -176,7 +178,7 @@ Result perftest_result(const PerftestFields& fields) {
 
 bool PerftestReader::starts(std::string_view line, const Words& words) {
   return is_perftest_title(words) || is_perftest_header(words) || starts_unquoted_json(line) ||
-         !device_memory_in(line).empty();
+         is_server_banner(line) || !device_memory_in(line).empty();
 }
 
 void PerftestReader::read(std::string_view line, const Words& words, PrintedTable& table) {
@@ -184,16 +186,22 @@ void PerftestReader::read(std::string_view line, const Words& words, PrintedTabl
     finish(table);
     *this = {.fields = {{"test", std::string(line)}},
              .next_memory = next_memory,
+             .is_server = is_server,
              .in_json = starts_unquoted_json(line)};
     table.close();
   } else if (in_json) {
     read_unquoted_json(line, *this, table);
   } else if (const std::string_view memory = device_memory_in(line); !memory.empty()) {
     next_memory = memory;
+  } else if (is_server_banner(line)) {
+    is_server = true;
+  } else if (line.starts_with("local address:") || line.starts_with("remote address:")) {
+    addresses.emplace(*text_after(line, ":"));
   } else if (line == "Local results:" || line == "Remote results:") {
     next_is_one_direction = true;
   } else if (is_perftest_header(words)) {
-    table.begin(perftest_titles(words));
+    table.begin(perftest_titles(words), {}, std::exchange(is_server, false) ? Form::server : Form::tool_table,
+                joined(addresses, " "));
     if (!next_memory.empty()) fields["memory"] = std::exchange(next_memory, {});
     // After the total, --report-both prints each direction's share of it.
     if (std::exchange(next_is_one_direction, false)) table.close();

@@ -14,11 +14,12 @@ void store_printed(Result& row, std::string_view title, std::string_view word,
   }
 }
 
-void PrintedTable::begin(std::vector<std::string> titles, std::span<const TitleMapping> mappings) {
+void PrintedTable::begin(std::vector<std::string> titles, std::span<const TitleMapping> mappings, Form form,
+                         std::string test_id) {
   titles_ = std::move(titles);
   mappings_ = mappings;
   truncation_ = {};
-  rows_.begin_table();
+  rows_.begin_table(form, std::move(test_id));
 }
 
 std::size_t PrintedTable::index_of(std::string_view title) const {

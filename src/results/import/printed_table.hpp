@@ -26,7 +26,8 @@ class PrintedTable {
   explicit PrintedTable(RowStream& rows) : rows_(rows) {}
 
   /// Opens a table whose header is `titles`. `mappings` must outlive it.
-  void begin(std::vector<std::string> titles = {}, std::span<const TitleMapping> mappings = {});
+  void begin(std::vector<std::string> titles = {}, std::span<const TitleMapping> mappings = {},
+             Form form = Form::tool_table, std::string test_id = "");
   void close() { titles_.clear(); }
 
   const std::vector<std::string>& titles() const { return titles_; }

@@ -27,7 +27,7 @@ void read_any_format(std::string_view text, RowStream& rows) {
   if (holds_samples(text)) throw UsageError(std::string(samples_are_no_results));
   if (!read_json(text, rows) && !read_csv(text, rows)) read_tool_output(text, rows);
   rows.place.line = 0;
-  if (rows.empty()) {
+  if (rows.count == 0) {
     fail<UsageError>(
         "holds no results: expected rows under a CSV header with a column such as p50_us, mean_us or "
         "mb_per_s, fabmark's JSON, or the output of fabtests, fi_pingpong, OSU, IMB, nccl-tests, perftest, "
@@ -37,10 +37,16 @@ void read_any_format(std::string_view text, RowStream& rows) {
 
 void read_text_file(TextFile file, const std::string& name, const ResultSink& sink) {
   RowStream rows(name, sink);
-  rows.place.name_in_errors([&] { read_any_format(file.read_all(max_result_bytes), rows); });
+  std::string text;
+  rows.place.name_in_errors([&] { text = file.read_all(max_result_bytes); });
+  read_rows(text, rows);
 }
 
 }  // namespace
+
+void read_rows(std::string_view text, RowStream& rows) {
+  rows.place.name_in_errors([&] { read_any_format(text, rows); });
+}
 
 InputFiles input_files(const fs::path& path) {
   InputFiles files;

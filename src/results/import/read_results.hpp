@@ -33,6 +33,20 @@ InputFiles input_files(const std::filesystem::path& path);
 /// Those of them that are not samples. Throws if there are none.
 std::vector<std::filesystem::path> result_files(const std::filesystem::path& path);
 
+/// Gets each row in turn, with its file.
+using FileRowSink = std::function<void(const Result&, const std::filesystem::path&)>;
+
+/// Reads a set of files, in which a launch that is kept twice counts once: as an identical copy, under one
+/// run_id in two files, or as both a file of results and a printed table. Files with equal contents are
+/// different launches only if fabmark-ab gave them different numbers, or `date_of` gives them different
+/// dates. The rows of CSV and of fabmark's JSON come first.
+void read_result_files(const std::vector<std::filesystem::path>& files, const FileRowSink& sink,
+                       const std::function<std::string(const std::filesystem::path&)>& date_of = {});
+
+/// `paths` without those given twice, and without files of results that only repeat another of them.
+std::vector<std::string> without_copies(std::vector<std::string> paths);
+
+/// Every row of one file.
 void read_result_file(const std::filesystem::path& path, const ResultSink& sink);
 
 /// The same for a file's contents. `name` stands for the file in messages.

@@ -11,19 +11,41 @@
 
 namespace fabmark::results {
 
+/// The form in which a file holds a launch.
+enum class Form {
+  stored,      ///< CSV, or fabmark's JSON
+  own_table,   ///< fabmark's printed table or YAML
+  tool_table,  ///< another tool's
+  tool_json,
+  server,  ///< what the server of perftest or iperf3 wrote
+};
+
+/// Where the latest row came from.
+struct RowOrigin {
+  Form form = Form::stored;
+  std::size_t table = 1;  ///< counts the file's tables and documents
+  std::string test_id;    ///< what the client and the server of a test both print, if anything
+  bool has_run_id = false;
+};
+
 /// Carries the rows of one file from a reader to the caller, and knows where in the file the reader is.
 class RowStream {
  public:
-  RowStream(std::string file, const ResultSink& sink) : place{std::move(file)}, sink_(sink) {}
+  /// Without a sink it only counts the rows.
+  RowStream(std::string file, ResultSink sink) : place{std::move(file)}, sink_(std::move(sink)) {}
 
   /// Where rows have no run_id, a row that comes again in a later table belongs to a later launch.
-  void begin_table() { ++table_; }
+  void begin_table(Form form, std::string test_id = "") {
+    origin = {form, origin.table + 1, std::move(test_id)};
+  }
 
   void add(Result row);
-  bool empty() const { return empty_; }
+  bool only_counts() const { return !sink_; }
   bool has_wrong_data() const { return has_wrong_data_; }
 
   FilePlace place;
+  RowOrigin origin;
+  std::uint64_t count = 0;
 
  private:
   struct Repeats {
@@ -31,14 +53,15 @@ class RowStream {
     std::size_t last_table = 0;
   };
 
-  const ResultSink& sink_;
-  std::size_t table_ = 1;
-  bool empty_ = true;
+  ResultSink sink_;
   std::map<RowKey, Repeats> repeats_;
   bool has_wrong_data_ = false;
 };
 
-// The readers of the three kinds of file. Their errors leave out the file and line, which read_results adds.
+/// Recognises the format of a file's text, and reads it. Errors name the file and the line.
+void read_rows(std::string_view text, RowStream& rows);
+
+// The readers of the three kinds of file. Their errors leave out the file and line, which read_rows adds.
 
 /// Returns whether it has found a document in fabmark's form. If not, the text may hold tables beside other
 /// tools' JSON.

@@ -79,7 +79,7 @@ bool ToolJsonReader::is_mark(std::string_view name, int depth) {
 }
 
 void ToolJsonReader::read(std::string_view text, std::string_view mark) {
-  rows_.begin_table();
+  rows_.begin_table(Form::tool_json);
   try {
     const Json document = Json::parse(mended_json(text));
     // --json-stream-full-output prints the usual document after the events.

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -88,6 +89,8 @@ struct PerftestReader {
   PerftestFields fields;
   std::string_view
       next_memory;  ///< such as "cuda", for the next table; versions print it above or below the title
+  bool is_server = false;
+  std::set<std::string> addresses;  ///< of the queue pairs of both sides, with their random sequence numbers
   bool in_json = false;
   bool next_is_one_direction = false;
   bool has_rows = false;

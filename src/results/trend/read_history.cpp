@@ -52,21 +52,24 @@ History read_history(std::span<const std::string> paths, const CompareOptions& o
   std::vector<DatedLaunch> launches;
   std::unordered_map<std::string, std::size_t> place_of;
   std::map<RowKey, std::unordered_map<std::string_view, CaveatBits>> caveats;  // by the names in `place_of`
+  std::vector<std::filesystem::path> files;
   for (const std::string& path : paths) {
     // A pattern such as *.csv may match files of --samples too.
     if (paths.size() > 1 && input_files(path).results.empty()) continue;
-    for (const std::filesystem::path& file : result_files(path)) {
-      read_result_file(file, [&](const Result& row) {
-        const auto [entry, is_new] = place_of.try_emplace(unique_name(row), launches.size());
-        if (is_new)
-          launches.push_back({static_cast<const Launch&>(row), time_of_launch(row, file, use_mtime)});
-        launches[entry->second].wrong |= row.wrong > 0U;
-        for (const Caveat caveat : row.caveats)
-          caveats[RowKey::of(row)][entry->first].set(static_cast<std::size_t>(caveat));
-        results.add(row, entry->first);
-      });
-    }
+    std::ranges::copy(result_files(path), std::back_inserter(files));
   }
+  const auto add = [&](const Result& row, const std::filesystem::path& file) {
+    const auto [entry, is_new] = place_of.try_emplace(unique_name(row), launches.size());
+    if (is_new) launches.push_back({static_cast<const Launch&>(row), time_of_launch(row, file, use_mtime)});
+    launches[entry->second].wrong |= row.wrong > 0U;
+    for (const Caveat caveat : row.caveats)
+      caveats[RowKey::of(row)][entry->first].set(static_cast<std::size_t>(caveat));
+    results.add(row, entry->first);
+  };
+  read_result_files(files, add, [](const std::filesystem::path& file) {
+    const std::optional<LaunchTime> time = time_in_path(file);
+    return time ? iso_time_text(*time) : "";
+  });
   std::ranges::stable_sort(launches, {}, &DatedLaunch::time);
   for (std::size_t i = 0; i < launches.size(); ++i) place_of[unique_name(launches[i])] = i;
 

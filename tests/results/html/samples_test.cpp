@@ -52,6 +52,17 @@ TEST_F(Samples, SpreadsheetFormsAreReadAlikeAcrossBlocks) {
   }
 }
 
+TEST_F(Samples, ARowOfTotalsIsNoSample) {
+  EXPECT_EQ(read_back(header + "r1,0,1,2\nTotal,0,1,2\n"), "r1 0 1 2;");
+}
+
+TEST_F(Samples, ACopyOfTheFileAddsNothing) {
+  const std::string results = "run_id,bytes,p50_us\nr1,8,2\n";
+  const std::string page = report(results, "r1,0,1,2\nr1,0,2,3\n");
+  write_file(folder / "copy.csv", read_file(path));
+  EXPECT_TRUE(report(results, "r1,0,1,2\nr1,0,2,3\n") == page);
+}
+
 TEST_F(Samples, BadLinesAreNamed) {
   const std::string good = header + joined(Words(9000, "r1,0,1,1\n"), "");
   EXPECT_FAILS(UsageError, read_back(good + "r1,0,1"), "samples.csv:9002: the row is cut off");
