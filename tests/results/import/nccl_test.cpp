@@ -141,5 +141,64 @@ TEST(Nccl, JsonDescribesItsLaunch) {
   EXPECT_FAILS(UsageError, rows_in(json.substr(0, json.find(R"(,"out_of_bounds")")) + "}"), "stopped before");
 }
 
+/// A run on two hosts, up to its header, that announces the sizes 1 MB and 4 MB.
+std::string nccl_start(std::string_view groups = "00") {
+  std::string log =
+      "# nThread 1 nGpus 1 minBytes 1000000 maxBytes 4000000 step: 4(factor)\n# Using devices\n";
+  for (std::size_t rank = 0; rank < groups.size(); ++rank)
+    log += fmt::format("#  Rank {} Group {} Pid 7 on gpu{} device 0\n", rank, groups[rank], rank % 2);
+  return log + std::string(two_groups) + "\n";
+}
+
+const std::string nccl_first_row = "1000000 250000 float sum -1 100.0 10.00 10.00 0 125.0 8.00 8.00 0\n";
+const std::string nccl_last_row = "4000000 1000000 float sum -1 400.0 10.00 10.00 0 500.0 8.00 8.00 0\n";
+
+TEST(Nccl, ARunThatDiedIsRefused) {
+  const std::string begun = nccl_start() + nccl_first_row;
+  for (const char* end :
+       {"gpu1: Test NCCL failure common.cu:500 'remote process exited'\n",
+        "gpu1: Test CUDA failure common.cu:9 'out of memory'\n", "gpu1: Test timeout (9s)\n",
+        "slurmstepd: error: *** STEP 7.0 ON gpu0 CANCELLED AT 2026-01-02T03:04:05 ***\n"})
+    EXPECT_FAILS(UsageError, rows_in(begun + end), fmt::format("file:8: the run failed: {}", trim(end)));
+  const std::string whole = begun + nccl_last_row;
+  for (const std::string& log : {begun, begun + whole, whole + nccl_start()})
+    EXPECT_FAILS(UsageError, rows_in(log), "stopped before its last size");
+  EXPECT_EQ(rows_in(whole + whole).size(), 8) << "only the footers are missing";
+  EXPECT_EQ(
+      rows_in(nccl_start() + "# Reducing maxBytes to 2000000 due to memory limitation\n" + nccl_first_row)
+          .size(),
+      2);
+}
+
+TEST(Nccl, SeparateCopiesAreNotOneJob) {
+  const std::string rows = nccl_first_row + nccl_last_row + "# Out of bounds values : 0 OK\n";
+  EXPECT_FAILS(UsageError, rows_in(nccl_start() + nccl_start() + rows + rows), "rank 0 comes twice");
+  EXPECT_EQ(rows_in(nccl_start() + rows + nccl_start() + rows).back().ranks, 2);
+}
+
+TEST(Nccl, SplitGroups) {
+  const Result whole = rows_in(nccl_start("0000") + nccl_first_row + nccl_last_row).at(0);
+  EXPECT_EQ(whole.ranks, 4);
+  EXPECT_EQ(whole.groups, std::nullopt);
+  const Result split = rows_in(nccl_start("0101") + nccl_first_row + nccl_last_row).at(0);
+  EXPECT_EQ(split.ranks, 2);
+  EXPECT_EQ(split.groups, 2);
+  const Result json =
+      rows_in(replaced(sample("nccl.json"), {{R"("rank":1,"group":0)", R"("rank":1,"group":1)"}})).at(0);
+  EXPECT_EQ(json.ranks, 1);
+  EXPECT_EQ(json.groups, 2);
+}
+
+TEST(Nccl, AWarningMayBreakARow) {
+  const std::string warning = "\ngpu1:4:5 [0] transport/net_ib.cc:100 NCCL WARN NET/IB : Got async event\n";
+  EXPECT_THAT(
+      times_in(nccl_start() + replaced(nccl_first_row, {{" -1 ", " -1" + warning}, {" 0 ", " 0" + warning}}) +
+               nccl_last_row),
+      ElementsAre("sum out-of-place 100", "sum in-place 125", "sum out-of-place 400", "sum in-place 500"));
+  EXPECT_FAILS(UsageError,
+               rows_in(nccl_start() + replaced(nccl_first_row, {{" 8.00 0", ""}}) + nccl_last_row),
+               "the row of size 1000000 is cut off");
+}
+
 }  // namespace
 }  // namespace fabmark::test

@@ -78,6 +78,53 @@ TEST(Perftest, CutOutputAndWrongData) {
   EXPECT_EQ(rows_in(log + "VALIDATION: FAILED - 3 error(s)\n").back().wrong, 1);
 }
 
+TEST(Perftest, ReportBothIsOneLaunch) {
+  const auto table = [](std::string_view above, double gigabits) {
+    return fmt::format(
+        "{}\n-----\n#bytes #iterations BW peak[Gb/sec] BW average[Gb/sec] MsgRate[Mpps]\n"
+        "1000000 5000 0.00 {:.2f} {:.6f}\n-----\n",
+        above, gigabits, gigabits / 8000);
+  };
+  const std::string log = table("RDMA_Write Bidirectional BW Test", 180) + table(" Local results: ", 92) +
+                          table(" Remote results: ", 88);
+  const auto rows = rows_in(log + log);
+  ASSERT_EQ(rows.size(), 2);
+  for (const Result& row : rows) EXPECT_THAT(row.mb_per_s, is_near(22500));
+}
+
+TEST(Perftest, GpuRunsHaveRowsOfTheirOwn) {
+  const std::string host = up_to(sample("perftest.txt"), "0.000334\n");
+  const std::string settings = rows_in(host).at(0).settings;
+  for (const auto& [gpu, memory] :
+       {std::pair("initializing CUDA\n" + host + "deallocating GPU buffer 0x7f\n", "cuda"),
+        {"$ ib_write_bw -d rxe1 --use_cuda=0 node2\n" + host, "cuda"},
+        {replaced(host, {{" Data ex.", " Use ROCm memory : ON\n Data ex."}}), "rocm"}}) {
+    const auto rows = rows_in(gpu + host);
+    EXPECT_EQ(rows.at(0).settings, settings + " memory=" + memory);
+    EXPECT_EQ(rows.at(1).settings, settings);
+  }
+  EXPECT_THAT(
+      rows_in(replaced(sample("perftest.json"), {{R"("Mtu")", R"("cuda_device": 0, "Mtu")"}})).at(0).settings,
+      HasSubstr("memory=cuda"));
+}
+
+TEST(Ucx, GpuRunsHaveRowsOfTheirOwn) {
+  const std::string host = up_to(sample("ucx.txt"), "125872\n");
+  const auto rows =
+      rows_in("$ ucx_perftest n2 -t tag_lat -m cuda\n" + host + "$ ucx_perftest n2 -t tag_lat\n" + host +
+              "| Test: tag match latency |\n| Send memory: cuda |\n| Recv memory: host |\n" + host);
+  EXPECT_EQ(joined(rows, ";", &Result::settings), "memory=cuda;;memory=cuda,host");
+  std::string settings;
+  read_results(host, "tag_lat-rocm.log", [&](const Result& row) { settings = row.settings; });
+  EXPECT_EQ(settings, "memory=rocm");
+}
+
+TEST(Ucx, TheTableSaysWhetherARowIsALatency) {
+  const auto rows = rows_in("$ ucx_perftest n2 -t stream_lat\n" + sample("ucx.txt"));
+  EXPECT_EQ(rows.at(0).metric, "p50_us");
+  EXPECT_EQ(rows.at(1).metric, "mb_per_s");
+}
+
 TEST(Ucx, OnlyFinalRowsCount) {
   const auto rows = rows_in(sample("ucx.txt") + sample("ucx.csv"));
   EXPECT_EQ(joined(rows, ", ",
@@ -190,6 +237,77 @@ TEST(Iperf3, FailedRunsAreRefused) {
                "iperf3 failed: unable to connect");
   EXPECT_FAILS(UsageError, rows_in(R"({"start":{},"intervals":[],"end":{}})"), "'test_start' not found");
   EXPECT_FAILS(UsageError, rows_in(sample("iperf3-tcp.json").substr(0, 2000)), "cut off");
+}
+
+/// A document of an older iperf3 with these members in its `end`.
+std::string old_iperf3(std::string_view protocol, std::string_view end) {
+  return fmt::format(R"({{"start":{{"test_start":{{"protocol":"{}","num_streams":1,"blksize":1000}}}},
+                         "intervals":[{{"sum":{{"lost_percent":	-nan}},"sum":{{}}}}],"end":{{{}}}}})",
+                     protocol, end);
+}
+
+TEST(Iperf3, OlderVersionsRepeatTheirKeysForTheSecondDirection) {
+  const Result tcp = rows_in(old_iperf3("TCP", R"("sum_sent":{},"sum_received":{"bits_per_second":8e9},
+                                                  "sum_sent":{},"sum_received":{"bits_per_second":8.8e9})"))
+                         .at(0);
+  EXPECT_EQ(tcp.variant, "tcp bidirectional");
+  EXPECT_THAT(tcp.mb_per_s, is_near(2100));
+  const Result udp = rows_in(old_iperf3("UDP", R"("sum":{"seconds":2,"packets":4000,"lost_packets":0},
+                                                  "sum":{"seconds":2,"packets":4000,"lost_packets":2000})"))
+                         .at(0);
+  EXPECT_EQ(udp.variant, "udp bidirectional");
+  EXPECT_THAT(udp.mb_per_s, is_near(3));
+  EXPECT_EQ(udp.lost, 2000);
+  EXPECT_THROW(rows_in(old_iperf3("TCP", R"("sum_received":{"bits_per_second":-nan})")), UsageError);
+}
+
+TEST(Iperf3, AServersLogEndsWithItsInterruption) {
+  const std::string test = sample("iperf3-server.json");
+  const auto idle = [](std::string_view error) {
+    return fmt::format(R"({{"start":{{"connected":[]}},"intervals":[],"end":{{}},"error":"{}"}})"
+                       "\n",
+                       error);
+  };
+  const std::string interruption = "interrupt - the server has terminated";
+  EXPECT_EQ(
+      rows_in(test + idle("error - unable to receive cookie at server: ") + test + idle(interruption)).size(),
+      2);
+  EXPECT_FAILS(
+      UsageError,
+      rows_in(replaced(test, {{R"("intervals")", R"("error":")" + interruption + R"(","intervals")"}})),
+      interruption);
+}
+
+TEST(ToolJson, JsonThatIsNoResultIsPassedOver) {
+  for (const char* json : {R"([{"ifname":"fab0","mtu":9000}])", R"([{"label":["a"],"bytes":"many"}])",
+                           R"({"schema":"urn:x","host":None})", R"({"results":[{"name":"a \" ]"}]})"})
+    EXPECT_EQ(rows_in(fmt::format("{}\n{}", json, sample("osu.txt"))).size(), 6) << json;
+}
+
+TEST(Rates, RealOutputAgreesWithItself) {
+  for (const char* name : {"fabtests.txt", "fabtests.yaml", "osu.txt", "imb.txt", "nccl.txt", "nccl.json",
+                           "rccl.json", "perftest.txt", "ucx.txt", "ucx.csv", "iperf3-tcp.json",
+                           "iperf3-udp.json", "iperf3-bidir.json", "iperf3-server.json"}) {
+    for (const Result& row : rows_in(sample(name)))
+      EXPECT_FALSE(row.has(Caveat::inconsistent)) << csv_row(row);
+  }
+}
+
+TEST(Rates, ABandwidthThatContradictsItsRowIsMarked) {
+  for (const auto& [name, figure, other] : {std::tuple("fabtests.txt", "4194.30", "8388.60"),
+                                            {"fabtests.yaml", "MB/sec: 32.", "MB/sec: 36."},
+                                            {"osu.txt", "2048.00", "4096.00"},
+                                            {"imb.txt", "512.00", "1024.00"},
+                                            {"nccl.txt", "104.9", "114.9"},
+                                            {"nccl.json", "104.9", "94.9"},
+                                            {"rccl.json", "104.9", "94.9"},
+                                            {"perftest.txt", "20.89", "30.89"},
+                                            {"ucx.txt", "47.347", "57.347"},
+                                            {"iperf3-tcp.json", "14101713", "15101713"}}) {
+    const auto rows = rows_in(replaced(sample(name), {{figure, other}}));
+    EXPECT_EQ(std::ranges::count_if(rows, [](const Result& row) { return row.has(Caveat::inconsistent); }), 1)
+        << name;
+  }
 }
 
 TEST(ToolJson, ALogMayHoldTablesBesideIt) {

@@ -88,6 +88,28 @@ TEST(ToolOutput, ImbWithGroupsDefectsAndSkippedSizes) {
   EXPECT_EQ(rows[6].mb_per_s, 128);
 }
 
+TEST(ToolOutput, ImbsMegabyteIsFoundFromTheSizeAndTheTime) {
+  const auto rate_in = [](const std::string& log) { return rows_in(log).at(0).mb_per_s.value_or(0); };
+  const std::string pingpong = "# Benchmarking PingPong\n#bytes #repetitions t[usec] Mbytes/sec\n";
+  EXPECT_DOUBLE_EQ(rate_in(pingpong + "1048576 40 100.00 10000.00\n"), 10485.76);
+  EXPECT_DOUBLE_EQ(rate_in(pingpong + "1048576 40 100.00 10485.76\n"), 10485.76);
+  EXPECT_DOUBLE_EQ(rate_in("# Benchmarking Exchange\n#bytes #repetitions t_max[usec] t_avg[usec] Mbytes/sec\n"
+                           "1048576 40 400.00 380.00 10000.00\n"),
+                   10485.76);
+  EXPECT_DOUBLE_EQ(
+      rate_in("# Benchmarking Uniband\n#bytes #repetitions Mbytes/sec Msg/sec\n1048576 40 10000.00 10000\n"),
+      10485.76);
+}
+
+TEST(ToolOutput, ALaunchersReportOfADeathCountsInsideATable) {
+  const std::string death =
+      "mpirun noticed that process rank 1 with PID 0 on node n2 exited on signal 9 (Killed).\n";
+  EXPECT_FAILS(UsageError, rows_in("# Size Latency (us)\n1 0.25\n" + death),
+               "file:3: the run failed: mpirun");
+  EXPECT_EQ(rows_in(death + "# Size Latency (us)\n1 0.25\n").size(), 1);
+  EXPECT_EQ(rows_in(sample("osu.txt") + death).at(1).wrong, 1);
+}
+
 TEST(ToolOutput, NcclWithDebugMessagesInsideARow) {
   const auto rows = rows_in(sample("nccl.txt"));
   ASSERT_EQ(rows.size(), 4);
