@@ -19,7 +19,15 @@ namespace fabmark::bootstrap {
 /// A wait for a peer reached its timeout.
 class Timeout : public FabricError {
  public:
-  using FabricError::FabricError;
+  /// `card` is the one on which data was awaited, if any.
+  explicit Timeout(const std::string& message, std::string card = "")
+      : FabricError(message), card_(std::move(card)) {}
+
+  /// For a message: " on mlx5_1", or nothing.
+  std::string on_card() const { return card_.empty() ? "" : " on " + card_; }
+
+ private:
+  std::string card_;
 };
 
 /// A value on which all ranks must agree, under the name by which the user knows it.
@@ -111,7 +119,9 @@ class Bootstrap {
   }
 
   Activity& activity() { return job_ != nullptr ? job_->activity_ : activity_; }
-  void set_awaited(int rank) { activity().set_awaited(rank < 0 ? rank : rank_in_job(rank)); }
+  void set_awaited(int rank, int rail = -1) {
+    activity().set_awaited({rank < 0 ? rank : rank_in_job(rank), rail});
+  }
 
   /// Makes this a group of a larger job, whose heartbeat then watches its waits. Messages give the job's
   /// ranks.

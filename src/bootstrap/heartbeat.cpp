@@ -22,6 +22,18 @@ constexpr const char* waiting = "waiting";  // for this rank, and a remark
 constexpr const char* failed = "failed";    // with this status, and why
 constexpr const char* ending = "ending";    // with this status, which rank 0 has explained
 
+/// " over eth0", or nothing for a socket that stays on this host.
+std::string over_interface_of(const Socket& socket) {
+  const std::vector<InterfaceAddress> all = outward_interfaces();
+  const auto used = std::ranges::find(all, socket.own_address().ip, &InterfaceAddress::ip);
+  return used != all.end() ? " over " + used->name : "";
+}
+
+/// What a message says after the rank that this one waits for.
+std::string remark_on_wait(const Activity& activity) {
+  return activity.over(activity.awaited().rail) + descriptor_shortage();
+}
+
 }  // namespace
 
 Heartbeat::Heartbeat(Bootstrap& bootstrap, Watchdog& watchdog, std::vector<Socket> sockets)
@@ -63,9 +75,11 @@ void Heartbeat::tick() {
     peer.silence += passed;
     if (events[i].revents != 0) listen(peer);
     if (peer.open && peer.silence >= timeout()) {
-      end({fabric_failed, fmt::format("{} has been silent for {} s during {}: it is frozen, or its link is "
-                                      "down. Check that host, or raise --timeout",
-                                      bootstrap_.name(peer.rank), in_seconds(timeout()), watchdog_.phase())});
+      end({fabric_failed,
+           fmt::format("{} has been silent for {} s during {}: it is frozen, or the link to it{} is "
+                       "down. Check that host, or raise --timeout",
+                       bootstrap_.name(peer.rank), in_seconds(timeout()), watchdog_.phase(),
+                       over_interface_of(peer.socket))});
     }
   }
   since_beat_ += passed;
@@ -115,7 +129,7 @@ void Heartbeat::beat() {
   since_beat_ = {};
   if (moved) standstill_ = {};
   tell_all(moved ? fmt::format("{} 0", moving)
-                 : fmt::format("{} {}{}", waiting, activity.awaited(), descriptor_shortage()));
+                 : fmt::format("{} {}{}", waiting, activity.awaited().rank, remark_on_wait(activity)));
 }
 
 void Heartbeat::judge(Duration passed) {
@@ -139,7 +153,7 @@ std::string Heartbeat::who_waits_for_whom() const {
     if (text.size() < (remark.empty() ? enough : 2 * enough))
       append_item(text, ", ", bootstrap_.name(rank) + " waits " + what + remark);
   };
-  add(bootstrap_.rank(), bootstrap_.activity().awaited(), descriptor_shortage());
+  add(bootstrap_.rank(), bootstrap_.activity().awaited().rank, remark_on_wait(bootstrap_.activity()));
   for (const Peer& peer : peers_) add(peer.rank, peer.awaited, peer.remark);
   return text;
 }

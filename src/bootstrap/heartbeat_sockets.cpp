@@ -1,12 +1,7 @@
 #include "bootstrap/heartbeat_sockets.hpp"
 
-#include <ifaddrs.h>
-#include <net/if.h>
-#include <netinet/in.h>
-
 #include <algorithm>
 #include <map>
-#include <memory>
 #include <random>
 
 #include "util/deadline.hpp"
@@ -20,15 +15,9 @@ using namespace std::chrono_literals;
 
 /// The addresses by which another host might reach this one.
 std::vector<std::string> outward_addresses() {
-  ifaddrs* first = nullptr;
-  getifaddrs(&first);
-  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
   std::vector<std::string> addresses;
-  for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
-    if (each->ifa_addr == nullptr || (each->ifa_flags & (IFF_RUNNING | IFF_LOOPBACK)) != IFF_RUNNING)
-      continue;
-    const std::string ip = SocketAddress::of(each->ifa_addr, sizeof(sockaddr_in6)).ip;
-    if (!ip.empty() && !stays_on_host(ip)) addresses.push_back(ip);
+  for (const InterfaceAddress& each : outward_interfaces()) {
+    if (each.running) addresses.push_back(each.ip);
   }
   return addresses;
 }

@@ -72,8 +72,9 @@ void SocketBootstrap::abort(const std::exception& error) {
     await_failure();
     if (peer_failure_) end({peer_failure_->type, name(peer()) + " says: " + peer_failure_->reason});
     if (socket_.hung_up()) end({ErrorType::fabric, describe_hang_up()});
-    own.reason = dynamic_cast<const Timeout*>(&error) != nullptr
-                     ? describe_silence()
+    const auto* timeout = dynamic_cast<const Timeout*>(&error);
+    own.reason = timeout != nullptr
+                     ? describe_silence(timeout->on_card())
                      : fmt::format("{}, during {} with {}. FI_LOG_LEVEL=warn shows the provider's reasons",
                                    own.reason, watchdog_->phase(), name(peer()));
   }
@@ -101,11 +102,11 @@ std::string SocketBootstrap::describe_hang_up() const {
       name(peer()), watchdog_->phase());
 }
 
-std::string SocketBootstrap::describe_silence() const {
+std::string SocketBootstrap::describe_silence(std::string_view on_card) const {
   return fmt::format(
       "{} was silent for {} s during {}{}. It may be frozen or busy, or a link or firewall may be dropping "
-      "packets; if it is only slow, raise --timeout{}",
-      name(peer()), in_seconds(timeout()), watchdog_->phase(), descriptor_shortage(),
+      "packets{}; if it is only slow, raise --timeout{}",
+      name(peer()), in_seconds(timeout()), watchdog_->phase(), descriptor_shortage(), on_card,
       rank() == 1 ? " on the server" : "");
 }
 

@@ -49,7 +49,7 @@ class SocketBootstrap final : public Bootstrap {
   void send_within(std::string_view bytes, Duration limit);
   void await_failure();
   std::string describe_hang_up() const;
-  std::string describe_silence() const;
+  std::string describe_silence(std::string_view on_card = "") const;
   [[noreturn]] void end(const Failure& failure) const;
 
   Socket socket_;

@@ -116,7 +116,8 @@ Duration Endpoint::quiet_time(Peer peer) const {
 void Endpoint::fail_transfer(const char* call, Peer peer, const std::string& reason, long code) const {
   const auto known = known_peers_.size() == 1 ? known_peers_.begin() : known_peers_.find(peer);
   const std::string with = known == known_peers_.end() ? "" : " with " + known->second.label;
-  fail_with(code, fmt::format("{} failed on {}{}: {}", call, provider_.name(), with, reason));
+  const std::string over = provider_.is_shared_memory() ? "" : " over " + provider_.domain();
+  fail_with(code, fmt::format("{} failed on {}{}{}: {}", call, provider_.name(), with, over, reason));
 }
 
 }  // namespace fabmark::transport

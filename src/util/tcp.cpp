@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <ifaddrs.h>
+#include <net/if.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <sys/resource.h>
@@ -9,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <memory>
 
 namespace fabmark {
 inline namespace util {
@@ -43,6 +46,19 @@ SocketAddress SocketAddress::remote(int fd) { return ask_address(fd, getpeername
 
 std::string SocketAddress::text() const {
   return !is_ipv6(ip) ? fmt::format("{}:{}", ip, port) : fmt::format("[{}]:{}", ip, port);
+}
+
+std::vector<InterfaceAddress> outward_interfaces() {
+  ifaddrs* first = nullptr;
+  getifaddrs(&first);
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner(first, freeifaddrs);
+  std::vector<InterfaceAddress> addresses;
+  for (const ifaddrs* each = first; each != nullptr; each = each->ifa_next) {
+    const std::string ip = SocketAddress::of(each->ifa_addr, sizeof(sockaddr_in6)).ip;
+    if (!ip.empty() && !stays_on_host(ip) && (each->ifa_flags & IFF_LOOPBACK) == 0)
+      addresses.push_back({each->ifa_name, ip, (each->ifa_flags & IFF_RUNNING) != 0});
+  }
+  return addresses;
 }
 
 std::vector<int> open_descriptors() {

@@ -33,6 +33,15 @@ inline bool is_loopback(const std::string& ip) { return ip.starts_with("127.") |
 /// True for a loopback or link-local address, which is no way to reach other hosts.
 inline bool stays_on_host(const std::string& ip) { return is_loopback(ip) || ip.starts_with("fe80:"); }
 
+struct InterfaceAddress {
+  std::string name;  ///< "eth0"
+  std::string ip;
+  bool running;  ///< up, and with a carrier
+};
+
+/// This host's addresses, except for those that stay on it.
+std::vector<InterfaceAddress> outward_interfaces();
+
 /// This process's open file descriptors, in ascending order.
 std::vector<int> open_descriptors();
 

@@ -82,8 +82,9 @@ void run_rank(Job& job, const TwoHostOptions& options) {
     measure_rows(session, pairs, options, rows, job.watchdog(), output);
     session.close({});
   } catch (const bootstrap::Timeout& error) {
-    fail<FabricError>("{} from {}: it may be frozen, or a link or firewall may be dropping packets",
-                      error.what(), job.bootstrap().name((job.rank() + job.size() / 2) % job.size()));
+    fail<FabricError>("{} from {}: it may be frozen, or a link or firewall may be dropping packets{}",
+                      error.what(), job.bootstrap().name((job.rank() + job.size() / 2) % job.size()),
+                      error.on_card());
   }
 }
 

@@ -25,7 +25,7 @@ void poll_until_done(Job& job, Load* load, LatencyProbe* probe, Clock::time_poin
     if (!awaited && probe != nullptr) awaited = probe->awaited();
     if (!awaited && now >= end) return;
 
-    activity.set_awaited(awaited.value_or(-1));
+    job.bootstrap().set_awaited(awaited.value_or(-1));
     if (moved || !awaited) activity.note_progress();
     moved ? pause.restart() : static_cast<void>(pause.idle());
   }

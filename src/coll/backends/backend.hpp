@@ -39,8 +39,8 @@ class BackendInstance {
   /// A whole run in one blocking call, in place of commit() and advance(). False if the back end has none.
   virtual bool run_blocking() { return false; }
 
-  /// The rank that holds up the run, if that is known.
-  virtual int awaited() const { return nobody; }
+  /// The rank and the rail that hold up the run, as far as they are known.
+  virtual bootstrap::Awaited awaited() const { return {}; }
 
   /// The bytes sent to other nodes in all runs, if they are counted.
   virtual std::optional<std::uint64_t> network_bytes() const { return std::nullopt; }

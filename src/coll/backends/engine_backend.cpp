@@ -18,7 +18,7 @@ class EngineBackend : public BackendInstance {
   RunStatus advance() override { return engine_->advance(); }
   void rebind(const Addresses& to) final { workspace_->rebind(to); }
   void release_buffers() final { workspace_->release_buffers(); }
-  int awaited() const override { return engine_->awaited(); }
+  bootstrap::Awaited awaited() const override { return engine_->awaited(); }
   std::optional<std::uint64_t> network_bytes() const final { return engine_->network_bytes(); }
   std::size_t scratch_bytes() const final { return workspace_->map().control_bytes(); }
 
@@ -40,7 +40,7 @@ class ThreadedEngineBackend final : public EngineBackend {
   }
   void commit(std::size_t tiles) override { thread_->commit(run_, tiles); }
   RunStatus advance() override { return thread_->status(run_, advances_seen_); }
-  int awaited() const override { return thread_->awaited(); }
+  bootstrap::Awaited awaited() const override { return thread_->awaited(); }
 
  private:
   ProgressThread::Run run_;

@@ -221,14 +221,15 @@ class detail::PlanState {
       const bool expired = deadline.idle();
       if (!expired && ++empty_polls % 128 != 0) continue;
       context_->while_waiting.run();
-      const int awaited = backend->awaited();
-      bootstrap.set_awaited(awaited);
+      const auto [awaited, rail] = backend->awaited();
+      bootstrap.set_awaited(awaited, rail);
       if (expired && !bootstrap.extend(deadline, awaited)) {
         fail<FabricError>(
-            "{} of {} bytes: {} has waited {} s for {}, which may have died, frozen or not started this run",
+            "{} of {} bytes: {} has waited {} s for {}{}, which may have died, frozen or not started this "
+            "run",
             name_of(request.collective), request.problem.count * size_of(request.input.type),
             bootstrap.name(bootstrap.rank()), in_seconds(bootstrap.timeout()),
-            awaited == nobody ? "another rank" : bootstrap.name(awaited));
+            awaited == nobody ? "another rank" : bootstrap.name(awaited), bootstrap.activity().over(rail));
       }
     }
   }

@@ -138,22 +138,24 @@ bool Engine::retire_tiles() {
   return finished_ != before;
 }
 
-int Engine::awaited() const {
+bootstrap::Awaited Engine::awaited() const {
   if (finished_ == opened_) {
     const auto lags = [this](const Reader& reader) { return reader.last_seen + slots_ <= next_sequence_; };
     const auto reader = std::find_if(readers_.begin(), readers_.end(), lags);
-    return reader == readers_.end() ? nobody : reader->rank;
+    return {reader == readers_.end() ? nobody : reader->rank};
   }
   const ActiveTile& tile = active_[finished_ & (active_.size() - 1)];
+  const auto rail = static_cast<int>(tile.rail);
   if (tile.next == tile.list->instructions.size()) {
-    return tile.sends_done < tile.sends_posted ? tile.destinations[tile.sends_done] : nobody;
+    if (tile.sends_done == tile.sends_posted) return {};
+    return {tile.destinations[tile.sends_done], rail};
   }
   const Instruction& next = tile.list->instructions[tile.next];
-  if (std::holds_alternative<instruction::OnDevice>(next)) return setup_.rank;
-  if (const auto* send = std::get_if<instruction::Send>(&next)) return send->message.rank;
-  if (const auto* await = std::get_if<instruction::AwaitMessage>(&next)) return await->rank;
-  if (const auto* await = std::get_if<instruction::AwaitSignal>(&next)) return await->rank;
-  return nobody;
+  if (std::holds_alternative<instruction::OnDevice>(next)) return {setup_.rank};
+  if (const auto* send = std::get_if<instruction::Send>(&next)) return {send->message.rank, rail};
+  if (const auto* await = std::get_if<instruction::AwaitMessage>(&next)) return {await->rank, rail};
+  if (const auto* await = std::get_if<instruction::AwaitSignal>(&next)) return {await->rank};
+  return {};
 }
 
 bool Engine::execute(ActiveTile& tile, const instruction::Compute& compute) {

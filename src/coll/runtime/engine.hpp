@@ -55,8 +55,9 @@ class Engine {
 
   std::size_t tiles() const { return setup_.tiles; }
 
-  /// The rank that holds up the oldest unfinished tile, which is this one if its device does; or nobody.
-  int awaited() const;
+  /// The rank that holds up the oldest unfinished tile, which is this one if its device does. If a message
+  /// does, also its rail.
+  bootstrap::Awaited awaited() const;
 
   /// The bytes sent to other nodes, in all runs.
   std::uint64_t network_bytes() const { return network_bytes_; }

@@ -25,6 +25,9 @@ std::unique_ptr<Network> Network::open(bootstrap::MpiBootstrap& bootstrap, const
       negotiate(bootstrap, request, [&](const transport::Provider& provider, Duration timeout) {
         return network->add_rail(bootstrap, provider, timeout);
       });
+  std::vector<std::string> cards;
+  for (const auto& rail : network->rails_) cards.push_back(rail->provider().domain());
+  bootstrap.activity().name_rails(std::move(cards));
   return network;
 }
 

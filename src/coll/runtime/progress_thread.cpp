@@ -90,8 +90,8 @@ bool ProgressThread::drive() {
   try {
     const auto [moved, finished] = run.engine->advance();
     if (!moved) {
-      if (const int rank = run.engine->awaited(); rank != awaited())
-        awaited_.store(rank, std::memory_order_relaxed);
+      if (const bootstrap::Awaited now = run.engine->awaited(); now != awaited())
+        awaited_.store(now, std::memory_order_relaxed);
       return false;
     }
     if (finished == run.engine->tiles()) {

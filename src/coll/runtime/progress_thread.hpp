@@ -47,7 +47,7 @@ class ProgressThread {
 
   /// Throws any error that the thread has met. `advances_seen` is the caller's memory of its last look.
   RunStatus status(const Run& run, std::uint32_t& advances_seen) const;
-  int awaited() const { return awaited_.load(std::memory_order_relaxed); }
+  bootstrap::Awaited awaited() const { return awaited_.load(std::memory_order_relaxed); }
 
  private:
   struct Command {
@@ -71,7 +71,7 @@ class ProgressThread {
   // other two are relaxed: they feed only the timeout and its message, and no data depends on them.
   alignas(cache_line) std::atomic<std::size_t> unfinished_ = 0;  // runs
   std::atomic<std::uint32_t> advances_ = 0;                      // counts the polls in which an engine moved
-  std::atomic<int> awaited_ = nobody;
+  std::atomic<bootstrap::Awaited> awaited_;
   std::atomic<bool> failed_ = false;
   std::exception_ptr error_;
 

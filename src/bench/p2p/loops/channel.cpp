@@ -241,6 +241,9 @@ bool Channel::poll(Awaiting awaiting) {
                                            : endpoint_.wait_for_receives(nap);
 }
 
-void Channel::give_up() const { fail<bootstrap::Timeout>("no answer within {} s", in_seconds(timeout_)); }
+void Channel::give_up() const {
+  throw bootstrap::Timeout(fmt::format("no answer within {} s", in_seconds(timeout_)),
+                           shared_memory_ ? "" : endpoint_.provider().domain());
+}
 
 }  // namespace fabmark::bench
