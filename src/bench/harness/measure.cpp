@@ -175,6 +175,12 @@ Totals& Totals::operator+=(const Totals& more) {
   wall += more.wall;
   transfer_time += more.transfer_time;
   cpu += more.cpu;
+  flows.resize(std::max(flows.size(), more.flows.size()));
+  for (std::size_t i = 0; i < more.flows.size(); ++i) {
+    const auto [its_iterations, its_bytes, start, end] = more.flows[i];
+    flows[i] = {flows[i].iterations + its_iterations, flows[i].bytes + its_bytes, flows[i].start + start,
+                flows[i].end + end};
+  }
   return *this;
 }
 
@@ -221,6 +227,13 @@ Result figures_of(const Totals& totals, const Histogram& samples) {
   const Duration transfer_time = totals.transfer_time > 0s ? totals.transfer_time : totals.elapsed;
   if (totals.transfers > 0)
     row.mean_us = in_microseconds(transfer_time) / static_cast<double>(totals.transfers);
+  for (const FlowShare& flow : totals.flows)
+    row.stream_mb_per_s.push_back(
+        flow.bytes == 0 ? 0 : static_cast<double>(flow.bytes) / in_microseconds(flow.end));
+  if (!totals.flows.empty()) {
+    row.streams = totals.flows.size();
+    row.min_stream_mb_per_s = std::ranges::min(row.stream_mb_per_s);
+  }
   row.min_us = samples.min_us();
   row.p50_us = samples.percentile_us(500);
   row.p99_us = samples.percentile_us(990);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <vector>
 
 #include "results/schema/histogram.hpp"
 #include "results/schema/result.hpp"
@@ -21,6 +22,14 @@ struct Batch {
   Phase phase;
   std::uint64_t iterations;
   bool verify;
+};
+
+/// What one of several flows delivered. Its times run from the start of the first flow.
+struct FlowShare {
+  std::uint64_t iterations = 0;
+  std::uint64_t bytes = 0;
+  Duration start{};
+  Duration end{};
 };
 
 /// The counts and times of one or more batches. Ranks that run the harness together must all report the same
@@ -43,9 +52,11 @@ struct Totals {
   /// gaps.
   Duration transfer_time{};
 
-  /// Of one batch of one stream, to find the interval that is common to several. They are not summed.
+  /// The start and the end of a single flow's batch, for FlowMeter. They are not summed.
   Clock::time_point began;
   Clock::time_point ended;
+
+  std::vector<FlowShare> flows;  ///< empty unless this is the total of several flows
 
   Totals& operator+=(const Totals& more);
 };

@@ -71,16 +71,16 @@ Clock::time_point CommonStart::wait() {
   return now;
 }
 
-void CommonStart::gather(Histogram& samples) const {
+void CommonStart::pool(const Histogram& own, Histogram& pooled) {
   bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
-  Histogram all = Histogram::from_bytes(samples.to_bytes(offset_));
+  Histogram all = Histogram::from_bytes(own.to_bytes(offset_));
   for (int distance = 1; distance < bootstrap.size(); distance *= 2) {
     if (bootstrap.rank() % (2 * distance) != 0)
       return bootstrap.send(bootstrap.rank() - distance, all.to_bytes());
     if (bootstrap.rank() + distance < bootstrap.size())
       all.merge(Histogram::from_bytes(bootstrap.receive(bootstrap.rank() + distance)));
   }
-  samples = std::move(all);
+  pooled.merge(all);
 }
 
 }  // namespace fabmark::bench

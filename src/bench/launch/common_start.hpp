@@ -1,6 +1,6 @@
 #pragma once
 
-#include "bench/harness/trial.hpp"
+#include "bench/harness/flow_meter.hpp"
 #include "coll/runtime/context.hpp"
 #include "util/clock.hpp"
 
@@ -9,7 +9,7 @@ namespace fabmark::bench {
 /// Starts all ranks at the same moment. A barrier lets its ranks go one after another, in a pattern that
 /// favours some algorithms; so the ranks agree on a time just beyond the barrier, and each watches its clock
 /// for it.
-class CommonStart {
+class CommonStart final : public FlowMeter {
  public:
   explicit CommonStart(coll::Context& context) : context_(context) {}
 
@@ -19,19 +19,29 @@ class CommonStart {
   /// All ranks together. Returns the time at which this one starts.
   Clock::time_point wait();
 
-  /// The moment, on this rank's clock, that the last wait() was for. No rank started before it.
-  Clock::time_point agreed_start() const { return agreed_start_; }
+  /// Does both, and returns the agreed moment on this rank's clock. No rank has started before it.
+  Clock::time_point start_together() override {
+    synchronise();
+    wait();
+    return agreed_start_;
+  }
 
-  /// All ranks together add their samples to those of rank 0, with their times on its clock.
-  void gather(Histogram& samples) const;
+  /// Puts the samples' times on rank 0's clock.
+  void pool(const Histogram& own, Histogram& pooled) override;
 
   /// In nanoseconds on rank 0's clock, give or take uncertainty().
-  std::int64_t common_time(Clock::time_point time) const {
+  std::int64_t common_time(Clock::time_point time) const override {
     return (time.time_since_epoch() + offset_).count();
   }
   Duration uncertainty() const { return uncertainty_; }
 
  private:
+  void sum_over_ranks(std::span<std::int64_t> values) override {
+    context_.bootstrap().reduce(values, MPI_SUM);
+  }
+  std::int64_t max_over_ranks(std::int64_t value) override {
+    return context_.bootstrap().reduce(value, MPI_MAX);
+  }
   void receive_offset_from(int rank);
   void send_offset_to(int rank);
 

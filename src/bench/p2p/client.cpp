@@ -54,8 +54,8 @@ ExitStatus run_client(bootstrap::Socket socket, const CommandLine& command_line,
     const RowOutput output{[&](Result row) { reporter.show_perf(std::move(row)); },
                            [&](std::string_view text) { reporter.remark(text); }, reporter.sample_sink()};
     explain_rows(session, options, output);
-    Pairs alone;
-    measure_rows(session, alone, options, rows, watchdog, output);
+    FlowMeter meter;
+    measure_rows(session, meter, options, rows, watchdog, output);
     bootstrap.allow_leaving();
     session.close({reporter.status() != ExitStatus::success});
   } catch (const std::exception& error) {

@@ -61,8 +61,10 @@ void PairTrial::describe(const Totals& totals, Result& row) const {
                       "this provider cannot confirm delivery: a transfer completes when the target's card "
                       "has acknowledged it");
   }
-  row.streams = 1;
-  row.min_stream_mb_per_s = row.mb_per_s;
+  if (!row.streams) {
+    row.streams = 1;
+    row.min_stream_mb_per_s = row.mb_per_s;
+  }
   const double offered_mb_per_s = static_cast<double>(config.rate) / 8e6;
   if (row.mb_per_s.value_or(0) < 0.98 * offered_mb_per_s)
     results::add_note(row.note, fmt::format("only {:.0f}% of --rate was delivered",

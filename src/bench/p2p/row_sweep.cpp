@@ -64,18 +64,17 @@ void explain_rows(const Session& session, const TwoHostOptions& options, const R
   }
 }
 
-void measure_rows(Session& session, Pairs& pairs, const TwoHostOptions& options,
+void measure_rows(Session& session, FlowMeter& meter, const TwoHostOptions& options,
                   const std::vector<RowSpec>& rows, Watchdog& watchdog, const RowOutput& output) {
   require_rate_suits(session, rows);
   const TimingOptions timing = timing_for(options, rows);
   const results::RateUnit unit = options.output.rate_unit();
   const RowSpec* current = nullptr;
-  StreamsTrial* streams = nullptr;
   const auto report = [&](Result row) {
     add_session(session, current->point, row);
     output.show_perf(row);
-    for (std::size_t i = 0; options.per_stream && streams != nullptr && i < streams->last_rates().size(); ++i)
-      output.remark(fmt::format("{:10.2f} {}/sec  {}", streams->last_rates()[i] * unit.per_mb, unit.name,
+    for (std::size_t i = 0; options.per_stream && i < row.stream_mb_per_s.size(); ++i)
+      output.remark(fmt::format("{:10.2f} {}/sec  {}", row.stream_mb_per_s[i] * unit.per_mb, unit.name,
                                 session.stream_name(i)));
     if (row.transfers == 0U && row.lost > 0U && !row.step) {
       fail<FabricError>(
@@ -86,13 +85,11 @@ void measure_rows(Session& session, Pairs& pairs, const TwoHostOptions& options,
   const auto name = [](const RowSpec& row) { return size_name(row.point); };
   Sweep{timing, watchdog, report, output.samples}.run(rows, name, [&](const RowSpec& row, Point& point) {
     current = &row;
-    streams = nullptr;
     if (!row.skipped.empty()) return point.skip({}, row.skipped);
     if (session.all_streams() == 1 && !options.pairs)
       return point.add<PairTrial>(session.control(), session.channel(), session.loop(), row.point,
                                   timing.verify);
-    streams = &point.keep<StreamsTrial>(session, pairs, row.point, timing);
-    point.trials.push_back(streams);
+    point.add<StreamsTrial>(session, meter, row.point, timing);
   });
   if (options.config.benchmark != Benchmark::atomic && rows.size() < options.sweep.sizes.size())
     output.remark(

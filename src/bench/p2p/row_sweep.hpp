@@ -3,8 +3,8 @@
 #include <functional>
 #include <string_view>
 
+#include "bench/harness/flow_meter.hpp"
 #include "bench/harness/measure.hpp"
-#include "bench/p2p/pairs.hpp"
 #include "bench/p2p/rows.hpp"
 
 // A client's part in a run, between two hosts or under --pairs.
@@ -20,7 +20,7 @@ struct RowOutput {
 /// Says how the rows are measured, and what their figures mean.
 void explain_rows(const Session& session, const TwoHostOptions& options, const RowOutput& output);
 
-void measure_rows(Session& session, Pairs& pairs, const TwoHostOptions& options,
+void measure_rows(Session& session, FlowMeter& meter, const TwoHostOptions& options,
                   const std::vector<RowSpec>& rows, Watchdog& watchdog, const RowOutput& output);
 
 }  // namespace fabmark::bench

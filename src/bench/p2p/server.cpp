@@ -70,8 +70,8 @@ ExitStatus serve(Socket socket, TwoHostOptions options, Watchdog& watchdog) {
                             session.channel().endpoint().provider().name(), session.peer_ip(),
                             session.own_ip()));
     }
-    Pairs alone;
-    const Bye bye = serve_streams(session, alone, watchdog);
+    FlowMeter meter;
+    const Bye bye = serve_streams(session, meter, watchdog);
     bootstrap.allow_leaving();
     session.close(bye);
     if (bye.wrong_data && !options.local) tell_user("wrong data arrived: see the client's results");

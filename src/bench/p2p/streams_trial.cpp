@@ -37,10 +37,11 @@ std::vector<std::uint64_t> share_iterations(std::span<const Totals> history, std
   return shares;
 }
 
-StreamsTrial::StreamsTrial(Session& session, Pairs& pairs, const RunPoint& point, const TimingOptions& timing)
+StreamsTrial::StreamsTrial(Session& session, FlowMeter& meter, const RunPoint& point,
+                           const TimingOptions& timing)
     : PairTrial(session.control(), session.channel(), session.loop(), point, timing.verify),
       session_(session),
-      pairs_(pairs),
+      meter_(meter),
       timing_(timing),
       history_(session.all_streams()) {}
 
@@ -56,59 +57,44 @@ Totals StreamsTrial::run_command(const Run& run, Histogram& samples) {
       run.batch.phase == Phase::timing ? timing_.iterations.has_value() : timing_.warm_up.has_value();
   const std::vector<std::uint64_t> shares = share_iterations(history_, run.batch.iterations, limits().unit);
   std::vector<Run> runs(session_.streams().size(), run);
+  const std::size_t first = session_.pair() * runs.size();
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    if (!exact) runs[i].batch.iterations = shares[session_.pair() * runs.size() + i];
+    if (!exact) runs[i].batch.iterations = shares[first + i];
     session_.control().send(runs[i]);
   }
 
   Histogram own_samples = samples.empty_like();
-  pairs_.start_together();
-  std::vector<Totals> own = run_streams(session_.streams(), runs, own_samples);
-  add_server_errors(own[0]);
-  own[0].wall = Clock::now() - start;
-  const std::vector<Totals> all = pairs_.allgather(std::move(own));
-  pairs_.gather(own_samples);
-  samples.merge(own_samples);
-  return sum_up(run.batch, all);
-}
-
-Totals StreamsTrial::sum_up(const Batch& batch, std::span<const Totals> all) {
-  const Clock::time_point began = std::ranges::min(all, {}, &Totals::began).began;
-  Totals sum;
-  std::vector<StreamRates::Delivered> delivered;
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    sum += all[i];
-    delivered.push_back({all[i].bytes, all[i].ended - began});
-    if (batch.phase != Phase::checking)
-      history_[i] += {.iterations = all[i].iterations, .elapsed = all[i].ended - all[i].began};
-  }
-  sum.iterations = batch.iterations;
-  sum.elapsed = std::ranges::max(all, {}, &Totals::ended).ended - began;
-  sum.wall = std::ranges::max(all, {}, &Totals::wall).wall;
-  if (batch.phase == Phase::timing) rates_.add(delivered, batch.iterations);
-  return sum;
+  meter_.start_together();
+  std::map<std::size_t, Totals> own;
+  for (const Totals& stream : run_streams(session_.streams(), runs, own_samples))
+    own.emplace(first + own.size(), stream);
+  add_server_errors(own[first]);
+  own[first].wall = Clock::now() - start;
+  Totals all = meter_.total(history_.size(), own);
+  meter_.pool(own_samples, samples);
+  for (std::size_t i = 0; run.batch.phase != Phase::checking && i < history_.size(); ++i)
+    history_[i] += {.iterations = all.flows[i].iterations, .elapsed = all.flows[i].end - all.flows[i].start};
+  return all;
 }
 
 void StreamsTrial::describe(const Totals& totals, Result& row) const {
   PairTrial::describe(totals, row);
-  last_rates_ = rates_.describe(totals, row);
   if (timing_.verify) results::add_note(row.run_note, "the total includes the time for checking");
 }
 
-Bye serve_streams(Session& session, Pairs& pairs, Watchdog& watchdog) {
+Bye serve_streams(Session& session, FlowMeter& meter, Watchdog& watchdog) {
   Histogram unused;
-  Histogram none;
   return serve_commands(session.control(), [&](const Run& first) {
     std::vector<Run> runs{first};
     while (runs.size() < session.streams().size()) runs.push_back(session.control().receive<Run>());
     for (const Run& run : runs) check_run(run, session.channel().config(), session.longest_message());
     watchdog.set_phase(phase_name(first.batch.phase, size_name(first.point)));
-    pairs.start_together();
+    meter.start_together();
     Totals sum;
     for (const Totals& each : run_streams(session.streams(), runs, unused)) sum += each;
     send_errors(session.control(), sum);
-    pairs.allgather({});
-    pairs.gather(none);
+    meter.total(session.all_streams(), {});
+    meter.pool({}, unused);
   });
 }
 

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "bench/harness/stream_rates.hpp"
+#include "bench/harness/flow_meter.hpp"
 #include "bench/p2p/pair_trial.hpp"
-#include "bench/p2p/pairs.hpp"
 #include "bench/p2p/session.hpp"
 
 // How the harness measures several streams, of one pair or of many, as one.
@@ -11,24 +10,18 @@ namespace fabmark::bench {
 /// One row of all streams together. Its time runs from the first stream's start to the last one's end.
 class StreamsTrial : public PairTrial {
  public:
-  StreamsTrial(Session& session, Pairs& pairs, const RunPoint& point, const TimingOptions& timing);
+  StreamsTrial(Session& session, FlowMeter& meter, const RunPoint& point, const TimingOptions& timing);
 
   Limits limits() const override;
   void describe(const Totals& totals, Result& row) const override;
 
-  /// Each stream's MB/s in the row that was described last.
-  const std::vector<double>& last_rates() const { return last_rates_; }
-
  private:
   Totals run_command(const Run& run, Histogram& samples) override;
-  Totals sum_up(const Batch& batch, std::span<const Totals> all);
 
   Session& session_;
-  Pairs& pairs_;
+  FlowMeter& meter_;
   const TimingOptions& timing_;
   std::vector<Totals> history_;  // of each stream of every pair, without the checking batch
-  StreamRates rates_;
-  mutable std::vector<double> last_rates_;
 };
 
 /// Each stream's iterations in a batch, so that all end at about the same time: `most` for the fastest in
@@ -38,6 +31,6 @@ std::vector<std::uint64_t> share_iterations(std::span<const Totals> history, std
                                             std::uint64_t unit);
 
 /// The server's part in any number of trials, on one stream or several.
-Bye serve_streams(Session& session, Pairs& pairs, Watchdog& watchdog);
+Bye serve_streams(Session& session, FlowMeter& meter, Watchdog& watchdog);
 
 }  // namespace fabmark::bench

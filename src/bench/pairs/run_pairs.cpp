@@ -1,7 +1,4 @@
 // The two-host programs under mpirun or srun.
-#include <algorithm>
-#include <cstring>
-
 #include "bench/launch/common_start.hpp"
 #include "bench/launch/job.hpp"
 #include "bench/p2p/main.hpp"
@@ -10,36 +7,6 @@
 
 namespace fabmark::bench {
 namespace {
-
-class MpiPairs final : public Pairs {
- public:
-  explicit MpiPairs(Job& job) : job_(job), clocks_(job.context()) {}
-
-  void start_together() override {
-    clocks_.synchronise();
-    clocks_.wait();
-  }
-
-  std::vector<Totals> allgather(std::vector<Totals> own) override {
-    static_assert(std::is_trivially_copyable_v<Totals>);
-    for (Totals& each : own) {
-      for (Clock::time_point* time : {&each.began, &each.ended})
-        *time = Clock::time_point(Duration(clocks_.common_time(*time)));
-    }
-    const std::string bytes = joined(
-        job_.bootstrap().allgather({reinterpret_cast<const char*>(own.data()), own.size() * sizeof(Totals)}),
-        "");
-    std::vector<Totals> all(bytes.size() / sizeof(Totals));
-    bytes.copy(reinterpret_cast<char*>(all.data()), bytes.size());
-    return all;
-  }
-
-  void gather(Histogram& samples) override { clocks_.gather(samples); }
-
- private:
-  Job& job_;
-  CommonStart clocks_;
-};
 
 /// mpirun and srun fill one node after another by default, which can put both ranks of a pair on one.
 std::string pairs_inside_nodes(const topo::Topology& topology) {
@@ -76,10 +43,10 @@ void run_rank(Job& job, const TwoHostOptions& options) {
                          session.domains(), session.pairs()));
   explain_rows(session, options, output);
 
-  MpiPairs pairs(job);
+  CommonStart meter(job.context());
   try {
-    if (session.side() == Side::server) return session.close(serve_streams(session, pairs, job.watchdog()));
-    measure_rows(session, pairs, options, rows, job.watchdog(), output);
+    if (session.side() == Side::server) return session.close(serve_streams(session, meter, job.watchdog()));
+    measure_rows(session, meter, options, rows, job.watchdog(), output);
     session.close({});
   } catch (const bootstrap::Timeout& error) {
     fail<FabricError>("{} from {}: it may be frozen, or a link or firewall may be dropping packets{}",

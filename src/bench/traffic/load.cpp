@@ -42,7 +42,6 @@ void Load::prepare(std::optional<std::uint64_t> count, bool verify) {
   ++serial_;
   window_ = verify ? slots_ : longest_window_;
   count_ = count.value_or(UINT64_MAX);
-  wrong_ = 0;
   verify_ = verify;
   started_ = false;
   end_ = Clock::time_point::max();
@@ -104,10 +103,11 @@ void Load::advance_receiver(End& end, Clock::time_point now) {
 }
 
 void Load::take_arrival(End& end, Clock::time_point now) {
-  if (verify_) wrong_ += payload(end, end.done).count_wrong(slot(end, end.done));
+  if (verify_) end.arrivals.wrong += payload(end, end.done).count_wrong(slot(end, end.done));
   ++end.done;
   if (now > end_) return;
-  end.arrivals = {end.index, end.done, now};
+  end.arrivals.count = end.done;
+  end.arrivals.last = now;
   if (end.done % window_ == 0 || end.done == count_) end.watch.lap((end.done - 1) % window_ + 1, now);
 }
 

@@ -21,9 +21,10 @@ class Load {
  public:
   /// One flow that reaches this rank, in the last batch.
   struct Arrivals {
-    std::size_t flow;
+    std::size_t index;        ///< among the pattern's flows
     std::uint64_t count = 0;  ///< before the batch's end
     Clock::time_point last;
+    std::uint64_t wrong = 0;  ///< bytes
   };
 
   /// Without `verify`, only batches of one message at a time can be checked.
@@ -44,7 +45,6 @@ class Load {
   std::optional<int> awaited() const;
 
   std::vector<Arrivals> arrivals() const;
-  std::uint64_t wrong() const { return wrong_; }
 
  private:
   struct Credit {
@@ -90,7 +90,6 @@ class Load {
   std::uint64_t serial_ = 0;
   std::uint64_t window_ = 1;
   std::uint64_t count_ = 0;
-  std::uint64_t wrong_ = 0;
   bool verify_ = false;
   bool started_ = false;
   Clock::time_point end_;

@@ -22,7 +22,6 @@ class Traffic {
         options_(options),
         unit_(options.job.output.rate_unit()),
         network_(job.context().network()),
-        run_{job, CommonStart(job.context()), options.sweep.timing},
         sets_(list_flows(options.pattern, job.context().topology(), network_.rails())),
         fan_(most_flows_at_an_endpoint(sets_[0])) {
     for (const Flows& flows : sets_) fan_ = std::max(fan_, most_flows_at_an_endpoint(flows));
@@ -80,7 +79,6 @@ class Traffic {
     TimingOptions brief = timing;
     brief.duration = std::min<Duration>(timing.duration, std::chrono::seconds(1));
     brief.interval.reset();
-    TrafficRun search{job_, CommonStart(job_.context()), brief};
     std::vector<double> rates;
     std::uint64_t wrong = 0;
     for (const Flows& flows : sets_) {
@@ -89,8 +87,9 @@ class Traffic {
         wrong += row.wrong.value_or(0);
       };
       Sweep{brief, job_.watchdog(), note_rate}.run_point(
-          fmt::format("split {} at size {}", rates.size(), format_bytes(bytes)),
-          [&](Point& point) { point.add<LoadTrial>(search, flows, bytes, window_for(bytes)); });
+          fmt::format("split {} at size {}", rates.size(), format_bytes(bytes)), [&](Point& point) {
+            point.add<LoadTrial>(job_.context(), brief, flows, bytes, window_for(bytes));
+          });
     }
     const auto worst = std::ranges::min_element(rates);
     const Flows& flows = sets_[worst - rates.begin()];
@@ -112,9 +111,8 @@ class Traffic {
 
   void measure_load(const ChosenFlows& chosen, std::uint64_t bytes) {
     const Flows& flows = *chosen.flows;
-    LoadTrial* trial = nullptr;
     const auto report = [&](Result row) {
-      const std::vector<double>& rates = trial->last_rates();
+      const std::vector<double>& rates = row.stream_mb_per_s;
       const auto slowest = std::ranges::min_element(rates);
       if (!row.step) {
         results::add_note(row.note, chosen.note);
@@ -126,15 +124,14 @@ class Traffic {
       }
       row.metric = results::rate_metric;
       row.bytes = bytes;
-      show(std::move(row), bytes);
+      show(row, bytes);
       for (std::size_t i = 0; options_.per_stream && i < flows.size(); ++i)
         job_.remark(
             fmt::format("{:10.2f} {}/sec  {}", rates[i] * unit_.per_mb, unit_.name, flow_name(flows[i])));
     };
     Sweep{options_.sweep.timing, job_.watchdog(), report, job_.sample_sink()}.run_point(
         "size " + format_bytes(bytes), [&](Point& point) {
-          trial = &point.keep<LoadTrial>(run_, flows, bytes, window_for(bytes));
-          point.trials.push_back(trial);
+          point.add<LoadTrial>(job_.context(), options_.sweep.timing, flows, bytes, window_for(bytes));
         });
   }
 
@@ -142,8 +139,7 @@ class Traffic {
     job_.set_phase("set-up of the latency probe");
     const TimingOptions timing{.duration = options_.sweep.timing.duration,
                                .verify = options_.sweep.timing.verify};
-    TrafficRun run{job_, CommonStart(job_.context()), timing};
-    LoadTrial load(run, flows, load_bytes, window_for(load_bytes));
+    LoadTrial load(job_.context(), timing, flows, load_bytes, window_for(load_bytes));
     LatencyProbe probe(job_.bootstrap(), job_.context().options(), job_.context().topology().nodes() == 1,
                        flows);
     std::vector<Result> rows;
@@ -157,8 +153,9 @@ class Traffic {
         rows.push_back(row);
         show(std::move(row), load_bytes);
       };
-      Sweep{timing, job_.watchdog(), report, job_.sample_sink()}.run_point(
-          name, [&](Point& point) { point.add<ProbeTrial>(run, probe, loaded ? &load.load() : nullptr); });
+      Sweep{timing, job_.watchdog(), report, job_.sample_sink()}.run_point(name, [&](Point& point) {
+        point.add<ProbeTrial>(job_.context(), timing, probe, loaded ? &load.load() : nullptr);
+      });
     }
     job_.bootstrap().barrier();  // no rank may close its probe while another still reads from it
     const auto rise = [&](const results::Figures::Real Result::*figure) {
@@ -200,7 +197,6 @@ class Traffic {
   const TrafficOptions& options_;
   results::RateUnit unit_;
   coll::Network& network_;
-  TrafficRun run_;
   std::vector<Flows> sets_;
   std::uint64_t fan_;        // the most flows in one direction at one endpoint
   std::uint64_t queue_ = 0;  // transfers that every rank's queues hold

@@ -2,27 +2,20 @@
 
 #include <optional>
 
-#include "bench/harness/stream_rates.hpp"
-#include "bench/launch/common_start.hpp"
-#include "bench/launch/job.hpp"
+#include "bench/harness/options.hpp"
 #include "bench/traffic/load.hpp"
 #include "bench/traffic/probe.hpp"
+#include "coll/runtime/context.hpp"
 
 // A pattern's load and its latency, as the harness measures them. All ranks run them together.
 namespace fabmark::bench {
-
-/// What the trials of one run share.
-struct TrafficRun {
-  Job& job;
-  CommonStart clocks;
-  const TimingOptions& timing;
-};
 
 /// The total of all flows. Unless -I counts the messages, all flows run for the same time, each at its own
 /// speed, and a message counts if it has arrived whole by then.
 class LoadTrial : public Trial {
  public:
-  LoadTrial(TrafficRun& run, const Flows& flows, std::uint64_t bytes, std::uint64_t window);
+  LoadTrial(coll::Context& context, const TimingOptions& timing, const Flows& flows, std::uint64_t bytes,
+            std::uint64_t window);
 
   Limits limits() const override { return {.most = max_iterations, .flows = flows_.size()}; }
   Totals run(const Batch& batch, Histogram& samples) override;
@@ -30,25 +23,22 @@ class LoadTrial : public Trial {
 
   Load& load() { return *load_; }
 
-  /// Each flow's MB/s in the row that was described last.
-  const std::vector<double>& last_rates() const { return last_rates_; }
-
  private:
-  std::optional<Duration> time_for(const Batch& batch) const;
+  std::optional<Duration> time_for(const Batch& batch, bool keeps_samples) const;
 
-  TrafficRun& run_;
+  coll::Context& context_;
+  const TimingOptions& timing_;
   const Flows& flows_;
   std::uint64_t bytes_;
   std::optional<Load> load_;
   Duration message_time_{};  // in the slowest flow of the last batch that was counted
-  StreamRates rates_;
-  mutable std::vector<double> last_rates_;
 };
 
 /// The probe's latency, alone or under a load.
 class ProbeTrial : public Trial {
  public:
-  ProbeTrial(TrafficRun& run, LatencyProbe& probe, Load* load) : run_(run), probe_(probe), load_(load) {}
+  ProbeTrial(coll::Context& context, const TimingOptions& timing, LatencyProbe& probe, Load* load)
+      : context_(context), timing_(timing), probe_(probe), load_(load) {}
 
   /// The harness times at least three units, which is enough for a p99.
   Limits limits() const override { return {.unit = 100}; }
@@ -56,7 +46,8 @@ class ProbeTrial : public Trial {
   void describe(const Totals& /*totals*/, Result& row) const override { row.checked = "every"; }
 
  private:
-  TrafficRun& run_;
+  coll::Context& context_;
+  const TimingOptions& timing_;
   LatencyProbe& probe_;
   Load* load_;
 };

@@ -46,6 +46,7 @@ class Histogram {
   /// Keeps each sample from now on. The first `room` of them need no allocation and meet no page fault.
   void keep_samples(std::size_t room);
 
+  bool keeps_samples() const { return room_ > 0; }
   std::span<const Sample> kept_samples() const { return kept_; }
 
   /// Hands over the kept samples, which stay counted, and keeps no more.

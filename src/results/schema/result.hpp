@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "results/schema/facts.hpp"
 #include "util/text.hpp"
@@ -105,6 +106,7 @@ struct Result : Launch, Figures, Facts {
   // For the table only: files have no columns for these.
   std::string run_note;   ///< a note that holds for the whole run; files get it as a part of `note`
   Real speedup_of_means;  ///< what `speedup`, which compares medians, would be for the means
+  std::vector<double> stream_mb_per_s;       ///< for --per-stream
   std::shared_ptr<const Histogram> samples;  ///< for --histogram; those that it has kept go to --samples
 };
 
