@@ -1,1 +1,1 @@
-fabmark_component(harness USES fabmark_cli fabmark_schema ${CMAKE_DL_LIBS})
+fabmark_component(harness USES fabmark_cli fabmark_schema nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

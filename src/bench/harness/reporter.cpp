@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <nlohmann/json.hpp>
 #include <thread>
 #include <utility>
 
@@ -128,12 +129,14 @@ void Reporter::write_samples(std::uint64_t row, std::span<const Sample> samples)
   } while (!samples.empty());
 }
 
-void Reporter::add_json_member(std::string_view name, std::string_view json) {
+void Reporter::add_json_members(const nlohmann::ordered_json& members) {
   if (!json_) return;
+  // One line, spaced as the rows are. A string never holds a raw line feed.
+  std::string text = members.dump(0, ' ', false, nlohmann::json::error_handler_t::replace);
+  for (std::size_t at = 0; (at = text.find(",\n", at)) != std::string::npos;) text[++at] = ' ';
+  std::erase(text, '\n');
   const std::scoped_lock lock(writing_);
-  const std::string opening = std::exchange(first_row_, false) ? json_opening() : "";
-  const std::string_view rows_end = std::exchange(json_rows_closed_, true) ? "" : "\n]";
-  json_->write(fmt::format("{}{},\n{}: {}", opening, rows_end, results::json_string(name), json), "}\n");
+  json_->write((std::exchange(first_row_, false) ? json_opening() : "") + "\n],\n" + text.substr(1) + "\n");
 }
 
 void Reporter::close() {

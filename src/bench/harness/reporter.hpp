@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string_view>
 
@@ -40,8 +41,8 @@ class Reporter {
   /// For a Sweep: writes the samples of rows that are still being measured. Empty without --samples.
   SampleSink sample_sink();
 
-  /// Adds a top-level member to the JSON, after the last row. `json` is the value's JSON text.
-  void add_json_member(std::string_view name, std::string_view json);
+  /// Ends the JSON with the members of this object. Call it at most once, after the last row.
+  void add_json_members(const nlohmann::ordered_json& members);
 
   /// `check_failed` once a row has had wrong data.
   ExitStatus status() const { return wrong_ ? ExitStatus::check_failed : ExitStatus::success; }
@@ -61,7 +62,6 @@ class Reporter {
   Clock::time_point start_ = Clock::now();  // the same moment
   std::uint64_t rows_ = 0;
   bool first_row_ = true;
-  bool json_rows_closed_ = false;
   bool wrong_ = false;
   results::Launch launch_;
   TablePrinter printer_;

@@ -1,9 +1,9 @@
 #include "bench/links/link_report.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "results/document/document.hpp"
-#include "results/schema/formats.hpp"
 
 namespace fabmark::bench {
 namespace {
@@ -14,54 +14,38 @@ std::string rate_text(double mb_per_s, const results::RateUnit& unit) {
 
 }  // namespace
 
-LinkReport::LinkReport(const Survey& survey, const results::LinkStandard& standard,
-                       results::Diagnosis diagnosis, std::optional<Expectation> expected,
-                       results::RateUnit unit)
-    : survey_(survey),
-      standard_(standard),
-      diagnosis_(std::move(diagnosis)),
-      expected_(expected),
-      unit_(unit) {}
-
-bool LinkReport::is_named(results::LinkEnds ends) const {
-  return std::binary_search(diagnosis_.links.begin(), diagnosis_.links.end(), ends);
-}
-
-Result LinkReport::row(const LinkResult& result, results::LinkFigure figure) const {
+void LinkReport::describe(const LinkResult& result, results::LinkFigure figure, Result& row) const {
   const results::LinkEnds ends = result.ends;
-  const LinkFigures figures = result.figures.value_or(LinkFigures{});
-  Result row{{}, figure == results::LinkFigure::latency ? figures.latency : figures.bandwidth};
-  row.from_host = survey_.hosts()[ends.from];
-  row.to_host = survey_.hosts()[ends.to];
+  row.from_host = survey.hosts()[ends.from];
+  row.to_host = survey.hosts()[ends.to];
   row.variant = fmt::format("{} {} -> {}", name_of(figure), row.from_host, row.to_host);
-  row.domain = survey_.domain(ends);
+  row.domain = survey.domain(ends);
   if (figure == results::LinkFigure::bandwidth) {
     row.metric = results::rate_metric;
-    if (expected_) row.expected_mb_per_s = expected_->mb_per_s;
+    if (expected) row.expected_mb_per_s = expected->mb_per_s;
     if (below_expectation()) row.findings.insert(results::LinkFinding::slow_fabric);
   }
-  const auto node = std::find_if(diagnosis_.nodes.begin(), diagnosis_.nodes.end(),
+  const auto node = std::find_if(diagnosis.nodes.begin(), diagnosis.nodes.end(),
                                  [&](const results::SlowNode& slow) { return slow.explains(ends); });
-  if (node != diagnosis_.nodes.end()) {
+  if (node != diagnosis.nodes.end()) {
     row.findings.insert(results::LinkFinding::slow_node);
-    row.slow_node = survey_.hosts()[node->node];
+    row.slow_node = survey.hosts()[node->node];
   }
   if (is_named(ends)) row.findings.insert(results::LinkFinding::slow_link);
-  if (survey_.names_cards() && (is_named(ends) || row.wrong > 0U)) row.slow_card = row.domain;
-  if (survey_.names_cards() && node != diagnosis_.nodes.end()) row.slow_card = survey_.domain(node->node);
+  if (survey.names_cards() && (is_named(ends) || row.wrong > 0U)) row.slow_card = row.domain;
+  if (survey.names_cards() && node != diagnosis.nodes.end()) row.slow_card = survey.domain(node->node);
 
   row.note = joined(findings_in_words(row, row.wrong > 0U), "; ");
   if (row.expected_mb_per_s)
     results::add_note(row.note, fmt::format("expected MB/sec: {}", *row.expected_mb_per_s));
   if (!result.figures) results::add_note(row.note, describe_slowness(ends, {}));
-  if (const int tries = survey_.matrix()[ends].tries_alone; tries > 0 && result.figures) {
+  if (const int tries = survey.matrix()[ends].tries_alone; tries > 0 && result.figures) {
     results::add_note(row.note, fmt::format("best of {}, {} of them alone", tries + 1, tries));
   }
-  return row;
 }
 
 std::string LinkReport::matrix_text(results::LinkFigure figure) const {
-  const std::vector<std::string>& hosts = survey_.hosts();
+  const std::vector<std::string>& hosts = survey.hosts();
   std::size_t width = 0;
   for (const std::string& host : hosts) width = std::max(width, host.size());
 
@@ -72,10 +56,10 @@ std::string LinkReport::matrix_text(results::LinkFigure figure) const {
   for (std::size_t from = 0; from < hosts.size(); ++from) {
     text += fmt::format("\n{:>3} {:<{}}", from + 1, hosts[from], width);
     for (std::size_t to = 0; to < hosts.size(); ++to) {
-      const results::LinkState& link = survey_.matrix()[{from, to}];
+      const results::LinkState& link = survey.matrix()[{from, to}];
       const std::optional<double> value = bandwidth ? link.mb_per_s : link.latency_us;
       const bool marked = link.unreachable ||
-                          (bandwidth ? standard_.has_low_bandwidth(link) : standard_.has_high_latency(link));
+                          (bandwidth ? standard.has_low_bandwidth(link) : standard.has_high_latency(link));
       text += fmt::format("{:>8}{}",
                           value ? results::figure_text(*value * (bandwidth ? unit_.per_mb : 1))
                                 : (link.unreachable ? "none" : "-"),
@@ -86,42 +70,42 @@ std::string LinkReport::matrix_text(results::LinkFigure figure) const {
 }
 
 std::string LinkReport::describe_slowness(results::LinkEnds ends, const results::RateUnit& unit) const {
-  const results::LinkState& link = survey_.matrix()[ends];
-  if (link.unreachable) return fmt::format("unreachable ({})", survey_.best().at(ends).failure);
-  if (standard_.has_low_bandwidth(link)) return rate_text(*link.mb_per_s, unit);
+  const results::LinkState& link = survey.matrix()[ends];
+  if (link.unreachable) return fmt::format("unreachable ({})", survey.best().at(ends).failure);
+  if (standard.has_low_bandwidth(link)) return rate_text(*link.mb_per_s, unit);
   return fmt::format("{} usec", results::figure_text(link.latency_us.value_or(0)));
 }
 
 std::string LinkReport::line_for(const results::SlowNode& slow) const {
   const auto is_example = [&](const auto& entry) {
-    const results::LinkState& link = survey_.matrix()[entry.first];
-    return slow.explains(entry.first) && standard_.is_slow(link) && link.tries_alone > 0;
+    const results::LinkState& link = survey.matrix()[entry.first];
+    return slow.explains(entry.first) && standard.is_slow(link) && link.tries_alone > 0;
   };
   const results::LinkEnds example =
-      std::find_if(survey_.best().begin(), survey_.best().end(), is_example)->first;
+      std::find_if(survey.best().begin(), survey.best().end(), is_example)->first;
   const char* way = slow.sending && slow.receiving ? "both ways" : (slow.sending ? "sending" : "receiving");
-  return fmt::format("{} {}, {}: for one, {} is {}\n", results::slow_node_note, survey_.name(slow.node), way,
-                     survey_.name(example), describe_slowness(example, unit_));
+  return fmt::format("{} {}, {}: for one, {} is {}\n", results::slow_node_note, survey.name(slow.node), way,
+                     survey.name(example), describe_slowness(example, unit_));
 }
 
 std::string LinkReport::standard_text() const {
   using results::figure_text;
-  if (standard_.latency_us <= 0)
+  if (standard.latency_us <= 0)
     return "No node reached another. Check firewalls, or name the provider and interface with -p and -d.\n";
   std::string text = fmt::format("A good link has {} and {} usec. Slow (*) is under {} or over {} usec.\n",
-                                 rate_text(standard_.mb_per_s, unit_), figure_text(standard_.latency_us),
-                                 rate_text(standard_.mb_per_s * standard_.least_share, unit_),
-                                 figure_text(standard_.latency_us * standard_.most_latency_factor));
-  if (expected_ && expected_->least_mb_per_s < expected_->mb_per_s) {
+                                 rate_text(standard.mb_per_s, unit_), figure_text(standard.latency_us),
+                                 rate_text(standard.mb_per_s * standard.least_share, unit_),
+                                 figure_text(standard.latency_us * standard.most_latency_factor));
+  if (expected && expected->least_mb_per_s < expected->mb_per_s) {
     text += fmt::format(
         "The limit applied is {}: --expect {:g} less the threshold. For an absolute limit, add "
         "--threshold 0.\n",
-        rate_text(expected_->least_mb_per_s, unit_), expected_->mb_per_s);
+        rate_text(expected->least_mb_per_s, unit_), expected->mb_per_s);
   }
   if (below_expectation()) {
     text += fmt::format("{}: a good link has {}, and the limit is {}\n", results::slow_fabric_note,
-                        rate_text(standard_.mb_per_s, unit_),
-                        figure_text(expected_->least_mb_per_s * unit_.per_mb));
+                        rate_text(standard.mb_per_s, unit_),
+                        figure_text(expected->least_mb_per_s * unit_.per_mb));
   }
   return text;
 }
@@ -129,60 +113,41 @@ std::string LinkReport::standard_text() const {
 std::string LinkReport::text() const {
   constexpr std::size_t most_columns = 64;
   std::string text =
-      survey_.hosts().size() > most_columns
+      survey.hosts().size() > most_columns
           ? "The matrix is too wide to print: fabmark-report draws it from --csv.\n"
           : matrix_text(results::LinkFigure::bandwidth) + matrix_text(results::LinkFigure::latency);
   text += standard_text();
-  for (const results::SlowNode& slow : diagnosis_.nodes) text += line_for(slow);
-  for (const results::LinkEnds ends : diagnosis_.links) {
-    text += fmt::format("{} {}: {}\n", results::slow_link_note, survey_.name(ends),
+  for (const results::SlowNode& slow : diagnosis.nodes) text += line_for(slow);
+  for (const results::LinkEnds ends : diagnosis.links) {
+    text += fmt::format("{} {}: {}\n", results::slow_link_note, survey.name(ends),
                         describe_slowness(ends, unit_));
   }
-  for (const results::LinkEnds ends : diagnosis_.corrupting) {
-    text += fmt::format("{} {}: {} bytes\n", results::wrong_link_note, survey_.name(ends),
-                        survey_.matrix()[ends].wrong);
+  for (const results::LinkEnds ends : diagnosis.corrupting) {
+    text += fmt::format("{} {}: {} bytes\n", results::wrong_link_note, survey.name(ends),
+                        survey.matrix()[ends].wrong);
   }
-  if (!survey_.names_cards()) return healthy() ? text + "Nothing is slow.\n" : text;
-  return fmt::format("\nRail {0}\n{1}{2}", survey_.domain(0), text,
+  if (!survey.names_cards()) return healthy() ? text + "Nothing is slow.\n" : text;
+  return fmt::format("\nRail {0}\n{1}{2}", survey.domain(0), text,
                      healthy() ? "This rail is healthy.\n" : "");
 }
 
-std::string LinkReport::json_of(results::LinkEnds ends) const {
-  return fmt::format("[{}, {}]", results::json_string(survey_.hosts()[ends.from]),
-                     results::json_string(survey_.hosts()[ends.to]));
-}
-
-std::vector<std::string> LinkReport::slow_nodes() const {
-  std::vector<std::string> items;
-  items.reserve(diagnosis_.nodes.size());
-  for (const results::SlowNode& slow : diagnosis_.nodes)
-    items.push_back(results::json_string(survey_.hosts()[slow.node]));
-  return items;
-}
-
-std::vector<std::string> LinkReport::slow_cards() const {
-  std::vector<std::string> items;
-  items.reserve(diagnosis_.nodes.size());
-  for (const results::SlowNode& slow : diagnosis_.nodes) {
-    items.push_back(fmt::format("[{}, {}]", results::json_string(survey_.hosts()[slow.node]),
-                                results::json_string(survey_.domain(slow.node))));
+void LinkReport::add_findings(nlohmann::ordered_json& members) const {
+  using Json = nlohmann::ordered_json;
+  const std::vector<std::string>& hosts = survey.hosts();
+  const auto add = [&](const char* list, const Json& item) {
+    if (std::ranges::count(members[list], item) == 0) members[list].push_back(item);
+  };
+  for (const char* list : {"slow_nodes", "slow_links", "slow_cards", "wrong_links"})
+    members.emplace(list, Json::array());
+  for (const results::SlowNode& slow : diagnosis.nodes) {
+    add("slow_nodes", hosts[slow.node]);
+    add("slow_cards", {hosts[slow.node], survey.domain(slow.node)});
   }
-  return items;
-}
-
-std::vector<std::string> LinkReport::slow_links() const {
-  std::vector<std::string> items;
-  for (const results::LinkEnds ends : diagnosis_.links) {
-    if (ends.from < ends.to || !is_named({ends.to, ends.from})) items.push_back(json_of(ends));
+  for (const auto [from, to] : diagnosis.links) {
+    if (from < to || !is_named({to, from})) add("slow_links", {hosts[from], hosts[to]});
   }
-  return items;
-}
-
-std::vector<std::string> LinkReport::wrong_links() const {
-  std::vector<std::string> items;
-  items.reserve(diagnosis_.corrupting.size());
-  for (const results::LinkEnds ends : diagnosis_.corrupting) items.push_back(json_of(ends));
-  return items;
+  for (const auto [from, to] : diagnosis.corrupting) add("wrong_links", {hosts[from], hosts[to]});
+  members["below_expectation"] = members.value("below_expectation", false) || below_expectation();
 }
 
 }  // namespace fabmark::bench

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
-#include <vector>
 
 #include "bench/links/survey.hpp"
 #include "results/compare/link_rows.hpp"
@@ -16,39 +17,35 @@ struct Expectation {
   bool missed_by_all = false;  ///< nodes and links are then held to the fabric's own good link
 };
 
-/// A survey and its diagnosis, put into words and rows.
+/// One rail's survey and what was concluded from it, which this puts into words, rows and JSON.
 class LinkReport {
  public:
-  LinkReport(const Survey& survey, const results::LinkStandard& standard, results::Diagnosis diagnosis,
-             std::optional<Expectation> expected = {}, results::RateUnit unit = {});
+  LinkReport(Survey empty, results::RateUnit unit) : survey(std::move(empty)), unit_(unit) {}
 
-  bool healthy() const { return diagnosis_.healthy() && !below_expectation(); }
-  bool below_expectation() const { return expected_ && expected_->missed_by_all; }
+  Survey survey;
+  results::LinkStandard standard;
+  results::Diagnosis diagnosis;
+  std::optional<Expectation> expected;
 
-  /// The link, its figures and what was found about it.
-  Result row(const LinkResult& result, results::LinkFigure figure) const;
+  bool healthy() const { return diagnosis.healthy() && !below_expectation(); }
+  bool below_expectation() const { return expected && expected->missed_by_all; }
+
+  /// Adds the link, its figures and what was found about it to `row`.
+  void describe(const LinkResult& result, results::LinkFigure figure, Result& row) const;
 
   /// The two matrices, and a line for each slow node and link.
   std::string text() const;
 
-  /// As JSON values. A pair that is slow both ways is listed once.
-  std::vector<std::string> slow_nodes() const;
-  std::vector<std::string> slow_cards() const;
-  std::vector<std::string> slow_links() const;
-  std::vector<std::string> wrong_links() const;
+  /// Adds to the members that --json has after its rows. A pair that is slow both ways is listed once.
+  void add_findings(nlohmann::ordered_json& members) const;
 
  private:
   std::string matrix_text(results::LinkFigure figure) const;
   std::string describe_slowness(results::LinkEnds ends, const results::RateUnit& unit) const;
   std::string line_for(const results::SlowNode& slow) const;
   std::string standard_text() const;
-  std::string json_of(results::LinkEnds ends) const;
-  bool is_named(results::LinkEnds ends) const;
+  bool is_named(results::LinkEnds ends) const { return std::ranges::binary_search(diagnosis.links, ends); }
 
-  const Survey& survey_;
-  results::LinkStandard standard_;
-  results::Diagnosis diagnosis_;
-  std::optional<Expectation> expected_;
   results::RateUnit unit_;  // of text(); rows keep MB/sec
 };
 

@@ -97,6 +97,9 @@ void survey_links(Job& job, const LinksOptions& options) {
   const std::vector<int> ranks = measuring_ranks(job.context().topology());
   Result common;
   const std::vector<transport::Provider> providers = open_rails(job, fabric, common);
+  common.benchmark = "links";
+  common.ranks = 2;
+  common.checked = timing.verify ? "every" : "once";
   common.provider = providers[0].name();
   const std::uint64_t bytes = message_bytes(options.sweep, providers[0]);
   common.bytes = bytes;

@@ -29,7 +29,7 @@ void add_options(CommandLine& command_line, LinksOptions& options);
 void survey_links(Job& job, const LinksOptions& options);
 
 /// Rank 0's part, for each rail in turn: measures all pairs, confirms the suspects, and reports. `common`
-/// holds the provider, the size of the streamed messages and any caveat.
+/// holds what all rows share, and in `bytes` the size of the streamed messages.
 void lead_surveys(Job& job, const LinksOptions& options, Coordinator& coordinator, std::vector<Survey> rails,
                   const Result& common);
 

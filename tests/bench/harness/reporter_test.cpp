@@ -105,7 +105,7 @@ TEST_F(Reporting, FilesAreCompleteAfterEveryRowAndUntouchedBeforeTheFirst) {
     EXPECT_EQ(parse_csv(read_file(csv)).size(), rows);
     EXPECT_EQ(nlohmann::json::parse(read_file(json)).at("results").at(rows - 1).at("label"), "nightly");
   }
-  reporter.add_json_member("slow_nodes", "[\"a\"]");
+  reporter.add_json_members({{"slow_nodes", {"a"}}});
   EXPECT_EQ(nlohmann::json::parse(read_file(json)).at("slow_nodes").at(0), "a");
   EXPECT_EQ(reporter.status(), ExitStatus::success);
 }
