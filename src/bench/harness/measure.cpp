@@ -32,7 +32,8 @@ class TrialRun {
         timing_(timing),
         observer_(observer),
         limits_(trial.limits()),
-        takes_turns_(takes_turns) {}
+        takes_turns_(takes_turns),
+        interval_end_(timing.interval.value_or(0s)) {}
 
   /// Connections are made by the first transfer, so one untimed batch runs even under `-w 0`. It is also the
   /// one that is checked in every run.
@@ -57,9 +58,7 @@ class TrialRun {
     return timed_.wall >= timing_.duration && timed_.iterations >= fewest_units * limits_.unit;
   }
 
-  bool interval_is_over() const {
-    return finished() || (timing_.interval && timed_.wall >= *timing_.interval * (intervals_ + 1));
-  }
+  bool interval_is_over() const { return finished() || (timing_.interval && timed_.wall >= interval_end_); }
 
   /// Returns the batch's samples if `keeps_samples`.
   std::vector<Sample> take_turn(bool keeps_samples) {
@@ -78,6 +77,9 @@ class TrialRun {
   Result close_interval() {
     Result row = row_for(current_);
     row.step = ++intervals_;
+    // A stall or a long transfer can run past several intervals, which must not become empty rows.
+    const Duration interval = *timing_.interval;
+    interval_end_ = interval * ((timed_.wall + interval / 2) / interval + 1);
     if (row.mean_us > worst_.mean_us) worst_ = row;
     earlier_samples_.merge(samples_);
     current_ = {};
@@ -118,7 +120,7 @@ class TrialRun {
   std::uint64_t next_batch() const {
     Duration time = timing_.duration - timed_.wall;
     if (takes_turns_) time = std::min<Duration>({time, timing_.duration / turns, 50ms});
-    const Duration rest_of_interval = timing_.interval.value_or(0s) * (intervals_ + 1) - timed_.wall;
+    const Duration rest_of_interval = interval_end_ - timed_.wall;
     if (!timing_.iterations) {
       const std::uint64_t count = iterations_in(timing_.interval ? std::min(time, rest_of_interval) : time);
       const std::uint64_t fewest = fewest_units * limits_.unit;
@@ -149,6 +151,7 @@ class TrialRun {
   const BatchObserver& observer_;
   Trial::Limits limits_;
   bool takes_turns_;
+  Duration interval_end_;  // in timed wall time
   Totals last_;
   Totals timed_;
   Totals current_;  // of the open interval, as are the samples

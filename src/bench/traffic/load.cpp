@@ -1,6 +1,7 @@
 #include "bench/traffic/load.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "util/units.hpp"
 
@@ -47,7 +48,7 @@ void Load::prepare(std::optional<std::uint64_t> count, bool verify) {
   end_ = Clock::time_point::max();
   for (End& end : ends_) {
     end.given = {};
-    end.posted = end.done = 0;
+    end.posted = end.done = end.sampled = 0;
     end.arrivals = {end.index};
   }
   advance(Clock::now());
@@ -88,7 +89,7 @@ void Load::advance_sender(End& end) {
 
 void Load::advance_receiver(End& end, Clock::time_point now) {
   coll::Rail& rail = network_.rail(end.flow.rail);
-  while (end.done < end.posted && operation(end, end.done).done()) take_arrival(end, now);
+  take_arrivals(end, now);
   const bool over = now > end_;
   for (; !over && end.posted < std::min(count_, end.done + window_); ++end.posted) {
     const std::span<std::byte> room = slot(end, end.posted);
@@ -102,13 +103,16 @@ void Load::advance_receiver(End& end, Clock::time_point now) {
     give_credit(end, is_last);
 }
 
-void Load::take_arrival(End& end, Clock::time_point now) {
-  if (verify_) end.arrivals.wrong += payload(end, end.done).count_wrong(slot(end, end.done));
-  ++end.done;
-  if (now > end_) return;
+/// A flow is timed until its first arrival after the batch's end, so that no message counts in part.
+void Load::take_arrivals(End& end, Clock::time_point now) {
+  for (; end.done < end.posted && operation(end, end.done).done(); ++end.done) {
+    if (verify_) end.arrivals.wrong += payload(end, end.done).count_wrong(slot(end, end.done));
+  }
+  if (end.done == end.arrivals.count || end.arrivals.last > end_) return;
   end.arrivals.count = end.done;
   end.arrivals.last = now;
-  if (end.done % window_ == 0 || end.done == count_) end.watch.lap((end.done - 1) % window_ + 1, now);
+  if (end.done - end.sampled >= window_ || end.done == count_ || now > end_)
+    end.watch.lap(end.done - std::exchange(end.sampled, end.done), now);
 }
 
 void Load::give_credit(End& end, bool is_last) {

@@ -22,7 +22,7 @@ class Load {
   /// One flow that reaches this rank, in the last batch.
   struct Arrivals {
     std::size_t index;        ///< among the pattern's flows
-    std::uint64_t count = 0;  ///< before the batch's end
+    std::uint64_t count = 0;  ///< up to the first arrival after the batch's end
     Clock::time_point last;
     std::uint64_t wrong = 0;  ///< bytes
   };
@@ -35,7 +35,7 @@ class Load {
   /// end.
   void prepare(std::optional<std::uint64_t> count, bool verify);
 
-  /// Lets the senders go. Each window that arrives before `end` is a sample.
+  /// Lets the senders go. Each window of a flow is a sample, and so is the part of one with which it ends.
   void start(Clock::time_point begin, Clock::time_point end, Histogram* samples);
 
   /// Takes what has completed, and posts what can be posted.
@@ -63,13 +63,14 @@ class Load {
     bool awaits_credit = false;
     std::uint64_t posted = 0;
     std::uint64_t done = 0;
+    std::uint64_t sampled = 0;  ///< messages in the samples so far
     Arrivals arrivals;
     Stopwatch watch;
   };
 
   void advance_sender(End& end);
   void advance_receiver(End& end, Clock::time_point now);
-  void take_arrival(End& end, Clock::time_point now);
+  void take_arrivals(End& end, Clock::time_point now);
   void give_credit(End& end, bool is_last);
   std::span<std::byte> slot(const End& end, std::uint64_t message) const;
   Payload payload(const End& end, std::uint64_t message) const;

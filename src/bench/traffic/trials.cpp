@@ -1,15 +1,29 @@
 #include "bench/traffic/trials.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "bench/launch/common_start.hpp"
 
 namespace fabmark::bench {
 namespace {
 
-/// A flow's last message is cut off by the end of the batch and does not count, so a batch is long enough for
-/// this many. That keeps the loss near 2%.
-constexpr std::uint64_t fewest_messages = 24;
+/// A timed batch is long enough for this many messages of the slowest flow. With fewer, the rates would
+/// mostly show in which order the flows got their first turn on a link that they share.
+constexpr std::uint64_t fewest_messages = 8;
+
+/// What a flow delivered in `time`, at the rate that it had until its last counted arrival.
+Totals share_of(const Load::Arrivals& flow, std::uint64_t bytes, Clock::time_point begin, Duration time) {
+  const double part = in_seconds(time) / in_seconds(std::max<Duration>(flow.last - begin, time));
+  const double messages = static_cast<double>(flow.count) * part;
+  return {.transfers = static_cast<std::uint64_t>(std::ceil(messages)),
+          .bytes = static_cast<std::uint64_t>(messages * static_cast<double>(bytes)),
+          .wrong = flow.wrong,
+          .transfer_time =
+              std::chrono::round<Duration>(time * (messages > 0 ? std::ceil(messages) / messages : 1)),
+          .began = begin,
+          .ended = begin + time};
+}
 
 /// Runs the load and the probe until both are done, and at least until `end`, since other ranks' pings may
 /// still come. The heartbeat ends a job in which nothing moves.
@@ -47,12 +61,13 @@ std::optional<Duration> LoadTrial::time_for(const Batch& batch, bool keeps_sampl
   if (batch.phase != Phase::timing || timing_.iterations) return std::nullopt;
   Duration time = timing_.interval.value_or(timing_.duration);
   if (keeps_samples) time = std::min<Duration>(time, message_time_ * batch.iterations);
-  return timing_.interval ? time : std::max<Duration>(time, message_time_ * fewest_messages);
+  return std::max<Duration>(time, message_time_ * fewest_messages);
 }
 
 Totals LoadTrial::run(const Batch& batch, Histogram& samples) {
   const Clock::time_point called = Clock::now();
   const std::optional<Duration> time = time_for(batch, samples.keeps_samples());
+  stretched_ = stretched_ || (timing_.interval && time > timing_.interval);
   Histogram own_samples = samples.empty_like();
   load_->prepare(time ? std::nullopt : std::optional(batch.iterations), batch.verify);
   CommonStart meter(context_);
@@ -62,23 +77,25 @@ Totals LoadTrial::run(const Batch& batch, Histogram& samples) {
 
   std::map<std::size_t, Totals> own;  // only a flow's receiver knows its figures
   for (const Load::Arrivals& flow : load_->arrivals()) {
-    const Duration own_time = time.value_or(flow.last - begin);
-    own[flow.index] = {.transfers = flow.count,
-                       .bytes = flow.count * bytes_,
-                       .wrong = flow.wrong,
-                       .wall = time.value_or(Clock::now() - called),
-                       .transfer_time = own_time,
-                       .began = begin,
-                       .ended = begin + own_time};
+    own[flow.index] = share_of(flow, bytes_, begin, time.value_or(flow.last - begin));
+    own[flow.index].wall = time.value_or(Clock::now() - called);
   }
   Totals totals = meter.total(flows_.size(), own);
   meter.pool(own_samples, samples);
   totals.iterations = std::max<std::uint64_t>(totals.transfers / flows_.size(), 1);
-  if (!time) message_time_ = totals.elapsed / batch.iterations;
+  const auto slowest = std::ranges::min(totals.flows, {}, &FlowShare::bytes).bytes;
+  const auto each = std::chrono::round<Duration>(
+      totals.elapsed *
+      (static_cast<double>(bytes_) / static_cast<double>(std::max<std::uint64_t>(slowest, bytes_))));
+  message_time_ = time ? std::min(message_time_, each) : each;  // a stall must not stretch the next batch
   return totals;
 }
 
 void LoadTrial::describe(const Totals& /*totals*/, Result& row) const {
+  if (stretched_)
+    results::add_note(
+        row.run_note,
+        fmt::format("an interval lasts for at least {} messages of the slowest stream", fewest_messages));
   if (timing_.verify) results::add_note(row.run_note, "the time includes checking");
 }
 

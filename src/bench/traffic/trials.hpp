@@ -11,7 +11,7 @@
 namespace fabmark::bench {
 
 /// The total of all flows. Unless -I counts the messages, all flows run for the same time, each at its own
-/// speed, and a message counts if it has arrived whole by then.
+/// speed.
 class LoadTrial : public Trial {
  public:
   LoadTrial(coll::Context& context, const TimingOptions& timing, const Flows& flows, std::uint64_t bytes,
@@ -31,7 +31,8 @@ class LoadTrial : public Trial {
   const Flows& flows_;
   std::uint64_t bytes_;
   std::optional<Load> load_;
-  Duration message_time_{};  // in the slowest flow of the last batch that was counted
+  Duration message_time_{};  // of the slowest flow
+  bool stretched_ = false;   // whether an interval was too short for the messages
 };
 
 /// The probe's latency, alone or under a load.
