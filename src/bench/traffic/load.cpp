@@ -18,15 +18,19 @@ std::span<std::byte> bytes_of(Plain& value) {
 
 }  // namespace
 
-Load::Load(coll::Network& network, int rank, const Flows& flows, std::uint64_t bytes, std::uint64_t window,
-           bool verify)
-    : network_(network), rank_(rank), bytes_(bytes), slots_(verify ? window : 1), longest_window_(window) {
-  const auto is_own = [&](const Flow& flow) { return flow.from == rank || flow.to == rank; };
+Load::Load(coll::Context& context, const Flows& flows, std::uint64_t bytes, std::uint64_t window, bool verify)
+    : bootstrap_(context.bootstrap()),
+      network_(context.network()),
+      rank_(bootstrap_.rank()),
+      bytes_(bytes),
+      slots_(verify ? window : 1),
+      longest_window_(window) {
+  const auto is_own = [&](const Flow& flow) { return flow.from == rank_ || flow.to == rank_; };
   const std::uint64_t each = cache_line + slots_ * round_up(bytes, cache_line);
   const std::uint64_t total = std::max<std::uint64_t>(each * std::ranges::count_if(flows, is_own), page_size);
   require_memory(total, fmt::format("the buffers of -S {}", format_bytes(bytes)));
   memory_ = Pages::huge(total);
-  regions_ = network.register_memory({memory_.data(), memory_.size()});
+  regions_ = network_.register_memory({memory_.data(), memory_.size()});
   for (std::size_t i = 0; i < flows.size(); ++i) {
     if (!is_own(flows[i])) continue;
     std::byte* own = memory_.data() + each * ends_.size();
@@ -50,6 +54,8 @@ void Load::prepare(std::optional<std::uint64_t> count, bool verify) {
     end.given = {};
     end.posted = end.done = end.sampled = 0;
     end.arrivals = {end.index};
+    // The heartbeat gets two ticks in which to say that the peer is frozen.
+    end.silence = Deadline(bootstrap_.timeout() + 2 * Watchdog::tick);
   }
   advance(Clock::now());
 }
@@ -65,6 +71,23 @@ void Load::start(Clock::time_point begin, Clock::time_point end, Histogram* samp
 
 void Load::advance(Clock::time_point now) {
   for (End& end : ends_) end.flow.from == rank_ ? advance_sender(end) : advance_receiver(end, now);
+  if (!started_ || now < next_look_) return;
+  next_look_ = now + Watchdog::tick;
+  for (End& end : ends_) require_alive(end);
+}
+
+/// The heartbeat only ends a job in which nothing moves, so it misses a dead flow beside others that go on.
+void Load::require_alive(End& end) {
+  if (end.flow.to != rank_ || end.done == end.posted) return;
+  if (std::exchange(end.done_at_last_look, end.done) != end.done) end.silence.restart();
+  coll::Rail& rail = network_.rail(end.flow.rail);
+  if (!end.silence.expired() || end.silence.extend(rail.endpoint().quiet_time(rail.peer(end.flow.from))))
+    return;
+  fail<FabricError>(
+      "no data has moved in one stream for {} s: {} waits for {}{}. Check the link between them, or raise "
+      "--timeout",
+      in_seconds(bootstrap_.timeout()), bootstrap_.name(rank_), bootstrap_.name(end.flow.from),
+      bootstrap_.activity().over(static_cast<int>(end.flow.rail)));
 }
 
 void Load::advance_sender(End& end) {
@@ -124,10 +147,10 @@ void Load::give_credit(End& end, bool is_last) {
     end.given = *end.credit;
 }
 
-std::optional<int> Load::awaited() const {
+std::optional<bootstrap::Awaited> Load::awaited() const {
   for (const End& end : ends_) {
     if (end.given.is_last == 0 || end.done < end.given.messages || !end.credit_operation.done())
-      return end.flow.from == rank_ ? end.flow.to : end.flow.from;
+      return {{end.flow.from == rank_ ? end.flow.to : end.flow.from, static_cast<int>(end.flow.rail)}};
   }
   return std::nullopt;
 }

@@ -7,7 +7,7 @@
 #include "bench/p2p/loops/payload.hpp"
 #include "bench/p2p/loops/stopwatch.hpp"
 #include "bench/traffic/patterns.hpp"
-#include "coll/runtime/network.hpp"
+#include "coll/runtime/context.hpp"
 
 namespace fabmark::bench {
 
@@ -28,8 +28,7 @@ class Load {
   };
 
   /// Without `verify`, only batches of one message at a time can be checked.
-  Load(coll::Network& network, int rank, const Flows& flows, std::uint64_t bytes, std::uint64_t window,
-       bool verify);
+  Load(coll::Context& context, const Flows& flows, std::uint64_t bytes, std::uint64_t window, bool verify);
 
   /// Posts the first receives of a batch of `count` messages in each flow, or of as many as fit before its
   /// end.
@@ -38,11 +37,12 @@ class Load {
   /// Lets the senders go. Each window of a flow is a sample, and so is the part of one with which it ends.
   void start(Clock::time_point begin, Clock::time_point end, Histogram* samples);
 
-  /// Takes what has completed, and posts what can be posted.
+  /// Takes what has completed, and posts what can be posted. Throws once a flow has been silent for the
+  /// timeout.
   void advance(Clock::time_point now);
 
-  /// A rank that this one still waits for in this batch, if there is any.
-  std::optional<int> awaited() const;
+  /// A rank and rail that this rank still waits for in this batch, if there is any.
+  std::optional<bootstrap::Awaited> awaited() const;
 
   std::vector<Arrivals> arrivals() const;
 
@@ -64,6 +64,8 @@ class Load {
     std::uint64_t posted = 0;
     std::uint64_t done = 0;
     std::uint64_t sampled = 0;  ///< messages in the samples so far
+    std::uint64_t done_at_last_look = 0;
+    Deadline silence{Duration::max()};
     Arrivals arrivals;
     Stopwatch watch;
   };
@@ -71,6 +73,7 @@ class Load {
   void advance_sender(End& end);
   void advance_receiver(End& end, Clock::time_point now);
   void take_arrivals(End& end, Clock::time_point now);
+  void require_alive(End& end);
   void give_credit(End& end, bool is_last);
   std::span<std::byte> slot(const End& end, std::uint64_t message) const;
   Payload payload(const End& end, std::uint64_t message) const;
@@ -78,6 +81,7 @@ class Load {
     return end.operations[message % window_];
   }
 
+  bootstrap::Bootstrap& bootstrap_;
   coll::Network& network_;
   int rank_;
   std::uint64_t bytes_;
@@ -94,6 +98,7 @@ class Load {
   bool verify_ = false;
   bool started_ = false;
   Clock::time_point end_;
+  Clock::time_point next_look_;  // for silent flows
 };
 
 }  // namespace fabmark::bench

@@ -46,8 +46,9 @@ bool LatencyProbe::advance() {
   return came || answered;
 }
 
-std::optional<int> LatencyProbe::awaited() const {
-  return sent_at_ || has_more_to_ping(Clock::now()) ? std::optional(partner()) : std::nullopt;
+std::optional<bootstrap::Awaited> LatencyProbe::awaited() const {
+  return sent_at_ || has_more_to_ping(Clock::now()) ? std::optional(bootstrap::Awaited{partner(), 0})
+                                                    : std::nullopt;
 }
 
 bool LatencyProbe::has_more_to_ping(Clock::time_point now) const {

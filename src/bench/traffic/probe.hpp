@@ -30,7 +30,7 @@ class LatencyProbe {
   bool advance();
 
   /// The rank whose answer is still due, if any is.
-  std::optional<int> awaited() const;
+  std::optional<bootstrap::Awaited> awaited() const;
 
   /// This rank's pings since start().
   const Totals& totals() const { return totals_; }

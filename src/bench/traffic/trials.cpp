@@ -36,11 +36,12 @@ void poll_until_done(coll::Context& context, Load* load, LatencyProbe* probe, Cl
     const Clock::time_point now = Clock::now();
     if (load != nullptr) load->advance(now);
     if (probe != nullptr) moved = probe->advance() || moved;
-    std::optional<int> awaited = load != nullptr ? load->awaited() : std::nullopt;
+    std::optional<bootstrap::Awaited> awaited = load != nullptr ? load->awaited() : std::nullopt;
     if (!awaited && probe != nullptr) awaited = probe->awaited();
     if (!awaited && now >= end) return;
 
-    context.bootstrap().set_awaited(awaited.value_or(-1));
+    const auto [rank, rail] = awaited.value_or(bootstrap::Awaited());
+    context.bootstrap().set_awaited(rank, rail);
     if (moved || !awaited) activity.note_progress();
     moved ? pause.restart() : static_cast<void>(pause.idle());
   }
@@ -51,9 +52,7 @@ void poll_until_done(coll::Context& context, Load* load, LatencyProbe* probe, Cl
 LoadTrial::LoadTrial(coll::Context& context, const TimingOptions& timing, const Flows& flows,
                      std::uint64_t bytes, std::uint64_t window)
     : context_(context), timing_(timing), flows_(flows), bytes_(bytes) {
-  coll::Network& network = context.network();
-  context.bootstrap().together(
-      [&] { load_.emplace(network, context.bootstrap().rank(), flows, bytes, window, timing.verify); });
+  context.bootstrap().together([&] { load_.emplace(context, flows, bytes, window, timing.verify); });
 }
 
 /// Few and long batches: a link's buffers fill for free at the start of each.
