@@ -88,7 +88,6 @@ Placement::Placement(std::span<const RankLocation> ranks, int rank) : topology(t
   int confined = 0;
   int earlier_sharers = 0;
   for (const RankLocation& other : ranks) {
-    on_this_machine.push_back(other.machine == me.machine);
     if (other.machine != me.machine) continue;
     if (&other == &me) {
       earlier_sharers = sharers;
@@ -112,8 +111,6 @@ Placement::Placement(std::span<const RankLocation> ranks, int rank) : topology(t
 Placement Placement::of_group(std::span<const int> members) const {
   Placement group = *this;
   group.topology = topology.of_group(members);
-  group.on_this_machine.clear();
-  for (const int rank : members) group.on_this_machine.push_back(on_this_machine[rank]);
   return group;
 }
 

@@ -17,7 +17,7 @@ std::vector<cpu_set_t> usable_cores();
 
 /// Where one process runs, as plain bytes that ranks can exchange.
 struct RankLocation {
-  std::uint64_t machine;    ///< equal for processes under one kernel, which share its cores and its clock
+  std::uint64_t machine;    ///< equal for processes under one kernel, which share its cores
   std::uint64_t node;       ///< equal if they also share a host name and a network namespace
   int socket;               ///< -1 unless the process is bound within one
   std::size_t cache_bytes;  ///< of the last level
@@ -36,9 +36,8 @@ struct Placement {
   Placement of_group(std::span<const int> members) const;
 
   Topology topology;
-  std::vector<bool> on_this_machine;  ///< by rank
-  int machine_ranks = 0;
-  int local_rank = 0;             ///< how many of those come before this one
+  int machine_ranks = 0;          ///< on this machine, this one included
+  int local_rank = 0;             ///< how many of these come before this one
   int sharers = 0;                ///< ranks that may run on this one's cores, itself included
   bool oversubscribed = false;    ///< more ranks are confined to this one's cores than it has
   std::optional<int> spare_core;  ///< for a progress thread; no other rank gets the same

@@ -61,6 +61,10 @@ std::uint64_t network_id() {
   return std::hash<std::string>()(boot_id() + std::to_string(inode_of("/proc/self/ns/net")));
 }
 
+std::uint64_t clock_id() {
+  return std::hash<std::string>()(boot_id() + std::to_string(inode_of("/proc/self/ns/time")));
+}
+
 std::uint64_t pid_namespace() { return inode_of("/proc/self/ns/pid"); }
 
 }  // namespace util

@@ -24,6 +24,9 @@ std::string boot_id();
 /// Equal for processes that have the same network interfaces, and so one loopback, whatever their host names.
 std::uint64_t network_id();
 
+/// Equal for processes whose steady clocks show the same time.
+std::uint64_t clock_id();
+
 /// Under one kernel, equal for processes that mean the same by a process id.
 std::uint64_t pid_namespace();
 

@@ -10,11 +10,19 @@ namespace fabmark::bench {
 namespace {
 
 /// What a rank records of an iteration. Minima are negated, so that one MPI_MAX reduces all fields.
-enum Field : std::size_t { time_and_rank, last_start, minus_first_start, minus_first_end, fields };
+enum Field : std::size_t { time_and_rank, last_start, minus_first_start, minus_first_end, last_end, fields };
 
 constexpr std::int64_t rank_values = topo::max_ranks;
 
+/// Ranks that have a core each start within a fraction of this.
+constexpr Duration most_skew = std::chrono::microseconds(10);
+
 }  // namespace
+
+Duration iteration_time(const IterationTimes& times, Duration jitter, bool oversubscribed) {
+  const bool together = !oversubscribed && times.skew <= most_skew && times.skew + jitter <= times.slowest;
+  return together ? times.slowest : times.span + jitter;
+}
 
 CollectiveTrial::CollectiveTrial(Scenario& scenario, const BackendPlan& planned,
                                  std::function<void()> operation, bool has_result)
@@ -55,10 +63,14 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
 
   for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
     const std::int64_t* record = &times_[iteration * fields];
-    const Duration time(record[time_and_rank] / rank_values);
+    const IterationTimes times{.slowest = Duration(record[time_and_rank] / rank_values),
+                               .skew = Duration(record[last_start] + record[minus_first_start]),
+                               .span = Duration(record[last_end] + record[minus_first_start])};
+    const Duration time =
+        iteration_time(times, scenario_.common_start.jitter(), scenario_.job.context().oversubscribed());
     samples.add(Clock::time_point(Duration(-record[minus_first_start])), time);
     totals.elapsed += time;
-    totals.skew += Duration(record[last_start] + record[minus_first_start]);
+    totals.skew += times.skew;
     if (batch.phase == Phase::timing) ++times_slowest_[record[time_and_rank] % rank_values];
   }
   return totals;
@@ -91,8 +103,9 @@ void CollectiveTrial::iterate(const Batch& batch, std::uint64_t iteration) {
   std::int64_t* record = &times_[iteration * fields];
   record[time_and_rank] = (end - start).count() * rank_values + scenario_.job.rank();
   record[last_start] = scenario_.common_start.common_time(start);
-  record[minus_first_start] = -scenario_.common_start.common_time(start);
-  record[minus_first_end] = -scenario_.common_start.common_time(end);
+  record[minus_first_start] = -record[last_start];
+  record[last_end] = scenario_.common_start.common_time(end);
+  record[minus_first_end] = -record[last_end];
 }
 
 void CollectiveTrial::describe(const Totals& totals, Result& row) const {

@@ -8,7 +8,18 @@
 
 namespace fabmark::bench {
 
-/// Times one operation of all ranks. An iteration's time is that of its slowest rank.
+/// What the ranks measured of one iteration.
+struct IterationTimes {
+  Duration slowest;  ///< the longest time of any rank, on its own clock
+  Duration skew;     ///< from the first rank's start to the last one's
+  Duration span;     ///< from the first rank's start to the last one's end
+};
+
+/// The slowest rank's time, if the ranks started together. Otherwise that would be too short, since a rank
+/// that starts late finds its data waiting, so it is the span plus the clocks' `jitter`.
+Duration iteration_time(const IterationTimes& times, Duration jitter, bool oversubscribed);
+
+/// Times one operation of all ranks.
 class CollectiveTrial : public Trial {
  public:
   /// `operation` is what is timed. Unless `has_result`, it leaves nothing in the output to check.

@@ -2,25 +2,34 @@
 
 #include <algorithm>
 #include <array>
+#include <thread>
+#include <utility>
 
 namespace fabmark::bench {
 namespace {
 
-constexpr int clock_probes = 5;
+constexpr std::size_t clock_probes = 5;
+
+Duration median_of(std::span<std::int64_t> nanoseconds) {
+  std::ranges::sort(nanoseconds);
+  return Duration(nanoseconds[nanoseconds.size() / 2]);
+}
 
 }  // namespace
 
 void CommonStart::synchronise() {
   bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
+  clock_ = {clock_.id};
   // The number of ranks that know rank 0's time doubles in each round.
   for (int known = 1; known < bootstrap.size(); known *= 2) {
     if (bootstrap.rank() < known && bootstrap.rank() + known < bootstrap.size())
-      send_offset_to(bootstrap.rank() + known);
-    if (bootstrap.rank() >= known && bootstrap.rank() < 2 * known)
-      receive_offset_from(bootstrap.rank() - known);
+      tell_time_to(bootstrap.rank() + known);
+    if (bootstrap.rank() >= known && bootstrap.rank() < 2 * known) learn_time_from(bootstrap.rank() - known);
   }
-  uncertainty_ = Duration(bootstrap.reduce(uncertainty_.count(), MPI_MAX));
-  if (context_.oversubscribed()) return;
+  std::array worst{clock_.uncertainty.count(), clock_.jitter.count()};
+  bootstrap.reduce(worst, MPI_MAX);
+  clock_.uncertainty = Duration(worst[0]);
+  clock_.jitter = Duration(worst[1]);
 
   std::array<std::int64_t, 5> lags{};
   for (std::int64_t& lag : lags) {
@@ -28,52 +37,54 @@ void CommonStart::synchronise() {
     lag = common_time(Clock::now()) - last_arrival;
   }
   bootstrap.reduce(lags, MPI_MAX);
-  std::sort(lags.begin(), lags.end());
-  margin_ = Duration(2 * lags[lags.size() / 2]);
+  margin_ = 2 * median_of(lags);
 }
 
-void CommonStart::send_offset_to(int rank) {
+void CommonStart::tell_time_to(int rank) {
   bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
-  if (bootstrap.rank() == 0) uncertainty_ = {};
-  bootstrap.send_plain(rank, uncertainty_);
-  if (context_.placement().on_this_machine[rank]) return bootstrap.send_plain(rank, offset_);
-  for (int probe = 0; probe < clock_probes; ++probe) {
-    bootstrap.receive(rank);
-    bootstrap.send_plain(rank, common_time(Clock::now()));
-  }
+  bootstrap.send_plain(rank, clock_);
+  while (bootstrap.receive_plain<bool>(rank)) bootstrap.send_plain(rank, common_time(Clock::now()));
 }
 
-/// The other rank read its clock somewhere within a round trip, so the shortest one says the most.
-void CommonStart::receive_offset_from(int rank) {
+/// The other rank reads its clock between each question and its answer, which bounds the offset from both
+/// sides. The middle of the tightest bounds is right if the quickest message took equally long each way.
+void CommonStart::learn_time_from(int rank) {
   bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
-  uncertainty_ = bootstrap.receive_plain<Duration>(rank);
-  if (context_.placement().on_this_machine[rank]) {
-    offset_ = bootstrap.receive_plain<Duration>(rank);
-    return;
+  const std::uint64_t own_id = std::exchange(clock_, bootstrap.receive_plain<ClockEstimate>(rank)).id;
+  if (std::exchange(clock_.id, own_id) != own_id) {
+    Duration lowest = Duration::min();
+    Duration highest = Duration::max();
+    std::array<std::int64_t, clock_probes> round_trips{};
+    for (std::int64_t& round_trip : round_trips) {
+      const Clock::time_point asked = Clock::now();
+      bootstrap.send_plain(rank, true);
+      const Clock::time_point theirs(Duration(bootstrap.receive_plain<std::int64_t>(rank)));
+      const Clock::time_point answered = Clock::now();
+      lowest = std::max<Duration>(lowest, theirs - answered);
+      highest = std::min<Duration>(highest, theirs - asked);
+      round_trip = Duration(answered - asked).count();
+    }
+    clock_.offset = lowest + (highest - lowest) / 2;
+    clock_.uncertainty += (highest - lowest) / 2;
+    clock_.jitter += (median_of(round_trips) - (highest - lowest)) / 2;
   }
-  Duration shortest = Duration::max();
-  for (int probe = 0; probe < clock_probes; ++probe) {
-    const Clock::time_point asked = Clock::now();
-    bootstrap.send(rank, "");
-    const Duration theirs(bootstrap.receive_plain<std::int64_t>(rank));
-    const Duration round_trip = Clock::now() - asked;
-    if (round_trip < shortest) offset_ = theirs - (asked + round_trip / 2).time_since_epoch();
-    shortest = std::min(shortest, round_trip);
-  }
-  uncertainty_ += shortest / 2;
+  bootstrap.send_plain(rank, false);
 }
 
 Clock::time_point CommonStart::wait() {
   const std::int64_t last_arrival = context_.bootstrap().reduce(common_time(Clock::now()), MPI_MAX);
+  const bool yields = context_.oversubscribed();
   Clock::time_point now = Clock::now();
   agreed_start_ = now + std::min(Duration(last_arrival - common_time(now)), Duration{}) + margin_;
-  while (now < agreed_start_) now = Clock::now();
+  for (; now < agreed_start_; now = Clock::now()) {
+    if (yields) std::this_thread::yield();
+  }
   return now;
 }
 
 void CommonStart::pool(const Histogram& own, Histogram& pooled) {
   bootstrap::MpiBootstrap& bootstrap = context_.bootstrap();
-  Histogram all = Histogram::from_bytes(own.to_bytes(offset_));
+  Histogram all = Histogram::from_bytes(own.to_bytes(clock_.offset));
   for (int distance = 1; distance < bootstrap.size(); distance *= 2) {
     if (bootstrap.rank() % (2 * distance) != 0)
       return bootstrap.send(bootstrap.rank() - distance, all.to_bytes());

@@ -3,6 +3,7 @@
 #include "bench/harness/flow_meter.hpp"
 #include "coll/runtime/context.hpp"
 #include "util/clock.hpp"
+#include "util/host.hpp"
 
 namespace fabmark::bench {
 
@@ -31,24 +32,36 @@ class CommonStart final : public FlowMeter {
 
   /// In nanoseconds on rank 0's clock, give or take uncertainty().
   std::int64_t common_time(Clock::time_point time) const override {
-    return (time.time_since_epoch() + offset_).count();
+    return (time.time_since_epoch() + clock_.offset).count();
   }
-  Duration uncertainty() const { return uncertainty_; }
+
+  /// The most by which any rank's common time can be off: half a round trip for each doubling of the ranks.
+  Duration uncertainty() const { return clock_.uncertainty; }
+
+  /// By how much it may be off even if messages take equally long each way, as their times varied by this
+  /// much.
+  Duration jitter() const { return clock_.jitter; }
 
  private:
+  struct ClockEstimate {
+    std::uint64_t id;   ///< from clock_id()
+    Duration offset{};  ///< from this clock to rank 0's
+    Duration uncertainty{};
+    Duration jitter{};
+  };
+
   void sum_over_ranks(std::span<std::int64_t> values) override {
     context_.bootstrap().reduce(values, MPI_SUM);
   }
   std::int64_t max_over_ranks(std::int64_t value) override {
     return context_.bootstrap().reduce(value, MPI_MAX);
   }
-  void receive_offset_from(int rank);
-  void send_offset_to(int rank);
+  void learn_time_from(int rank);
+  void tell_time_to(int rank);
 
   coll::Context& context_;
-  Duration offset_{};
-  Duration uncertainty_{};
-  Duration margin_{};
+  ClockEstimate clock_{clock_id()};
+  Duration margin_{};  // from the last rank's arrival to the start
   Clock::time_point agreed_start_;
 };
 
