@@ -24,7 +24,11 @@ void LinkReport::describe(const LinkResult& result, results::LinkFigure figure, 
     row.metric = results::rate_metric;
     if (expected) row.expected_mb_per_s = expected->mb_per_s;
     if (below_expectation()) row.findings.insert(results::LinkFinding::slow_fabric);
+    if (faster_rail != nullptr) row.findings.insert(results::LinkFinding::slow_rail);
   }
+  // A virtual card can carry more than it reports, and its speed is then no limit.
+  if (const double speed = survey.reported_speed(ends); speed > 0 && survey.matrix()[ends].mb_per_s <= speed)
+    row.limit_us = static_cast<double>(*row.bytes) / speed;
   const auto node = std::find_if(diagnosis.nodes.begin(), diagnosis.nodes.end(),
                                  [&](const results::SlowNode& slow) { return slow.explains(ends); });
   if (node != diagnosis.nodes.end()) {
@@ -117,6 +121,14 @@ std::string LinkReport::text() const {
           ? "The matrix is too wide to print: fabmark-report draws it from --csv.\n"
           : matrix_text(results::LinkFigure::bandwidth) + matrix_text(results::LinkFigure::latency);
   text += standard_text();
+  if (faster_rail != nullptr) {
+    const auto figures = [this](const LinkReport& rail) {
+      return fmt::format("{} on cards of {:g} Gbit/s", rate_text(rail.speed().measured, unit_),
+                         rail.speed().reported / 125);
+    };
+    text += fmt::format("{} {}: {}, where {} has {}\n", results::slow_rail_note, survey.domain(0),
+                        figures(*this), faster_rail->survey.domain(0), figures(*faster_rail));
+  }
   for (const results::SlowNode& slow : diagnosis.nodes) text += line_for(slow);
   for (const results::LinkEnds ends : diagnosis.links) {
     text += fmt::format("{} {}: {}\n", results::slow_link_note, survey.name(ends),
@@ -127,6 +139,8 @@ std::string LinkReport::text() const {
                         survey.matrix()[ends].wrong);
   }
   if (!survey.names_cards()) return healthy() ? text + "Nothing is slow.\n" : text;
+  if (survey.reported_speed() <= 0 && !expected)
+    text += "Its cards report no speed, so it is not compared with the other rails: --expect sets one.\n";
   return fmt::format("\nRail {0}\n{1}{2}", survey.domain(0), text,
                      healthy() ? "This rail is healthy.\n" : "");
 }
@@ -137,7 +151,7 @@ void LinkReport::add_findings(nlohmann::ordered_json& members) const {
   const auto add = [&](const char* list, const Json& item) {
     if (std::ranges::count(members[list], item) == 0) members[list].push_back(item);
   };
-  for (const char* list : {"slow_nodes", "slow_links", "slow_cards", "wrong_links"})
+  for (const char* list : {"slow_nodes", "slow_links", "slow_cards", "wrong_links", "slow_rails"})
     members.emplace(list, Json::array());
   for (const results::SlowNode& slow : diagnosis.nodes) {
     add("slow_nodes", hosts[slow.node]);
@@ -147,6 +161,7 @@ void LinkReport::add_findings(nlohmann::ordered_json& members) const {
     if (from < to || !is_named({to, from})) add("slow_links", {hosts[from], hosts[to]});
   }
   for (const auto [from, to] : diagnosis.corrupting) add("wrong_links", {hosts[from], hosts[to]});
+  if (faster_rail != nullptr) add("slow_rails", survey.domain(0));
   members["below_expectation"] = members.value("below_expectation", false) || below_expectation();
 }
 

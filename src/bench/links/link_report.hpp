@@ -26,14 +26,19 @@ class LinkReport {
   results::LinkStandard standard;
   results::Diagnosis diagnosis;
   std::optional<Expectation> expected;
+  const LinkReport* faster_rail = nullptr;  ///< set if this rail as a whole is slow beside that one
 
-  bool healthy() const { return diagnosis.healthy() && !below_expectation(); }
+  results::RailSpeed speed() const {
+    return {standard_of(survey.matrix()).mb_per_s, survey.reported_speed()};
+  }
+
+  bool healthy() const { return diagnosis.healthy() && !below_expectation() && faster_rail == nullptr; }
   bool below_expectation() const { return expected && expected->missed_by_all; }
 
   /// Adds the link, its figures and what was found about it to `row`.
   void describe(const LinkResult& result, results::LinkFigure figure, Result& row) const;
 
-  /// The two matrices, and a line for each slow node and link.
+  /// The two matrices, and a line for each finding.
   std::string text() const;
 
   /// Adds to the members that --json has after its rows. A pair that is slow both ways is listed once.

@@ -5,6 +5,7 @@
 
 #include "bench/harness/row_facts.hpp"
 #include "bootstrap/negotiation.hpp"
+#include "topo/cards.hpp"
 
 namespace fabmark::bench {
 namespace {
@@ -48,6 +49,14 @@ std::vector<transport::Provider> open_rails(Job& job, const FabricOptions& fabri
   for (const bootstrap::PassedOver& each : passed_over) job.remark(each.remark());
   add_passed_over(common, passed_over);
   return rails;
+}
+
+/// In MB/sec, as the kernel or else the provider has it. 0 if neither knows.
+double reported_speed(const transport::Provider& provider) {
+  for (const topo::Port& port : topo::list_ports()) {
+    if (port.name == provider.card() && port.gbit_per_s) return *port.gbit_per_s * 125;
+  }
+  return static_cast<double>(provider.link_speed()) / 8e6;
 }
 
 std::uint64_t message_bytes(const SweepOptions& sweep, const transport::Provider& provider) {
@@ -106,10 +115,11 @@ void survey_links(Job& job, const LinksOptions& options) {
 
   std::vector<Survey> surveys;
   for (const transport::Provider& provider : providers) {
-    const std::vector<std::string> all = bootstrap.allgather(provider.domain());
-    std::vector<std::string> domains(ranks.size());
-    std::ranges::transform(ranks, domains.begin(), [&](int rank) { return all[rank]; });
-    if (job.rank() == 0) surveys.emplace_back(node_names(bootstrap, ranks), domains, providers.size() > 1);
+    const std::vector<std::string> domains = bootstrap.allgather(provider.domain());
+    const std::vector<double> speeds = bootstrap.allgather_plain(reported_speed(provider));
+    std::vector<Card> cards(ranks.size());
+    std::ranges::transform(ranks, cards.begin(), [&](int rank) { return Card{domains[rank], speeds[rank]}; });
+    if (job.rank() == 0) surveys.emplace_back(node_names(bootstrap, ranks), cards, providers.size() > 1);
   }
   job.begin({});
   job.remark(fmt::format("provider {} on {}", common.provider,

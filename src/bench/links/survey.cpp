@@ -16,6 +16,12 @@ void keep_better(Figures& kept, const Figures& fresh, bool fresh_is_better) {
 
 }  // namespace
 
+double Survey::reported_speed() const {
+  std::vector<Card> cards = cards_;
+  std::ranges::sort(cards, {}, &Card::mb_per_s);
+  return cards[(cards.size() - 1) / 2].mb_per_s;
+}
+
 void Survey::add(const LinkResult& result, bool alone) {
   LinkResult& best = best_[result.ends];
   if (!best.figures) {

@@ -14,7 +14,7 @@ namespace {
 
 using results::LinkEnds;
 
-/// A link is named only if it is slow this many times more, with all others idle.
+/// A link or a rail is named only if it is slow this many times more, with all others idle.
 constexpr int tries_alone = 4;
 
 class SurveyLeader {
@@ -33,6 +33,7 @@ class SurveyLeader {
     });
     try {
       for (LinkReport& rail : rails_) survey(rail);
+      for (LinkReport& rail : rails_) compare_with_other_rails(rail);
     } catch (const FabricError&) {
       write_on_end.reset();
       write_rows();
@@ -135,6 +136,27 @@ class SurveyLeader {
     results::LinkStandard& standard = rail.standard;
     standard.mb_per_s = std::min(standard.mb_per_s, now->bandwidth.mb_per_s.value_or(standard.mb_per_s));
     standard.latency_us = std::max(standard.latency_us, now->latency.p50_us.value_or(0));
+  }
+
+  /// A rail's own standard cannot show that all of its links are slow. --expect can, and then replaces this.
+  void compare_with_other_rails(LinkReport& rail) {
+    const results::RailSpeed own = rail.speed();
+    const auto expected = [&](const LinkReport& other) { return expected_beside(own, other.speed()); };
+    const LinkReport& best = *std::ranges::max_element(rails_, {}, expected);
+    const double share = rail.standard.least_share;
+    if (rail.expected || own.measured <= 0 || own.measured >= share * expected(best)) return;
+    const auto speed_now = [this](const LinkReport& each) {
+      results::RailSpeed speed = each.speed();
+      if (const std::optional<LinkFigures> now = measure_good_link(each))
+        speed.measured = now->bandwidth.mb_per_s.value_or(0);
+      return speed;
+    };
+    for (int tries = 0; tries < tries_alone; ++tries) {
+      const results::RailSpeed now = speed_now(rail);
+      if (now.measured >= share * expected_beside(now, speed_now(best))) return;
+    }
+    const std::scoped_lock lock(mutex_);
+    rail.faster_rail = &best;
   }
 
   void write_rows() {

@@ -82,6 +82,12 @@ bool is_all_below(const LinkMatrix& matrix, double mb_per_s) {
   return best > 0 && own.mb_per_s < mb_per_s && (best < mb_per_s || own.mb_per_s >= best * own.least_share);
 }
 
+double expected_beside(RailSpeed rail, RailSpeed sibling) {
+  if (sibling.reported <= 0) return 0;
+  // A virtual card can carry more than it reports.
+  return std::min(sibling.measured * std::min(1.0, rail.reported / sibling.reported), rail.reported);
+}
+
 Diagnosis diagnose(const LinkMatrix& matrix, const LinkStandard& standard) {
   NodeSides sides(matrix, standard);
   while (sides.blame_worst()) {

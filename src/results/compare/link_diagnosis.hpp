@@ -68,6 +68,17 @@ LinkStandard standard_of(const LinkMatrix& matrix);
 /// or a good link is and none is much faster.
 bool is_all_below(const LinkMatrix& matrix, double mb_per_s);
 
+/// A rail's bandwidth in MB/sec.
+struct RailSpeed {
+  double measured = 0;  ///< on a good link
+  double reported = 0;  ///< by its cards; 0 if they report none
+};
+
+/// The MB/sec that `rail` should reach, given what `sibling` does: as much, or less in proportion if its
+/// cards are slower. Faster cards need not do more, since the processor or the size of the messages may be
+/// the limit. 0 unless both report a speed.
+double expected_beside(RailSpeed rail, RailSpeed sibling);
+
 struct SlowNode {
   std::size_t node;
   bool sending = false;

@@ -21,6 +21,7 @@ inline LinkFigure figure_of(const Facts& link) {
 /// How messages begin that name a finding.
 inline constexpr std::string_view slow_node_note = "slow node";
 inline constexpr std::string_view slow_link_note = "slow link";
+inline constexpr std::string_view slow_rail_note = "slow rail";
 inline constexpr std::string_view wrong_link_note = "wrong data on";
 inline constexpr std::string_view slow_fabric_note = "the whole fabric is below expectation";
 

@@ -46,9 +46,11 @@ constexpr std::string_view meaning_of(Caveat caveat) {
 }
 
 /// What fabmark-links concluded about a link.
-enum class LinkFinding { slow_node, slow_link, slow_fabric };
+enum class LinkFinding { slow_node, slow_link, slow_fabric, slow_rail };
 
-constexpr auto names_of(LinkFinding) { return std::array{"slow-node", "slow-link", "slow-fabric"}; }
+constexpr auto names_of(LinkFinding) {
+  return std::array{"slow-node", "slow-link", "slow-fabric", "slow-rail"};
+}
 
 /// Which of the two rows of `fabmark-traffic --probe-latency` a row is.
 enum class Probe { none, idle, loaded };
