@@ -1,1 +1,1 @@
-fabmark_component(bench_coll USES fabmark_launch)
+fabmark_component(bench_coll USES fabmark_launch fabmark_traffic)

@@ -5,6 +5,7 @@
 #include "bench/coll/collective_trial.hpp"
 #include "bench/coll/mpi_trials.hpp"
 #include "bench/coll/roofline.hpp"
+#include "bench/traffic/slow_rails.hpp"
 #include "coll/plan/internals.hpp"
 
 namespace fabmark::bench {
@@ -145,10 +146,13 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
     if (chooses_mpi_algorithms(options))
       job.bootstrap().together([&] { require_mpi_algorithms(options, method, ranks); });
     CommonStart common_start(job.context());
+    std::string slow_rails;
     const Sweep sweep{options.sweep.timing, job.watchdog(),
                       [&](Result row) {
                         row.benchmark = options.benchmark;
                         row.groups = options.groups;
+                        if (!slow_rails.empty() && !row.provider.empty())
+                          add_caveat(row, results::Caveat::slow_rail, slow_rails);
                         job.show_perf(std::move(row));
                       },
                       job.sample_sink()};
@@ -164,6 +168,7 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
                                variant, name_of(options.type),
                                heap != nullptr ? "device" : name_of(options.buffers)));
         job.begin(method.table);
+        if (options.sweep.timing.warm_up != 0U) slow_rails = describe_slow_rails(job);
         for (const std::string& line : method.legend) {
           if (job.reporter() != nullptr && job.reporter()->shows_table()) job.remark(line);
         }

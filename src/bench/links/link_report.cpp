@@ -36,6 +36,7 @@ void LinkReport::describe(const LinkResult& result, results::LinkFigure figure, 
     row.slow_node = survey.hosts()[node->node];
   }
   if (is_named(ends)) row.findings.insert(results::LinkFinding::slow_link);
+  if (row.findings.contains(results::LinkFinding::slow_rail)) row.slow_card = survey.domain(0);
   if (survey.names_cards() && (is_named(ends) || row.wrong > 0U)) row.slow_card = row.domain;
   if (survey.names_cards() && node != diagnosis.nodes.end()) row.slow_card = survey.domain(node->node);
 

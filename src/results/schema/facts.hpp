@@ -22,10 +22,11 @@ enum class Caveat {
   paused,          ///< the process was stopped and continued while it was timed
   cpu_limited,     ///< there were more streams than cores, so the processor may have limited their total
   inconsistent,    ///< another tool's bandwidth disagrees with its own size and time
+  slow_rail,       ///< one of the rails that a collective used is much slower than another
 };
 
 constexpr auto names_of(Caveat) {
-  return std::array{"oversubscribed", "fallback", "few-samples", "paused", "cpu-limited", "inconsistent"};
+  return std::array{"oversubscribed", "fallback", "few-samples", "paused", "cpu-limited", "inconsistent", "slow-rail"};
 }
 
 /// For a verdict, which names the caveats of its rows.
@@ -41,6 +42,10 @@ constexpr std::string_view meaning_of(Caveat caveat) {
       return "the process was stopped and continued while it was timed";
     case Caveat::cpu_limited:
       return "more streams than cores, so the processor may have limited their total";
+    case Caveat::inconsistent:
+      return "the tool's bandwidth disagrees with its own size and time";
+    case Caveat::slow_rail:
+      return "one rail is much slower than another, and holds the collective back";
   }
   return "";
 }
