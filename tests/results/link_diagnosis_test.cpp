@@ -83,5 +83,15 @@ TEST(LinkDiagnosis, ASlowNodeIsConfirmedByAFewOfItsLinks) {
   EXPECT_THAT(unconfirmed_suspects(matrix, standard, 2), ElementsAre(LinkEnds{7, 2}, LinkEnds{7, 3}));
 }
 
+TEST(Rails, AreHeldToTheirSiblingsInProportionToTheirCards) {
+  const RailSpeed fast{.measured = 10'000, .reported = 12'500};
+  EXPECT_EQ(expected_beside({.reported = 12'500}, fast), 10'000);
+  EXPECT_EQ(expected_beside({.reported = 1250}, fast), 1000);
+  EXPECT_EQ(expected_beside({.reported = 50'000}, fast), 10'000) << "the processor may be the limit";
+  EXPECT_EQ(expected_beside({.reported = 1250}, {.measured = 3000, .reported = 1250}), 1250);
+  EXPECT_EQ(expected_beside({}, fast), 0);
+  EXPECT_EQ(expected_beside(fast, {.measured = 10'000}), 0);
+}
+
 }  // namespace
 }  // namespace fabmark

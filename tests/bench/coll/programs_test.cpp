@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "bench/coll/collective_trial.hpp"
 #include "bench/coll/overlap.hpp"
 #include "strict/strict.hpp"
 #include "support/mpi.hpp"
@@ -288,6 +289,36 @@ TEST(Truth, RanksThatOutnumberCoresAreMarked) {
   const Outcome outcome = run(mpirun(2) + one_core + "fabmark-allreduce -S 64 -I 3 --backend hybrid,fabric");
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_THAT(outcome.out, HasSubstr("timings are not meaningful"));
+}
+
+TEST(Truth, AnIterationCountsFromTheFirstStartUnlessTheRanksStartedTogether) {
+  using namespace std::chrono_literals;
+  using bench::iteration_time;
+  EXPECT_EQ(iteration_time({.slowest = 300ns, .skew = 30ns, .span = 320ns}, 0ns, false), 300ns);
+  EXPECT_EQ(iteration_time({.slowest = 300ns, .skew = 30ns, .span = 320ns}, 0ns, true), 320ns);
+  EXPECT_EQ(iteration_time({.slowest = 200ns, .skew = 2us, .span = 2200ns}, 0ns, false), 2200ns);
+  EXPECT_EQ(iteration_time({.slowest = 9ms, .skew = 1ms, .span = 10ms}, 0ns, false), 10ms);
+  EXPECT_EQ(iteration_time({.slowest = 10ms, .skew = 30ns, .span = 10ms}, 50us, false), 10ms);
+  EXPECT_EQ(iteration_time({.slowest = 1us, .skew = 30ns, .span = 1us}, 50us, false), 51us);
+}
+
+// On one core the ranks start one after another, and no collective is over before its last rank has started.
+TEST(Truth, RanksThatOutnumberCoresAreNoFasterThanTheyStart) {
+  const std::string one_core = fmt::format("--bind-to none taskset -c {} ", sched_getcpu());
+  for (const char* program : {"broadcast", "reduce"}) {
+    for (const Row& row : verified_rows(
+             fmt::format("{}{}fabmark-{} -S 8 -I 5 --backend hybrid,mpi", mpirun(3), one_core, program)))
+      EXPECT_GT(row.number("mean_us"), row.number("skew_us")) << program;
+  }
+}
+
+TEST(Truth, ARankWithAnotherClockStartsWithTheOthers) {
+  if (run("unshare --time true").status != 0) GTEST_SKIP() << "needs time namespaces";
+  const std::string program = "fabmark-broadcast -S 8 -I 3 --backend mpi --csv -";
+  const Outcome outcome =
+      run(fmt::format("{0}{1} : -np 1 unshare --time --monotonic 1000 {1}", mpirun(1), program));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  EXPECT_LT(outcome.rows().at(0).number("skew_us"), 500e6);
 }
 
 TEST(Truth, RanksThatOutnumberCoresGetNoSpeedup) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <random>
 
+#include "bench/harness/flow_meter.hpp"
+
 namespace fabmark {
 namespace {
 
@@ -130,6 +132,50 @@ TEST(Measure, OneStallShowsInTheMaximumAndTheWorstInterval) {
   EXPECT_EQ(rows[5].max_us, 100'000);
   EXPECT_NEAR(*rows[5].p999_us, 5, 0.01);
   EXPECT_THAT(rows[5].note, ::testing::HasSubstr("worst interval: 3"));
+}
+
+TEST(Measure, AStallOfSeveralIntervalsLeavesNoEmptyRows) {
+  FakeTrial trial;
+  trial.round_trip = [](std::uint64_t iteration) { return iteration == 150'000 ? Duration(3200ms) : 10us; };
+  const std::vector<Result> rows = rows_of({&trial}, {.duration = 8s, .interval = 1s});
+  ASSERT_EQ(rows.size(), 6);
+  for (const Result& row : rows) EXPECT_GT(row.mb_per_s, 0) << "interval " << row.step.value_or(0);
+  EXPECT_THAT(rows.back().note, ::testing::HasSubstr("worst interval: 2"));
+  EXPECT_NEAR(*rows.back().elapsed_us, 8e6, 100);
+}
+
+/// Two flows of 1000 bytes an iteration. The second starts 1 ms late, and takes twice as long in the second
+/// timed batch.
+struct TwoFlows : Trial {
+  void describe(const Totals& /*totals*/, Result& /*row*/) const override {}
+  Limits limits() const override { return {.most = 1}; }
+  Totals run(const Batch& batch, Histogram& /*samples*/) override {
+    timed += batch.phase == Phase::timing ? 1 : 0;
+    const Clock::time_point start(1h);
+    const auto flow = [&](Duration from, Duration to) {
+      return Totals{.iterations = 1,
+                    .transfers = 1,
+                    .bytes = 1000,
+                    .wall = 1s,
+                    .transfer_time = to - from,
+                    .began = start + from,
+                    .ended = start + to};
+    };
+    return FlowMeter().total(2, {{0, flow(0ms, 2ms)}, {1, flow(1ms, timed == 2 ? 8ms : 4ms)}});
+  }
+  int timed = 0;
+};
+
+TEST(FlowMeter, TotalsOverOneCommonTimeAndGivesEachIntervalItsOwnRates) {
+  using ::testing::ElementsAre;
+  TwoFlows trial;
+  const std::vector<Result> rows = rows_of({&trial}, {.iterations = 2, .interval = 1s});
+  ASSERT_EQ(rows.size(), 3);
+  EXPECT_EQ(std::tuple(rows[0].streams, rows[0].iterations, rows[0].mb_per_s, rows[0].mean_us),
+            std::tuple(2U, 1U, 0.5, 2500));
+  EXPECT_THAT(rows[0].stream_mb_per_s, ElementsAre(0.5, 0.25));
+  EXPECT_THAT(rows[1].stream_mb_per_s, ElementsAre(0.5, 0.125));
+  EXPECT_EQ(rows[2].min_stream_mb_per_s, 2000.0 / 12'000);
 }
 
 TEST(Figures, StayRightAfterDaysOfRunning) {

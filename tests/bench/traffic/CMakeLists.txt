@@ -1,1 +1,4 @@
-fabmark_test(SOURCES patterns_test.cpp traffic_test.cpp USES fabmark_traffic test_strict RUNS fabmark-traffic)
+fabmark_test(
+  SOURCES patterns_test.cpp rails_test.cpp traffic_test.cpp
+  USES fabmark_traffic test_strict
+  RUNS fabmark-allreduce fabmark-bandwidth fabmark-links fabmark-traffic)

@@ -65,6 +65,25 @@ TEST(Traffic, BisectionFindsANarrowLinkBetweenTwoSwitches) {
   EXPECT_THAT(row.at("settings"), HasSubstr("seed=1"));
 }
 
+// One message takes 16 ms on these links, and so longer than an interval.
+TEST(Traffic, ShortIntervalsHaveRatesAndSamples) {
+  SKIP_WITHOUT_FAKE_NODES();
+  const TempDir folder;
+  const Outcome outcome = run(fmt::format(
+      "SETUP='for n in 1 2; do tc -n node$n qdisc add dev fab0 root tbf rate 32mbit burst 8kb latency 50ms; "
+      "done' "
+      "{}fabmark-traffic --pattern ring -S 64K -W 12 --duration 0.2 --interval 0.005 --csv - --samples {}",
+      fake_nodes("1,1"), folder / "samples"));
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  const std::vector<Row> rows = outcome.rows();
+  for (const Row& row : rows) {
+    EXPECT_GT(row.number("min_stream_mb_per_s"), 0);
+    EXPECT_LE(row.number("total_bytes"), 2 * (4 * row.number("elapsed_us") + 8192));
+    EXPECT_THAT(row.at("note"), HasSubstr("an interval lasts for at least 8 messages"));
+  }
+  EXPECT_GE(parse_csv(read_file(folder / "samples")).size(), 2 * (rows.size() - 1));
+}
+
 TEST(Traffic, ALinkThatDiesEndsTheJobAndIsNamed) {
   SKIP_WITHOUT_FAKE_NODES();
   if (run("unshare --net nft add table inet t").status != 0) GTEST_SKIP() << "needs nftables";
