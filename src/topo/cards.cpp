@@ -43,7 +43,7 @@ hwloc_obj_t find_card(hwloc_topology_t topology, const CardLocation& card) {
   return hwloc_get_pcidev_by_busidstring(topology, card.pci_address.c_str());
 }
 
-/// The smallest part of the machine that has both cores and the card.
+/// The card's nearest ancestor in hwloc's tree that has cores, such as its socket.
 hwloc_obj_t part_with(hwloc_topology_t machine, const CardLocation& card) {
   hwloc_obj_t found = find_card(machine, card);
   return found != nullptr ? hwloc_get_non_io_ancestor_obj(machine, found) : hwloc_get_root_obj(machine);

@@ -9,11 +9,11 @@
 // Open MPI's own algorithms, side by side.
 namespace fabmark::bench {
 
-/// Those that --mpi-algorithm names. Throws a UsageError for one that is not offered.
+/// The algorithms that --mpi-algorithm names. Throws a UsageError for one that is not offered.
 std::vector<coll::MpiAlgorithm> chosen_mpi_algorithms(const CollectiveOptions& options, int ranks);
 
-/// All ranks together. Adds a trial for each algorithm that really runs when these are asked for, and returns
-/// those.
+/// All ranks together. Open MPI may replace an algorithm by another. This adds one trial for each algorithm
+/// that really runs, and returns those.
 std::vector<coll::MpiAlgorithm> add_mpi_trials(Scenario& scenario, std::span<const coll::MpiAlgorithm> asked,
                                                Point& point);
 

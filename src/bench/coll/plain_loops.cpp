@@ -38,7 +38,7 @@ std::vector<PlainLoops::Way> PlainLoops::ways() const {
                         at(rank_, Area::output, collective == Collective::add_first ? rank_ * count_ : 0);
   std::vector<Way> ways;
   for (const Stores stores : all_of_enum<Stores>()) {
-    // Ranks cannot all store their terms to one place.
+    // A reduce-scatter cannot push: all ranks would add into the same output at once.
     if (collective != Collective::reduce_scatter) ways.push_back({PlainLoop::push, stores});
     if (stores == Stores::mixed) continue;
     ways.push_back({PlainLoop::pull, stores});
@@ -87,7 +87,7 @@ void PlainLoops::add_first(Way way) {
   }
 }
 
-/// Unless it pulls all inputs, each rank reduces one slice.
+/// With pull_inputs each rank reduces the whole vector. Otherwise it reduces one slice and shares that.
 void PlainLoops::allreduce(Way way) {
   const auto length = [&](int rank) { return slice_start(rank + 1) - slice_start(rank); };
   barrier();

@@ -53,7 +53,7 @@ class Scenario {
   /// A buffer of the kind that --memory and --buffers ask for.
   Output allocate_elements(std::size_t elements, DataType type);
 
-  /// The same for no block, for this rank's own, or for those of all `ranks`.
+  /// A buffer of `blocks` blocks, which is 0, 1 (this rank's own) or `ranks`.
   Output allocate(std::size_t blocks, DataType type);
   Output allocate(std::size_t blocks) { return allocate(blocks, options.type); }
 
@@ -107,7 +107,7 @@ class Scenario {
   std::vector<std::function<void()>> reads_;
   std::function<void(Scenario&)> describe_;
   std::vector<std::size_t> starts_;  // of each rank's block, and then the end of the last
-  std::string refusal_;              // why the last back end that cannot work does not
+  std::string refusal_;              // the error of the last back end that was unavailable
   std::uint64_t iteration_;
   std::size_t input_bytes_;
   std::vector<BackendPlan> plans_;  // last, so that they are destroyed before their buffers

@@ -11,7 +11,8 @@
 namespace fabmark::bench {
 namespace {
 
-/// Ranks that ran different numbers of iterations would wait for each other. Plans check all the rest.
+/// Ranks with different sweeps would wait for each other for ever. The other options are compared when plans
+/// are made.
 void require_same_sweep(bootstrap::MpiBootstrap& bootstrap, const CollectiveOptions& options,
                         const std::vector<Size>& sizes) {
   const auto name = [](auto value) { return name_of(value); };

@@ -45,9 +45,9 @@ double CpuMeter::busy_cores() const {
 }
 
 Duration CpuMeter::cpu_time() const {
-  // The process's clock lacks what another thread has run since the kernel's last tick, until that thread's
-  // own clock is read. This is how Linux numbers it: pthread_getcpuclockid needs a handle, which OpenMP
-  // keeps.
+  // The process's CPU clock misses what other threads have run since the last kernel tick, unless their own
+  // clocks are read first. Linux's id for a thread's clock is ~tid * 8 + 6; pthread_getcpuclockid would need
+  // handles, which OpenMP does not give out.
   for (const pid_t thread : other_threads_) read_clock(~thread * 8 + 6);
   return read_clock(CLOCK_PROCESS_CPUTIME_ID);
 }

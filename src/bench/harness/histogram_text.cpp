@@ -45,7 +45,7 @@ struct Bin {
   std::uint64_t count;
 };
 
-/// From the fastest sample to the slowest. Empty bins in a row become one.
+/// The bins from the fastest sample to the slowest. Adjacent empty bins are merged.
 std::vector<Bin> bins_of(const results::Histogram& samples) {
   const std::vector<double> edges = bin_edges(samples);
   std::vector<Bin> bins;

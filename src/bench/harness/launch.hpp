@@ -22,8 +22,8 @@ int launcher_rank();
 /// The variable that says how many processes the launcher started, and that number. 0 without a launcher.
 std::pair<const char*, long> launched_processes();
 
-/// Calls `parse`, so that rank 0 alone prints the help; the others then get false. They also hold a mistake
-/// back, since rank 0 most likely has it too.
+/// Calls `parse`. On --help, rank 0 prints the help and the other ranks return false. On a usage error the
+/// other ranks wait a moment before they throw, so that the message usually appears once, from rank 0.
 bool parse_on_every_rank(const std::function<void()>& parse);
 
 }  // namespace fabmark::bench

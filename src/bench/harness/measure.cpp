@@ -18,7 +18,7 @@ constexpr std::uint64_t turns = 10;
 /// A size that takes longer than --duration still runs this often, so that it has a median.
 constexpr std::uint64_t fewest_units = 3;
 
-/// The row says so if its median is of fewer samples than this.
+/// A row with fewer samples than this gets the caveat few-samples.
 constexpr std::uint64_t enough_samples = 10;
 
 /// A batch's samples are lost if the run is interrupted, so a batch that keeps them takes about this long.
@@ -35,8 +35,8 @@ class TrialRun {
         takes_turns_(takes_turns),
         interval_end_(timing.interval.value_or(0s)) {}
 
-  /// Connections are made by the first transfer, so one untimed batch runs even under `-w 0`. It is also the
-  /// one that is checked in every run.
+  /// The first transfer makes the connections, so one untimed batch runs even under `-w 0`. Its data is
+  /// always checked.
   void check_and_warm_up() {
     const std::uint64_t checked = std::min(limits_.unit, timing_.iterations.value_or(limits_.unit));
     untimed_wrong_ += run(Phase::checking, checked, true).wrong;
@@ -103,8 +103,8 @@ class TrialRun {
     if (observer_) observer_(trial_, phase);
     const CpuMeter meter;
     last_ = trial_.run({phase, std::min(iterations, limits_.most), verify}, samples_);
-    // Reading the processor's clock is a system call, too slow for each iteration. The batch's use stands for
-    // that of its timed parts.
+    // Reading the CPU time is a system call, too slow for each iteration. So the timed parts are assumed to
+    // keep as many cores busy as the whole batch did.
     last_.cpu = std::chrono::round<Duration>(last_.elapsed * meter.busy_cores());
     return last_;
   }
@@ -204,7 +204,7 @@ void measure(std::span<Trial* const> trials, const TimingOptions& timing, const 
       for (std::size_t i = 0; i < measurements.size(); ++i) {
         if (measurements[i].interval_is_over()) continue;
         std::vector<Sample> kept = measurements[i].take_turn(samples != nullptr);
-        // Those of several flows come one flow after another.
+        // Several flows' samples arrive grouped by flow, and not by time.
         if (!std::ranges::is_sorted(kept, {}, &Sample::start)) std::ranges::sort(kept, {}, &Sample::start);
         if (samples) samples(i, kept);
       }

@@ -117,7 +117,7 @@ SampleSink Reporter::sample_sink() {
       [this](std::size_t ahead, std::span<const Sample> samples) { write_samples(rows_ + ahead, samples); };
 }
 
-/// Without samples it still gives the file its header.
+/// Writes at least once, so that a file without samples still gets its header.
 void Reporter::write_samples(std::uint64_t row, std::span<const Sample> samples) {
   constexpr std::size_t most_at_once = 8192;
   do {

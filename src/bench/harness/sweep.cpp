@@ -19,7 +19,7 @@ void Sweep::run_point(const std::string& name, const std::function<void(Point&)>
     std::vector<Result> rows(measured.begin(), measured.end());
     for (const auto& compare : point.comparisons) compare(rows);
     for (Result& row : rows) {
-      // An interval's row is left to speak for itself.
+      // Only the summary row is marked, since it is not known in which interval the pause fell.
       if (!row.step && watchdog.resumptions() != resumptions) {
         row.caveats.insert(results::Caveat::paused);
         results::add_note(row.note, "the process was stopped and continued, and the time includes the pause");

@@ -16,12 +16,11 @@ namespace fabmark::bench {
 struct Point {
   std::vector<Trial*> trials;
   std::vector<Result> skipped;
-  /// These get the trials' rows in turn before they are reported, to merge rows or to add speed-ups.
-  /// They keep the rows' order, and remove those of `parts` and no others.
+  /// Each is called with the trials' rows before they are reported, to merge rows or to add speed-ups. It
+  /// must keep their order, and may remove only the rows of `parts`.
   std::vector<std::function<void(std::vector<Result>&)>> comparisons;
-  std::set<const Trial*> parts;
-  std::set<const Trial*>
-      unsampled;  ///< trials whose row may get the figures of a part, and so has no samples
+  std::set<const Trial*> parts;      ///< see add_part()
+  std::set<const Trial*> unsampled;  ///< these write no samples, as a part's figures may replace theirs
 
   ~Point() {
     while (!objects_.empty()) objects_.pop_back();  // later objects refer to earlier ones

@@ -64,7 +64,7 @@ struct Totals {
 /// One thing to measure at one size. It knows how to run and check; the harness decides how often.
 class Trial {
  public:
-  /// Limits on the batches that the harness chooses. -I and -w are met exactly all the same.
+  /// Limits on the batch sizes that the harness chooses. The totals of -I and -w are still met exactly.
   struct Limits {
     std::uint64_t unit = 1;  ///< batches are multiples of this, such as a window
     std::uint64_t most = std::numeric_limits<std::uint64_t>::max();

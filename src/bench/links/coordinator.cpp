@@ -34,7 +34,7 @@ std::vector<LinkResult> Coordinator::measure(std::size_t rail, std::span<const r
     reports[rank] = rank == 0 ? carry_out(assignment, addresses[assignment.partner])
                               : bootstrap_.receive_plain<Report>(rank);
   }
-  // Only now, when no link is being measured.
+  // Samples are fetched last, so that their transfer disturbs no measurement.
   for (auto& [rank, report] : reports) {
     if (options_.histograms && report.figures) fetch_samples(rank, *report.figures);
   }
@@ -73,14 +73,14 @@ void Coordinator::fetch_samples(int rank, LinkFigures& figures) {
   figures.bandwidth_samples = fetch(1);
 }
 
-/// Puts them on rank 0's clock, to within the time that its message took.
+/// Shifts the samples' times to rank 0's clock, with an error of one message's latency.
 void Coordinator::send_samples() {
   const auto at_rank_0 = bootstrap_.receive_plain<Clock::time_point>(0);
   const Duration shift = at_rank_0 - Clock::now();
   for (const Histogram& histogram : histograms_) bootstrap_.send(0, histogram.to_bytes(shift));
 }
 
-/// The previous end is closed only here, by which time its partner has reported too.
+/// This also closes the previous link's endpoint, which its partner may need until it has reported.
 std::string Coordinator::open_end(std::size_t rail) {
   return end_.emplace(rails_[rail], options_, bootstrap_.activity()).address();
 }

@@ -10,7 +10,7 @@ namespace {
 /// A link that has never answered is given up sooner than one that has.
 constexpr Duration first_answer_limit = std::chrono::seconds(3);
 
-/// Whole windows would take too long on a slow link.
+/// A PairTrial whose batches need not be whole windows, which would take too long on a slow link.
 class LinkTrial : public PairTrial {
  public:
   using PairTrial::PairTrial;

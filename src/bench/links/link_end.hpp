@@ -23,8 +23,8 @@ struct LinkEndOptions {
   TimingOptions timing;
   Duration timeout;
   bool yield;
-  bool histograms = false;     ///< go to rank 0
-  bool keeps_samples = false;  ///< in those histograms
+  bool histograms = false;     ///< whether rank 0 gets the histograms
+  bool keeps_samples = false;  ///< whether they hold every sample
 };
 
 /// One end of the link between two nodes, which runs the ping-pong and the stream of the two-host programs.

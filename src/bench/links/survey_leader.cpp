@@ -65,7 +65,8 @@ class SurveyLeader {
 
     results::LinkStandard& standard = rail.standard = standard_of(rail.survey.matrix());
     standard.most_latency_factor = options_.latency_factor;
-    // A threshold that is tight enough for a limit would only find noise among the fabric's own links.
+    // If all links miss --expect, they are compared with each other. A --threshold that was meant for
+    // --expect may be 0, which would then name noise.
     standard.least_share = expected && expected->missed_by_all ? std::min(share, 1 - usual / 100) : share;
     if (holds_to_expectation) standard.mb_per_s = expected->mb_per_s;
     for (std::vector<LinkEnds> suspects;

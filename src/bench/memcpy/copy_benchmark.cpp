@@ -61,7 +61,7 @@ void measure_host(const CopyOptions& options, const results::Launch& launch, con
 void measure_device(const CopyOptions& options, results::Launch launch, const Sweep& sweep,
                     Reporter& reporter) {
   using enum DeviceVariant;
-  // Each plain copy comes before the tasks for which it is the baseline.
+  // A task's baseline is the nearest plain copy before it in this list.
   std::vector<DeviceTask> tasks{{device_copy}};
   add_kernel_tasks(tasks, options);
   tasks.insert(tasks.end(), {{to_host}, {staged_out}, {from_host}, {staged_in}});

@@ -27,7 +27,7 @@ class Load {
     std::uint64_t wrong = 0;  ///< bytes
   };
 
-  /// Without `verify`, only batches of one message at a time can be checked.
+  /// Without `verify` each flow has one buffer, so a batch that is checked sends one message at a time.
   Load(coll::Context& context, const Flows& flows, std::uint64_t bytes, std::uint64_t window, bool verify);
 
   /// Posts the first receives of a batch of `count` messages in each flow, or of as many as fit before its

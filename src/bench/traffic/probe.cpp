@@ -6,7 +6,7 @@
 namespace fabmark::bench {
 namespace {
 
-// No sender is in these, so that one receive takes any rank's.
+// These tags name no sender, so that one receive matches a message from any rank.
 const transport::Tag ping_tag = coll::Rail::tag(0, 1, 0);
 const transport::Tag answer_tag = coll::Rail::tag(0, 2, 0);
 

@@ -12,7 +12,7 @@ namespace {
 struct ChosenFlows {
   const Flows* flows;
   std::string note;
-  std::uint64_t wrong = 0;  ///< in the search for it
+  std::uint64_t wrong = 0;  ///< wrong bytes while the splits were compared
 };
 
 class Traffic {

@@ -55,7 +55,8 @@ LoadTrial::LoadTrial(coll::Context& context, const TimingOptions& timing, const 
   context.bootstrap().together([&] { load_.emplace(context, flows, bytes, window, timing.verify); });
 }
 
-/// Few and long batches: a link's buffers fill for free at the start of each.
+/// How long a batch runs, or nothing if it counts its messages. Batches are few and long, since each starts
+/// with empty queues.
 std::optional<Duration> LoadTrial::time_for(const Batch& batch, bool keeps_samples) const {
   if (batch.phase != Phase::timing || timing_.iterations) return std::nullopt;
   Duration time = timing_.interval.value_or(timing_.duration);

@@ -46,7 +46,8 @@ class NodeSides {
 
   NodeSide& at(std::size_t node, bool sending) { return sides_[2 * node + (sending ? 1 : 0)]; }
 
-  /// Blames the suspect that explains the most, which may clear its peers. False if there is none.
+  /// Blames the suspect with the most slow links, and stops counting those links against its peers. False if
+  /// no suspect is left.
   bool blame_worst() {
     const auto weight = [](const NodeSide& side) { return side.is_suspect() ? side.slow : 0; };
     const auto worst =

@@ -64,8 +64,8 @@ struct LinkStandard {
 /// links.
 LinkStandard standard_of(const LinkMatrix& matrix);
 
-/// Whether the fabric as a whole is under this bandwidth, so that no node or link is to blame: every link is,
-/// or a good link is and none is much faster.
+/// True if the whole fabric is below this bandwidth, so that no node or link is to blame. Either every link
+/// is below it, or a good link is and no link is much faster than that.
 bool is_all_below(const LinkMatrix& matrix, double mb_per_s);
 
 /// A rail's bandwidth in MB/sec.
