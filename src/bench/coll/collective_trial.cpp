@@ -32,8 +32,7 @@ CollectiveTrial::CollectiveTrial(Scenario& scenario, const BackendPlan& planned,
       instance_(detail::Internals::backend(plan_)),
       operation_(std::move(operation)),
       has_result_(has_result),
-      times_(most_iterations * fields),
-      times_slowest_(static_cast<std::size_t>(scenario.job.size())) {}
+      times_(most_iterations * fields) {}
 
 Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
   const Clock::time_point began = Clock::now();
@@ -59,7 +58,8 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
                 .bytes = batch.iterations * scenario_.payload(),
                 .wrong = static_cast<std::uint64_t>(sums[0]),
                 .network_bytes = static_cast<std::uint64_t>(sums[1]),
-                .wall = Duration(bootstrap.reduce((Clock::now() - began).count(), MPI_MAX))};
+                .wall = Duration(bootstrap.reduce((Clock::now() - began).count(), MPI_MAX)),
+                .times_slowest = std::vector<std::uint64_t>(bootstrap.size())};
 
   for (std::uint64_t iteration = 0; iteration < batch.iterations; ++iteration) {
     const std::int64_t* record = &times_[iteration * fields];
@@ -71,7 +71,7 @@ Totals CollectiveTrial::run(const Batch& batch, Histogram& samples) {
     samples.add(Clock::time_point(Duration(-record[minus_first_start])), time);
     totals.elapsed += time;
     totals.skew += times.skew;
-    if (batch.phase == Phase::timing) ++times_slowest_[record[time_and_rank] % rank_values];
+    ++totals.times_slowest[record[time_and_rank] % rank_values];
   }
   return totals;
 }
@@ -130,7 +130,7 @@ void CollectiveTrial::describe(const Totals& totals, Result& row) const {
   if (row.mb_per_s) row.bus_mb_per_s = *row.mb_per_s * scenario_.bus_factor;
   if (totals.iterations == 0) return;
   row.skew_us = in_microseconds(totals.skew) / static_cast<double>(totals.iterations);
-  row.slowest_rank = std::max_element(times_slowest_.begin(), times_slowest_.end()) - times_slowest_.begin();
+  row.slowest_rank = std::ranges::max_element(totals.times_slowest) - totals.times_slowest.begin();
   if (instance_.network_bytes()) row.network_bytes = totals.network_bytes / totals.iterations;
 }
 

@@ -46,7 +46,6 @@ class CollectiveTrial : public Trial {
   std::function<void()> operation_;
   bool has_result_;
   std::vector<std::int64_t> times_;
-  std::vector<std::uint64_t> times_slowest_;  // by rank
 };
 
 }  // namespace fabmark::bench

@@ -178,6 +178,8 @@ Totals& Totals::operator+=(const Totals& more) {
   wall += more.wall;
   transfer_time += more.transfer_time;
   cpu += more.cpu;
+  times_slowest.resize(std::max(times_slowest.size(), more.times_slowest.size()));
+  for (std::size_t i = 0; i < more.times_slowest.size(); ++i) times_slowest[i] += more.times_slowest[i];
   flows.resize(std::max(flows.size(), more.flows.size()));
   for (std::size_t i = 0; i < more.flows.size(); ++i) {
     const auto [its_iterations, its_bytes, start, end] = more.flows[i];

@@ -56,7 +56,8 @@ struct Totals {
   Clock::time_point began;
   Clock::time_point ended;
 
-  std::vector<FlowShare> flows;  ///< empty unless this is the total of several flows
+  std::vector<std::uint64_t> times_slowest;  ///< by rank: in how many iterations it was the slowest
+  std::vector<FlowShare> flows;              ///< empty unless this is the total of several flows
 
   Totals& operator+=(const Totals& more);
 };

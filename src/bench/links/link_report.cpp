@@ -101,6 +101,9 @@ std::string LinkReport::standard_text() const {
                                  rate_text(standard.mb_per_s, unit_), figure_text(standard.latency_us),
                                  rate_text(standard.mb_per_s * standard.least_share, unit_),
                                  figure_text(standard.latency_us * standard.most_latency_factor));
+  if (const auto [measured, reported] = speed(); reported > 0 && measured <= reported)
+    text += fmt::format("A good link reaches {:.3g}% of the {:g} Gbit/s that the cards report.\n",
+                        100 * measured / reported, reported / 125);
   if (expected && expected->least_mb_per_s < expected->mb_per_s) {
     text += fmt::format(
         "The limit applied is {}: --expect {:g} less the threshold. For an absolute limit, add "

@@ -210,6 +210,7 @@ void require_same_traffic(Job& job, const TrafficOptions& options) {
       {"--seed", std::to_string(pattern.seed)},
       {"--splits", std::to_string(pattern.splits)},
       {"-W", options.window ? std::to_string(*options.window) : "unset"},
+      {"--interval", fmt::format("{}", in_seconds(options.sweep.timing.interval.value_or(Duration{})))},
       {"--probe-latency", options.probe_latency ? "on" : "off"},
       {"--samples", options.job.output.samples ? "given" : "unset"},
       {"-S", joined(options.sweep.sizes, ",", format_bytes)}};
