@@ -62,7 +62,7 @@ class Streams {
     }
   }
 
-  std::array<Queue, 2> queues_;
+  std::array<Queue, device_streams> queues_;
   std::minstd_rand random_;
   std::uint64_t added_ = 0;
   std::uint64_t fail_at_ = setting("STAND_IN_FAIL", 0);
@@ -99,8 +99,8 @@ class StandIn : public Device {
   }
   std::unique_ptr<Event> make_event() override { return std::make_unique<LateEvent>(streams_); }
 
-  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
-    streams_->add(DeviceStream::transfer,
+  void copy(DeviceStream stream, std::byte* to, const std::byte* from, std::size_t bytes) override {
+    streams_->add(stream,
                   [=] { std::memcpy(backing_of(to, bytes, true), backing_of(from, bytes, true), bytes); });
   }
 

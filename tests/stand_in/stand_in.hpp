@@ -8,7 +8,7 @@
 // on the host. It says nothing of speed, and its rows say stand-in for cuda. It is stricter than a GPU:
 //
 //   - work waits until an event behind it has been polled a few times, or now and then runs at once, and the
-//     two streams take no notice of each other. So a missing wait gives wrong data
+//     streams take no notice of each other. So a missing wait gives wrong data
 //   - the host faults if it touches a device address
 //   - a copy or a kernel stays within its allocations, and a copy's host side is pinned
 //   - only another process maps an allocation, by its base, and has unmapped it before it is freed

@@ -1,4 +1,4 @@
-fabmark_component(apps USES fabmark_bench_coll)
+fabmark_component(apps USES fabmark_bench_coll fabmark_document)
 target_link_libraries(fabmark_apps PRIVATE Eigen3::Eigen)
 # Ranks already use the cores.
 target_compile_definitions(fabmark_apps PRIVATE EIGEN_DONT_PARALLELIZE)

@@ -11,7 +11,7 @@
 #include "bench/apps/timed_backend.hpp"
 #include "bench/coll/sweep_options.hpp"
 #include "bench/harness/row_facts.hpp"
-#include "results/schema/output_file.hpp"
+#include "results/document/outputs.hpp"
 
 // What the workload programs have in common. All ranks call these together.
 namespace fabmark::bench {
@@ -50,7 +50,7 @@ class LabelFile {
  private:
   Job& job_;
   bool wanted_;
-  std::optional<results::OutputFile> file_;
+  std::optional<results::DocumentFile> file_;
   Watchdog::Hook on_end_;
 };
 

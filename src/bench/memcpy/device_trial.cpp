@@ -34,8 +34,8 @@ DeviceArrays::DeviceArrays(compute::Device& owner, std::span<const DeviceTask> t
     *on_host = device.allocate_pinned(round_up(source_bytes, sizeof(std::uint64_t)));
     std::generate_n(reinterpret_cast<std::uint64_t*>(on_host->data()), on_host->size / sizeof(std::uint64_t),
                     std::ref(random));
-    device.copy(on_device->data(), on_host->data(), source_bytes);
-    compute::DeviceQueue(device, device_timeout).wait(compute::DeviceStream::transfer);
+    device.copy(compute::DeviceStream::to_device, on_device->data(), on_host->data(), source_bytes);
+    compute::DeviceQueue(device, device_timeout).wait(compute::DeviceStream::to_device);
   }
 }
 
@@ -65,7 +65,7 @@ Totals DeviceTrial::run(const Batch& batch, Histogram& samples) {
     const Clock::time_point first_call = Clock::now();
     if (staged) stage(calls);
     for (std::uint64_t call = 0; !staged && call < calls; ++call) start();
-    queue_.wait(is_kernel() ? compute::DeviceStream::compute : compute::DeviceStream::transfer);
+    queue_.wait(stream());
     const Duration elapsed = Clock::now() - first_call;
 
     samples.add(first_call, elapsed, calls);
@@ -81,11 +81,17 @@ compute::Arithmetic DeviceTrial::arithmetic() const {
           task_.from, task_.to};
 }
 
+compute::DeviceStream DeviceTrial::stream() const {
+  using compute::DeviceStream;
+  if (is_kernel()) return DeviceStream::compute;
+  return ends_on_host() ? DeviceStream::to_host : DeviceStream::to_device;
+}
+
 void DeviceTrial::start() {
   std::byte* target = (ends_on_host() ? arrays_.host_target : arrays_.target).data();
   const std::byte* source =
       (task_.variant == DeviceVariant::from_host ? arrays_.host_left : arrays_.left).data();
-  if (!is_kernel()) return arrays_.device.copy(target, source, bytes_);
+  if (!is_kernel()) return arrays_.device.copy(stream(), target, source, bytes_);
   launch(arrays_.device, arithmetic(), source, arrays_.right.data(), {&target, 1}, count_);
 }
 

@@ -50,6 +50,7 @@ class DeviceTrial : public Trial, compute::Staging::Wire {
     return task_.variant == DeviceVariant::to_host || task_.variant == DeviceVariant::staged_out;
   }
   compute::Arithmetic arithmetic() const;
+  compute::DeviceStream stream() const;
   void start();
   void stage(std::uint64_t messages);
   void poison_target();

@@ -1,1 +1,1 @@
-fabmark_component(tune USES fabmark_bench_coll)
+fabmark_component(tune USES fabmark_bench_coll fabmark_document)

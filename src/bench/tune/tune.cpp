@@ -10,6 +10,7 @@
 #include "bench/tune/mpi_search.hpp"
 #include "bench/tune/schedule.hpp"
 #include "coll/select/table_file.hpp"
+#include "results/document/outputs.hpp"
 #include "results/schema/file_io.hpp"
 
 namespace fabmark::bench {
@@ -187,7 +188,7 @@ class Tuner {
         heading(options_.print ? "the choices in force"
                                : gain_summary(library_) + ", over the library's own choices") +
         table.text();
-    if (table_file_) table_file_->write_document(text);
+    if (table_file_) table_file_->write(text);
     if (is_on_screen(options_.table_file)) return;
     job_.reporter()->show_text(text);
     job_.remark(table_file_ ? fmt::format("To use it: mpirun -x FABMARK_TUNING={} ...",
@@ -210,7 +211,7 @@ class Tuner {
                              range.way.text(), range.gain_text());
       }
     }
-    rules_file_->write_document(top + mpi_rules_text(all, job_.size()));
+    rules_file_->write(top + mpi_rules_text(all, job_.size()));
     if (is_on_screen(options_.mpi_rules_file)) return;
     job_.reporter()->show_text(top + lines +
                                comments({fmt::format("To use them: mpirun --mca coll_tuned_use_dynamic_rules "
@@ -227,8 +228,8 @@ class Tuner {
   Job& job_;
   const TuneOptions& options_;
   Comparer comparer_;
-  std::optional<results::OutputFile> table_file_;
-  std::optional<results::OutputFile> rules_file_;
+  std::optional<results::DocumentFile> table_file_;
+  std::optional<results::DocumentFile> rules_file_;
   Watchdog::Hook discard_on_end_;
   std::list<Findings<coll::Choices>> library_;  // lists, as the searches refer to their items
   std::list<Findings<coll::MpiAlgorithm>> mpi_;

@@ -34,7 +34,7 @@ class DeviceRewriter {
       message.regions = last_staged_->pinned.regions;
     } else {
       const TileAddress on_device = stage(message);
-      start(DeviceStream::transfer, instruction::Copy{message.address, on_device, message.bytes});
+      start(DeviceStream::to_host, instruction::Copy{DeviceStream::to_host, message.address, on_device, message.bytes});
     }
     await_device();
     emit(send);
@@ -45,7 +45,7 @@ class DeviceRewriter {
     if (!stage_in_) return;
     Message& message = list_.receives[receives_++];
     const TileAddress on_device = stage(message);
-    start(DeviceStream::transfer, instruction::Copy{on_device, message.address, message.bytes});
+    start(DeviceStream::to_device, instruction::Copy{DeviceStream::to_device, on_device, message.address, message.bytes});
   }
 
   void rewrite(instruction::Signal& signal) {
@@ -127,7 +127,7 @@ bool execute_on_device(const instruction::OnDevice& work, compute::DeviceQueue& 
   if (const auto* compute = std::get_if<instruction::Compute>(&work))
     queue.launch(compute->kernel.arithmetic(), compute->operands(tile, slot, room));
   if (const auto* copy = std::get_if<instruction::Copy>(&work))
-    queue.copy(copy->to.at(tile, slot), copy->from.at(tile, slot), copy->bytes);
+    queue.copy(copy->stream, copy->to.at(tile, slot), copy->from.at(tile, slot), copy->bytes);
   return !std::holds_alternative<instruction::AwaitDevice>(work) || queue.done();
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "compute/cpu/kernel.hpp"
+#include "compute/device/device.hpp"
 #include "transport/operation.hpp"
 
 // A rank's steps for one tile, bound to memory, kernels and peers, so that running them decides nothing.
@@ -105,6 +106,7 @@ struct Read {
 
 /// Starts a copy between the device and pinned memory.
 struct Copy {
+  compute::DeviceStream stream;
   TileAddress to;
   TileAddress from;
   std::size_t bytes;

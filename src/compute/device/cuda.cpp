@@ -50,7 +50,7 @@ std::shared_ptr<std::byte> owned(void* memory, const Release& release) {
           }};
 }
 
-using Streams = std::array<std::shared_ptr<CUstream_st>, 2>;
+using Streams = std::array<std::shared_ptr<CUstream_st>, device_streams>;
 
 class CudaEvent : public Event {
  public:
@@ -100,8 +100,8 @@ class CudaDevice : public Device {
     check_allocation("on " + label_of(*this), bytes, cudaMalloc(&memory, size));
     Allocation allocation{owned(memory, cudaFree), bytes};
     make_blocking_copies_block(memory);
-    check_cuda("cudaMemsetAsync", cudaMemsetAsync(memory, 0, size, stream(DeviceStream::transfer)));
-    check_cuda("cudaStreamSynchronize", cudaStreamSynchronize(stream(DeviceStream::transfer)));
+    check_cuda("cudaMemsetAsync", cudaMemsetAsync(memory, 0, size, stream(DeviceStream::to_device)));
+    check_cuda("cudaStreamSynchronize", cudaStreamSynchronize(stream(DeviceStream::to_device)));
     return allocation;
   }
 
@@ -131,10 +131,10 @@ class CudaDevice : public Device {
     return owned(memory, cudaIpcCloseMemHandle);
   }
 
-  void copy(std::byte* to, const std::byte* from, std::size_t bytes) override {
+  void copy(DeviceStream on, std::byte* to, const std::byte* from, std::size_t bytes) override {
     enter();
     check_cuda("cudaMemcpyAsync",
-               cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream(DeviceStream::transfer)));
+               cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream(on)));
   }
 
   void launch(const KernelArguments& arguments) override {
@@ -159,8 +159,12 @@ class CudaDevice : public Device {
 
 int count_cuda_devices() {
   int version = 0;
-  if (cudaDriverGetVersion(&version) == cudaSuccess && version == 0)
-    throw UsageError("--memory cuda: no NVIDIA driver is installed");
+  check_cuda<UsageError>("--memory cuda", cudaDriverGetVersion(&version));
+  if (version == 0) throw UsageError("--memory cuda: no NVIDIA driver is installed");
+  if (version / 1000 < CUDART_VERSION / 1000) {
+    fail<UsageError>("--memory cuda: the NVIDIA driver is for CUDA {}, but fabmark was built with CUDA {}",
+                     version / 1000, CUDART_VERSION / 1000);
+  }
   int count = 0;
   check_cuda<UsageError>("--memory cuda", cudaGetDeviceCount(&count));
   if (count == 0) throw UsageError("--memory cuda: there is no GPU");

@@ -31,8 +31,11 @@ struct Allocation {
   std::span<std::byte> bytes() const { return {data(), size}; }
 };
 
-/// Work on one stream runs in order. Nothing orders the two, except that the host waits for an event.
-enum class DeviceStream { compute, transfer };
+/// Work on one stream runs in order. Nothing orders two streams, except that the host waits for an event.
+/// Each direction of staging has its own, so that the GPU's copy engines can work on both at once.
+enum class DeviceStream { compute, to_host, to_device };
+
+inline constexpr std::size_t device_streams = 3;
 
 class Event {
  public:
@@ -45,7 +48,7 @@ class Event {
   virtual bool done() = 0;
 };
 
-/// All that fabmark asks of CUDA: one GPU with two streams, for one thread at a time.
+/// All that fabmark asks of CUDA: one GPU with its streams, for one thread at a time.
 /// A lack of memory is a UsageError, and any other failure a FabricError.
 class Device {
  public:
@@ -70,8 +73,8 @@ class Device {
   virtual IpcHandle ipc_handle(const Allocation& allocation) = 0;
   virtual std::shared_ptr<std::byte> map(const IpcHandle& handle) = 0;
 
-  /// Starts a copy on the transfer stream. Memory of the host must be pinned.
-  virtual void copy(std::byte* to, const std::byte* from, std::size_t bytes) = 0;
+  /// Starts a copy. Memory of the host must be pinned.
+  virtual void copy(DeviceStream stream, std::byte* to, const std::byte* from, std::size_t bytes) = 0;
 
   /// Starts a kernel on the compute stream.
   virtual void launch(const KernelArguments& arguments) = 0;

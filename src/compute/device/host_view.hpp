@@ -21,14 +21,14 @@ class HostView {
   void write(std::span<std::byte> buffer, const Fill& fill) {
     fill(queue_ ? pinned_.bytes().first(buffer.size()) : buffer);
     if (!queue_) return;
-    queue_->copy(buffer.data(), pinned_.data(), buffer.size());
+    queue_->copy(DeviceStream::to_device, buffer.data(), pinned_.data(), buffer.size());
     queue_->wait();
   }
 
   /// The result is valid until the next call.
   std::span<const std::byte> read(std::span<const std::byte> buffer) {
     if (!queue_) return buffer;
-    queue_->copy(pinned_.data(), buffer.data(), buffer.size());
+    queue_->copy(DeviceStream::to_host, pinned_.data(), buffer.data(), buffer.size());
     queue_->wait();
     return pinned_.bytes().first(buffer.size());
   }

@@ -8,10 +8,10 @@ void fail_stalled(const Device& device, Duration waited) {
   fail<FabricError>("{} finished nothing for {} s", label_of(device), in_seconds(waited));
 }
 
-void DeviceQueue::copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+void DeviceQueue::copy(DeviceStream stream, std::byte* to, const std::byte* from, std::size_t bytes) {
   if (bytes == 0) return;
-  device_->copy(to, from, bytes);
-  event_->record(DeviceStream::transfer);
+  device_->copy(stream, to, from, bytes);
+  event_->record(stream);
 }
 
 void DeviceQueue::launch(const Arithmetic& arithmetic, const Operands& operands) {

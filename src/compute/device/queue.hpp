@@ -18,7 +18,7 @@ class DeviceQueue {
   explicit DeviceQueue(Device& device, Duration timeout = {}, bool yield = false)
       : device_(&device), event_(device.make_event()), timeout_(timeout), yield_(yield) {}
 
-  void copy(std::byte* to, const std::byte* from, std::size_t bytes);
+  void copy(DeviceStream stream, std::byte* to, const std::byte* from, std::size_t bytes);
   void launch(const Arithmetic& arithmetic, const Operands& operands);
 
   bool done() const { return event_->done(); }

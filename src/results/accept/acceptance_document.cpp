@@ -45,6 +45,8 @@ JsonData check_json(const CheckVerdict& check) {
                       {"hosts", hosts_of(worst)},
                       {"worst_row", worst ? JsonData::parse(json_row(*worst)) : JsonData()}});
   }
+  JsonData caveats = JsonData::array();
+  for (const Caveat caveat : check.caveats()) caveats.push_back(name_of(caveat));
   return {{"name", check.check().name},
           {"passed", check.passed()},
           {"command", or_null(check.check().command)},
@@ -96,7 +98,6 @@ VerdictDocument document_of(const Acceptance& acceptance) {
                      check->passed() ? TestCase::State::passed : TestCase::State::failed, "FAIL",
                      table.details_of(row)});
   }
-  const auto failures = std::ranges::count(checks, false, &CheckVerdict::passed);
   VerdictDocument document{.summary = fmt::format("{0} of {0} checks passed", checks.size())};
   if (const auto failures = std::ranges::count(checks, false, &CheckVerdict::passed); failures > 0)
     document = {Conclusion::failed, fmt::format("{} of {} checks failed", failures, checks.size())};

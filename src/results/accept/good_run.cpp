@@ -52,12 +52,10 @@ ResultSet load(const StoredResults& stored, std::vector<std::string>& errors) {
   for (const auto& [file, failure] : stored.failures) errors.push_back(file.stem().string() + ": " + failure);
   ResultSet results(stored.name);
   std::map<Flaw, std::string> flaws;
-  for (const std::filesystem::path& file : stored.files) {
-    stored.read(file, [&](const Result& row) {
-      results.add(row);
-      flaws.merge(flaws_of(row));
-    });
-  }
+  stored.read(stored.files, [&](const Result& row) {
+    results.add(row);
+    flaws.merge(flaws_of(row));
+  });
   for (const auto& [flaw, cause] : flaws) errors.push_back(cause);
   return results;
 }

@@ -55,7 +55,7 @@ class EngineSimulation {
     std::size_t next = 0;
     std::deque<Transfer*> receives, sends;
     std::map<int, std::size_t> sent;  ///< by peer
-    std::array<Past, 2> streams;      ///< of a device: what precedes the end of the tile's last work on each
+    std::array<Past, compute::device_streams> streams;      ///< of a device: what precedes the end of the tile's last work on each
     std::size_t last_stream = 0;
     std::set<int> located;  ///< the neighbours whose buffers it has looked up
 
@@ -274,11 +274,12 @@ class EngineSimulation {
       tile.past.add(tile.streams.at(tile.last_stream));
       return true;
     }
-    tile.last_stream = work.index();
+    const auto* copy = std::get_if<instruction::Copy>(&work);
+    tile.last_stream = static_cast<std::size_t>(copy != nullptr ? copy->stream : compute::DeviceStream::compute);
     Past& stream = tile.streams.at(tile.last_stream);
     stream.add(tile.past);
     if (const auto* compute = std::get_if<instruction::Compute>(&work)) run_kernel(tile, *compute, stream);
-    if (const auto* copy = std::get_if<instruction::Copy>(&work)) {
+    if (copy != nullptr) {
       copy_elements(tile, "staging copy", elements_of(tile, {.address = copy->from, .bytes = copy->bytes}),
                     elements_of(tile, {.address = copy->to, .bytes = copy->bytes}), stream);
     }

@@ -38,6 +38,17 @@ TEST(DeviceSteps, WaitOnlyBeforeTellingOthersOrChangingStream) {
   EXPECT_EQ(moved_to_device("RRL", true), "RCRCDLD");
 }
 
+TEST(DeviceSteps, CopyEachDirectionOnAStreamOfItsOwn) {
+  const Message message{.bytes = 8};
+  const InstructionList list{{instruction::Send{message}, instruction::AwaitMessage{}}, {message}};
+  std::vector<compute::DeviceStream> streams;
+  for (const Instruction& each : move_to_device(list, [](Message&) {}).instructions) {
+    if (const auto* copy = std::get_if<instruction::Copy>(std::get_if<instruction::OnDevice>(&each)))
+      streams.push_back(copy->stream);
+  }
+  EXPECT_EQ(streams, (std::vector{compute::DeviceStream::to_host, compute::DeviceStream::to_device}));
+}
+
 TEST(DeviceSteps, CopyTheSameBytesOnceUnlessTheyMayHaveChanged) {
   EXPECT_EQ(moved_to_device("LSIS", true), "LDCDSIS");
   EXPECT_EQ(moved_to_device("RS", true), "RCDS");

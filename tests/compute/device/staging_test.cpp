@@ -94,18 +94,18 @@ TEST(StandIn, IsLateAndKeepsTheHostOut) {
   int late = 0;
   for (int i = 0; i < 20; ++i) {
     *pinned.data() = std::byte{1};
-    device->copy(pinned.data(), memory.data(), 1);
+    device->copy(DeviceStream::to_host, pinned.data(), memory.data(), 1);
     fence.wait(DeviceStream::compute);
     late += static_cast<int>(*pinned.data());
-    fence.wait(DeviceStream::transfer);
+    fence.wait(DeviceStream::to_host);
     EXPECT_EQ(*pinned.data(), std::byte{0});
   }
   EXPECT_GT(late, 10);
 
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   const auto copy = [&](std::byte* to, std::size_t bytes) {
-    device->copy(to, memory.data(), bytes);
-    fence.wait(DeviceStream::transfer);
+    device->copy(DeviceStream::to_host, to, memory.data(), bytes);
+    fence.wait(DeviceStream::to_host);
   };
   std::byte pageable{};
   EXPECT_DEATH(*static_cast<volatile std::byte*>(memory.data()) = std::byte{1}, "");
