@@ -63,7 +63,7 @@ std::vector<std::string> caveat_findings(std::span<const CheckVerdict* const> ch
         checks, [&](const CheckVerdict* check) { return check->caveats().contains(caveat); }));
     if (count == 0) continue;
     findings.push_back(fmt::format("Caveat '{}' in {}: {}.", name_of(caveat),
-                                   count_of(count, "check", "checks"), meaning_of(caveat)));
+                                   count_text(count, "check", "checks"), meaning_of(caveat)));
   }
   return findings;
 }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "results/import/lines.hpp"
 
 namespace fabmark::results {
 namespace {

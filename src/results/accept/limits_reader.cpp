@@ -127,7 +127,7 @@ class LimitsReader {
   /// A number is written as cell_in writes it, so that "16M" matches 16777216.
   std::string wanted_cell(const toml::node& node, const Column& column) {
     Result row;
-    store_cell(row, column, text_of(node));
+    store_text(row, column.name, text_of(node));
     return cell_in(row, column);
   }
 

@@ -130,14 +130,14 @@ std::vector<std::string> findings_on(const Comparison& comparison) {
         rows_with([&](const RowVerdict& row) { return !sides_with(caveat, row).empty(); });
     if (rows == 0) continue;
     findings.push_back(fmt::format("Take the verdict on {} with care ({}): {}.",
-                                   count_of(rows, "row", "rows"), name_of(caveat), meaning_of(caveat)));
+                                   count_text(rows, "row", "rows"), name_of(caveat), meaning_of(caveat)));
   }
   if (const std::size_t rows = rows_with(&RowVerdict::needs_second_launch); rows > 0) {
     findings.push_back(
         fmt::format("{} beyond the threshold, but one launch cannot tell a slowdown from noise. Give each "
                     "side 2 launches or more, as "
                     "fabmark-ab does, or state the noise with --threshold PERCENT.",
-                    count_of(rows, "row is", "rows are")));
+                    count_text(rows, "row is", "rows are")));
   }
   return findings;
 }
@@ -152,7 +152,7 @@ std::vector<std::string> remarks_on(const Comparison& comparison) {
     });
     remarks.push_back(
         fmt::format("Too few launches for a rank test on {}, so {}. At least {} launches a side are needed.",
-                    count_of(comparison.untested, "row", "rows"),
+                    count_text(comparison.untested, "row", "rows"),
                     has_student ? "the noise was estimated over all rows, and only large changes show"
                                 : "the ratio was compared with the threshold",
                     comparison.launches_needed));

@@ -34,7 +34,7 @@ std::string figure_text(double value) {
   return fmt::format("{:.{}f}", value, size >= 1000 ? 0 : size >= 100 ? 1 : size >= 10 ? 2 : 3);
 }
 
-std::string count_of(std::size_t count, std::string_view one, std::string_view several) {
+std::string count_text(std::size_t count, std::string_view one, std::string_view several) {
   return fmt::format("{} {}", count, count == 1 ? one : several);
 }
 

@@ -132,6 +132,6 @@ struct VerdictDocument {
 std::string figure_text(double value);
 
 /// "1 row", "2 rows"
-std::string count_of(std::size_t count, std::string_view one, std::string_view several);
+std::string count_text(std::size_t count, std::string_view one, std::string_view several);
 
 }  // namespace fabmark::results

@@ -40,7 +40,7 @@ std::string table_html(const VerdictTable& table) {
     (row->tone == Tone::routine ? routine : open).push_back(row);
   std::string html = rows_html(table, open);
   if (!routine.empty())
-    html += folded(count_of(routine.size(), "more row", "more rows"), rows_html(table, routine));
+    html += folded(count_text(routine.size(), "more row", "more rows"), rows_html(table, routine));
   return html + not_shown(table.rows.size() + table.rows_left_out, open.size() + routine.size(), "rows");
 }
 

@@ -28,7 +28,7 @@ std::string comparison_if_any(std::span<const ResultSet> runs, const CompareOpti
     document.subject[0] = fmt::format("BASE is {}, and NEW is {}.", names[0], names[1]);
     if (unmatched > 0)
       document.remarks.push_back(
-          fmt::format("Not compared: {} that only one run has.", count_of(unmatched, "row", "rows")));
+          fmt::format("Not compared: {} that only one run has.", count_text(unmatched, "row", "rows")));
     return section_html("NEW against BASE: " + document.summary,
                         paragraphs_of(document.subject) + table_html(document.sections[0].table) +
                             paragraphs_of(document.remarks) + paragraphs_of(document.findings));

@@ -58,7 +58,7 @@ std::vector<std::string> notes_on(const Change& change, const History& history) 
 /// "'pingpong 8 B' and 3 more rows"
 std::string some_rows(const RowHistory& first, std::size_t count) {
   return fmt::format("'{}'{}", first.name(),
-                     count > 1 ? " and " + count_of(count - 1, "more row", "more rows") : "");
+                     count > 1 ? " and " + count_text(count - 1, "more row", "more rows") : "");
 }
 
 /// One sentence on doubts of one kind. It names the first row.
@@ -112,7 +112,7 @@ std::string summary_of(const Trend& trend) {
   for (const ChangeVerdict verdict : all_of_enum<ChangeVerdict>()) {
     if (const std::size_t count = trend.count(verdict); count > 0)
       append_item(summary, ", ",
-                  fmt::format("{} {}", count_of(count, "change", "changes"), name_of(verdict)));
+                  fmt::format("{} {}", count_text(count, "change", "changes"), name_of(verdict)));
   }
   const auto has = [&](RowDoubt::Kind kind) {
     return std::ranges::count(trend.doubts, kind, &RowDoubt::kind) > 0;
@@ -215,8 +215,8 @@ VerdictDocument document_of(const Trend& trend) {
   VerdictDocument document{
       .conclusion = trend.inconclusive() ? Conclusion::passed_with_doubt : Conclusion::passed,
       .summary = summary_of(trend),
-      .subject = {fmt::format("{} in {}, from {} to {} (UTC)", count_of(history.measured_rows, "row", "rows"),
-                              count_of(history.launches.size(), "launch", "launches"),
+      .subject = {fmt::format("{} in {}, from {} to {} (UTC)", count_text(history.measured_rows, "row", "rows"),
+                              count_text(history.launches.size(), "launch", "launches"),
                               time_text(history.launches.front().time),
                               time_text(history.launches.back().time))},
       .findings = findings_on(trend),
