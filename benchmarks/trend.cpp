@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
     std::vector<std::string> paths;
     CompareOptions rules;
     TrendOptions options;
-    OutputOptions outputs{.title = "fabmark trend"};
+    DocumentOptions outputs{.title = "fabmark trend"};
     bool use_mtime = false;
     bool strict = false;
     command_line.list("FILE...", paths,

@@ -11,18 +11,18 @@ namespace fabmark::coll {
 namespace {
 
 /// target = the reduction of `source` over a group. The two may be the same.
-struct Operands {
+struct Reduction {
   BufferRef source;
   BufferRef target;
   std::size_t length;
 };
 
-Operands whole_tile(const Task& task) { return {task.input, task.output, task.length}; }
+Reduction whole_tile(const Task& task) { return {task.input, task.output, task.length}; }
 
-using PowerOfTwoAlgorithm = Steps (*)(Task&, Group, int size, Operands);
+using PowerOfTwoAlgorithm = Steps (*)(Task&, Group, int size, Reduction);
 
 /// Members beyond the largest power of two send their data to a partner below it, and get the result back.
-Steps folded(PowerOfTwoAlgorithm algorithm, Task& task, Group group, Operands r) {
+Steps folded(PowerOfTwoAlgorithm algorithm, Task& task, Group group, Reduction r) {
   const auto core = static_cast<int>(std::bit_floor(static_cast<unsigned>(group.size())));
   const int partner = group.me() ^ core;
   if (group.me() >= core) {
@@ -40,7 +40,7 @@ Steps folded(PowerOfTwoAlgorithm algorithm, Task& task, Group group, Operands r)
 }
 
 /// Each round's result goes to new scratch, as the partner may still be reading the last one.
-Steps exchange_doubling(Task& task, Group group, int size, Operands r) {
+Steps exchange_doubling(Task& task, Group group, int size, Reduction r) {
   BufferRef held = r.source;
   if (size > 1 && r.source == r.target) {
     held = task.new_scratch(r.length);
@@ -60,7 +60,7 @@ Steps exchange_doubling(Task& task, Group group, int size, Operands r) {
 
 /// Partners swap halves and reduce the one they keep, recurse on it, and swap the results.
 /// The largest halves go to the nearest members, which most likely share a node.
-Steps halve_from(int bit, Group group, int size, Operands r) {
+Steps halve_from(int bit, Group group, int size, Reduction r) {
   if (bit == size) {
     co_yield copy(r.target, r.source, r.length);
     co_yield finish_reduction(r.target, r.length);
@@ -70,7 +70,7 @@ Steps halve_from(int bit, Group group, int size, Operands r) {
   const Parts halves = Parts::slices(r.length, 2);
   const int kept = (group.me() & bit) == 0 ? 0 : 1;
   const int given = 1 - kept;
-  const Operands half{r.target + halves.offset(kept), r.target + halves.offset(kept), halves.length(kept)};
+  const Reduction half{r.target + halves.offset(kept), r.target + halves.offset(kept), halves.length(kept)};
 
   co_yield send(peer, r.source + halves.offset(given), halves.length(given));
   co_yield combine(half.target, r.source + halves.offset(kept), incoming, half.length, peer);
@@ -79,31 +79,31 @@ Steps halve_from(int bit, Group group, int size, Operands r) {
   co_yield receive(peer, r.target + halves.offset(given), halves.length(given));
 }
 
-Steps halve_then_double(Task& /*task*/, Group group, int size, Operands r) {
+Steps halve_then_double(Task& /*task*/, Group group, int size, Reduction r) {
   return halve_from(1, group, size, r);
 }
 
-Steps round_the_ring(Task& task, Group group, Operands r) {
+Steps round_the_ring(Task& task, Group group, Reduction r) {
   const Parts slices = Parts::slices(r.length, group.size());
   co_yield ring_reduce_scatter(task, group, slices, r.source, r.target + slices.offset(group.me()));
   co_yield ring_allgather(group, slices, r.target);
 }
 
 /// What a member does with the slice that it has reduced for its group.
-using NextLevel = std::function<Steps(int owner, Operands slice)>;
+using NextLevel = std::function<Steps(int owner, Reduction slice)>;
 
-Steps no_further_level(int /*owner*/, Operands slice) {
+Steps no_further_level(int /*owner*/, Reduction slice) {
   co_yield copy(slice.target, slice.source, slice.length);
   co_yield finish_reduction(slice.target, slice.length);
 }
 
 /// The first `owners` members each reduce one slice for the group, take it through the next level and hand it
 /// back.
-Steps through_owners(Group group, int owners, Operands r, NextLevel next_level) {
+Steps through_owners(Group group, int owners, Reduction r, NextLevel next_level) {
   const Parts slices = Parts::slices(r.length, owners);
   co_yield reduce_slices(group, owners, r.source, r.target, r.length);
   if (const int me = group.me(); me < owners) {
-    Operands slice{r.source + slices.offset(me), r.target + slices.offset(me), slices.length(me)};
+    Reduction slice{r.source + slices.offset(me), r.target + slices.offset(me), slices.length(me)};
     if (group.size() > 1) slice.source = slice.target;
     co_yield next_level(me, slice);
     co_yield send_to_all(group, slice.target, slice.length);
@@ -114,7 +114,7 @@ Steps through_owners(Group group, int owners, Operands r, NextLevel next_level) 
   }
 }
 
-Steps between_nodes(Task& task, std::vector<int> ranks, Operands r) {
+Steps between_nodes(Task& task, std::vector<int> ranks, Reduction r) {
   const bool small = r.length * task.element_size <= smallest_slice_bytes;
   const Group group(ranks, task.rank);
   if (ring_of_nodes_pays(task, task.topology)) {
@@ -125,13 +125,13 @@ Steps between_nodes(Task& task, std::vector<int> ranks, Operands r) {
 }
 
 /// The slice's owners on all sockets reduce it to the first socket's, which reduces it with the other nodes.
-Steps between_sockets(Task& task, int owner, Operands r) {
+Steps between_sockets(Task& task, int owner, Reduction r) {
   const topo::Topology& topology = task.topology;
   std::vector<int> in_node;
   for (const int socket : topology.sockets_of_node(topology.node_of(task.rank))) {
     in_node.push_back(topology.socket(socket)[owner]);
   }
-  const NextLevel across_the_network = [&task, &topology, owner](int, Operands slice) {
+  const NextLevel across_the_network = [&task, &topology, owner](int, Reduction slice) {
     std::vector<int> ranks(static_cast<std::size_t>(topology.nodes()));
     for (int node = 0; node < topology.nodes(); ++node) {
       ranks[node] = topology.socket(topology.sockets_of_node(node).front())[owner];
@@ -165,7 +165,7 @@ Steps allreduce_mesh(Task& task) {
 
 Steps allreduce_node_aware(Task& task) {
   return through_owners(task.my_node(), owners_for(task, task.topology.smallest_node()), whole_tile(task),
-                        [&task](int owner, Operands slice) {
+                        [&task](int owner, Reduction slice) {
                           return between_nodes(task, member_of_each_node(task.topology, owner), slice);
                         });
 }
@@ -173,7 +173,7 @@ Steps allreduce_node_aware(Task& task) {
 Steps allreduce_socket_aware(Task& task) {
   const Group socket(task.topology.socket(task.topology.socket_of(task.rank)), task.rank);
   return through_owners(socket, owners_for(task, task.topology.smallest_socket()), whole_tile(task),
-                        [&task](int owner, Operands slice) { return between_sockets(task, owner, slice); });
+                        [&task](int owner, Reduction slice) { return between_sockets(task, owner, slice); });
 }
 
 }  // namespace fabmark::coll

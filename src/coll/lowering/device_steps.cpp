@@ -34,7 +34,8 @@ class DeviceRewriter {
       message.regions = last_staged_->pinned.regions;
     } else {
       const TileAddress on_device = stage(message);
-      start(DeviceStream::to_host, instruction::Copy{DeviceStream::to_host, message.address, on_device, message.bytes});
+      start(DeviceStream::to_host,
+            instruction::Copy{DeviceStream::to_host, message.address, on_device, message.bytes});
     }
     await_device();
     emit(send);
@@ -45,7 +46,8 @@ class DeviceRewriter {
     if (!stage_in_) return;
     Message& message = list_.receives[receives_++];
     const TileAddress on_device = stage(message);
-    start(DeviceStream::to_device, instruction::Copy{DeviceStream::to_device, on_device, message.address, message.bytes});
+    start(DeviceStream::to_device,
+          instruction::Copy{DeviceStream::to_device, on_device, message.address, message.bytes});
   }
 
   void rewrite(instruction::Signal& signal) {

@@ -133,8 +133,7 @@ class CudaDevice : public Device {
 
   void copy(DeviceStream on, std::byte* to, const std::byte* from, std::size_t bytes) override {
     enter();
-    check_cuda("cudaMemcpyAsync",
-               cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream(on)));
+    check_cuda("cudaMemcpyAsync", cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream(on)));
   }
 
   void launch(const KernelArguments& arguments) override {

@@ -37,14 +37,16 @@ void Staging::advance() {
   while (out_.finished < out_.passed && wire_.has_sent(out_.finished % out_.slots)) ++out_.finished;
   for (; out_.can_start(); ++out_.started) {
     const Bytes pinned = in_ring(out_, out_.started);
-    out_.queue(out_.started).copy(DeviceStream::to_host, pinned.data(), on_device(messages_.source, out_.started), pinned.size());
+    out_.queue(out_.started)
+        .copy(DeviceStream::to_host, pinned.data(), on_device(messages_.source, out_.started), pinned.size());
   }
   for (; out_.passed < out_.started && out_.queue(out_.passed).done(); ++out_.passed)
     wire_.send_piece(out_.passed % out_.slots, in_ring(out_, out_.passed));
 
   for (; in_.passed < in_.started && wire_.take_arrival(); ++in_.passed) {
     const Bytes pinned = in_ring(in_, in_.passed);
-    in_.queue(in_.passed).copy(DeviceStream::to_device, on_device(messages_.target, in_.passed), pinned.data(), pinned.size());
+    in_.queue(in_.passed)
+        .copy(DeviceStream::to_device, on_device(messages_.target, in_.passed), pinned.data(), pinned.size());
   }
   while (in_.finished < in_.passed && in_.queue(in_.finished).done()) ++in_.finished;
   make_room();

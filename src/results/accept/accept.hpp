@@ -18,7 +18,7 @@ struct AcceptOptions {
   Variables variables;
   std::optional<std::string> folder;
   Duration timeout = std::chrono::minutes(10);
-  OutputOptions outputs;
+  DocumentOptions outputs;
   std::optional<std::string> new_limits;
   double margin_percent = 10;
 };

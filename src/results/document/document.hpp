@@ -13,7 +13,7 @@
 // A verdict as data. The gate, fabmark-accept and fabmark-trend each build one VerdictDocument, and know
 // nothing of formats or files:
 //
-//   OutputOptions options;
+//   DocumentOptions options;
 //   add_options(command_line, options);                    // outputs.hpp
 //   command_line.parse();
 //   VerdictWriter writer(options, inputs);                 // refuses a bad file before any work is done

@@ -75,7 +75,7 @@ void DocumentFile::finish() {
   OutputFile::finish();
 }
 
-void add_options(cli::CommandLine& command_line, OutputOptions& options) {
+void add_options(cli::CommandLine& command_line, DocumentOptions& options) {
   const auto file_of = [&options](const char* option) {
     return [&options, option](std::string_view given) {
       const bool prints =
@@ -93,7 +93,7 @@ void add_options(cli::CommandLine& command_line, OutputOptions& options) {
   command_line.text("--title", "TEXT", options.title, "The page's heading");
 }
 
-void recover_first_argument(const cli::CommandLine& command_line, OutputOptions& options,
+void recover_first_argument(const cli::CommandLine& command_line, DocumentOptions& options,
                             std::vector<std::string>& positional) {
   for (auto& [option, path] : options.files) {
     std::vector<std::string> words{option, path};
@@ -104,7 +104,7 @@ void recover_first_argument(const cli::CommandLine& command_line, OutputOptions&
   }
 }
 
-void recover_inputs(OutputOptions& options, std::vector<std::string>& inputs) {
+void recover_inputs(DocumentOptions& options, std::vector<std::string>& inputs) {
   for (auto& [option, path] : options.files) {
     if (!has_optional_file(option) || path == "-") continue;
     const bool is_limits = lower_case(path).ends_with(".toml");
@@ -113,7 +113,7 @@ void recover_inputs(OutputOptions& options, std::vector<std::string>& inputs) {
   }
 }
 
-VerdictWriter::VerdictWriter(OutputOptions options, const std::vector<std::string>& inputs)
+VerdictWriter::VerdictWriter(DocumentOptions options, const std::vector<std::string>& inputs)
     : options_(std::move(options)) {
   const auto prints = std::ranges::count_if(options_.files, [](auto& file) { return file.second == "-"; });
   if (prints > 1) {

@@ -37,37 +37,37 @@ class DocumentFile : private OutputFile {
   std::string path_;
 };
 
-struct OutputOptions {
+struct DocumentOptions {
   std::map<std::string, std::string> files;  ///< by option, such as "--json"; "-" is standard output
   std::string title;                         ///< of the page; set its default before parsing
 };
 
 /// --markdown, --junit, --json, --html and --title, in a section of their own.
-void add_options(cli::CommandLine& command_line, OutputOptions& options);
+void add_options(cli::CommandLine& command_line, DocumentOptions& options);
 
 // The FILE of --markdown, --junit and --json may be left out, so in `--json INPUT...` the parser takes the
 // first input for it. Call one of these after parsing: they give it back, and the format goes to standard
 // output.
 
 /// For a program that found one positional argument too few.
-void recover_first_argument(const cli::CommandLine& command_line, OutputOptions& options,
+void recover_first_argument(const cli::CommandLine& command_line, DocumentOptions& options,
                             std::vector<std::string>& positional);
 
 /// For a program with any number of `inputs`. A folder or a file of results goes to their end, and a limits
 /// file (*.toml) to their front.
-void recover_inputs(OutputOptions& options, std::vector<std::string>& inputs);
+void recover_inputs(DocumentOptions& options, std::vector<std::string>& inputs);
 
 /// Writes a document in all the formats that the options ask for.
 class VerdictWriter {
  public:
   /// Opens the files, so that a bad one is found before any work is done. `inputs` are as for DocumentFile.
-  VerdictWriter(OutputOptions options, const std::vector<std::string>& inputs);
+  VerdictWriter(DocumentOptions options, const std::vector<std::string>& inputs);
 
   /// Also prints the terminal's text, unless another format goes to standard output.
   void write(const VerdictDocument& document);
 
  private:
-  OutputOptions options_;
+  DocumentOptions options_;
   std::map<std::string, DocumentFile> files_;  ///< by option; "" is the terminal's text
 };
 

@@ -14,7 +14,7 @@ struct GateOptions {
   std::vector<std::string> sides;
   CompareOptions compare;
   bool strict = false;
-  OutputOptions outputs;
+  DocumentOptions outputs;
 };
 
 /// --threshold, --metric and --ignore.

@@ -35,7 +35,7 @@ Result described_by_iperf3(const Json& start) {
 }
 
 /// The rate of one direction, and the bytes and time that it stands for.
-struct Delivery {
+struct Received {
   double mb_per_s;
   double bytes;
   double seconds;
@@ -43,7 +43,7 @@ struct Delivery {
 };
 
 /// The direction whose members in `end` have this suffix.
-Delivery delivery_of(const Json& document, const std::string& suffix, double block_size) {
+Received delivery_of(const Json& document, const std::string& suffix, double block_size) {
   const Json& end = document.at("end");
   const Json& start = document.at("start");
   const bool server_sends = !suffix.empty() || start.at("test_start").value("reverse", 0.0) != 0;
@@ -112,7 +112,7 @@ void read_iperf3_json(const Json& document, RowStream& rows) {
   double total = 0;
   bool is_senders = false;
   for (const std::string& suffix : directions) {
-    const Delivery delivery = delivery_of(document, suffix, static_cast<double>(row.bytes.value_or(0)));
+    const Received delivery = delivery_of(document, suffix, static_cast<double>(row.bytes.value_or(0)));
     if (!std::isfinite(delivery.mb_per_s)) fail<UsageError>("the test of iperf3 took no time");
     row.mb_per_s = delivery.mb_per_s;
     if (delivery.seconds > 0 && row.caveats.empty())

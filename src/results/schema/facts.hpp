@@ -26,7 +26,8 @@ enum class Caveat {
 };
 
 constexpr auto names_of(Caveat) {
-  return std::array{"oversubscribed", "fallback", "few-samples", "paused", "cpu-limited", "inconsistent", "slow-rail"};
+  return std::array{"oversubscribed", "fallback",     "few-samples", "paused",
+                    "cpu-limited",    "inconsistent", "slow-rail"};
 }
 
 /// For a verdict, which names the caveats of its rows.

@@ -215,10 +215,10 @@ VerdictDocument document_of(const Trend& trend) {
   VerdictDocument document{
       .conclusion = trend.inconclusive() ? Conclusion::passed_with_doubt : Conclusion::passed,
       .summary = summary_of(trend),
-      .subject = {fmt::format("{} in {}, from {} to {} (UTC)", count_text(history.measured_rows, "row", "rows"),
-                              count_text(history.launches.size(), "launch", "launches"),
-                              time_text(history.launches.front().time),
-                              time_text(history.launches.back().time))},
+      .subject = {fmt::format(
+          "{} in {}, from {} to {} (UTC)", count_text(history.measured_rows, "row", "rows"),
+          count_text(history.launches.size(), "launch", "launches"), time_text(history.launches.front().time),
+          time_text(history.launches.back().time))},
       .findings = findings_on(trend),
       .remarks = remarks,
       .test_cases = [&trend] { return test_cases_of(trend); },

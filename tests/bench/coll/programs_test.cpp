@@ -132,6 +132,13 @@ TEST(Roofline, HasOneCheckedRowThatNamesTheFastestWay) {
   EXPECT_THAT(run(command + "--topology 1,1").err, HasSubstr("all ranks on one node"));
 }
 
+TEST(Rows, HaveTheFactsThatAVerdictNeedsAsColumns) {
+  const Row row = verified_rows(mpirun(4) + "fabmark-allreduce -S 64 -I 2 --groups 2 --backend fabric").at(0);
+  EXPECT_EQ(row.at("status") + " " + row.at("metric") + " " + row.at("groups"), "ok p50_us 2");
+  EXPECT_THAT(row.at("caveats"), HasSubstr("few-samples"));
+  EXPECT_THAT(row.at("libraries"), ::testing::AllOf(HasSubstr("libfabric.so"), HasSubstr("libmpi")));
+}
+
 /// The row counts the wrong elements of all ways.
 TEST(Roofline, IsRightForEveryCollective) {
   for (const char* program :

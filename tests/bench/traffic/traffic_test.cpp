@@ -92,7 +92,7 @@ TEST(Traffic, ALinkThatDiesEndsTheJobAndIsNamed) {
       "}; "
       "add rule inet t c ip saddr 10.77.0.2 meta length gt 1000 quota over 300 kbytes drop\"";
   const Outcome outcome =
-      run(fmt::format("SETUP='{}' {}fabmark-traffic --pattern ring -S 4K --duration 0.1 --timeout 2", cut,
+      run(fmt::format("SETUP='{}' {}fabmark-traffic --pattern ring -S 4K -w 999 -I 999 --timeout 2", cut,
                       fake_nodes("1,1,1")));
   EXPECT_EQ(outcome.status, 3) << outcome;
   EXPECT_THAT(outcome.err, HasSubstr("rank 2 on node3 waits for rank 1 on node2"));

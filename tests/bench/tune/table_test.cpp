@@ -41,6 +41,14 @@ TEST(TuningTable, ReadsWhatItPrintsAndWhatWindowsSaves) {
   EXPECT_EQ(TuningTable::parse(replaced(two_rules, {{"\n", "\r\n"}, {" ", "\t"}})).text(), text);
 }
 
+TEST(TuningTable, OneOfVersion01OpensWhole) {
+  const TuningTable table =
+      TuningTable::parse(read_file(FABMARK_SOURCE_DIR "/tests/bench/tune/version-0.1/tuning.txt"));
+  EXPECT_EQ(table.topology, "2");
+  ASSERT_EQ(table.rules.size(), 16);
+  EXPECT_EQ(text_of(table.rules[6].choices), "algorithm=mesh path=bounce stores=mixed tile=128k");
+}
+
 TEST(TuningTable, AMistakeIsNamedWithItsLine) {
   for (const auto& [rule, message] : std::vector<std::pair<std::string, std::string>>{
            {"allreduse 0-inf tile=1k", "'allreduse' is not one of"},
@@ -105,13 +113,13 @@ TEST_F(TuningFile, OverridesTheLibraryButNotAnOptionAndRowsSaySo) {
   const std::vector<Row> rows = run(mpirun(2) + program + "-S 64K,128K").rows();
   ASSERT_THAT(column(rows, "algorithm"), ElementsAre("ring", "mesh"));
   EXPECT_THAT(column(rows, "wrong"), ElementsAre("0", "0"));
-  EXPECT_THAT(rows[0].at("settings"), HasSubstr("streaming,8k"));
+  EXPECT_THAT(rows[0].at("chosen"), HasSubstr("streaming,8k"));
   EXPECT_THAT(column(rows, "note"),
               ElementsAre(HasSubstr("line 2 of FABMARK_TUNING"), Not(HasSubstr("TUNING"))));
 
   const Row row = run(mpirun(2) + program + "-S 64K --algorithm mesh --tile 16K").rows().at(0);
   EXPECT_EQ(row.at("algorithm"), "mesh");
-  EXPECT_THAT(row.at("settings"), HasSubstr("streaming,16k"));
+  EXPECT_THAT(row.at("chosen"), HasSubstr("streaming,16k"));
 }
 
 TEST_F(TuningFile, ABadOneEndsAllRanksWithItsCause) {

@@ -49,9 +49,10 @@ TEST(Tune, ChecksEachWayAndWritesFilesForItsJob) {
   const std::vector<Row> rows = outcome.rows();
   EXPECT_THAT(column(rows, "wrong"), Each("0"));
   EXPECT_THAT(column(rows, "algorithm"),
-              IsSupersetOf({"ring", "rabenseifner", "0:default", "4:ring", "6:tree"}));
+              IsSupersetOf({"ring", "rabenseifner", "0:default", "1:basic_linear", "6:tree"}));
+  EXPECT_THAT(column(rows, "algorithm"), ::testing::Not(Contains("4:ring")));
   EXPECT_THAT(column(rows, "variant"), Contains("sum/in-place/read-output"));
-  EXPECT_THAT(column(rows, "settings"), Contains(HasSubstr("streaming")));
+  EXPECT_THAT(column(rows, "chosen"), Contains(HasSubstr("streaming")));
   EXPECT_EQ(coll::TuningTable::parse(read_file(folder / "table")).topology, "2");
   EXPECT_THAT(read_file(folder / "rules"), HasSubstr("2 3  # allreduce"));
   EXPECT_THAT(outcome.err, HasSubstr("coll_tuned_dynamic_rules_filename " + folder / "rules"));

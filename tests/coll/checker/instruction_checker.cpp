@@ -55,7 +55,8 @@ class EngineSimulation {
     std::size_t next = 0;
     std::deque<Transfer*> receives, sends;
     std::map<int, std::size_t> sent;  ///< by peer
-    std::array<Past, compute::device_streams> streams;      ///< of a device: what precedes the end of the tile's last work on each
+    std::array<Past, compute::device_streams>
+        streams;  ///< of a device: what precedes the end of the tile's last work on each
     std::size_t last_stream = 0;
     std::set<int> located;  ///< the neighbours whose buffers it has looked up
 
@@ -275,7 +276,8 @@ class EngineSimulation {
       return true;
     }
     const auto* copy = std::get_if<instruction::Copy>(&work);
-    tile.last_stream = static_cast<std::size_t>(copy != nullptr ? copy->stream : compute::DeviceStream::compute);
+    tile.last_stream =
+        static_cast<std::size_t>(copy != nullptr ? copy->stream : compute::DeviceStream::compute);
     Past& stream = tile.streams.at(tile.last_stream);
     stream.add(tile.past);
     if (const auto* compute = std::get_if<instruction::Compute>(&work)) run_kernel(tile, *compute, stream);

@@ -35,6 +35,13 @@ class Samples : public ::testing::Test {
   std::string path = folder / "samples.csv";
 };
 
+TEST_F(Samples, AFileOfVersion01OpensWhole) {
+  const std::string all =
+      read_back(read_file(FABMARK_SOURCE_DIR "/tests/results/html/version-0.1/samples.csv"));
+  EXPECT_EQ(std::ranges::count(all, ';'), 10);
+  EXPECT_THAT(all, ::testing::EndsWith("r75f95ba11fc6e636 1 437700.905 1.9935;"));
+}
+
 TEST_F(Samples, SpreadsheetFormsAreReadAlikeAcrossBlocks) {
   const std::string expected = joined(Words(4000, "r1 2 1234.5 1.25;"), "");
   const auto file = [](std::string_view top, std::string_view line) {

@@ -15,7 +15,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Probe {
+struct DatagramProbe {
   static constexpr std::uint64_t expected_mark = 0xfab3'a26b'9e0b'e5d1;
 
   std::uint64_t mark = expected_mark;
@@ -32,7 +32,7 @@ using SequenceNumber = std::uint32_t;
 constexpr std::size_t remembered_numbers = 1 << 16;
 
 std::uint64_t datagram_room(const RunConfig& config) {
-  return std::max<std::uint64_t>(config.largest, sizeof(Probe));
+  return std::max<std::uint64_t>(config.largest, sizeof(DatagramProbe));
 }
 
 std::uint64_t ring_size(const RunConfig& config, const transport::ProviderLimits& limits) {
@@ -63,7 +63,7 @@ class Datagrams : public Loop {
   }
 
  protected:
-  virtual void on_probe(const Probe& probe) = 0;
+  virtual void on_probe(const DatagramProbe& probe) = 0;
   virtual void on_data() {}
 
   void begin_batch(const RunPoint& point, const Batch& batch) {
@@ -87,7 +87,7 @@ class Datagrams : public Loop {
     channel_.send(message);
   }
 
-  void send_probe(const Probe& probe) {
+  void send_probe(const DatagramProbe& probe) {
     const Channel::Bytes bytes = channel_.outgoing(ring_, room_).first(sizeof probe);
     channel_.await_transmits();
     std::memcpy(bytes.data(), &probe, sizeof probe);
@@ -120,9 +120,9 @@ class Datagrams : public Loop {
   }
 
   void take(Channel::Bytes message) {
-    Probe probe{.mark = 0};
+    DatagramProbe probe{.mark = 0};
     if (message.size() == sizeof probe) std::memcpy(&probe, message.data(), sizeof probe);
-    if (probe.mark == Probe::expected_mark) return on_probe(probe);
+    if (probe.mark == DatagramProbe::expected_mark) return on_probe(probe);
     if (message.size() != bytes_) return;  // a straggler from another size
     SequenceNumber number = 0;
     if (is_numbered(bytes_)) {
@@ -180,12 +180,12 @@ class DatagramServer : public Datagrams {
     if (echoes()) send_data();
   }
 
-  void on_probe(const Probe& probe) override {
+  void on_probe(const DatagramProbe& probe) override {
     // A probe can come before its batch's command does. The client will ask again.
     if (probe.batch != batch()) return;
     if (probe.round > round()) begin_round(probe.round);
     finished_ = finished_ || probe.last != 0;
-    Probe answer = probe;
+    DatagramProbe answer = probe;
     answer.arrived = arrived();
     send_probe(answer);
   }
@@ -264,10 +264,10 @@ class DatagramClient : public Datagrams {
   /// Probes after `delay`, then ever more rarely, until `enough` holds or the server answers.
   template <class Condition>
   void await_answer(Next next, Duration delay, const Condition& enough) {
-    const Probe probe{.batch = batch(),
-                      .serial = ++serial_,
-                      .round = round() + (next == Next::round ? 1 : 0),
-                      .last = next == Next::nothing ? 1U : 0U};
+    const DatagramProbe probe{.batch = batch(),
+                              .serial = ++serial_,
+                              .round = round() + (next == Next::round ? 1 : 0),
+                              .last = next == Next::nothing ? 1U : 0U};
     Clock::time_point due = Clock::now() + delay;
     channel().until(
         [&] {
@@ -283,12 +283,12 @@ class DatagramClient : public Datagrams {
         Channel::Awaiting::receives);
   }
 
-  void on_probe(const Probe& probe) override {
+  void on_probe(const DatagramProbe& probe) override {
     if (probe.serial == serial_) answer_ = probe;
   }
 
   std::uint64_t serial_ = 0;
-  Probe answer_;
+  DatagramProbe answer_;
 };
 
 }  // namespace
