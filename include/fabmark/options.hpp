@@ -24,6 +24,7 @@ enum class Algorithm {
   knomial,
   node_aware,
   socket_aware,
+  hierarchical,
 };
 
 enum class Order {
@@ -41,7 +42,9 @@ struct CommunicatorOptions {
   std::string fabric;
   std::string domain;
   std::chrono::nanoseconds timeout = std::chrono::seconds(10);  ///< the longest wait for a silent rank
-  std::string topology;  ///< empty: the real one; "2+1,1" imposes nodes (commas) of sockets (plus signs)
+  /// Empty for the real one. "2+1,1" imposes nodes (commas) of sockets (plus signs). Slashes part a socket
+  /// into NUMA nodes, and colons those into last-level caches.
+  std::string topology;
   std::optional<std::size_t>
       parallel_copy_bytes;  ///< from this size on, the rank's cores share a copy or an add
 };

@@ -27,6 +27,8 @@ void ask_hwloc(RankLocation& here) {
                                        sizeof here.permitted);
   for (hwloc_obj_t around = hwloc_get_obj_covering_cpuset(topology, bound.get()); around != nullptr;
        around = around->parent) {
+    if (hwloc_bitmap_weight(around->nodeset) == 1) here.numa_node = hwloc_bitmap_first(around->nodeset);
+    if (hwloc_obj_type_is_dcache(around->type) != 0) here.cache = static_cast<int>(around->gp_index);
     if (around->type == HWLOC_OBJ_PACKAGE) here.socket = static_cast<int>(around->logical_index);
   }
   for (hwloc_obj_t around = hwloc_get_pu_obj_by_os_index(topology, hwloc_bitmap_first(bound.get()));
@@ -41,7 +43,8 @@ Topology topology_of(std::span<const RankLocation> ranks) {
   std::map<std::uint64_t, int> nodes;
   std::vector<Topology::Position> positions;
   for (const RankLocation& rank : ranks) {
-    positions.push_back({nodes.emplace(rank.node, nodes.size()).first->second, rank.socket});
+    positions.push_back(
+        {nodes.emplace(rank.node, nodes.size()).first->second, rank.socket, rank.numa_node, rank.cache});
   }
   return Topology(positions);
 }
@@ -75,6 +78,8 @@ RankLocation RankLocation::of_this_process(std::string_view host) {
   RankLocation here{.machine = hash(boot_id()),
                     .node = hash(fmt::format("{} {}", network_id(), host)),
                     .socket = -1,
+                    .numa_node = -1,
+                    .cache = -1,
                     .cache_bytes = usual_cache_bytes,
                     .cache_cores = CPU_SETSIZE};
   sched_getaffinity(0, sizeof here.bound, &here.bound);

@@ -20,6 +20,8 @@ struct RankLocation {
   std::uint64_t machine;    ///< equal for processes under one kernel, which share its cores
   std::uint64_t node;       ///< equal if they also share a host name and a network namespace
   int socket;               ///< -1 unless the process is bound within one
+  int numa_node;            ///< likewise
+  int cache;                ///< likewise, for a cache of the last level
   std::size_t cache_bytes;  ///< of the last level
   int cache_cores;          ///< the cores that share that cache
   cpu_set_t bound;          ///< the cores that the process is bound to

@@ -21,6 +21,8 @@ void run_kernel(KernelArguments arguments) {
   const Arithmetic& arithmetic = arguments.arithmetic;
   arguments.left = reach(arguments.left, arithmetic.from);
   if (arithmetic.operation != ElementOp::cast) arguments.right = reach(arguments.right, arithmetic.from);
+  for (const std::byte*& term : std::span(arguments.further, arguments.further_count))
+    term = reach(term, arithmetic.from);
   for (std::byte*& target : std::span(arguments.targets, arguments.target_count))
     target = reach(target, arithmetic.to);
   grid::with_work(arithmetic, [&](auto work) {

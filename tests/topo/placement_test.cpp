@@ -53,6 +53,52 @@ TEST(Topologies, GroupScatteredRanksInOrderOfTheirLowest) {
   EXPECT_THAT(topology.socket(topology.socket_of(4)), ::testing::ElementsAre(0, 4));
 }
 
+TEST(Topologies, HaveNumaNodesAndCachesInsideTheirSockets) {
+  const Topology topology = Topology::parse("2:1/2+3,1");
+  EXPECT_EQ(topology.text(), "2:1/2+3,1");
+  EXPECT_EQ(topology.nodes_and_sockets(), "5+3,1");
+  EXPECT_EQ(topology.of_group(std::array{0, 2, 3, 8}).text(), "1:1/1,1");
+}
+
+TEST(Hierarchies, LeaveOutLevelsThatJoinNothingAndSplitWideOnes) {
+  const auto widths = [](const char* text) {
+    const Topology topology = Topology::parse(text);
+    const Hierarchy& tree = topology.hierarchy();
+    std::string found;
+    for (int level = 0; level < tree.levels(); ++level)
+      found += (level == tree.node_levels() ? "|" : "") + std::to_string(tree[level].widest);
+    return found;
+  };
+  EXPECT_EQ(widths("1"), "");
+  EXPECT_EQ(widths("1+1"), "2");
+  EXPECT_EQ(widths("4:4:4+4:4:4,2"), "432|2");
+  EXPECT_EQ(widths("96"), "862");
+  EXPECT_EQ(widths("1,1,1,1,1,1,1,1,1,1"), "|52");
+}
+
+/// A rank that is bound to each core of a machine that hwloc makes up.
+TEST(Placement, TakesCachesNumaNodesAndSocketsFromHwloc) {
+  cpu_set_t allowed;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  if (!CPU_ISSET(0, &allowed) || !CPU_ISSET(1, &allowed)) GTEST_SKIP() << "needs the cores 0 and 1";
+  const auto topology_on = [](const char* machine) {
+    setenv("HWLOC_SYNTHETIC", machine, 1);
+    std::vector<RankLocation> ranks;
+    for (const int core : {0, 1}) {
+      const cpu_set_t one = bound_to({core}).bound;
+      sched_setaffinity(0, sizeof one, &one);
+      ranks.push_back(RankLocation::of_this_process("host"));
+    }
+    unsetenv("HWLOC_SYNTHETIC");
+    return Placement(ranks, 0).topology.text();
+  };
+  EXPECT_EQ(topology_on("package:1 l3:1 l2:2 pu:1"), "2");
+  EXPECT_EQ(topology_on("package:1 l3:2 l2:1 pu:1"), "1:1");
+  EXPECT_EQ(topology_on("package:1 numa:2 l3:1 pu:1"), "1/1");
+  EXPECT_EQ(topology_on("package:2 l3:1 pu:1"), "1+1");
+  sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 TEST(Topologies, RefuseBadText) {
   for (const char* text : {"", "2,", "2++1", "0", "-1", "a"})
     EXPECT_FAILS(UsageError, Topology::parse(text), "whole number");

@@ -87,6 +87,9 @@ class Scenario {
     for (const auto& read : reads_) read();
   }
 
+  /// Reads and writes a block, in host memory or on a device.
+  compute::HostView& view() { return view_; }
+
   std::size_t input_bytes() const { return input_bytes_; }
 
   /// What algorithm bandwidth counts: the largest input or output of any rank.

@@ -179,6 +179,7 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
     });
     if (heap != nullptr) heap->release_unused(job.bootstrap());
     warn_of_unused_provider(job);
+    if (method.finish && job.reporter() != nullptr) method.finish(*job.reporter());
   });
 }
 

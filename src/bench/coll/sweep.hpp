@@ -15,8 +15,9 @@ struct TimingMethod {
   std::function<void(Scenario&, Point&)> add_trials;
   Table table;
   std::vector<std::string> legend;
-  std::size_t tile_bytes = 0;  ///< for all back ends, unless --tile is given
-  bool computes = false;       ///< whether it runs a computation beside the collective
+  std::size_t tile_bytes = 0;             ///< for all back ends, unless --tile is given
+  bool computes = false;                  ///< whether it runs a computation beside the collective
+  std::function<void(Reporter&)> finish;  ///< if set, rank 0 calls it after the last row
 };
 
 /// All ranks together. Runs before anything is measured, so that a sweep does not run out of memory half-way.

@@ -169,7 +169,7 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
 
   // Half the usual time, because each back end gets this much at every size.
   options.sweep.timing.duration = std::chrono::milliseconds(100);
-  add_options(command_line, options.sweep, "64,1K,16K,256K,1M,4M,16M,64M");
+  add_options(command_line, options.sweep, options.default_sizes);
   command_line.value("--count", "N", "Elements in one rank's block, or whole layouts, in place of -S",
                      [&](std::string_view given) {
                        if (command_line.given("--sizes")) fail<UsageError>("give either this or -S");

@@ -20,6 +20,7 @@ struct CollectiveOptions {
 
   std::string benchmark;  ///< the name in the rows
   coll::Collective collective;
+  std::string default_sizes = "64,1K,16K,256K,1M,4M,16M,64M";
   SweepOptions sweep;
   JobOptions job;
   compute::DeviceOptions device;

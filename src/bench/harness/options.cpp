@@ -42,7 +42,13 @@ void append_values(const TimingOptions& timing, std::vector<bootstrap::OptionVal
 void add_options(CommandLine& command_line, OutputOptions& options) {
   command_line.section("Output");
   command_line.text("--csv", "FILE", options.csv, "Write the results as CSV; - is standard output");
-  command_line.text("--json", "FILE", options.json, "Write the results as JSON; - is standard output");
+  if (options.json_file_is_optional) {
+    command_line.optional_value(
+        "--json", "FILE", "Write the results as JSON; without FILE, to standard output",
+        [&options](std::string_view given) { options.json = given.empty() ? "-" : given; });
+  } else {
+    command_line.text("--json", "FILE", options.json, "Write the results as JSON; - is standard output");
+  }
   command_line.flag("-m,--yaml", options.yaml, "Print fabtests' YAML in place of the table");
   command_line.text("--samples", "FILE", options.samples, "Write every timed sample, with its time, as CSV");
   command_line.flag("--append", options.append, "Add this launch to the --csv and --samples files");

@@ -25,6 +25,7 @@ struct SweepOptions {
 struct OutputOptions {
   std::optional<std::string> csv;
   std::optional<std::string> json;
+  bool json_file_is_optional = false;  ///< for a program that has no argument which could be taken for it
   bool yaml = false;
   bool append = false;
   std::string label;

@@ -62,7 +62,8 @@ ExitStatus run_watched(Job& job, Duration timeout, const std::function<void(Job&
 void add_options(CommandLine& command_line, JobOptions& options) {
   add_options(command_line, options.fabric);
   command_line.value(
-      "--topology", "2+1,1", "Treat the ranks as nodes (commas) of sockets (plus signs) of these sizes",
+      "--topology", "2+1,1",
+      "Treat the ranks as nodes (commas) of sockets (+) of NUMA nodes (/) of caches (:) of these sizes",
       [&options](std::string_view given) { options.topology = topo::Topology::parse(given).text(); });
   add_parallel_copy_option(command_line, options.parallel_copy_bytes);
   add_options(command_line, options.output);

@@ -21,6 +21,8 @@ class Comparer {
 
   explicit Comparer(Job& job) : job_(job), common_start_(job.context()) {}
 
+  int ranks() const { return job_.size(); }
+
   /// For each trial, the first one's median time over its own, or 0 if its result was wrong. Each call has
   /// new buffers, and reports its rows.
   std::vector<double> gains(const CollectiveOptions& options, Size size, const AddTrials& add_trials);

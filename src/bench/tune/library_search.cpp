@@ -43,7 +43,7 @@ std::optional<Winner<Choices>> search_library(Comparer& comparer, const Collecti
                                               const SizeClass& sizes) {
   Choices best;
   for (const std::vector<Choices>& candidates :
-       {coll::algorithm_candidates(options.collective),
+       {coll::algorithm_candidates(options.collective, comparer.ranks()),
         coll::transfer_candidates(options.buffers == BufferKind::shared),
         coll::tile_candidates(sizes.size.count * size_of(options.type))}) {
     std::vector ways{best};

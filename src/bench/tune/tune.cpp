@@ -173,7 +173,7 @@ class Tuner {
   }
 
   void write_table() {
-    coll::TuningTable table{.topology = job_.context().topology().text()};
+    coll::TuningTable table{.topology = job_.context().topology().nodes_and_sockets()};
     for (const auto& [options, sizes, winners] : library_) {
       for (const auto& range : merged(winners)) {
         coll::TuningRule rule{.collective = options.collective, .sizes = range.sizes, .choices = range.way};

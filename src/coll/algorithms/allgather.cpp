@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "coll/algorithms/gateways.hpp"
+#include "coll/algorithms/levels.hpp"
 #include "coll/algorithms/stages.hpp"
 #include "coll/tuning/between_nodes.hpp"
 
@@ -150,6 +151,32 @@ Steps allgather_node_aware(Task& task) {
       if (const int gateway = gateways.of(block, nodes.me()); gateway != task.rank)
         co_yield gather.take(block, gateway);
     }
+  }
+}
+
+/// Each block goes down the levels from its owner, so it enters each node, socket and cache once.
+Steps allgather_hierarchical(Task& task) {
+  Gather gather(task);
+  const Levels levels = Levels::towards_owners(task);
+  std::vector<Pieces> needed(levels.size() + 1);  // by level: the blocks that this rank has after it
+  for (int block = 0; block < task.topology.ranks(); ++block)
+    needed[0].push_back({block, task.length_of(block), {}});
+  const auto is_forwarded = [&](const Piece& piece) {
+    return levels.size() == 0 ||
+           levels.holder(0, task.topology.hierarchy().group_of(0, task.rank), piece.id) == task.rank;
+  };
+  for (Piece& piece : needed[0]) {
+    if (is_forwarded(piece)) piece.at = piece.id == task.rank ? gather.own() : gather.room_for(piece.id);
+  }
+  for (int level = 0; level < levels.size(); ++level) needed[level + 1] = levels.kept(level, needed[level]);
+  const Levels::Take take = [&](const Piece& piece, int peer) {
+    return piece.at.area == Area::none ? gather.take(piece.id, peer) : receive(peer, piece.at, piece.length);
+  };
+
+  co_yield gather.start();
+  for (int level = levels.size(); level-- > 0;) co_yield levels.spread(level, needed[level], take);
+  for (const Piece& piece : needed[0]) {
+    if (piece.at.area != Area::none) co_yield gather.finish(piece.id, piece.at);
   }
 }
 

@@ -1,8 +1,10 @@
 #include <bit>
 #include <functional>
 
+#include "coll/algorithms/levels.hpp"
 #include "coll/algorithms/stages.hpp"
 #include "coll/tuning/between_nodes.hpp"
+#include "coll/tuning/slicing.hpp"
 #include "coll/tuning/tuning.hpp"
 
 // Every element's result is computed once and copied, or computed everywhere from the same operands in the
@@ -60,31 +62,31 @@ Steps exchange_doubling(Task& task, Group group, int size, Reduction r) {
 
 /// Partners swap halves and reduce the one they keep, recurse on it, and swap the results.
 /// The largest halves go to the nearest members, which most likely share a node.
-Steps halve_from(int bit, Group group, int size, Reduction r) {
+Steps halve_from(const Task& task, int bit, Group group, int size, Reduction r) {
   if (bit == size) {
     co_yield copy(r.target, r.source, r.length);
     co_yield finish_reduction(r.target, r.length);
     co_return;
   }
   const int peer = group[group.me() ^ bit];
-  const Parts halves = Parts::slices(r.length, 2);
+  const Parts halves = task.slices(r.length, 2);
   const int kept = (group.me() & bit) == 0 ? 0 : 1;
   const int given = 1 - kept;
   const Reduction half{r.target + halves.offset(kept), r.target + halves.offset(kept), halves.length(kept)};
 
   co_yield send(peer, r.source + halves.offset(given), halves.length(given));
   co_yield combine(half.target, r.source + halves.offset(kept), incoming, half.length, peer);
-  co_yield halve_from(2 * bit, group, size, half);
+  co_yield halve_from(task, 2 * bit, group, size, half);
   co_yield send(peer, half.target, half.length);
   co_yield receive(peer, r.target + halves.offset(given), halves.length(given));
 }
 
-Steps halve_then_double(Task& /*task*/, Group group, int size, Reduction r) {
-  return halve_from(1, group, size, r);
+Steps halve_then_double(Task& task, Group group, int size, Reduction r) {
+  return halve_from(task, 1, group, size, r);
 }
 
 Steps round_the_ring(Task& task, Group group, Reduction r) {
-  const Parts slices = Parts::slices(r.length, group.size());
+  const Parts slices = task.slices(r.length, group.size());
   co_yield ring_reduce_scatter(task, group, slices, r.source, r.target + slices.offset(group.me()));
   co_yield ring_allgather(group, slices, r.target);
 }
@@ -99,9 +101,9 @@ Steps no_further_level(int /*owner*/, Reduction slice) {
 
 /// The first `owners` members each reduce one slice for the group, take it through the next level and hand it
 /// back.
-Steps through_owners(Group group, int owners, Reduction r, NextLevel next_level) {
-  const Parts slices = Parts::slices(r.length, owners);
-  co_yield reduce_slices(group, owners, r.source, r.target, r.length);
+Steps through_owners(const Task& task, Group group, int owners, Reduction r, NextLevel next_level) {
+  const Parts slices = task.slices(r.length, owners);
+  co_yield reduce_slices(task, group, owners, r.source, r.target, r.length);
   if (const int me = group.me(); me < owners) {
     Reduction slice{r.source + slices.offset(me), r.target + slices.offset(me), slices.length(me)};
     if (group.size() > 1) slice.source = slice.target;
@@ -138,7 +140,7 @@ Steps between_sockets(Task& task, int owner, Reduction r) {
     }
     return between_nodes(task, std::move(ranks), slice);
   };
-  co_yield through_owners(Group(in_node, task.rank), 1, r, across_the_network);
+  co_yield through_owners(task, Group(in_node, task.rank), 1, r, across_the_network);
 }
 
 }  // namespace
@@ -160,20 +162,44 @@ Steps allreduce_knomial(Task& task) {
 }
 
 Steps allreduce_mesh(Task& task) {
-  return through_owners(task.everyone(), task.topology.ranks(), whole_tile(task), no_further_level);
+  return through_owners(task, task.everyone(), task.topology.ranks(), whole_tile(task), no_further_level);
 }
 
 Steps allreduce_node_aware(Task& task) {
-  return through_owners(task.my_node(), owners_for(task, task.topology.smallest_node()), whole_tile(task),
-                        [&task](int owner, Reduction slice) {
+  return through_owners(task, task.my_node(), owners_for(task, task.topology.smallest_node()),
+                        whole_tile(task), [&task](int owner, Reduction slice) {
                           return between_nodes(task, member_of_each_node(task.topology, owner), slice);
                         });
 }
 
 Steps allreduce_socket_aware(Task& task) {
   const Group socket(task.topology.socket(task.topology.socket_of(task.rank)), task.rank);
-  return through_owners(socket, owners_for(task, task.topology.smallest_socket()), whole_tile(task),
+  return through_owners(task, socket, owners_for(task, task.topology.smallest_socket()), whole_tile(task),
                         [&task](int owner, Reduction slice) { return between_sockets(task, owner, slice); });
+}
+
+/// The lower levels cut the vector into ever smaller slices on the way up, and put it together on the way
+/// down. Once the slices are short, the remaining levels exchange them whole.
+Steps allreduce_hierarchical(Task& task) {
+  const Slices slices(task, allreduce_cuts(task, task.topology));
+  Levels levels(task, [&slices](int level, int id) { return slices.digit(level, id); });
+  const Levels::ResultPlace in_output = [&](const Piece& piece) {
+    return task.output + slices.offset(piece);
+  };
+
+  Pieces held(1, {0, task.length, task.input});
+  std::vector<Pieces> needed;  // by level
+  for (int level = 0; level < slices.levels(); ++level) {
+    held = needed.emplace_back(slices.cut(level, held));
+    co_yield levels.reduce(level, held, in_output);
+  }
+  for (int level = slices.levels(); level < levels.size(); ++level)
+    co_yield levels.exchange(level, slices.levels(), held, in_output);
+  for (int level = slices.levels(); level-- > 0;) {
+    for (Piece& piece : needed[level]) piece.at = in_output(piece);
+    co_yield levels.spread(level, needed[level]);
+  }
+  if (levels.size() == 0) co_yield reduce_alone(task);
 }
 
 }  // namespace fabmark::coll

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "coll/algorithms/gateways.hpp"
 #include "coll/algorithms/stages.hpp"
 #include "coll/tuning/between_nodes.hpp"
 
@@ -11,7 +12,9 @@ Steps alltoall_mesh(Task& task) {
   const Group all = task.everyone();
   const Parts sent = task.blocks(Area::input);
   const Parts received = task.blocks(Area::output);
-  const int window = std::min(alltoall_window(task, task.topology), all.size() - 1);
+  const int window = task.topology.nodes() == 1
+                         ? all.size() - 1
+                         : std::min(pairwise_window(task.length * task.element_size), all.size() - 1);
   const auto input_of = [&](int k) { return task.input + sent.offset(all.ahead(k)); };
 
   // In place, blocks leave from copies, and the blocks that replace them must not land before those are made.
@@ -67,6 +70,53 @@ Steps alltoall_bruck(Task& task) {
       co_yield copy(task.output + blocks.offset(all.ahead(-(high * radix + low))),
                     arrived + span(low == 0 ? high * radix : high), task.length);
     }
+  }
+}
+
+/// All that a node has for one rank of another node travels as one message, which that rank's gateway here
+/// collects. So two nodes of n ranks exchange n messages each way, and not n^2.
+Steps alltoall_node_aware(Task& task) {
+  const Gateways gateways(task.topology);
+  const Group node = task.my_node();
+  const Group nodes = task.nodes();
+  const Parts blocks = task.blocks();
+  const std::size_t length = task.length;
+
+  // In place, blocks leave from copies, and the blocks that replace them must not land before those are made.
+  const BufferRef copies = task.new_scratch(task.in_place ? length * task.topology.ranks() : 0);
+  const auto block_for = [&](int rank) {
+    return task.in_place ? copies + length * rank : task.input + blocks.offset(rank);
+  };
+  for (int rank = 0; rank < task.topology.ranks(); ++rank)
+    co_yield copy(block_for(rank), task.input + blocks.offset(rank), length);
+
+  // The last node of these is this one, where each rank is its own gateway.
+  for (int k = 1; k <= nodes.size(); ++k) {
+    for (const int rank : task.topology.node(nodes.ahead(k))) {
+      if (const int gateway = gateways.of(rank, nodes.me()); gateway != task.rank)
+        co_yield send(gateway, block_for(rank), length);
+    }
+  }
+  for (int k = 1; k <= nodes.size(); ++k) {
+    for (const int rank : task.topology.node(nodes.ahead(k))) {
+      if (gateways.of(rank, nodes.me()) != task.rank) continue;
+      const bool is_own = rank == task.rank;
+      const BufferRef bundle = task.new_scratch(is_own ? 0 : length * node.size());
+      for (int member = 0; member < node.size(); ++member) {
+        const BufferRef target =
+            is_own ? task.output + blocks.offset(node[member]) : bundle + length * member;
+        co_yield member == node.me() ? copy(target, block_for(rank), length)
+                                     : copy(target, incoming, length, node[member]);
+      }
+      if (!is_own) co_yield send(rank, bundle, length * node.size());
+    }
+  }
+  for (int k = 1; k < nodes.size(); ++k) {
+    const std::vector<int>& senders = task.topology.node(nodes.ahead(-k));
+    const BufferRef bundle = task.new_scratch(length * senders.size());
+    co_yield receive(gateways.of(task.rank, nodes.ahead(-k)), bundle, length * senders.size());
+    for (std::size_t i = 0; i < senders.size(); ++i)
+      co_yield copy(task.output + blocks.offset(senders[i]), bundle + length * i, length);
   }
 }
 

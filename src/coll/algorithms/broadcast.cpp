@@ -2,6 +2,14 @@
 #include "coll/tuning/between_nodes.hpp"
 
 namespace fabmark::coll {
+namespace {
+
+Steps between_leaders(const Task& task, const Leaders& leaders) {
+  const auto way = ring_of_nodes_pays(task, task.topology) ? chain_broadcast : tree_broadcast;
+  return way(leaders.all(), task.output, task.length);
+}
+
+}  // namespace
 
 Steps broadcast_knomial(Task& task) {
   return tree_broadcast(task.everyone().from(task.root), task.output, task.length);
@@ -22,12 +30,17 @@ Steps broadcast_mesh(Task& task) {
 Steps broadcast_node_aware(Task& task) {
   const Leaders leaders(task);
   if (task.rank == leaders.mine()) {
-    const auto between_nodes = ring_of_nodes_pays(task, task.topology) ? chain_broadcast : tree_broadcast;
-    co_yield between_nodes(leaders.all(), task.output, task.length);
+    co_yield between_leaders(task, leaders);
     co_yield send_to_all(task.my_node(), task.output, task.length);
   } else {
     co_yield receive(leaders.mine(), task.output, task.length);
   }
+}
+
+Steps broadcast_hierarchical(Task& task) {
+  const Leaders leaders(task);
+  if (task.rank == leaders.mine()) co_yield between_leaders(task, leaders);
+  co_yield spread_in_node(task, leaders.mine(), task.output, task.length);
 }
 
 }  // namespace fabmark::coll

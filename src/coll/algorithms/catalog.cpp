@@ -24,6 +24,7 @@ constexpr std::array catalog{
     FABMARK_ALGORITHM(allgather, bruck),
     FABMARK_ALGORITHM(allgather, mesh),
     FABMARK_ALGORITHM(allgather, node_aware),
+    FABMARK_ALGORITHM(allgather, hierarchical),
     FABMARK_ALGORITHM(allreduce, recursive_doubling),
     FABMARK_ALGORITHM(allreduce, ring),
     FABMARK_ALGORITHM(allreduce, rabenseifner),
@@ -31,22 +32,28 @@ constexpr std::array catalog{
     FABMARK_ALGORITHM(allreduce, mesh),
     FABMARK_ALGORITHM(allreduce, node_aware),
     FABMARK_ALGORITHM(allreduce, socket_aware),
+    FABMARK_ALGORITHM(allreduce, hierarchical),
     FABMARK_ALGORITHM(reduce_scatter, ring),
     FABMARK_ALGORITHM(reduce_scatter, mesh),
     FABMARK_ALGORITHM(reduce_scatter, node_aware),
+    FABMARK_ALGORITHM(reduce_scatter, hierarchical),
     FABMARK_ALGORITHM(broadcast, knomial),
     FABMARK_ALGORITHM(broadcast, ring),
     FABMARK_ALGORITHM(broadcast, mesh),
     FABMARK_ALGORITHM(broadcast, node_aware),
+    FABMARK_ALGORITHM(broadcast, hierarchical),
     FABMARK_ALGORITHM(alltoall, mesh),
     FABMARK_ALGORITHM(alltoall, bruck),
+    FABMARK_ALGORITHM(alltoall, node_aware),
     FABMARK_ALGORITHM(barrier, bruck),
     FABMARK_ALGORITHM(barrier, node_aware),
+    FABMARK_ALGORITHM(barrier, hierarchical),
     FABMARK_ALGORITHM(reduce, mesh),
     FABMARK_ALGORITHM(reduce, knomial),
     FABMARK_ALGORITHM(reduce, ring),
     FABMARK_ALGORITHM(reduce, rabenseifner),
     FABMARK_ALGORITHM(reduce, node_aware),
+    FABMARK_ALGORITHM(reduce, hierarchical),
     FABMARK_ALGORITHM(gather, mesh),
     FABMARK_ALGORITHM(gather, knomial),
     FABMARK_ALGORITHM(gather, node_aware),
@@ -57,10 +64,10 @@ constexpr std::array catalog{
 
 namespace {
 
-/// Bruck's alltoall passes blocks through third ranks, which do not know their lengths.
+/// Except for `mesh`, an alltoall passes blocks through third ranks, which do not know their lengths.
 bool serves(const CatalogEntry& entry, Collective collective, bool uneven) {
   return entry.collective == family_of(collective) &&
-         !(uneven && collective == Collective::alltoall && entry.algorithm == Algorithm::bruck);
+         !(uneven && collective == Collective::alltoall && entry.algorithm != Algorithm::mesh);
 }
 
 const CatalogEntry& entry_for(Collective collective, Algorithm algorithm, bool uneven) {

@@ -53,18 +53,22 @@ class Group {
 /// Where each member's part of a tile lies.
 class Parts {
  public:
-  /// One range, cut as evenly as can be. With fewer elements than members, the last parts are empty.
-  static Parts slices(std::size_t length, int members) {
-    const auto parts = static_cast<std::size_t>(members);
-    return {length / parts, length / parts, length % parts};
+  /// One range, cut as evenly as can be at multiples of `unit`. If it is short, the last parts are empty.
+  static Parts slices(std::size_t length, int members, std::size_t unit) {
+    const std::size_t units = divide_up(length, unit);
+    Parts parts(units / members * unit, 0);
+    parts.longer_ = units % members;
+    parts.unit_ = unit;
+    parts.end_ = length;
+    return parts;
   }
 
   /// The same tile of every member's block.
-  static Parts blocks(std::size_t stride, std::size_t length) { return {stride, length, 0}; }
+  static Parts blocks(std::size_t stride, std::size_t length) { return {stride, length}; }
 
   /// The same for blocks of uneven lengths, which lie between `starts`.
   static Parts blocks(std::span<const std::size_t> starts, const Tiling& tiling, std::size_t tile) {
-    Parts parts(0, 0, 0);
+    Parts parts(0, 0);
     parts.starts_ = starts.data();
     parts.tiling_ = tiling;
     parts.tile_ = tile;
@@ -74,20 +78,21 @@ class Parts {
   std::size_t offset(int member) const {
     if (starts_ != nullptr) return starts_[member];
     const auto index = static_cast<std::size_t>(member);
-    return index * stride_ + std::min(index, longer_);
+    return std::min(index * stride_ + std::min(index, longer_) * unit_, end_);
   }
   std::size_t length(int member) const {
     if (starts_ != nullptr) return tiling_.length_of(tile_, starts_[member + 1] - starts_[member]);
-    return length_ + (static_cast<std::size_t>(member) < longer_ ? 1 : 0);
+    return unit_ != 0 ? offset(member + 1) - offset(member) : length_;
   }
 
  private:
-  Parts(std::size_t stride, std::size_t length, std::size_t longer)
-      : stride_(stride), length_(length), longer_(longer) {}
+  Parts(std::size_t stride, std::size_t length) : stride_(stride), length_(length) {}
 
   std::size_t stride_;
   std::size_t length_;
-  std::size_t longer_;
+  std::size_t longer_ = 0;  // this many slices have one unit more
+  std::size_t unit_ = 0;
+  std::size_t end_ = SIZE_MAX;
   const std::size_t* starts_ = nullptr;
   Tiling tiling_;
   std::size_t tile_ = 0;

@@ -1,5 +1,7 @@
+#include "coll/algorithms/levels.hpp"
 #include "coll/algorithms/stages.hpp"
 #include "coll/tuning/between_nodes.hpp"
+#include "coll/tuning/slicing.hpp"
 
 // Each of these reads an element of the root's input before it writes that of the output. So the two may be
 // the same memory even in a plan that is not in place.
@@ -13,8 +15,8 @@ BufferRef room_for_result(Task& task) {
 
 /// The first `owners` members each reduce one slice of the inputs, and member 0 collects those in `target`.
 Steps collect_slices(Task& task, Group group, int owners, BufferRef target) {
-  const Parts slices = Parts::slices(task.length, owners);
-  co_yield reduce_slices(group, owners, task.input, target, task.length);
+  const Parts slices = task.slices(task.length, owners);
+  co_yield reduce_slices(task, group, owners, task.input, target, task.length);
   if (const int me = group.me(); me > 0 && me < owners)
     co_yield send(group[0], target + slices.offset(me), slices.length(me));
   for (int owner = 1; group.me() == 0 && owner < owners; ++owner)
@@ -61,5 +63,35 @@ Steps reduce_ring(Task& task) {
 }
 
 Steps reduce_node_aware(Task& task) { return finished_by_root(task, over_leaders(task)); }
+
+/// The way up of an allreduce, after which the holders send their slices straight to the root. The route
+/// starts from the root's places, so a vector that no level cuts ends on the root by itself.
+Steps reduce_hierarchical(Task& task) {
+  const ReduceCuts how = reduce_cuts(task, task.topology);
+  const Slices slices(task, how.cuts);
+  Levels levels(task, [&](int level, int id) {
+    return task.topology.hierarchy().place_of(level, task.root) + (level == how.spares_root ? 1 : 0) +
+           slices.digit(level, id);
+  });
+  const bool is_root = task.rank == task.root;
+  const Levels::ResultPlace result_place = [&](const Piece& piece) {
+    return is_root ? task.output + slices.offset(piece) : task.new_scratch(piece.length);
+  };
+
+  Pieces held(1, {0, task.length, task.input});
+  Pieces wanted = is_root ? held : Pieces();
+  for (int level = 0; level < levels.size(); ++level) {
+    held = slices.cut(level, held);
+    wanted = slices.cut(level, wanted);
+    co_yield levels.reduce(level, held, result_place);
+  }
+  for (std::size_t i = 0; !is_root && i < held.size(); ++i)
+    co_yield send(task.root, held[i].at, held[i].length);
+  for (const Piece& piece : wanted) {
+    const int holder = levels.holder(levels.size() - 1, 0, piece.id);
+    if (holder != task.rank) co_yield receive(holder, result_place(piece), piece.length);
+  }
+  if (levels.size() == 0) co_yield reduce_alone(task);
+}
 
 }  // namespace fabmark::coll

@@ -1,4 +1,5 @@
 #include "coll/algorithms/gateways.hpp"
+#include "coll/algorithms/levels.hpp"
 #include "coll/algorithms/stages.hpp"
 #include "coll/tuning/between_nodes.hpp"
 
@@ -57,6 +58,18 @@ Steps reduce_scatter_node_aware(Task& task) {
                     : send(ring ? gateways.of(block, nodes.ahead(1)) : block, result, length);
     }
   }
+}
+
+/// Each block goes up the levels towards its owner.
+Steps reduce_scatter_hierarchical(Task& task) {
+  Levels levels = Levels::towards_owners(task);
+  const Levels::ResultPlace in_output = [&task](const Piece& /*own_block*/) { return task.output; };
+  const Parts blocks = task.blocks();
+  Pieces held(static_cast<std::size_t>(task.topology.ranks()));
+  for (int block = 0; block < task.topology.ranks(); ++block)
+    held[block] = {block, blocks.length(block), task.input + blocks.offset(block)};
+  for (int level = 0; level < levels.size(); ++level) co_yield levels.reduce(level, held, in_output);
+  if (levels.size() == 0) co_yield reduce_alone(task);
 }
 
 }  // namespace fabmark::coll

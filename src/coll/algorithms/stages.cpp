@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coll/algorithms/levels.hpp"
 #include "coll/tuning/tuning.hpp"
 
 namespace fabmark::coll {
@@ -65,14 +66,20 @@ Steps ring_allgather(Group group, Parts parts, BufferRef data) {
   }
 }
 
-Steps reduce_slices(Group group, int owners, BufferRef source, BufferRef target, std::size_t length) {
-  const Parts slices = Parts::slices(length, owners);
+Steps reduce_slices(const Task& task, Group group, int owners, BufferRef source, BufferRef target,
+                    std::size_t length) {
+  const Parts slices = task.slices(length, owners);
   for (int k = 1; k < group.size(); ++k) {
     const int owner = group.ahead(k);
     if (owner < owners) co_yield send(group[owner], source + slices.offset(owner), slices.length(owner));
   }
   if (const int me = group.me(); me < owners)
     co_yield fold_from_all(group, source + slices.offset(me), target + slices.offset(me), slices.length(me));
+}
+
+Steps reduce_alone(const Task& task) {
+  co_yield copy(task.output, task.input, task.length_of(0));
+  co_yield finish_reduction(task.output, task.length_of(0));
 }
 
 int owners_for(const Task& task, int available) {
@@ -111,6 +118,16 @@ Steps chain_reduce(Group group, BufferRef source, BufferRef target, std::size_t 
 Steps chain_broadcast(Group group, BufferRef data, std::size_t length) {
   if (group.me() != 0) co_yield receive(group[group.ahead(-1)], data, length);
   if (group.ahead(1) != 0) co_yield send(group[group.ahead(1)], data, length);
+}
+
+Steps spread_in_node(Task& task, int leader, BufferRef data, std::size_t length) {
+  const topo::Hierarchy& tree = task.topology.hierarchy();
+  const Levels levels = Levels::towards_owners(task);
+  const Pieces whole(1, {leader, length, data});
+  for (int level = tree.node_levels(); level-- > 0;) {
+    if (levels.holder(level - 1, tree.group_of(level - 1, task.rank), leader) == task.rank)
+      co_yield levels.spread(level, whole);
+  }
 }
 
 std::vector<int> member_of_each_node(const topo::Topology& topology, int index) {

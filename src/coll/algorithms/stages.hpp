@@ -23,7 +23,11 @@ Steps ring_allgather(Group group, Parts parts, BufferRef data);
 
 /// The first `owners` members each get one slice of `source` from all others, and reduce it into their
 /// `target`. With no other member it leaves `target` alone.
-Steps reduce_slices(Group group, int owners, BufferRef source, BufferRef target, std::size_t length);
+Steps reduce_slices(const Task& task, Group group, int owners, BufferRef source, BufferRef target,
+                    std::size_t length);
+
+/// The whole reduction in a job of one rank.
+Steps reduce_alone(const Task& task);
 
 /// How many of the `available` ranks get a slice of the tile that is worth a message.
 int owners_for(const Task& task, int available);
@@ -44,6 +48,9 @@ Steps tree_broadcast(Group group, BufferRef data, std::size_t length);
 /// The same from each member to the next. The tiles turn this chain into a pipeline.
 Steps chain_reduce(Group group, BufferRef source, BufferRef target, std::size_t length);
 Steps chain_broadcast(Group group, BufferRef data, std::size_t length);
+
+/// From `leader`, which has `data`, down the levels of its node. All of that node's ranks call it.
+Steps spread_in_node(Task& task, int leader, BufferRef data, std::size_t length);
 
 /// Member `index` of each node, which every node must have.
 std::vector<int> member_of_each_node(const topo::Topology& topology, int index);

@@ -30,7 +30,7 @@ inline constexpr BufferRef incoming{Area::message};
 inline constexpr int nobody = -1;
 
 struct Step {
-  enum class Kind : std::uint8_t { send, receive, compute, divide, pack, unpack };
+  enum class Kind : std::uint8_t { send, receive, compute, term, fold, divide, pack, unpack };
 
   Kind kind = Kind::compute;
   int peer = nobody;
@@ -39,8 +39,16 @@ struct Step {
   BufferRef left;
   BufferRef right;
 
+  /// A wide value is an fp32 in the room of two 16-bit elements. It counts once in `length`.
+  bool wide_sources = false;
+  bool wide_target = false;
+
+  constexpr Step with_widths(bool of_sources, bool of_target) const {
+    return {kind, peer, length, target, left, right, of_sources, of_target};
+  }
+
   bool sends() const { return kind == Kind::send; }
-  bool computes() const { return kind == Kind::compute || kind == Kind::divide; }
+  bool computes() const { return kind == Kind::compute || kind == Kind::fold || kind == Kind::divide; }
   bool receives() const { return kind != Kind::send && peer != nobody; }
 };
 
@@ -61,6 +69,17 @@ constexpr Step copy(BufferRef target, BufferRef source, std::size_t length, int 
 constexpr Step combine(BufferRef target, BufferRef left, BufferRef right, std::size_t length,
                        int peer = nobody) {
   return {Step::Kind::compute, peer, length, target, left, right};
+}
+
+/// Names one operand of the fold that follows. It may be `incoming` from `peer`.
+constexpr Step term(BufferRef source, std::size_t length, int peer = nobody) {
+  return {Step::Kind::term, peer, length, {}, source, {}};
+}
+
+/// target = the three to eight terms just before this step, combined from left to right in one pass. 16-bit
+/// elements are combined as fp32, and rounded once.
+constexpr Step fold(BufferRef target, std::size_t length) {
+  return {Step::Kind::fold, nobody, length, target, {}, {}};
 }
 
 /// Says that `data` holds the terms of all ranks, and has not been sent yet. An average is divided here.

@@ -7,6 +7,7 @@
 #include "coll/algorithms/step.hpp"
 #include "coll/request/blocks.hpp"
 #include "topo/topology.hpp"
+#include "util/memory.hpp"
 
 namespace fabmark::coll {
 
@@ -56,10 +57,19 @@ class Task : public Problem, public BufferStarts {
 
   BlockList blocks_in(Area area) const { return {*this, area, rank, topology.ranks()}; }
 
-  /// Scratch that nothing else in this tile uses.
-  BufferRef new_scratch(std::size_t elements) {
-    return {Area::scratch, std::exchange(scratch_used_, scratch_used_ + elements)};
+  /// Each slice starts a cache line, so that no two ranks store to one.
+  Parts slices(std::size_t elements, int members) const {
+    return Parts::slices(elements, members, divide_up(cache_line, element_size));
   }
+
+  /// Scratch that nothing else in this tile uses.
+  BufferRef new_scratch(std::size_t values, bool wide = false) {
+    const std::size_t room = wide ? 2 : 1;
+    const std::size_t start = round_up(scratch_used_, room);
+    scratch_used_ = start + values * room;
+    return {Area::scratch, start};
+  }
+
   std::size_t scratch_used() const { return scratch_used_; }
 
  private:

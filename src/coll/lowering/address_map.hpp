@@ -14,8 +14,9 @@ namespace fabmark::coll {
 /// Where the memory of a rank and of its neighbours lies in that rank's address space. It owns no memory.
 ///
 /// Each rank has a control block in shared memory: a count of finished tiles, a header that says where its
-/// buffers are, then slots that tiles use in turn. A slot starts with the flag on which the rank signals and
-/// goes on with scratch, so that a small payload arrives together with its flag. A device's scratch is apart,
+/// buffers are, slots that tiles use in turn, and a "done" flag for each slot. A slot starts with its "ready"
+/// flag and goes on with scratch, so that a small payload arrives together with its flag. Only the owner
+/// writes any of these during a run. A device's scratch is apart,
 /// as waiting on the host frees the GPU.
 class AddressMap {
  public:
@@ -35,13 +36,15 @@ class AddressMap {
 
   TileAddress address(int rank, BufferRef ref) const;
   TileAddress flag(int rank) const { return {bases.at(rank)[control] + slots_offset, 0, slot_bytes_}; }
+  TileAddress done_flag(int rank) const { return {bases.at(rank)[control] + slots_end(), 0, line_pair}; }
   std::uint64_t& finished_tiles(int rank) const {
     return *reinterpret_cast<std::uint64_t*>(bases.at(rank)[control]);
   }
 
   std::size_t slots() const { return slots_; }
   std::size_t slot_bytes() const { return slot_bytes_; }
-  std::size_t control_bytes() const { return slots_offset + slots_ * slot_bytes_; }
+  std::size_t slots_end() const { return slots_offset + slots_ * slot_bytes_; }
+  std::size_t control_bytes() const { return slots_end() + slots_ * line_pair; }
   std::size_t host_scratch_offset() const { return slots_offset + flag_bytes_; }
   std::size_t device_scratch_bytes() const { return slots_ * scratch_stride_; }
 

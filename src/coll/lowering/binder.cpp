@@ -15,6 +15,7 @@ class Binder : Binding {
   InstructionList bind() && {
     // Most steps give one instruction or two. In a large job, growing the list would set the peak of memory.
     list_.instructions.reserve(2 * steps_.size());
+    std::size_t last_pull = last_unanswered_pull();
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const ScheduledStep& step = steps_[i];
       if (const bool unpacks = step.kind == Step::Kind::unpack; unpacks || step.kind == Step::Kind::pack) {
@@ -29,8 +30,12 @@ class Binder : Binding {
         if (step.bounce) await_message(step, *step.bounce);
         compute(i, step.bounce ? own(*step.bounce) : TileAddress{});
       }
+      if (i >= last_pull && step.kind != Step::Kind::term) {
+        emit(in::Signal{1, true});
+        last_pull = steps_.size();
+      }
     }
-    for (const auto& [peer, steps] : pulls_from_buffers_) await_signal(peer, steps);
+    for (const auto& [peer, steps] : pulls_from_buffers_) await_pull(peer, steps);
     // A neighbour that has signalled has begun this run, and cannot end it while this rank needs its buffers.
     for (Instruction& each : list_.instructions) {
       if (auto* await = std::get_if<in::AwaitSignal>(&each))
@@ -42,6 +47,31 @@ class Binder : Binding {
 
  private:
   const ScheduledStep& partner(std::size_t i) const { return tile_.at(steps_[i].peer)[steps_[i].partner]; }
+
+  /// A rank must not end a tile while a neighbour still reads its caller's buffers. Any later send of that
+  /// neighbour to it shows that the reading is over. For all other pulls the neighbour signals "done", once.
+  /// This is the index of the last such pull, or the number of steps if there is none.
+  std::size_t last_unanswered_pull() const {
+    std::set<int> answered;
+    for (std::size_t i = steps_.size(); i-- > 0;) {
+      const ScheduledStep& step = steps_[i];
+      if (!step.local) continue;
+      if (step.sends()) answered.insert(step.peer);
+      if (!answered.contains(step.peer) && !step.pushed && source_of(i).area != Area::scratch) return i;
+    }
+    return steps_.size();
+  }
+
+  /// Waits until the peer has run the step with this number, which pulls from the caller's buffers.
+  void await_pull(int peer, std::uint32_t number) {
+    for (const ScheduledStep& step : tile_.at(peer)) {
+      if (step.sends() && step.number > number) return await_signal(peer, step.number);
+    }
+    emit(in::AwaitSignal{peer, memory.done_flag(peer), 1});
+  }
+
+  /// Where the peer has the data that step `i` receives.
+  BufferRef source_of(std::size_t i) const { return partner(i).bounce.value_or(partner(i).left); }
 
   void send_locally(std::size_t i) {
     const ScheduledStep& step = steps_[i];
@@ -75,7 +105,7 @@ class Binder : Binding {
       list_.accepts_pushes = true;
       return;
     }
-    const BufferRef source = partner(i).bounce.value_or(partner(i).left);
+    const BufferRef source = source_of(i);
     if (terms) {
       compute(i, kernel_for(combine(step.target, {Area::input}, {Area::input}, 0)), terms->first,
               terms->second);
@@ -84,7 +114,6 @@ class Binder : Binding {
     } else if (step.length > 0) {
       compute(i, theirs(step.peer, source));
     }
-    if (source.area != Area::scratch) signal(i + 1);
   }
 
   /// The addresses of a and b, if step `i` pulls a + b and both are callers' inputs. The receiver then
@@ -113,7 +142,8 @@ class Binder : Binding {
   void read(std::size_t i, BufferRef source) {
     const ScheduledStep& step = steps_[i];
     const DataType type = request.type_of(source.area);
-    const bool only_copies = step.right.area == Area::none && type == request.type_of(step.target.area);
+    const bool only_copies = step.kind != Step::Kind::term && step.right.area == Area::none &&
+                             type == request.type_of(step.target.area);
     const TileAddress landing = own(only_copies ? step.target : step.bounce.value());
     emit(in::Read{step.peer, theirs(step.peer, source), landing, step.length * size_of(type), type});
     if (!only_copies) compute(i, landing);
@@ -122,13 +152,21 @@ class Binder : Binding {
   void compute(std::size_t i, TileAddress message) {
     const ScheduledStep& step = steps_[i];
     const auto operand = [&](BufferRef ref) { return ref == incoming ? message : own(ref); };
-    compute(i, kernel_for(step), operand(step.left), operand(step.right));
+    if (step.kind == Step::Kind::term) {
+      terms_.push_back(operand(step.left));
+    } else if (step.kind == Step::Kind::fold) {
+      compute(i, kernel_for(step), terms_.at(0), terms_.at(1));
+    } else {
+      compute(i, kernel_for(step), operand(step.left), operand(step.right));
+    }
   }
 
   /// One kernel also stores the result wherever the sends that follow would take it within the node.
   void compute(std::size_t i, const compute::Kernel& kernel, TileAddress left, TileAddress right) {
     const ScheduledStep& step = steps_[i];
     in::Compute work{kernel, left, right, {own(step.target)}, step.length, step.streams, !step.streams_own};
+    if (step.kind == Step::Kind::fold) work.further.assign(terms_.begin() + 2, terms_.end());
+    terms_.clear();
     std::optional<TileAddress> bounce;
     for (std::size_t j = i + 1; j < steps_.size() && steps_[j].fusable; ++j) {
       const ScheduledStep& sent = steps_[j];
@@ -140,25 +178,29 @@ class Binder : Binding {
       }
     }
     if (bounce) work.targets.push_back(*bounce);
-    list_.most_targets = std::max(list_.most_targets, work.targets.size());
+    list_.most_addresses = std::max(list_.most_addresses, work.targets.size() + work.further.size());
     emit(std::move(work));
   }
 
+  DataType type_of(Area area, bool wide) const { return wide ? DataType::fp32 : request.type_of(area); }
+
   compute::Kernel kernel_for(const Step& step) const {
-    const DataType from = request.type_of(step.left.area);
-    const DataType to = request.type_of(step.target.area);
+    const DataType from =
+        type_of(step.kind == Step::Kind::fold ? Area::message : step.left.area, step.wide_sources);
+    const DataType to = type_of(step.target.area, step.wide_target);
+    if (step.kind == Step::Kind::fold)
+      return request.adds_bytes ? compute::Kernel::fold_bytes() : compute::Kernel::fold(from, to, request.op);
     if (step.kind == Step::Kind::divide) return compute::Kernel::divide(to, topology.ranks());
     if (step.right.area == Area::none) return compute::Kernel::cast(from, to);
     if (request.adds_bytes) return compute::Kernel::add_bytes();
-    return request.op == ReduceOp::sum ? compute::Kernel::add(from, to)
-                                       : compute::Kernel::reduce(to, request.op);
+    return request.sums() ? compute::Kernel::add(from, to) : compute::Kernel::reduce(to, request.op);
   }
 
   /// The step's data in as few messages as the provider allows. They arrive in order.
   std::vector<Message> messages(const ScheduledStep& step, BufferRef ref) const {
     std::vector<Message> pieces;
     TileAddress address = own(ref);
-    std::size_t left = step.length * size_of(request.type_of(Area::message));
+    std::size_t left = step.length * size_of(type_of(Area::message, step.wide_sources));
     while (true) {
       const std::size_t bytes = std::min(left, fabric.message_limit);
       pieces.push_back({step.peer, address, bytes, &memory.regions[index_of(ref.area)]});
@@ -187,7 +229,8 @@ class Binder : Binding {
   /// it.
   void signal(std::size_t steps) {
     std::vector<Instruction>& all = list_.instructions;
-    if (!all.empty() && std::holds_alternative<in::Signal>(all.back())) all.pop_back();
+    const auto* before = all.empty() ? nullptr : std::get_if<in::Signal>(&all.back());
+    if (before != nullptr && !before->done) all.pop_back();
     emit(in::Signal{static_cast<std::uint32_t>(steps)});
   }
 
@@ -207,12 +250,13 @@ class Binder : Binding {
 
   const TileSteps& tile_;
   const std::vector<ScheduledStep>& steps_;
-  std::map<int, std::size_t> awaited_;             // by peer: the steps that it is known to have run
-  std::map<int, std::size_t> pulls_from_buffers_;  // by peer: the steps it must run before the tile ends
+  std::map<int, std::size_t> awaited_;               // by peer: the steps that it is known to have run
+  std::map<int, std::uint32_t> pulls_from_buffers_;  // by peer: the steps it must run before the tile ends
   std::optional<BufferRef> last_bounce_;
+  std::vector<TileAddress> terms_;  // of the next fold
   std::set<int> scratch_readers_;
   std::set<int> buffers_used_;  // the neighbours whose callers' buffers this rank reads or writes
-  InstructionList list_{.most_targets = 1};
+  InstructionList list_{.most_addresses = 1};
 };
 
 }  // namespace

@@ -56,12 +56,15 @@ struct Compute {
   std::size_t count;
   bool streaming;
   bool caches_first;
+  std::vector<TileAddress> further;  ///< the operands of a fold after the first two
 
-  /// `room` takes the addresses of the targets.
+  /// `room` takes the addresses of the targets and of the further operands.
   compute::Operands operands(std::size_t tile, std::size_t slot, std::byte** room) const {
     for (std::size_t i = 0; i < targets.size(); ++i) room[i] = targets[i].at(tile, slot);
+    std::byte** const more = room + targets.size();
+    for (std::size_t i = 0; i < further.size(); ++i) more[i] = further[i].at(tile, slot);
     return {left.at(tile, slot), right.at(tile, slot), {room, targets.size()}, count,
-            streaming,           caches_first};
+            streaming,           caches_first,         {more, further.size()}};
   }
 };
 
@@ -76,9 +79,11 @@ struct AwaitMessage {
   int rank;
 };
 
-/// Tells the node's other ranks that this one has run this many steps of its schedule.
+/// On the "ready" flag, tells the node's other ranks that this one has run this many steps of its schedule.
+/// On the "done" flag, tells them that it has read all that it needs of their callers' buffers.
 struct Signal {
   std::uint32_t steps;
+  bool done = false;
 };
 
 struct AwaitSignal {
@@ -129,7 +134,7 @@ struct InstructionList {
   std::vector<Instruction> instructions;
   std::vector<Message> receives;  ///< posted before the instructions run
   std::size_t sends = 0;
-  std::size_t most_targets = 0;      ///< of any Compute
+  std::size_t most_addresses = 0;    ///< the targets and further operands of any Compute
   bool accepts_pushes = false;       ///< neighbours write to the output once the tile has signalled 0 steps
   std::vector<int> scratch_readers;  ///< neighbours that must finish with a slot before it is used again
 };

@@ -11,7 +11,8 @@ namespace {
 /// Where a result is computed from the caller's inputs alone, the neighbour pulls those and computes it too.
 /// Then no rank stores to lines that another has cached.
 ScheduledStep from_sources(ScheduledStep send, const Step& computed) {
-  if (computed.left.area != Area::input || computed.target.area != Area::output || computed.receives())
+  if (computed.left.area != Area::input || computed.right.area == Area::scratch ||
+      computed.target.area != Area::output || computed.receives())
     return send;
   send.left = computed.left;
   send.right = computed.right;
@@ -42,8 +43,8 @@ std::vector<ScheduledStep> steps_for(Task& task, const Strategy& strategy, std::
         if (!bounce) bounce = task.new_scratch(step.length);
         step.bounce = bounce;
       }
-    } else if (step.receives() && (!step.local || strategy.single_copy) && step.kind == Step::Kind::compute) {
-      step.bounce = task.new_scratch(step.length);
+    } else if (step.receives() && (!step.local || strategy.single_copy) && step.kind != Step::Kind::receive) {
+      step.bounce = task.new_scratch(step.length, step.wide_sources);
     }
     if (!peer || step.peer == peer)
       steps.push_back(step.local && step.fusable && strategy.pulls ? from_sources(step, computed) : step);
@@ -92,7 +93,8 @@ void mark_streaming_stores(std::vector<ScheduledStep>& steps, const Strategy& st
     const bool copied = step.local && (step.bounce || step.pushed);
     if (step.sends()) {
       step.streams = copied && !step.fusable;
-    } else if (step.local ? step.length > 0 && !step.pushed && !(step.read && step.right.area == Area::none)
+    } else if (step.local ? step.length > 0 && step.kind != Step::Kind::term && !step.pushed &&
+                                !(step.read && step.right.area == Area::none)
                           : step.computes()) {
       step.streams_own = step.target.area == Area::scratch
                              ? pulled
@@ -136,6 +138,7 @@ void add_tile(RankSchedule& schedule, Task task, const Strategy& strategy) {
 RankSchedule schedule_rank(Problem problem, const topo::Topology& topology, const Strategy& strategy,
                            int rank) {
   problem.fuses_sends = strategy.shared_memory && !strategy.single_copy;
+  problem.shared_memory = strategy.shared_memory;
   problem.packed = problem.packed && !strategy.zero_copy;
   problem.first_length = strategy.tiling.length;
   RankSchedule schedule;

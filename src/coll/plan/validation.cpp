@@ -124,13 +124,15 @@ void validate_locally(ValidRequest& request, int rank, int ranks) {
   require_types(request);
 
   request.owned_counts = counts_of(request, rank, ranks);
-  Problem& problem = request.problem = {.collective = request.collective,
-                                        .count = block_length(request, ranks),
-                                        .element_size = size_of(request.type_of(Area::message)),
-                                        .root = request.root,
-                                        .packed = request.layout.has_value(),
-                                        .averages = request.op == ReduceOp::avg && ranks > 1,
-                                        .counts = request.owned_counts.get()};
+  Problem& problem = request.problem = {
+      .collective = request.collective,
+      .count = block_length(request, ranks),
+      .element_size = size_of(request.type_of(Area::message)),
+      .root = request.root,
+      .packed = request.layout.has_value(),
+      .averages = request.op == ReduceOp::avg && ranks > 1,
+      .widens = request.sums() && reduces(request.collective) && size_of(request.input.type) == 2,
+      .counts = request.owned_counts.get()};
   require_lengths(request, rank, ranks);
   require_addresses(request, request.addresses());
   if (request.layout) {

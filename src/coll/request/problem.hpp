@@ -90,6 +90,8 @@ struct Problem {
   bool packed = false;      ///< allreduce over a layout: the tile is packed first and unpacked last
   bool averages = false;    ///< each reduced element is divided by the number of ranks
 
+  bool widens = false;             ///< the elements have 16 bits, and partial sums may be kept as fp32
+  bool shared_memory = true;       ///< the ranks of a node talk through it
   const Counts* counts = nullptr;  ///< null if all blocks are of one length
   std::size_t tile = 0;            ///< which tile this is
   std::size_t first_length = 0;    ///< of the first tile, if this is another
@@ -137,8 +139,8 @@ constexpr Blocks blocks_of(Collective collective, int ranks) {
 namespace fabmark {
 
 constexpr auto names_of(Algorithm) {
-  return std::array{"auto",         "ring",    "bruck",      "mesh",        "recursive-doubling",
-                    "rabenseifner", "knomial", "node-aware", "socket-aware"};
+  return std::array{"auto",         "ring",    "bruck",      "mesh",         "recursive-doubling",
+                    "rabenseifner", "knomial", "node-aware", "socket-aware", "hierarchical"};
 }
 constexpr auto names_of(Order) { return std::array{"add-first", "gather-first"}; }
 constexpr auto names_of(Progress) { return std::array{"inline", "server"}; }

@@ -53,6 +53,8 @@ struct Request {
 
   Addresses addresses() const { return {input.data, addend.data, output.data}; }
 
+  bool sums() const { return op == ReduceOp::sum || op == ReduceOp::avg; }
+
   /// One of the caller's three buffers.
   Input buffer(Area area) const {
     if (area == Area::output) return output;

@@ -75,8 +75,9 @@ class SpareBlocks {
 ControlBlock::ControlBlock(const AddressMap& layout, std::size_t neighbours)
     : memory_(SpareBlocks::of_this_process().take(layout.control_bytes())) {
   std::memset(data(), 0, AddressMap::slots_offset);
-  for (std::size_t at = AddressMap::slots_offset; at < layout.control_bytes(); at += layout.slot_bytes())
+  for (std::size_t at = AddressMap::slots_offset; at < layout.slots_end(); at += layout.slot_bytes())
     std::memset(data() + at, 0, sizeof(std::uint64_t));
+  std::memset(data() + layout.slots_end(), 0, layout.control_bytes() - layout.slots_end());
   header().users = neighbours;
 }
 

@@ -41,6 +41,7 @@ Engine::Engine(Setup setup, const std::optional<Layout>& layout, const Addresses
       addresses_(addresses),
       slots_(memory.slots()),
       flag_(memory.flag(setup_.rank)),
+      done_flag_(memory.done_flag(setup_.rank)),
       prefetched_bytes_(memory.slot_bytes() <= small_slot_limit ? memory.slot_bytes() : 0),
       finished_tiles_(memory.finished_tiles(setup_.rank)),
       active_(setup_.depth) {
@@ -52,7 +53,7 @@ Engine::Engine(Setup setup, const std::optional<Layout>& layout, const Addresses
     readers.insert(list.scratch_readers.begin(), list.scratch_readers.end());
     receives = std::max(receives, list.receives.size());
     sends = std::max(sends, list.sends);
-    targets_.resize(std::max(targets_.size(), list.most_targets));
+    targets_.resize(std::max(targets_.size(), list.most_addresses));
   }
   for (const int rank : readers) readers_.push_back({rank, &memory.finished_tiles(rank)});
   for (ActiveTile& tile : active_) {
@@ -195,7 +196,7 @@ bool Engine::execute(ActiveTile& tile, const instruction::AwaitMessage&) {
 }
 
 bool Engine::execute(ActiveTile& tile, const instruction::Signal& signal) {
-  publish(word_at(tile.at(flag_)), flag_value(tile.sequence, signal.steps));
+  publish(word_at(tile.at(signal.done ? done_flag_ : flag_)), flag_value(tile.sequence, signal.steps));
   return true;
 }
 

@@ -119,6 +119,7 @@ class Engine {
   std::optional<compute::Packer> packer_;
   std::size_t slots_;
   TileAddress flag_;
+  TileAddress done_flag_;
   std::size_t prefetched_bytes_;
   std::uint64_t& finished_tiles_;
   std::vector<Reader> readers_;

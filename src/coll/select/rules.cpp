@@ -81,7 +81,7 @@ void choose_strategy(Decision& decision, Context& context, const ValidRequest& r
   const Problem& problem = request.problem;
   const Choices& choices = decision.choices;
   Strategy& strategy = decision.strategy;
-  decision.offer({.direction = Direction::push,
+  decision.offer({.direction = choose_direction(problem, context.topology()),
                   .stores = paths.outgrows_cache ? Stores::streaming : Stores::ordinary,
                   .private_path = PrivatePath::bounce,
                   .algorithm = choose_algorithm(problem, context.topology(),
@@ -102,9 +102,9 @@ void choose_strategy(Decision& decision, Context& context, const ValidRequest& r
 }
 
 /// Schedules this rank's steps. In one message the ranks then agree on the limits that all must keep, and
-/// learn which of the choices the steps of any rank use.
-void schedule_and_agree(Decision& decision, Context& context, const Problem& problem,
-                        const DataPaths& paths) {
+/// learn which of the choices the steps of any rank use. It returns those.
+Choices schedule_and_agree(Decision& decision, Context& context, const Problem& problem,
+                           const DataPaths& paths) {
   Strategy& strategy = decision.strategy;
   RankSchedule& schedule = decision.schedule =
       schedule_rank(problem, context.topology(), strategy, context.bootstrap().rank());
@@ -143,7 +143,20 @@ void schedule_and_agree(Decision& decision, Context& context, const Problem& pro
     if (!strategy.zero_copy)
       possible.private_path = reads != 0 ? PrivatePath::single_copy : PrivatePath::bounce;
   }
-  decision.settle_on(possible);
+  return possible;
+}
+
+/// How much scratch a tile needs is known only from its schedule. Returns whether the tiles had to change.
+bool fit_scratch(Decision& decision, const ValidRequest& request, const DataPaths& paths) {
+  Strategy& strategy = decision.strategy;
+  if (paths.on_device || decision.sources.tile == Source::caller || decision.sources.tile == Source::table)
+    return false;
+  const AddressMap memory(request, {strategy.tiling, decision.schedule.scratch, strategy.depth, false});
+  const Tiling shorter = shorten_tiles(request.problem, strategy.tiling, paths.rails, memory.control_bytes());
+  if (shorter.length == strategy.tiling.length) return false;
+  decision.choices.tile_bytes = 0;
+  set_tiling(decision, request, shorter);
+  return true;
 }
 
 }  // namespace
@@ -154,7 +167,10 @@ Decision complete_by_rule(Decision decision, Context& context, const ValidReques
   } else {
     const DataPaths paths = choose_paths(decision, context, request);
     choose_strategy(decision, context, request, paths);
-    schedule_and_agree(decision, context, request.problem, paths);
+    Choices possible = schedule_and_agree(decision, context, request.problem, paths);
+    while (fit_scratch(decision, request, paths))
+      possible = schedule_and_agree(decision, context, request.problem, paths);
+    decision.settle_on(possible);
   }
   return decision;
 }

@@ -68,7 +68,8 @@ struct Contest {
 
 }  // namespace
 
-std::vector<Choices> algorithm_candidates(Collective collective) {
+std::vector<Choices> algorithm_candidates(Collective collective, int ranks) {
+  if (reduces(collective) && ranks > 2) return {};
   std::vector<Choices> all;
   for (const Algorithm algorithm : algorithms_of(collective)) all.push_back({.algorithm = algorithm});
   return all;
@@ -104,14 +105,15 @@ Choices find_fastest(Context& context, const ValidRequest& request, const Choice
 
   // A push touches each byte once, so its tile does not decide what stays in the cache.
   if (fixed.tile_bytes != 0 || way.runs.direction == Direction::push) return way.asked;
-  // A tile that is cut into slices decides which rank starts an element's sum, which matters from 3 terms on.
-  const auto ranks = static_cast<std::size_t>(context.topology().ranks());
-  if ((request.collective == Collective::allreduce || request.collective == Collective::reduce) && ranks > 2)
+  // In the other algorithms the tile decides which rank starts an element's sum, which matters from 3 terms
+  // on.
+  if (reduces(request.collective) && context.topology().ranks() > 2 &&
+      way.runs.algorithm != Algorithm::hierarchical)
     return way.asked;
+
   const std::size_t usual = way.runs.tile_bytes;
   if (usual >= 16 * smallest_tile) contest.add(way.asked.or_else({.tile_bytes = std::bit_floor(usual) / 4}));
-  if (way.plan.tiles() > 1 && 4 * usual * ranks <= scratch_budget)
-    contest.add(way.asked.or_else({.tile_bytes = 4 * usual}));
+  if (way.plan.tiles() > 1) contest.add(way.asked.or_else({.tile_bytes = 4 * usual}));
   return contest.keep_fastest().asked;
 }
 

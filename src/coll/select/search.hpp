@@ -11,7 +11,8 @@ namespace fabmark::coll {
 
 // The candidates of the search at plan time and of fabmark-tune's. Each sets only the fields that it varies.
 
-std::vector<Choices> algorithm_candidates(Collective collective);
+/// None for a reduction of more than two terms, whose bits would then depend on its length.
+std::vector<Choices> algorithm_candidates(Collective collective, int ranks);
 
 /// Each kind of stores, with each direction for shared buffers or each path for others.
 std::vector<Choices> transfer_candidates(bool shared_buffers);

@@ -66,7 +66,7 @@ TuningRule parse_rule(const Words& words, std::size_t line) {
 std::string parse_topology(const Words& words) {
   if (words.size() != 2) fail<UsageError>("'topology' takes one word, such as 4,4 or any");
   return words[1] == TuningTable::any_topology ? std::string(words[1])
-                                               : topo::Topology::parse(words[1]).text();
+                                               : topo::Topology::parse(words[1]).nodes_and_sockets();
 }
 
 }  // namespace

@@ -36,11 +36,12 @@ TuningTable load_tuning_table(bootstrap::MpiBootstrap& bootstrap, const topo::To
     if (path.empty()) return;
     try {
       table = read_table(path);
-      if (table.topology == TuningTable::any_topology || table.topology == topology.text()) return;
+      if (table.topology == TuningTable::any_topology || table.topology == topology.nodes_and_sockets())
+        return;
       fail<UsageError>(
           "it was made for topology {}, but this job has {} (the ranks of each node). Run "
           "fabmark-tune on this job's ranks, or write 'topology any'",
-          table.topology, topology.text());
+          table.topology, topology.nodes_and_sockets());
     } catch (const UsageError& error) {
       fail<UsageError>("{}={}: {}", tuning_variable, path, error.what());
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 namespace fabmark::coll {
 namespace {
@@ -26,6 +27,28 @@ constexpr std::size_t fill_ratio = 32;
 
 /// Beyond this, a ring cuts an allreduce's tile into slices that are too short, and halving needs far fewer.
 constexpr int most_ranks_in_allreduce_ring = 128;
+
+/// Up to this size, the network's cost for each message outweighs two more copies of an alltoall's block.
+constexpr std::size_t longest_bundled_block = 8 * KiB;
+
+/// With two ranks there is one addition, which every algorithm rounds alike.
+Algorithm choose_reduction(const Problem& problem, const topo::Topology& topology, bool all_in_memory) {
+  if (topology.ranks() > 2) return Algorithm::hierarchical;
+  const bool small = problem.count * problem.element_size <= (all_in_memory ? 2 * KiB : 32 * KiB);
+  if (problem.collective == Collective::allreduce && small) return Algorithm::recursive_doubling;
+  return problem.collective == Collective::reduce && !all_in_memory ? Algorithm::knomial : Algorithm::mesh;
+}
+
+/// Bruck's sends each block twice, in about 2 sqrt(P) messages. `node-aware` needs one for each other node.
+Algorithm choose_alltoall(const Problem& problem, const topo::Topology& topology, Backend backend) {
+  const std::size_t bytes = problem.count * problem.element_size;
+  const int nodes = topology.nodes();
+  const bool hybrid = backend == Backend::hybrid;
+  if (topology.ranks() <= 8 || problem.counts != nullptr || (nodes == 1 && hybrid)) return Algorithm::mesh;
+  const bool can_bundle = hybrid && 2 * nodes <= topology.ranks() && bytes <= longest_bundled_block;
+  if (bytes <= 512 && (!can_bundle || nodes > 2 * std::sqrt(topology.ranks()))) return Algorithm::bruck;
+  return can_bundle ? Algorithm::node_aware : Algorithm::mesh;
+}
 
 /// A reduce runs along a broadcast's chain or tree, the other way.
 bool passes_one_block(const Problem& problem) {
@@ -65,10 +88,8 @@ bool ring_of_nodes_pays(const Problem& problem, const topo::Topology& topology) 
 
 /// Senders that meet at one port slow each other down and finish unevenly. So a rank has only as much on its
 /// way as it needs to keep its link busy.
-int alltoall_window(const Problem& problem, const topo::Topology& topology) {
-  if (topology.nodes() == 1) return topology.ranks();
-  return static_cast<int>(
-      divide_up(network_tile, std::max<std::size_t>(problem.length * problem.element_size, 1)));
+int pairwise_window(std::size_t bytes) {
+  return static_cast<int>(divide_up(network_tile, std::max<std::size_t>(bytes, 1)));
 }
 
 std::size_t tile_between_nodes(const Problem& problem, const topo::Topology& topology, Algorithm algorithm,
@@ -96,46 +117,34 @@ Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topolog
   const bool two_levels = topology.nodes() > 1 && topology.nodes() < topology.ranks();
   const bool few = topology.ranks() <= 8;
   const bool ring = ring_of_nodes_pays(problem, topology);
-  const bool small = bytes <= (all_in_memory ? 2 * KiB : 32 * KiB);
+  const bool layered = backend == Backend::hybrid && topology.hierarchy().node_levels() > 1;
 
   // Small blocks take the fewest rounds, and large ones the fewest bytes between nodes. A mesh has both, but
   // needs a message for every peer. docs/algorithms.md has the costs.
   switch (family_of(problem.collective)) {
     case Collective::allgather:
       if (!all_in_memory && !few && bytes <= KiB) return Algorithm::bruck;
+      if (layered) return Algorithm::hierarchical;
       if (two_levels) return Algorithm::node_aware;
       return all_in_memory || (few && !ring) ? Algorithm::mesh : Algorithm::ring;
-    case Collective::allreduce:
-      if (two_levels)
-        return topology.smallest_socket() < topology.smallest_node() ? Algorithm::socket_aware
-                                                                     : Algorithm::node_aware;
-      if (small) return Algorithm::recursive_doubling;
-      if (ring) return Algorithm::ring;
-      return all_in_memory || few ? Algorithm::mesh : Algorithm::rabenseifner;
-    case Collective::reduce_scatter:
-      if (two_levels) return Algorithm::node_aware;
-      return all_in_memory || (few && !ring) || small ? Algorithm::mesh : Algorithm::ring;
     case Collective::broadcast:
+      if (layered) return Algorithm::hierarchical;
       if (two_levels) return Algorithm::node_aware;
       if (all_in_memory) return Algorithm::mesh;
       return ring || bytes >= MiB * static_cast<std::size_t>(topology.ranks()) ? Algorithm::ring
                                                                                : Algorithm::knomial;
     case Collective::barrier:
+      if (layered) return Algorithm::hierarchical;
       return two_levels ? Algorithm::node_aware : Algorithm::bruck;
-    case Collective::reduce:
-      if (two_levels) return Algorithm::node_aware;
-      if (all_in_memory && !small && topology.ranks() > 2) return Algorithm::rabenseifner;
-      if (all_in_memory && few) return Algorithm::mesh;
-      return ring ? Algorithm::ring : Algorithm::knomial;
     case Collective::gather:
     case Collective::scatter:
       // Every block crosses the root's link once whatever the tree, so a tree only saves messages.
       if (all_in_memory || few || bytes > 4 * KiB) return Algorithm::mesh;
       return two_levels ? Algorithm::node_aware : Algorithm::knomial;
+    case Collective::alltoall:
+      return choose_alltoall(problem, topology, backend);
     default:
-      // Bruck's alltoall sends each block twice, which pays while a message costs more than its bytes.
-      return !all_in_memory && !few && bytes <= 512 && problem.counts == nullptr ? Algorithm::bruck
-                                                                                 : Algorithm::mesh;
+      return choose_reduction(problem, topology, all_in_memory);
   }
 }
 

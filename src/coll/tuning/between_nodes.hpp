@@ -13,8 +13,9 @@ namespace fabmark::coll {
 /// end, so no senders compete for a switch's port and none finishes early and leaves its link idle.
 bool ring_of_nodes_pays(const Problem& problem, const topo::Topology& topology);
 
-/// To how many peers a rank of an alltoall sends before it waits for the first one's block.
-int alltoall_window(const Problem& problem, const topo::Topology& topology);
+/// In a pairwise exchange of this many bytes with each peer, to how many of them a rank sends before it waits
+/// for the first.
+int pairwise_window(std::size_t bytes);
 
 /// The bytes of one message on a network.
 std::size_t tile_between_nodes(const Problem& problem, const topo::Topology& topology, Algorithm algorithm,

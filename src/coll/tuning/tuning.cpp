@@ -17,6 +17,9 @@ constexpr std::size_t bounce_tile = 256 * KiB;
 constexpr std::size_t zero_copy_tile = MiB;
 constexpr std::size_t shm_tile = MiB;
 
+/// The most that the tiles of all ranks' blocks hold together.
+constexpr std::size_t all_tiles_bytes = 8 * MiB;
+
 /// A card of 100 Gbit/s carries this in about the time that one more message costs.
 constexpr std::size_t smallest_rail_share = 32 * KiB;
 
@@ -40,16 +43,23 @@ std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& t
                                  const DataPaths& paths) {
   if (paths.on_device)
     return device_tile_bytes(problem, topology, paths.network != NetworkKind::none && topology.ranks() > 1);
-  const std::size_t bytes = preferred_tile(problem, topology, algorithm, paths);
   const auto ranks = static_cast<std::size_t>(topology.ranks());
+  // What one level passes on should still be in the cache when the next level takes it.
+  const bool is_relayed = paths.network == NetworkKind::none && algorithm == Algorithm::hierarchical &&
+                          topology.hierarchy().levels() > 1;
+  const std::size_t bytes = is_relayed ? bounce_tile : preferred_tile(problem, topology, algorithm, paths);
+  const std::size_t budget = is_relayed ? bounce_tile * topo::Hierarchy::most_children : all_tiles_bytes;
   if (problem.collective == Collective::broadcast) return bytes;
   // This tile is cut into a slice for each rank.
-  const std::size_t sliced = std::min(bytes * ranks, scratch_budget);
+  const std::size_t sliced = std::min(bytes * ranks, budget);
   if (problem.collective == Collective::allreduce)
     return algorithm == Algorithm::recursive_doubling || algorithm == Algorithm::knomial ? bytes : sliced;
   if (problem.collective == Collective::reduce && algorithm != Algorithm::mesh)
-    return algorithm == Algorithm::rabenseifner ? sliced : bytes;
-  return std::clamp(scratch_budget / ranks / smallest_tile * smallest_tile, smallest_tile, bytes);
+    return algorithm == Algorithm::rabenseifner ||
+                   (algorithm == Algorithm::hierarchical && topology.nodes() == 1)
+               ? sliced
+               : bytes;
+  return std::clamp(budget / ranks / smallest_tile * smallest_tile, smallest_tile, bytes);
 }
 
 }  // namespace
@@ -63,6 +73,24 @@ Tiling choose_tiling(const Problem& problem, const topo::Topology& topology, Alg
   // Tiles take the rails in turn, so give each rail the same number of tiles, all of about one length.
   return {problem.count,
           round_up(divide_up(problem.count, round_up(tiling.tiles(), paths.rails)), cache_line)};
+}
+
+Tiling shorten_tiles(const Problem& problem, const Tiling& tiling, std::size_t rails,
+                     std::size_t scratch_bytes) {
+  const std::size_t unit = smallest_tile / problem.element_size;
+  if (scratch_bytes <= scratch_limit * rails || tiling.length <= unit) return tiling;
+  const std::size_t longest =
+      std::max(tiling.length * scratch_limit * rails / scratch_bytes / unit * unit, unit);
+  const std::size_t tiles = round_up(divide_up(problem.count, longest), rails);
+  return {problem.count, round_up(divide_up(problem.count, tiles), unit)};
+}
+
+/// Ranks that push neighbouring blocks into one output would share the cache line at which those meet.
+Direction choose_direction(const Problem& problem, const topo::Topology& topology) {
+  const bool splits_lines =
+      problem.counts != nullptr || problem.count * problem.element_size % cache_line != 0;
+  return is_allgather(problem.collective) && splits_lines && topology.ranks() > 2 ? Direction::pull
+                                                                                  : Direction::push;
 }
 
 std::size_t choose_depth(const Problem& problem, const Tiling& tiling, const DataPaths& paths,

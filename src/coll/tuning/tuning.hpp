@@ -31,6 +31,12 @@ bool should_stream(const ValidRequest& request, int ranks, std::size_t cache_byt
 Tiling choose_tiling(const Problem& problem, const topo::Topology& topology, Algorithm algorithm,
                      const DataPaths& paths);
 
+/// Shorter tiles of about one length if these need more than the limit of `scratch_bytes`, or else the same.
+Tiling shorten_tiles(const Problem& problem, const Tiling& tiling, std::size_t rails,
+                     std::size_t scratch_bytes);
+
+Direction choose_direction(const Problem& problem, const topo::Topology& topology);
+
 /// The number of tiles under way at once: a power of two, and at most `room` unless that is 0.
 std::size_t choose_depth(const Problem& problem, const Tiling& tiling, const DataPaths& paths,
                          std::size_t room);
@@ -43,8 +49,8 @@ compute::Threads choose_threads(const Problem& problem, Progress progress, compu
 /// How far into its first page a rank's nth buffer starts.
 std::size_t stagger_of(std::uint64_t nth, int rank);
 
-/// A tile of every rank may have to fit in one slot of scratch.
-inline constexpr std::size_t scratch_budget = 8 * MiB;
+/// The most scratch that a rank takes for a plan on each rail, unless the tile was given or is the smallest.
+inline constexpr std::size_t scratch_limit = 4 * MiB;
 inline constexpr std::size_t smallest_tile = 4 * KiB;
 
 /// Up to this size, a bounce buffer with one handshake beats zero copy with two.

@@ -95,6 +95,11 @@ std::size_t store_vectors(Source, std::byte*, std::byte*, std::size_t, Streamed)
   return 0;
 }
 
+template <ElementOp Op, class From, std::size_t Vectors>
+std::size_t fold_vectors(std::span<const std::byte* const>, std::size_t, std::byte*, std::size_t) {
+  return 0;
+}
+
 #endif
 
 template <std::size_t ElementSize>
@@ -170,6 +175,32 @@ KernelFunction find_function(ElementOp operation, DataType from, DataType to) {
   });
 }
 
+template <ElementOp Op, class From>
+void fold_elements(std::span<const std::byte* const> terms, std::size_t first, std::byte* results,
+                   std::size_t count) {
+  constexpr std::size_t size = sizeof(scalar::Accumulator<From>);
+  std::size_t done = fold_vectors<Op, From, 4>(terms, first, results, count);
+  done += fold_vectors<Op, From, 1>(terms, first + done, results + done * size, count - done);
+  scalar::fold_elements<Op, From>(terms, first + done, results + done * size, count - done);
+}
+
+FoldFunction find_fold(ElementOp operation, DataType type) {
+  return with_element_type(type, [operation]<class From>(From) -> FoldFunction {
+    using enum ElementOp;
+    if (operation == prod) return fold_elements<prod, From>;
+    if (operation == min) return fold_elements<min, From>;
+    return operation == max ? fold_elements<max, From> : fold_elements<sum, From>;
+  });
+}
+
+void fold_bytes_of_words(std::span<const std::byte* const> terms, std::size_t first, std::byte* results,
+                         std::size_t count) {
+  fold_elements<ElementOp::sum, std::uint8_t>(terms, first * sizeof(std::int32_t), results,
+                                              count * sizeof(std::int32_t));
+}
+
+FoldFunction find_byte_fold() { return fold_bytes_of_words; }
+
 KernelFunction find_byte_copy() { return copy_elements<1>; }
 KernelFunction find_byte_sum() { return add_bytes_of_words; }
 
@@ -201,6 +232,8 @@ namespace fabmark::compute {
 HWY_EXPORT(find_function);
 HWY_EXPORT(find_byte_copy);
 HWY_EXPORT(find_byte_sum);
+HWY_EXPORT(find_fold);
+HWY_EXPORT(find_byte_fold);
 HWY_EXPORT(xor_bytes);
 
 KernelFunction choose_function(ElementOp operation, DataType from, DataType to) {
@@ -210,6 +243,12 @@ KernelFunction choose_function(ElementOp operation, DataType from, DataType to) 
 KernelFunction choose_byte_copy() { return HWY_DYNAMIC_DISPATCH(find_byte_copy)(); }
 
 KernelFunction choose_byte_sum() { return HWY_DYNAMIC_DISPATCH(find_byte_sum)(); }
+
+FoldFunction choose_fold(ElementOp operation, DataType type) {
+  return HWY_DYNAMIC_DISPATCH(find_fold)(operation, type);
+}
+
+FoldFunction choose_byte_fold() { return HWY_DYNAMIC_DISPATCH(find_byte_fold)(); }
 
 std::uint8_t read_all(std::span<const std::byte> bytes) {
   return HWY_DYNAMIC_DISPATCH(xor_bytes)(bytes.data(), bytes.size());

@@ -26,6 +26,16 @@ KernelFunction choose_byte_copy();
 /// The same for a sum of 8-bit integers, which wraps round. Its `count` is in words of four.
 KernelFunction choose_byte_sum();
 
+/// Combines `count` elements of each term, from element `first` on, from left to right. The results of 16-bit
+/// elements are fp32, and any others have the terms' type.
+using FoldFunction = void (*)(std::span<const std::byte* const> terms, std::size_t first, std::byte* results,
+                              std::size_t count);
+
+FoldFunction choose_fold(ElementOp operation, DataType type);
+
+/// The same for choose_byte_sum()'s words.
+FoldFunction choose_byte_fold();
+
 /// Loads every byte once, and returns their exclusive or. It stands for a program's use of a result.
 std::uint8_t read_all(std::span<const std::byte> bytes);
 

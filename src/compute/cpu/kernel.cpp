@@ -60,6 +60,12 @@ struct Cursor {
   }
 };
 
+ElementOp operation_of(ReduceOp op) {
+  constexpr std::array operations{ElementOp::sum, ElementOp::prod, ElementOp::min, ElementOp::max,
+                                  ElementOp::sum};
+  return operations.at(static_cast<std::size_t>(op));
+}
+
 /// The 16-bit types are divided in fp32.
 void divide_chunk(DataType type, const std::byte* from, std::byte* to, std::size_t count, int divisor) {
   with_element_type(type, [&]<class Element>(Element) {
@@ -88,10 +94,19 @@ Kernel::Kernel(ElementOp operation, DataType from, DataType to)
   arithmetic_ = {operation, from, to};
 }
 
-Kernel Kernel::reduce(DataType type, ReduceOp op) {
-  constexpr std::array operations{ElementOp::sum, ElementOp::prod, ElementOp::min, ElementOp::max,
-                                  ElementOp::sum};
-  return {operations.at(static_cast<std::size_t>(op)), type, type};
+Kernel Kernel::reduce(DataType type, ReduceOp op) { return {operation_of(op), type, type}; }
+
+Kernel Kernel::fold(DataType from, DataType to, ReduceOp op) {
+  Kernel kernel(choose_function(ElementOp::cast, DataType::fp32, to), size_of(from), size_of(to));
+  kernel.fold_ = choose_fold(operation_of(op), from);
+  kernel.arithmetic_ = {operation_of(op), from, to};
+  return kernel;
+}
+
+Kernel Kernel::fold_bytes() {
+  Kernel kernel = add_bytes();
+  kernel.fold_ = choose_byte_fold();
+  return kernel;
 }
 
 Kernel Kernel::divide(DataType type, int divisor) {
@@ -101,8 +116,22 @@ Kernel Kernel::divide(DataType type, int divisor) {
   return kernel;
 }
 
+void Kernel::fold_into(std::byte* results, const Operands& operands, std::size_t first,
+                       std::size_t count) const {
+  std::array<const std::byte*, most_terms> room{operands.left, operands.right};
+  const std::span terms(room.begin(), std::ranges::copy(operands.further, room.begin() + 2).out);
+  if (to_size_ != 2) return fold_(terms, first, results, count);
+
+  alignas(cache_line) std::array<std::byte, chunk_bytes> wide;
+  for (std::size_t i = 0, step = wide.size() / sizeof(float); i < count; i += step) {
+    const std::size_t length = std::min(step, count - i);
+    fold_(terms, first + i, wide.data(), length);
+    function_(wide.data(), nullptr, results + i * to_size_, nullptr, length, Streamed::none);
+  }
+}
+
 void Kernel::run_slice(const Operands& operands, std::size_t begin, std::size_t end) const {
-  const auto& [left, right, targets, count, streaming, caches_first] = operands;
+  const auto& [left, right, targets, count, streaming, caches_first, further] = operands;
   if (begin >= end || targets.empty()) return;
   const Streamed of_others = streaming ? Streamed::all : Streamed::none;
   const Streamed of_first = caches_first ? Streamed::none : of_others;
@@ -110,14 +139,18 @@ void Kernel::run_slice(const Operands& operands, std::size_t begin, std::size_t 
 
   Cursor direct{
       function_, from_size_, to_size_, left, right, targets[0], targets.size() > 1 ? targets[1] : nullptr};
-  if (divisor_ == 0 && targets.size() <= 2 && direct.can_run(streamed)) {
+  if (fold_ != nullptr && targets.size() == 1 && streamed == Streamed::none) {
+    fold_into(targets[0] + begin * to_size_, operands, begin, end - begin);
+  } else if (fold_ == nullptr && divisor_ == 0 && targets.size() <= 2 && direct.can_run(streamed)) {
     direct.skip(begin);
     direct.run(end - begin, streamed);
   } else {
     alignas(cache_line) std::array<std::byte, chunk_bytes> chunk;
     for (std::size_t i = begin, step = chunk.size() / to_size_; i < end; i += step) {
       const std::size_t length = std::min(step, end - i);
-      if (divisor_ != 0) {
+      if (fold_ != nullptr) {
+        fold_into(chunk.data(), operands, i, length);
+      } else if (divisor_ != 0) {
         divide_chunk(arithmetic_.to, left + i * from_size_, chunk.data(), length, divisor_);
       } else {
         function_(left + i * from_size_, right == nullptr ? nullptr : right + i * from_size_, chunk.data(),

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 #include "compute/cpu/arithmetic.hpp"
@@ -83,6 +84,30 @@ template <ElementOp Op, class From, class To>
     const To value = result<Op, From, To>(a, Op == ElementOp::cast ? a : element_at<From>(right, i));
     set_element(first, i, value);
     if (second != nullptr) set_element(second, i, value);
+  }
+}
+
+/// The type in which a fold combines its terms.
+template <class Element>
+using Accumulator = std::conditional_t<sizeof(Element) == 2, float, Element>;
+
+/// As a FoldFunction.
+template <ElementOp Op, class From>
+[[gnu::noinline]] void fold_elements(std::span<const std::byte* const> terms, std::size_t first,
+                                     std::byte* results, std::size_t count) {
+  using To = Accumulator<From>;
+  const auto term_at = [first](const std::byte* term, std::size_t i) {
+    const From value = element_at<From>(term, first + i);
+    if constexpr (std::is_same_v<From, To>) {
+      return value;
+    } else {
+      return static_cast<To>(static_cast<double>(value));
+    }
+  };
+  for (std::size_t i = 0; i < count; ++i) {
+    To folded = term_at(terms[0], i);
+    for (const std::byte* term : terms.subspan(1)) folded = result<Op, To, To>(folded, term_at(term, i));
+    set_element(results, i, folded);
   }
 }
 

@@ -99,6 +99,33 @@ HWY_INLINE Vector<double> cut_to_odd(Vector<double> v) {
   return as<double>(AndNot(lost, Or(bits, Add(And(bits, lost), lost))));
 }
 
+/// As a FoldFunction, for as many elements as fill `Vectors` vectors at a time. Returns their number. Several
+/// vectors at once hide the latency of each one's chain of operations.
+template <ElementOp Op, class From, std::size_t Vectors>
+HWY_INLINE std::size_t fold_vectors(std::span<const std::byte* const> terms, std::size_t first,
+                                    std::byte* results, std::size_t count) {
+  using Lane = scalar::Accumulator<From>;
+  constexpr std::size_t step = Vectors * lanes<Lane>;
+  const std::size_t end = count / step * step;
+  for (std::size_t i = 0; i < end; i += step) {
+    const auto vector_of = [&](const std::byte* term, std::size_t v) HWY_ATTR {
+      return load<From>(Full<Lane>(), term + (first + i + v * lanes<Lane>)*sizeof(From));
+    };
+    Vector<Lane>
+        folded[Vectors];  // NOLINT(*-avoid-c-arrays): a vector's attributes do not survive in a template
+    for (std::size_t v = 0; v < Vectors; ++v) folded[v] = vector_of(terms[0], v);
+    for (const std::byte* term : terms.subspan(1)) {
+      for (std::size_t v = 0; v < Vectors; ++v) folded[v] = combine<Op>(folded[v], vector_of(term, v));
+    }
+    for (std::size_t v = 0; v < Vectors; ++v) {
+      if constexpr (!is_integral_v<Lane>) folded[v] = mark_nans(folded[v], folded[v]);
+      StoreU(as<std::uint8_t>(folded[v]), Full<std::uint8_t>(),
+             reinterpret_cast<std::uint8_t*>(results) + (i + v * lanes<Lane>)*sizeof(Lane));
+    }
+  }
+  return end;
+}
+
 /// Makes whole vectors of `To` from two arrays of `From`.
 template <ElementOp Op, class From, class To>
 struct Results {

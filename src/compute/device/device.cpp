@@ -29,8 +29,10 @@ std::string label_of(const Device& device) {
 }
 
 void launch(Device& device, const Arithmetic& arithmetic, const std::byte* left, const std::byte* right,
-            std::span<std::byte* const> targets, std::size_t count) {
+            std::span<std::byte* const> targets, std::size_t count, std::span<std::byte* const> further) {
   KernelArguments arguments{arithmetic, left, right, count};
+  arguments.further_count = further.size();
+  std::ranges::copy(further, arguments.further);
   for (auto rest = targets; count > 0 && !rest.empty(); rest = rest.subspan(arguments.target_count)) {
     arguments.target_count = std::min(rest.size(), KernelArguments::most_targets);
     std::copy_n(rest.begin(), arguments.target_count, arguments.targets);
@@ -38,6 +40,7 @@ void launch(Device& device, const Arithmetic& arithmetic, const std::byte* left,
     // In place, the operands are gone by now. Further targets get a copy of the first.
     arguments.arithmetic = {ElementOp::cast, arithmetic.to, arithmetic.to};
     arguments.left = targets[0];
+    arguments.further_count = 0;
   }
 }
 

@@ -98,8 +98,8 @@ void require_device_types(DataType from, DataType to);
 /// "NVIDIA H100 (cuda device 0)".
 std::string label_of(const Device& device);
 
-/// Starts a kernel with any number of elements and targets.
+/// Starts a kernel with any number of elements and targets. With `further` terms it is a fold.
 void launch(Device& device, const Arithmetic& arithmetic, const std::byte* left, const std::byte* right,
-            std::span<std::byte* const> targets, std::size_t count);
+            std::span<std::byte* const> targets, std::size_t count, std::span<std::byte* const> further = {});
 
 }  // namespace fabmark::compute

@@ -99,6 +99,8 @@ struct Work {
     for (std::size_t i = 0; i < arguments.target_count; ++i)
       aligned &= index_of(arguments.targets[i], sizeof(To)) == lane;
 
+    for (std::size_t i = 0; i < arguments.further_count; ++i)
+      aligned &= index_of(arguments.further[i], sizeof(From)) == lane;
     const std::size_t head = (width - lane) % width;
     const std::size_t vectors = aligned && arguments.count > head ? (arguments.count - head) / width : 0;
     const std::size_t threads = arguments.count - vectors * (width - 1);
@@ -131,7 +133,19 @@ struct Work {
     In right = left;
     if (Op != ElementOp::cast) right = *reinterpret_cast<const In*>(arguments.right + first * sizeof(From));
     Out out;
-    for (std::size_t i = 0; i < Length; ++i) out.lanes[i] = result(left.lanes[i], right.lanes[i]);
+    if (Op == ElementOp::cast || arguments.further_count == 0) {
+      for (std::size_t i = 0; i < Length; ++i) out.lanes[i] = result(left.lanes[i], right.lanes[i]);
+    } else {
+      float folded[Length];
+      for (std::size_t i = 0; i < Length; ++i)
+        folded[i] = combine<Op, false>(widen<From>(left.lanes[i]), widen<From>(right.lanes[i]));
+      for (std::size_t term = 0; term < arguments.further_count; ++term) {
+        const In next = *reinterpret_cast<const In*>(arguments.further[term] + first * sizeof(From));
+        for (std::size_t i = 0; i < Length; ++i)
+          folded[i] = combine<Op, false>(folded[i], widen<From>(next.lanes[i]));
+      }
+      for (std::size_t i = 0; i < Length; ++i) out.lanes[i] = narrow<To>(folded[i]);
+    }
     for (std::size_t i = 0; i < arguments.target_count; ++i)
       *reinterpret_cast<Out*>(arguments.targets[i] + first * sizeof(To)) = out;
   }

@@ -20,6 +20,8 @@ struct KernelArguments {
   std::size_t count;  ///< at least 1
   std::size_t target_count;
   std::byte* targets[most_targets];  // std::array has no device functions
+  std::size_t further_count;
+  const std::byte* further[most_terms - 2];
 };
 
 }  // namespace fabmark::compute

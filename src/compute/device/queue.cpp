@@ -15,7 +15,8 @@ void DeviceQueue::copy(DeviceStream stream, std::byte* to, const std::byte* from
 }
 
 void DeviceQueue::launch(const Arithmetic& arithmetic, const Operands& operands) {
-  compute::launch(*device_, arithmetic, operands.left, operands.right, operands.targets, operands.count);
+  compute::launch(*device_, arithmetic, operands.left, operands.right, operands.targets, operands.count,
+                  operands.further);
   event_->record(DeviceStream::compute);
 }
 

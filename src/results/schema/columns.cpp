@@ -120,6 +120,11 @@ std::span<const Column> result_columns() {
       {"findings", keywords<&Result::findings>},
       {"slow_node", &Result::slow_node},
       {"slow_card", &Result::slow_card},
+      {"mean_ulp", &Result::mean_ulp},
+      {"max_ulp", &Result::max_ulp},
+      {"same_on_all_ranks", keywords<&Result::same_on_all_ranks>},
+      {"same_when_repeated", keywords<&Result::same_when_repeated>},
+      {"same_at_any_length", keywords<&Result::same_at_any_length>},
   });
   return columns;
 }

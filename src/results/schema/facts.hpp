@@ -63,6 +63,11 @@ enum class Probe { none, idle, loaded };
 
 constexpr auto names_of(Probe) { return std::array{"", "idle", "loaded"}; }
 
+/// What fabmark-numerics found. Other rows have none.
+enum class Answer { none, yes, no };
+
+constexpr auto names_of(Answer) { return std::array{"", "yes", "no"}; }
+
 /// The `metric` of a row that is run for its rate, and not for the time of one operation.
 inline constexpr std::string_view rate_metric = "mb_per_s";
 

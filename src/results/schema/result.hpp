@@ -99,6 +99,13 @@ struct Result : Launch, Figures, Facts {
   Real objective;
   Real test_error;
 
+  // How sums round.
+  Real mean_ulp;
+  Real max_ulp;
+  Answer same_on_all_ranks = Answer::none;
+  Answer same_when_repeated = Answer::none;
+  Answer same_at_any_length = Answer::none;
+
   // Several flows at once.
   Whole streams;  ///< how many flows `mb_per_s` is the total of; empty means one
   Real min_stream_mb_per_s;

@@ -71,6 +71,11 @@ Shown show(Cell cell, const Result& r, bool narrow, const RateUnit& unit) {
     case Cell::test_error:    return {"test-error", 10, decimals(r.test_error, 100, "%")};
     case Cell::streams:       return {"streams", 7, digits(r.streams)};
     case Cell::cpu_percent:   return {"cpu", 4, r.cpu_percent ? fmt::format("{:.0f}%", *r.cpu_percent) : ""};
+    case Cell::mean_ulp:      return {"mean-ulp", 8, decimals(r.mean_ulp)};
+    case Cell::max_ulp:       return {"max-ulp", 7, decimals(r.max_ulp)};
+    case Cell::same_on_all_ranks:   return {"ranks", 5, std::string(name_of(r.same_on_all_ranks))};
+    case Cell::same_when_repeated:  return {"repeats", 7, std::string(name_of(r.same_when_repeated))};
+    case Cell::same_at_any_length:  return {"lengths", 7, std::string(name_of(r.same_at_any_length))};
     case Cell::min_stream_mb_per_s: return rate("min", "/sec", r.min_stream_mb_per_s);
     case Cell::median_mb_per_s:     return rate("p50", "/sec", r.mb_per_s, to_median);
     case Cell::median_bus_mb_per_s: return rate("p50bus", "/s", r.bus_mb_per_s, to_median);

@@ -24,6 +24,11 @@ enum class Cell {
   wrong,
   lost,
   early_markers,
+  same_at_any_length,
+  same_on_all_ranks,
+  same_when_repeated,
+  mean_ulp,
+  max_ulp,
   p50,
   speedup,
   rate_ratio,  ///< `speedup` where it compares rates and not medians

@@ -51,6 +51,7 @@ TEST_P(EveryAlgorithm, IsRightFor1To65RanksAndAwkwardCounts) {
                         .fuses_sends = random() % 2 == 0,
                         .packed = GetParam() == Collective::allreduce && random() % 4 == 0};
         problem.averages = reduces(GetParam()) && random() % 2 == 0;
+        problem.widens = reduces(GetParam()) && count % 2 == 0;
         const Conditions conditions{random() % 2 == 0 ? Arrival::late : Arrival::early,
                                     static_cast<std::uint32_t>(random() % 8)};
         ASSERT_EQ(check_algorithm(algorithm, problem, topology, conditions).fault, "")
@@ -191,8 +192,7 @@ std::set<int> nodes_reached(const Problem& problem, const Topology& topology, in
 TEST(BetweenNodes, LargeBlocksGoOnlyToTheNextNodeAndSmallOnesToSeveral) {
   for (const char* text : {"1,1,1,1", "2,2,2,2", "3,1,2,1,2"}) {
     const Topology topology = Topology::parse(text);
-    for (const Collective collective :
-         {Collective::add_first, Collective::allreduce, Collective::reduce_scatter, Collective::broadcast}) {
+    for (const Collective collective : {Collective::add_first, Collective::broadcast}) {
       SCOPED_TRACE(fmt::format("{} on {}", name_of(collective), text));
       EXPECT_EQ(nodes_reached({collective, MiB, MiB}, topology, 0), std::set{1});
       EXPECT_GT(nodes_reached({collective, 512, 512}, topology, 0).size(), 1);
@@ -214,6 +214,19 @@ TEST(BetweenNodes, AnAlltoallSendsLargeBlocksToOnePeerAtATime) {
   EXPECT_EQ(sends_before_a_receive("2,2,2", 256 * KiB), 2);
   EXPECT_EQ(sends_before_a_receive("2,2,2", KiB), 5);
   EXPECT_EQ(sends_before_a_receive("6", MiB), 5);
+}
+
+TEST(BetweenNodes, AnAlltoallOfTwoFullNodesSendsOneMessageToEachRank) {
+  const Topology topology = Topology::parse("64,64");
+  const Problem problem{.collective = Collective::alltoall, .count = 256, .length = 256};
+  int messages = 0;
+  for (const int rank : topology.node(0)) {
+    Task task(problem, topology, rank);
+    Steps steps = steps_of(task, choose_algorithm(problem, topology, Backend::hybrid));
+    while (const Step* step = steps.next())
+      messages += step->sends() && topology.node_of(step->peer) == 1 ? 1 : 0;
+  }
+  EXPECT_EQ(messages, 64);
 }
 
 TEST(BetweenNodes, SmallBlocksOfAnAlltoallTakeFewMessages) {

@@ -65,6 +65,9 @@ class Queues {
   std::uint32_t free_ = 0;
 };
 
+/// The elements that each of a step's sources takes. Both elements of a wide value hold its SymbolicValue.
+std::size_t room_of(const Step& step) { return step.length * (step.wide_sources ? 2 : 1); }
+
 class Simulation {
  public:
   Simulation(const AlgorithmFunction& algorithm, const Problem& problem, const topo::Topology& topology,
@@ -105,6 +108,9 @@ class Simulation {
     }
     if (unreceived_ != 0) fail<Fault>("unmatched: {} messages are sent and never received", unreceived_);
     findings_.fault = model_.mistake();
+    findings_.orders = model_.orders();
+    for (const std::uint32_t order : findings_.orders)
+      findings_.roundings = std::max(findings_.roundings, SymbolicValue{0, order}.roundings());
     return findings_;
   }
 
@@ -116,6 +122,7 @@ class Simulation {
     Task task;
     Steps steps;
     const Step* step;
+    std::vector<SymbolicValue> folded;  ///< the terms of the next fold so far
     int waits_for = nobody;
     std::uint32_t round = 0;
     std::uint64_t messages = 0;
@@ -129,7 +136,7 @@ class Simulation {
       if (!step->receives() || does_nothing(*step, problem_)) continue;
       require_peer(rank, step->peer);
       posted_.push(step->peer, rank, step->kind == Step::Kind::receive ? step->target : BufferRef{},
-                   step->length);
+                   room_of(*step));
     }
   }
 
@@ -157,18 +164,18 @@ class Simulation {
 
   void send_message(int rank, const Step& step) {
     Rank& state = ranks_[rank];
-    sent_.push(rank, step.peer, step.left, step.length, state.round + 1);
+    sent_.push(rank, step.peer, step.left, room_of(step), state.round + 1);
     ++unreceived_;
     ++state.messages;
-    state.elements_sent += step.length;
+    state.elements_sent += room_of(step);
     if (topology_.node_of(rank) != topology_.node_of(step.peer))
-      findings_.elements_between_nodes += step.length;
+      findings_.elements_between_nodes += room_of(step);
 
     if (!early_ || posted_.empty(rank, step.peer)) return;
     const Queues::Item posted = posted_.pop(rank, step.peer);
-    if (posted.area != Area::none && posted.length == step.length) {
-      std::copy_n(values(rank, step.left, step.length), step.length,
-                  values(step.peer, posted.ref(), step.length));
+    if (posted.area != Area::none && posted.length == room_of(step)) {
+      std::copy_n(values(rank, step.left, posted.length), posted.length,
+                  values(step.peer, posted.ref(), posted.length));
     }
   }
 
@@ -178,26 +185,39 @@ class Simulation {
       const Queues::Item sent = sent_.pop(step.peer, rank);
       --unreceived_;
       ranks_[rank].round = std::max(ranks_[rank].round, sent.round);
-      if (sent.length != step.length) {
+      if (sent.length != room_of(step)) {
         fail<Fault>("unmatched: rank {} sends {} elements where rank {} expects {}", step.peer, sent.length,
-                    rank, step.length);
+                    rank, room_of(step));
       }
       if (early_ && step.kind == Step::Kind::receive) return;
-      message = values(step.peer, sent.ref(), step.length);
+      message = values(step.peer, sent.ref(), sent.length);
     }
     if (step.kind == Step::Kind::pack) step.left = {problem_.in_place ? Area::output : Area::input};
     if (step.kind == Step::Kind::unpack) step.target = {Area::output};
 
     model_.at(rank, {Area::scratch}, ranks_[rank].task.scratch_used());
-    const auto operand = [&](BufferRef ref) {
-      return ref == incoming ? message : values(rank, ref, step.length);
-    };
-    const SymbolicValue* left = operand(step.left);
-    const SymbolicValue* right = step.right.area == Area::none ? nullptr : operand(step.right);
-    SymbolicValue* target = values(rank, step.target, step.length);
-    for (std::size_t i = 0; i < step.length; ++i) target[i] = right != nullptr ? left[i] + right[i] : left[i];
-    if (step.kind == Step::Kind::divide)
-      std::transform(target, target + step.length, target, std::mem_fn(&SymbolicValue::divided));
+    std::vector<SymbolicValue>& folded = ranks_[rank].folded;
+    for (const BufferRef& source : {step.left, step.right}) {
+      if (source.area == Area::none) continue;
+      const SymbolicValue* term = source == incoming ? message : values(rank, source, room_of(step));
+      const bool is_first = folded.empty();
+      folded.resize(step.length);
+      for (std::size_t i = 0; i < step.length; ++i) {
+        const SymbolicValue& value = term[step.wide_sources ? 2 * i : i];
+        folded[i] = is_first ? value : folded[i] + value;
+      }
+    }
+    if (step.kind == Step::Kind::term) return;
+
+    const bool adds = step.kind == Step::Kind::fold || step.right.area != Area::none;
+    const std::size_t room = step.wide_target ? 2 : 1;
+    SymbolicValue* target = values(rank, step.target, room * step.length);
+    for (std::size_t i = 0; i < room * step.length; ++i) {
+      target[i] = folded.at(i / room);
+      if (!step.wide_target && (adds || step.wide_sources)) target[i] = target[i].rounded();
+      if (step.kind == Step::Kind::divide) target[i] = target[i].divided();
+    }
+    folded.clear();
   }
 
   SymbolicValue* values(int rank, BufferRef ref, std::size_t length) {

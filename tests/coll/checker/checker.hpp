@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <set>
 #include <string>
 
 #include "coll/algorithms/steps.hpp"
@@ -30,6 +31,10 @@ struct CheckReport {
 
   std::uint64_t rounds = 0;                  ///< the longest chain of messages
   std::uint64_t elements_between_nodes = 0;  ///< from all ranks together
+
+  // Of a reduction's results, on all ranks.
+  std::set<std::uint32_t> orders;  ///< two sums with the same order have the same bits for the same terms
+  unsigned roundings = 0;          ///< the most, to the elements' type, of any term
 };
 
 using AlgorithmFunction = std::function<Steps(Task&)>;

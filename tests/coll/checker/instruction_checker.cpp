@@ -23,7 +23,7 @@ class EngineSimulation {
         message_type_(lowering.request.type_of(Area::message)),
         model_(lowering.problem, topology),
         originals_(lowering.problem, topology),
-        job_(lowering, topology, model_),
+        job_(lowering, topology, &model_),
         ranks_(topology.ranks()) {}
 
   std::string run() {
@@ -198,20 +198,27 @@ class EngineSimulation {
     const auto load = [&, type = from](const TileAddress& address) {
       const std::span elements = elements_of(tile, address, compute.count, type);
       races_.read(elements, past);
-      return std::vector(elements.begin(), elements.end());
+      std::vector<SymbolicValue> values(compute.count);
+      for (std::size_t i = 0; i < values.size(); ++i)
+        values[i] = elements[i * elements.size() / values.size()];
+      return values;
     };
     std::vector<SymbolicValue> result = load(compute.left);
     if (operation == compute::ElementOp::divide) {
       std::ranges::transform(result, result.begin(), &SymbolicValue::divided);
     } else if (operation != compute::ElementOp::cast) {
       std::ranges::transform(result, load(compute.right), result.begin(), std::plus());
+      for (const TileAddress& term : compute.further)
+        std::ranges::transform(result, load(term), result.begin(), std::plus());
     }
-    if (compute.targets.size() > tile.list->most_targets)
-      throw Fault("a kernel has more targets than there is room for");
+    if (2 + compute.further.size() > compute::most_terms ||
+        compute.targets.size() + compute.further.size() > tile.list->most_addresses)
+      throw Fault("a kernel has more terms or targets than there is room for");
     for (const TileAddress& target : compute.targets) {
       const std::span elements = elements_of(tile, target, compute.count, to);
       races_.write(elements, past);
-      std::ranges::copy(result, elements.begin());
+      for (std::size_t i = 0; i < elements.size(); ++i)
+        elements[i] = result[i * result.size() / elements.size()];
     }
   }
 
@@ -237,7 +244,8 @@ class EngineSimulation {
   }
 
   bool execute(Tile& tile, const instruction::Signal& signal) {
-    flags_[tile.at(job_.rank(tile.rank).memory.flag(tile.rank))].push_back(
+    const AddressMap& memory = job_.rank(tile.rank).memory;
+    flags_[tile.at(signal.done ? memory.done_flag(tile.rank) : memory.flag(tile.rank))].push_back(
         {{tile.sequence, signal.steps}, tile.past});
     return true;
   }

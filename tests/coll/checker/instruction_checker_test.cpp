@@ -55,7 +55,8 @@ Topology scattered(int ranks, std::mt19937& random) {
   const auto nodes = 1 + random() % 4;
   std::vector<Topology::Position> positions(static_cast<std::size_t>(ranks));
   for (auto& position : positions)
-    position = {static_cast<int>(random() % nodes), static_cast<int>(random() % 2)};
+    position = {static_cast<int>(random() % nodes), static_cast<int>(random() % 2), 0,
+                static_cast<int>(random() % 2)};
   return Topology(positions);
 }
 
@@ -64,7 +65,7 @@ class Instructions : public ::testing::TestWithParam<Collective> {};
 TEST_P(Instructions, HaveNoRaceAndGiveTheRightResultOnManyTopologies) {
   std::mt19937 random(3);
   std::vector<Topology> topologies;
-  for (const char* text : {"1", "2", "1,1", "3", "2,1", "4", "2+1,1", "5", "1+1,2+2,1", "2,1,1,3"})
+  for (const char* text : {"1", "2", "1,1", "3", "2,1", "4", "2+1,1", "5", "1+1,2+2,1", "2,1,1,3", "3:2+1/3"})
     topologies.push_back(Topology::parse(text));
   if (!test::sanitized) {
     for (const int ranks : {4, 5, 6, 7, 8, 9, 11, 13, 17}) topologies.push_back(scattered(ranks, random));
@@ -96,6 +97,10 @@ TEST_P(Instructions, HaveNoRaceAndGiveTheRightResultOnManyTopologies) {
           lowering.strategy.stores = all_of_enum<Stores>()[stores++ % 3];
           if (is_allgather_add(collective) && !in_place && random() % 2 == 0)
             lowering.request.output.type = DataType::fp16;
+          if (reduces(collective) && random() % 2 == 0) {
+            lowering.request.input.type = lowering.request.output.type = DataType::bf16;
+            lowering.problem.widens = true;
+          }
           lowering.problem.averages =
               reduces(collective) && mode.path == MemoryPath::host && random() % 2 == 0;
           SCOPED_TRACE(fmt::format("{} on {} with {}{}", name_of(algorithm), topology.text(), mode.name,
@@ -103,7 +108,7 @@ TEST_P(Instructions, HaveNoRaceAndGiveTheRightResultOnManyTopologies) {
           ASSERT_EQ(check_instructions(lowering, topology), "");
 
           if (std::ranges::count(test::uneven_collectives, collective) == 0 || topology.ranks() > 9 ||
-              (collective == Collective::alltoall && (in_place || algorithm == Algorithm::bruck)))
+              (collective == Collective::alltoall && (in_place || algorithm != Algorithm::mesh)))
             continue;
           const auto [counts, longest] = test::random_counts(collective, topology.ranks(), 7, random);
           lowering.problem.counts = counts.get();

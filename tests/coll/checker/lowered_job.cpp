@@ -33,7 +33,7 @@ void require_true_summary(const RankSchedule& schedule, const std::vector<Instru
 
 }  // namespace
 
-LoweredJob::LoweredJob(const Lowering& lowering, const topo::Topology& topology, Model& model)
+LoweredJob::LoweredJob(const Lowering& lowering, const topo::Topology& topology, Model* model)
     : lowering_(lowering),
       request_{lowering.request, lowering.problem},
       topology_(topology),
@@ -53,8 +53,8 @@ LoweredJob::LoweredJob(const Lowering& lowering, const topo::Topology& topology,
     lower(rank, schedules[rank]);
   }
   const std::size_t element = size_of(lowering.request.type_of(Area::scratch));
-  for (int rank = 0; rank < topology.ranks(); ++rank)
-    model.at(rank, {Area::scratch}, scratch_bytes_ / element);
+  for (int rank = 0; model != nullptr && rank < topology.ranks(); ++rank)
+    model->at(rank, {Area::scratch}, scratch_bytes_ / element);
 }
 
 /// As in a Workspace, a rank maps only its neighbours, and their callers' buffers only for zero copy.
@@ -106,7 +106,9 @@ std::span<SymbolicValue> LoweredJob::elements(const std::byte* address, std::siz
   const std::size_t end = first + count * size_of(type);
   if (owner < 0 || owner >= topology_.ranks() || area == Area::none || area > Area::scratch)
     throw Fault("an address is in memory that its rank has not mapped");
-  if (type != lowering_.request.type_of(area) || first % size_of(type) != 0)
+  const bool is_wide = lowering_.problem.widens && area == Area::scratch && type == DataType::fp32;
+  const std::size_t element = size_of(lowering_.request.type_of(area));
+  if ((type != lowering_.request.type_of(area) && !is_wide) || first % size_of(type) != 0)
     fail<Fault>("rank {}'s {} elements are taken for {}", owner, name_of(lowering_.request.type_of(area)),
                 name_of(type));
 
@@ -114,13 +116,13 @@ std::span<SymbolicValue> LoweredJob::elements(const std::byte* address, std::siz
   if (area == Area::scratch && first < memory.control_bytes()) {
     const std::size_t slot_start = memory.flag(owner).base - made_up(owner, area);
     const std::size_t in_slot = (first - slot_start) % memory.slot_bytes();
-    if (first < slot_start || in_slot < sizeof(std::uint64_t) ||
+    if (first < slot_start || end > memory.slots_end() || in_slot < sizeof(std::uint64_t) ||
         in_slot + (end - first) > memory.slot_bytes())
       fail<Fault>("data overlaps one of rank {}'s flags", owner);
   }
   const bool fits = area != Area::scratch || end <= scratch_bytes_;
   const auto found =
-      fits ? model_.at(owner, {area, first / size_of(type)}, count) : std::span<SymbolicValue>();
+      fits ? model_->at(owner, {area, first / element}, (end - first) / element) : std::span<SymbolicValue>();
   if (found.empty()) fail<Fault>("an address is past the end of one of rank {}'s buffers", owner);
   return found;
 }

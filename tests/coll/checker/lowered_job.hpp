@@ -19,7 +19,8 @@ class LoweredJob {
     std::set<int> scratch_readers;
   };
 
-  LoweredJob(const Lowering& lowering, const topo::Topology& topology, Model& model);
+  /// Without a model, elements() must not be called.
+  LoweredJob(const Lowering& lowering, const topo::Topology& topology, Model* model);
 
   const Rank& rank(int rank) const { return ranks_[rank]; }
   std::size_t slots() const { return slots_; }
@@ -28,6 +29,7 @@ class LoweredJob {
   static std::pair<int, Area> owner_of(const std::byte* address);
 
   /// The elements behind an address. Throws a Fault unless they lie in one buffer and have this type.
+  /// A wide value has two.
   std::span<SymbolicValue> elements(const std::byte* address, std::size_t count, DataType type) const;
 
  private:
@@ -36,7 +38,7 @@ class LoweredJob {
   const Lowering& lowering_;
   ValidRequest request_;
   const topo::Topology& topology_;
-  Model& model_;
+  Model* model_;
   std::size_t slots_;
   std::size_t scratch_bytes_ = 0;
   std::deque<Rank> ranks_;

@@ -14,7 +14,12 @@ std::uint32_t scramble(std::uint64_t value) {
 }  // namespace
 
 SymbolicValue operator+(SymbolicValue left, SymbolicValue right) {
-  return {left.sum + right.sum, scramble(std::uint64_t{left.order} << 32 | right.order)};
+  return {left.sum + right.sum, (scramble(std::uint64_t{left.order} << 32 | right.order) & ~0xFFU) |
+                                    std::max(left.roundings(), right.roundings())};
+}
+
+SymbolicValue SymbolicValue::rounded() const {
+  return {sum, (scramble(order) & ~0xFFU) | std::min(roundings() + 1, 0xFFU)};
 }
 
 /// Multiplying by an odd number loses nothing, and shows a term that is added afterwards.
@@ -52,7 +57,7 @@ std::span<SymbolicValue> Model::at(int rank, BufferRef ref, std::size_t length) 
 SymbolicValue Model::original(int rank, BufferRef ref) const {
   const std::uint32_t value = scramble(static_cast<std::uint64_t>(rank) << 40 | ref.offset << 4 |
                                        static_cast<std::uint64_t>(ref.area));
-  return {value, value};
+  return {value, static_cast<std::uint32_t>(rank + 1) << 8};
 }
 
 SymbolicValue Model::expected(int rank, std::size_t block, std::size_t index) {
@@ -117,6 +122,17 @@ std::string Model::stray_write(int rank) {
     }
   }
   return "";
+}
+
+std::set<std::uint32_t> Model::orders() {
+  std::set<std::uint32_t> found;
+  for (int rank = 0; rank < topology_.ranks() && reduces(problem_.collective); ++rank) {
+    const BlockList blocks = tasks_[rank].blocks_in(Area::output);
+    if (blocks.size() == 0) continue;
+    for (const SymbolicValue& result : at(rank, tasks_[rank].output, tiling_.length_of(0, blocks.count(0))))
+      found.insert(result.order);
+  }
+  return found;
 }
 
 std::string Model::mistake() {

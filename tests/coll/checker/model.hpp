@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -18,7 +19,11 @@ struct Fault : std::runtime_error {
 /// An element that remembers which inputs it is the sum of, and in which order.
 struct SymbolicValue {
   std::uint32_t sum = 0;    ///< of random numbers, one for each input: wrong if one is lost or doubled
-  std::uint32_t order = 0;  ///< a hash of the expression: differs wherever rounding could
+  std::uint32_t order = 0;  ///< a hash of the expression over the ranks; its last byte is roundings()
+
+  /// The most times that any term has been rounded to the elements' type, up to 255.
+  unsigned roundings() const { return order & 0xFF; }
+  SymbolicValue rounded() const;
 
   friend SymbolicValue operator+(SymbolicValue left, SymbolicValue right);
   SymbolicValue divided() const;
@@ -35,6 +40,9 @@ class Model {
 
   /// What is wrong with the final state, or nothing.
   std::string mistake();
+
+  /// The distinct orders of the first tile's results, on all ranks.
+  std::set<std::uint32_t> orders();
 
  private:
   std::vector<SymbolicValue>& area(int rank, Area area) { return memory_[rank][index_of(area)]; }

@@ -351,6 +351,42 @@ TEST(Properties, InexactSumsGiveTheSameBitsOnAllRanksAndInAllRuns) {
   }
 }
 
+TEST(Properties, AnAutomaticSumHasTheSameBitsInEveryCollectiveLengthTileAndBuffer) {
+  constexpr std::size_t values = 61;  // which every vector repeats
+  for (const std::string& topology : topologies()) {
+    Communicator ranks = world(topology);
+    std::mt19937 own(ranks.rank());
+    std::array<double, values> terms{};
+    for (double& term : terms) term = std::normal_distribution<>(0, 100)(own);
+
+    std::mt19937 random(9);
+    for (const DataType type : {DataType::fp32, DataType::bf16}) {
+      std::vector<double> sums;
+      for (int round = 0; round < 15; ++round) {
+        const bool scatters = round % 3 == 2;
+        const std::size_t count = round == 0 ? values : 1 + random() % (std::size_t{4} << random() % 14);
+        const bool shared = random() % 2 == 0;
+        const PlanOptions how{.backend = random() % 3 == 0 ? Backend::fabric : Backend::hybrid,
+                              .tile_bytes = random() % 3 == 0 ? 1000 + random() % 9000 : 0};
+        const int root = round % 3 == 1 ? static_cast<int>(random() % ranks.size()) : ranks.rank();
+        const Array in(ranks, shared, type, scatters ? count * ranks.size() : count);
+        const Array out(ranks, shared, type, count);
+        for (std::size_t i = 0; i < in.all().count; ++i) set(in.all(), i, terms[i % values]);
+        Plan plan = scatters         ? ranks.reduce_scatter(in.all(), out.all(), ReduceOp::sum, how)
+                    : round % 3 == 1 ? ranks.reduce(in.all(), out.all(), root, ReduceOp::sum, how)
+                                     : ranks.allreduce(in.all(), out.all(), ReduceOp::sum, how);
+        plan.run();
+        std::size_t changed = 0;
+        for (std::size_t i = 0; i < count && root == ranks.rank(); ++i) {
+          if (round == 0) sums.push_back(get(out.all(), i));
+          changed += get(out.all(), i) != sums[((scatters ? count * ranks.rank() : 0) + i) % values] ? 1 : 0;
+        }
+        EXPECT_EQ(changed, 0) << name_of(type) << " in round " << round << " on " << topology;
+      }
+    }
+  }
+}
+
 /// A slot that was used again too soon would show as another run's data.
 TEST(Properties, RunsBackToBackNeverMix) {
   Communicator ranks = world();

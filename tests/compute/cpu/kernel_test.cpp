@@ -221,6 +221,54 @@ TEST(Kernel, AnyLengthAlignmentAndAliasing) {
   }
 }
 
+/// The tests above hold the kernels of two operands to the reference.
+TEST(Kernel, AFoldIsAChainOfOperationsInFp32OrWiderAndOneRounding) {
+  std::mt19937_64 random(4);
+  for (const Case& tested : all_cases()) {
+    const DataType chained = size_of(tested.from) == 2 ? fp32 : tested.from;
+    if (!tested.op || (tested.to != chained && (chained != fp32 || size_of(tested.to) != 2))) continue;
+    for (const std::size_t count : {0, 1, 9, 77, 2500}) {
+      std::vector<Bytes> terms(3 + random() % (most_terms - 2));
+      Bytes chain(count * size_of(chained));
+      Bytes next = chain;
+      for (Bytes& term : terms) {
+        Sample sample(tested);
+        sample.add_random(count, random);
+        term = sample.left;
+        Kernel::cast(tested.from, chained)(
+            {term.data(), nullptr, std::array{(&term == terms.data() ? chain : next).data()}, count});
+        if (&term != terms.data())
+          Kernel::reduce(chained, *tested.op)({chain.data(), next.data(), std::array{chain.data()}, count});
+      }
+      Bytes expected(count * size_of(tested.to));
+      Kernel::cast(chained, tested.to)({chain.data(), nullptr, std::array{expected.data()}, count});
+
+      std::vector<std::byte*> further;
+      for (std::size_t i = 2; i < terms.size(); ++i) further.push_back(terms[i].data());
+      on_every_target([&] {
+        std::vector<Bytes> results(1 + random() % 3, Bytes(expected.size()));
+        std::vector<std::byte*> targets(results.size());
+        std::ranges::transform(results, targets.begin(), [](Bytes& result) { return result.data(); });
+        Kernel::fold(tested.from, tested.to, *tested.op)(
+            {terms[0].data(), terms[1].data(), targets, count, random() % 2 == 0, false, further},
+            {.count = random() % 4 == 0 ? 3 : 1, .threshold = 0});
+        for (const Bytes& result : results)
+          EXPECT_TRUE(result == expected) << tested.name() << " of " << count;
+      });
+    }
+  }
+}
+
+TEST(Kernel, AFoldOfBytesWrapsEachOfThem) {
+  on_every_target([] {
+    Bytes term(4 * 99, std::byte{100});
+    Bytes sums(term.size());
+    Kernel::fold_bytes()(
+        {term.data(), term.data(), std::array{sums.data()}, 99, false, false, std::array{term.data()}});
+    EXPECT_TRUE(sums == Bytes(sums.size(), std::byte{300 - 256}));
+  });
+}
+
 TEST(ReadAll, LoadsEachByteOnceAndNoOther) {
   on_every_target([] {
     for (const std::size_t count : {0, 1, 127, 128, 300}) {

@@ -75,6 +75,36 @@ TEST_P(DeviceKernels, GiveTheBitsOfTheCpu) {
   }
 }
 
+TEST_P(DeviceKernels, FoldWithTheBitsOfTheCpu) {
+  constexpr std::size_t array_bytes = 4096;
+  const std::unique_ptr<Device> device = open();
+  const Allocation memory = device->allocate((most_terms + 1) * array_bytes);
+  HostView view(*device, memory.size, patience);
+  for (const auto& [operation, from, to] : every_arithmetic()) {
+    if (operation == ElementOp::cast || (from != to && size_of(from) == size_of(to))) continue;
+    Bytes bytes = awkward_bytes(memory.size, random);
+    view.write(memory.bytes(), [&](auto room) { std::ranges::copy(bytes, room.begin()); });
+    const std::size_t terms = 3 + random() % (most_terms - 2);
+    const std::size_t count = 900 + random() % 99;
+    const Kernel kernel = Kernel::fold(from, to, static_cast<ReduceOp>(static_cast<int>(operation) - 1));
+    const auto run_at = [&](std::byte* base, const auto& start) {
+      std::vector<std::byte*> arrays(terms + 1);
+      for (std::size_t i = 0; i <= terms; ++i) arrays[i] = base + i * array_bytes;
+      start(Operands{.left = arrays[1],
+                     .right = arrays[2],
+                     .targets = {arrays.data(), 1},
+                     .count = count,
+                     .further = std::span(arrays).subspan(3)});
+    };
+    run_at(bytes.data(), kernel);
+    DeviceQueue queue(*device, patience);
+    run_at(memory.data(), [&](const Operands& operands) { queue.launch(kernel.arithmetic(), operands); });
+    queue.wait();
+    EXPECT_TRUE(std::ranges::equal(bytes, view.read(memory.bytes())))
+        << static_cast<int>(operation) << " " << name_of(from) << " " << name_of(to);
+  }
+}
+
 TEST_P(DeviceKernels, WriteEveryElementAndNoOtherAtAnyAlignment) {
   constexpr std::size_t array_bytes = 9216;
   const Bytes bytes = awkward_bytes(21 * array_bytes, random);

@@ -1,0 +1,1 @@
+fabmark_component(numerics USES fabmark_bench_coll)
