@@ -94,9 +94,14 @@ Steps round_the_ring(Task& task, Group group, Reduction r) {
 /// What a member does with the slice that it has reduced for its group.
 using NextLevel = std::function<Steps(int owner, Reduction slice)>;
 
-Steps no_further_level(int /*owner*/, Reduction slice) {
-  co_yield copy(slice.target, slice.source, slice.length);
-  co_yield finish_reduction(slice.target, slice.length);
+/// The first `owners` members each have one slice of `data`, and give it to all others.
+Steps share_slices(Group group, int owners, Parts slices, BufferRef data) {
+  if (const int me = group.me(); me < owners)
+    co_yield send_to_all(group, data + slices.offset(me), slices.length(me));
+  for (int k = 1; k < group.size(); ++k) {
+    const int owner = group.ahead(-k);
+    if (owner < owners) co_yield receive(group[owner], data + slices.offset(owner), slices.length(owner));
+  }
 }
 
 /// The first `owners` members each reduce one slice for the group, take it through the next level and hand it
@@ -108,12 +113,8 @@ Steps through_owners(const Task& task, Group group, int owners, Reduction r, Nex
     Reduction slice{r.source + slices.offset(me), r.target + slices.offset(me), slices.length(me)};
     if (group.size() > 1) slice.source = slice.target;
     co_yield next_level(me, slice);
-    co_yield send_to_all(group, slice.target, slice.length);
   }
-  for (int k = 1; k < group.size(); ++k) {
-    const int owner = group.ahead(-k);
-    if (owner < owners) co_yield receive(group[owner], r.target + slices.offset(owner), slices.length(owner));
-  }
+  co_yield share_slices(group, owners, slices, r.target);
 }
 
 Steps between_nodes(Task& task, std::vector<int> ranks, Reduction r) {
@@ -161,8 +162,13 @@ Steps allreduce_knomial(Task& task) {
   co_yield tree_broadcast(task.everyone(), task.output, task.length);
 }
 
+/// Two ranks always share the work, as that costs them no more messages than one owner would need.
 Steps allreduce_mesh(Task& task) {
-  return through_owners(task, task.everyone(), task.topology.ranks(), whole_tile(task), no_further_level);
+  const Group all = task.everyone();
+  const int owners = all.size() > 2 ? owners_for(task, all.size()) : all.size();
+  const Parts slices = task.slices(task.length, owners);
+  co_yield reduce_parts(task, all, owners, slices, task.output + slices.offset(all.me()));
+  co_yield share_slices(all, owners, slices, task.output);
 }
 
 Steps allreduce_node_aware(Task& task) {

@@ -75,16 +75,18 @@ Steps Levels::send_share(int level, int place, const Pieces& pieces) const {
 Steps Levels::fold_terms(int level, Piece& piece, std::vector<Term> terms, const ResultPlace& result_place) {
   const bool from_wide = is_wide(level);
   const bool to_wide = is_wide(level + 1);
-  if (terms.size() == 1 && from_wide == to_wide) co_return;
+  const auto messages = std::ranges::count(terms, incoming, &Term::at);
+  piece.at = terms[0].at;
+  if (terms.size() == 1 && messages == 0 && from_wide == to_wide) co_return;
 
   const bool is_top = level + 1 == size();
   const std::size_t length = piece.length;
   piece.at = is_top ? result_place(piece) : task_.new_scratch(length, to_wide);
   Step last = fold(piece.at, length);
-  if (terms.size() == 1) last = copy(piece.at, terms[0].at, length);
-  if (terms.size() == 2)
+  if (terms.size() == 1) last = copy(piece.at, terms[0].at, length, terms[0].peer);
+  if (terms.size() == 2 && messages < 2)
     last = combine(piece.at, terms[0].at, terms[1].at, length, std::max(terms[0].peer, terms[1].peer));
-  for (std::size_t i = 0; terms.size() > 2 && i < terms.size(); ++i)
+  for (std::size_t i = 0; last.kind == Step::Kind::fold && i < terms.size(); ++i)
     co_yield term(terms[i].at, length, terms[i].peer).with_widths(from_wide, from_wide);
   co_yield last.with_widths(from_wide, to_wide);
   if (is_top) co_yield finish_reduction(piece.at, length);
@@ -124,6 +126,21 @@ Steps Levels::reduce(int level, Pieces& pieces, const ResultPlace& result_place)
     }
     co_yield fold_terms(level, pieces[i], std::move(terms), result_place);
   }
+}
+
+Steps Levels::fold_group(int level, int group, Piece& piece, const ResultPlace& result_place) {
+  std::vector<Term> terms;
+  for (const int each : tree_[level].children[group]) {
+    Piece part = piece;
+    if (level > 0) co_yield fold_group(level - 1, each, part, result_place);
+    terms.push_back(level > 0 || each == task_.rank ? Term{part.at} : Term{incoming, each});
+  }
+  co_yield fold_terms(level, piece, std::move(terms), result_place);
+}
+
+Steps Levels::fold_whole(Piece piece, BufferRef result) {
+  const ResultPlace result_place = [result](const Piece& /*finished*/) { return result; };
+  co_yield fold_group(size() - 1, 0, piece, result_place);
 }
 
 /// The rank in the child at `place` that stands where this one stands in its own child, as far as it can.

@@ -58,6 +58,9 @@ class Levels {
   /// folds it, so the result need not come down again. All levels from `first` on must be taken this way.
   Steps exchange(int level, int first, Pieces& pieces, const ResultPlace& result_place);
 
+  /// All levels on this rank alone, with the same bits. Every other rank sends it its term of `piece`.
+  Steps fold_whole(Piece piece, BufferRef result);
+
   /// One level down. This rank has the kept() ones of `pieces`, and gets the others.
   Steps spread(int level, const Pieces& pieces, Take take = nullptr) const;
 
@@ -81,6 +84,7 @@ class Levels {
 
   Steps send_share(int level, int place, const Pieces& pieces) const;
   Steps fold_terms(int level, Piece& piece, std::vector<Term> terms, const ResultPlace& result_place);
+  Steps fold_group(int level, int group, Piece& piece, const ResultPlace& result_place);
   int partner(int level, int first, int place, const Piece& piece) const;
   std::vector<int> whose_partner(int level, int first, const Piece& piece) const;
 

@@ -13,26 +13,30 @@ BufferRef room_for_result(Task& task) {
   return task.rank == task.root ? task.output : task.new_scratch(task.length);
 }
 
-/// The first `owners` members each reduce one slice of the inputs, and member 0 collects those in `target`.
-Steps collect_slices(Task& task, Group group, int owners, BufferRef target) {
-  const Parts slices = task.slices(task.length, owners);
-  co_yield reduce_slices(task, group, owners, task.input, target, task.length);
-  if (const int me = group.me(); me > 0 && me < owners)
-    co_yield send(group[0], target + slices.offset(me), slices.length(me));
+/// The first `owners` members each have one slice of the tile at `own`. Member 0 collects them all behind its
+/// own.
+Steps collect_slices(Group group, int owners, Parts slices, BufferRef own) {
+  if (const int me = group.me(); me > 0 && me < owners) co_yield send(group[0], own, slices.length(me));
   for (int owner = 1; group.me() == 0 && owner < owners; ++owner)
-    co_yield receive(group[owner], target + slices.offset(owner), slices.length(owner));
+    co_yield receive(group[owner], own + slices.offset(owner), slices.length(owner));
 }
 
 Steps over_owners(Task& task, int owners) {
-  co_yield collect_slices(task, task.everyone().from(task.root), owners, room_for_result(task));
-  if (task.topology.ranks() == 1) co_yield copy(task.output, task.input, task.length);
+  const Group all = task.everyone().from(task.root);
+  const Parts slices = task.slices(task.length, owners);
+  const BufferRef result = all.me() == 0 ? task.output : task.new_scratch(slices.length(all.me()));
+  co_yield reduce_parts(task, all, owners, slices, result);
+  co_yield collect_slices(all, owners, slices, result);
 }
 
 Steps over_leaders(Task& task) {
   const Leaders leaders(task);
   const Group node = leaders.my_node();
   const BufferRef result = room_for_result(task);
-  co_yield collect_slices(task, node, owners_for(task, node.size()), result);
+  const int owners = owners_for(task, node.size());
+  const Parts slices = task.slices(task.length, owners);
+  co_yield reduce_slices(task, node, owners, task.input, result, task.length);
+  co_yield collect_slices(node, owners, slices, result + slices.offset(node.me()));
   if (node.me() != 0) co_return;
   const auto between_nodes = ring_of_nodes_pays(task, task.topology) ? chain_reduce : tree_reduce;
   co_yield between_nodes(leaders.all(), node.size() > 1 ? result : task.input, result, task.length);
@@ -45,12 +49,10 @@ Steps finished_by_root(Task& task, Steps reduction) {
 
 }  // namespace
 
-Steps reduce_mesh(Task& task) { return finished_by_root(task, over_owners(task, 1)); }
+Steps reduce_mesh(Task& task) { return over_owners(task, 1); }
 
 /// A reduce-scatter and then a gather, each in one round.
-Steps reduce_rabenseifner(Task& task) {
-  return finished_by_root(task, over_owners(task, owners_for(task, task.topology.ranks())));
-}
+Steps reduce_rabenseifner(Task& task) { return over_owners(task, owners_for(task, task.topology.ranks())); }
 
 Steps reduce_knomial(Task& task) {
   const Group all = task.everyone().from(task.root);

@@ -10,16 +10,7 @@ Steps reduce_scatter_ring(Task& task) {
 }
 
 Steps reduce_scatter_mesh(Task& task) {
-  const Group all = task.everyone();
-  const Parts blocks = task.blocks();
-  const BufferRef own = task.input + blocks.offset(task.rank);
-  const std::size_t length = blocks.length(task.rank);
-  for (int k = 1; k < all.size(); ++k) {
-    co_yield send(all.ahead(k), task.input + blocks.offset(all.ahead(k)), blocks.length(all.ahead(k)));
-  }
-  co_yield fold_from_all(all, own, task.output, length);
-  if (all.size() == 1) co_yield copy(task.output, own, length);
-  co_yield finish_reduction(task.output, length);
+  return reduce_parts(task, task.everyone(), task.topology.ranks(), task.blocks(), task.output);
 }
 
 /// Each block leaves each other node once. Its gateway there reduces it for that node, and sends the result

@@ -82,6 +82,18 @@ Steps reduce_alone(const Task& task) {
   co_yield finish_reduction(task.output, task.length_of(0));
 }
 
+Steps reduce_parts(Task& task, Group all, int owners, Parts parts, BufferRef result) {
+  for (int k = 1; k < all.size(); ++k) {
+    const int owner = all.ahead(k);
+    if (owner < owners) co_yield send(all[owner], task.input + parts.offset(owner), parts.length(owner));
+  }
+  if (all.me() >= owners) co_return;
+  Levels levels = Levels::towards_owners(task);
+  const Piece own{all.me(), parts.length(all.me()), task.input + parts.offset(all.me())};
+  const Steps folding = all.size() > 1 ? levels.fold_whole(own, result) : reduce_alone(task);
+  co_yield folding;
+}
+
 int owners_for(const Task& task, int available) {
   const std::size_t worthwhile = task.length * task.element_size / smallest_slice_bytes;
   return static_cast<int>(std::clamp<std::size_t>(worthwhile, 1, static_cast<std::size_t>(available)));

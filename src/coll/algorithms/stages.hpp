@@ -26,6 +26,10 @@ Steps ring_allgather(Group group, Parts parts, BufferRef data);
 Steps reduce_slices(const Task& task, Group group, int owners, BufferRef source, BufferRef target,
                     std::size_t length);
 
+/// The first `owners` members of a group of all ranks each get their part of all inputs, and reduce it in the
+/// order of the hierarchy. This member's part ends in `result`, and its reduction is then finished.
+Steps reduce_parts(Task& task, Group all, int owners, Parts parts, BufferRef result);
+
 /// The whole reduction in a job of one rank.
 Steps reduce_alone(const Task& task);
 

@@ -49,6 +49,10 @@ struct Step {
 
   bool sends() const { return kind == Kind::send; }
   bool computes() const { return kind == Kind::compute || kind == Kind::fold || kind == Kind::divide; }
+  bool copies() const {
+    return (kind == Kind::receive || kind == Kind::compute) && right.area == Area::none &&
+           wide_sources == wide_target;
+  }
   bool receives() const { return kind != Kind::send && peer != nobody; }
 };
 
@@ -76,7 +80,7 @@ constexpr Step term(BufferRef source, std::size_t length, int peer = nobody) {
   return {Step::Kind::term, peer, length, {}, source, {}};
 }
 
-/// target = the three to eight terms just before this step, combined from left to right in one pass. 16-bit
+/// target = the two to eight terms just before this step, combined from left to right in one pass. 16-bit
 /// elements are combined as fp32, and rounded once.
 constexpr Step fold(BufferRef target, std::size_t length) {
   return {Step::Kind::fold, nobody, length, target, {}, {}};

@@ -128,12 +128,14 @@ class Binder : Binding {
     if (request.collective != Collective::allreduce || !sent.fusable || step.partner == 0)
       return std::nullopt;
     const ScheduledStep& made = tile_.at(step.peer)[step.partner - 1];
-    if (made.number + 1 != sent.number || made.left.area != Area::input || made.right != incoming ||
+    const BufferRef its_term = made.left == incoming ? made.right : made.left;
+    if (made.number + 1 != sent.number || its_term.area != Area::input || !made.receives() ||
         sent.left.area == Area::scratch)
       return std::nullopt;
     for (std::size_t j = i; j-- > 0;) {
-      if (steps_[j].peer == step.peer && &partner(j) == &made && steps_[j].left.area == Area::input)
-        return std::pair(theirs(step.peer, made.left), own(steps_[j].left));
+      if (steps_[j].peer != step.peer || &partner(j) != &made || steps_[j].left.area != Area::input) continue;
+      const std::pair terms(theirs(step.peer, its_term), own(steps_[j].left));
+      return made.left == incoming ? std::pair(terms.second, terms.first) : terms;
     }
     return std::nullopt;
   }
@@ -142,8 +144,7 @@ class Binder : Binding {
   void read(std::size_t i, BufferRef source) {
     const ScheduledStep& step = steps_[i];
     const DataType type = request.type_of(source.area);
-    const bool only_copies = step.kind != Step::Kind::term && step.right.area == Area::none &&
-                             type == request.type_of(step.target.area);
+    const bool only_copies = step.copies() && type == request.type_of(step.target.area);
     const TileAddress landing = own(only_copies ? step.target : step.bounce.value());
     emit(in::Read{step.peer, theirs(step.peer, source), landing, step.length * size_of(type), type});
     if (!only_copies) compute(i, landing);

@@ -94,7 +94,7 @@ void mark_streaming_stores(std::vector<ScheduledStep>& steps, const Strategy& st
     if (step.sends()) {
       step.streams = copied && !step.fusable;
     } else if (step.local ? step.length > 0 && step.kind != Step::Kind::term && !step.pushed &&
-                                !(step.read && step.right.area == Area::none)
+                                !(step.read && step.copies())
                           : step.computes()) {
       step.streams_own = step.target.area == Area::scratch
                              ? pulled

@@ -31,9 +31,17 @@ constexpr int most_ranks_in_allreduce_ring = 128;
 /// Up to this size, the network's cost for each message outweighs two more copies of an alltoall's block.
 constexpr std::size_t longest_bundled_block = 8 * KiB;
 
-/// With two ranks there is one addition, which every algorithm rounds alike.
+/// Ranks that share cores pay a turn of the scheduler for each round, and have no cache to themselves.
+bool prefers_few_rounds(const Problem& problem, bool all_in_memory) {
+  return all_in_memory && problem.shares_cores;
+}
+
+/// All of these give the same bits: `mesh`, and a reduce's `rabenseifner`, fold in the order of the
+/// hierarchy, and with two ranks there is only one addition.
 Algorithm choose_reduction(const Problem& problem, const topo::Topology& topology, bool all_in_memory) {
-  if (topology.ranks() > 2) return Algorithm::hierarchical;
+  if (topology.ranks() > 2 && !prefers_few_rounds(problem, all_in_memory)) return Algorithm::hierarchical;
+  if (topology.ranks() > 2)
+    return problem.collective == Collective::reduce ? Algorithm::rabenseifner : Algorithm::mesh;
   const bool small = problem.count * problem.element_size <= (all_in_memory ? 2 * KiB : 32 * KiB);
   if (problem.collective == Collective::allreduce && small) return Algorithm::recursive_doubling;
   return problem.collective == Collective::reduce && !all_in_memory ? Algorithm::knomial : Algorithm::mesh;
@@ -117,7 +125,8 @@ Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topolog
   const bool two_levels = topology.nodes() > 1 && topology.nodes() < topology.ranks();
   const bool few = topology.ranks() <= 8;
   const bool ring = ring_of_nodes_pays(problem, topology);
-  const bool layered = backend == Backend::hybrid && topology.hierarchy().node_levels() > 1;
+  const bool layered = backend == Backend::hybrid && topology.hierarchy().node_levels() > 1 &&
+                       !prefers_few_rounds(problem, all_in_memory);
 
   // Small blocks take the fewest rounds, and large ones the fewest bytes between nodes. A mesh has both, but
   // needs a message for every peer. docs/algorithms.md has the costs.

@@ -37,7 +37,7 @@ class Kernel {
   static Kernel reduce(DataType type, ReduceOp op);
   static Kernel divide(DataType type, int divisor);
 
-  /// Reduces three to most_terms sources in one pass, from left to right. 16-bit elements are combined as
+  /// Reduces two to most_terms sources in one pass, from left to right. 16-bit elements are combined as
   /// fp32. The types are equal, or one is fp32 and the other has 16 bits.
   static Kernel fold(DataType from, DataType to, ReduceOp op);
 

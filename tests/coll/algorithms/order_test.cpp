@@ -45,7 +45,8 @@ TEST(Order, DependsOnlyOnTheTopology) {
                         .root = below(ranks),
                         .in_place = below(2) == 0,
                         .widens = widens,
-                        .shared_memory = below(2) == 0},
+                        .shared_memory = below(2) == 0,
+                        .shares_cores = below(2) == 0},
                        topology, orders);
         EXPECT_TRUE(!widens || roundings <= (topology.nodes() > 1 ? 2U : 1U))
             << roundings << " on " << topology.text();
