@@ -4,7 +4,7 @@
 
 #include "coll/tuning/tuning.hpp"
 
-// The choices that depend on the links between nodes. choose_algorithm() is one of them.
+// The choices that depend on the links between nodes.
 namespace fabmark::coll {
 
 /// Whether data should pass round a ring of the nodes, and not go directly or along a tree.

@@ -55,10 +55,7 @@ std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& t
   if (problem.collective == Collective::allreduce)
     return algorithm == Algorithm::recursive_doubling || algorithm == Algorithm::knomial ? bytes : sliced;
   if (problem.collective == Collective::reduce && algorithm != Algorithm::mesh)
-    return algorithm == Algorithm::rabenseifner ||
-                   (algorithm == Algorithm::hierarchical && topology.nodes() == 1)
-               ? sliced
-               : bytes;
+    return algorithm == Algorithm::rabenseifner || algorithm == Algorithm::hierarchical ? sliced : bytes;
   return std::clamp(budget / ranks / smallest_tile * smallest_tile, smallest_tile, bytes);
 }
 
