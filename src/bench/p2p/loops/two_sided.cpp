@@ -92,8 +92,9 @@ class TwoSided : public ReliableLoop {
     for (bool first = true; !replies.all_arrived(); first = false) {
       replies.post_next();
       delivery_->send(round, round.group);
-      first ? watch.set_aside() : watch.lap(2 * round.group);
+      // Posting takes a lock that the server's reply needs too, so that comes before the clock.
       replies.post_ahead();
+      first ? watch.set_aside() : watch.lap(2 * round.group);
       replies.await_group();
     }
     watch.last_lap(2 * round.group);
