@@ -249,7 +249,7 @@ ValidRequest validate(Request asked, Context& context) {
   }
   if (request.counts && request.collective == Collective::alltoall)
     complete_alltoall_counts(request, context);
-  problem.shares_cores = context.oversubscribed();
+  problem.ignores_caches = context.oversubscribed() || context.device_heap() != nullptr;
   request.shared_buffers = most[ordinary] == 0;
   request.same_gaps = most[gaps] == ~most[not_gaps];
   problem.in_place = most[in_place] != 0;

@@ -92,7 +92,7 @@ struct Problem {
 
   bool widens = false;             ///< the elements have 16 bits, and partial sums may be kept as fp32
   bool shared_memory = true;       ///< the ranks of a node talk through it
-  bool shares_cores = false;       ///< the ranks outnumber their cores
+  bool ignores_caches = false;     ///< the ranks outnumber their cores, or the data is on GPUs
   const Counts* counts = nullptr;  ///< null if all blocks are of one length
   std::size_t tile = 0;            ///< which tile this is
   std::size_t first_length = 0;    ///< of the first tile, if this is another

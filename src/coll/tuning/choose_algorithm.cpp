@@ -9,15 +9,12 @@ namespace {
 /// Up to this size, the network's cost for each message outweighs two more copies of an alltoall's block.
 constexpr std::size_t longest_bundled_block = 8 * KiB;
 
-/// Ranks that share cores pay a turn of the scheduler for each round, and have no cache to themselves.
-bool prefers_few_rounds(const Problem& problem, bool all_in_memory) {
-  return all_in_memory && problem.shares_cores;
-}
-
 /// All of these give the same bits: `mesh`, and a reduce's `rabenseifner`, fold in the order of the
 /// hierarchy, and with two ranks there is only one addition.
 Algorithm choose_reduction(const Problem& problem, const topo::Topology& topology, bool all_in_memory) {
-  if (topology.ranks() > 2 && !prefers_few_rounds(problem, all_in_memory)) return Algorithm::hierarchical;
+  // Levels pay only through their caches, and ranks that share cores lose a turn of the scheduler to each.
+  const bool is_flat = all_in_memory && problem.ignores_caches;
+  if (topology.ranks() > 2 && !is_flat) return Algorithm::hierarchical;
   if (topology.ranks() > 2)
     return problem.collective == Collective::reduce ? Algorithm::rabenseifner : Algorithm::mesh;
   const bool small = problem.count * problem.element_size <= (all_in_memory ? 2 * KiB : 32 * KiB);
@@ -44,8 +41,8 @@ Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topolog
   const bool two_levels = topology.nodes() > 1 && topology.nodes() < topology.ranks();
   const bool few = topology.ranks() <= 8;
   const bool ring = ring_of_nodes_pays(problem, topology);
-  const bool layered = backend == Backend::hybrid && topology.hierarchy().node_levels() > 1 &&
-                       !prefers_few_rounds(problem, all_in_memory);
+  const bool layered =
+      backend == Backend::hybrid && topology.hierarchy().node_levels() > 1 && !problem.ignores_caches;
 
   // Small blocks take the fewest rounds, and large ones the fewest bytes between nodes. A mesh has both, but
   // needs a message for every peer. docs/algorithms.md has the costs.

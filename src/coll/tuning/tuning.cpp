@@ -50,7 +50,7 @@ std::size_t automatic_tile_bytes(const Problem& problem, const topo::Topology& t
   const std::size_t bytes = is_relayed ? bounce_tile : preferred_tile(problem, topology, algorithm, paths);
   const std::size_t budget = is_relayed ? bounce_tile * topo::Hierarchy::most_children : all_tiles_bytes;
   // Through bounce buffers, the receivers idle during the root's first copy, and the root during their last.
-  const bool is_pipeline = paths.network == NetworkKind::none && !paths.zero_copy && !problem.shares_cores;
+  const bool is_pipeline = paths.network == NetworkKind::none && !paths.zero_copy && !problem.ignores_caches;
   if (problem.collective == Collective::broadcast) return is_pipeline ? bytes / 4 : bytes;
   // This tile is cut into a slice for each rank.
   const std::size_t sliced = std::min(bytes * ranks, budget);

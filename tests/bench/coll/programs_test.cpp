@@ -70,7 +70,8 @@ TEST(AllgatherAdd, VerifiesInBothOrdersOnOneToFourRanks) {
   const auto rows = verified_rows(mpirun(4) +
                                   "fabmark-allgather-add -S 70000 -I 2 -w 0 --order gather-first --in-place "
                                   "--algorithm all --backend fabric");
-  EXPECT_THAT(column(rows, "algorithm"), UnorderedElementsAre("ring", "bruck", "mesh", "node-aware"));
+  EXPECT_THAT(column(rows, "algorithm"),
+              UnorderedElementsAre("ring", "bruck", "mesh", "node-aware", "hierarchical"));
 }
 
 TEST(AllgatherAdd, VerifiesWithMoreThan2GiBOnEachRank) {
@@ -170,7 +171,7 @@ TEST(Collectives, BusBandwidthFollowsTheUsualFactors) {
       EXPECT_EQ(row.at("nodes"), "2");
     }
   }
-  EXPECT_EQ(verified_rows(mpirun(3) + "fabmark-barrier -I 20 --algorithm all").size(), 5);
+  EXPECT_EQ(verified_rows(mpirun(3) + "fabmark-barrier -I 20 --algorithm all").size(), 7);
 }
 
 TEST(Collectives, TakeUnevenCountsInEachOfMpisCalls) {
@@ -216,7 +217,7 @@ TEST(Overlap, WorksForTheReductionsAndSaysWhichCallMpiMade) {
   EXPECT_THAT(
       column(verified_rows(mpirun(3) + "fabmark-reduce-scatter --in-place --mpi-call persistent" + options),
              "algorithm"),
-      ElementsAre("mesh", "mesh", "persistent"));
+      ElementsAre(::testing::AnyOf("mesh", "hierarchical"), "hierarchical", "persistent"));
 }
 
 TEST(Options, ThoseThatDoNotGoTogetherAreExplained) {

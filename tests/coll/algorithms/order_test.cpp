@@ -46,7 +46,7 @@ TEST(Order, DependsOnlyOnTheTopology) {
                         .in_place = below(2) == 0,
                         .widens = widens,
                         .shared_memory = below(2) == 0,
-                        .shares_cores = below(2) == 0},
+                        .ignores_caches = below(2) == 0},
                        topology, orders);
         EXPECT_TRUE(!widens || roundings <= (topology.nodes() > 1 ? 2U : 1U))
             << roundings << " on " << topology.text();

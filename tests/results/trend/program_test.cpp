@@ -153,7 +153,8 @@ TEST_F(TrendProgram, DatesOtherToolsLogsByTheirNamesOrTimes) {
   EXPECT_THAT(trend("."), EndsAs(1, "Step at 2026-01-11"));
   EXPECT_THAT(in_folder("sed s/2.00/2.01/ osu-2026-01-01.log >undated.log && fabmark-trend ."),
               EndsAs(2, "undated.log"));
-  EXPECT_THAT(in_folder("touch -d 2025-05-05T05:05Z undated.log && fabmark-trend . --mtime"),
+  EXPECT_THAT(in_folder("for day in $(seq -w 20); do touch -d 2025-06-$day osu-2026-01-$day.log; done; "
+                        "touch -d 2025-05-05T05:05Z undated.log && fabmark-trend . --mtime"),
               EndsAs(1, "from 2025-05-05 05:05"));
 }
 

@@ -53,7 +53,7 @@ unsigned count_series(unsigned series, const Simulation& simulation,
 bool found_any(const Trend& trend) { return !trend.changes.empty(); }
 
 TEST(TrendRates, HoldsFalseAlarmsWhoeverSharesTheNoise) {
-  EXPECT_LE(count_series(300, {.noise = noisy}, found_any), 3U);
+  EXPECT_LE(count_series(1000, {.noise = noisy}, found_any), 10U);
   EXPECT_LE(count_series(300, {.noise = {.row = 0.02, .night = 0.1, .outliers = 0.05}}, found_any), 3U);
   EXPECT_LE(count_series(100, {.rows = 20, .noise = noisy}, found_any), 1U);
 }
