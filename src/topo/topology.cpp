@@ -69,8 +69,9 @@ Topology::Topology(std::span<const Position> positions)
   for (const auto& socket : sockets_)
     smallest_socket_ = std::min(smallest_socket_, static_cast<int>(socket.size()));
 
-  for (auto domain = domains.rbegin(); domain != domains.rend(); ++domain)
-    hierarchy_.join([&](int rank) { return positions_[rank].**domain; }, true);
+  std::for_each(domains.rbegin(), domains.rend(), [this](const auto domain) {
+    hierarchy_.join([&](int rank) { return positions_[rank].*domain; }, true);
+  });
   hierarchy_.join([](int /*rank*/) { return 0; }, false);
 }
 

@@ -185,6 +185,7 @@ Steps Levels::exchange(int level, int first, Pieces& pieces, const ResultPlace& 
   }
   for (Piece& piece : pieces) {
     std::vector<Term> terms;
+    terms.reserve(all.size());
     for (int place = 0; place < all.size(); ++place)
       terms.push_back(place == all.me() ? Term{piece.at}
                                         : Term{incoming, partner(level, first, place, piece)});

@@ -133,8 +133,8 @@ VerdictWriter::VerdictWriter(DocumentOptions options, const std::vector<std::str
 
 void VerdictWriter::write(const VerdictDocument& document) {
   // Backwards, so that the terminal's text is last: a reader that closes the pipe then costs no file.
-  for (auto file = files_.rbegin(); file != files_.rend(); ++file)
-    file->second.write(in_format_of(file->first, document, options_.title));
+  std::for_each(files_.rbegin(), files_.rend(),
+                [&](auto& file) { file.second.write(in_format_of(file.first, document, options_.title)); });
 }
 
 }  // namespace fabmark::results

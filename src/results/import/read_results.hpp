@@ -40,7 +40,7 @@ using FileRowSink = std::function<void(const Result&, const std::filesystem::pat
 /// run_id in two files, or as both a file of results and a printed table. Files with equal contents are
 /// different launches only if fabmark-ab gave them different numbers, or `date_of` gives them different
 /// dates. The rows of CSV and of fabmark's JSON come first.
-void read_result_files(const std::vector<std::filesystem::path>& files, const FileRowSink& sink,
+void read_result_files(const std::vector<std::filesystem::path>& paths, const FileRowSink& sink,
                        const std::function<std::string(const std::filesystem::path&)>& date_of = {});
 
 /// `paths` without those given twice, and without files of results that only repeat another of them.

@@ -69,6 +69,7 @@ std::string charts_of(const std::string& heading, std::span<const MarkedRow> row
 
 std::string trend_charts(const Trend& trend) {
   std::vector<MarkedRow> rows;
+  rows.reserve(trend.history.rows.size());
   for (const RowHistory& row : trend.history.rows) rows.push_back({&row});
   for (const Change& change : trend.changes) {
     for (const Change::Row& row : change.rows) {

@@ -261,7 +261,7 @@ TEST(Kernel, AFoldIsAChainOfOperationsInFp32OrWiderAndOneRounding) {
 
 TEST(Kernel, AFoldOfBytesWrapsEachOfThem) {
   on_every_target([] {
-    Bytes term(4 * 99, std::byte{100});
+    Bytes term(99 * sizeof(std::int32_t), std::byte{100});
     Bytes sums(term.size());
     Kernel::fold_bytes()(
         {term.data(), term.data(), std::array{sums.data()}, 99, false, false, std::array{term.data()}});
