@@ -28,6 +28,12 @@ int ask(MPI_Comm ranks, int (*query)(MPI_Comm, int*)) {
   return answer;
 }
 
+int rank_among(const std::vector<Member>& members, int rank) {
+  return members.empty()
+             ? rank
+             : static_cast<int>(std::ranges::find(members, rank, &Member::rank) - members.begin());
+}
+
 void concatenate(std::string& all, const std::string& more) { all += more; }
 
 }  // namespace
@@ -40,10 +46,12 @@ void check_mpi(const char* call, int code) {
   fail<FabricError>("{} failed: {}", call, text.data());
 }
 
-MpiBootstrap::MpiBootstrap(MPI_Comm ranks, Duration timeout, Routing routing)
-    : Bootstrap(ask(ranks, MPI_Comm_rank), ask(ranks, MPI_Comm_size), timeout),
+MpiBootstrap::MpiBootstrap(MPI_Comm ranks, Duration timeout, Routing routing, std::vector<Member> members)
+    : Bootstrap(rank_among(members, ask(ranks, MPI_Comm_rank)),
+                members.empty() ? ask(ranks, MPI_Comm_size) : static_cast<int>(members.size()), timeout),
       routing_(routing),
-      comm_(ranks) {
+      comm_(ranks),
+      members_(std::move(members)) {
   if (routing == Routing::any) {
     auto* duplicate = reinterpret_cast<MPI_Comm*>(mpi_buffer(sizeof(MPI_Comm)));
     perform("MPI_Comm_idup", -1, [&](auto request) { return MPI_Comm_idup(ranks, duplicate, request); });
@@ -95,37 +103,50 @@ void MpiBootstrap::perform(const char* call, int peer, const std::function<int(M
 void MpiBootstrap::send(int to, std::string_view bytes) {
   char* buffer = mpi_buffer(bytes.size());
   const auto length = static_cast<int>(bytes.copy(buffer, bytes.size()));
-  perform("MPI_Isend", to,
-          [&](auto request) { return MPI_Isend(buffer, length, MPI_BYTE, to, 0, comm_, request); });
+  perform("MPI_Isend", to, [&](auto request) {
+    return MPI_Isend(buffer, length, MPI_BYTE, member(to).rank, member(rank()).tag, comm_, request);
+  });
 }
 
 std::string MpiBootstrap::receive(int from) {
+  const Member sender = member(from);
   MPI_Status status;
   await(from, [&] {
     int arrived = 0;
-    check_mpi("MPI_Iprobe", MPI_Iprobe(from, 0, comm_, &arrived, &status));
+    check_mpi("MPI_Iprobe", MPI_Iprobe(sender.rank, sender.tag, comm_, &arrived, &status));
     return arrived != 0;
   });
   int length = 0;
   MPI_Get_count(&status, MPI_BYTE, &length);
   char* buffer = mpi_buffer(length);
-  perform("MPI_Irecv", from,
-          [&](auto request) { return MPI_Irecv(buffer, length, MPI_BYTE, from, 0, comm_, request); });
+  perform("MPI_Irecv", from, [&](auto request) {
+    return MPI_Irecv(buffer, length, MPI_BYTE, sender.rank, sender.tag, comm_, request);
+  });
   return {buffer, buffer + length};
 }
 
-/// Rank 0 combines the bytes of all ranks, in their order, and sends the result back.
-std::string MpiBootstrap::through_rank_0(
+/// Combines the bytes of all ranks, in their order, up a k-nomial tree, and sends the result back down.
+std::string MpiBootstrap::combine_in_rank_0(
     std::string bytes, const std::function<void(std::string&, const std::string&)>& combine) {
-  if (rank() != 0) return send(0, bytes), receive(0);
-  for (int from = 1; from < size(); ++from) combine(bytes, receive(from));
-  for (int to = 1; to < size(); ++to) send(to, bytes);
+  const int radix = routing_ == Routing::through_rank_0 ? size() : 4;
+  std::vector<int> children;
+  int step = 1;
+  for (; step < size() && rank() % (step * radix) == 0; step *= radix) {
+    for (int child = rank() + step; child < std::min(rank() + step * radix, size()); child += step)
+      combine(bytes, receive(children.emplace_back(child)));
+  }
+  if (rank() != 0) {
+    const int parent = rank() - rank() % (step * radix);
+    send(parent, bytes);
+    bytes = receive(parent);
+  }
+  for (const int child : children) send(child, bytes);
   return bytes;
 }
 
 std::string MpiBootstrap::broadcast(std::string_view bytes, int root) {
   if (rank() != root) bytes = {};
-  if (routing_ == Routing::through_rank_0) return through_rank_0(std::string(bytes), concatenate);
+  if (routing_ != Routing::any) return combine_in_rank_0(std::string(bytes), concatenate);
   const auto length = static_cast<int>(reduce(std::ssize(bytes), MPI_MAX));
   if (length == 0) return "";  // see allgather
   char* buffer = mpi_buffer(length);
@@ -136,8 +157,8 @@ std::string MpiBootstrap::broadcast(std::string_view bytes, int root) {
 }
 
 const char* MpiBootstrap::allgather_bytes(const void* mine, std::size_t bytes) {
-  if (routing_ == Routing::through_rank_0) {
-    const std::string all = through_rank_0({static_cast<const char*>(mine), bytes}, concatenate);
+  if (routing_ != Routing::any) {
+    const std::string all = combine_in_rank_0({static_cast<const char*>(mine), bytes}, concatenate);
     return static_cast<char*>(std::memcpy(mpi_buffer(all.size()), all.data(), all.size()));
   }
   char* all = mpi_buffer(bytes * size());
@@ -176,11 +197,11 @@ void MpiBootstrap::reduce(std::span<std::int64_t> values, MPI_Op op) {
   if (values.empty()) return;  // see allgather
   const auto count = static_cast<int>(values.size());
   auto* bytes = reinterpret_cast<char*>(values.data());
-  if (routing_ == Routing::through_rank_0) {
+  if (routing_ != Routing::any) {
     const auto combine = [&](std::string& total, const std::string& more) {
       MPI_Reduce_local(more.data(), total.data(), count, MPI_INT64_T, op);
     };
-    through_rank_0({bytes, values.size_bytes()}, combine).copy(bytes, values.size_bytes());
+    combine_in_rank_0({bytes, values.size_bytes()}, combine).copy(bytes, values.size_bytes());
     return;
   }
   void* buffer = std::memcpy(mpi_buffer(values.size_bytes()), bytes, values.size_bytes());

@@ -13,15 +13,24 @@ namespace fabmark::bootstrap {
 /// Throws a FabricError unless `code` is MPI_SUCCESS.
 void check_mpi(const char* call, int code);
 
-/// Which ranks may talk to each other. Going through rank 0 is slower, but gets round a dead link between two
-/// others. It takes the communicator as it is, since duplicating one is a collective too.
-enum class Routing { any, through_rank_0 };
+/// Which ranks may talk to each other. Only `any` uses MPI's collectives, on a duplicate of the communicator.
+/// The others send messages on the communicator as it is. Going through rank 0 is slow, but gets round a dead
+/// link between two other ranks.
+enum class Routing { any, through_rank_0, along_a_tree };
+
+/// A rank of a group that has no communicator of its own, and borrows that of a larger one.
+struct Member {
+  int rank;     ///< in the borrowed communicator
+  int tag = 0;  ///< of what it sends. Groups that talk at the same time need different ones
+};
 
 /// The bootstrap of the ranks of an MPI communicator. It uses only non-blocking calls, so that each wait can
 /// have a deadline.
 class MpiBootstrap final : public Bootstrap {
  public:
-  MpiBootstrap(MPI_Comm ranks, Duration timeout, Routing routing = Routing::any);
+  /// With `members`, it is of these ranks alone, and `routing` must not be `any`.
+  MpiBootstrap(MPI_Comm ranks, Duration timeout, Routing routing = Routing::any,
+               std::vector<Member> members = {});
   ~MpiBootstrap() override;
 
   MPI_Comm comm() const { return comm_; }
@@ -87,11 +96,13 @@ class MpiBootstrap final : public Bootstrap {
   const char* allgather_bytes(const void* mine, std::size_t bytes);
   void await(int peer, const std::function<bool()>& done);
   void perform(const char* call, int peer, const std::function<int(MPI_Request*)>& start);
-  std::string through_rank_0(std::string bytes,
-                             const std::function<void(std::string&, const std::string&)>& combine);
+  Member member(int rank) const { return members_.empty() ? Member{rank} : members_[rank]; }
+  std::string combine_in_rank_0(std::string bytes,
+                                const std::function<void(std::string&, const std::string&)>& combine);
 
   Routing routing_;
   MPI_Comm comm_;
+  std::vector<Member> members_;
   std::vector<std::string> hosts_;
   std::vector<std::uint64_t> host_ids_;
   bool one_host_ = false;

@@ -14,7 +14,8 @@ endforeach()
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(fabmark_pmpi SHARED ${sources} ${copies})
 target_link_libraries(fabmark_pmpi PRIVATE ${copies} fabmark_lowering fabmark_bootstrap MPI::MPI_CXX ${CMAKE_DL_LIBS})
-target_link_options(fabmark_pmpi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs)
+target_link_options(fabmark_pmpi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs
+                                        LINKER:--as-needed)
 
 # It loads the libfabric that it was built with, wherever that is.
 list(GET libfabric_LINK_LIBRARIES 0 libfabric)

@@ -2,12 +2,50 @@
 
 #include <cstring>
 #include <limits>
+#include <optional>
 
 #include "bootstrap/mpi_bootstrap.hpp"
-#include "coll/runtime/shared_heap.hpp"
 
 namespace fabmark::pmpi {
 namespace {
+
+using coll::Collective;
+
+/// Of a count, and of the bytes that MPI_Pack takes.
+constexpr MPI_Count most = std::numeric_limits<int>::max();
+
+/// A predefined datatype that can be reduced.
+struct Number {
+  enum class Kind { real, complex, with_sign, without_sign };
+
+  MPI_Datatype type;
+  Kind kind;
+  int size = 0;  ///< that of a Fortran type depends on how MPI was built
+};
+
+std::vector<Number> list_numbers() {
+  std::vector<Number> numbers;
+  const auto add = [&](Number::Kind kind, std::initializer_list<MPI_Datatype> types) {
+    for (const MPI_Datatype type : types) {
+      if (type != MPI_DATATYPE_NULL) PMPI_Type_size(type, &numbers.emplace_back(Number{type, kind}).size);
+    }
+  };
+  using enum Number::Kind;
+  add(real, {MPI_DOUBLE, MPI_DOUBLE_PRECISION, MPI_FLOAT, MPI_REAL});
+  // The standard defines no sum of MPI_CHAR, but its libraries do, and OSU's benchmarks use it.
+  add(with_sign, {MPI_INT, MPI_INTEGER, MPI_LONG, MPI_LONG_LONG, MPI_INT32_T, MPI_INT64_T, MPI_CHAR,
+                  MPI_SIGNED_CHAR, MPI_INT8_T});
+  add(complex, {MPI_DOUBLE_COMPLEX, MPI_COMPLEX, MPI_C_DOUBLE_COMPLEX, MPI_C_FLOAT_COMPLEX});
+  add(without_sign, {MPI_UNSIGNED, MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG, MPI_UINT32_T, MPI_UINT64_T,
+                     MPI_UNSIGNED_CHAR, MPI_UINT8_T});
+#if defined(MPI_REAL8) && defined(MPI_COMPLEX16) && \
+    defined(MPI_INTEGER8)  // the standard makes these optional
+  add(real, {MPI_REAL8, MPI_REAL4});
+  add(complex, {MPI_COMPLEX16, MPI_COMPLEX8});
+  add(with_sign, {MPI_INTEGER8, MPI_INTEGER4});
+#endif
+  return numbers;
+}
 
 std::optional<ReduceOp> operation_of(MPI_Op op) {
   if (op == MPI_SUM) return ReduceOp::sum;
@@ -16,78 +54,73 @@ std::optional<ReduceOp> operation_of(MPI_Op op) {
   return op == MPI_PROD ? std::optional(ReduceOp::prod) : std::nullopt;
 }
 
-std::optional<DataType> element_of(MPI_Datatype type, ReduceOp op) {
-  static_assert(sizeof(int) == 4 && sizeof(long) == 8);
-  if (type == MPI_DOUBLE) return DataType::fp64;
-  if (type == MPI_FLOAT) return DataType::fp32;
-  if (type == MPI_INT || type == MPI_INT32_T) return DataType::int32;
-  if (type == MPI_LONG || type == MPI_LONG_LONG || type == MPI_INT64_T) return DataType::int64;
-  // Sums and products wrap round, and so have the same bits with and without a sign.
-  if (op != ReduceOp::sum && op != ReduceOp::prod) return std::nullopt;
-  if (type == MPI_UNSIGNED || type == MPI_UINT32_T) return DataType::int32;
-  if (type == MPI_UNSIGNED_LONG || type == MPI_UNSIGNED_LONG_LONG || type == MPI_UINT64_T)
-    return DataType::int64;
-  return std::nullopt;
+/// Sets the signature's elements and operation, or returns why the library has none that suit.
+Reason set_arithmetic(Signature& signature, MPI_Count count, MPI_Datatype type, MPI_Op op) {
+  using enum Number::Kind;
+  static const auto& numbers = *new std::vector(list_numbers());  // MPI may outlive static objects
+  const std::optional<ReduceOp> operation = operation_of(op);
+  const auto number = operation ? std::ranges::find(numbers, type, &Number::type) : numbers.end();
+  if (number == numbers.end()) return Reason::arithmetic;
+  if (count <= 0 || count > most / 2) return Reason::length;
+  const bool sums = operation == ReduceOp::sum;
+  // A complex sum is two real ones. Sums and products wrap round, so a sign does not change their bits.
+  if (!sums && (number->kind == complex || (number->kind == without_sign && operation != ReduceOp::prod)))
+    return Reason::arithmetic;
+  signature.adds_bytes = number->size == 1 && sums && count % 4 == 0;
+  const int size = signature.adds_bytes ? 4 : number->size / (number->kind == complex ? 2 : 1);
+  if (size != 4 && size != 8) return Reason::arithmetic;
+  const bool is_whole = number->kind == with_sign || number->kind == without_sign;
+  signature.type = is_whole ? (size == 4 ? DataType::int32 : DataType::int64)
+                            : (size == 4 ? DataType::fp32 : DataType::fp64);
+  signature.count = static_cast<std::size_t>(count * number->size / size);
+  signature.op = *operation;
+  return Reason::none;
 }
 
-/// The standard defines no sum of MPI_CHAR, but its libraries do, and OSU's benchmarks use it.
-bool is_8_bit_integer(MPI_Datatype type) {
-  return type == MPI_CHAR || type == MPI_SIGNED_CHAR || type == MPI_UNSIGNED_CHAR || type == MPI_INT8_T ||
-         type == MPI_UINT8_T;
-}
-
-/// Empty unless each block is a whole number of the smallest elements, and MPI_Pack could take them all.
-std::optional<Operand> moved_blocks(const void* address, int count, MPI_Datatype type, int blocks) {
-  constexpr MPI_Count limit = std::numeric_limits<int>::max();
-  MPI_Count size = 0;
-  if (count <= 0 || type == MPI_DATATYPE_NULL || PMPI_Type_size_x(type, &size) != MPI_SUCCESS)
-    return std::nullopt;
-  if (size <= 0 || size > limit || size * count > limit || size * count * blocks > limit ||
-      size * count % 2 != 0)
-    return std::nullopt;
-  const auto all = static_cast<std::size_t>(count) * blocks;
-  return Operand{const_cast<void*>(address), all, type, all * size};
-}
-
-/// A derived type with no gap may still list its elements in another order, unless it only repeats one.
-bool is_contiguous_type(MPI_Datatype type, bool frees_it) {
-  int integers = 0;
-  int addresses = 0;
-  int types = 0;
+bool is_predefined(MPI_Datatype type) {
   int combiner = 0;
-  PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
-  if (combiner == MPI_COMBINER_NAMED) {
-    int size = 0;
-    MPI_Aint lower_bound = 0;
-    MPI_Aint extent = 0;
-    PMPI_Type_size(type, &size);
-    PMPI_Type_get_extent(type, &lower_bound, &extent);
-    return size == extent;
-  }
-  MPI_Datatype repeated = MPI_DATATYPE_NULL;
-  int repeats = 0;
-  MPI_Aint unused = 0;
-  if (combiner == MPI_COMBINER_CONTIGUOUS || combiner == MPI_COMBINER_DUP)
-    PMPI_Type_get_contents(type, integers, 0, 1, &repeats, &unused, &repeated);
-  if (frees_it) PMPI_Type_free(&type);
-  return repeated != MPI_DATATYPE_NULL && is_contiguous_type(repeated, true);
+#if MPI_VERSION >= 4  // the older call is an error on a type from a large-count constructor
+  std::array<MPI_Count, 4> unused{};
+  PMPI_Type_get_envelope_c(type, unused.data(), &unused[1], &unused[2], &unused[3], &combiner);
+#else
+  std::array<int, 3> unused{};
+  PMPI_Type_get_envelope(type, unused.data(), &unused[1], &unused[2], &combiner);
+#endif
+  return combiner == MPI_COMBINER_NAMED;
+}
+
+/// Empty if there is no data or an argument is wrong. A length beyond `most` stands for any such.
+Operand moved_blocks(const void* address, MPI_Count count, MPI_Datatype type, int blocks) {
+  MPI_Count size = 0;
+  if (count <= 0 || type == MPI_DATATYPE_NULL || PMPI_Type_size_x(type, &size) != MPI_SUCCESS || size <= 0)
+    return {};
+  const MPI_Count block = std::min(std::min(size, most + 1) * std::min(count, most + 1), most + 1);
+  return {const_cast<void*>(address), static_cast<std::size_t>(block * blocks), type,
+          static_cast<std::size_t>(size)};
+}
+
+/// A derived type may have gaps, or list its elements in another order, so only MPI reads one.
+Operand as_bytes_if_plain(const Operand& operand) {
+  if (operand.is_contiguous() || !is_predefined(operand.type)) return operand;
+  MPI_Aint lower_bound = 0;
+  MPI_Aint extent = 0;
+  PMPI_Type_get_extent(operand.type, &lower_bound, &extent);
+  return std::cmp_equal(extent, operand.type_bytes) ? Operand{operand.address, operand.bytes} : operand;
+}
+
+/// The library moves whole elements of two bytes.
+Reason obstacle_to_moving(std::size_t block_bytes, int blocks) {
+  return block_bytes > 0 && block_bytes % 2 == 0 && block_bytes * blocks <= most ? Reason::none
+                                                                                 : Reason::length;
 }
 
 }  // namespace
-
-bool Operand::is_contiguous() const {
-  return bytes == 0 || type == MPI_BYTE || is_contiguous_type(type, false);
-}
-
-bool Operand::is_shared() const {
-  return bytes == 0 || coll::SharedHeap::of_this_process().segment_of(memory());
-}
 
 // Between ranks of one kind of machine, what MPI_Pack writes is the data alone.
 void Operand::pack(std::byte* packed, MPI_Comm comm) const {
   if (is_contiguous()) return void(std::memcpy(packed, address, bytes));
   int position = 0;
-  bootstrap::check_mpi("MPI_Pack", PMPI_Pack(address, static_cast<int>(count), type, packed,
+  bootstrap::check_mpi("MPI_Pack", PMPI_Pack(address, static_cast<int>(bytes / type_bytes), type, packed,
                                              static_cast<int>(bytes), &position, comm));
 }
 
@@ -95,51 +128,53 @@ void Operand::unpack(const std::byte* packed, MPI_Comm comm) const {
   if (is_contiguous()) return void(std::memcpy(address, packed, bytes));
   int position = 0;
   bootstrap::check_mpi("MPI_Unpack", PMPI_Unpack(packed, static_cast<int>(bytes), &position, address,
-                                                 static_cast<int>(count), type, comm));
+                                                 static_cast<int>(bytes / type_bytes), type, comm));
 }
 
-std::optional<Call> Caller::reduction(coll::Collective collective, const void* send, void* receive, int count,
-                                      MPI_Datatype type, MPI_Op op, int root) const {
-  const bool adds_bytes = op == MPI_SUM && count % 4 == 0 && is_8_bit_integer(type);
-  if (adds_bytes) count /= 4, type = MPI_INT32_T;
-  const std::optional<ReduceOp> operation = operation_of(op);
-  const std::optional<DataType> element = operation ? element_of(type, *operation) : std::nullopt;
-  if (!element || count <= 0 || root < 0 || root >= ranks) return std::nullopt;
-  const auto blocks_at = [&](const void* address, std::size_t blocks) {
-    const std::size_t bytes = blocks * count * size_of(*element);
-    return Operand{const_cast<void*>(address), bytes, MPI_BYTE, bytes};
-  };
-  const bool in_place = send == MPI_IN_PLACE;
-  Call call{{static_cast<std::size_t>(count), root, collective, *element, *operation}};
-  call.signature.adds_bytes = adds_bytes;
-  const Operand input = blocks_at(in_place ? receive : send, blocks_of(collective, ranks).input);
-  // Only the root of a reduce knows whether it is in place. The algorithms let its two buffers be one.
-  call.signature.in_place = in_place && collective != coll::Collective::reduce;
-  (call.signature.in_place ? call.receive : call.send) = input;
-  if (!call.signature.in_place && (collective != coll::Collective::reduce || rank == root))
-    call.receive = blocks_at(receive, 1);
+Call Caller::describe(Collective collective, const void* send, void* receive, MPI_Count count,
+                      MPI_Datatype type, MPI_Op op, int root) const {
+  Call call{{.collective = collective, .root = root}};
+  call.obstacle =
+      root < 0 || root >= ranks ? Reason::length : set_arithmetic(call.signature, count, type, op);
+  const std::size_t block = call.signature.block_bytes();
+  // Only the root of a reduce knows that it is in place, and a reduce-scatter's result does not replace the
+  // rank's own block. So both are planned with two buffers, which then overlap.
+  call.signature.in_place = send == MPI_IN_PLACE && collective == Collective::allreduce;
+  if (!call.signature.in_place)
+    call.send = {send == MPI_IN_PLACE ? receive : const_cast<void*>(send),
+                 block * blocks_of(collective, ranks).input};
+  if (collective != Collective::reduce || rank == root) call.receive = {receive, block};
   return call;
 }
 
-std::optional<Call> Caller::exchange(coll::Collective collective, const void* send, int send_count,
-                                     MPI_Datatype send_type, void* receive, int receive_count,
-                                     MPI_Datatype receive_type) const {
-  const std::optional<Operand> received = moved_blocks(receive, receive_count, receive_type, ranks);
-  if (!received) return std::nullopt;
+Call Caller::describe(Collective collective, const void* send, MPI_Count send_count, MPI_Datatype send_type,
+                      void* receive, MPI_Count receive_count, MPI_Datatype receive_type) const {
   const bool in_place = send == MPI_IN_PLACE;
-  const int sent_blocks = collective == coll::Collective::alltoall ? ranks : 1;
-  const std::optional<Operand> sent =
-      in_place ? Operand{} : moved_blocks(send, send_count, send_type, sent_blocks);
-  if (!sent || (!in_place && sent->bytes * ranks != received->bytes * sent_blocks)) return std::nullopt;
-  return Call{{.count = received->bytes / ranks / 2, .collective = collective, .in_place = in_place},
-              *sent,
-              *received};
+  const int sent_blocks = collective == Collective::alltoall ? ranks : 1;
+  const Operand sent = in_place ? Operand{} : moved_blocks(send, send_count, send_type, sent_blocks);
+  const Operand received = moved_blocks(receive, receive_count, receive_type, ranks);
+  const std::size_t block = received.bytes / ranks;
+  return {{.collective = collective, .count = block / 2, .in_place = in_place},
+          as_bytes_if_plain(sent),
+          as_bytes_if_plain(received),
+          in_place || sent.bytes == block * sent_blocks ? obstacle_to_moving(block, ranks) : Reason::length};
 }
 
-std::optional<Call> Caller::broadcast(void* data, int count, MPI_Datatype type, int root) const {
-  const std::optional<Operand> all = moved_blocks(data, count, type, 1);
-  if (!all || root < 0 || root >= ranks) return std::nullopt;
-  return Call{{all->bytes / 2, root, coll::Collective::broadcast}, {}, *all};
+Call Caller::describe(Collective collective, void* data, MPI_Count count, MPI_Datatype type, int root) const {
+  const Operand all = moved_blocks(data, count, type, 1);
+  const bool is_valid = all.bytes > 0 && root >= 0 && root < ranks;
+  return {{.collective = collective, .root = root}, {}, all, is_valid ? Reason::none : Reason::length};
+}
+
+Call Caller::with_length(Call broadcast, std::size_t bytes) {
+  if (bytes > broadcast.receive.bytes)
+    fail<UsageError>("the root sends {} bytes, but this rank has room for {}", bytes,
+                     broadcast.receive.bytes);
+  broadcast.receive = as_bytes_if_plain(broadcast.receive);
+  broadcast.receive.bytes = bytes;
+  broadcast.signature.count = bytes / 2;
+  broadcast.obstacle = obstacle_to_moving(bytes, 1);
+  return broadcast;
 }
 
 }  // namespace fabmark::pmpi

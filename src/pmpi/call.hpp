@@ -3,19 +3,19 @@
 #include <mpi.h>
 
 #include <cstddef>
-#include <optional>
 #include <span>
 
 #include "coll/request/problem.hpp"
+#include "pmpi/reason.hpp"
 
 namespace fabmark::pmpi {
 
 /// What is the same in all ranks' calls of a correct program, whatever their buffers and datatypes. So it is
 /// all that a rank may decide by without asking the others.
 struct Signature {
+  coll::Collective collective = coll::Collective::barrier;
   std::size_t count = 0;  ///< elements in a block
   int root = 0;
-  coll::Collective collective = coll::Collective::barrier;
   DataType type = DataType::fp16;  ///< a collective that only moves data takes it as the smallest elements
   ReduceOp op = ReduceOp::sum;
   bool in_place = false;
@@ -23,7 +23,10 @@ struct Signature {
 
   std::size_t block_bytes() const { return count * size_of(type); }
 
-  /// All of it in one word, which is never 0. MPI's counts have 31 bits, and a root has at most 20.
+  /// MPI libraries differ in their order of additions, on NaN, and on sums of bytes that overflow.
+  bool may_differ_from_mpi() const { return adds_bytes || type == DataType::fp32 || type == DataType::fp64; }
+
+  /// All of it in one word, which is never 0. A count has at most 31 bits, and a root 20.
   std::uint64_t key() const {
     std::uint64_t word = 1;
     const auto append = [&word](auto field, int bits) {
@@ -38,15 +41,11 @@ struct Signature {
 /// One of a call's two buffers, with all its blocks. It is empty if this rank has none.
 struct Operand {
   void* address = nullptr;
-  std::size_t count = 0;
-  MPI_Datatype type = MPI_DATATYPE_NULL;
-  std::size_t bytes = 0;  ///< without gaps
+  std::size_t bytes = 0;         ///< without gaps
+  MPI_Datatype type = MPI_BYTE;  ///< any other is one that MPI must pack
+  std::size_t type_bytes = 1;
 
-  /// Whether the data lies at `address` in the order in which it is sent, with no gap.
-  bool is_contiguous() const;
-
-  // These two are for a contiguous one. An empty one counts as shared.
-  bool is_shared() const;
+  bool is_contiguous() const { return type == MPI_BYTE; }
   std::span<std::byte> memory() const { return {static_cast<std::byte*>(address), bytes}; }
 
   /// To and from `bytes` of contiguous memory.
@@ -54,29 +53,33 @@ struct Operand {
   void unpack(const std::byte* packed, MPI_Comm comm) const;
 };
 
-/// A collective that the library can run.
+/// One call of a collective by the program.
 struct Call {
   Signature signature;
   Operand send;
   Operand receive;
+  Reason obstacle = Reason::none;  ///< why the library cannot run it. MPI reports wrong arguments
 };
 
-/// Describes the calls on one communicator. Each is empty if the library has no such collective, or if the
-/// arguments are wrong, which MPI then reports.
+/// Describes the calls on one communicator. The arguments are MPI's.
 struct Caller {
-  int rank;
-  int ranks;
+  int rank = 0;
+  int ranks = 0;
 
   /// An allreduce, a reduce-scatter or a reduce.
-  std::optional<Call> reduction(coll::Collective collective, const void* send, void* receive, int count,
-                                MPI_Datatype type, MPI_Op op, int root = 0) const;
+  Call describe(coll::Collective collective, const void* send, void* receive, MPI_Count count,
+                MPI_Datatype type, MPI_Op op, int root = 0) const;
 
   /// An allgather or an alltoall.
-  std::optional<Call> exchange(coll::Collective collective, const void* send, int send_count,
-                               MPI_Datatype send_type, void* receive, int receive_count,
-                               MPI_Datatype receive_type) const;
+  Call describe(coll::Collective collective, const void* send, MPI_Count send_count, MPI_Datatype send_type,
+                void* receive, MPI_Count receive_count, MPI_Datatype receive_type) const;
 
-  std::optional<Call> broadcast(void* data, int count, MPI_Datatype type, int root) const;
+  /// A broadcast. Its length is still to be settled, by with_length().
+  Call describe(coll::Collective collective, void* data, MPI_Count count, MPI_Datatype type, int root) const;
+  static Call with_length(Call broadcast, std::size_t bytes);
+
+  /// A barrier.
+  static Call describe(coll::Collective collective) { return {{collective}}; }
 };
 
 }  // namespace fabmark::pmpi

@@ -2,57 +2,56 @@
 
 #include <mpi.h>
 
-#include <array>
 #include <atomic>
 #include <memory>
-#include <optional>
-#include <string_view>
 
-#include "fabmark/communicator.hpp"
-#include "topo/placement.hpp"
-#include "util/clock.hpp"
+#include "pmpi/dispatcher.hpp"
+#include "pmpi/report.hpp"
 
 namespace fabmark::pmpi {
 
-/// Which of the calls that the library can run it takes.
-enum class Take { faster, all, none };
-
-constexpr auto names_of(Take) { return std::array{"faster", "all", "none"}; }
-
-/// What all communicators of a process have in common: rank 0's settings, and where the ranks run.
+/// All that the library keeps from MPI_Init on. It is never destroyed, since MPI may outlive static objects.
 class Layer {
  public:
-  /// All ranks together, just after MPI has started. If it fails on any rank, all take nothing.
+  /// Keeps a communicator's dispatcher while MPI frees it. MPI may delete the library's attribute before
+  /// those of the program, whose callbacks can still call collectives.
+  class Freeing {
+   public:
+    Freeing(Layer& layer, MPI_Comm comm);
+    Freeing(const Freeing&) = delete;
+    Freeing& operator=(const Freeing&) = delete;
+    ~Freeing();
+
+   private:
+    friend Layer;
+
+    Layer& layer_;
+    MPI_Comm comm_;
+    std::shared_ptr<Dispatcher> dispatcher_;
+    Freeing* outer_;  // a callback may free another communicator
+  };
+
+  /// All ranks together, just after MPI has started.
   Layer();
 
-  int rank() const { return rank_; }
-  Take take() const { return take_; }
-  bool reports() const { return reports_; }
+  Dispatcher& dispatcher_of(MPI_Comm comm) { return comm == MPI_COMM_WORLD ? world_ : look_up(comm); }
 
-  /// Why nothing is taken though no error has been printed, or empty.
-  std::string_view reason_to_pass() const { return reason_to_pass_; }
-
-  /// The ranks of `comm` in MPI_COMM_WORLD. It is empty, on all of them, if they are of several jobs.
-  static std::vector<int> members_of(MPI_Comm comm);
-
-  /// All ranks of `comm` together, and all throw or none does.
-  Communicator open(MPI_Comm comm, std::span<const int> members) const;
-
-  /// All ranks that share a failure note it, and one of them `prints` it unless it knows of an earlier one. A
-  /// rank that has noted one sets up no further communicator.
-  void note_failure(std::string_view cause, bool prints);
-  bool has_failed() const { return has_failed_; }
+  void count(coll::Collective collective, Reason reason) {
+    if (job_.reports) report_.count(collective, reason);
+  }
 
  private:
-  void read_settings(std::string_view text);
+  Dispatcher& look_up(MPI_Comm comm);
+  Dispatcher& find_or_make(MPI_Comm comm);
+  std::shared_ptr<Dispatcher> attribute_of(MPI_Comm comm) const;
+  void finish();
 
-  int rank_ = 0;
-  Take take_ = Take::faster;
-  bool reports_ = false;
-  std::optional<Duration> timeout_;
-  std::string_view reason_to_pass_;
-  std::optional<topo::Placement> placement_;
-  std::atomic<bool> has_failed_ = false;
+  Job job_;
+  Teams teams_{job_};
+  Dispatcher world_{job_, teams_, MPI_COMM_WORLD};
+  Report report_;
+  int key_ = MPI_KEYVAL_INVALID;  // a dispatcher is an attribute of its communicator
+  std::atomic<std::uint64_t> freed_ = 0;
 };
 
 }  // namespace fabmark::pmpi

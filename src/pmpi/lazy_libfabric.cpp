@@ -4,6 +4,9 @@
 #include <rdma/fabric.h>
 #include <rdma/fi_errno.h>
 
+#include <cstdlib>
+#include <mutex>
+
 #include "util/error.hpp"
 
 namespace fabmark::pmpi {
@@ -20,7 +23,21 @@ void* libfabric() {
 
 }  // namespace
 
-void load_libfabric() { libfabric(); }
+// The default memory monitor patches munmap, and so overwrites the patch by which UCX, under MPI, learns of
+// freed memory. libfabric reads the variable once, in its first call.
+void load_libfabric() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    constexpr const char* monitor = "FI_MR_CACHE_MONITOR";
+    libfabric();
+    if (std::getenv(monitor) != nullptr) return;
+    setenv(monitor, "disabled", 1);
+    fi_info* providers = nullptr;
+    fi_getinfo(fi_version(), nullptr, nullptr, FI_PROV_ATTR_ONLY, nullptr, &providers);
+    fi_freeinfo(providers);
+    unsetenv(monitor);
+  });
+}
 
 }  // namespace fabmark::pmpi
 

@@ -1,30 +1,36 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <tuple>
 
 #include "coll/plan/internals.hpp"
 #include "pmpi/call.hpp"
 
 namespace fabmark::pmpi {
 
-/// Runs MPI's calls on a communicator of the library.
+/// Runs MPI's calls on a communicator of the library, and copies the buffers that do not suit a plan.
 class Runner {
  public:
-  /// `comm` is the program's.
-  Runner(Communicator communicator, MPI_Comm comm);
+  explicit Runner(Communicator communicator) : communicator_(std::move(communicator)) {}
 
-  coll::Context& context() const { return detail::Internals::context(communicator_); }
+  detail::CommunicatorState& context() const { return detail::Internals::context(communicator_); }
 
-  /// All ranks together, and all get the same. It is timed once for each power of two of the size.
-  bool is_faster_than_mpi(const Signature& signature, bool shared);
+  /// All ranks together. The plan serves every call with this one's signature.
+  Plan make_plan(const Call& call);
+  void run(Plan& plan, const Call& call);
 
-  /// All ranks together. A plan for `shared` memory copies any other.
-  Plan make_plan(const Call& call, bool shared);
-  void run(Plan& plan, const Call& call, bool shared);
+  /// The same allreduce in place, on a copy that zeros extend to `count` elements. Its sums have the same
+  /// bits.
+  Call padded(const Call& allreduce, std::size_t count);
 
  private:
+  /// Memory that grows when it is asked for more, and then forgets its contents.
+  struct Copy {
+    std::byte* room_for(std::size_t bytes);
+
+    std::unique_ptr<std::byte[]> memory;  // NOLINT(modernize-avoid-c-arrays): a vector would clear it
+    std::size_t size = 0;
+  };
+
   /// Where the plan finds a call's buffers: in the program's memory, or in copies.
   struct Places {
     std::byte* send;
@@ -33,22 +39,15 @@ class Runner {
     bool copies_receive;
   };
 
-  bool beats_mpi(const coll::ValidRequest& request) const;
-  Places rebind(Plan& plan, const Call& call, bool shared);
-  Places places_for(const Call& call, bool shared, bool copies_all);
-  std::pair<std::byte*, std::byte*> input_and_output(const Signature& signature, const Places& places) const;
-  static coll::Problem problem_of(const Signature& signature);
-  coll::ValidRequest request_of(const Signature& signature, bool shared, std::byte* input,
-                                std::byte* output) const;
+  Places rebind(Plan& plan, const Call& call);
+  Places places_for(const Call& call, bool copies_all);
+  std::byte* input_of(const Signature& signature, const Places& places) const;
 
   Communicator communicator_;
-  MPI_Comm comm_;
-  int rank_;
-  int ranks_;
-  std::map<std::tuple<coll::Collective, int, bool, bool>, bool>
-      faster_;  // by size class, shared and in place
-  std::shared_ptr<coll::Segment> send_copy_;
-  std::shared_ptr<coll::Segment> receive_copy_;
+  int rank_ = communicator_.rank();
+  Copy send_copy_;
+  Copy receive_copy_;
+  Copy padded_copy_;
 };
 
 }  // namespace fabmark::pmpi

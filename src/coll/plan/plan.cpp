@@ -208,6 +208,7 @@ class detail::PlanState {
   }
 
   void await(std::size_t wanted) {
+    constexpr std::uint32_t short_wait_polls = 128;
     auto& bootstrap = context_->bootstrap();
     const bootstrap::Activity::Waiting waiting(bootstrap.activity());
     // A progress thread that has no core of its own cannot work while this one spins.
@@ -219,8 +220,9 @@ class detail::PlanState {
         continue;
       }
       const bool expired = deadline.idle();
-      if (!expired && ++empty_polls % 128 != 0) continue;
-      context_->while_waiting.run();
+      // A poll that gives the core away is a long wait already.
+      if (++empty_polls >= short_wait_polls || context_->oversubscribed()) context_->while_waiting.run();
+      if (!expired && empty_polls % short_wait_polls != 0) continue;
       const auto [awaited, rail] = backend->awaited();
       bootstrap.set_awaited(awaited, rail);
       if (expired && !bootstrap.extend(deadline, awaited)) {

@@ -48,9 +48,9 @@ topo::Placement find_placement(bootstrap::MpiBootstrap& bootstrap) {
 }
 
 Context::Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing routing,
-                 std::optional<topo::Placement> placement)
+                 std::optional<topo::Placement> placement, std::vector<bootstrap::Member> members)
     : options_(std::move(options)),
-      bootstrap_(ranks, options_.timeout, routing),
+      bootstrap_(ranks, options_.timeout, routing, std::move(members)),
       placement_(placement ? *std::move(placement) : find_placement(bootstrap_)) {
   std::array<std::int64_t, 2> most{placement_.oversubscribed ? 1 : 0,
                                    static_cast<std::int64_t>(placement_.cache_share)};

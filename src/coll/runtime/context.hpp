@@ -33,9 +33,11 @@ topo::Placement find_placement(bootstrap::MpiBootstrap& bootstrap);
 /// The ranks of a communicator, where they run, and the endpoints, memory and thread that its plans share.
 class Context {
  public:
-  /// Without a `placement`, it knows of no other ranks on the machine than these.
+  /// Without a `placement`, it knows of no other ranks on the machine than these. The bootstrap
+  /// explains `routing` and `members`.
   Context(MPI_Comm ranks, CommunicatorOptions options, bootstrap::Routing routing = bootstrap::Routing::any,
-          std::optional<topo::Placement> placement = std::nullopt);
+          std::optional<topo::Placement> placement = std::nullopt,
+          std::vector<bootstrap::Member> members = {});
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   ~Context();
@@ -73,7 +75,7 @@ class Context {
   ProgressThread& progress_thread();
   ProgressThread* progress_thread_if_started() const { return progress_thread_.get(); }
 
-  /// A run calls these every so often while it waits for another rank.
+  /// A run calls these at every poll, unless its wait for another rank is very short.
   Hooks<> while_waiting;
 
   /// All ranks together, before the first plan. The buffers of every plan must then come from device_heap().

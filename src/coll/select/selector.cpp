@@ -17,7 +17,7 @@ Decision Selector::resolve(const ValidRequest& request, const MakePlan& make_pla
   decision.offer(request.choices, Source::caller);
   if (request.options.backend == Backend::hybrid && context_.device_heap() == nullptr) {
     consult_table(decision, request);
-    if (can_measure(request, decision.choices))
+    if (measures_ && can_measure(request, decision.choices))
       decision.offer(measured(request, decision.choices, make_plan), Source::measurement);
   }
   return complete_by_rule(std::move(decision), context_, request);

@@ -17,6 +17,9 @@ class Selector {
   /// the request, the tuning table, a measurement, a rule. The measurement times plans from `make_plan`.
   Decision resolve(const ValidRequest& request, const MakePlan& make_plan);
 
+  /// From now on it takes this table for the file that FABMARK_TUNING names, and measures nothing.
+  void follow_only(TuningTable table) { table_ = std::move(table), measures_ = false; }
+
   TimeFilter time_filter;
 
  private:
@@ -37,6 +40,7 @@ class Selector {
 
   Context& context_;
   std::optional<TuningTable> table_;  // read for the first plan that needs it
+  bool measures_ = true;
   std::map<PlanClass, Choices> measured_;
 };
 

@@ -17,7 +17,8 @@ SizeRange parse_size_range(std::string_view text) {
   return range;
 }
 
-void parse_choice(std::string_view name, std::string_view value, Choices& choices) {
+void parse_choice(std::string_view name, std::string_view value, TuningRule& rule) {
+  Choices& choices = rule.choices;
   if (name == "algorithm") {
     choices.algorithm = parse_name<Algorithm>(value);
   } else if (name == "direction") {
@@ -29,8 +30,11 @@ void parse_choice(std::string_view name, std::string_view value, Choices& choice
   } else if (name == "tile") {
     choices.tile_bytes = parse_bytes(value);
     if (choices.tile_bytes == 0) fail<UsageError>("a tile holds at least one byte");
+  } else if (name == "take") {
+    if (value != "yes" && value != "no") fail<UsageError>("'{}' is not one of yes, no", value);
+    rule.take = value == "yes";
   } else {
-    fail<UsageError>("'{}' is not one of algorithm, direction, stores, path, tile", name);
+    fail<UsageError>("'{}' is not one of algorithm, direction, stores, path, tile, take", name);
   }
 }
 
@@ -57,7 +61,7 @@ TuningRule parse_rule(const Words& words, std::size_t line) {
                        joined_names<BufferKind>(", "), joined_names<InPlace>(", "));
     }
     if (!names.insert(sides[0]).second) fail<UsageError>("'{}' is given twice", sides[0]);
-    parse_choice(sides[0], sides[1], rule.choices);
+    parse_choice(sides[0], sides[1], rule);
   }
   if (names.empty()) fail<UsageError>("the rule sets nothing: add a choice such as tile=64k");
   return rule;
@@ -89,7 +93,8 @@ std::string text_of(const Choices& choices) {
 }
 
 std::string TuningRule::text() const {
-  const std::string set = text_of(choices);
+  std::string set = text_of(choices);
+  if (take) append_word(set, *take ? "take=yes" : "take=no");
   std::string words = fmt::format("{:<14} {:<9} {:<7} {:<12} {}", name_of(collective), sizes.text(),
                                   buffers ? name_of(*buffers) : "", in_place ? name_of(*in_place) : "",
                                   set.empty() ? "algorithm=auto" : set);

@@ -40,6 +40,7 @@ struct TuningRule {
   std::optional<BufferKind> buffers;  ///< empty for both kinds
   std::optional<InPlace> in_place;
   Choices choices;
+  std::optional<bool> take;  ///< whether libfabmark-mpi.so takes such calls
   std::size_t line = 0;
   std::string comment;
 

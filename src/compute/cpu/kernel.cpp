@@ -168,10 +168,9 @@ void Kernel::run_slice(const Operands& operands, std::size_t begin, std::size_t 
 void Kernel::run_shared(const Operands& operands, int threads) const {
   const auto slices = static_cast<std::size_t>(threads);
   const std::size_t length = round_up(divide_up(operands.count, slices), cache_line);
-#pragma omp parallel for num_threads(threads) schedule(static)
-  for (std::size_t slice = 0; slice < slices; ++slice) {
+  on_threads(slices, [&](std::size_t slice) {
     run_slice(operands, slice * length, std::min((slice + 1) * length, operands.count));
-  }
+  });
 }
 
 }  // namespace fabmark::compute

@@ -29,4 +29,9 @@ Threads default_threads(int ranks_sharing_these_cores) {
   return {.count = std::min(cores, omp_get_max_threads()), .threshold = default_threshold()};
 }
 
+void on_threads(std::size_t count, const std::function<void(std::size_t)>& work) {
+#pragma omp parallel for num_threads(static_cast <int>(count)) schedule(static)
+  for (std::size_t index = 0; index < count; ++index) work(index);
+}
+
 }  // namespace fabmark::compute

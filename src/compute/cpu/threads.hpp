@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 
 namespace fabmark::compute {
 
@@ -19,5 +20,8 @@ struct Threads {
 /// The cores that this process is bound to, divided among the ranks that are bound to the same ones, and no
 /// more than OMP_NUM_THREADS. The threshold is FABMARK_PARALLEL_COPY_SIZE if that is set.
 Threads default_threads(int ranks_sharing_these_cores = 1);
+
+/// Calls `work` with each number below `count`, on as many threads.
+void on_threads(std::size_t count, const std::function<void(std::size_t)>& work);
 
 }  // namespace fabmark::compute
