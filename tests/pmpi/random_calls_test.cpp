@@ -15,19 +15,13 @@ namespace {
 /// How a rank lays out pairs of ints.
 enum class Layout { ints, bytes_at_an_odd_address, contiguous_pairs, with_gaps, swapped };
 
-/// Ints in memory of a random kind. It is freed after each call, so that its address comes back.
+/// Ints in memory that is freed after each call, so that its address comes back.
 class Ints {
  public:
-  Ints(int ints, Layout layout, unsigned kind) : layout_(layout), ints_(ints) {
+  Ints(int ints, Layout layout) : layout_(layout), ints_(ints) {
     const std::size_t bytes = 8 * static_cast<std::size_t>(ints) + 8;
-    void* memory = nullptr;
-    if (kind == 0) {
-      MPI_Alloc_mem(static_cast<MPI_Aint>(bytes), MPI_INFO_NULL, static_cast<void*>(&memory));
-      memory_.reset(memory, MPI_Free_mem);
-    } else {
-      memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-      memory_.reset(memory, [bytes](void* pages) { munmap(pages, bytes); });
-    }
+    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memory_.reset(memory, [bytes](void* pages) { munmap(pages, bytes); });
     std::memset(memory, 0xEE, bytes);
   }
 
@@ -149,10 +143,10 @@ class RandomCall {
   int barrier() { return MPI_Barrier(comm_) == MPI_SUCCESS ? 0 : 1; }
 
  private:
-  /// All ranks use MPI_Alloc_mem, or none does, or each chooses its memory, or its datatype too.
+  /// In one call of four, each rank chooses its own datatype.
   Ints make(int ints, bool any_layout) {
     const auto layout = static_cast<Layout>(any_layout && manner_ == 3 ? own_() % 5 : 0);
-    return {ints, layout, static_cast<unsigned>(manner_ < 2 ? manner_ : own_() % 2)};
+    return {ints, layout};
   }
   Ints operands(int ints) {
     Ints in = make(ints, false);

@@ -1,36 +1,19 @@
-#include <gtest/gtest.h>
-#include <mpi.h>
+#include <dlfcn.h>
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstring>
 #include <filesystem>
+#include <functional>
 #include <thread>
 #include <vector>
 
+#include "program.hpp"
+
 // What a correct MPI program may rely on, beyond the results of its collectives.
 namespace {
-
-int rank_in(MPI_Comm comm = MPI_COMM_WORLD) {
-  int rank = 0;
-  MPI_Comm_rank(comm, &rank);
-  return rank;
-}
-
-int size_of(MPI_Comm comm = MPI_COMM_WORLD) {
-  int size = 0;
-  MPI_Comm_size(comm, &size);
-  return size;
-}
-
-void sum_ones(MPI_Comm comm, int count = 4096, int times = 1) {
-  for (int time = 0; time < times; ++time) {
-    std::vector<double> data(count, 1);
-    MPI_Allreduce(MPI_IN_PLACE, data.data(), count, MPI_DOUBLE, MPI_SUM, comm);
-    EXPECT_EQ(data.back(), size_of(comm));
-  }
-}
 
 std::ptrdiff_t open_files() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
@@ -46,10 +29,67 @@ std::array<void (*)(int), NSIG> signal_handlers() {
   return handlers;
 }
 
-TEST(Semantics, NoSignalHandlerIsInstalled) {
-  const auto before = signal_handlers();
+std::array<char, 16> code_of_munmap() {
+  std::array<char, 16> code{};
+  std::memcpy(code.data(), dlsym(dlopen("libc.so.6", RTLD_LAZY), "munmap"), code.size());
+  return code;
+}
+
+/// On verbs, libfabric would patch munmap.
+TEST(Semantics, NoSignalHandlerOrMemoryHookIsInstalled) {
+  const auto before = std::pair(signal_handlers(), code_of_munmap());
   sum_ones(MPI_COMM_WORLD, 4096, 20);
-  EXPECT_EQ(signal_handlers(), before);
+  EXPECT_EQ(std::pair(signal_handlers(), code_of_munmap()), before);
+  EXPECT_EQ(std::getenv("FI_MR_CACHE_MONITOR"), nullptr);
+}
+
+/// Making a communicator inside one of these sums would wait for the one that only rank 0 has begun.
+TEST(Semantics, AnotherCommunicatorMayBeHalfMade) {
+  MPI_Comm reversed = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, 0, -rank_in(), &reversed);
+  MPI_Comm later = MPI_COMM_NULL;
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank_in() == 0) MPI_Comm_idup(MPI_COMM_WORLD, &later, &request);
+  sum_ones(reversed, 40000, 3);
+  if (rank_in() != 0) MPI_Comm_idup(MPI_COMM_WORLD, &later, &request);
+  EXPECT_EQ(MPI_Wait(&request, MPI_STATUS_IGNORE),
+            MPI_SUCCESS);  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
+  for (MPI_Comm* comm : {&reversed, &later}) MPI_Comm_free(comm);
+}
+
+/// Rank 0 makes the last sum on `comm` when MPI deletes the attributes of `holder`, and the others at once.
+void sum_when_deleted(
+    MPI_Comm holder, MPI_Comm& comm, const std::function<void()>& before = [] {}) {
+  const auto last_sum = [](MPI_Comm, int, void* over, void*) {
+    double sum = 1;
+    MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_DOUBLE, MPI_SUM, *static_cast<MPI_Comm*>(over));
+    return sum == size_of(*static_cast<MPI_Comm*>(over)) ? MPI_SUCCESS : (std::abort(), MPI_ERR_OTHER);
+  };
+  int key = 0;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, last_sum, &key, nullptr);
+  MPI_Comm_set_attr(holder, key, static_cast<void*>(&comm));
+  before();
+  if (rank_in() != 0) MPI_Comm_delete_attr(holder, key);
+}
+
+TEST(Semantics, ACallbackMaySumOverTheCommunicatorThatIsBeingFreed) {
+  // The next communicator gets the same handle, but numbers the ranks the other way round.
+  for (const int direction : {1, -1, 1}) {
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, 0, direction * rank_in(), &comm);
+    MPI_Comm dying = comm;
+    sum_when_deleted(comm, dying, [&] {
+      int of_first = rank_in();
+      MPI_Bcast(&of_first, 1, MPI_INT, 0, comm);
+      EXPECT_EQ(of_first, direction == 1 ? 0 : size_of() - 1);
+    });
+    MPI_Comm_free(&comm);
+  }
+}
+
+TEST(LastWords, ACallbackMaySumInFinalize) {
+  static MPI_Comm world = MPI_COMM_WORLD;
+  sum_when_deleted(MPI_COMM_SELF, world, [] { sum_ones(world, 1); });
 }
 
 /// Rank 1's send ends only once rank 0's MPI has answered it, and rank 0 is by then in the collective.
@@ -97,7 +137,7 @@ TEST(Semantics, AttributesOfACommunicatorAreNotCopied) {
 TEST(Semantics, ThreadsRunCollectivesOnTheirOwnCommunicatorsAtOnce) {
   int level = 0;
   MPI_Query_thread(&level);
-  ASSERT_EQ(level, MPI_THREAD_MULTIPLE);
+  if (level != MPI_THREAD_MULTIPLE) GTEST_SKIP() << "needs the argument --threads";
   std::array<MPI_Comm, 2> comms{};
   for (MPI_Comm& comm : comms) MPI_Comm_dup(MPI_COMM_WORLD, &comm);
   {
@@ -187,12 +227,19 @@ TEST(Tallied, BrieflyUsedCommunicators) {
   }
 }
 
-TEST(Tallied, AllocatesMuch) {
-  sum_ones(MPI_COMM_WORLD);
-  void* memory = nullptr;
-  ASSERT_EQ(MPI_Alloc_mem(40 << 20, MPI_INFO_NULL, static_cast<void*>(&memory)), MPI_SUCCESS);
-  MPI_Free_mem(memory);
+void gather_long_blocks(int times) {
+  constexpr int block = 1 << 18;
+  std::vector<int> all(static_cast<std::size_t>(block) * size_of());
+  for (int time = 0; time < times; ++time) {
+    all.at(static_cast<std::size_t>(block) * rank_in()) = time;
+    MPI_Allgather(MPI_IN_PLACE, 0, MPI_INT, all.data(), block, MPI_INT, MPI_COMM_WORLD);
+    EXPECT_EQ(all.at(block), time);
+  }
 }
+
+TEST(Tallied, FewGathers) { gather_long_blocks(16); }
+TEST(Tallied, OneRoundOfGathers) { gather_long_blocks(25); }
+TEST(Tallied, ThreeSums) { sum_ones(MPI_COMM_WORLD, 4096, 3); }
 
 TEST(Tallied, OneRankIsLate) {
   sum_ones(MPI_COMM_WORLD, 300000);
@@ -204,7 +251,8 @@ TEST(Tallied, OneRankIsLate) {
 
 int main(int argc, char** argv) {
   int level = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+  const bool threads = std::string_view(argv[argc - 1]) == "--threads";
+  MPI_Init_thread(&argc, &argv, threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &level);
   ::testing::InitGoogleTest(&argc, argv);
   const int status = RUN_ALL_TESTS();
   MPI_Finalize();

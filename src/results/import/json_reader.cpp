@@ -170,7 +170,7 @@ bool read_json(std::string_view text, RowStream& rows) {
     }
     tools.finish();
   } catch (const UsageError&) {
-    const std::string_view before = text.substr(0, buffer.position());
+    const std::string_view before = text.substr(0, buffer.position() - text.data());
     rows.place.line = 1 + static_cast<std::size_t>(std::ranges::count(before, '\n') - before.ends_with('\n'));
     throw;
   }

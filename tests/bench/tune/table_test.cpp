@@ -16,7 +16,7 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 constexpr std::string_view two_rules =
-    "allreduce 1k-16k private in-place algorithm=ring stores=streaming  # a comment\n"
+    "allreduce 1k-16k private in-place algorithm=ring stores=streaming take=no  # a comment\n"
     "\n"
     "allreduce 0-inf direction=pull path=single-copy tile=64K\n"
     "topology 2+2,4\n";
@@ -38,6 +38,7 @@ TEST(TuningTable, TheFirstRuleThatMatchesCounts) {
 TEST(TuningTable, ReadsWhatItPrintsAndWhatWindowsSaves) {
   const std::string text = TuningTable::parse(two_rules).text();
   EXPECT_EQ(TuningTable::parse(text).text(), text);
+  EXPECT_EQ(TuningTable::parse(text).rules[0].take, false);
   EXPECT_EQ(TuningTable::parse(replaced(two_rules, {{"\n", "\r\n"}, {" ", "\t"}})).text(), text);
 }
 
@@ -61,6 +62,7 @@ TEST(TuningTable, AMistakeIsNamedWithItsLine) {
            {"allreduce 0-inf tile=0", "a tile holds at least one byte"},
            {"allreduce 0-inf tile=1k tile=2k", "'tile' is given twice"},
            {"allreduce 0-inf stores=fast", "'fast' is not one of ordinary, "},
+           {"allreduce 0-inf take=1", "'1' is not one of yes, no"},
            {"allreduce 0-inf speed=high", "'speed' is not one of"},
            {"topology 4", "'topology' is given twice"}}) {
     const std::string text = "topology 2\n#\n" + rule;
