@@ -33,26 +33,31 @@ void expect_each_taken(const std::string& report) {
 constexpr const char* by_default = "FABMARK_MPI_TAKE=";
 
 TEST(UnderMpi, CallsAreRightWhenAllAreTaken) {
-  expect_each_taken(passes(mpirun(2), "RandomCalls.*:Semantics.*:Results.*:LastWords.* --threads"));
+  expect_each_taken(passes(mpirun(2), "RandomCalls.*:Semantics.*:Results.* --threads"));
   expect_each_taken(passes(mpirun(6), "RandomCalls.*:Semantics.A* --gtest_random_seed=2"));
 }
 
 TEST(UnderMpi, CallsAreRightWhenSomeArePassedOn) {
-  EXPECT_THAT(passes(mpirun(2), "RandomCalls.*:Semantics.* --gtest_random_seed=3 --threads", by_default),
-              HasSubstr("because with MPI_THREAD_MULTIPLE"));
   EXPECT_THAT(
-      passes(mpirun(3), "RandomCalls.*:Semantics.*:Results.*:LastWords.* --gtest_random_seed=4", by_default),
-      ContainsRegex("MPI_Reduce [1-9][0-9]* taken, [1-9][0-9]* passed on"));
+      passes(mpirun(2), "RandomCalls.*:Semantics.*:Results.* --gtest_random_seed=3 --threads", by_default),
+      HasSubstr("because with MPI_THREAD_MULTIPLE"));
+  EXPECT_THAT(passes(mpirun(3), "RandomCalls.*:Semantics.*:Results.* --gtest_random_seed=4", by_default),
+              ContainsRegex("MPI_Reduce [1-9][0-9]* taken, [1-9][0-9]* passed on"));
 }
 
 TEST(UnderMpi, CallsAreRightBetweenHosts) {
   SKIP_WITHOUT_FAKE_NODES();
   expect_each_taken(
-      passes(fake_nodes("2,1"),
-             "Semantics.NoSignal*:Semantics.*Rank*:Semantics.ACallback*:LastWords.*:RandomCalls.*"));
+      passes(fake_nodes("2,1"), "Semantics.NoSignal*:Semantics.*Rank*:Semantics.ACallback*:RandomCalls.*"));
   EXPECT_THAT(passes(fake_nodes("1,1"), "Tallied.ThreeSums:Tallied.OneRound*", by_default),
               AllOf(HasSubstr("MPI_Allreduce 0 taken, 3 passed on\nfabmark:   3 because between nodes"),
                     HasSubstr("MPI_Allgather 0 taken")));
+}
+
+TEST(UnderMpi, CallsInFinalizeAreStillTaken) {
+  EXPECT_THAT(passes(mpirun(2), "LastWords.*", by_default), HasSubstr("MPI_Allreduce 2 taken"));
+  SKIP_WITHOUT_FAKE_NODES();
+  EXPECT_THAT(passes(fake_nodes("1,1"), "LastWords.*"), HasSubstr("MPI_Allreduce 2 taken"));
 }
 
 TEST(UnderMpi, WhatItCannotRunIsPassedOnWithItsReason) {

@@ -97,8 +97,9 @@ TEST(Results, ArriveIfOnlySomeRanksCallTheLargeCountForm) {
 }
 #endif
 
-#ifdef OPEN_MPI  // MPICH reports this as an error
+#ifdef OPEN_MPI
 TEST(Results, ArriveIfARootSendsLessThanTheOthersHaveRoomFor) {
+  if (size_of() > 2) GTEST_SKIP() << "MPICH never allows this, and Open MPI not with every algorithm";
   std::vector<char> text(60000);
   for (int call = 0; call < 200; ++call) {
     const int sent = call % 7 == 6 ? 3 + call % 2 : 60000;

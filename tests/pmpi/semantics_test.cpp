@@ -87,6 +87,7 @@ TEST(Semantics, ACallbackMaySumOverTheCommunicatorThatIsBeingFreed) {
   }
 }
 
+/// No other test may follow this one.
 TEST(LastWords, ACallbackMaySumInFinalize) {
   static MPI_Comm world = MPI_COMM_WORLD;
   sum_when_deleted(MPI_COMM_SELF, world, [] { sum_ones(world, 1); });

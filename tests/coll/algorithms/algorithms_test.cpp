@@ -136,6 +136,7 @@ TEST(Scale, EveryAlgorithmIsRightFor4096RanksWithin2GiB) {
         Collective::alltoall, Collective::barrier, Collective::reduce, Collective::gather,
         Collective::scatter}) {
     for (const Algorithm algorithm : algorithms_of(collective)) {
+      if (reduces(collective) && algorithm == Algorithm::hierarchical) continue;  // order_test.cpp has these
       std::size_t count = 1;
       if (collective == Collective::allreduce)
         count = algorithm == Algorithm::recursive_doubling ? 64 : ranks;
