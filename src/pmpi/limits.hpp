@@ -13,12 +13,13 @@ namespace fabmark::pmpi {
 inline constexpr std::size_t repays_a_plan = 16 * KiB;
 
 /// The same for a team, where that lasts only as long as its communicator.
-inline constexpr std::size_t repays_a_team = 256 * KiB;
+inline constexpr std::size_t repays_a_team = MiB;
 
 /// Calls that are left to the clock get a team after so many on their communicator.
 constexpr std::uint64_t calls_before_a_team(bool is_shared) { return is_shared ? 32 : 1024; }
 
-/// A short allreduce gets a plan for its own length once it has come so often.
+/// A shorter allreduce is padded to a power of two, until it has come often enough for a plan of its own.
+inline constexpr std::size_t pads_below = 64 * KiB;
 inline constexpr std::uint64_t calls_before_an_exact_plan = 64;
 
 /// The first trial of a call starts after so many. A vote must cost little beside them.

@@ -69,7 +69,7 @@ void Team::prepare() {
 Outcome Team::take(const Call& call, const PassOn& pass_on) {
   const Signature& signature = call.signature;
   Entry& entry = entry_for(signature);
-  const bool is_short = signature.block_bytes() < repays_a_plan;
+  const bool is_short = signature.block_bytes() < pads_below;
   // Short lengths that keep changing would each need a plan, which takes longer than such a call.
   if (++entry.calls < calls_before_an_exact_plan && is_short && pads_ &&
       signature.collective == coll::Collective::allreduce && !std::has_single_bit(signature.count)) {

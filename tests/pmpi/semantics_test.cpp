@@ -50,7 +50,7 @@ TEST(Semantics, AnotherCommunicatorMayBeHalfMade) {
   MPI_Comm later = MPI_COMM_NULL;
   MPI_Request request = MPI_REQUEST_NULL;
   if (rank_in() == 0) MPI_Comm_idup(MPI_COMM_WORLD, &later, &request);
-  sum_ones(reversed, 40000, 3);
+  sum_ones(reversed, 140000, 3);
   if (rank_in() != 0) MPI_Comm_idup(MPI_COMM_WORLD, &later, &request);
   EXPECT_EQ(MPI_Wait(&request, MPI_STATUS_IGNORE),
             MPI_SUCCESS);  // NOLINT(clang-analyzer-optin.mpi.MPI-Checker)
