@@ -1,4 +1,5 @@
-// Prints how many nanoseconds libfabmark-mpi.so adds to a call that it passes on. scripts/bench runs it.
+// Prints how many nanoseconds libfabmark-mpi.so adds to a call that it passes on. scripts/bench runs it on 2
+// ranks.
 #include <mpi.h>
 
 #include <algorithm>
@@ -8,7 +9,7 @@
 
 namespace {
 
-/// `call` gets MPI_Bcast or PMPI_Bcast, which take turns.
+/// `call` is told whether to call PMPI_ directly, which it does in every other turn.
 void print_cost(const char* name, const auto& call) {
   constexpr int calls = 200;
   std::vector<double> differences(1001);
@@ -16,7 +17,7 @@ void print_cost(const char* name, const auto& call) {
     for (const bool direct : {false, true}) {
       PMPI_Barrier(MPI_COMM_WORLD);
       const double start = MPI_Wtime();
-      for (int i = 0; i < calls; ++i) call(direct ? PMPI_Bcast : MPI_Bcast, i);
+      for (int i = 0; i < calls; ++i) call(direct, i);
       difference += (MPI_Wtime() - start) * (direct ? -1e9 : 1e9) / calls;
     }
   }
@@ -32,13 +33,16 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm other = MPI_COMM_NULL;
   MPI_Comm_dup(MPI_COMM_WORLD, &other);
-  std::array<short, 200> data{};
+  std::array<short, 400> data{};
   for (const MPI_Comm comm : {MPI_COMM_WORLD, other}) {
     const bool world = comm == MPI_COMM_WORLD;
-    print_cost(world ? "odd-bytes/world" : "odd-bytes/other",
-               [&](auto bcast, int) { bcast(data.data(), 1, MPI_CHAR, 0, comm); });
-    print_cost(world ? "new-sizes/world" : "new-sizes/other",
-               [&](auto bcast, int i) { bcast(data.data(), 1 + i, MPI_SHORT, 0, comm); });
+    print_cost(world ? "short-broadcast/world" : "short-broadcast/other", [&](bool direct, int) {
+      (direct ? PMPI_Bcast : MPI_Bcast)(data.data(), 1, MPI_SHORT, 0, comm);
+    });
+    print_cost(world ? "new-sizes/world" : "new-sizes/other", [&](bool direct, int i) {
+      (direct ? PMPI_Allgather : MPI_Allgather)(MPI_IN_PLACE, 0, MPI_SHORT, data.data(), 1 + i, MPI_SHORT,
+                                                comm);
+    });
   }
   MPI_Finalize();
 }
