@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -21,6 +22,13 @@ constexpr std::uint64_t calls_before_a_team(bool is_shared) { return is_shared ?
 /// A shorter allreduce is padded to a power of two, until it has come often enough for a plan of its own.
 inline constexpr std::size_t pads_below = 64 * KiB;
 inline constexpr std::uint64_t calls_before_an_exact_plan = 64;
+
+/// New scratch can take ten times as long to get as a call to run. So until its calls have moved this much, a
+/// plan on one node has short tiles, which fit in the scratch that MPI_Init has prepared.
+inline constexpr std::size_t bytes_before_long_tiles = 64 * MiB;
+constexpr std::size_t short_tile(std::size_t blocks) {
+  return std::clamp(128 * KiB / blocks, 4 * KiB, 64 * KiB);
+}
 
 /// The first trial of a call starts after so many. A vote must cost little beside them.
 constexpr std::uint64_t calls_before_a_trial(std::size_t bytes) { return bytes < 4 * KiB ? 256 : 8; }

@@ -53,11 +53,10 @@ Communicator communicator_of(const Job& job, std::vector<bootstrap::Member> memb
 
 }  // namespace
 
-// A table may name an algorithm whose sums depend on the length.
 Team::Team(Job& job, std::vector<bootstrap::Member> members)
     : job_(job),
       runner_(communicator_of(job, std::move(members))),
-      pads_(job.table_for(bootstrap().size()) == nullptr) {}
+      follows_table_(job.table_for(bootstrap().size()) != nullptr) {}
 
 void Team::prepare() {
   set_up([this] {
@@ -71,7 +70,7 @@ Outcome Team::take(const Call& call, const PassOn& pass_on) {
   Entry& entry = entry_for(signature);
   const bool is_short = signature.block_bytes() < pads_below;
   // Short lengths that keep changing would each need a plan, which takes longer than such a call.
-  if (++entry.calls < calls_before_an_exact_plan && is_short && pads_ &&
+  if (++entry.calls < calls_before_an_exact_plan && is_short && !follows_table_ &&
       signature.collective == coll::Collective::allreduce && !std::has_single_bit(signature.count)) {
     const Call padded = runner_.padded(call, std::bit_ceil(signature.count));
     const Outcome outcome = take(padded, pass_on);
@@ -120,10 +119,14 @@ Team::Entry& Team::entry_for(const Signature& signature) {
 }
 
 bool Team::has_plan(Entry& entry, const Call& call) {
+  const std::size_t bytes = call.signature.block_bytes();
+  if (entry.short_tiles && entry.calls * bytes > bytes_before_long_tiles) entry.plan.reset();
   if (!entry.plan) {
+    entry.short_tiles = bytes >= pads_below && entry.calls * bytes <= bytes_before_long_tiles &&
+                        !follows_table_ && runner_.context().topology().nodes() == 1;
     set_up([&] {
       if (needs_network()) open_network();
-      if (obstacle_ == Reason::none) entry.plan = runner_.make_plan(call);
+      if (obstacle_ == Reason::none) entry.plan = runner_.make_plan(call, entry.short_tiles);
     });
   }
   return entry.plan.has_value();

@@ -40,6 +40,7 @@ class Team : public std::enable_shared_from_this<Team> {
     std::uint64_t last_use = 0;
     std::uint64_t calls = 0;
     std::optional<Plan> plan;
+    bool short_tiles = false;
     Trial trial;
   };
 
@@ -51,7 +52,7 @@ class Team : public std::enable_shared_from_this<Team> {
 
   Job& job_;
   Runner runner_;
-  bool pads_;
+  bool follows_table_;  // whose tiles count, and whose algorithm may give sums that depend on the length
   Reason obstacle_ = Reason::none;  // to every call
   std::uint64_t uses_ = 0;
   std::array<Entry, remembered_sets * calls_in_a_set> entries_{};

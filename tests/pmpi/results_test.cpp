@@ -15,7 +15,7 @@
 // Results that the random calls, which use only ints, cannot show.
 namespace {
 
-/// Often enough for a call to get its own plan and, if the clock decided, several trials.
+/// Often enough for a call to get its own plan, its long tiles and, if the clock decided, several trials.
 template <class T>
 void expect_same_bits_every_time(const std::vector<T>& input, MPI_Datatype type, MPI_Op op) {
   std::vector<T> first(input.size());
@@ -32,7 +32,7 @@ void expect_same_bits_every_time(const std::vector<T>& input, MPI_Datatype type,
 
 TEST(Results, OfOneReductionHaveTheSameBitsInEveryCall) {
   std::mt19937 random(rank_in());
-  for (const int count : {1, 77, 5000}) {
+  for (const int count : {1, 77, 5000, 40000}) {
     std::vector<double> values(count);
     std::ranges::generate(values, [&] { return std::uniform_real_distribution(-1., 1.)(random); });
     expect_same_bits_every_time(values, MPI_DOUBLE, MPI_SUM);
