@@ -99,15 +99,6 @@ Operand moved_blocks(const void* address, MPI_Count count, MPI_Datatype type, in
           static_cast<std::size_t>(size)};
 }
 
-/// A derived type may have gaps, or list its elements in another order, so only MPI reads one.
-Operand as_bytes_if_plain(const Operand& operand) {
-  if (operand.is_contiguous() || !is_predefined(operand.type)) return operand;
-  MPI_Aint lower_bound = 0;
-  MPI_Aint extent = 0;
-  PMPI_Type_get_extent(operand.type, &lower_bound, &extent);
-  return std::cmp_equal(extent, operand.type_bytes) ? Operand{operand.address, operand.bytes} : operand;
-}
-
 /// The library moves whole elements of two bytes.
 Reason obstacle_to_moving(std::size_t block_bytes, int blocks) {
   return block_bytes > 0 && block_bytes % 2 == 0 && block_bytes * blocks <= most ? Reason::none
@@ -115,6 +106,14 @@ Reason obstacle_to_moving(std::size_t block_bytes, int blocks) {
 }
 
 }  // namespace
+
+bool Operand::is_contiguous() const {
+  if (type == MPI_BYTE) return true;
+  MPI_Aint lower_bound = 0;
+  MPI_Aint extent = 0;
+  PMPI_Type_get_extent(type, &lower_bound, &extent);
+  return std::cmp_equal(extent, type_bytes) && is_predefined(type);
+}
 
 // Between ranks of one kind of machine, what MPI_Pack writes is the data alone.
 void Operand::pack(std::byte* packed, MPI_Comm comm) const {
@@ -155,8 +154,8 @@ Call Caller::describe(Collective collective, const void* send, MPI_Count send_co
   const Operand received = moved_blocks(receive, receive_count, receive_type, ranks);
   const std::size_t block = received.bytes / ranks;
   return {{.collective = collective, .count = block / 2, .in_place = in_place},
-          as_bytes_if_plain(sent),
-          as_bytes_if_plain(received),
+          sent,
+          received,
           in_place || sent.bytes == block * sent_blocks ? obstacle_to_moving(block, ranks) : Reason::length};
 }
 
@@ -170,7 +169,6 @@ Call Caller::with_length(Call broadcast, std::size_t bytes) {
   if (bytes > broadcast.receive.bytes)
     fail<UsageError>("the root sends {} bytes, but this rank has room for {}", bytes,
                      broadcast.receive.bytes);
-  broadcast.receive = as_bytes_if_plain(broadcast.receive);
   broadcast.receive.bytes = bytes;
   broadcast.signature.count = bytes / 2;
   broadcast.obstacle = obstacle_to_moving(bytes, 1);

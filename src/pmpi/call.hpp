@@ -41,11 +41,12 @@ struct Signature {
 /// One of a call's two buffers, with all its blocks. It is empty if this rank has none.
 struct Operand {
   void* address = nullptr;
-  std::size_t bytes = 0;         ///< without gaps
-  MPI_Datatype type = MPI_BYTE;  ///< any other is one that MPI must pack
+  std::size_t bytes = 0;  ///< without gaps
+  MPI_Datatype type = MPI_BYTE;
   std::size_t type_bytes = 1;
 
-  bool is_contiguous() const { return type == MPI_BYTE; }
+  /// A derived type may have gaps, or list its elements in another order, so it never counts as contiguous.
+  bool is_contiguous() const;
   std::span<std::byte> memory() const { return {static_cast<std::byte*>(address), bytes}; }
 
   /// To and from `bytes` of contiguous memory.

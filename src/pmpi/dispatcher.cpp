@@ -50,7 +50,7 @@ Outcome Dispatcher::dispatch(const Call& call, const PassOn& pass_on) {
   if (!team_ && !rule && ++calls_without_a_team_ < calls_before_a_team(!job_.threaded))
     return {Reason::too_rare, pass_on()};
   if (!team_) team_ = teams_.make(comm_, members_);
-  return rule ? team_->take(call, pass_on) : team_->take_if_faster(call, pass_on);
+  return team_->run(call, !rule, pass_on);
 }
 
 /// Empty if the clock decides, which it never does for a result that may differ from MPI's.
@@ -58,12 +58,8 @@ std::optional<Reason> Dispatcher::rule_for(const Signature& signature) const {
   if (job_.take == Take::all) return Reason::none;
   const Collective collective = signature.collective;
   const std::size_t bytes = signature.block_bytes();
-  if (table_ != nullptr) {
-    const coll::TuningRule* rule =
-        table_->find(collective, bytes * std::max<std::size_t>(blocks_of(collective, caller_.ranks).input, 1),
-                     coll::BufferKind::ordinary, signature.in_place ? coll::InPlace::yes : coll::InPlace::no);
-    if (rule != nullptr && rule->take) return *rule->take ? Reason::none : Reason::table;
-  }
+  if (const coll::TuningRule* rule = rule_in(table_, signature, caller_.ranks); rule != nullptr && rule->take)
+    return *rule->take ? Reason::none : Reason::table;
   // MPI sends a short message to or from a root without waiting, which the library cannot beat.
   const bool has_root = collective == Collective::broadcast || collective == Collective::reduce;
   if (has_root && bytes < repays_a_plan) return Reason::too_short;

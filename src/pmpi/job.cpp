@@ -51,6 +51,13 @@ bool has_loaded_a_gpu_driver() {
 
 }  // namespace
 
+const coll::TuningRule* rule_in(const coll::TuningTable* table, const Signature& signature, int ranks) {
+  if (table == nullptr) return nullptr;
+  const std::size_t blocks = std::max<std::size_t>(blocks_of(signature.collective, ranks).input, 1);
+  return table->find(signature.collective, blocks * signature.block_bytes(), coll::BufferKind::ordinary,
+                     signature.in_place ? coll::InPlace::yes : coll::InPlace::no);
+}
+
 Job::Job() : world(meet_all_ranks()) {
   world.wait_policy().limited = false;
   try {

@@ -8,7 +8,7 @@
 
 #include "bootstrap/mpi_bootstrap.hpp"
 #include "coll/select/table.hpp"
-#include "pmpi/reason.hpp"
+#include "pmpi/call.hpp"
 #include "topo/placement.hpp"
 
 namespace fabmark::pmpi {
@@ -17,6 +17,9 @@ namespace fabmark::pmpi {
 enum class Take { faster, all, none };
 
 constexpr auto names_of(Take) { return std::array{"faster", "all", "none"}; }
+
+/// The rule for such calls on so many ranks. Null if there is none, or no table.
+const coll::TuningRule* rule_in(const coll::TuningTable* table, const Signature& signature, int ranks);
 
 /// What all ranks settle just after MPI has started.
 class Job {

@@ -32,6 +32,7 @@ constexpr std::size_t short_tile(std::size_t blocks) {
 
 /// The first trial of a call starts after so many. A vote must cost little beside them.
 constexpr std::uint64_t calls_before_a_trial(std::size_t bytes) { return bytes < 4 * KiB ? 256 : 8; }
+inline constexpr std::uint64_t most_calls_between_trials = 4096;
 
 /// A call is tried once the program has spent this long in it, which is ten times what its set-up takes.
 inline constexpr std::chrono::microseconds time_before_a_plan{100};

@@ -22,7 +22,7 @@ std::byte* Runner::Copy::room_for(std::size_t bytes) {
   return memory.get();
 }
 
-Plan Runner::make_plan(const Call& call, bool short_tiles) {
+Plan Runner::make_plan(const Call& call, const coll::Choices& choices) {
   // A plan registers its first buffers, and only run() finds out whether a card can take the program's.
   Places places{call.send.memory().data(), call.receive.memory().data()};
   if (context().network_if_open() != nullptr)
@@ -39,16 +39,13 @@ Plan Runner::make_plan(const Call& call, bool short_tiles) {
   const auto elements = [&](coll::Area area) {
     return coll::BlockList(problem, area, rank_, communicator_.size()).elements();
   };
-  const coll::Blocks blocks = blocks_of(signature.collective, communicator_.size());
-  const std::size_t tile_bytes = short_tiles ? short_tile(std::max(blocks.input, blocks.output)) : 0;
-  // The kernel cannot read all memory that a program can, such as a driver's, so no plan has it copy.
   const coll::Request request{
       .collective = signature.collective,
       .output = {places.receive, elements(coll::Area::output), signature.type},
       .input = {input_of(signature, places), elements(coll::Area::input), signature.type},
       .op = signature.op,
       .root = signature.root,
-      .choices = {.private_path = coll::PrivatePath::bounce, .tile_bytes = tile_bytes},
+      .choices = choices,
       .adds_bytes = signature.adds_bytes};
   return Internals::make_valid_plan(communicator_, {request, problem});
 }

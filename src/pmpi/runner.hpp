@@ -15,7 +15,7 @@ class Runner {
   detail::CommunicatorState& context() const { return detail::Internals::context(communicator_); }
 
   /// All ranks together. The plan serves every call with this one's signature.
-  Plan make_plan(const Call& call, bool short_tiles = false);
+  Plan make_plan(const Call& call, const coll::Choices& choices);
   void run(Plan& plan, const Call& call);
 
   /// The same allreduce in place, on a copy that zeros extend to `count` elements. Its sums have the same

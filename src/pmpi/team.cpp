@@ -56,79 +56,103 @@ Communicator communicator_of(const Job& job, std::vector<bootstrap::Member> memb
 Team::Team(Job& job, std::vector<bootstrap::Member> members)
     : job_(job),
       runner_(communicator_of(job, std::move(members))),
-      follows_table_(job.table_for(bootstrap().size()) != nullptr) {}
+      table_(job.table_for(bootstrap().size())) {}
 
 void Team::prepare() {
   set_up([this] {
     runner_.context().open_neighbour_heaps();
-    if (!needs_network()) runner_.make_plan(Call{});
+    if (!needs_network()) runner_.make_plan(Call{}, {});
   });
 }
 
-Outcome Team::take(const Call& call, const PassOn& pass_on) {
+Outcome Team::run(const Call& call, bool may_pass_on, const PassOn& pass_on) {
   const Signature& signature = call.signature;
   Entry& entry = entry_for(signature);
   const bool is_short = signature.block_bytes() < pads_below;
-  // Short lengths that keep changing would each need a plan, which takes longer than such a call.
-  if (++entry.calls < calls_before_an_exact_plan && is_short && !follows_table_ &&
-      signature.collective == coll::Collective::allreduce && !std::has_single_bit(signature.count)) {
-    const Call padded = runner_.padded(call, std::bit_ceil(signature.count));
-    const Outcome outcome = take(padded, pass_on);
-    if (outcome.reason == Reason::none)
-      std::memcpy(call.receive.address, padded.receive.address, call.receive.bytes);
-    return outcome;
+  // A table may name an algorithm whose sums depend on the length.
+  if (is_short && !may_pass_on && signature.collective == coll::Collective::allreduce && table_ == nullptr &&
+      !std::has_single_bit(signature.count) && entry.padded_calls < calls_before_an_exact_plan) {
+    ++entry.padded_calls;
+    return run_padded(call, pass_on);
   }
-  if (!has_plan(entry, call)) return {obstacle_, pass_on()};
-  runner_.run(*entry.plan, call);
-  // A length may never come back, and the next plan then gets this one's scratch without a page fault.
-  if (entry.calls == 1 && !is_short) entry.plan.reset();
-  return {Reason::none, MPI_SUCCESS};
-}
 
-Outcome Team::take_if_faster(const Call& call, const PassOn& pass_on) {
-  Entry& entry = entry_for(call.signature);
   const std::uint64_t number = entry.calls++;
-  Outcome outcome{entry.trial.reason_for(number), MPI_SUCCESS};
-  if (obstacle_ != Reason::none || (outcome.reason == Reason::none && !has_plan(entry, call)))
+  if (may_pass_on && number < calls_before_a_trial(signature.block_bytes()))
+    return {Reason::too_rare, pass_on()};
+  Trial& trial = entry.trial ? *entry.trial : entry.trial.emplace(trial_for(signature, may_pass_on));
+  const Way way = trial.way_for(number);
+  if (way == Way::mpi ? obstacle_ != Reason::none : !has_plan(entry, call, way))
     return {obstacle_, pass_on()};
-  const bool is_timed = entry.trial.times(number);
+  const bool is_timed = trial.times(number);
   const Clock::time_point start = is_timed ? Clock::now() : Clock::time_point{};
-  if (outcome.reason == Reason::none) {
-    runner_.run(*entry.plan, call);
+  Outcome outcome{Reason::none, MPI_SUCCESS};
+  if (way == Way::mpi) {
+    outcome = {trial.has_compared() ? Reason::mpi_is_faster : Reason::too_rare, pass_on()};
   } else {
-    outcome.status = pass_on();
-    if (!is_timed) entry.plan.reset();
+    runner_.run(*entry.plan, call);
   }
   if (is_timed)
-    entry.trial.record(number, Clock::now() - start,
-                       needs_network() ? time_before_a_network : time_before_a_plan, bootstrap());
+    trial.record(number, Clock::now() - start, needs_network() ? time_before_a_network : time_before_a_plan,
+                 bootstrap());
+  // A length may never come back, and the next plan then gets this one's scratch without a page fault.
+  if (way == Way::mpi || (number == 0 && !is_short)) entry.plan.reset();
+  return outcome;
+}
+
+/// Short lengths that keep changing would each need a plan, which takes longer than such a call.
+Outcome Team::run_padded(const Call& call, const PassOn& pass_on) {
+  const Call padded = runner_.padded(call, std::bit_ceil(call.signature.count));
+  const Outcome outcome = run(padded, false, pass_on);
+  if (outcome.reason == Reason::none)
+    std::memcpy(call.receive.address, padded.receive.address, call.receive.bytes);
   return outcome;
 }
 
 Team::Entry& Team::entry_for(const Signature& signature) {
   const std::uint64_t key = signature.key();
-  const std::span set = std::span(entries_).subspan(
-      (key * 0x9e3779b97f4a7c15 >> 60) % remembered_sets * calls_in_a_set, calls_in_a_set);
-  auto entry = std::ranges::find(set, key, &Entry::key);
-  if (entry == set.end()) {
-    entry = std::ranges::min_element(set, {}, &Entry::last_use);
-    *entry = {.key = key, .trial = Trial(calls_before_a_trial(signature.block_bytes()))};
+  const std::size_t first = (key * 0x9e3779b97f4a7c15 >> 60) % remembered_sets * calls_in_a_set;
+  // The oldest is found without a branch, which sizes that keep changing would mispredict.
+  std::uint64_t oldest = UINT64_MAX;
+  for (std::size_t i = 0; i < calls_in_a_set; ++i) {
+    Entry& entry = entries_[first + i];
+    if (entry.key == key) return entry.last_use = ++uses_, entry;
+    oldest = std::min(oldest, entry.last_use * calls_in_a_set + i);
   }
-  entry->last_use = ++uses_;
-  return *entry;
+  Entry& entry = entries_[first + oldest % calls_in_a_set];
+  entry.plan.reset();
+  entry.trial.reset();
+  entry.key = key, entry.last_use = ++uses_, entry.calls = entry.padded_calls = 0;
+  return entry;
 }
 
-bool Team::has_plan(Entry& entry, const Call& call) {
+/// A reduction starts with streaming stores, with which it beats MPI whether or not the cores share a cache.
+Trial Team::trial_for(const Signature& signature, bool may_pass_on) {
+  using enum Way;
+  const std::uint64_t first = calls_before_a_trial(signature.block_bytes());
+  const coll::TuningRule* rule = rule_in(table_, signature, bootstrap().size());
+  if (signature.block_bytes() < repays_a_plan || runner_.context().topology().nodes() > 1 ||
+      (rule != nullptr && rule->choices.stores))
+    return may_pass_on ? Trial({mpi, cached}, first) : Trial({cached}, first);
+  return may_pass_on ? Trial({mpi, streamed, cached}, first) : Trial({streamed, cached}, first);
+}
+
+bool Team::has_plan(Entry& entry, const Call& call, Way way) {
   const std::size_t bytes = call.signature.block_bytes();
-  if (entry.short_tiles && entry.calls * bytes > bytes_before_long_tiles) entry.plan.reset();
-  if (!entry.plan) {
-    entry.short_tiles = bytes >= pads_below && entry.calls * bytes <= bytes_before_long_tiles &&
-                        !follows_table_ && runner_.context().topology().nodes() == 1;
-    set_up([&] {
-      if (needs_network()) open_network();
-      if (obstacle_ == Reason::none) entry.plan = runner_.make_plan(call, entry.short_tiles);
-    });
-  }
+  const bool short_tiles = bytes >= pads_below && entry.calls * bytes <= bytes_before_long_tiles &&
+                           table_ == nullptr && runner_.context().topology().nodes() == 1;
+  if (entry.plan && way == entry.way && short_tiles == entry.short_tiles) return true;
+  entry.plan.reset();
+  entry.way = way;
+  entry.short_tiles = short_tiles;
+  const coll::Blocks blocks = blocks_of(call.signature.collective, bootstrap().size());
+  // The kernel cannot read all memory that a program can, such as a driver's, so no plan has it copy.
+  coll::Choices choices{.private_path = coll::PrivatePath::bounce};
+  if (way == Way::streamed) choices.stores = coll::Stores::mixed;
+  if (short_tiles) choices.tile_bytes = short_tile(std::max(blocks.input, blocks.output));
+  set_up([&] {
+    if (needs_network()) open_network();
+    if (obstacle_ == Reason::none) entry.plan = runner_.make_plan(call, choices);
+  });
   return entry.plan.has_value();
 }
 

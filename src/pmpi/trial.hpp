@@ -2,45 +2,46 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
+#include <span>
 
 #include "bootstrap/mpi_bootstrap.hpp"
 #include "pmpi/limits.hpp"
-#include "pmpi/reason.hpp"
 
 namespace fabmark::pmpi {
 
-/// Learns from the program's own calls of one signature whether the library runs them faster than MPI.
+/// Who runs a call, and how the library stores what a neighbour will load. Streaming stores win between cores
+/// that share no cache. The library's two ways give the same bits.
+enum class Way { mpi, streamed, cached };
+
+/// Learns from the program's own calls of one signature which way is the fastest.
 ///
-/// A round times eight calls on MPI. If the program has spent long enough in such calls, the next nine go to
-/// the library, and the first of them only warms up. The winner has all calls until the next round, which
-/// comes when there have been four times as many. All ranks see the same counts and times, and so decide
-/// alike.
+/// In a round, each way has a turn of eight timed calls. The winner has all calls until the next round.
+/// All ranks see the same counts and times, and so decide alike.
 class Trial {
  public:
-  Trial() = default;
-  explicit Trial(std::uint64_t first_round) : round_(first_round) {}
-
-  /// Why call number `call`, counted from 0, goes to MPI, or Reason::none.
-  Reason reason_for(std::uint64_t call) const {
-    if (!times(call)) return verdict_;
-    if (call >= round_ + turn) return Reason::none;
-    return verdict_ == Reason::none ? Reason::mpi_is_faster : verdict_;
+  /// The first of `ways` has the calls before the first round.
+  Trial(std::initializer_list<Way> ways, std::uint64_t first_round)
+      : count_(ways.size()), round_(ways.size() > 1 ? first_round : UINT64_MAX), winner_(*ways.begin()) {
+    std::ranges::copy(ways, ways_.begin());
   }
 
+  /// Calls are counted from 0.
   bool times(std::uint64_t call) const { return call >= round_; }
+  Way way_for(std::uint64_t call) const { return times(call) ? ways_[(call - round_) / turn] : winner_; }
+  bool has_compared() const { return has_compared_; }
 
-  /// All ranks together, after each call that is timed. `least_spent` is the time that repays a plan.
+  /// All ranks together, after each call that is timed. A round ends after its first turn, unless the program
+  /// has spent `least_spent` in such calls.
   void record(std::uint64_t call, Duration time, Duration least_spent, bootstrap::MpiBootstrap& bootstrap) {
-    times_[(call - round_) % turn] = time.count();
-    if (call + 1 == round_ + turn) {
-      of_mpi_ = median(bootstrap);
-      if (of_mpi_ * call < least_spent) round_ *= 4;
-    } else if (call == round_ + 2 * turn) {
-      verdict_ = median(bootstrap) * (100 + least_gain_percent) < of_mpi_ * 100 ? Reason::none
-                                                                                : Reason::mpi_is_faster;
-      round_ *= 4;
-    }
+    const std::uint64_t place = call - round_;
+    times_[place % turn] = time.count();
+    if ((place + 1) % turn != 0) return;
+    const Way way = way_for(call);
+    const Duration typical = median(bootstrap) * (way == Way::mpi ? 100 - least_gain_percent : 100) / 100;
+    if (place < turn && typical * call < least_spent) return void(round_ *= 4);
+    if (place < turn || typical < fastest_) winner_ = way, fastest_ = typical;
+    if (way == ways_[count_ - 1])
+      round_ += std::min(15 * round_, most_calls_between_trials), has_compared_ = true;
   }
 
  private:
@@ -53,9 +54,12 @@ class Trial {
     return Duration(times_[turn / 2] / bootstrap.size());
   }
 
-  std::uint64_t round_ = 0;  // the call with which the next round starts, or this one has
-  Reason verdict_ = Reason::too_rare;
-  Duration of_mpi_{};
+  std::array<Way, 3> ways_{};
+  std::size_t count_;
+  std::uint64_t round_;  // the call with which the next round starts, or this one has
+  Way winner_;
+  bool has_compared_ = false;
+  Duration fastest_{};
   std::array<std::int64_t, turn> times_{};
 };
 

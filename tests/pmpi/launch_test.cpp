@@ -80,7 +80,7 @@ TEST(UnderMpi, OtherCallsAreTriedOnlyOnceTheyHaveComeOften) {
       HasSubstr(
           "MPI_Allgather 0 taken, 16 passed on\nfabmark:   16 because the call had not yet come often"));
   EXPECT_THAT(passes(mpirun(2), "Tallied.OneRound*", by_default),
-              HasSubstr("MPI_Allgather 9 taken, 16 passed on"));
+              HasSubstr("MPI_Allgather 16 taken, 16 passed on"));
 }
 
 TEST(UnderMpi, TheTuningTableOverridesRuleAndClockButNeverHasTheKernelCopy) {
@@ -89,7 +89,7 @@ TEST(UnderMpi, TheTuningTableOverridesRuleAndClockButNeverHasTheKernelCopy) {
              "allreduce 0-64k take=no\nallreduce 64k-inf path=single-copy\nallgather 0-inf "
              "take=yes\ntopology any\n");
   EXPECT_THAT(
-      passes(mpirun(2), "Tallied.ThreeSums:Tallied.FewGathers:SecretMemory.*",
+      passes(mpirun(2), "Tallied.ThreeSums:Tallied.FewGathers:Results.ArriveInMemory*",
              std::string(by_default) + " FABMARK_TUNING=" + folder / "table"),
       AllOf(HasSubstr("3 because the tuning table says take=no"), HasSubstr("MPI_Allgather 16 taken")));
 }

@@ -111,7 +111,7 @@ TEST(Results, ArriveIfARootSendsLessThanTheOthersHaveRoomFor) {
 #endif
 
 /// Such memory stands in for a driver's mapping.
-TEST(SecretMemory, IsBeyondTheKernelsReachButNotThePlans) {
+TEST(Results, ArriveInMemoryThatTheKernelCannotRead) {
   constexpr int count = 1 << 16;
   const auto file = static_cast<int>(syscall(SYS_memfd_secret, 0));
   if (file < 0 || ftruncate(file, count * sizeof(int)) != 0) GTEST_SKIP() << "needs memfd_secret";

@@ -239,7 +239,7 @@ void gather_long_blocks(int times) {
 }
 
 TEST(Tallied, FewGathers) { gather_long_blocks(16); }
-TEST(Tallied, OneRoundOfGathers) { gather_long_blocks(25); }
+TEST(Tallied, OneRoundOfGathers) { gather_long_blocks(32); }
 TEST(Tallied, ThreeSums) { sum_ones(MPI_COMM_WORLD, 4096, 3); }
 
 TEST(Tallied, OneRankIsLate) {
