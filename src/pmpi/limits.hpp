@@ -19,13 +19,16 @@ inline constexpr std::size_t repays_a_team = MiB;
 /// Calls that are left to the clock get a team after so many on their communicator.
 constexpr std::uint64_t calls_before_a_team(bool is_shared) { return is_shared ? 32 : 1024; }
 
+/// Streaming stores gain little or nothing for a shorter block.
+inline constexpr std::size_t repays_streaming = 32 * KiB;
+
 /// A shorter allreduce is padded to a power of two, until it has come often enough for a plan of its own.
 inline constexpr std::size_t pads_below = 64 * KiB;
 inline constexpr std::uint64_t calls_before_an_exact_plan = 64;
 
-/// New scratch can take ten times as long to get as a call to run. So until its calls have moved this much, a
-/// plan on one node has short tiles, which fit in the scratch that MPI_Init has prepared.
-inline constexpr std::size_t bytes_before_long_tiles = 64 * MiB;
+/// New scratch can take several times as long to get as a call to run. So the first calls of a length on one
+/// node have short tiles, which fit in the scratch that MPI_Init has prepared.
+inline constexpr std::uint64_t calls_with_short_tiles = 8;
 constexpr std::size_t short_tile(std::size_t blocks) {
   return std::clamp(128 * KiB / blocks, 4 * KiB, 64 * KiB);
 }

@@ -130,7 +130,7 @@ Trial Team::trial_for(const Signature& signature, bool may_pass_on) {
   using enum Way;
   const std::uint64_t first = calls_before_a_trial(signature.block_bytes());
   const coll::TuningRule* rule = rule_in(table_, signature, bootstrap().size());
-  if (signature.block_bytes() < repays_a_plan || runner_.context().topology().nodes() > 1 ||
+  if (signature.block_bytes() < repays_streaming || runner_.context().topology().nodes() > 1 ||
       (rule != nullptr && rule->choices.stores))
     return may_pass_on ? Trial({mpi, cached}, first) : Trial({cached}, first);
   return may_pass_on ? Trial({mpi, streamed, cached}, first) : Trial({streamed, cached}, first);
@@ -138,7 +138,7 @@ Trial Team::trial_for(const Signature& signature, bool may_pass_on) {
 
 bool Team::has_plan(Entry& entry, const Call& call, Way way) {
   const std::size_t bytes = call.signature.block_bytes();
-  const bool short_tiles = bytes >= pads_below && entry.calls * bytes <= bytes_before_long_tiles &&
+  const bool short_tiles = bytes >= pads_below && entry.calls <= calls_with_short_tiles &&
                            table_ == nullptr && runner_.context().topology().nodes() == 1;
   if (entry.plan && way == entry.way && short_tiles == entry.short_tiles) return true;
   entry.plan.reset();

@@ -30,7 +30,7 @@ class Trial {
   Way way_for(std::uint64_t call) const { return times(call) ? ways_[(call - round_) / turn] : winner_; }
   bool has_compared() const { return has_compared_; }
 
-  /// All ranks together, after each call that is timed. A round ends after its first turn, unless the program
+  /// All ranks together, after each call that is timed. A round ends after MPI's turn, unless the program
   /// has spent `least_spent` in such calls.
   void record(std::uint64_t call, Duration time, Duration least_spent, bootstrap::MpiBootstrap& bootstrap) {
     const std::uint64_t place = call - round_;
@@ -38,7 +38,7 @@ class Trial {
     if ((place + 1) % turn != 0) return;
     const Way way = way_for(call);
     const Duration typical = median(bootstrap) * (way == Way::mpi ? 100 - least_gain_percent : 100) / 100;
-    if (place < turn && typical * call < least_spent) return void(round_ *= 4);
+    if (way == Way::mpi && typical * call < least_spent) return void(round_ *= 4);
     if (place < turn || typical < fastest_) winner_ = way, fastest_ = typical;
     if (way == ways_[count_ - 1])
       round_ += std::min(15 * round_, most_calls_between_trials), has_compared_ = true;
