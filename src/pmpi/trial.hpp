@@ -15,7 +15,7 @@ enum class Way { mpi, streamed, cached };
 
 /// Learns from the program's own calls of one signature which way is the fastest.
 ///
-/// In a round, each way has a turn of eight timed calls. The winner has all calls until the next round.
+/// In a round, each way has a turn of four timed calls. The winner has all calls until the next round.
 /// All ranks see the same counts and times, and so decide alike.
 class Trial {
  public:
@@ -45,7 +45,7 @@ class Trial {
   }
 
  private:
-  static constexpr std::size_t turn = 8;
+  static constexpr std::size_t turn = 4;
 
   /// Of the mean over the ranks: a program loses the time of all, even where some leave a collective early.
   Duration median(bootstrap::MpiBootstrap& bootstrap) {

@@ -78,9 +78,9 @@ TEST(UnderMpi, OtherCallsAreTriedOnlyOnceTheyHaveComeOften) {
   EXPECT_THAT(
       passes(mpirun(2), "Tallied.FewGathers", by_default),
       HasSubstr(
-          "MPI_Allgather 0 taken, 16 passed on\nfabmark:   16 because the call had not yet come often"));
+          "MPI_Allgather 0 taken, 12 passed on\nfabmark:   12 because the call had not yet come often"));
   EXPECT_THAT(passes(mpirun(2), "Tallied.OneRound*", by_default),
-              HasSubstr("MPI_Allgather 16 taken, 16 passed on"));
+              HasSubstr("MPI_Allgather 8 taken, 12 passed on"));
 }
 
 TEST(UnderMpi, TheTuningTableOverridesRuleAndClockButNeverHasTheKernelCopy) {
@@ -91,7 +91,7 @@ TEST(UnderMpi, TheTuningTableOverridesRuleAndClockButNeverHasTheKernelCopy) {
   EXPECT_THAT(
       passes(mpirun(2), "Tallied.ThreeSums:Tallied.FewGathers:Results.ArriveInMemory*",
              std::string(by_default) + " FABMARK_TUNING=" + folder / "table"),
-      AllOf(HasSubstr("3 because the tuning table says take=no"), HasSubstr("MPI_Allgather 16 taken")));
+      AllOf(HasSubstr("3 because the tuning table says take=no"), HasSubstr("MPI_Allgather 12 taken")));
 }
 
 TEST(UnderMpi, ARankWithoutTheLibraryEndsTheJobWithAMessage) {

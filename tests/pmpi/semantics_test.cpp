@@ -238,8 +238,8 @@ void gather_long_blocks(int times) {
   }
 }
 
-TEST(Tallied, FewGathers) { gather_long_blocks(16); }
-TEST(Tallied, OneRoundOfGathers) { gather_long_blocks(32); }
+TEST(Tallied, FewGathers) { gather_long_blocks(12); }
+TEST(Tallied, OneRoundOfGathers) { gather_long_blocks(20); }
 TEST(Tallied, ThreeSums) { sum_ones(MPI_COMM_WORLD, 4096, 3); }
 
 TEST(Tallied, OneRankIsLate) {
