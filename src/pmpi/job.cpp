@@ -21,25 +21,39 @@ std::string_view setting(const char* variable) {
 }
 
 /// Ranks leave MPI_Init almost together, so one that does not come soon has not loaded the library.
-Duration time_to_meet() try {
+Duration time_to_meet(int ranks) try {
   return std::max<Duration>(parse_seconds(setting(timeout_variable)), 3s);
 } catch (const UsageError&) {
-  int ranks = 0;
-  PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
   return 10s + ranks * 10ms;
 }
 
-/// A rank that gives up has begun a collective that cannot be cancelled, so the job cannot go on.
-bootstrap::MpiBootstrap meet_all_ranks() try {
-  return {MPI_COMM_WORLD, time_to_meet()};
-} catch (const Error&) {
-  fmt::print(stderr,
-             "fabmark: some ranks have not answered for {} s after MPI_Init. Every rank must load "
-             "libfabmark-mpi.so, "
-             "as with: mpirun env LD_PRELOAD=... PROGRAM. If they all do, raise {}\n",
-             in_seconds(time_to_meet()), timeout_variable);
-  PMPI_Abort(MPI_COMM_WORLD, 1);
-  std::abort();
+/// Ends the job unless the rank before this one has the library too, and returns a duplicate of
+/// MPI_COMM_WORLD. A non-blocking collective would be simpler, but after one Open MPI polls for them in every
+/// later call.
+MPI_Comm meet_all_ranks() {
+  int rank = 0;
+  int ranks = 0;
+  PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
+  const int before = (rank + ranks - 1) % ranks;
+  constexpr int rare_tag = 32749;
+  std::array<MPI_Request, 2> greetings{};
+  PMPI_Irecv(nullptr, 0, MPI_BYTE, before, rare_tag, MPI_COMM_WORLD, &greetings.front());
+  PMPI_Isend(nullptr, 0, MPI_BYTE, (rank + 1) % ranks, rare_tag, MPI_COMM_WORLD, &greetings.back());
+  Deadline deadline(time_to_meet(ranks), true);
+  for (int done = 0; done == 0; PMPI_Test(&greetings.front(), &done, MPI_STATUS_IGNORE)) {
+    if (!deadline.idle()) continue;
+    fmt::print(
+        stderr,
+        "fabmark: rank {} has not answered for {} s after MPI_Init. Every rank must load libfabmark-mpi.so, "
+        "as with: mpirun env LD_PRELOAD=... PROGRAM. If they all do, raise {}\n",
+        before, in_seconds(time_to_meet(ranks)), timeout_variable);
+    PMPI_Abort(MPI_COMM_WORLD, 1);
+  }
+  PMPI_Wait(&greetings.back(), MPI_STATUS_IGNORE);
+  MPI_Comm own = MPI_COMM_NULL;
+  PMPI_Comm_dup(MPI_COMM_WORLD, &own);
+  return own;
 }
 
 /// An MPI library that takes device pointers has loaded the GPU's driver by the end of MPI_Init.
@@ -58,8 +72,7 @@ const coll::TuningRule* rule_in(const coll::TuningTable* table, const Signature&
                      signature.in_place ? coll::InPlace::yes : coll::InPlace::no);
 }
 
-Job::Job() : world(meet_all_ranks()) {
-  world.wait_policy().limited = false;
+Job::Job() : world(meet_all_ranks(), Duration::max(), bootstrap::Routing::along_a_tree) {
   try {
     read_settings();
     int level = 0;

@@ -99,7 +99,8 @@ TEST(UnderMpi, ARankWithoutTheLibraryEndsTheJobWithAMessage) {
   const Outcome outcome = run(mpirun(1) + "env FABMARK_MPI_TIMEOUT=1 LD_PRELOAD=" FABMARK_PMPI
                                           " plain_mpi_program : -np 1 plain_mpi_program");
   EXPECT_NE(outcome.status, 0);
-  EXPECT_THAT(outcome.err, HasSubstr("Every rank must load libfabmark-mpi.so"));
+  EXPECT_THAT(outcome.err,
+              ContainsRegex("rank 1 has not answered .* Every rank must load libfabmark-mpi.so"));
 }
 
 TEST(UnderMpi, ItWorksBeforeAndAfterAnotherTool) {
