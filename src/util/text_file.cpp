@@ -9,6 +9,7 @@
 #include <new>
 
 #include "util/error.hpp"
+#include "util/text.hpp"
 #include "util/units.hpp"
 
 namespace fabmark {
