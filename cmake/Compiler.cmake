@@ -30,7 +30,9 @@ if(FABMARK_SANITIZE)
   add_link_options(-fsanitize=${FABMARK_SANITIZE})
 endif()
 
-# In a unity build GCC takes each source for a header, and warns of coroutines that use its private types.
-if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+# A unity build compiles each target as one file. GCC then takes each source for a header, and warns of coroutines that
+# use its private types.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
 endif()

@@ -1,7 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Test code is quick to run and slow to optimise.
+# Test code is quick to run and slow to compile.
+set(CMAKE_UNITY_BUILD ON)
 add_compile_options(-O0)
 
 add_subdirectory(support)
