@@ -32,8 +32,12 @@ command(alltoall "Send a block from every rank to every rank" fabmark_bench_coll
 command(barrier "Wait until all ranks have arrived" fabmark_bench_coll)
 command(numerics "How sums round, and whether their bits are stable" fabmark_numerics)
 command(tune "Find the fastest choices for these nodes" fabmark_tune)
-command(kmeans "A workload on allreduce: k-means clustering" fabmark_apps)
-command(svrg "A workload on allreduce: training a classifier" fabmark_apps)
+command(kmeans "An application on allreduce: k-means clustering" fabmark_apps)
+command(svrg "An application on allreduce: training a classifier" fabmark_apps)
+
+set(group "Your own job (under mpirun or srun)")
+command(profile "Where an unchanged MPI program's time goes" fabmark_profile)
+command(replay "Run a profile or a training step on each back end" fabmark_replay)
 
 set(group "Cluster checks")
 command(info "Cards and providers, and which would be used" fabmark_info)

@@ -1,5 +1,5 @@
 #include "bench/coll/collectives.hpp"
-#include "bench/coll/sweep.hpp"
+#include "bench/coll/overlap.hpp"
 
 using namespace fabmark;
 using namespace bench;
@@ -10,6 +10,6 @@ int main(int argc, char** argv) {
                           {"mpirun -np 2 fabmark-allgather",
                            "mpirun -np 2 fabmark-allgather -S 1M --algorithm all --in-place"});
     CollectiveOptions options{"allgather", coll::Collective::allgather};
-    return run_collective(command_line, options, describe_allgather);
+    return run_overlappable(command_line, options, describe_allgather);
   });
 }

@@ -13,13 +13,6 @@ int main(int argc, char** argv) {
          "mpirun -np 2 fabmark-allgather-add -S 1M --order gather-first --out-dtype bf16",
          "mpirun -np 2 fabmark-allgather-add -S 4M --overlap --progress server"});
     CollectiveOptions options{"allgather-add", Collective::add_first};
-    command_line.value("--order", joined_names<Order>("|"), "Add before gathering (default), or after",
-                       [&](std::string_view given) {
-                         options.collective = parse_name<Order>(given) == Order::add_first
-                                                  ? Collective::add_first
-                                                  : Collective::gather_first;
-                       });
-    command_line.choice<DataType>("--out-dtype", options.out_type, "The output's type (default: --dtype)");
     return run_overlappable(command_line, options, describe_allgather_add);
   });
 }

@@ -12,10 +12,11 @@ int main(int argc, char** argv) {
         {"fabmark-copy", "fabmark-copy -S 64K:64M --dtype fp32,fp16,bf16", "OMP_NUM_THREADS=4 fabmark-copy"});
     CopyOptions options;
     command_line.section("Copy");
-    command_line.choices("--dtype", options.types, "Source types (default fp32)");
+    command_line.choices("--dtype", options.types, "Source types (default fp32)", arithmetic_types);
     command_line.choice<DataType>("--out-dtype", options.out_type,
                                   "Result type (default: the add keeps its type; the cast makes bf16 from "
-                                  "fp32, and fp32 from the others)");
+                                  "fp32, and fp32 from the others)",
+                                  arithmetic_types);
     add_parallel_copy_option(command_line, options.parallel_copy_bytes);
     add_options(command_line, options.sweep, "1K:256M");
     add_options(command_line, options.device, false);

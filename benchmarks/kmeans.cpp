@@ -1,6 +1,6 @@
 #include "bench/apps/kmeans.hpp"
 
-#include "bench/apps/workload.hpp"
+#include "bench/apps/application.hpp"
 #include "cli/main.hpp"
 
 using namespace fabmark;
@@ -8,7 +8,7 @@ using namespace bench;
 
 namespace {
 
-struct Options : WorkloadOptions {
+struct Options : ApplicationOptions {
   KMeansOptions kmeans;
   Storage storage = Storage::sparse;
   std::uint64_t iterations = 300;
@@ -49,8 +49,8 @@ void cluster(Job& job, const Options& options) {
                                 "--storage dense");
     data.matrix.make_dense();
   }
-  Workload<KMeans> workload(job, options, data, options.kmeans);
-  const KMeans& kmeans = workload.model();
+  Application<KMeans> application(job, options, data, options.kmeans);
+  const KMeans& kmeans = application.model();
   using enum Cell;
   job.begin({step, backend, bytes, mean, compute, communication, waiting, objective, wrong});
   const std::string settings = fmt::format("{} k={}", describe_size(data), options.kmeans.clusters);
@@ -59,7 +59,7 @@ void cluster(Job& job, const Options& options) {
 
   std::uint64_t done = 0;
   for (; done < options.iterations && !kmeans.converged(); ++done) {
-    workload.iterate(&KMeans::iterate, [&](const KMeans& model, Result& row) {
+    application.iterate(&KMeans::iterate, [&](const KMeans& model, Result& row) {
       row.benchmark = "kmeans";
       row.variant = name_of(options.storage);
       row.settings = settings;
@@ -68,7 +68,7 @@ void cluster(Job& job, const Options& options) {
   }
   labels.write(std::vector<double>(kmeans.labels().begin(), kmeans.labels().end()), data.total_rows);
   job.remark(summary(kmeans, done));
-  workload.print_summary();
+  application.print_summary();
 }
 
 }  // namespace

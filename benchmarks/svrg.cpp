@@ -1,6 +1,6 @@
 #include "bench/apps/svrg.hpp"
 
-#include "bench/apps/workload.hpp"
+#include "bench/apps/application.hpp"
 #include "cli/main.hpp"
 
 using namespace fabmark;
@@ -8,7 +8,7 @@ using namespace bench;
 
 namespace {
 
-struct Options : WorkloadOptions {
+struct Options : ApplicationOptions {
   SvrgOptions svrg;
   std::uint64_t epochs = 20;
   std::optional<std::string> test;
@@ -52,20 +52,20 @@ void train(Job& job, const Options& options) {
   const Dataset data = load_dataset(job, options, Labels::one);
   std::optional<Dataset> test;
   if (options.test) test.emplace(read_dataset(job, *options.test, Labels::one)).use_features(data.features);
-  Workload<Svrg> workload(job, options, data, options.svrg);
+  Application<Svrg> application(job, options, data, options.svrg);
   using enum Cell;
   job.begin({step, backend, bytes, mean, compute, communication, waiting, objective, test_error, wrong});
   const std::string settings = fmt::format("{} classes={} lambda={} sgd-epochs={} snapshot-every={}",
                                            describe_size(data), data.classes.size(), options.svrg.lambda,
                                            options.svrg.sgd_epochs, options.svrg.snapshot_every);
-  job.remark(fmt::format("{}; step {:.4g}", settings, workload.model().step()));
+  job.remark(fmt::format("{}; step {:.4g}", settings, application.model().step()));
 
   const Dataset& judged = test ? *test : data;
   const auto right = [&](const Svrg& svrg) {
     return job.bootstrap().reduce(svrg.count_right(judged), MPI_SUM);
   };
   for (std::uint64_t epoch = 0; epoch < options.epochs; ++epoch) {
-    workload.iterate(&Svrg::run_epoch, [&](Svrg& model, Result& row) {
+    application.iterate(&Svrg::run_epoch, [&](Svrg& model, Result& row) {
       row.benchmark = "svrg";
       row.variant = fmt::format("{}-{}", name_of(options.svrg.loss), name_of(options.svrg.mode));
       row.settings = settings;
@@ -76,10 +76,10 @@ void train(Job& job, const Options& options) {
         row.test_error = 1 - static_cast<double>(right(model)) / static_cast<double>(test->total_rows);
     });
   }
-  predictions.write(workload.model().predict(judged), judged.total_rows);
-  job.remark(fmt::format("{} of {} {} rows right", right(workload.model()), judged.total_rows,
+  predictions.write(application.model().predict(judged), judged.total_rows);
+  job.remark(fmt::format("{} of {} {} rows right", right(application.model()), judged.total_rows,
                          test ? "test" : "training"));
-  workload.print_summary();
+  application.print_summary();
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
         "down those that clearly beat the default: for fabmark's hybrid back end, or for Open MPI.",
         {"mpirun -np 2 fabmark-tune -o tuning.txt",
          "mpirun -np 2 fabmark-tune --mpi-rules rules.txt --collective allreduce,reduce-scatter",
+         "mpirun -np 2 fabmark-tune solver.toml -o tuning.txt",
          "mpirun -np 2 fabmark-tune --print --collective allreduce"});
     TuneOptions options;
     add_options(command_line, options);

@@ -42,7 +42,7 @@ struct Elements {
 
   Elements(Void* first, std::size_t length, DataType element) : data(first), count(length), type(element) {}
 
-  /// From a span, vector or array of float, double, int32_t or int64_t.
+  /// From a span, vector or array of float, double, int32_t, int64_t or int8_t.
   template <class Range>
   requires requires(Range&& range) { std::span(std::forward<Range>(range)).data(); }
   Elements(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload): Elements is not a range
@@ -54,6 +54,7 @@ struct Elements {
  private:
   static DataType type_of(const float*) { return DataType::fp32; }
   static DataType type_of(const double*) { return DataType::fp64; }
+  static DataType type_of(const std::int8_t*) { return DataType::int8; }
   static DataType type_of(const std::int32_t*) { return DataType::int32; }
   static DataType type_of(const std::int64_t*) { return DataType::int64; }
 };

@@ -69,6 +69,13 @@ class MpiBootstrap final : public Bootstrap {
   }
 
   template <class Plain>
+  Plain broadcast_plain(Plain value, int root) {
+    broadcast({reinterpret_cast<const char*>(&value), sizeof value}, root)
+        .copy(reinterpret_cast<char*>(&value), sizeof value);
+    return value;
+  }
+
+  template <class Plain>
   void send_plain(int to, const Plain& value) {
     send(to, {reinterpret_cast<const char*>(&value), sizeof value});
   }

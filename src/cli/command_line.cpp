@@ -20,6 +20,10 @@ std::string values_listed_in(std::string_view placeholder) {
   return values;
 }
 
+std::string key_of(const std::string& names) {
+  return std::string(without_prefix(split(names, ',').back(), "--"));
+}
+
 /// Names an unknown option before an extra argument, since that argument is probably the option's value.
 std::string describe_extras(const std::vector<std::string>& extras, const Manual& manual) {
   const auto unknown =
@@ -71,6 +75,10 @@ void CommandLine::suggest(std::string values) {
 
 void CommandLine::flag(const std::string& names, bool& target, const std::string& help) {
   app_->add_flag(names, target);
+  parsers_[key_of(names)] = [&target](std::string_view given) {
+    if (given != "true" && given != "false") fail<UsageError>("expected true or false");
+    target = given == "true";
+  };
   document(names, "", help);
 }
 
@@ -81,6 +89,7 @@ void CommandLine::flag(const std::string& names, const std::string& help) {
 
 void CommandLine::value(const std::string& names, const std::string& placeholder, const std::string& help,
                         Parser parser) {
+  parsers_[key_of(names)] = parser;
   const auto parse_named = [names, parser = std::move(parser)](const std::string& given) {
     try {
       parser(given);
@@ -112,6 +121,12 @@ void CommandLine::list(const std::string& usage, std::vector<std::string>& targe
   append_word(manual_.synopsis, usage);
 }
 
+void CommandLine::command(const std::string& usage, std::vector<std::string>& target,
+                          const std::string& help) {
+  list(usage, target, help);
+  app_->positionals_at_end();
+}
+
 void CommandLine::hide(const Words& names) {
   hidden_.insert(hidden_.end(), names.begin(), names.end());
   for (Manual::Section& section : manual_.sections) {
@@ -133,6 +148,20 @@ void CommandLine::parse() {
     fail<UsageError>("{} (see --help)", describe_extras(app_->remaining(), manual_));
   } catch (const CLI::ParseError& error) {
     fail<UsageError>("{} (see --help)", error.what());
+  }
+}
+
+void CommandLine::set(const std::string& key, std::string_view given) {
+  const auto found = parsers_.find(key);
+  if (found == parsers_.end()) {
+    Words keys;
+    for (const auto& [known, parser] : parsers_) keys.emplace_back(known);
+    fail<UsageError>("unknown key '{}'{}", excerpt(key), suggestion(key, keys));
+  }
+  try {
+    found->second(given);
+  } catch (const UsageError& error) {
+    fail<UsageError>("{}: {}", key, error.what());
   }
 }
 

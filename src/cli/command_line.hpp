@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -70,6 +72,9 @@ class CommandLine {
   /// programs.
   void hide(const Words& names);
 
+  /// Takes the first positional argument and everything after it, options too: another program's command.
+  void command(const std::string& usage, std::vector<std::string>& target, const std::string& help);
+
   /// Takes all remaining positional arguments. `usage` shows how they are typed: "BASE NEW".
   void list(const std::string& usage, std::vector<std::string>& target, const std::string& help);
 
@@ -103,17 +108,22 @@ class CommandLine {
     value(names, "SECONDS", help, [&target](std::string_view given) { target = parse_seconds(given); });
   }
 
+  /// The help lists the `offered` values. Others are parsed too, so that the program can say why it refuses
+  /// them.
   template <class Enum, class Target>
-  void choice(const std::string& names, Target& target, const std::string& help) {
-    value(names, joined_names<Enum>("|"), help,
+  void choice(const std::string& names, Target& target, const std::string& help,
+              std::span<const std::type_identity_t<Enum>> offered = all_of_enum<Enum>()) {
+    value(names, joined(offered, "|", name_of<Enum>), help,
           [&target](std::string_view given) { target = parse_name<Enum>(given); });
   }
 
-  /// Like `choice`, for one or more values between commas, or "all". Repeats count once.
+  /// Like `choice`, for one or more values between commas, or "all" that are offered. Repeats count once.
   template <class Enum>
-  void choices(const std::string& names, std::vector<Enum>& target, const std::string& help) {
-    value(names, joined_names<Enum>(","), help, [&target](std::string_view given) {
-      const std::string listed = given == "all" ? joined_names<Enum>(",") : std::string(given);
+  void choices(const std::string& names, std::vector<Enum>& target, const std::string& help,
+               std::span<const std::type_identity_t<Enum>> offered = all_of_enum<Enum>()) {
+    const std::string all = joined(offered, ",", name_of<Enum>);
+    value(names, all, help, [&target, all](std::string_view given) {
+      const std::string listed = given == "all" ? all : std::string(given);
       target.clear();
       for (const std::string_view name : split(listed, ',')) {
         const auto chosen = parse_name<Enum>(name);
@@ -124,6 +134,10 @@ class CommandLine {
 
   /// Fills the targets, or throws a UsageError or a HelpRequest.
   void parse();
+
+  /// In place of parse(), for a key of a file: gives the option --`key` this value. A flag takes true or
+  /// false.
+  void set(const std::string& key, std::string_view given);
 
   /// Whether the option with this long or short name, such as "--sizes", was on the command line.
   bool given(const std::string& name) const;
@@ -148,6 +162,7 @@ class CommandLine {
   std::vector<std::string> arguments_;
   Manual manual_;
   Words hidden_;
+  std::map<std::string, Parser, std::less<>> parsers_;  // by long name, without its hyphens
   std::string section_ = "Options";
   std::unique_ptr<CLI::App> app_;
 };

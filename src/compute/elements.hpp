@@ -55,7 +55,7 @@ class ShortFloat {
 using Float16 = ShortFloat<10>;
 using BFloat16 = ShortFloat<7>;
 
-/// Calls `function` with a value of the C++ type that holds one element.
+/// Calls `function` with a value of the C++ type that holds one element of an arithmetic type.
 template <class Function>
 decltype(auto) with_element_type(DataType type, Function&& function) {
   // clang-format off
@@ -65,7 +65,7 @@ decltype(auto) with_element_type(DataType type, Function&& function) {
     case DataType::fp16:  return function(Float16{});
     case DataType::bf16:  return function(BFloat16{});
     case DataType::int32: return function(std::int32_t{});
-    case DataType::int64: break;
+    default:              break;
   }
   // clang-format on
   return function(std::int64_t{});
@@ -97,12 +97,15 @@ void set_element(std::byte* base, std::size_t index, Element element) {
   std::memcpy(base + index * sizeof element, &element, sizeof element);
 }
 
+/// These two take the bits of an fp8 for an int8.
 inline double load_element(DataType type, const std::byte* base, std::size_t index) {
+  if (size_of(type) == 1) return element_at<std::int8_t>(base, index);
   return with_element_type(
       type, [&](auto element) { return static_cast<double>(element_at<decltype(element)>(base, index)); });
 }
 
 inline void store_element(DataType type, std::byte* base, std::size_t index, double value) {
+  if (size_of(type) == 1) return set_element(base, index, rounded_to<std::int8_t>(value));
   with_element_type(type,
                     [&](auto element) { set_element(base, index, rounded_to<decltype(element)>(value)); });
 }

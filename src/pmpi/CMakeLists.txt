@@ -1,3 +1,5 @@
+add_subdirectory(common)
+
 # libfabmark-mpi.so. The collective library calls MPI_, so that profilers see it. Here it must not call the
 # functions that it replaces, so this links copies of it that call PMPI_.
 foreach(component IN ITEMS fabmark_coll fabmark_mpi_bootstrap)
@@ -13,7 +15,8 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(fabmark_pmpi SHARED ${sources} ${copies})
-target_link_libraries(fabmark_pmpi PRIVATE ${copies} fabmark_lowering fabmark_bootstrap MPI::MPI_CXX ${CMAKE_DL_LIBS})
+target_link_libraries(fabmark_pmpi PRIVATE ${copies} fabmark_lowering fabmark_bootstrap fabmark_pmpi_common
+                                           MPI::MPI_CXX ${CMAKE_DL_LIBS})
 target_link_options(fabmark_pmpi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs
                                         LINKER:--as-needed)
 

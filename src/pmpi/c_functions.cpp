@@ -1,6 +1,5 @@
 // The C functions of MPI that libfabmark-mpi.so replaces. docs/under-mpi.md says what they promise.
-#include <dlfcn.h>
-
+#include "pmpi/common/next.hpp"
 #include "pmpi/kept_state.hpp"
 #include "pmpi/layer.hpp"
 
@@ -44,13 +43,6 @@ int intercept(coll::Collective collective, auto* next, MPI_Comm comm, auto... ar
 
 using namespace fabmark::pmpi;
 using enum fabmark::coll::Collective;
-
-/// The function of this name in the libraries that are loaded later: another tool's, or MPI's own.
-#define NEXT(NAME)                                                                         \
-  [] {                                                                                     \
-    static const auto next = reinterpret_cast<decltype(&(NAME))>(dlsym(RTLD_NEXT, #NAME)); \
-    return next;                                                                           \
-  }()
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI library has its own names
 extern "C" {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "bootstrap/mpi_bootstrap.hpp"
+#include "pmpi/common/numbers.hpp"
 
 namespace fabmark::pmpi {
 namespace {
@@ -14,65 +15,22 @@ using coll::Collective;
 /// Of a count, and of the bytes that MPI_Pack takes.
 constexpr MPI_Count most = std::numeric_limits<int>::max();
 
-/// A predefined datatype that can be reduced.
-struct Number {
-  enum class Kind { real, complex, with_sign, without_sign };
-
-  MPI_Datatype type;
-  Kind kind;
-  int size = 0;  ///< that of a Fortran type depends on how MPI was built
-};
-
-std::vector<Number> list_numbers() {
-  std::vector<Number> numbers;
-  const auto add = [&](Number::Kind kind, std::initializer_list<MPI_Datatype> types) {
-    for (const MPI_Datatype type : types) {
-      if (type != MPI_DATATYPE_NULL) PMPI_Type_size(type, &numbers.emplace_back(Number{type, kind}).size);
-    }
-  };
-  using enum Number::Kind;
-  add(real, {MPI_DOUBLE, MPI_DOUBLE_PRECISION, MPI_FLOAT, MPI_REAL});
-  // The standard defines no sum of MPI_CHAR, but its libraries do, and OSU's benchmarks use it.
-  add(with_sign, {MPI_INT, MPI_INTEGER, MPI_LONG, MPI_LONG_LONG, MPI_INT32_T, MPI_INT64_T, MPI_CHAR,
-                  MPI_SIGNED_CHAR, MPI_INT8_T});
-  add(complex, {MPI_DOUBLE_COMPLEX, MPI_COMPLEX, MPI_C_DOUBLE_COMPLEX, MPI_C_FLOAT_COMPLEX});
-  add(without_sign, {MPI_UNSIGNED, MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG, MPI_UINT32_T, MPI_UINT64_T,
-                     MPI_UNSIGNED_CHAR, MPI_UINT8_T});
-#if defined(MPI_REAL8) && defined(MPI_COMPLEX16) && \
-    defined(MPI_INTEGER8)  // the standard makes these optional
-  add(real, {MPI_REAL8, MPI_REAL4});
-  add(complex, {MPI_COMPLEX16, MPI_COMPLEX8});
-  add(with_sign, {MPI_INTEGER8, MPI_INTEGER4});
-#endif
-  return numbers;
-}
-
-std::optional<ReduceOp> operation_of(MPI_Op op) {
-  if (op == MPI_SUM) return ReduceOp::sum;
-  if (op == MPI_MAX) return ReduceOp::max;
-  if (op == MPI_MIN) return ReduceOp::min;
-  return op == MPI_PROD ? std::optional(ReduceOp::prod) : std::nullopt;
-}
-
 /// Sets the signature's elements and operation, or returns why the library has none that suit.
 Reason set_arithmetic(Signature& signature, MPI_Count count, MPI_Datatype type, MPI_Op op) {
   using enum Number::Kind;
-  static const auto& numbers = *new std::vector(list_numbers());  // MPI may outlive static objects
   const std::optional<ReduceOp> operation = operation_of(op);
-  const auto number = operation ? std::ranges::find(numbers, type, &Number::type) : numbers.end();
-  if (number == numbers.end()) return Reason::arithmetic;
+  const Number* number = operation ? find_number(type) : nullptr;
+  if (number == nullptr) return Reason::arithmetic;
   if (count <= 0 || count > most / 2) return Reason::length;
   const bool sums = operation == ReduceOp::sum;
   // A complex sum is two real ones. Sums and products wrap round, so a sign does not change their bits.
   if (!sums && (number->kind == complex || (number->kind == without_sign && operation != ReduceOp::prod)))
     return Reason::arithmetic;
   signature.adds_bytes = number->size == 1 && sums && count % 4 == 0;
-  const int size = signature.adds_bytes ? 4 : number->size / (number->kind == complex ? 2 : 1);
-  if (size != 4 && size != 8) return Reason::arithmetic;
-  const bool is_whole = number->kind == with_sign || number->kind == without_sign;
-  signature.type = is_whole ? (size == 4 ? DataType::int32 : DataType::int64)
-                            : (size == 4 ? DataType::fp32 : DataType::fp64);
-  signature.count = static_cast<std::size_t>(count * number->size / size);
+  const std::optional<DataType> element = signature.adds_bytes ? DataType::int32 : number->element();
+  if (!element) return Reason::arithmetic;
+  signature.type = *element;
+  signature.count = static_cast<std::size_t>(count * number->size) / size_of(*element);
   signature.op = *operation;
   return Reason::none;
 }

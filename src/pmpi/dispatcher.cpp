@@ -1,5 +1,7 @@
 #include "pmpi/dispatcher.hpp"
 
+#include "pmpi/common/ranks.hpp"
+
 namespace fabmark::pmpi {
 
 using coll::Collective;
@@ -7,9 +9,7 @@ using coll::Collective;
 Dispatcher::Dispatcher(Job& job, Teams& teams, MPI_Comm comm)
     : job_(job), teams_(teams), comm_(comm), obstacle_(job.obstacle) {
   if (obstacle_ != Reason::none) return;
-  int is_intercommunicator = 0;
-  PMPI_Comm_test_inter(comm, &is_intercommunicator);
-  if (is_intercommunicator == 0) members_ = Job::members_of(comm);
+  members_ = members_of(comm);
   if (members_.size() < 2) obstacle_ = Reason::communicator;
   PMPI_Comm_rank(comm, &caller_.rank);
   PMPI_Comm_size(comm, &caller_.ranks);

@@ -27,9 +27,6 @@ class Job {
   /// All ranks together. If some lack the library, it ends the job.
   Job();
 
-  /// The ranks of `comm` in MPI_COMM_WORLD. It is empty, on all of them, if they are of several jobs.
-  static std::vector<int> members_of(MPI_Comm comm);
-
   /// A table that names a topology is for communicators of the whole job. Null if none applies.
   const coll::TuningTable* table_for(std::size_t ranks) const;
 

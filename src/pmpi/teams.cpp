@@ -1,5 +1,7 @@
 #include "pmpi/teams.hpp"
 
+#include "pmpi/common/ranks.hpp"
+
 namespace fabmark::pmpi {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr int tags = 32767 - first_tag;  // every MPI library has these
 
 Teams::Teams(Job& job) : job_(job) {
   if (job.obstacle != Reason::none || job.world.size() == 1) return;
-  world_ = make(MPI_COMM_WORLD, Job::members_of(MPI_COMM_WORLD));
+  world_ = make(MPI_COMM_WORLD, members_of(MPI_COMM_WORLD));
   world_->prepare();
   if (job.has_failed()) job.obstacle = Reason::failure;
 }

@@ -49,6 +49,17 @@ std::string text_of(std::vector<Position> positions, std::size_t depth) {
   return text;
 }
 
+void add_node(std::string_view shape, int node, std::vector<Position>& positions) {
+  for (Position position{node};;) {
+    const std::size_t end = shape.find_first_of(separators);
+    positions.insert(positions.end(), parse_whole(shape.substr(0, end), 1, max_ranks), position);
+    if (positions.size() > max_ranks) fail<UsageError>("a topology has at most {} ranks", max_ranks);
+    if (end == std::string_view::npos) return;
+    ++(position.*domains[separators.find(shape[end])]);
+    shape.remove_prefix(end + 1);
+  }
+}
+
 }  // namespace
 
 Topology::Topology(std::span<const Position> positions)
@@ -77,14 +88,16 @@ Topology::Topology(std::span<const Position> positions)
 
 Topology Topology::parse(std::string_view text) {
   std::vector<Position> positions;
-  for (Position position;;) {
-    const std::size_t end = text.find_first_of(separators);
-    positions.insert(positions.end(), parse_whole(text.substr(0, end), 1, max_ranks), position);
-    if (positions.size() > max_ranks) fail<UsageError>("a topology has at most {} ranks", max_ranks);
-    if (end == std::string_view::npos) return Topology(positions);
-    ++(position.*domains[separators.find(text[end])]);
-    text.remove_prefix(end + 1);
+  int node = 0;
+  for (std::string_view shape : split(text, ',')) {
+    std::uint64_t copies = 1;
+    if (const std::size_t times = shape.find('x'); times != std::string_view::npos) {
+      copies = parse_whole(shape.substr(0, times), 1, max_ranks);
+      shape.remove_prefix(times + 1);
+    }
+    while (copies-- > 0) add_node(shape, node++, positions);
   }
+  return Topology(positions);
 }
 
 Topology Topology::of_group(std::span<const int> members) const {

@@ -31,6 +31,7 @@ class Topology {
 
   /// "2+1,1": nodes (commas) of sockets (plus signs) of these sizes, filled with consecutive ranks.
   /// "4:4/8" is one socket with two NUMA nodes (slashes), of which the first has two caches (colons).
+  /// "16x4+4" is 16 nodes of "4+4".
   static Topology parse(std::string_view text);
 
   /// Of these ranks alone, numbered in this order.

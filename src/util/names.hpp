@@ -15,7 +15,9 @@ inline namespace util {
 
 // names_of gives the words that users type for an enum, in the order of its enumerators. Every such enum has
 // an overload in its own namespace.
-constexpr auto names_of(DataType) { return std::array{"fp32", "fp64", "fp16", "bf16", "int32", "int64"}; }
+constexpr auto names_of(DataType) {
+  return std::array{"fp32", "fp64", "fp16", "bf16", "int32", "int64", "fp8", "int8"};
+}
 constexpr auto names_of(ReduceOp) { return std::array{"sum", "prod", "min", "max", "avg"}; }
 
 template <class Enum>
@@ -47,6 +49,15 @@ template <class Enum>
 Enum parse_name(std::string_view text) {
   if (const std::optional<Enum> value = find_name<Enum>(text)) return *value;
   fail<UsageError>("'{}' is not one of {}", text, joined_names<Enum>(", "));
+}
+
+inline constexpr std::array arithmetic_types{DataType::fp32, DataType::fp64,  DataType::fp16,
+                                             DataType::bf16, DataType::int32, DataType::int64};
+
+/// Throws a UsageError for any other type.
+inline void require_arithmetic(DataType type) {
+  if (size_of(type) > 1) return;
+  fail<UsageError>("{} elements can only be moved, and not added, reduced or cast", name_of(type));
 }
 
 }  // namespace util

@@ -120,5 +120,12 @@ void FilePlace::name_in_errors(const std::function<void()>& read) const try {
   fail<UsageError>("{}: out of memory while reading it", file);
 }
 
+std::string read_text_file(const std::string& path, std::uint64_t most_bytes) {
+  TextFile file(path);
+  std::string text;
+  FilePlace{path}.name_in_errors([&] { text = file.read_all(most_bytes); });
+  return text;
+}
+
 }  // namespace util
 }  // namespace fabmark

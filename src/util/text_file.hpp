@@ -84,5 +84,8 @@ struct FilePlace {
   void name_in_errors(const std::function<void()>& read) const;
 };
 
+/// The whole text. All its errors name the file.
+std::string read_text_file(const std::string& path, std::uint64_t most_bytes);
+
 }  // namespace util
 }  // namespace fabmark

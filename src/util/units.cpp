@@ -37,6 +37,18 @@ std::optional<std::uint64_t> bytes_in_unit(std::string_view written) {
   return std::nullopt;
 }
 
+/// In the first of `units`, each `step` times the one before, in which the value is under `step`.
+std::string three_digits(double value, double step, std::initializer_list<const char*> units) {
+  const char* const* unit = units.begin();
+  for (; value >= step - 0.5 && unit + 1 != units.end(); ++unit) value /= step;
+  return fmt::format("{:.{}f} {}", value,
+                     value >= 99.95    ? 0
+                     : value >= 9.995  ? 1
+                     : value >= 0.9995 ? 2
+                                       : 3,
+                     *unit);
+}
+
 }  // namespace
 
 std::uint64_t parse_whole(std::string_view text, std::uint64_t min, std::uint64_t max) {
@@ -106,6 +118,19 @@ std::string format_bytes_rounded(std::uint64_t bytes) {
   }
   return std::to_string(bytes);
 }
+
+std::string format_time(double microseconds) { return three_digits(microseconds, 1000, {"us", "ms", "s"}); }
+
+std::string format_size(std::uint64_t bytes) {
+  const std::initializer_list<const char*> units{"B", "KiB", "MiB", "GiB", "TiB"};
+  std::uint64_t whole = bytes;
+  const char* const* unit = units.begin();
+  for (; whole > 0 && whole % KiB == 0 && unit + 1 != units.end(); ++unit) whole /= KiB;
+  return whole < 10'000 ? fmt::format("{} {}", whole, *unit)
+                        : three_digits(static_cast<double>(bytes), KiB, units);
+}
+
+std::string format_rate(double mb_per_s) { return three_digits(mb_per_s, 1000, {"MB/s", "GB/s", "TB/s"}); }
 
 }  // namespace util
 }  // namespace fabmark

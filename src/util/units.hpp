@@ -35,6 +35,15 @@ std::string format_bytes(std::uint64_t bytes);
 /// Rounded, as fabtests prints totals: "62k", "3.9m".
 std::string format_bytes_rounded(std::uint64_t bytes);
 
+/// With three digits and its unit: "0.312 us", "46.5 ms", "2.10 s".
+std::string format_time(double microseconds);
+
+/// With its unit, and three digits unless it is whole: "64 B", "16 KiB", "1.43 MiB".
+std::string format_size(std::uint64_t bytes);
+
+/// With three digits and its unit: "206 MB/s", "12.4 GB/s".
+std::string format_rate(double mb_per_s);
+
 constexpr std::uint64_t divide_up(std::uint64_t value, std::uint64_t unit) {
   return value / unit + (value % unit != 0 ? 1 : 0);
 }

@@ -36,7 +36,7 @@ struct Reduction {
   }
 };
 
-/// How a workload communicates: by allreduces alone. Every rank plans and runs the same reductions in one
+/// How an application communicates: by allreduces alone. Every rank plans and runs the same reductions in one
 /// order.
 struct Reducer {
   Partition partition;

@@ -12,7 +12,7 @@ Reducer TimedBackend::reducer() {
 }
 
 Reduction TimedBackend::plan(std::size_t count, ReduceOp op) {
-  Communicator& communicator = job_.communicator();
+  Communicator& communicator = job_.group().communicator;
   Buffer buffer = communicator.allocate(count * sizeof(double));
   const std::span values = buffer.as<double>();
   const auto planned = std::make_shared<Planned>(

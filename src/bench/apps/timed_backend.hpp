@@ -14,7 +14,7 @@ inline Partition partition_of(const Job& job) {
   return {static_cast<std::size_t>(job.rank()), static_cast<std::size_t>(job.size())};
 }
 
-/// Plans a workload's allreduces on one back end, and times the workload's iterations.
+/// Plans an application's allreduces on one back end, and times the application's iterations.
 class TimedBackend {
  public:
   TimedBackend(Job& job, Backend backend) : job_(job), backend_(backend) {}

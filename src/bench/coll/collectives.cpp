@@ -1,5 +1,7 @@
 #include "bench/coll/collectives.hpp"
 
+#include <numeric>
+
 namespace fabmark::bench {
 
 using coll::Collective;
@@ -131,15 +133,17 @@ void describe_scatter(Scenario& s) {
 }
 
 void describe_alltoall(Scenario& s) {
-  const std::vector<std::size_t> received(s.ranks, s.length_of(s.rank));
-  const Output out = s.allocate_elements(s.ranks * received[0], s.options.type);
+  std::vector<std::size_t> received(s.ranks);
+  for (int peer = 0; peer < s.ranks; ++peer) received[peer] = s.lengths.between(peer, s.rank);
+  const Output out = s.allocate_elements(std::reduce(received.begin(), received.end()), s.options.type);
   const Output in = s.options.in_place ? out : s.allocate(s.ranks);
   const TestData data = TestData::addends(s.options.type, 1);
   const auto message = [&](int from, int to) { return data.shifted(from + std::size_t{61} * to); };
 
-  for (int peer = 0; peer < s.ranks; ++peer) {
+  std::size_t start = 0;
+  for (int peer = 0; peer < s.ranks; start += received[peer++]) {
     s.input(s.block(in, peer), message(s.rank, peer));
-    s.expect(Scenario::part(out, peer * received[0], received[0]), message(peer, s.rank));
+    s.expect(Scenario::part(out, start, received[peer]), message(peer, s.rank));
   }
   s.request.input = in;
   s.request.output = out;

@@ -39,9 +39,8 @@ std::vector<MpiAlgorithm> chosen_mpi_algorithms(const CollectiveOptions& options
   if (options.mpi_algorithms == "all") return {offered.begin() + 1, offered.end()};
   std::vector<MpiAlgorithm> chosen;
   for (const std::string_view given : split(options.mpi_algorithms, ',')) {
-    const auto found = std::ranges::find_if(offered, [&](const MpiAlgorithm& each) {
-      return given == std::to_string(each.number) || given == each.name || given == each.text();
-    });
+    const auto found =
+        std::ranges::find_if(offered, [&](const MpiAlgorithm& each) { return each.is_named(given); });
     if (found == offered.end()) {
       fail<UsageError>("'{}' is not one of Open MPI's algorithms for {} on {} ranks: {}", given,
                        coll::mpi_collective_of(options.collective).name, ranks,
@@ -52,13 +51,17 @@ std::vector<MpiAlgorithm> chosen_mpi_algorithms(const CollectiveOptions& options
   return chosen;
 }
 
+std::pair<Plan, MpiAlgorithm> plan_with(const Scenario& scenario, const MpiAlgorithm& algorithm) {
+  Plan plan = scenario.plan({.backend = Backend::mpi});
+  MpiAlgorithm runs = dynamic_cast<coll::MpiInstance&>(detail::Internals::backend(plan)).choose(algorithm);
+  return {std::move(plan), std::move(runs)};
+}
+
 std::vector<MpiAlgorithm> add_mpi_trials(Scenario& scenario, std::span<const MpiAlgorithm> asked,
                                          Point& point) {
   std::vector<MpiAlgorithm> added;
   for (const MpiAlgorithm& algorithm : asked) {
-    Plan plan = scenario.plan({.backend = Backend::mpi});
-    const MpiAlgorithm runs =
-        dynamic_cast<coll::MpiInstance&>(detail::Internals::backend(plan)).choose(algorithm);
+    auto [plan, runs] = plan_with(scenario, algorithm);
     if (std::ranges::count(added, runs) > 0) continue;
     added.push_back(runs);
     auto& planned = point.keep<BackendPlan>(BackendPlan{Backend::mpi, std::move(plan)});

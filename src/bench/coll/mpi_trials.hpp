@@ -12,8 +12,10 @@ namespace fabmark::bench {
 /// The algorithms that --mpi-algorithm names. Throws a UsageError for one that is not offered.
 std::vector<coll::MpiAlgorithm> chosen_mpi_algorithms(const CollectiveOptions& options, int ranks);
 
-/// All ranks together. Open MPI may replace an algorithm by another. This adds one trial for each algorithm
-/// that really runs, and returns those.
+/// All ranks together. Also returns the algorithm that really runs, as Open MPI may replace one by another.
+std::pair<Plan, coll::MpiAlgorithm> plan_with(const Scenario& scenario, const coll::MpiAlgorithm& algorithm);
+
+/// All ranks together. Adds one trial for each algorithm that really runs, and returns those.
 std::vector<coll::MpiAlgorithm> add_mpi_trials(Scenario& scenario, std::span<const coll::MpiAlgorithm> asked,
                                                Point& point);
 

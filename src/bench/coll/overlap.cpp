@@ -95,7 +95,10 @@ void add_overlap_trials(Scenario& scenario, Point& point, const Computation& com
     for (std::size_t i = 0; i < rows.size(); i += 3)
       rows[i / 3] = overlap_row(rows[i], rows[i + 1], rows[i + 2]);
     rows.resize(rows.size() / 3);
-    for (Result& row : rows) row.settings += fmt::format(" compute={}", name_of(kind));
+    for (Result& row : rows) {
+      append_item(row.variant, "/", "overlap");
+      row.settings += fmt::format(" compute={}", name_of(kind));
+    }
   });
 }
 
@@ -114,7 +117,6 @@ TimingMethod overlapped(const Computation& computation) {
 
 Result overlap_row(const Result& computing, const Result& communicating, Result both) {
   const auto typical = [](const Result& row) { return row.p50_us.value_or(row.mean_us.value_or(0)); };
-  both.variant += "/overlap";
   both.wrong = *both.wrong + *communicating.wrong;
   both.compute_us = typical(computing);
   both.communication_us = typical(communicating);

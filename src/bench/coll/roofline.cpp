@@ -71,8 +71,8 @@ void add_roofline(Scenario& scenario, const BackendPlan& hybrid, Point& point) {
   // The plan never runs here. It only says where the buffers are.
   const BackendPlan& planned =
       &looped == &scenario ? hybrid : point.keep<BackendPlan>(BackendPlan{Backend::hybrid, looped.plan({})});
-  auto& loops =
-      point.keep<PlainLoops>(scenario.job.group(), detail::Internals::request(planned.plan), looped.count);
+  auto& loops = point.keep<PlainLoops>(scenario.group.context(), detail::Internals::request(planned.plan),
+                                       looped.count);
   const auto first = static_cast<std::ptrdiff_t>(point.trials.size());
   for (const PlainLoops::Way way : loops.ways())
     point.add<RooflineTrial>(scenario, looped, planned, loops, way);

@@ -30,27 +30,36 @@ struct GuardedRange {
   std::size_t bytes;
 };
 
+NodeTraffic traffic_of(const CollectiveOptions& options, Size size, const Partition& partition,
+                       const topo::Topology& topology) {
+  NodeTraffic traffic(topology);
+  for (const std::vector<int>& members : partition) traffic.add(options, size, members);
+  return traffic;
+}
+
 }  // namespace
 
 Scenario::Scenario(Job& running, CommonStart& start, const CollectiveOptions& chosen, Size size)
     : job(running),
       common_start(start),
       options(chosen),
-      communicator(job.communicator()),
-      rank(communicator.rank()),
-      ranks(communicator.size()),
+      group(job.group()),
+      rank(group.communicator.rank()),
+      ranks(group.communicator.size()),
       count(size.count),
-      counts(uneven_counts(options, size, ranks)),
+      lengths(options, size, ranks),
+      traffic(traffic_of(options, size, group.partition, job.context().topology())),
       request{.collective = options.collective,
               .output = {nullptr, 0, options.type},
               .op = options.op,
               .root = options.root,
-              .counts = counts.empty() ? std::nullopt : std::optional(counts)},
-      heap_(job.group().device_heap()),
+              .counts = options.uneven() ? std::optional(lengths.held_by(rank)) : std::nullopt},
+      heap_(group.context().device_heap()),
       starts_(ranks + 1),
-      iteration_(job.group_index()),  // so that the groups' data differs
+      iteration_(group.index),  // so that the groups' data differs
       input_bytes_(size.bytes) {
-  for (int block = 0; block < ranks; ++block) starts_[block + 1] = starts_[block] + length_of(block);
+  for (int block = 0; block < ranks; ++block)
+    starts_[block + 1] = starts_[block] + lengths.between(rank, block);
   const std::size_t widest =
       std::max(size_of(options.type), size_of(options.out_type.value_or(options.type)));
   if (heap_ != nullptr) view_ = compute::HostView(heap_->device(), count * widest, heap_->timeout());
@@ -69,7 +78,8 @@ std::unique_ptr<Scenario> Scenario::with(const CollectiveOptions& other, Size si
 
 std::byte* Scenario::allocate_bytes(std::size_t bytes) {
   if (heap_ != nullptr) return on_device_.emplace_back(heap_->allocate(bytes)).data();
-  if (options.buffers == BufferKind::shared) return shared_.emplace_back(communicator.allocate(bytes)).data();
+  if (options.buffers == BufferKind::shared)
+    return shared_.emplace_back(group.communicator.allocate(bytes)).data();
   require_memory(bytes, "a buffer");
   return private_.emplace_back(bytes).data();
 }
@@ -79,7 +89,7 @@ Output Scenario::allocate_elements(std::size_t elements, DataType type) {
 }
 
 Output Scenario::allocate(std::size_t blocks, DataType type) {
-  return allocate_elements(blocks == 1 ? length_of(rank) : starts_[blocks], type);
+  return allocate_elements(blocks == 1 ? lengths.of(rank) : starts_[blocks], type);
 }
 
 std::byte* Scenario::allocate(const Layout& layout) {
@@ -148,7 +158,7 @@ void Scenario::make_plans(std::size_t tile_bytes, std::span<const coll::MpiCall>
         add_plan({backend, algorithm, tile_bytes, options.progress}, call, point);
     }
   }
-  if (options.groups > 1) {
+  if (&group != &job.whole()) {
     const auto name = [](const BackendPlan& each) { return name_of(each.backend); };
     job.bootstrap().require_same(
         std::array{bootstrap::OptionValue{"the rows of their groups", joined(plans_, ",", name)}});
@@ -161,7 +171,7 @@ Plan Scenario::plan(const PlanOptions& how, const coll::Choices& choices, coll::
   whole.options = how;
   whole.choices = choices;
   whole.mpi_call = call;
-  return detail::Internals::make_plan(communicator, std::move(whole));
+  return detail::Internals::make_plan(group.communicator, std::move(whole));
 }
 
 void Scenario::add_plan(const PlanOptions& how, coll::MpiCall call, Point& point) try {
@@ -187,6 +197,10 @@ void Scenario::prepare(bool for_check) {
   if (for_check) {
     for (const auto& poisoning : poisonings_) poisoning();
   }
+  rewrite_inputs();
+}
+
+void Scenario::rewrite_inputs() {
   for (const auto& fill : fills_) fill();
 }
 
@@ -197,16 +211,9 @@ std::uint64_t Scenario::count_wrong() {
 }
 
 std::uint64_t Scenario::payload() const {
-  if (!counts.empty()) {
-    const bool from_every_rank = options.collective == coll::Collective::alltoall;
-    return (from_every_rank ? std::ranges::max(counts) * ranks : starts_.back()) * size_of(options.type);
-  }
-  // Add-first casts before it sends, and gather-first after.
-  const DataType sent = options.collective == coll::Collective::add_first
-                            ? options.out_type.value_or(options.type)
-                            : options.type;
-  return std::max<std::uint64_t>(input_bytes_, blocks_of(options.collective, ranks).output * count *
-                                                   size_of(sent) * (options.layout.empty() ? 1 : 0));
+  if (options.uneven()) return lengths.longest_buffer() * size_of(options.type);
+  const std::size_t output = blocks_of(options.collective, ranks).output * count * options.sent_item_bytes();
+  return std::max(input_bytes_, output);
 }
 
 std::uint64_t scenario_bytes(const CollectiveOptions& options, Size size, int ranks) {
@@ -215,7 +222,8 @@ std::uint64_t scenario_bytes(const CollectiveOptions& options, Size size, int ra
                (options.in_place ? 1 : 2) +
            3 * size.bytes;
   }
-  if (options.zipf) size.count = uneven_counts(options, size, ranks)[0];
+  if (options.zipf || options.matrix)
+    size.count = divide_up(BlockLengths(options, size, ranks).longest_buffer(), ranks);
   coll::Blocks blocks = blocks_of(options.collective, ranks);
   if (options.in_place && options.collective == coll::Collective::gather_first) blocks.addend = 0;
   if (options.in_place && options.collective != coll::Collective::gather_first)

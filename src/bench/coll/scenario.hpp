@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "bench/coll/sweep_options.hpp"
 #include "bench/coll/test_data.hpp"
+#include "bench/coll/wire_time.hpp"
 #include "bench/harness/sweep.hpp"
 #include "bench/launch/common_start.hpp"
 
@@ -26,14 +26,14 @@ class Scenario {
   Job& job;
   CommonStart& common_start;
   const CollectiveOptions& options;
-  Communicator& communicator;
+  Group& group;
   const int rank;  ///< this and `ranks` are of the rank's group
   const int ranks;
   const std::size_t count;
-  const std::vector<std::size_t>
-      counts;  ///< by rank, in place of `count`; empty if all blocks are of one length
+  const BlockLengths lengths;
 
-  std::size_t length_of(int block) const { return counts.empty() ? count : counts[block]; }
+  /// Of all groups together.
+  const NodeTraffic traffic;
 
   /// Comes with what the options say. The program adds its buffers.
   coll::Request request;
@@ -61,7 +61,9 @@ class Scenario {
   std::byte* allocate(const Layout& layout);
 
   /// Of a buffer that holds the blocks of all ranks.
-  Output block(Output buffer, int index) const { return part(buffer, starts_[index], length_of(index)); }
+  Output block(Output buffer, int index) const {
+    return part(buffer, starts_[index], starts_[index + 1] - starts_[index]);
+  }
   static Output part(Output buffer, std::size_t first, std::size_t elements);
 
   /// `block` is rewritten with `data` before every iteration.
@@ -80,6 +82,9 @@ class Scenario {
   /// Rewrites the inputs, so that no back end finds them in a reader's cache. Before a check, poisons the
   /// outputs.
   void prepare(bool for_check);
+
+  /// Writes the same inputs as the last prepare().
+  void rewrite_inputs();
   std::uint64_t count_wrong();
 
   /// Loads every element of the result once.

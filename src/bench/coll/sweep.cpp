@@ -24,6 +24,8 @@ void require_same_sweep(bootstrap::MpiBootstrap& bootstrap, const CollectiveOpti
       {"--interval", fmt::format("{}", in_seconds(timing.interval.value_or(Duration{})))},
       {"--read-output", options.read_output ? "given" : "not given"},
       {"--roofline", options.roofline ? "given" : "not given"},
+      {"--combine", options.combine ? "given" : "not given"},
+      {"--link-speed", options.job.link_speed ? "given" : "not given"},
       {"--backend", joined(options.backends, ",", name)},
       {"--algorithm", options.algorithms.empty() ? "all" : joined(options.algorithms, ",", name)},
       {"--mpi-call", options.mpi_calls.empty() ? "not given" : joined(options.mpi_calls, ",", name)},
@@ -49,6 +51,7 @@ void add_speedups_over_mpi(std::vector<Result>& rows) {
 }
 
 std::string size_option(const CollectiveOptions& options, Size size) {
+  if (options.matrix) return "--matrix";
   if (!options.counts.empty()) return "--counts";
   return options.count ? fmt::format("--count {}", size.count) : "-S " + format_bytes(size.bytes);
 }
@@ -72,6 +75,19 @@ void require_mpi_algorithms(const CollectiveOptions& options, const TimingMethod
   fail<UsageError>("--mpi-algorithm: {}", error.what());
 }
 
+void read_matrix(Job& job, const CommandLine& command_line, CollectiveOptions& options) {
+  const std::string text = job.read_file(options.matrix_file, TrafficMatrix::most_file_bytes);
+  job.bootstrap().together([&] {
+    if (command_line.given("--sizes") || options.count)
+      fail<UsageError>("give only one of --matrix, --count and -S");
+    options.matrix = std::make_shared<TrafficMatrix>(TrafficMatrix::parse(text, options.matrix_file));
+  });
+  if (!command_line.given("--dtype")) options.type = DataType::int8;
+  if (const int ranks = job.size() / options.groups; std::cmp_greater(options.matrix->ranks, ranks))
+    job.remark(fmt::format("only the first {} of the matrix's {} rows and columns are used", ranks,
+                           options.matrix->ranks));
+}
+
 void add_blocking_trials(Scenario& scenario, Point& point) {
   const std::string& mpi_algorithms = scenario.options.mpi_algorithms;
   for (BackendPlan& each : scenario.plans()) {
@@ -87,14 +103,19 @@ void add_blocking_trials(Scenario& scenario, Point& point) {
 
 void require_memory_for_largest(Job& job, const CollectiveOptions& options, const std::vector<Size>& sizes) {
   const Size largest = std::ranges::max(sizes, {}, &Size::count);
+  require_memory_on_ranks(job, scenario_bytes(options, largest, job.group().communicator.size()),
+                          size_option(options, largest));
+}
+
+void require_memory_on_ranks(Job& job, std::uint64_t bytes, std::string_view purpose) {
   const int local_ranks = job.context().placement().machine_ranks;
+  bytes = std::min<std::uint64_t>(bytes, 4096 * TiB / local_ranks);
   compute::Allocation on_device;  // held until all ranks have theirs, as they may share a device
   job.bootstrap().together([&] {
-    const std::uint64_t bytes = std::min<std::uint64_t>(
-        scenario_bytes(options, largest, job.communicator().size()), 4096 * TiB / local_ranks);
-    require_memory(bytes * local_ranks, fmt::format("{} on the {} ranks of {}", size_option(options, largest),
-                                                    local_ranks, job.bootstrap().host(job.rank())));
-    if (const coll::DeviceHeap* heap = job.group().device_heap()) on_device = heap->device().allocate(bytes);
+    require_memory(bytes * local_ranks, fmt::format("{} on the {} ranks of {}", purpose, local_ranks,
+                                                    job.bootstrap().host(job.rank())));
+    if (const coll::DeviceHeap* heap = job.group().context().device_heap())
+      on_device = heap->device().allocate(bytes);
   });
 }
 
@@ -124,6 +145,7 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
   return run_job(command_line, options.job, [&](Job& job) {
     const TimingMethod method = method_for(options);
     const int ranks = job.size() / options.groups;
+    if (!options.matrix_file.empty()) read_matrix(job, command_line, options);
     std::vector<Size> sizes;
     std::vector<coll::MpiCall> mpi_calls;
     job.bootstrap().together([&] {
@@ -138,9 +160,9 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
     });
     require_same_sweep(job.bootstrap(), options, sizes);
     warn_of_unused_options(job, options, mpi_calls);
-    job.split(options.groups, options.group_order);
-    if (options.device.memory != compute::Memory::host) job.group().use_device(options.device);
-    coll::DeviceHeap* heap = job.group().device_heap();
+    if (options.groups > 1) job.split(equal_groups(job.size(), options.groups, options.group_order));
+    if (options.device.memory != compute::Memory::host) job.group().context().use_device(options.device);
+    coll::DeviceHeap* heap = job.group().context().device_heap();
     require_memory_for_largest(job, options, sizes);
 
     if (!method.computes) job.warn_unused({"--compute-kind"}, "it is for --overlap");

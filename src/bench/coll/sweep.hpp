@@ -22,6 +22,7 @@ struct TimingMethod {
 
 /// All ranks together. Runs before anything is measured, so that a sweep does not run out of memory half-way.
 void require_memory_for_largest(Job& job, const CollectiveOptions& options, const std::vector<Size>& sizes);
+void require_memory_on_ranks(Job& job, std::uint64_t bytes, std::string_view purpose);
 
 /// Times Plan::run.
 TimingMethod blocking_runs(const CollectiveOptions& options);

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
-#include <set>
 
 #include "coll/algorithms/catalog.hpp"
 #include "coll/backends/backend.hpp"
@@ -45,19 +43,6 @@ void add_algorithm_option(CommandLine& command_line, CollectiveOptions& options)
   };
   command_line.value("--algorithm", "NAME|all", "For hybrid and fabric: one or more of " + names, parse);
   command_line.suggest("auto all " + joined(known, " ", name_of<Algorithm>));
-
-  command_line.value("--mpi-algorithm", "NUMBER,...|all",
-                     "For mpi: a row for each of these of Open MPI's own algorithms, by number or name. "
-                     "speedup is then against the fastest",
-                     [&options](std::string_view given) {
-                       if (trim(given).empty()) fail<UsageError>("give numbers, or all");
-                       options.mpi_algorithms = trim(given);
-                       coll::allow_choosing_mpi_algorithms();
-                     });
-  command_line.suggest("all");
-  command_line.choices(
-      "--mpi-call", options.mpi_calls,
-      "For mpi: a row for each of these of MPI's calls (default: blocking, and with --overlap nonblocking)");
 }
 
 void add_counts_option(CommandLine& command_line, CollectiveOptions& options) {
@@ -74,12 +59,59 @@ void add_counts_option(CommandLine& command_line, CollectiveOptions& options) {
                      });
 }
 
+void add_alltoall_options(CommandLine& command_line, CollectiveOptions& options) {
+  command_line.real("--zipf", options.zipf, 0, 10,
+                    "A skewed load, as in mixture-of-experts models: rank r's share of every input is in "
+                    "proportion to 1 / (r + 1) to this power");
+  command_line.flag("--combine", options.combine,
+                    "Reverse --zipf or --counts: every rank sends back what it has received");
+  command_line.text("--matrix", "FILE", options.matrix_file,
+                    "The bytes that rank i sends to rank j, in line i and column j, as for nccl-tests' "
+                    "alltoallv. It replaces -S, and --dtype is then int8 by default");
+}
+
+void add_allgather_add_options(CommandLine& command_line, CollectiveOptions& options) {
+  command_line.value("--order", joined_names<Order>("|"), "Add before gathering (default), or after",
+                     [&options](std::string_view given) {
+                       options.collective = parse_name<Order>(given) == Order::add_first
+                                                ? Collective::add_first
+                                                : Collective::gather_first;
+                     });
+  command_line.choice<DataType>("--out-dtype", options.out_type, "The output's type (default: --dtype)",
+                                arithmetic_types);
+}
+
+void add_layout_option(CommandLine& command_line, CollectiveOptions& options) {
+  command_line.value("--layout", "LAYOUT",
+                     "vector:BLOCK:STRIDE, indexed:OFFSET+LENGTH,...[:EXTENT] or empty, in elements",
+                     [&options](std::string_view given) {
+                       compute::parse_layout(given, options.type);
+                       options.layout = given;
+                     });
+}
+
 /// Every row repeats it, so a long list is given as its sum and a checksum.
-std::string counts_text(const std::vector<std::size_t>& counts) {
-  if (counts.size() <= 8) return fmt::format("counts-{}", fmt::join(counts, "+"));
+std::string list_text(const auto& counts) {
+  if (counts.size() <= 8) return fmt::format("{}", fmt::join(counts, "+"));
   std::uint32_t checksum = 0;
   for (const std::size_t count : counts) checksum = checksum * 1000003 + static_cast<std::uint32_t>(count);
-  return fmt::format("counts-{}-{:08x}", std::reduce(counts.begin(), counts.end()), checksum);
+  return fmt::format("{}-{:08x}", std::reduce(counts.begin(), counts.end()), checksum);
+}
+
+void require_supported_counts(const CollectiveOptions& options, int ranks) {
+  const char* in_a_group = options.groups > 1 ? " in a group" : "";
+  if (!options.counts.empty() && std::ssize(options.counts) != ranks)
+    fail<UsageError>("--counts: there are {} counts for {} ranks{}", options.counts.size(), ranks,
+                     in_a_group);
+  if (options.matrix && std::cmp_less(options.matrix->ranks, ranks))
+    fail<UsageError>("--matrix: it has {} rows, for {} ranks{}", options.matrix->ranks, ranks, in_a_group);
+  if (!options.counts.empty() && options.zipf) fail<UsageError>("give either --counts or --zipf");
+  const bool has_counts = !options.counts.empty() || options.zipf;
+  if (options.matrix && has_counts) fail<UsageError>("give only one of --matrix, --counts and --zipf");
+  if (options.combine && !has_counts) fail<UsageError>("--combine reverses --zipf or --counts: give one");
+  if (options.uneven() && options.in_place && options.collective == Collective::alltoall)
+    fail<UsageError>(
+        "--in-place: with uneven counts, a rank of an alltoall receives other lengths than it sends");
 }
 
 void require_supported_memory(const CollectiveOptions& options) {
@@ -104,6 +136,12 @@ std::optional<Layout> CollectiveOptions::parsed_layout() const {
   return layout.empty() ? std::nullopt : std::optional(compute::parse_layout(layout, type));
 }
 
+std::size_t CollectiveOptions::sent_item_bytes() const {
+  if (const std::optional<Layout> gaps = parsed_layout()) return gaps->size() * size_of(type);
+  // Add-first casts before it sends, and gather-first after.
+  return size_of(collective == Collective::add_first ? out_type.value_or(type) : type);
+}
+
 std::string CollectiveOptions::variant() const {
   std::string text;
   const auto add = [&](bool applies, std::string_view word) {
@@ -114,8 +152,10 @@ std::string CollectiveOptions::variant() const {
   add(out_type.value_or(type) != type, fmt::format("to-{}", name_of(out_type.value_or(type))));
   add(root != 0, fmt::format("root-{}", root));
   add(!layout.empty(), layout);
-  add(!counts.empty(), counts_text(counts));
+  add(!counts.empty(), "counts-" + list_text(counts));
+  if (matrix) add(true, "matrix-" + list_text(matrix->bytes));
   add(zipf.has_value(), fmt::format("zipf-{}", zipf.value_or(0)));
+  add(combine, "combine");
   add(groups > 1, fmt::format("{}-{}-groups", groups, name_of(group_order)));
   add(in_place, "in-place");
   add(read_output, "read-output");
@@ -132,24 +172,40 @@ void add_options(CommandLine& command_line, std::vector<Backend>& backends) {
       "collective");
 }
 
-void add_options(CommandLine& command_line, CollectiveOptions& options) {
-  if (has_root(options.collective)) {
+void add_mpi_algorithm_option(CommandLine& command_line, std::string& algorithms) {
+  command_line.value("--mpi-algorithm", "NUMBER,...|all",
+                     "For mpi: a row for each of these of Open MPI's own algorithms, by number or name",
+                     [&algorithms](std::string_view given) {
+                       if (trim(given).empty()) fail<UsageError>("give numbers, or all");
+                       algorithms = trim(given);
+                       coll::allow_choosing_mpi_algorithms();
+                     });
+  command_line.suggest("all");
+}
+
+void add_call_options(CommandLine& command_line, CollectiveOptions& options) {
+  const Collective collective = options.collective;
+  if (has_root(collective)) {
     command_line.whole("--root", options.root, 0, topo::max_ranks - 1,
-                       roots_area(options.collective) == coll::Area::output
+                       roots_area(collective) == coll::Area::output
                            ? "The rank that gets the result (default 0)"
                            : "The rank that has the data (default 0)");
   }
-  command_line.section("Collective");
-  add_options(command_line, options.backends);
+  const auto all_types = all_of_enum<DataType>();
+  command_line.choice<DataType>(
+      "--dtype", options.type, "Element type (default fp32)",
+      std::span(all_types).first(only_moves_data(collective) ? all_types.size() : arithmetic_types.size()));
+  if (reduces(collective)) command_line.choice<ReduceOp>("--op", options.op, "Reduction (default sum)");
+  if (is_allgather_add(collective)) add_allgather_add_options(command_line, options);
+  if (collective == Collective::allreduce) add_layout_option(command_line, options);
+  command_line.value("--count", "N", "Elements in one rank's block, or whole layouts, in place of -S",
+                     [&](std::string_view given) {
+                       if (command_line.given("--sizes")) fail<UsageError>("give either this or -S");
+                       options.count = parse_whole(given, 0, TiB);
+                     });
+  if (takes_counts(collective)) add_counts_option(command_line, options);
+  if (collective == Collective::alltoall) add_alltoall_options(command_line, options);
   add_algorithm_option(command_line, options);
-  command_line.choice<DataType>("--dtype", options.type, "Element type (default fp32)");
-  if (reduces(options.collective))
-    command_line.choice<ReduceOp>("--op", options.op, "Reduction (default sum)");
-  command_line.whole(
-      "--groups", options.groups, 1, topo::max_ranks,
-      "Split the ranks into this many groups, which all run the collective at once. The slowest counts");
-  command_line.choice<GroupOrder>("--group-order", options.group_order,
-                                  "Groups of consecutive ranks (default), or of every Nth rank");
   command_line.flag("--in-place", options.in_place, "Keep the input in the output buffer");
   command_line.choice<BufferKind>(
       "--buffers", options.buffers,
@@ -158,24 +214,36 @@ void add_options(CommandLine& command_line, CollectiveOptions& options) {
                                 "What moves the data: the calling thread (default) or a progress thread");
   command_line.flag("--read-output", options.read_output,
                     "Include one read of the result in the time, as a program that uses it would pay");
-  command_line.flag("--roofline", options.roofline,
-                    "Add a row for the fastest plain loop over shared memory");
   command_line.value("--tile", "BYTES",
                      "How much of a rank's block is pipelined at a time (default: chosen for the back end)",
                      [&options](std::string_view given) {
                        options.tile_bytes = parse_bytes(given);
                        if (options.tile_bytes == 0) fail<UsageError>("a tile holds at least one byte");
                      });
+}
+
+void add_options(CommandLine& command_line, CollectiveOptions& options) {
+  command_line.section("Collective");
+  add_call_options(command_line, options);
+  command_line.whole(
+      "--groups", options.groups, 1, topo::max_ranks,
+      "Split the ranks into this many groups, which all run the collective at once. The slowest counts");
+  command_line.choice<GroupOrder>("--group-order", options.group_order,
+                                  "Groups of consecutive ranks (default), or of every Nth rank");
+
+  command_line.section("What to compare");
+  add_options(command_line, options.backends);
+  add_mpi_algorithm_option(command_line, options.mpi_algorithms);
+  command_line.choices(
+      "--mpi-call", options.mpi_calls,
+      "For mpi: a row for each of these of MPI's calls (default: blocking, and with --overlap nonblocking)");
+  command_line.flag("--roofline", options.roofline,
+                    "Add a row for the fastest plain loop over shared memory");
+  add_link_speed_option(command_line, options.job);
 
   // Half the usual time, because each back end gets this much at every size.
   options.sweep.timing.duration = std::chrono::milliseconds(100);
   add_options(command_line, options.sweep, options.default_sizes);
-  command_line.value("--count", "N", "Elements in one rank's block, or whole layouts, in place of -S",
-                     [&](std::string_view given) {
-                       if (command_line.given("--sizes")) fail<UsageError>("give either this or -S");
-                       options.count = parse_whole(given, 0, TiB);
-                     });
-  if (takes_counts(options.collective)) add_counts_option(command_line, options);
   add_options(command_line, options.job);
   add_options(command_line, options.device);
   if (!runs_on_gpus(options.collective)) command_line.hide({"--memory", "--device", "--staged"});
@@ -190,14 +258,11 @@ void require_supported(const CollectiveOptions& options, int ranks) {
   require_supported_memory(options);
   if (options.root >= ranks)
     fail<UsageError>("--root: {} is not one of the ranks, 0 to {}", options.root, ranks - 1);
-  if (!options.counts.empty() && std::ssize(options.counts) != ranks) {
-    fail<UsageError>("--counts: there are {} counts for {} ranks{}", options.counts.size(), ranks,
-                     options.groups > 1 ? " in a group" : "");
+  require_supported_counts(options, ranks);
+  if (!only_moves_data(options.collective)) {
+    for (const DataType type : {options.type, options.out_type.value_or(options.type)})
+      require_arithmetic(type);
   }
-  if (!options.counts.empty() && options.zipf) fail<UsageError>("give either --counts or --zipf");
-  if (options.uneven() && options.in_place && options.collective == Collective::alltoall)
-    fail<UsageError>(
-        "--in-place: with uneven counts, a rank of an alltoall receives other lengths than it sends");
   if (options.roofline && (options.uneven() || options.op == ReduceOp::avg))
     fail<UsageError>("--roofline has no plain loop for uneven counts or for --op avg");
   if (!options.mpi_algorithms.empty() && (options.uneven() || !options.mpi_calls.empty()))
@@ -207,7 +272,7 @@ void require_supported(const CollectiveOptions& options, int ranks) {
 }
 
 void warn_of_unused_provider(const Job& job) {
-  if (job.group().network_if_open() == nullptr)
+  if (job.networks().empty())
     job.warn_unused({"--provider", "--fabric", "--domain"}, "no back end of this run used libfabric");
 }
 
@@ -221,61 +286,13 @@ void warn_of_unused_options(const Job& job, const CollectiveOptions& options,
     job.warn_unused({"--progress", "--staged"}, "it is for the hybrid and fabric back ends");
     const auto has_tiles = [&](coll::MpiCall call) { return has_mpi_tiles(options.collective, call); };
     if (options.uneven() || std::ranges::none_of(mpi_calls, has_tiles))
-      job.warn_unused(
-          {"--tile"},
-          "the mpi back end tiles only the all-gathers, and nonblocking allreduces and reduce-scatters");
+      job.warn_unused({"--tile"},
+                      "the mpi back end tiles only the all-gathers, and nonblocking allreduces, "
+                      "reduce-scatters and alltoalls");
   } else if (options.progress != Progress::caller &&
              std::ranges::count(options.backends, Backend::mpi) == 0) {
     job.warn_unused({"--parallel-copy-size"}, "a progress thread copies and adds alone");
   }
-}
-
-std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks) {
-  if (options.collective == Collective::barrier) return {{0, 0}};
-  const std::optional<Layout> layout = options.parsed_layout();
-  const std::size_t item = size_of(options.type) * (layout ? layout->size() : 1);
-  const std::size_t unit = item * std::max<std::size_t>(blocks_of(options.collective, ranks).input, 1);
-  if (!options.counts.empty()) {
-    const std::size_t longest = std::ranges::max(options.counts);
-    const std::size_t total = std::reduce(options.counts.begin(), options.counts.end());
-    if (total > TiB / item)
-      fail<UsageError>("--counts: {} elements in all are above the largest size, 1T", total);
-    return {{longest, (unit == item ? longest : total) * item}};
-  }
-  if (options.count) {
-    if (unit != 0 && *options.count > TiB / unit)
-      fail<UsageError>("--count: {} of {} bytes each are above the largest size, 1T", *options.count, unit);
-    return {{*options.count, *options.count * unit}};
-  }
-  if (unit == 0) return {{1, 0}};
-
-  const std::vector<std::uint64_t>& asked = options.sweep.sizes;
-  if (asked.size() == 1 && asked[0] % size_of(options.type) != 0) {
-    fail<UsageError>("-S,--sizes: {} bytes are no whole number of {} elements, of {} bytes each", asked[0],
-                     name_of(options.type), size_of(options.type));
-  }
-  std::vector<Size> sizes;
-  std::set<std::size_t> seen;
-  for (const std::uint64_t bytes : asked) {
-    const std::size_t count = bytes / unit;
-    if ((count > 0 || bytes == 0) && seen.insert(count).second) sizes.push_back({count, count * unit});
-  }
-  if (sizes.empty())
-    fail<UsageError>("-S,--sizes: the smallest input that this run can have is {} bytes", unit);
-  return sizes;
-}
-
-std::vector<std::size_t> uneven_counts(const CollectiveOptions& options, Size size, int ranks) {
-  if (!options.zipf) return options.counts;
-  const auto weight = [&](int rank) { return std::pow(rank + 1, -*options.zipf); };
-  double weights = 0;
-  for (int rank = 0; rank < ranks; ++rank) weights += weight(rank);
-  const std::size_t total = size.count * ranks;
-  std::vector<std::size_t> counts(ranks);
-  for (int rank = 1; rank < ranks; ++rank)
-    counts[rank] = static_cast<std::size_t>(static_cast<double>(total) * weight(rank) / weights);
-  counts[0] = total - std::reduce(counts.begin(), counts.end());
-  return counts;
 }
 
 }  // namespace fabmark::bench

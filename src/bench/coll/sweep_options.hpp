@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "bench/coll/traffic_matrix.hpp"
 #include "bench/launch/job.hpp"
 #include "coll/algorithms/task.hpp"
 #include "coll/select/table.hpp"
@@ -12,8 +14,7 @@ namespace fabmark::bench {
 
 using coll::BufferKind;
 
-/// The options of the collectives' programs. Those from `out_type` on are declared by the programs that use
-/// them.
+/// The options of the collectives' programs.
 struct CollectiveOptions {
   CollectiveOptions(std::string benchmark_name, coll::Collective which)
       : benchmark(std::move(benchmark_name)), collective(which) {}
@@ -41,12 +42,17 @@ struct CollectiveOptions {
   int groups = 1;
   GroupOrder group_order = GroupOrder::block;
   std::vector<coll::MpiCall> mpi_calls;  ///< empty for the one that suits what is timed
-
   std::optional<DataType> out_type;
   std::optional<double> zipf;
+  bool combine = false;
+  std::string matrix_file;
+  std::shared_ptr<const TrafficMatrix> matrix;  ///< read from that file once the job has started
   std::string layout;
 
-  bool uneven() const { return !counts.empty() || zipf; }
+  bool uneven() const { return !counts.empty() || zipf || matrix; }
+
+  /// What one of the things that --count counts takes in a message.
+  std::size_t sent_item_bytes() const;
 
   /// Empty without --layout.
   std::optional<Layout> parsed_layout() const;
@@ -61,7 +67,12 @@ void add_options(CommandLine& command_line, std::vector<Backend>& backends);
 /// Call after the last plan has been made: libfabric is opened by the first that needs it.
 void warn_of_unused_provider(const Job& job);
 
-/// The options that all collectives have, with --op, --root and --counts where they apply.
+void add_mpi_algorithm_option(CommandLine& command_line, std::string& algorithms);
+
+/// The options that describe one call of this collective. They are also the keys of a workload file.
+void add_call_options(CommandLine& command_line, CollectiveOptions& options);
+
+/// All options of the collective's program.
 void add_options(CommandLine& command_line, CollectiveOptions& options);
 
 /// Throws a UsageError for options that do not go together, or not with a group of this many ranks.
@@ -70,17 +81,5 @@ void require_supported(const CollectiveOptions& options, int ranks);
 /// Names the options that the chosen back ends and progress mode do not use.
 void warn_of_unused_options(const Job& job, const CollectiveOptions& options,
                             std::span<const coll::MpiCall> mpi_calls);
-
-/// One point of the sweep.
-struct Size {
-  std::size_t count;  ///< elements in a block, or items of the layout; with --counts, in the longest
-  std::size_t bytes;  ///< of the largest input of any rank, without gaps
-};
-
-/// From -S, --count or --counts. A size that is no whole number of elements for each rank is rounded down.
-std::vector<Size> sizes_to_measure(const CollectiveOptions& options, int ranks);
-
-/// The length of each rank's block at this size, or nothing if all are the same.
-std::vector<std::size_t> uneven_counts(const CollectiveOptions& options, Size size, int ranks);
 
 }  // namespace fabmark::bench

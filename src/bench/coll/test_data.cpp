@@ -14,6 +14,7 @@ namespace {
 /// Every whole number up to this is exact in the type.
 std::uint64_t exact_limit(DataType type) {
   if (type == DataType::bf16) return 256;
+  if (size_of(type) == 1) return 127;
   return type == DataType::fp16 ? 2048 : 1 << 24;
 }
 

@@ -6,7 +6,6 @@
 namespace fabmark::bench {
 
 void add_options(CommandLine& command_line, SweepOptions& options, const std::string& default_sizes) {
-  TimingOptions& timing = options.timing;
   options.sizes = parse_sizes(default_sizes);
   command_line.section("Sizes and time");
   command_line.value("-S,--sizes", "SIZES",
@@ -14,12 +13,17 @@ void add_options(CommandLine& command_line, SweepOptions& options, const std::st
                                  "(default {})",
                                  default_sizes),
                      [&options](std::string_view given) { options.sizes = parse_sizes(given); });
+  add_timing_options(command_line, options.timing, "Time for each size");
+}
+
+void add_timing_options(CommandLine& command_line, TimingOptions& timing, std::string_view duration_help) {
+  command_line.section("Sizes and time");
   command_line.whole("-I,--iterations", timing.iterations, 1, max_iterations,
                      "Timed iterations of each size (default: as many as fit in --duration)");
   command_line.whole("-w,--warmup", timing.warm_up, 0, max_iterations,
                      "Warm-up iterations of each size (default: up to 20 ms of them)");
   command_line.value("--duration", "SECONDS",
-                     fmt::format("Time for each size (default {})", in_seconds(timing.duration)),
+                     fmt::format("{} (default {})", duration_help, in_seconds(timing.duration)),
                      [&timing, &command_line](std::string_view given) {
                        if (command_line.given("--iterations")) fail<UsageError>("give either this or -I");
                        timing.duration = parse_seconds(given);

@@ -64,6 +64,9 @@ inline constexpr std::uint64_t max_iterations = 1'000'000'000'000;
 /// -S, -I, -w, --duration, --interval and -v. `default_sizes` is written as for -S.
 void add_options(CommandLine& command_line, SweepOptions& options, const std::string& default_sizes);
 
+/// The same without -S.
+void add_timing_options(CommandLine& command_line, TimingOptions& timing, std::string_view duration_help);
+
 /// Adds the timing options on which the sides or ranks of a run must agree.
 void append_values(const TimingOptions& timing, std::vector<bootstrap::OptionValue>& values);
 

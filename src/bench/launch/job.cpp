@@ -12,6 +12,7 @@
 #include "cli/main.hpp"
 #include "coll/plan/internals.hpp"
 #include "transport/shm_files.hpp"
+#include "util/text_file.hpp"
 
 namespace fabmark::bench {
 namespace {
@@ -63,10 +64,19 @@ void add_options(CommandLine& command_line, JobOptions& options) {
   add_options(command_line, options.fabric);
   command_line.value(
       "--topology", "2+1,1",
-      "Treat the ranks as nodes (commas) of sockets (+) of NUMA nodes (/) of caches (:) of these sizes",
+      "Treat the ranks as nodes (commas) of sockets (+) of NUMA nodes (/) of caches (:) of these sizes. 16x8 "
+      "is 16 nodes of 8",
       [&options](std::string_view given) { options.topology = topo::Topology::parse(given).text(); });
   add_parallel_copy_option(command_line, options.parallel_copy_bytes);
   add_options(command_line, options.output);
+}
+
+void add_link_speed_option(CommandLine& command_line, JobOptions& options) {
+  command_line.value(
+      "--link-speed", "BITS",
+      "Of one node's links together, one way, such as 100G (default: what the cards report). It "
+      "gives each row the least time that the links allow",
+      [&options](std::string_view given) { options.link_speed = parse_bit_rate(given); });
 }
 
 Job::Job(const CommandLine& command_line, const JobOptions& options, Watchdog& watchdog)
@@ -85,36 +95,31 @@ Job::Job(const CommandLine& command_line, const JobOptions& options, Watchdog& w
 
 coll::Context& Job::context() const { return detail::Internals::context(communicator_); }
 
-coll::Context& Job::group() const { return detail::Internals::context(group_ ? *group_ : communicator_); }
-
-void Job::split(int groups, GroupOrder order) {
-  if (groups == 1) return;
-  const auto group_of = [&](int rank) {
-    return order == GroupOrder::block ? rank / (size() / groups) : rank % groups;
-  };
-  group_index_ = group_of(rank());
-  std::vector<int> members;
-  for (int other = 0; other < size(); ++other) {
-    if (group_of(other) == group_index_) members.push_back(other);
-  }
-  CommunicatorOptions options = context().options();
-  if (!options.topology.empty()) options.topology = context().topology().of_group(members).text();
-
-  const bootstrap::Activity::Waiting waiting(bootstrap().activity());
-  MPI_Comm ranks = MPI_COMM_NULL;
-  bootstrap::check_mpi("MPI_Comm_split", MPI_Comm_split(bootstrap().comm(), group_index_, rank(), &ranks));
-  group_ = detail::Internals::communicator_over(std::make_shared<detail::CommunicatorState>(
-      ranks, options, options_.routing, context().placement().of_group(members)));
-  MPI_Comm_free(&ranks);
-  group().bootstrap().join(bootstrap(), std::move(members));
-  group().bootstrap().set_timeout(bootstrap().timeout());
-  group_progress_ = bootstrap().wait_policy().while_waiting.add(
-      [this] { group().bootstrap().wait_policy().while_waiting.run(); });
+Group& Job::split(Partition partition) {
+  select(groups_.emplace_back(communicator_, std::move(partition), options_.routing));
+  return group();
 }
 
+/// Closing a group's endpoints waits for its other ranks, so all ranks end their groups in one order.
 void Job::end_groups() {
-  group_progress_.reset();
-  group_.reset();
+  select(whole());
+  while (groups_.size() > 1) groups_.pop_back();
+}
+
+std::vector<coll::Network*> Job::networks() const {
+  std::vector<coll::Network*> open;
+  for (const Group& each : groups_) {
+    if (each.context().network_if_open() != nullptr) open.push_back(&each.context().network());
+  }
+  return open;
+}
+
+std::string Job::read_file(const std::string& path, std::uint64_t most_bytes) const {
+  std::string text;
+  bootstrap().together([&] {
+    if (rank() == 0) text = read_text_file(path, most_bytes);
+  });
+  return bootstrap().broadcast(text, 0);
 }
 
 void Job::open_outputs() {
@@ -124,7 +129,10 @@ void Job::open_outputs() {
 }
 
 void Job::begin(const Table& table) {
-  const coll::Network* network = group().network_if_open();
+  const std::vector open = networks();
+  const coll::Network* network = open.empty() ? nullptr : open.front();
+  link_speeds_ = options_.link_speed ? LinkSpeeds::given(*options_.link_speed, context().topology().nodes())
+                                     : LinkSpeeds::of_cards(context(), open);
   results::Launch launch = describe_launch(command_line_);
   launch.hosts = listed(bootstrap().allgather(launch.hosts), true);
   launch.binding = listed(bootstrap().allgather(launch.binding), false);
@@ -133,11 +141,11 @@ void Job::begin(const Table& table) {
   launch.libraries = listed({each_library.begin(), each_library.end()}, true);
   launch.addresses =
       listed(bootstrap().allgather(network != nullptr ? network->provider().address() : ""), true);
-  const std::string cards = joined(bootstrap().allgather(network != nullptr ? network->domains() : ""), " ");
+  const std::string cards = joined(bootstrap().allgather(joined(open, " ", &coll::Network::domains)), " ");
   Words each_card = util::split(cards, ' ');
   std::ranges::sort(each_card);
   domains_ = listed({each_card.begin(), each_card.end()}, true);
-  const coll::DeviceHeap* heap = group().device_heap();
+  const coll::DeviceHeap* heap = group().context().device_heap();
   const std::string devices =
       heap != nullptr ? listed(bootstrap().allgather(label_of(heap->device())), true) : "";
   append_item(launch.cpu, "; ", devices);
@@ -170,9 +178,11 @@ void Job::show_perf(Result row) {
     add_caveat(row, results::Caveat::oversubscribed, oversubscribed_note);
     row.speedup.reset();  // it would compare how the back ends wait, not how fast they are
   }
-  if (const coll::Network* network = group().network_if_open(); network != nullptr && !row.provider.empty()) {
+  if (!row.provider.empty()) {
     row.domain = domains_;
-    add_passed_over(row, network->passed_over());
+    for (const coll::Network* network : networks()) {
+      if (row.passed_over.empty()) add_passed_over(row, network->passed_over());
+    }
   }
   reporter_->show_perf(std::move(row));
 }

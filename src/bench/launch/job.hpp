@@ -1,12 +1,15 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "bench/harness/options.hpp"
 #include "bench/harness/reporter.hpp"
+#include "bench/launch/group.hpp"
+#include "bench/launch/link_speeds.hpp"
 #include "cli/main.hpp"
 #include "coll/backends/backend.hpp"
 #include "fabmark/communicator.hpp"
@@ -20,33 +23,35 @@ struct JobOptions {
   FabricOptions fabric;
   OutputOptions output;
   std::string topology;
+  std::optional<std::uint64_t> link_speed;  ///< bit/s
   std::optional<std::size_t> parallel_copy_bytes;
   bootstrap::Routing routing = bootstrap::Routing::any;
 };
 
 void add_options(CommandLine& command_line, JobOptions& options);
 
-/// How a job's ranks are dealt to its groups.
-enum class GroupOrder {
-  block,   ///< consecutive ranks, as for tensor parallelism
-  cyclic,  ///< rank r goes to group r mod N, as for data parallelism
-};
-
-constexpr auto names_of(GroupOrder) { return std::array{"block", "cyclic"}; }
+/// --link-speed, for programs whose rows have `limit_us`.
+void add_link_speed_option(CommandLine& command_line, JobOptions& options);
 
 /// One rank of a running program. Rank 0 reports; on the others, reporting does nothing.
 class Job {
  public:
   Job(const CommandLine& command_line, const JobOptions& options, Watchdog& watchdog);
 
-  /// All ranks together. From now on, plans are made in this many groups of equal size.
-  void split(int groups, GroupOrder order);
+  /// All ranks together. Makes new communicators, which last until end_groups(), and selects them.
+  Group& split(Partition partition);
   void end_groups();
 
-  /// Of this rank's group, which without split() is the whole job.
-  Communicator& communicator() { return group_ ? *group_ : communicator_; }
-  coll::Context& group() const;
-  int group_index() const { return group_index_; }
+  /// The group in which plans are made. At first that is the whole job.
+  Group& group() const { return *selected_; }
+  void select(Group& group) { selected_ = &group; }
+  Group& whole() { return groups_.front(); }
+
+  /// Those that this rank has opened, in any group.
+  std::vector<coll::Network*> networks() const;
+
+  /// All ranks together. The text of a file that only rank 0 needs to have.
+  std::string read_file(const std::string& path, std::uint64_t most_bytes) const;
 
   // These are of the whole job.
   coll::Context& context() const;
@@ -63,6 +68,9 @@ class Job {
 
   /// All ranks together, before the first row and best after the first plans, whose provider it then names.
   void begin(const Table& table);
+
+  /// Known from begin() on.
+  const LinkSpeeds& link_speeds() const { return link_speeds_; }
 
   void remark(std::string_view text);
 
@@ -96,9 +104,9 @@ class Job {
   const JobOptions& options_;
   Watchdog& watchdog_;
   Communicator communicator_;
-  std::optional<Communicator> group_;
-  Hook group_progress_;
-  int group_index_ = 0;
+  std::list<Group> groups_;
+  Group* selected_ = &groups_.emplace_back(communicator_);
+  LinkSpeeds link_speeds_;
   std::optional<Reporter> reporter_;
   std::string domains_;  // of all ranks
   bool check_failed_ = false;

@@ -5,7 +5,6 @@
 
 #include "bench/harness/row_facts.hpp"
 #include "bootstrap/negotiation.hpp"
-#include "topo/cards.hpp"
 
 namespace fabmark::bench {
 namespace {
@@ -49,14 +48,6 @@ std::vector<transport::Provider> open_rails(Job& job, const FabricOptions& fabri
   for (const bootstrap::PassedOver& each : passed_over) job.remark(each.remark());
   add_passed_over(common, passed_over);
   return rails;
-}
-
-/// In MB/sec, as the kernel or else the provider has it. 0 if neither knows.
-double reported_speed(const transport::Provider& provider) {
-  for (const topo::Port& port : topo::list_ports()) {
-    if (port.name == provider.card() && port.gbit_per_s) return *port.gbit_per_s * 125;
-  }
-  return static_cast<double>(provider.link_speed()) / 8e6;
 }
 
 std::uint64_t message_bytes(const SweepOptions& sweep, const transport::Provider& provider) {

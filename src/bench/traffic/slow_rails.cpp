@@ -54,7 +54,7 @@ std::string slow_rails_of(coll::Context& context) {
 }  // namespace
 
 std::string describe_slow_rails(Job& job) {
-  coll::Context& group = job.group();
+  coll::Context& group = job.group().context();
   std::string own;
   if (const coll::Network* network = group.network_if_open();
       network != nullptr && network->rails() > 1 && group.topology().nodes() > 1) {

@@ -1,1 +1,1 @@
-fabmark_component(tune USES fabmark_bench_coll fabmark_document)
+fabmark_component(tune USES fabmark_replay fabmark_document)

@@ -21,7 +21,7 @@ class Comparer {
 
   explicit Comparer(Job& job) : job_(job), common_start_(job.context()) {}
 
-  int ranks() const { return job_.size(); }
+  int ranks() const { return job_.group().communicator.size(); }
 
   /// For each trial, the first one's median time over its own, or 0 if its result was wrong. Each call has
   /// new buffers, and reports its rows.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "bench/coll/sweep_options.hpp"
+#include "bench/coll/block_lengths.hpp"
 
 // From the winners at the sizes that were measured to ranges of sizes.
 namespace fabmark::bench {

@@ -15,6 +15,10 @@ void add_narrowing_option(CommandLine& command_line, const std::string& name, st
 }  // namespace
 
 void add_options(CommandLine& command_line, TuneOptions& options) {
+  command_line.section("Arguments");
+  command_line.text(
+      "WORKLOAD", "", options.workload_file,
+      "A file as for fabmark-replay. Only its calls are then searched, in their groups and buffers");
   command_line.section("What to write");
   command_line.text("-o,--output", "FILE", options.table_file,
                     "The hybrid back end's table, for FABMARK_TUNING=FILE");
@@ -34,7 +38,7 @@ void add_options(CommandLine& command_line, TuneOptions& options) {
   add_narrowing_option(command_line, "--buffers", options.buffers,
                        "For -o: the library's memory, or ordinary memory");
   add_narrowing_option(command_line, "--place", options.places, "For -o: where the input lies");
-  command_line.choice<DataType>("--dtype", options.type, "Element type (default fp32)");
+  command_line.choice<DataType>("--dtype", options.type, "Element type (default fp32)", arithmetic_types);
   command_line.seconds("--time-limit", options.time_limit,
                        "Leave out the larger sizes that would end later than this (default 180)");
 

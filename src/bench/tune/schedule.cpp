@@ -38,10 +38,11 @@ struct Turn {
   SizeClass sizes;
 };
 
-std::vector<Turn> turns_by_size(const std::vector<Search>& searches, int ranks) {
+std::vector<Turn> turns_by_size(const std::vector<Search>& searches) {
   std::vector<Turn> turns;
   for (std::size_t i = 0; i < searches.size(); ++i) {
-    for (const SizeClass& sizes : size_classes(sizes_to_measure(searches[i].options, ranks)))
+    for (const SizeClass& sizes :
+         size_classes(sizes_to_measure(searches[i].options, searches[i].group->communicator.size())))
       turns.push_back({i, sizes});
   }
   std::ranges::stable_sort(turns, {}, [](const Turn& turn) { return turn.sizes.size.bytes; });
@@ -81,7 +82,7 @@ bool has_memory(Job& job, const CollectiveOptions& options, Size size) try {
 
 std::string run_searches(Job& job, const std::vector<Search>& searches, Duration limit) {
   std::vector<Turn> turns;
-  job.bootstrap().together([&] { turns = turns_by_size(searches, job.size()); });
+  job.bootstrap().together([&] { turns = turns_by_size(searches); });
   const ProgressBar bar(job.reporter(), turns.size());
   const Clock::time_point end = Clock::now() + limit;
   std::vector<Forecast> forecasts(searches.size());
@@ -93,6 +94,7 @@ std::string run_searches(Job& job, const std::vector<Search>& searches, Duration
     const Size size = turns[done].sizes.size;
     const CollectiveOptions& options = searches[index].options;
     const std::string name = fmt::format("{} of {}", name_of(options.collective), format_bytes(size.bytes));
+    job.select(*searches[index].group);
     const Clock::time_point start = Clock::now();
     const bool in_time =
         job.bootstrap().all(forecasts[index].seconds_for(size.bytes) < in_seconds(end - start));

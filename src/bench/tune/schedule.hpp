@@ -11,6 +11,7 @@ namespace fabmark::bench {
 /// One collective on one kind of buffers, to be searched at each size.
 struct Search {
   CollectiveOptions options;
+  Group* group;
   std::function<void(const SizeClass&)> run;
 };
 

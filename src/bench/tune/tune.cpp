@@ -4,7 +4,9 @@
 #include <cstdlib>
 #include <filesystem>
 #include <list>
+#include <map>
 
+#include "bench/replay/step.hpp"
 #include "bench/tune/library_search.hpp"
 #include "bench/tune/mpi_rules.hpp"
 #include "bench/tune/mpi_search.hpp"
@@ -66,11 +68,15 @@ class Tuner {
     job_.bootstrap().together([this] { validate_and_open_files(); });
     // The search starts from the library's own choices, whatever an earlier one found.
     if (!options_.print) unsetenv(coll::tuning_variable);
-    for (const Collective collective : options_.collectives) {
-      if (tunes_library()) add_library_searches(collective);
-      if (options_.mpi_rules_file) add_mpi_search(collective);
+    if (options_.workload_file) {
+      add_searches_of_workload();
+    } else {
+      for (const Collective collective : options_.collectives) {
+        if (tunes_library()) add_library_searches(collective);
+        if (options_.mpi_rules_file) add_mpi_search(collective, options_.sweep.sizes);
+      }
     }
-    left_out_ = run_searches(job_, searches_, options_.time_limit);
+    append_item(left_out_, ". ", run_searches(job_, searches_, options_.time_limit));
     warn_of_unused_provider(job_);
     if (job_.rank() != 0) return;
     if (tunes_library()) write_table();
@@ -85,7 +91,8 @@ class Tuner {
       return joined(values, ",", [](auto value) { return name_of(value); });
     };
     const auto given = [](bool is) { return is ? "given" : "not given"; };
-    std::vector<bootstrap::OptionValue> values{{"-o", given(options_.table_file.has_value())},
+    std::vector<bootstrap::OptionValue> values{{"WORKLOAD", given(options_.workload_file.has_value())},
+                                               {"-o", given(options_.table_file.has_value())},
                                                {"--mpi-rules", given(options_.mpi_rules_file.has_value())},
                                                {"--print", given(options_.print)},
                                                {"--collective", names(options_.collectives)},
@@ -106,13 +113,14 @@ class Tuner {
       }
     if (job_.rank() != 0) return;
     std::vector<std::string> files;
-    for (const auto& file : {options_.table_file, options_.mpi_rules_file, options_.job.output.csv,
-                             options_.job.output.json, options_.job.output.samples}) {
+    for (const auto& file :
+         {options_.workload_file, options_.table_file, options_.mpi_rules_file, options_.job.output.csv,
+          options_.job.output.json, options_.job.output.samples}) {
       if (!file) continue;
       const auto is_same = [&](const std::string& other) {
         return other == *file || results::same_file(other, *file);
       };
-      if (std::ranges::any_of(files, is_same)) fail<UsageError>("'{}' is named for two outputs", *file);
+      if (std::ranges::any_of(files, is_same)) fail<UsageError>("'{}' is named twice", *file);
       files.push_back(*file);
     }
     if (options_.table_file) table_file_.emplace("-o", *options_.table_file);
@@ -139,30 +147,75 @@ class Tuner {
   static bool has_buffers(Collective collective) { return collective != Collective::barrier; }
   static bool has_place(Collective collective) { return blocks_of(collective, 1).input > 0; }
 
-  void add_library_searches(Collective collective) {
+  void add_library_search(const CollectiveOptions& options, Group& group) {
     const auto search = options_.print ? choices_in_force : search_library;
+    library_.push_back({options});
+    searches_.push_back({options, &group, [this, search, &found = library_.back()](const SizeClass& sizes) {
+                           found.add(search(comparer_, found.options, sizes));
+                         }});
+  }
+
+  void add_library_searches(Collective collective) {
     for (const BufferKind buffers :
          has_buffers(collective) ? options_.buffers : std::vector{BufferKind::shared}) {
       for (const coll::InPlace place :
-           has_place(collective) ? options_.places : std::vector{coll::InPlace::no}) {
-        library_.push_back({options_for(collective, buffers, place == coll::InPlace::yes)});
-        searches_.push_back(
-            {library_.back().options, [this, search, &found = library_.back()](const SizeClass& sizes) {
-               found.add(search(comparer_, found.options, sizes));
-             }});
-      }
+           has_place(collective) ? options_.places : std::vector{coll::InPlace::no})
+        add_library_search(options_for(collective, buffers, place == coll::InPlace::yes), job_.whole());
     }
   }
 
   /// To MPI, an all-gather-add is an allgather.
-  void add_mpi_search(Collective collective) {
+  void add_mpi_search(Collective collective, const std::vector<std::uint64_t>& bytes) {
     const auto is_same = [&](const auto& found) { return found.options.collective == family_of(collective); };
     if (std::ranges::any_of(mpi_, is_same)) return;
     mpi_.push_back({options_for(family_of(collective), BufferKind::ordinary, false)});
+    mpi_.back().options.sweep.sizes = bytes;
     if (rule_safety(collective).safe.empty()) return;
-    searches_.push_back({mpi_.back().options, [this, &found = mpi_.back()](const SizeClass& sizes) {
-                           found.add(search_mpi(comparer_, found.options, sizes));
-                         }});
+    searches_.push_back(
+        {mpi_.back().options, &job_.whole(), [this, &found = mpi_.back()](const SizeClass& sizes) {
+           found.add(search_mpi(comparer_, found.options, sizes));
+         }});
+  }
+
+  /// Calls that differ only in their size make one search. Open MPI's rules are for communicators of one
+  /// size.
+  void add_searches_of_workload() {
+    job_.warn_unused({"--buffers", "--place", "--dtype", "--sizes"}, "the workload says what to search");
+    const results::Workload workload = read_workload(job_, *options_.workload_file);
+    const WorkloadStep step(workload, std::bind_front(&Job::read_file, &job_));
+    std::map<std::string, Group*> groups{{"", &job_.whole()}};
+    std::map<std::tuple<std::string, Collective, BufferKind, bool, DataType>, std::vector<std::uint64_t>>
+        sizes;
+    std::map<Collective, std::vector<std::uint64_t>> sizes_for_mpi;
+    Words not_searched;
+    for (const WorkloadStep::Call& call : step.calls) {
+      const CollectiveOptions& each = call.options;
+      if (std::ranges::count(options_.collectives, each.collective) == 0) continue;
+      if (!groups.contains(call.group)) groups[call.group] = &job_.split(call.partition);
+      const bool suits_a_rule =
+          !each.uneven() && each.layout.empty() && (call.bytes() > 0 || !has_buffers(each.collective));
+      const bool for_library =
+          suits_a_rule && tunes_library() && groups[call.group]->are_all_alike(job_.context().topology());
+      const bool for_mpi = suits_a_rule && options_.mpi_rules_file && call.group.empty() && !call.async;
+      if (for_library)
+        sizes[{call.group, each.collective, each.buffers, each.in_place, each.type}].push_back(call.bytes());
+      if (for_mpi)
+        sizes_for_mpi[family_of(each.collective)].push_back(round_up(
+            call.bytes(), size_of(options_.type) *
+                              std::max<std::size_t>(blocks_of(each.collective, job_.size()).input, 1)));
+      if (!for_library && !for_mpi) not_searched.emplace_back(call.name);
+    }
+    for (const auto& [kind, bytes] : sizes) {
+      const auto& [group, collective, buffers, in_place, type] = kind;
+      CollectiveOptions options = options_for(collective, buffers, in_place);
+      options.type = type;
+      options.sweep.sizes = bytes;
+      add_library_search(options, *groups[group]);
+      has_groups_ = has_groups_ || !group.empty();
+    }
+    for (const auto& [collective, bytes] : sizes_for_mpi) add_mpi_search(collective, bytes);
+    if (!not_searched.empty()) left_out_ = "No rule can describe " + printable(joined(not_searched, ", "));
+    if (searches_.empty()) fail<UsageError>("{}: it has no call that a rule can tune", workload.file);
   }
 
   std::string heading(std::string_view summary) const {
@@ -173,7 +226,9 @@ class Tuner {
   }
 
   void write_table() {
-    coll::TuningTable table{.topology = job_.context().topology().nodes_and_sockets()};
+    coll::TuningTable table;
+    // A group has another topology than its job.
+    if (!has_groups_) table.topology = job_.context().topology().nodes_and_sockets();
     for (const auto& [options, sizes, winners] : library_) {
       for (const auto& range : merged(winners)) {
         coll::TuningRule rule{.collective = options.collective, .sizes = range.sizes, .choices = range.way};
@@ -235,6 +290,7 @@ class Tuner {
   std::list<Findings<coll::MpiAlgorithm>> mpi_;
   std::vector<Search> searches_;
   std::string left_out_;
+  bool has_groups_ = false;
 };
 
 }  // namespace

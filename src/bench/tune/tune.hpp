@@ -9,6 +9,7 @@
 namespace fabmark::bench {
 
 struct TuneOptions {
+  std::optional<std::string> workload_file;
   std::optional<std::string> table_file;
   std::optional<std::string> mpi_rules_file;
   bool print = false;

@@ -17,6 +17,9 @@ struct MpiAlgorithm {
 
   /// As rows name it: "4:ring", or with segments "3:pipeline/128k".
   std::string text() const;
+  bool is_named(std::string_view given) const {
+    return given == std::to_string(number) || given == name || given == text();
+  }
   bool operator==(const MpiAlgorithm&) const = default;
 };
 

@@ -15,8 +15,8 @@ namespace {
 using bootstrap::check_mpi;
 
 MPI_Datatype mpi_type_of(DataType type) {
-  const std::array<MPI_Datatype, 6> types{MPI_FLOAT,    MPI_DOUBLE,  MPI_UINT16_T,
-                                          MPI_UINT16_T, MPI_INT32_T, MPI_INT64_T};
+  const std::array<MPI_Datatype, 8> types{MPI_FLOAT,   MPI_DOUBLE,  MPI_UINT16_T, MPI_UINT16_T,
+                                          MPI_INT32_T, MPI_INT64_T, MPI_BYTE,     MPI_INT8_T};
   return types.at(static_cast<std::size_t>(type));
 }
 
@@ -62,7 +62,8 @@ class MpiBackend final : public MpiInstance {
         in_place_(problem_.in_place &&
                   (roots_area(collective_) == Area::none || bootstrap_.rank() == request.root)),
         type_(mpi_type_of(request.type_of(Area::message))),
-        add_(compute::Kernel::add(request.input.type, request.output.type)),
+        add_(is_allgather_add(collective_) ? compute::Kernel::add(request.input.type, request.output.type)
+                                           : compute::Kernel()),
         divide_(compute::Kernel::divide(request.output.type, bootstrap_.size())),
         streaming_(decision.strategy.stores == Stores::streaming),
         tiling_(decision.strategy.tiling),
@@ -73,7 +74,7 @@ class MpiBackend final : public MpiInstance {
       sent_ = mpi_blocks(problem_.counts->starts(bootstrap_.rank(), Area::input));
       received_ = mpi_blocks(problem_.counts->starts(bootstrap_.rank(), Area::output));
     }
-    if (tiled_ && is_allgather(collective_)) make_tile_types();
+    if (tiled_ && !reduces(collective_)) make_tile_types();
     requests_.assign(tiling_.tiles(), MPI_REQUEST_NULL);
     allocate_temporary();
     if (request.layout) packer_.emplace(*request.layout);
@@ -170,8 +171,8 @@ class MpiBackend final : public MpiInstance {
     temporary_ = Pages(bytes);
   }
 
-  /// An all-gather's tile has a datatype with the extent of a block, which puts each rank's tile in that
-  /// rank's block.
+  /// The tile of an all-gather or an alltoall has a datatype with the extent of a block, which puts each
+  /// rank's tile in that rank's block.
   void make_tile_types() {
     const auto block_bytes = static_cast<MPI_Aint>(problem_.count * problem_.element_size);
     for (const std::size_t which : {0, 1}) {
@@ -199,7 +200,7 @@ class MpiBackend final : public MpiInstance {
   }
 
   /// Does what has to come before the call for this range of the blocks.
-  MpiArguments prepare(Plan::Tile range, MPI_Datatype gathered_tile) {
+  MpiArguments prepare(Plan::Tile range, MPI_Datatype tile_type) {
     const auto [first, count] = range;
     const bool uneven = problem_.counts != nullptr;
     MpiArguments call{.collective = collective_,
@@ -210,7 +211,7 @@ class MpiBackend final : public MpiInstance {
                       .op = op_,
                       .root = request_.root,
                       .comm = comm_,
-                      .gathered_tile = gathered_tile,
+                      .tile_type = tile_type,
                       .sent = uneven ? &sent_ : nullptr,
                       .received = uneven ? &received_ : nullptr};
     if (collective_ == Collective::add_first) {

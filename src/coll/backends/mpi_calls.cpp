@@ -45,12 +45,13 @@ void call_mpi(MpiCall call, const MpiArguments& a, MPI_Request* request) {
       bootstrap::check_mpi(name, persistent(arguments..., a.comm, MPI_INFO_NULL, request));
   };
   const bool even = a.sent == nullptr;
-  const bool tiled = a.gathered_tile != MPI_DATATYPE_NULL;
+  const int block_count = a.tile_type != MPI_DATATYPE_NULL ? 1 : a.count;
+  const MPI_Datatype block_type = a.tile_type != MPI_DATATYPE_NULL ? a.tile_type : a.type;
   switch (family_of(a.collective)) {
     case Collective::allgather:
       // In place the count to send means nothing, but Open MPI looks up its rules by it.
       return even ? make(FABMARK_CALLS(Allgather, Iallgather), a.send, a.count, a.type, a.receive,
-                         tiled ? 1 : a.count, tiled ? a.gathered_tile : a.type)
+                         block_count, block_type)
                   : make(FABMARK_CALLS(Allgatherv, Iallgatherv), a.send, a.count, a.type, a.receive,
                          a.received->counts.data(), a.received->offsets.data(), a.type);
     case Collective::gather:
@@ -64,8 +65,8 @@ void call_mpi(MpiCall call, const MpiArguments& a, MPI_Request* request) {
                   : make(FABMARK_CALLS(Scatterv, Iscatterv), a.send, a.sent->counts.data(),
                          a.sent->offsets.data(), a.type, a.receive, a.count, a.type, a.root);
     case Collective::alltoall:
-      return even ? make(FABMARK_CALLS(Alltoall, Ialltoall), a.send, a.count, a.type, a.receive, a.count,
-                         a.type)
+      return even ? make(FABMARK_CALLS(Alltoall, Ialltoall), a.send, block_count, block_type, a.receive,
+                         block_count, block_type)
                   : make(FABMARK_CALLS(Alltoallv, Ialltoallv), a.send, a.sent->counts.data(),
                          a.sent->offsets.data(), a.type, a.receive, a.received->counts.data(),
                          a.received->offsets.data(), a.type);

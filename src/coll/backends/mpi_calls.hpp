@@ -30,8 +30,8 @@ struct MpiArguments {
   MPI_Op op;
   int root;
   MPI_Comm comm;
-  MPI_Datatype gathered_tile = MPI_DATATYPE_NULL;  ///< if an allgather is of one tile: its place in a block
-  const Blocks* sent = nullptr;                    ///< both are null if all blocks are of one length
+  MPI_Datatype tile_type = MPI_DATATYPE_NULL;  ///< if the call moves one tile: its place in a block
+  const Blocks* sent = nullptr;                ///< both are null if all blocks are of one length
   const Blocks* received = nullptr;
 };
 

@@ -14,6 +14,10 @@ namespace {
 using bootstrap::OptionValue;
 
 void require_types(const Request& request) {
+  if (!only_moves_data(request.collective)) {
+    require_arithmetic(request.input.type);
+    require_arithmetic(request.output.type);
+  }
   const Area other = is_allgather_add(request.collective) ? Area::addend : Area::output;
   if (request.buffer(other).type != request.input.type) {
     fail<UsageError>("`{}` is {}, but `{}` is {}", buffer_name(request.collective, Area::input),

@@ -41,6 +41,10 @@ constexpr bool reduces(Collective collective) {
          collective == Collective::reduce;
 }
 
+constexpr bool only_moves_data(Collective collective) {
+  return !reduces(collective) && !is_allgather_add(collective);
+}
+
 /// The three all-gathers share their algorithms.
 constexpr Collective family_of(Collective collective) {
   return is_allgather(collective) ? Collective::allgather : collective;

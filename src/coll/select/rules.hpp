@@ -11,7 +11,8 @@ Decision complete_by_rule(Decision decision, Context& context, const ValidReques
 
 /// Whether the `mpi` back end can cut this collective into one call of MPI for each tile.
 constexpr bool has_mpi_tiles(Collective collective, MpiCall call) {
-  const bool for_all = collective == Collective::allreduce || collective == Collective::reduce_scatter;
+  const bool for_all = collective == Collective::allreduce || collective == Collective::reduce_scatter ||
+                       collective == Collective::alltoall;
   return is_allgather(collective) || (for_all && call != MpiCall::blocking);
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "compute/cpu/scalar.hpp"
+#include "util/names.hpp"
 
 // Before AVX2 there is no fp16 conversion, and Highway's stand-in does not round. The kernels need the
 // length of a vector when they are compiled, which SVE does not give; every SVE machine has NEON.
@@ -237,6 +238,9 @@ HWY_EXPORT(find_byte_fold);
 HWY_EXPORT(xor_bytes);
 
 KernelFunction choose_function(ElementOp operation, DataType from, DataType to) {
+  if (operation == ElementOp::cast && from == to && size_of(from) == 1) return choose_byte_copy();
+  require_arithmetic(from);
+  require_arithmetic(to);
   return HWY_DYNAMIC_DISPATCH(find_function)(operation, from, to);
 }
 

@@ -1,13 +1,12 @@
 #include "results/accept/limits_reader.hpp"
 
-#include <toml++/toml.h>
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "cli/manual.hpp"
 #include "results/import/cells.hpp"
+#include "results/schema/toml_reader.hpp"
 #include "util/error.hpp"
 #include "util/text_file.hpp"
 #include "util/units.hpp"
@@ -41,19 +40,18 @@ double limit_from(std::string_view text, const Column& column) {
   return share * (column.name.ends_with("mb_per_s") ? rate_in_mb_per_s(text) : parse_real(text, 0, 1e18));
 }
 
-/// The values of a list, or a single value.
-std::vector<const toml::node*> values_of(const toml::node& node) {
-  if (!node.is_array()) return {&node};
-  std::vector<const toml::node*> values;
-  for (const toml::node& value : *node.as_array()) values.push_back(&value);
-  return values;
-}
-
-class LimitsReader {
+class LimitsReader : TomlReader {
  public:
-  LimitsReader(const Variables& given, bool will_run) : given_(given), will_run_(will_run) {}
+  LimitsReader(const std::string& path, const Variables& given, bool will_run)
+      : TomlReader(path), given_(given), will_run_(will_run) {}
 
-  LimitsFile read(const toml::table& root) {
+  LimitsFile read() {
+    parse(read_text_file(place.file, 16 * MiB), [this](const toml::table& root) { read_root(root); });
+    return std::move(file_);
+  }
+
+ private:
+  void read_root(const toml::table& root) {
     require_known_keys(root, {"variables", "check"});
     file_.variables = given_;
     for (const auto& [name, value] : entries_of(root.get("variables"), "variables")) {
@@ -61,57 +59,19 @@ class LimitsReader {
       known_variables_.emplace(name);
     }
     const toml::node* checks = root.get("check");
-    line_ = checks == nullptr ? 0 : checks->source().begin.line;
+    place.line = checks == nullptr ? 0 : checks->source().begin.line;
     if (checks == nullptr || !checks->is_array_of_tables())
       fail<UsageError>("expected checks, each under a line [[check]]");
     if (checks->as_array()->size() > max_checks)
       fail<UsageError>("has more than the limit of {} checks", max_checks);
     for (const toml::node& check : *checks->as_array()) file_.checks.push_back(read_check(*check.as_table()));
 
-    line_ = 0;
+    place.line = 0;
     for (const auto& [name, value] : given_) {
       if (known_variables_.contains(name)) continue;
       fail<UsageError>("has no variable '{}' for --set; it has {}", name,
                        known_variables_.empty() ? "none" : joined(known_variables_, ", "));
     }
-    return std::move(file_);
-  }
-
-  /// Of what was read last, and so of a mistake; 0 means the file as a whole.
-  std::size_t line() const { return line_; }
-
- private:
-  using Entry = std::pair<std::string_view, const toml::node*>;
-
-  void move_to(const toml::node& node) { line_ = node.source().begin.line; }
-
-  /// In the file's order, which toml++ does not keep.
-  std::vector<Entry> entries_of(const toml::node* table, std::string_view name) {
-    std::vector<Entry> entries;
-    if (table == nullptr) return entries;
-    move_to(*table);
-    if (!table->is_table()) fail<UsageError>("{0} must be a table: {0} = {{ NAME = VALUE }}", name);
-    for (const auto& [key, value] : *table->as_table()) entries.emplace_back(key.str(), &value);
-    std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
-      return a.second->source().begin < b.second->source().begin;
-    });
-    return entries;
-  }
-
-  void require_known_keys(const toml::table& table, const Words& known) {
-    for (const auto& [key, value] : entries_of(&table, "")) {
-      move_to(*value);
-      if (std::ranges::count(known, key) == 0)
-        fail<UsageError>("unknown key '{}'; expected {}", excerpt(key), joined(known, ", "));
-    }
-  }
-
-  std::string plain_text(const toml::node& node) {
-    move_to(node);
-    if (node.is_string()) return node.as_string()->get();
-    if (node.is_integer()) return std::to_string(node.as_integer()->get());
-    if (node.is_floating_point()) return fmt::format("{}", node.as_floating_point()->get());
-    fail<UsageError>("expected a number, or a text in quotes");
   }
 
   std::string text_with_variables(const toml::node& node) {
@@ -198,22 +158,12 @@ class LimitsReader {
   LimitsFile file_;
   std::set<std::string> known_variables_;  ///< set or used
   std::set<std::string> names_;
-  std::size_t line_ = 0;
 };
 
 }  // namespace
 
 LimitsFile read_limits(const std::string& path, const Variables& given, bool will_run) {
-  LimitsReader reader(given, will_run);
-  TextFile file(path);
-  try {
-    return reader.read(toml::parse(file.read_all(16 * MiB)));
-  } catch (const toml::parse_error& error) {
-    fail<UsageError>("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description());
-  } catch (const UsageError& error) {
-    fail<UsageError>("{}{}: {}", path, reader.line() == 0 ? "" : fmt::format(":{}", reader.line()),
-                     error.what());
-  }
+  return LimitsReader(path, given, will_run).read();
 }
 
 }  // namespace fabmark::results

@@ -36,7 +36,7 @@ const Metric& default_metric(const RowKey& key, const Measurement& base, const M
   if (best == metrics.end()) best = metrics.data();
   const bool timed_by_step = key.step.has_value();
   for (const Metric& metric : metrics) {
-    // The time for a whole row follows from --duration, unless the row is one step of a workload.
+    // The time for a whole row follows from --duration, unless the row is one step of an application.
     const bool arbitrary = metric.name == "elapsed_us" && !timed_by_step && coverage(*best) > 0;
     if (!arbitrary && coverage(metric) > coverage(*best)) best = &metric;
   }

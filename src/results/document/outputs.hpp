@@ -11,9 +11,9 @@
 // Where verdicts, reports and limits files go: the options that name their files, and the files themselves.
 namespace fabmark::results {
 
-/// An output that is not results: a report, a verdict, a limits file, a tuning table or a workload's labels.
-/// It never replaces an input, nor any file that may hold results or samples, as a glob after a forgotten
-/// name would ask.
+/// An output that is not results: a report, a verdict, a limits file, a tuning table or an application's
+/// labels. It never replaces an input, nor any file that may hold results or samples, as a glob after a
+/// forgotten name would ask.
 class DocumentFile : private OutputFile {
  public:
   /// Changes nothing, but throws a UsageError now if `path` cannot be written or must not be replaced. "-" is

@@ -27,7 +27,8 @@ void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections
   for (const Curve& curve : curves_through(keys)) {
     std::map<Result::Whole, Series> parts;
     for (const std::size_t i : curve.members) {
-      // The intervals of each size get their own charts. A workload is one line, though its bytes may vary.
+      // The intervals of each size get their own charts. An application is one line, though its bytes may
+      // vary.
       const Result::Whole size = entries[i]->second.is_interval ? keys[i]->bytes : std::nullopt;
       Series& series = parts.try_emplace(size, Series{number, {curve.key.columns, size}}).first->second;
       series.entries.push_back(entries[i]);

@@ -20,7 +20,7 @@ struct Series {
 
 struct Section {
   std::string title;
-  bool by_step = false;  ///< over a workload's iterations or a long run's intervals, and not over sizes
+  bool by_step = false;  ///< over an application's iterations or a long run's intervals, and not over sizes
   std::vector<Series> series;
 };
 

@@ -35,7 +35,7 @@ void read_any_format(std::string_view text, RowStream& rows) {
   }
 }
 
-void read_text_file(TextFile file, const std::string& name, const ResultSink& sink) {
+void read_whole_file(TextFile file, const std::string& name, const ResultSink& sink) {
   RowStream rows(name, sink);
   std::string text;
   rows.place.name_in_errors([&] { text = file.read_all(max_result_bytes); });
@@ -79,11 +79,11 @@ std::vector<fs::path> result_files(const fs::path& path) {
 }
 
 void read_result_file(const fs::path& path, const ResultSink& sink) {
-  read_text_file(TextFile(path), path, sink);
+  read_whole_file(TextFile(path), path, sink);
 }
 
 void read_results(std::string_view bytes, const std::string& name, const ResultSink& sink) {
-  read_text_file(TextFile(std::make_unique<std::istringstream>(std::string(bytes))), name, sink);
+  read_whole_file(TextFile(std::make_unique<std::istringstream>(std::string(bytes))), name, sink);
 }
 
 }  // namespace fabmark::results

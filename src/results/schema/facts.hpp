@@ -23,11 +23,12 @@ enum class Caveat {
   cpu_limited,     ///< there were more streams than cores, so the processor may have limited their total
   inconsistent,    ///< another tool's bandwidth disagrees with its own size and time
   slow_rail,       ///< one of the rails that a collective used is much slower than another
+  sampled,         ///< only a part of a replayed step ran
 };
 
 constexpr auto names_of(Caveat) {
   return std::array{"oversubscribed", "fallback",     "few-samples", "paused",
-                    "cpu-limited",    "inconsistent", "slow-rail"};
+                    "cpu-limited",    "inconsistent", "slow-rail",   "sampled"};
 }
 
 /// For a verdict, which names the caveats of its rows.
@@ -47,6 +48,8 @@ constexpr std::string_view meaning_of(Caveat caveat) {
       return "the tool's bandwidth disagrees with its own size and time";
     case Caveat::slow_rail:
       return "one rail is much slower than another, and holds the collective back";
+    case Caveat::sampled:
+      return "only a part of the step ran, and its times are scaled up";
   }
   return "";
 }

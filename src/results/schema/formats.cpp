@@ -15,7 +15,7 @@ namespace {
 std::string number_text(const Result& row, const Column& column) {
   if (const auto* whole = std::get_if<Result::Whole Result::*>(&column.field))
     return row.**whole ? std::to_string(*(row.**whole)) : "";
-  // Twelve digits keep a workload's objective whole and hide the noise of binary fractions.
+  // Twelve digits keep an application's objective whole and hide the noise of binary fractions.
   const Result::Real& value = row.*std::get<Result::Real Result::*>(column.field);
   return value && std::isfinite(*value) ? fmt::format("{:.12g}", *value) : "";
 }

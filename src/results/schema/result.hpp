@@ -91,7 +91,7 @@ struct Result : Launch, Figures, Facts {
   Whole network_bytes;
   Real limit_us;
 
-  // Overlap and workloads.
+  // Overlap and applications.
   Real compute_us;
   Real communication_us;
   Real waiting_us;
@@ -124,6 +124,11 @@ inline void complete_metric(Result& row) {
   row.metric = "p50_us";
   if (!row.p50_us && row.mb_per_s) row.metric = rate_metric;
   if (!row.p50_us && row.mean_us) row.metric = "mean_us";
+}
+
+/// How close the median comes to the least time that the links allow: 1 at the wire's speed.
+inline Result::Real share_of_limit(const Result& row) {
+  return row.limit_us && row.p50_us > 0 ? std::optional(*row.limit_us / *row.p50_us) : std::nullopt;
 }
 
 /// A row's note holds any number of remarks.

@@ -38,6 +38,7 @@ Shown show(Cell cell, const Result& r, bool narrow, const RateUnit& unit) {
   switch (cell) {
     case Cell::bytes:         return {"bytes", 7, r.bytes ? format_bytes(*r.bytes) : ""};
     case Cell::iterations:    return {"iters", 8, digits(r.iterations)};
+    case Cell::calls:         return {"calls", 8, digits(r.transfers)};
     case Cell::total:         return {"total", 6, rounded_bytes(r.total_bytes)};
     case Cell::time:          return {"time", 6, decimals(r.elapsed_us, 1e-6, "s")};
     case Cell::mb_per_s:      return rate("", "/sec", r.mb_per_s);
@@ -67,6 +68,8 @@ Shown show(Cell cell, const Result& r, bool narrow, const RateUnit& unit) {
     case Cell::communication: return {"comm", part, decimals(r.communication_us)};
     case Cell::waiting:       return {"waiting", part, decimals(r.waiting_us)};
     case Cell::hidden_share:  return {"hidden", 8, decimals(r.hidden_share, 100, "%")};
+    case Cell::limit:         return {"limit", 12, decimals(r.limit_us)};
+    case Cell::share_of_limit: return {"of-limit", 8, decimals(share_of_limit(r), 100, "%")};
     case Cell::objective:     return {"objective", narrow ? 12U : 17U, r.objective ? fmt::format("{:.10g}", *r.objective) : ""};
     case Cell::test_error:    return {"test-error", 10, decimals(r.test_error, 100, "%")};
     case Cell::streams:       return {"streams", 7, digits(r.streams)};

@@ -32,6 +32,8 @@ enum class Cell {
   p50,
   speedup,
   rate_ratio,  ///< `speedup` where it compares rates and not medians
+  limit,
+  share_of_limit,
   hidden_share,
   objective,
   test_error,
@@ -52,6 +54,7 @@ enum class Cell {
   // Details.
   bytes,
   iterations,
+  calls,
   max,
   network_bytes,
   skew,

@@ -14,7 +14,7 @@ using namespace bench;
 
 using ::testing::HasSubstr;
 
-class Workloads : public ::testing::Test {
+class Applications : public ::testing::Test {
  protected:
   test::Outcome launch(int ranks, const std::string& command) const {
     return test::run("cd " + folder.path() + " && " + test::mpirun(ranks) + command);
@@ -48,7 +48,7 @@ void expect_timed_rows(const std::vector<test::Row>& rows) {
   }
 }
 
-TEST_F(Workloads, KMeansOnEveryBackEndIsTheSerialOne) {
+TEST_F(Applications, KMeansOnEveryBackEndIsTheSerialOne) {
   const auto outcome =
       launch(3,
              "fabmark-kmeans --rows 500 --features 20 --density 0.5 --seed 7 -k 6 --init random "
@@ -70,7 +70,7 @@ TEST_F(Workloads, KMeansOnEveryBackEndIsTheSerialOne) {
   });
 }
 
-TEST_F(Workloads, SvrgOnEveryBackEndReachesTheSerialModel) {
+TEST_F(Applications, SvrgOnEveryBackEndReachesTheSerialModel) {
   const GeneratorOptions generator{.rows = 200, .features = 10, .density = 0.5, .classes = 3};
   const Dataset data = generate_dataset(generator, {});
   const Dataset unseen = generate_dataset({.rows = 301, .features = 10, .density = 0.2, .classes = 3}, {});
@@ -101,7 +101,7 @@ TEST_F(Workloads, SvrgOnEveryBackEndReachesTheSerialModel) {
   });
 }
 
-TEST_F(Workloads, MoreRanksThanRows) {
+TEST_F(Applications, MoreRanksThanRows) {
   test::write_file(folder / "two", "+1 1:1\n-1 2:3\n");
   const auto kmeans = launch(3, "fabmark-kmeans --data two -k 1");
   EXPECT_EQ(kmeans.status, 0) << kmeans;
@@ -113,21 +113,21 @@ TEST_F(Workloads, MoreRanksThanRows) {
   EXPECT_EQ(test::read_file(folder / "out"), "1\n-1\n");
 }
 
-TEST_F(Workloads, TheSummaryHasNoSpeedupIfRanksOutnumberCores) {
+TEST_F(Applications, TheSummaryHasNoSpeedupIfRanksOutnumberCores) {
   const std::string kmeans = "fabmark-kmeans --rows 20 --features 5 -k 2 -I 1";
   EXPECT_THAT(launch(1, kmeans).out, HasSubstr("waiting; speedup "));
   const auto crowded = launch(2, fmt::format("--bind-to none taskset -c {} {}", sched_getcpu(), kmeans));
   EXPECT_THAT(crowded.out, ::testing::AllOf(HasSubstr("# hybrid: "), ::testing::Not(HasSubstr("speedup"))));
 }
 
-TEST_F(Workloads, KMeansClustersMultiLabelRows) {
+TEST_F(Applications, KMeansClustersMultiLabelRows) {
   test::write_file(folder / "tagged", "3,7 1:1\n5 1:9\n 1:2\n");
   const auto outcome = launch(1, "fabmark-kmeans --data tagged -k 2 --labels out");
   EXPECT_EQ(outcome.status, 0) << outcome;
   EXPECT_EQ(test::read_file(folder / "out"), "0\n1\n0\n");
 }
 
-TEST_F(Workloads, BadRequestsEndWithStatus2AndLoseNothing) {
+TEST_F(Applications, BadRequestsEndWithStatus2AndLoseNothing) {
   const std::string good = "1 1:1\n2 2:1\n";
   test::write_file(folder / "good", good);
   test::write_file(folder / "bad", good + "1 x:1\n");

@@ -79,7 +79,7 @@ TEST(WithoutSharedMemory, TheOtherBackEndsRunAndHybridSaysWhy) {
   expect_hybrid_to_say_why(without_shared_memory(checked_allreduce));
 }
 
-TEST(WithoutSharedMemory, SoDoTheWorkloads) {
+TEST(WithoutSharedMemory, SoDoTheApplications) {
   expect_hybrid_to_say_why(without_shared_memory("fabmark-kmeans --rows 100 -k 2 -I 1 --csv -"));
 }
 

@@ -32,7 +32,7 @@ TEST(TestData, DiffersByRankIndexAndIteration) {
 }
 
 TEST(TestData, OneBitIsOneWrongElementAndPoisonIsNeverRight) {
-  for (const DataType type : all_of_enum<DataType>()) {
+  for (const DataType type : arithmetic_types) {
     const TestData data = TestData::operands(type, ReduceOp::prod, 4);
     std::vector<std::byte> elements = filled(data, 1);
     elements[elements.size() - size_of(type)] ^= std::byte{1};

@@ -265,7 +265,7 @@ TEST(Matrix, AllGatherAddInEveryOrderAlgorithmTypeBufferAndEngine) {
   int combination = 0;
   for (const Collective order : {Collective::add_first, Collective::gather_first}) {
     for (const Algorithm algorithm : algorithms_of(order)) {
-      for (const DataType type : all_of_enum<DataType>()) {
+      for (const DataType type : arithmetic_types) {
         for (const bool shared : {true, false}) {
           for (const Progress progress : all_of_enum<Progress>()) {
             for (const std::size_t count : {0, 1, 601}) {
@@ -302,11 +302,12 @@ TEST(Properties, EveryCollectiveAndAlgorithmOnEveryTopology) {
           Case c{.collective = collective,
                  .options = {pick(backends), algorithm, tile, pick(all_of_enum<Progress>())},
                  .count = collective == Collective::barrier ? 0 : count,
-                 .type = pick(all_of_enum<DataType>()),
+                 .type = pick(arithmetic_types),
                  .root = static_cast<int>(random() % p),
                  .shared = random() % 3 != 0,
                  .in_place = random() % 2 == 0};
-          if (is_allgather_add(collective) && !c.in_place) c.out_type = pick(all_of_enum<DataType>());
+          if (is_allgather_add(collective) && !c.in_place) c.out_type = pick(arithmetic_types);
+          if (only_moves_data(collective) && random() % 4 == 0) c.type = DataType::int8;
           if (reduces(collective)) c.op = pick(all_of_enum<ReduceOp>());
           if (collective == Collective::broadcast) c.in_place = false;
           if (std::ranges::count(uneven_collectives, collective) > 0 && random() % 3 == 0 &&

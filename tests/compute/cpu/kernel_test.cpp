@@ -48,8 +48,8 @@ struct Case {
 
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
-  for (const DataType from : all_of_enum<DataType>()) {
-    for (const DataType to : all_of_enum<DataType>()) {
+  for (const DataType from : arithmetic_types) {
+    for (const DataType to : arithmetic_types) {
       cases.push_back({std::nullopt, from, to});
       for (const ReduceOp op : all_of_enum<ReduceOp>()) {
         if (op == ReduceOp::sum || (from == to && op != ReduceOp::avg)) cases.push_back({op, from, to});
@@ -308,7 +308,7 @@ double sum_of(double a, double b, DataType from, DataType to) {
 TEST(Kernel, DividesInPlaceAndToOtherTargetsInEveryType) {
   constexpr std::size_t count = 5003;
   const auto dividend = [](std::size_t i) { return static_cast<double>(i % 401) - 200; };
-  for (const DataType type : all_of_enum<DataType>()) {
+  for (const DataType type : arithmetic_types) {
     std::vector<std::byte> data(count * size_of(type));
     std::vector<std::byte> copy(data.size());
     std::vector<std::byte> expected(data.size());

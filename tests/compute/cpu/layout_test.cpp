@@ -133,7 +133,7 @@ TEST(Layout, RandomShapesAgreeWithCounting) {
   for (int round = 0; round < 4000; ++round) {
     SCOPED_TRACE(round);
     const RandomShape shape(random);
-    const DataType type = all_of_enum<DataType>()[round % 6];
+    const DataType type = arithmetic_types[round % 6];
     if (has_repeats(shape.places(1))) {
       EXPECT_FAILS(UsageError, Layout(type, shape.runs), "entries overlap");
       continue;

@@ -362,7 +362,7 @@ TEST(Comparison, AlltoallSizesForEachPeerAreConverted) {
   EXPECT_THAT(compared(osu, "bytes,mean_us\n8,1\n32,5\n").verdicts[0].note, HasSubstr("not converted"));
 }
 
-TEST(Comparison, IntervalsAreLeftOutButAWorkloadsStepsAreNot) {
+TEST(Comparison, IntervalsAreLeftOutButAnApplicationsStepsAreNot) {
   const std::string header = "step,p50_us,objective\n";
   EXPECT_FALSE(compared(header + "1,1,\n2,1,\n,1,\n", header + "1,9,\n,1,\n").failed());
   EXPECT_EQ(compared(header + "1,1,5\n2,1,4\n", header + "1,1,5\n").rows(Verdict::missing), 1);

@@ -1,4 +1,4 @@
-#include "bench/apps/workload.hpp"
+#include "bench/apps/application.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,7 +9,7 @@
 
 namespace fabmark::bench {
 
-void add_options(CommandLine& command_line, WorkloadOptions& options) {
+void add_options(CommandLine& command_line, ApplicationOptions& options) {
   GeneratorOptions& generator = options.generator;
   command_line.section("Data");
   command_line.value("--data", "FILE", "LIBSVM text, readable by every rank (default: generated rows)",
@@ -51,7 +51,7 @@ Dataset read_dataset(Job& job, const std::string& path, Labels labels) {
   return data;
 }
 
-Dataset load_dataset(Job& job, const WorkloadOptions& options, Labels labels) {
+Dataset load_dataset(Job& job, const ApplicationOptions& options, Labels labels) {
   if (options.data) return read_dataset(job, *options.data, labels);
   const GeneratorOptions& generator = options.generator;
   const std::uint64_t rows = divide_up(generator.rows, job.size());
@@ -70,7 +70,7 @@ void require_memory_on_each_rank(Job& job, std::uint64_t bytes, std::string_view
 }
 
 LabelFile::LabelFile(Job& job, const std::string& option, const std::optional<std::string>& path,
-                     const WorkloadOptions& options, const std::optional<std::string>& other_input)
+                     const ApplicationOptions& options, const std::optional<std::string>& other_input)
     : job_(job), wanted_(path.has_value()) {
   job.bootstrap().together([&] {
     if (job.rank() != 0) return;

@@ -13,22 +13,22 @@
 #include "bench/harness/row_facts.hpp"
 #include "results/document/outputs.hpp"
 
-// What the workload programs have in common. All ranks call these together.
+// What the application programs have in common. All ranks call these together.
 namespace fabmark::bench {
 
-struct WorkloadOptions {
+struct ApplicationOptions {
   std::optional<std::string> data;
   GeneratorOptions generator;  ///< its seed is the whole run's
   std::vector<Backend> backends;
   JobOptions job;
 };
 
-void add_options(CommandLine& command_line, WorkloadOptions& options);
+void add_options(CommandLine& command_line, ApplicationOptions& options);
 
 Dataset read_dataset(Job& job, const std::string& path, Labels labels);
 
 /// The --data file, or generated rows.
-Dataset load_dataset(Job& job, const WorkloadOptions& options, Labels labels);
+Dataset load_dataset(Job& job, const ApplicationOptions& options, Labels labels);
 
 /// "rows=1797 features=61", which keeps rows of different data apart in a comparison.
 std::string describe_size(const Dataset& data);
@@ -42,7 +42,7 @@ class LabelFile {
   /// Fails now if the file cannot be written, or if any output of the program would overwrite another of its
   /// files.
   LabelFile(Job& job, const std::string& option, const std::optional<std::string>& path,
-            const WorkloadOptions& options, const std::optional<std::string>& other_input = {});
+            const ApplicationOptions& options, const std::optional<std::string>& other_input = {});
 
   /// Takes the labels of this rank's rows.
   void write(std::span<const double> own, std::size_t total_rows);
@@ -56,9 +56,10 @@ class LabelFile {
 
 /// A copy of a model, KMeans or Svrg, for each back end. The copies take turns.
 template <class Model>
-class Workload {
+class Application {
  public:
-  Workload(Job& job, const WorkloadOptions& options, const Dataset& data, auto model_options) : job_(job) {
+  Application(Job& job, const ApplicationOptions& options, const Dataset& data, auto model_options)
+      : job_(job) {
     model_options.seed = options.generator.seed;
     require_memory_on_each_rank(job, Model::memory_for(data, model_options) * options.backends.size(),
                                 "the model");

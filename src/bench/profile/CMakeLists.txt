@@ -1,0 +1,3 @@
+fabmark_component(profile USES fabmark_harness fabmark_workload)
+add_subdirectory(recorder)
+add_dependencies(fabmark_profile fabmark_recorder)

@@ -1,0 +1,1 @@
+fabmark_component(replay USES fabmark_bench_coll fabmark_workload)

@@ -1,0 +1,2 @@
+fabmark_component(workload USES fabmark_schema)
+target_link_libraries(fabmark_workload PRIVATE PkgConfig::tomlplusplus nlohmann_json::nlohmann_json)
