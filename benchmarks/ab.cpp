@@ -12,10 +12,13 @@ int main(int argc, char** argv) {
         "row "
         "is decided or the time budget is spent. It keeps what they print, and gives fabmark-compare's "
         "verdicts.",
-        {"fabmark-ab 'old/fabmark-rma --local --csv -' 'new/fabmark-rma --local --csv -'",
+        {"fabmark-ab {old,new}'/fabmark-rma --local --duration 0.02 --csv -'",
+         "fabmark-ab --wall-time 'sort base.csv' 'sort -S 1M base.csv'",
          "fabmark-ab 'mpirun -np 2 old/osu_latency' 'mpirun -np 2 new/osu_latency' --out ab"});
     PairOptions runs;
     command_line.section("Launches");
+    command_line.flag("--wall-time", runs.by_wall_time,
+                      "Judge the commands' run time, and discard what they print");
     command_line.seconds("--budget", runs.limits.budget,
                          fmt::format("Time for all launches (default {}, or {} pairs if those take longer)",
                                      in_seconds(default_budget), pairs_before_default_budget));

@@ -21,9 +21,13 @@ int main(int argc, char** argv) {
     command_line.choice<EndpointType>("-e,--endpoint", only, "Only this endpoint type");
     command_line.parse();
 
-    results::OutputFile("", "-").write_document(
-        printable_lines(describe_providers(filter, only) + bench::describe_machine() +
-                        describe_choice(filter, only.value_or(EndpointType::rdm))));
+    const auto terminal = cli::Terminal::of_standard_output();
+    std::string text = describe_providers(filter, only, terminal);
+    const std::string rest =
+        bench::describe_machine() + describe_choice(filter, only.value_or(EndpointType::rdm));
+    for (const std::string_view line : split(trim(rest), '\n'))
+      text += line.size() <= terminal.width ? printable(line) + '\n' : terminal.lines(line, "", "#     ");
+    results::OutputFile("", "-").write_document(text);
     return ExitStatus::success;
   });
 }

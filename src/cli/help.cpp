@@ -41,9 +41,15 @@ std::string suggestion(std::string_view typed, const Words& names) {
 std::string wrapped(std::string_view text, std::size_t width, std::string first, const std::string& others) {
   std::string lines;
   std::string line;
-  for (const std::string_view word : words_of(text)) {
-    if (!line.empty() && first.size() + line.size() + 1 + word.size() > width) {
+  for (std::string_view word : words_of(text)) {
+    if (!line.empty() && first.size() + line.size() + 1 + word.size() > width)
       lines += std::exchange(first, others) + std::exchange(line, "") + "\n";
+    // A word that is longer than a line, such as a path, is cut between two characters.
+    while (first.size() + word.size() > width && width > first.size() + 4) {
+      std::size_t length = width - first.size();
+      while (length > 1 && (word[length] & 0xC0) == 0x80) --length;
+      lines += std::exchange(first, others).append(word.substr(0, length)) + "\n";
+      word.remove_prefix(length);
     }
     append_word(line, word);
   }

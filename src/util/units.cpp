@@ -42,10 +42,10 @@ std::string three_digits(double value, double step, std::initializer_list<const 
   const char* const* unit = units.begin();
   for (; value >= step - 0.5 && unit + 1 != units.end(); ++unit) value /= step;
   return fmt::format("{:.{}f} {}", value,
-                     value >= 99.95    ? 0
-                     : value >= 9.995  ? 1
-                     : value >= 0.9995 ? 2
-                                       : 3,
+                     value >= 99.95 || value == 0 ? 0
+                     : value >= 9.995             ? 1
+                     : value >= 0.9995            ? 2
+                                                  : 3,
                      *unit);
 }
 
@@ -131,6 +131,14 @@ std::string format_size(std::uint64_t bytes) {
 }
 
 std::string format_rate(double mb_per_s) { return three_digits(mb_per_s, 1000, {"MB/s", "GB/s", "TB/s"}); }
+
+std::string format_bit_rate(double mb_per_s) {
+  return three_digits(8 * mb_per_s, 1000, {"Mbit/s", "Gbit/s", "Tbit/s"});
+}
+
+std::string format_count(double count) {
+  return std::string(trim(three_digits(count, 1000, {"", "k", "M", "G"})));
+}
 
 }  // namespace util
 }  // namespace fabmark

@@ -44,6 +44,12 @@ std::string format_size(std::uint64_t bytes);
 /// With three digits and its unit: "206 MB/s", "12.4 GB/s".
 std::string format_rate(double mb_per_s);
 
+/// The same in bits: "400 Mbit/s".
+std::string format_bit_rate(double mb_per_s);
+
+/// With three digits: "950", "12.5 k", "2.86 M".
+std::string format_count(double count);
+
 constexpr std::uint64_t divide_up(std::uint64_t value, std::uint64_t unit) {
   return value / unit + (value % unit != 0 ? 1 : 0);
 }

@@ -16,7 +16,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     read_results(as_text(data, size), "file", [&](const Result& row) { sides[rows++ % 2].add(row); });
     require(report_page(sides, "title", {}).find("<script") == std::string::npos);
     const Comparison comparison = compare(sides[0], sides[1], {});
-    for (const auto format : {as_terminal_text, as_markdown, as_junit, as_json}) {
+    const auto on_terminal = +[](const VerdictDocument& any) { return as_terminal_text(any, {80}); };
+    for (const auto format : {on_terminal, as_markdown, as_junit, as_json}) {
       require(format(document_of(comparison)).find('\x1B') == std::string::npos);
     }
   });

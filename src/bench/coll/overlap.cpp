@@ -110,7 +110,10 @@ TimingMethod overlapped(const Computation& computation) {
            "hidden: the time saved by running them together, as a share of the shorter one",
            "mpi: one nonblocking or persistent call for each tile"},
           256 * KiB,
-          true};
+          true,
+          {},
+          {},
+          "Medians: both together, then each alone, and how much of the shorter is hidden."};
 }
 
 }  // namespace

@@ -125,17 +125,27 @@ TimingMethod blocking_runs(const CollectiveOptions& options) {
       {backend, algorithm, bus_mb_per_s, speedup, skew, slowest_rank, network_bytes, wrong});
   if (options.sweep.timing.interval) table.push_back(step);
   const results::RateUnit unit = options.job.output.rate_unit();
-  return {add_blocking_trials,
-          table,
-          {fmt::format("bytes: one rank's input. Times are in us, of each iteration's slowest rank{}",
-                       options.groups > 1 ? " in any group; rates are of one group" : ""),
-           fmt::format(
-               "{0}/sec, bus{0}/sec: algorithm and bus bandwidth ({1}), from the mean time unless headed p50",
-               unit.name, unit.definition),
-           chooses_mpi_algorithms(options)
-               ? "speedup: the p50 of mpi's fastest over this row's. An algorithm that falls back to another "
-                 "has no row of its own"
-               : "speedup: mpi's p50 over this row's"}};
+  TimingMethod method{
+      add_blocking_trials,
+      table,
+      {fmt::format("bytes: one rank's input. Times are in us, of each iteration's slowest rank{}",
+                   options.groups > 1 ? " in any group; rates are of one group" : ""),
+       fmt::format(
+           "{0}/sec, bus{0}/sec: algorithm and bus bandwidth ({1}), from the mean time unless headed p50",
+           unit.name, unit.definition),
+       chooses_mpi_algorithms(options)
+           ? "speedup: the p50 of mpi's fastest over this row's. An algorithm that falls back to another "
+             "has no row of its own"
+           : "speedup: mpi's p50 over this row's"}};
+  method.screen.has_limits = options.collective != coll::Collective::barrier;
+  if (options.algorithms.size() == 1 && !chooses_mpi_algorithms(options) && options.mpi_calls.size() <= 1 &&
+      !options.sweep.timing.interval) {
+    for (const Backend each : options.backends) method.screen.backends.emplace_back(name_of(each));
+    if (options.roofline) method.screen.backends.emplace_back("roofline");
+  } else if (std::ranges::count(options.backends, Backend::mpi) > 0) {
+    method.screen_legend = "The speed-up is over the fastest row of mpi.";
+  }
+  return method;
 }
 
 ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
@@ -190,10 +200,11 @@ ExitStatus run_collective(CommandLine& command_line, CollectiveOptions& options,
         job.remark(fmt::format("{}{}{}, {}, {} buffers", options.benchmark, variant.empty() ? "" : " ",
                                variant, name_of(options.type),
                                heap != nullptr ? "device" : name_of(options.buffers)));
-        job.begin(method.table);
+        job.begin(method.table, method.screen);
+        if (!method.screen_legend.empty()) job.remark(method.screen_legend, Audience::screen);
         if (options.sweep.timing.warm_up != 0U) slow_rails = describe_slow_rails(job);
         for (const std::string& line : method.legend) {
-          if (job.reporter() != nullptr && job.reporter()->shows_table()) job.remark(line);
+          if (job.reporter() != nullptr && job.reporter()->shows_table()) job.remark(line, Audience::log);
         }
       }
       method.add_trials(scenario, point);

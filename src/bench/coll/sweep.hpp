@@ -14,10 +14,12 @@ namespace fabmark::bench {
 struct TimingMethod {
   std::function<void(Scenario&, Point&)> add_trials;
   Table table;
-  std::vector<std::string> legend;
+  std::vector<std::string> legend;        ///< for a log
   std::size_t tile_bytes = 0;             ///< for all back ends, unless --tile is given
   bool computes = false;                  ///< whether it runs a computation beside the collective
   std::function<void(Reporter&)> finish;  ///< if set, rank 0 calls it after the last row
+  ScreenLayout screen;
+  std::string screen_legend;
 };
 
 /// All ranks together. Runs before anything is measured, so that a sweep does not run out of memory half-way.

@@ -18,9 +18,6 @@ constexpr std::uint64_t turns = 10;
 /// A size that takes longer than --duration still runs this often, so that it has a median.
 constexpr std::uint64_t fewest_units = 3;
 
-/// A row with fewer samples than this gets the caveat few-samples.
-constexpr std::uint64_t enough_samples = 10;
-
 /// A batch's samples are lost if the run is interrupted, so a batch that keeps them takes about this long.
 constexpr Duration longest_kept_batch = 1s;
 
@@ -135,13 +132,14 @@ class TrialRun {
     Result row = figures_of(totals, samples_);
     row.checked = timing_.verify ? "every" : "once";
     trial_.describe(totals, row);
-    if (const std::uint64_t count = samples_.count(); row.p50_us && count < enough_samples) {
+    if (const std::uint64_t count = samples_.count(); row.p50_us && count < results::enough_samples) {
       // With -I, every size has the same number of samples, unless the trial groups its iterations by size.
       const bool single = count == totals.iterations;
       const bool whole_run = timing_.iterations && !timing_.interval && (single || limits_.unit > 1);
       row.caveats.insert(results::Caveat::few_samples);
-      results::add_note(whole_run ? row.run_note : row.note,
-                        fmt::format("the median is of only {} {}", count, single ? "iterations" : "samples"));
+      row.few_samples_remark =
+          fmt::format("the median is of only {} {}", count, single ? "iterations" : "samples");
+      results::add_note(whole_run ? row.run_note : row.note, row.few_samples_remark);
     }
     return row;
   }

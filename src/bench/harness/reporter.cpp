@@ -9,6 +9,8 @@
 #include <utility>
 
 #include "bench/harness/histogram_text.hpp"
+#include "bench/harness/log_printer.hpp"
+#include "bench/harness/screen_printer.hpp"
 #include "cli/main.hpp"
 #include "results/schema/file_io.hpp"
 #include "results/schema/formats.hpp"
@@ -31,8 +33,12 @@ std::string title_of(const Result& row) {
 
 }  // namespace
 
-Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog)
-    : options_(options), printer_(terminal_width(), options.wide, options.rate_unit()) {
+Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog) : options_(options) {
+  if (terminal_ && !options.wide) {
+    printer_ = std::make_unique<ScreenPrinter>(terminal_, options.rate_unit());
+  } else {
+    printer_ = std::make_unique<LogPrinter>(options.wide, options.rate_unit());
+  }
   const std::array<std::pair<const char*, std::optional<std::string>>, 3> files{
       {{"--csv", options.csv}, {"--json", options.json}, {"--samples", options.samples}}};
   const auto on_screen = [](const auto& file) {
@@ -59,10 +65,11 @@ Reporter::Reporter(const OutputOptions& options, Watchdog& watchdog)
   on_end_ = watchdog.on_end([this] { close(); });
 }
 
-void Reporter::begin(results::Launch launch, const Table& table) {
+void Reporter::begin(results::Launch launch, const Table& table, const ScreenLayout& layout) {
   launch_ = std::move(launch);
   launch_.label = options_.label;
-  printer_.set_columns(table);
+  printer_->begin(table, layout);
+  has_columns_ = !table.empty();
   if (!samples_) return;
   // A sample is matched with other logs by this time, for which whole seconds are too coarse.
   const auto microseconds =
@@ -72,18 +79,27 @@ void Reporter::begin(results::Launch launch, const Table& table) {
   remark(fmt::format("the samples' time_us runs from {}", launch_.started_at));
 }
 
-void Reporter::show(std::string_view lines) { screen_->write(printable_lines(lines)); }
-
-void Reporter::remark(std::string_view text) {
-  if (!shows_table()) return tell_user(text);
+void Reporter::remark(std::string_view text, Audience audience) {
+  if (!shows_table()) return audience == Audience::screen ? void() : tell_user(text);
   const std::scoped_lock lock(writing_);
-  show(printer_.remark(printable(text)));
+  screen_->write(printer_->remark(text, audience));
+}
+
+void Reporter::show_status(std::string_view text) {
+  if (!shows_table() || !terminal_) return;
+  const std::scoped_lock lock(writing_);
+  screen_->write(fmt::format("\033[K{}\r", printable(text.substr(0, terminal_.width - 1))));
+}
+
+void Reporter::conclude() {
+  const std::scoped_lock lock(writing_);
+  if (shows_table()) screen_->write(printer_->conclusion());
 }
 
 void Reporter::show_text(std::string_view lines) {
   if (!shows_table()) return fmt::print(stderr, "{}", printable_lines(lines));
   const std::scoped_lock lock(writing_);
-  show(lines);
+  screen_->write(printable_lines(lines));
 }
 
 void Reporter::show_perf(Result row) {
@@ -97,7 +113,7 @@ void Reporter::show_perf(Result row) {
   ++rows_;
   std::string histogram = options_.histogram && row.samples ? histogram_text(*row.samples) : "";
   // Without the row's line of the table above it, a histogram needs a title.
-  if (!histogram.empty() && !(shows_table() && printer_.has_columns()))
+  if (!histogram.empty() && !(shows_table() && has_columns_))
     histogram.insert(0, fmt::format("# row {}: {}\n", rows_ - 1, title_of(row)));
 
   // Files come first: they keep the row even if the reader of standard output has gone.
@@ -105,8 +121,8 @@ void Reporter::show_perf(Result row) {
   const bool first = std::exchange(first_row_, false);
   if (csv_) csv_->write(stored);
   if (json_) json_->write((first ? json_opening() : ",\n") + json_row(stored), "\n]}\n");
-  if (shows_table()) show(printer_.row(std::move(row)));
-  if (options_.yaml) show((first ? yaml_header(launch_) : "") + yaml_row(stored));
+  if (shows_table()) screen_->write(printer_->row(std::move(row)));
+  if (options_.yaml) screen_->write(printable_lines((first ? yaml_header(launch_) : "") + yaml_row(stored)));
   lock.unlock();
   if (!histogram.empty()) show_text(histogram);
 }

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string_view>
 
 #include "bench/harness/options.hpp"
-#include "bench/harness/table_printer.hpp"
+#include "bench/harness/printer.hpp"
+#include "cli/terminal.hpp"
 #include "results/schema/csv_file.hpp"
 #include "results/schema/output_file.hpp"
 #include "results/schema/table.hpp"
@@ -25,10 +27,16 @@ class Reporter {
   Reporter(const OutputOptions& options, Watchdog& watchdog);
 
   /// Call once, before the first row. With an empty table, rows go to the files only.
-  void begin(results::Launch launch, const Table& table);
+  void begin(results::Launch launch, const Table& table, const ScreenLayout& layout = {});
 
-  /// A line for people: "# text" in the table, or on standard error when a machine reads standard output.
-  void remark(std::string_view text);
+  /// A line for people: beside the table, or on standard error when a machine reads standard output.
+  void remark(std::string_view text, Audience audience = Audience::all);
+
+  /// Replaces the last line of a terminal, for a progress bar. The cursor stays at the line's start.
+  void show_status(std::string_view text);
+
+  /// After the last row of a run that has ended well: gives a terminal the result in one line.
+  void conclude();
 
   /// Whole lines for people, as they are, to the same place as a remark.
   void show_text(std::string_view lines);
@@ -48,8 +56,6 @@ class Reporter {
   ExitStatus status() const { return wrong_ ? ExitStatus::check_failed : ExitStatus::success; }
 
  private:
-  /// All text for standard output goes through this, which replaces control characters.
-  void show(std::string_view lines);
   void write_samples(std::uint64_t row, std::span<const Sample> samples);
   void close();
 
@@ -64,7 +70,9 @@ class Reporter {
   bool first_row_ = true;
   bool wrong_ = false;
   results::Launch launch_;
-  TablePrinter printer_;
+  cli::Terminal terminal_ = cli::Terminal::of_standard_output();
+  std::unique_ptr<Printer> printer_;
+  bool has_columns_ = false;
   std::mutex writing_;
   Watchdog::Hook on_end_;
 };

@@ -37,9 +37,7 @@ void add_once(std::vector<std::string>& words, const std::string& word) {
 
 std::string limit_text(std::uint64_t bytes) { return bytes >= TiB ? "none" : format_bytes(bytes); }
 
-constexpr auto line_format = "{:<14} {:<8} {:>6} {:>11} {:>8} {:>8}  {:<12} {}\n";
-
-std::string describe(EndpointType type, const FabricOptions& filter) {
+void add_providers(EndpointType type, const FabricOptions& filter, cli::TextTable& table) {
   std::vector<ListedProvider> lines;
   for (const Ability& ability : abilities_on(type)) {
     for (const Provider& provider : find_providers(filter.narrow(ability.need))) {
@@ -50,29 +48,50 @@ std::string describe(EndpointType type, const FabricOptions& filter) {
       add_once(line->abilities, ability.name);
     }
   }
-  std::string text;
   for (const ListedProvider& line : lines) {
     const ProviderLimits limits = line.provider.limits();
-    text += fmt::format(line_format, line.provider.name(), name_of(type), limits.inject,
-                        limit_text(limits.message), limits.transmit_queue, limits.receive_queue,
-                        joined(line.domains, ","), joined(line.abilities, " "));
+    table.rows.push_back(
+        {{line.provider.name(), std::string(name_of(type)), std::to_string(limits.inject),
+          limit_text(limits.message), std::to_string(limits.transmit_queue),
+          std::to_string(limits.receive_queue), joined(line.domains, ","), joined(line.abilities, " ")}});
   }
-  return text;
+}
+
+/// For a terminal, where the whole list is too long: "all", or "all but atomic".
+void shorten_abilities(cli::TextTable& table) {
+  for (cli::TextTable::Row& row : table.rows) {
+    const Words own = words_of(row.cells.back());
+    std::string lacking;
+    for (const Ability& ability : abilities_on(EndpointType::rdm)) {
+      if (std::ranges::count(own, words_of(ability.name)[0]) == 0) append_word(lacking, ability.name);
+    }
+    if (words_of(lacking).size() < own.size())
+      row.cells.back() = lacking.empty() ? "all" : "all but " + lacking;
+  }
 }
 
 }  // namespace
 
-std::string describe_providers(const FabricOptions& filter, std::optional<EndpointType> only) {
-  std::string lines;
+std::string describe_providers(const FabricOptions& filter, std::optional<EndpointType> only,
+                               const cli::Terminal& terminal) {
+  cli::TextTable table{{{"provider"},
+                        {"endpoint"},
+                        {"inject", true},
+                        {"max-size", true},
+                        {"tx-queue", true, false, true},
+                        {"rx-queue", true, false, true},
+                        {"domains", false, true},
+                        {"runs", false, true}}};
   for (const EndpointType type : {EndpointType::rdm, EndpointType::msg, EndpointType::dgram}) {
-    if (only.value_or(type) == type) lines += describe(type, filter);
+    if (only.value_or(type) == type) add_providers(type, filter, table);
   }
-  if (lines.empty())
+  if (table.rows.empty())
     throw UsageError(explain_no_provider(filter.narrow({.type = only.value_or(EndpointType::rdm)})));
-  return fmt::format("# libfabric {}; sizes in bytes\n", libfabric_version()) +
-         fmt::format(line_format, "provider", "endpoint", "inject", "max-size", "tx-queue", "rx-queue",
-                     "domains", "runs") +
-         lines;
+  if (terminal) {
+    shorten_abilities(table);
+    table.moves_last_column = false;
+  }
+  return fmt::format("# libfabric {}; sizes in bytes\n", libfabric_version()) + table.text(terminal);
 }
 
 }  // namespace fabmark::bench

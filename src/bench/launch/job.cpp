@@ -49,6 +49,7 @@ ExitStatus run_watched(Job& job, Duration timeout, const std::function<void(Job&
     job.open_outputs();
     body(job);
     job.set_phase("shut-down");
+    if (job.reporter() != nullptr) job.reporter()->conclude();
     const ExitStatus status = job.status();
     job.end_groups();
     job.bootstrap().allow_leaving();
@@ -128,7 +129,7 @@ void Job::open_outputs() {
   });
 }
 
-void Job::begin(const Table& table) {
+void Job::begin(const Table& table, ScreenLayout layout) {
   const std::vector open = networks();
   const coll::Network* network = open.empty() ? nullptr : open.front();
   link_speeds_ = options_.link_speed ? LinkSpeeds::given(*options_.link_speed, context().topology().nodes())
@@ -155,19 +156,27 @@ void Job::begin(const Table& table) {
   if (!reporter_) return;
 
   const int nodes = context().topology().nodes();
-  remark(fmt::format("{} rank{} on {} node{} ({}); libfabric {}; {}", size(), size() == 1 ? "" : "s", nodes,
-                     nodes == 1 ? "" : "s", launch.hosts, launch.libfabric_version, launch.mpi_version));
+  const std::string where =
+      fmt::format("{} rank{} on {} node{}", size(), size() == 1 ? "" : "s", nodes, nodes == 1 ? "" : "s");
+  remark(fmt::format("{} ({}); libfabric {}; {}", where, launch.hosts, launch.libfabric_version,
+                     launch.mpi_version),
+         Audience::log);
+  std::string provider;
   if (network != nullptr) {
-    remark(fmt::format("provider {} on {}{}{}", network->provider().name(), domains_,
-                       launch.addresses.empty() ? "" : ": ", launch.addresses));
+    provider = fmt::format("provider {} on {}", network->provider().name(), domains_);
+    remark(fmt::format("{}{}{}", provider, launch.addresses.empty() ? "" : ": ", launch.addresses),
+           Audience::log);
   }
+  remark(fmt::format("{}{}{}, {}", where, provider.empty() ? "" : ", ", provider, launch.mpi_version),
+         Audience::screen);
   if (heap != nullptr) remark("buffers on " + devices);
-  if (context().oversubscribed()) remark(oversubscribed_note);
-  reporter_->begin(std::move(launch), table);
+  if (context().oversubscribed()) remark(oversubscribed_note, Audience::log);
+  layout.has_limits = layout.has_limits && nodes > 1 && std::ranges::max(link_speeds_.mb_per_s) > 0;
+  reporter_->begin(std::move(launch), table, layout);
 }
 
-void Job::remark(std::string_view text) {
-  if (reporter_) reporter_->remark(text);
+void Job::remark(std::string_view text, Audience audience) {
+  if (reporter_) reporter_->remark(text, audience);
 }
 
 void Job::show_perf(Result row) {

@@ -67,12 +67,12 @@ class Job {
   void open_outputs();
 
   /// All ranks together, before the first row and best after the first plans, whose provider it then names.
-  void begin(const Table& table);
+  void begin(const Table& table, ScreenLayout layout = {});
 
   /// Known from begin() on.
   const LinkSpeeds& link_speeds() const { return link_speeds_; }
 
-  void remark(std::string_view text);
+  void remark(std::string_view text, Audience audience = Audience::all);
 
   void warn_unused(const Words& options, std::string_view reason) const {
     if (rank() == 0) command_line_.warn_unused(options, reason);

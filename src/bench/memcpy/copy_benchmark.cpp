@@ -43,7 +43,11 @@ void measure_host(const CopyOptions& options, const results::Launch& launch, con
   reporter.remark(
       fmt::format("{0} thread(s) from {1} bytes. {2}/sec counts one source, bus{2}/sec all that is "
                   "read and written; {3}. speedup: memcpy's p50 over this one",
-                  threads.count, format_bytes(threads.threshold), unit.name, unit.definition));
+                  threads.count, format_bytes(threads.threshold), unit.name, unit.definition),
+      Audience::log);
+  reporter.remark(fmt::format("{} thread(s) from {}. The speed-up is over memcpy, by the medians.",
+                              threads.count, format_size(threads.threshold)),
+                  Audience::screen);
   std::map<std::uint64_t, double> speedups_of_threads;
   sweep.run(options.sweep.sizes, format_bytes, [&](std::uint64_t size, Point& point) {
     for (const CopyTask& task : tasks) point.add<CopyTrial>(task, threads, size, arrays);

@@ -81,9 +81,11 @@ ExitStatus run_numerics(CommandLine& command_line) {
              "vectors of any length",
              "ulp: the distance from the exact sum, in units of the last place. One rounding has a mean "
              "of 0.25. p50 is in us"},
-        .finish = [&summaries](Reporter& reporter) {
-          reporter.add_json_members({{"rows", summaries}});
-        }};
+        .finish =
+            [&summaries](Reporter& reporter) {
+              reporter.add_json_members({{"rows", summaries}});
+            },
+        .screen_legend = "Same bits on all ranks, when repeated, at all lengths? Then the error in ulps."};
   });
 }
 

@@ -14,11 +14,15 @@ void introduce(const CommandLine& command_line, const TwoHostOptions& options, c
   const transport::Provider& provider = session.channel().endpoint().provider();
   results::Launch launch = describe_launch(command_line);
   for (const bootstrap::PassedOver& each : session.passed_over()) reporter.remark(each.remark());
-  reporter.remark(fmt::format("provider {}{}, {} endpoint on {}: client {} ({}), server {} ({})",
-                              provider.name(),
-                              options.fabric.provider.empty() ? " (the fastest that reaches the server)" : "",
-                              name_of(options.config.endpoint), session.domains(), launch.hosts,
-                              session.own_ip(), server.name, session.peer_ip()));
+  reporter.remark(
+      fmt::format("provider {}{}, {} endpoint on {}: client {} ({}), server {} ({})", provider.name(),
+                  options.fabric.provider.empty() ? " (the fastest that reaches the server)" : "",
+                  name_of(options.config.endpoint), session.domains(), launch.hosts, session.own_ip(),
+                  server.name, session.peer_ip()),
+      Audience::log);
+  reporter.remark(fmt::format("{} to {}, provider {} on {}, {} endpoint", launch.hosts, server.name,
+                              provider.name(), session.domains(), name_of(options.config.endpoint)),
+                  Audience::screen);
   if (const compute::Device* device = session.channel().device()) {
     reporter.remark(
         fmt::format("buffers: the client's on {}, the server's on {}", label_of(*device), server.device));
@@ -52,16 +56,17 @@ ExitStatus run_client(bootstrap::Socket socket, const CommandLine& command_line,
     const std::vector<RowSpec> rows = list_rows(options, session);
     introduce(command_line, options, session, reporter);
     const RowOutput output{[&](Result row) { reporter.show_perf(std::move(row)); },
-                           [&](std::string_view text) { reporter.remark(text); }, reporter.sample_sink()};
+                           std::bind_front(&Reporter::remark, &reporter), reporter.sample_sink()};
     explain_rows(session, options, output);
     FlowMeter meter;
     measure_rows(session, meter, options, rows, watchdog, output);
+    reporter.conclude();
     bootstrap.allow_leaving();
     session.close({reporter.status() != ExitStatus::success});
   } catch (const std::exception& error) {
     bootstrap.abort(error);
   }
-  if (reporter.status() != ExitStatus::success) tell_user("wrong data arrived: see the column 'wrong'");
+  if (reporter.status() != ExitStatus::success) tell_user("wrong data arrived: the table says where");
   return reporter.status();
 }
 

@@ -54,13 +54,15 @@ void explain_rows(const Session& session, const TwoHostOptions& options, const R
   if (options.config.benchmark != Benchmark::atomic) {
     Result row;
     name_row(session.channel(), {}, row);
-    output.remark(fmt::format("{}: {}", row.variant, row.settings));
+    output.remark(fmt::format("{}: {}", row.variant, row.settings), Audience::all);
   }
-  output.remark(conventions_of(options.config, options.output.rate_unit()));
+  output.remark(conventions_of(options.config, options.output.rate_unit()), Audience::log);
+  output.remark(screen_legend_of(options.config, session.all_streams()), Audience::screen);
   if (session.all_streams() > 1) {
-    output.remark(fmt::format(
-        "rates are the total of {} streams over one common interval, and times are those of a single stream",
-        session.all_streams()));
+    output.remark(fmt::format("rates are the total of {} streams over one common interval, and times are "
+                              "those of a single stream",
+                              session.all_streams()),
+                  Audience::log);
   }
 }
 
@@ -75,7 +77,8 @@ void measure_rows(Session& session, FlowMeter& meter, const TwoHostOptions& opti
     output.show_perf(row);
     for (std::size_t i = 0; options.per_stream && i < row.stream_mb_per_s.size(); ++i)
       output.remark(fmt::format("{:10.2f} {}/sec  {}", row.stream_mb_per_s[i] * unit.per_mb, unit.name,
-                                session.stream_name(i)));
+                                session.stream_name(i)),
+                    Audience::all);
     if (row.transfers == 0U && row.lost > 0U && !row.step) {
       fail<FabricError>(
           "no datagram of {} bytes was delivered, although probes were: check the firewall and the MTU",
@@ -93,7 +96,8 @@ void measure_rows(Session& session, FlowMeter& meter, const TwoHostOptions& opti
   });
   if (options.config.benchmark != Benchmark::atomic && rows.size() < options.sweep.sizes.size())
     output.remark(
-        fmt::format("the sweep stops at the endpoint's limit of {} bytes", session.longest_message()));
+        fmt::format("the sweep stops at the endpoint's limit of {} bytes", session.longest_message()),
+        Audience::all);
 }
 
 }  // namespace fabmark::bench

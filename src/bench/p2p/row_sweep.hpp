@@ -5,6 +5,7 @@
 
 #include "bench/harness/flow_meter.hpp"
 #include "bench/harness/measure.hpp"
+#include "bench/harness/printer.hpp"
 #include "bench/p2p/rows.hpp"
 
 // A client's part in a run, between two hosts or under --pairs.
@@ -13,7 +14,7 @@ namespace fabmark::bench {
 /// Where a client's rows go: to its reporter, or to its job's.
 struct RowOutput {
   std::function<void(Result)> show_perf;
-  std::function<void(std::string_view)> remark;
+  std::function<void(std::string_view, Audience)> remark;
   SampleSink samples;
 };
 

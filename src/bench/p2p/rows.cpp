@@ -150,6 +150,19 @@ Table table_for(const TwoHostOptions& options) {
   return table;
 }
 
+std::string screen_legend_of(const RunConfig& config, std::size_t streams) {
+  std::string text = "Times are those of one transfer in a window.";
+  if (config.pattern == Pattern::stream) text = "The clock runs until all has arrived.";
+  if (config.pattern == Pattern::latency) text = "Times are of a whole round trip.";
+  if (config.takes_turns())
+    text = config.burst == 1 ? "Times are half a round trip." : "Times are half a turn over its burst.";
+  if (config.benchmark == Benchmark::atomic)
+    text = "Times are of a round trip, or of one operation in a window.";
+  if (config.rate != 0) text = "Times run from when a transfer was due.";
+  if (streams > 1) return fmt::format("{} Rates are of all {} streams.", text, streams);
+  return config.bidirectional || config.takes_turns() ? text + " Rates count both directions." : text;
+}
+
 std::string conventions_of(const RunConfig& config, const results::RateUnit& unit) {
   std::string time = "usec/xfer is a window's time over its transfers, as are p50, p99 and max";
   if (config.pattern == Pattern::stream)

@@ -25,4 +25,7 @@ Table table_for(const TwoHostOptions& options);
 /// What the table's figures mean.
 std::string conventions_of(const RunConfig& config, const results::RateUnit& unit);
 
+/// The same in one line, for the columns of a terminal.
+std::string screen_legend_of(const RunConfig& config, std::size_t streams);
+
 }  // namespace fabmark::bench

@@ -35,12 +35,13 @@ void run_rank(Job& job, const TwoHostOptions& options) {
                            results::add_note(row.run_note, inside_nodes);
                            job.show_perf(std::move(row));
                          },
-                         [&](std::string_view text) { job.remark(text); }, job.sample_sink()};
+                         std::bind_front(&Job::remark, &job), job.sample_sink()};
   job.begin(table_for(options));
   for (const bootstrap::PassedOver& each : session.passed_over()) job.remark(each.remark());
   job.remark(fmt::format("provider {}, {} endpoint on {}: rank i runs against rank i+{}",
                          session.channel().endpoint().provider().name(), name_of(options.config.endpoint),
-                         session.domains(), session.pairs()));
+                         session.domains(), session.pairs()),
+             Audience::log);
   explain_rows(session, options, output);
 
   CommonStart meter(job.context());

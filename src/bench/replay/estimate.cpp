@@ -15,18 +15,15 @@ void print_estimate(const CommandLine& command_line, const ReplayOptions& option
 
   Watchdog watchdog;
   Reporter reporter(options.job.output, watchdog);
-  reporter.remark(fmt::format("Lower bounds for {} ranks on {} nodes with {:g} Gbit/s each. Nothing was run",
-                              topology.ranks(), topology.nodes(), speeds.mb_per_s[0] / 125));
-  reporter.remark(
-      "They count only the bytes between nodes: no latency, no protocol and no time inside a node");
+  reporter.remark(fmt::format("Lower bounds for {} ranks on {} nodes with {} each. Nothing was run.",
+                              topology.ranks(), topology.nodes(), format_bit_rate(speeds.mb_per_s[0])));
+  reporter.remark("They count the bytes between nodes, and no latency or time inside a node.");
   reporter.begin(describe_launch(command_line),
                  {Cell::variant, Cell::bytes, Cell::calls, Cell::compute, Cell::limit});
   const auto show = [&](Result row) {
     row.benchmark = "estimate";
     row.ranks = topology.ranks();
     row.nodes = topology.nodes();
-    row.note = row.limit_us ? "" : "stays inside nodes";
-    row.run_note = "limit_us is a lower bound, and no measurement";
     reporter.show_perf(std::move(row));
   };
   for (const WorkloadStep::Call& call : step.calls) {

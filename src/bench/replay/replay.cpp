@@ -50,9 +50,7 @@ class Replayer {
     require_memory_for_all();
     for (PlannedCall& planned : calls_) make_plans(planned);
     if (tries_mpi_algorithms()) job_.bootstrap().together([this] { choose_mpi_algorithms(); });
-    using enum Cell;
-    job_.begin(results::standard_table(
-        {variant, backend, algorithm, speedup, compute, waiting, hidden_share, wrong}));
+    begin_table();
     for (PlannedCall& planned : calls_) measure_call(planned);
     measure_step();
     warn_of_unused_provider(job_);
@@ -61,6 +59,19 @@ class Replayer {
  private:
   bool tries_mpi_algorithms() const {
     return !options_.mpi_algorithms.empty() && std::ranges::count(options_.backends, Backend::mpi) > 0;
+  }
+
+  void begin_table() {
+    ScreenLayout screen{.has_limits = true};
+    using enum Cell;
+    if (!tries_mpi_algorithms()) {
+      for (const Backend each : options_.backends) screen.backends.emplace_back(name_of(each));
+      for (const Call& call : step_.calls)
+        screen.name_width = std::max({screen.name_width, call.name.size(), std::size_t{4}});
+    }
+    job_.begin(results::standard_table(
+                   {variant, backend, algorithm, speedup, compute, waiting, hidden_share, wrong}),
+               screen);
   }
 
   void require_memory_for_all() const {
@@ -256,13 +267,13 @@ class Replayer {
   }
 
   std::string conclusion_of(const Result& row) const {
-    std::string text = fmt::format(
-        "{}: the step takes {}, of which {} ({:.0f}%) is exposed communication",
-        row.algorithm == fastest_algorithms ? "mpi's fastest algorithms" : row.backend,
-        format_time(*row.p50_us), format_time(*row.waiting_us), 100 * *row.waiting_us / *row.p50_us);
+    std::string text =
+        fmt::format("{}: {} a step, {:.0f}% of it exposed communication",
+                    row.algorithm == fastest_algorithms ? "mpi's fastest algorithms" : row.backend,
+                    format_time(*row.p50_us), 100 * *row.waiting_us / *row.p50_us);
     if (!row.speedup || row.algorithm == "native" || job_.context().oversubscribed()) return text;
     const double saved = 100 * (1 - 1 / *row.speedup);
-    return fmt::format("{}: {:.1f}% {} than mpi", text, std::abs(saved), saved >= 0 ? "less" : "more");
+    return fmt::format("{}; {:.1f}% {} than mpi", text, std::abs(saved), saved >= 0 ? "less" : "more");
   }
 
   Job& job_;

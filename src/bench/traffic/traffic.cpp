@@ -40,10 +40,15 @@ class Traffic {
     Table table = results::standard_table({Cell::wrong, Cell::streams, Cell::min_stream_mb_per_s});
     if (options_.sweep.timing.interval) table.push_back(Cell::step);
     job_.begin(table);
-    job_.remark(fmt::format(
-        "{}: the rate is the total of all streams over one common interval; usec/xfer is the time "
-        "of one stream for each message; {} of delivered payload",
-        name_of(options_.pattern.pattern), unit_.definition));
+    job_.remark(
+        fmt::format(
+            "{}: the rate is the total of all streams over one common interval; usec/xfer is the time "
+            "of one stream for each message; {} of delivered payload",
+            name_of(options_.pattern.pattern), unit_.definition),
+        Audience::log);
+    job_.remark(
+        fmt::format("{}: the bandwidth is that of all streams together.", name_of(options_.pattern.pattern)),
+        Audience::screen);
     const std::uint64_t largest = std::ranges::max(options_.sweep.sizes);
     const Flows* at_largest = nullptr;
     for (const std::uint64_t bytes : options_.sweep.sizes) {

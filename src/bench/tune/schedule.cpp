@@ -10,10 +10,7 @@ namespace {
 /// It is on standard output, since Open MPI gives a rank no terminal for standard error.
 class ProgressBar {
  public:
-  ProgressBar(Reporter* reporter, std::size_t turns)
-      : reporter_(reporter),
-        turns_(turns),
-        columns_(reporter != nullptr && reporter->shows_table() ? terminal_width() : 0) {}
+  ProgressBar(Reporter* reporter, std::size_t turns) : reporter_(reporter), turns_(turns) {}
 
   void show(std::size_t done, std::string_view doing) const {
     constexpr std::size_t width = 30;
@@ -23,14 +20,12 @@ class ProgressBar {
   void clear() const { replace_line(""); }
 
  private:
-  /// The cursor goes back to the line's start, where a remark or an error then begins.
   void replace_line(std::string_view text) const {
-    if (columns_ > 0) reporter_->show_text(fmt::format("\033[K{}\r", text.substr(0, columns_ - 1)));
+    if (reporter_ != nullptr) reporter_->show_status(text);
   }
 
   Reporter* reporter_;
   std::size_t turns_;
-  std::size_t columns_;
 };
 
 struct Turn {

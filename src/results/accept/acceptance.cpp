@@ -28,6 +28,7 @@ void Acceptance::judge(std::span<CheckVerdict> checks, const std::function<void(
     const std::vector<std::size_t> matches = index.checks_for(row);
     for (const std::size_t i : matches) checks[i].add(row, key);
     if (matches.empty() && row.wrong > 0U) unmatched_.add(row, key);
+    facts_.add(row);
     if (page_rows_) page_rows_->add(row);
   });
   for (std::size_t i = 0; i < checks.size(); ++i) checks[i].explain_mismatch(index.mismatch_of(i));

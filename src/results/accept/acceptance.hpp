@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "results/accept/check_verdict.hpp"
+#include "results/accept/cluster_facts.hpp"
 #include "results/compare/result_set.hpp"
 #include "results/import/read_results.hpp"
 
@@ -33,12 +34,14 @@ class Acceptance {
   /// Those of checks(), those of add_failure(), and one more if a row that no check matches has wrong data.
   std::vector<const CheckVerdict*> verdicts() const;
 
+  const ClusterFacts& facts() const { return facts_; }
   const ResultSet& page_rows() const { return *page_rows_; }
 
  private:
   std::vector<CheckVerdict> checks_;
   std::vector<CheckVerdict> other_failures_;
   CheckVerdict unmatched_;
+  ClusterFacts facts_;
   std::optional<ResultSet> page_rows_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "results/accept/diagnosis.hpp"
+#include "results/accept/sheet.hpp"
 #include "results/document/json.hpp"
 #include "results/html/page.hpp"
 #include "results/schema/formats.hpp"
@@ -102,7 +104,12 @@ VerdictDocument document_of(const Acceptance& acceptance) {
   if (const auto failures = std::ranges::count(checks, false, &CheckVerdict::passed); failures > 0)
     document = {Conclusion::failed, fmt::format("{} of {} checks failed", failures, checks.size())};
   document.findings = caveat_findings(checks);
-  document.sections.push_back({.table = std::move(table)});
+  const Diagnosis diagnosis = diagnose(acceptance);
+  if (!diagnosis.cause.empty()) document.findings.insert(document.findings.begin(), diagnosis.cause);
+  document.next_step = diagnosis.next_step;
+  document.caption = delivery_text(acceptance);
+  document.sheet = [&acceptance] { return sheet_charts(acceptance, drawn_limits(acceptance)); };
+  document.sections.push_back({.table = std::move(table), .brief = brief_table(acceptance)});
   document.test_cases = [cases = std::move(cases)] { return cases; };
   document.data = [checks] {
     JsonData data;

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "util/units.hpp"
+
 namespace fabmark::results {
 
 std::optional<double> figure_in(const Result& row, const Column& column) {
@@ -25,6 +27,11 @@ bool Condition::matches(const std::string& cell) const {
   return std::ranges::any_of(values, [&](const std::string& value) {
     return value == cell || (is_pattern(value) && fnmatch(value.c_str(), cell.c_str(), 0) == 0);
   });
+}
+
+std::string Limit::text_of(double figure) const {
+  if (is_rate()) return is_in_bits ? format_bit_rate(figure) : format_rate(figure);
+  return column->name.ends_with("_us") ? format_time(figure) : fmt::format("{:.4g} {}", figure, column->name);
 }
 
 }  // namespace fabmark::results

@@ -35,6 +35,13 @@ struct Limit {
   const Column* column;
   bool is_minimum;
   double value;
+  double whole = 0;  ///< of a limit that is given as a share: what it is a share of
+  bool is_in_bits = false;
+
+  bool is_rate() const { return column->name.ends_with("mb_per_s"); }
+
+  /// A figure of its column, in the unit that the limit was given in.
+  std::string text_of(double figure) const;
 
   bool is_worse(double figure, double than) const { return is_minimum ? figure < than : figure > than; }
 };

@@ -91,14 +91,16 @@ std::vector<std::string> CheckVerdict::notes() const {
   return notes;
 }
 
+double LimitVerdict::headroom() const {
+  if (!figure) return -HUGE_VAL;
+  const double room = (*figure - limit.value) * (limit.is_minimum ? 1 : -1);
+  // A limit of 0 that is just met, such as no lost datagrams, says less than any other.
+  if (limit.value == 0) return room < 0 ? -HUGE_VAL : HUGE_VAL;
+  return room / std::abs(limit.value);
+}
+
 const LimitVerdict& CheckVerdict::worst_limit() const {
-  return *std::ranges::min_element(limits_, {}, [](const LimitVerdict& verdict) {
-    if (!verdict.figure) return -HUGE_VAL;
-    const double headroom = (*verdict.figure - verdict.limit.value) * (verdict.limit.is_minimum ? 1 : -1);
-    // A limit of 0 that is just met, such as no lost datagrams, says less than any other.
-    if (verdict.limit.value == 0) return headroom < 0 ? -HUGE_VAL : HUGE_VAL;
-    return headroom / std::abs(verdict.limit.value);
-  });
+  return *std::ranges::min_element(limits_, {}, &LimitVerdict::headroom);
 }
 
 std::string CheckVerdict::row_name(const Result& row) const {

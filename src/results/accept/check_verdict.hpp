@@ -20,6 +20,12 @@ struct LimitVerdict {
   std::optional<Result> worst;   ///< a row that lacks the figure is worse than any other
   std::optional<double> figure;  ///< of the worst row
   std::vector<DrawnLimit::Row> rows;
+
+  /// The worst figure over the limit. There must be one.
+  double share() const { return *figure / limit.value; }
+
+  /// How far the worst figure is on the right side, as a share of the limit.
+  double headroom() const;
 };
 
 /// Takes rows one by one, and keeps only what the verdict needs: a survey of links has millions.

@@ -31,13 +31,18 @@ double rate_in_mb_per_s(std::string_view text) {
 }
 
 /// "5", "100G" for a rate, or "85% of" either.
-double limit_from(std::string_view text, const Column& column) {
-  double share = 1;
+Limit limit_from(std::string_view text, const Column& column, bool is_minimum) {
+  std::optional<double> share;
   if (const auto whole = text_after(text, "% of ")) {
     share = parse_real(trim(text.substr(0, text.find('%'))), 0, 1e6) / 100;
     text = *whole;
   }
-  return share * (column.name.ends_with("mb_per_s") ? rate_in_mb_per_s(text) : parse_real(text, 0, 1e18));
+  Limit limit{&column, is_minimum};
+  const double figure = limit.is_rate() ? rate_in_mb_per_s(text) : parse_real(text, 0, 1e18);
+  limit.value = share.value_or(1) * figure;
+  limit.whole = share ? figure : 0;
+  limit.is_in_bits = limit.is_rate() && !text.ends_with("MB/s");
+  return limit;
 }
 
 class LimitsReader : TomlReader {
@@ -104,9 +109,10 @@ class LimitsReader : TomlReader {
     const std::string text = text_of(*entry.second);
     const Column& column = column_named(entry.first);
     if (column.holds_text()) fail<UsageError>("{} holds text, and can only be used in where", column.name);
-    const double value = entry.second->is_number() ? *to_number(text) : limit_from(trim(text), column);
-    if (!std::isfinite(value)) fail<UsageError>("{} is no limit for {}", text, column.name);
-    return {&column, is_minimum, value};
+    const Limit limit = entry.second->is_number() ? Limit{&column, is_minimum, *to_number(text)}
+                                                  : limit_from(trim(text), column, is_minimum);
+    if (!std::isfinite(limit.value)) fail<UsageError>("{} is no limit for {}", text, column.name);
+    return limit;
   }
 
   Check read_check(const toml::table& table) {

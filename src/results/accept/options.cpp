@@ -38,7 +38,7 @@ AcceptOptions parse_accept_options(cli::CommandLine& command_line) {
   if (files.empty()) fail<UsageError>("give a limits file (see --help)");
   if (!options.new_limits || lower_case(files[0]).ends_with(".toml")) options.limits = files[0];
   options.results.assign(files.begin() + (options.limits ? 1 : 0), files.end());
-  if (options.outputs.title.empty()) options.outputs.title = "fabmark accept " + files[0];
+  if (options.outputs.title.empty()) options.outputs.title = "Acceptance test";
 
   if (!options.results.empty())
     command_line.warn_unused({"--out", "--timeout"}, "no command runs when results are given");

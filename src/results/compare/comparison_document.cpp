@@ -62,13 +62,13 @@ Tone tone_of(Verdict verdict) {
 VerdictTable empty_table() {
   using enum VerdictTable::Content;
   return {{{"verdict"},
-           {"row"},
+           {"row", prose},
            {"metric"},
            {"base", figure},
            {"new", figure},
            {"ratio", figure},
-           {"95% interval", figure},
-           {"launches", figure},
+           {"95% interval", figure, true},
+           {"launches", figure, true},
            {"note", prose}}};
 }
 

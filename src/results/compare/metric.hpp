@@ -38,6 +38,7 @@ inline constexpr auto metrics = std::to_array<Metric>({
     {"test_error", &Result::test_error, Better::lower},
     {"min_stream_mb_per_s", &Result::min_stream_mb_per_s, Better::higher},
     {"cpu_percent", &Result::cpu_percent, Better::lower},
+    {"limit_us", &Result::limit_us, Better::lower},
 });
 
 /// A column's name, with or without its unit: "p99_us" or "p99". Throws a UsageError for anything else.

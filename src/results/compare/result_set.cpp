@@ -77,6 +77,8 @@ void ResultSet::add(const Result& row, const std::string& launch) {
   }
   Measurement& measurement = measurements_[RowKey::of(row)];
   measurement.wrong = measurement.wrong || row.wrong > 0U;
+  measurement.has_few_samples |=
+      row.has(Caveat::few_samples) || row.iterations.value_or(enough_samples) < enough_samples;
   measurement.is_interval = row.step && !row.objective;
   Facts earlier = std::exchange(measurement.facts, static_cast<const Facts&>(row));
   measurement.facts.caveats.merge(earlier.caveats);

@@ -42,6 +42,7 @@ struct Measurement {
   std::vector<Sample> samples;
   Facts facts;  ///< the last launch's, with the caveats of all. Skipped if any launch skipped the row
   bool wrong = false;
+  bool has_few_samples = false;   ///< in some launch: too few for percentiles
   bool is_interval = false;       ///< from --interval: part of the row with the same key and no step
   std::string note;               ///< of the last launch that has one
   std::set<std::string> remarks;  ///< those in all launches' notes, up to a limit

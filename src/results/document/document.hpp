@@ -55,6 +55,7 @@ struct VerdictTable {
   struct Heading {
     std::string title;
     Content content = Content::word;
+    bool is_optional = false;  ///< a narrow terminal may leave it out
   };
 
   struct Row {
@@ -81,6 +82,7 @@ struct VerdictSection {
   VerdictTable table;
   std::vector<std::string> notes;  ///< sentences under the table
   Charts charts;                   ///< under the notes
+  VerdictTable brief;              ///< if it has rows, a terminal gets it in place of `table`
 };
 
 /// One <testcase> of JUnit. Its group and name should stay the same from run to run, as CI tracks them.
@@ -123,6 +125,12 @@ struct VerdictDocument {
 
   /// For the page, after everything else: whole <section>s, such as those of results/html/page.hpp.
   Charts charts;
+
+  /// For a page that begins with a sheet which can stand alone. It has the `caption`, the headline, the
+  /// findings, these charts and the next step. A terminal gets those two texts too.
+  Charts sheet;
+  std::string caption;
+  std::string next_step;
 
   /// "FAIL: 1 slower, 19 same"
   std::string headline() const;

@@ -49,7 +49,8 @@ std::string in_format_of(const std::string& option, const VerdictDocument& docum
   if (option == "--markdown") return as_markdown(document);
   if (option == "--junit") return as_junit(document);
   if (option == "--json") return as_json(document);
-  return option == "--html" ? as_page(document, title) : as_terminal_text(document);
+  return option == "--html" ? as_page(document, title)
+                            : as_terminal_text(document, cli::Terminal::of_standard_output());
 }
 
 }  // namespace

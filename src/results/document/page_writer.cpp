@@ -21,7 +21,7 @@ std::string_view style_of(VerdictTable::Content content) {
 std::string rows_html(const VerdictTable& table, const std::vector<const VerdictTable::Row*>& rows) {
   if (rows.empty()) return "";
   std::string html = "<tr>";
-  for (const auto& [title, content] : table.columns) html += element("th", title, style_of(content));
+  for (const auto& column : table.columns) html += element("th", column.title, style_of(column.content));
   for (const VerdictTable::Row* row : rows) {
     html += "</tr>\n<tr>" + element("td", row->cells[0], style_of(row->tone));
     for (std::size_t i = 1; i < row->cells.size(); ++i)
@@ -48,7 +48,8 @@ std::string as_page(const VerdictDocument& document, const std::string& title) {
   constexpr std::size_t most_sections = 50;
   constexpr std::array tones{Tone::good, Tone::doubtful, Tone::doubtful, Tone::bad};  // for each Conclusion
   const ShownDocument shown(document, most_sections);
-  std::string first = paragraphs_of(document.findings, "finding") + paragraphs_of(document.subject);
+  const std::string opening = paragraphs_of(document.findings, "finding") + paragraphs_of(document.subject);
+  std::string first;
   std::string others;
   for (const VerdictSection* section : shown.sections) {
     const std::string html = table_html(section->table) + paragraphs_of(section->notes) +
@@ -59,9 +60,20 @@ std::string as_page(const VerdictDocument& document, const std::string& title) {
       others += section_html(section->heading, html, style_of(section->tone));
     }
   }
-  return html_page(title, section_html(document.headline(), first + paragraphs_of(shown.remarks),
-                                       style_of(tones[static_cast<std::size_t>(document.conclusion)])) +
-                              others + (document.charts ? document.charts() : ""));
+  const std::string_view style = style_of(tones[static_cast<std::size_t>(document.conclusion)]);
+  const std::string rest = others + (document.charts ? document.charts() : "");
+  const std::string remarks = paragraphs_of(shown.remarks);
+  if (!document.sheet)
+    return html_page(title, section_html(document.headline(), opening + first + remarks, style) + rest);
+  const std::string next_step = document.next_step.empty() ? ""
+                                                           : element("h3", "What to do next") +
+                                                                 element("p", document.next_step, "advice");
+  return html_page(
+      title,
+      fmt::format("<section class=\"sheet\">{}{}{}{}{}{}</section>\n",
+                  document.caption.empty() ? "" : element("p", document.caption, "advice"),
+                  element("h2", document.headline(), style), opening, document.sheet(), remarks, next_step) +
+          (first.empty() ? "" : section_html("All figures", first)) + rest);
 }
 
 std::string html_page(const std::string& title, std::string_view sections) {

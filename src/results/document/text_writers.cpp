@@ -18,32 +18,36 @@ bool holds_figures(const VerdictTable::Heading& column) {
   return column.content == VerdictTable::Content::figure;
 }
 
-std::string terminal_section(const VerdictSection& section) {
+cli::Colour colour_of(Tone tone) {
+  using enum cli::Colour;
+  return tone == Tone::bad ? red : tone == Tone::doubtful ? yellow : none;
+}
+
+std::string terminal_paragraphs(const std::vector<std::string>& texts, const cli::Terminal& terminal,
+                                const std::string& before = "") {
+  return joined(texts, "",
+                [&](const std::string& text) { return terminal.lines(text, before, before + "  "); });
+}
+
+std::string terminal_section(const VerdictSection& whole, const cli::Terminal& terminal) {
   constexpr std::size_t most_routine_rows = 200;
-  constexpr std::size_t widest = 100;  // one very long name must not widen every line
+  const VerdictSection brief{.table = whole.brief, .notes = whole.notes};
+  const VerdictSection& section = terminal && !whole.brief.rows.empty() ? brief : whole;
   const auto& [columns, all_rows, left_out] = section.table;
   const auto routine =
       static_cast<std::size_t>(std::ranges::count(all_rows, Tone::routine, &VerdictTable::Row::tone));
   const ShownSection shown(section, all_rows.size() - routine + most_routine_rows);
 
-  VerdictTable::Row titles;
-  std::vector<std::size_t> widths;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    titles.cells.push_back(columns[i].title);
-    widths.push_back(columns[i].title.size());
-    for (const auto* row : shown.rows) widths[i] = std::clamp(row->cells[i].size(), widths[i], widest);
-  }
-  const auto line = [&](const VerdictTable::Row* row) {
-    std::string text;
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-      text += holds_figures(columns[i]) ? fmt::format("{:>{}}  ", printable(row->cells[i]), widths[i])
-                                        : fmt::format("{:<{}}  ", printable(row->cells[i]), widths[i]);
-    }
-    return text.erase(text.find_last_not_of(' ') + 1) + '\n';
-  };
-  std::string text = section.heading.empty() ? "" : printable(section.heading) + "\n";
-  if (!shown.rows.empty()) text += line(&titles) + joined(shown.rows, "", line);
-  return text + lines(shown.notes, "", printable) + "\n";
+  cli::TextTable table;
+  for (const VerdictTable::Heading& column : columns)
+    table.columns.push_back({column.title, holds_figures(column),
+                             column.content == VerdictTable::Content::prose, column.is_optional});
+  for (const VerdictTable::Row* row : shown.rows) table.rows.push_back({row->cells, colour_of(row->tone)});
+  const auto is_blank = [](const cli::TextTable::Row& row) { return row.cells.back().empty(); };
+  if (terminal && !columns.empty() && std::ranges::all_of(table.rows, is_blank))
+    table.columns.back().title = "";
+  return (whole.heading.empty() ? "" : terminal.lines(whole.heading)) +
+         (table.rows.empty() ? "" : table.text(terminal)) + terminal_paragraphs(shown.notes, terminal) + "\n";
 }
 
 std::string markdown_section(const VerdictSection* section) {
@@ -78,10 +82,20 @@ std::string junit_case(const TestCase& test) {
 
 }  // namespace
 
-std::string as_terminal_text(const VerdictDocument& document) {
-  return lines(document.subject, "# ", printable) + joined(document.sections, "", terminal_section) +
-         lines(document.remarks, "", printable) + lines(document.findings, "", printable) +
-         printable(document.headline()) + "\n";
+std::string as_terminal_text(const VerdictDocument& document, const cli::Terminal& terminal) {
+  const auto on_screen = [&](const std::string& text) {
+    return terminal && !text.empty() ? terminal.lines(text, "", "  ") : "";
+  };
+  const bool has_failed = document.conclusion == Conclusion::failed;
+  const cli::Colour colour = has_failed                                  ? cli::Colour::red
+                             : document.conclusion == Conclusion::passed ? cli::Colour::green
+                                                                         : cli::Colour::yellow;
+  return on_screen(document.caption) + terminal_paragraphs(document.subject, terminal, terminal ? "" : "# ") +
+         joined(document.sections, "",
+                [&](const VerdictSection& section) { return terminal_section(section, terminal); }) +
+         terminal_paragraphs(document.remarks, terminal) + terminal_paragraphs(document.findings, terminal) +
+         on_screen(has_failed ? document.next_step : "") +
+         terminal.painted(trim(terminal.lines(document.headline())), colour) + '\n';
 }
 
 std::string as_markdown(const VerdictDocument& document) {

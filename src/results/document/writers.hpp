@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "cli/terminal.hpp"
 #include "results/document/document.hpp"
 
 // A VerdictDocument in each format. Where a format cannot hold everything, it keeps the rows and sections
@@ -11,7 +12,7 @@
 namespace fabmark::results {
 
 /// The headline is the last line. A table has up to 200 routine rows, and all others.
-std::string as_terminal_text(const VerdictDocument& document);
+std::string as_terminal_text(const VerdictDocument& document, const cli::Terminal& terminal = {});
 
 /// For a comment on a pull request, which takes 65,536 characters: 30 sections, and 200 rows in a table.
 std::string as_markdown(const VerdictDocument& document);

@@ -86,7 +86,9 @@ CommandEnd run_captured(const std::string& command, Capture out, Capture err, Du
   }
   if (!flood().empty()) return {.text = "was ended for printing more than " + flood()};
   if (const std::optional<int> status = supervisor.status())
-    return {.status = status, .text = fmt::format("exited with status {}", *status)};
+    return {.status = status,
+            .text = fmt::format("exited with status {}", *status),
+            .time = supervisor.run_time()};
   if (Clock::now() < deadline) return {.text = "was ended by a signal"};
   return {.timed_out = true, .text = fmt::format("timed out after {} s", in_seconds(limit))};
 }

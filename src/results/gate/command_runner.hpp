@@ -15,6 +15,7 @@ struct CommandEnd {
   std::optional<int> status;  ///< as a shell gives it; nothing if the command had to be ended
   bool timed_out = false;
   std::string text;  ///< what the command did: "exited with status 3", "timed out after 60 s"
+  Duration time{};   ///< from its start to its exit, if it has a status
 };
 
 /// Runs shell commands one at a time, and leaves nothing of them running: not after they end, not after a

@@ -1,9 +1,7 @@
 #include "results/gate/pairs.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
+#include <fstream>
 #include <random>
 
 #include "cli/main.hpp"
@@ -11,6 +9,7 @@
 #include "results/gate/command_runner.hpp"
 #include "results/gate/library_paths.hpp"
 #include "results/gate/pair_folder.hpp"
+#include "results/gate/progress.hpp"
 
 namespace fabmark::results {
 namespace {
@@ -19,52 +18,29 @@ namespace fs = std::filesystem;
 
 constexpr std::array side_names{"BASE", "NEW"};
 
-/// On a terminal it rewrites one line; in a log it adds a line for each pair.
-class ProgressLine {
- public:
-  ~ProgressLine() { clear(); }
-
-  void show(const std::string& text) const {
-    clear();
-    std::fputs((on_terminal_ ? text : text + "\n").c_str(), stderr);
-  }
-
-  void clear() const {
-    if (on_terminal_) std::fputs("\r\033[K", stderr);
-  }
-
- private:
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-};
-
-std::string progress_of(const StoppingRule& rule, std::size_t pair, std::size_t undecided) {
-  std::string text = fmt::format("pair {}", pair);
-  if (rule.is_fixed()) text += fmt::format(" of {}", pair - 1 + rule.pairs_left());
-  if (rule.pairs() == 0) return text;
-  if (rule.is_fixed()) return text + fmt::format(", about {:.0f} s left", rule.seconds_left());
-  return text + fmt::format(", {} undecided, at most {:.0f} s left", undecided, rule.seconds_left());
-}
-
-/// Runs one launch, and returns the libraries that it loaded. Its output is read at once, so that a wrong
-/// command fails early.
-std::string launch_once(CommandRunner& runner, const std::string& command, const fs::path& out,
-                        const fs::path& err, std::string_view who) {
-  auto [status, timed_out, failure] = runner.run(command, out, err);
+/// Runs one launch, and returns its results. They are read at once, so that a wrong command fails early.
+ResultSet launch_once(CommandRunner& runner, const std::string& command, bool by_wall_time,
+                      const fs::path& out, const fs::path& err, std::string_view who) {
+  auto [status, timed_out, failure, time] =
+      runner.run(by_wall_time ? "exec >/dev/null\n" + command : command, out, err);
   if (timed_out) {
     fail<FabricError>("{} was ended after {} s; --timeout allows more{}", who, in_seconds(runner.limit()),
                       last_lines_of(err));
   }
   if (!status) fail<UsageError>("{} {}{}", who, failure, last_lines_of(err));
+  if (by_wall_time && *status == 0)
+    std::ofstream(out) << fmt::format("benchmark,elapsed_us\nwall-time,{:.1f}\n", in_microseconds(time));
   try {
     // A benchmark that finds wrong data exits 1. Its rows are kept, so that the verdict names them.
-    const ResultSet results = ResultSet::load(out);
+    ResultSet results = ResultSet::load(out);
     const auto is_wrong = [](const ResultSet::Entry& entry) { return entry.second.wrong; };
     if (*status == 0 || std::any_of(results.measurements().begin(), results.measurements().end(), is_wrong)) {
       if (fs::is_empty(err)) fs::remove(err);
-      return results.values_in("libraries");
+      return results;
     }
   } catch (const UsageError& error) {
-    if (*status == 0) failure = fmt::format("printed no usable results: {}", error.what());
+    if (*status == 0)
+      failure = fmt::format("printed no usable results: {}. --wall-time judges any command", error.what());
   }
   const std::string message = fmt::format("{} {}{}", who, failure, last_lines_of(err));
   if (*status == static_cast<int>(ExitStatus::fabric_failed) || *status > 128) throw FabricError(message);
@@ -90,7 +66,7 @@ Comparison run_pairs(const std::array<std::string, 2>& commands, const PairOptio
   PairFolder folder(options.folder, options.append, commands);
   tell_user(fmt::format("results are kept in {}", folder.path().string()));
   StoppingRule rule(options.limits, folder.pairs());
-  const ProgressLine progress;
+  PairProgress progress(compare_options.metric);
   std::random_device coin;
   std::size_t undecided = 0;
   std::array<std::string, 2> loaded;
@@ -99,13 +75,15 @@ Comparison run_pairs(const std::array<std::string, 2>& commands, const PairOptio
   }
   for (const Clock::time_point start = Clock::now();;) {
     const std::size_t pair = folder.pairs() + 1;
-    progress.show(progress_of(rule, pair, undecided));
+    progress.show(rule, pair, undecided);
+    std::array results{ResultSet(""), ResultSet("")};
     const std::size_t first = coin() % 2;
     for (const std::size_t side : {first, 1 - first}) {
       const std::string who = fmt::format("the {} command of pair {}", side_names[side], pair);
       watchdog.set_phase(who);
-      const std::string libraries =
-          launch_once(runner, commands[side], folder.next_output(side), folder.next_errors(side), who);
+      results[side] = launch_once(runner, commands[side], options.by_wall_time, folder.next_output(side),
+                                  folder.next_errors(side), who);
+      const std::string libraries = results[side].values_in("libraries");
       if (!libraries.empty() && !loaded[side].empty() && libraries != loaded[side]) {
         fail<UsageError>(
             "{} loaded {}, but its earlier launches loaded {}; two builds cannot be one side, so start a new "
@@ -119,6 +97,7 @@ Comparison run_pairs(const std::array<std::string, 2>& commands, const PairOptio
       require_paths_took_effect(commands, loaded);
     }
     folder.complete_pair();
+    progress.add_pair(results[0], results[1]);
 
     const std::optional<Look> look = rule.add_pair(Clock::now() - start);
     if (!look) continue;

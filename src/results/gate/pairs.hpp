@@ -14,6 +14,7 @@ struct PairOptions {
   PairLimits limits;
   std::optional<std::string> folder;  ///< without it, a new temporary one
   bool append = false;
+  bool by_wall_time = false;  ///< a launch's only row is its run time, whatever it prints
   Duration timeout = std::chrono::minutes(30);
 };
 

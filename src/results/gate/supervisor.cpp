@@ -1,6 +1,7 @@
 #include "results/gate/supervisor.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -97,7 +98,7 @@ void end_descendants(pid_t shell) {
 
 /// Exits with the command's status, or dies of a signal if the command did not get to its end.
 [[noreturn]] void supervise(pid_t parent, const std::string& command, const Descriptor& out,
-                            const Descriptor& err) noexcept {
+                            const Descriptor& err, Duration& run_time) noexcept {
   sigset_t all;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, nullptr);
@@ -105,6 +106,7 @@ void end_descendants(pid_t shell) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   if (getppid() != parent) _exit(127);
+  const Clock::time_point start = Clock::now();
   const pid_t shell = fork();
   if (shell == 0) become_shell(command, out, err);
   if (shell < 0) {
@@ -113,6 +115,7 @@ void end_descendants(pid_t shell) {
   }
   setpgid(shell, shell);  // the shell may not have run yet
   const std::optional<int> status = wait_for_shell(shell);
+  run_time = Clock::now() - start;
   end_descendants(shell);
   if (!status) raise(SIGKILL);
   _exit(status.value_or(0));
@@ -122,9 +125,12 @@ void end_descendants(pid_t shell) {
 
 Supervisor::Supervisor(const std::string& command, const Descriptor& out, const Descriptor& err) {
   std::signal(SIGCHLD, SIG_DFL);  // if it was inherited as ignored, no exit status would be kept
+  void* shared = mmap(nullptr, sizeof(Duration), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (shared == MAP_FAILED) fail<UsageError>("cannot start a shell: {}", errno_text());
+  run_time_.reset(static_cast<Duration*>(shared), [](Duration* time) { munmap(time, sizeof *time); });
   const pid_t parent = getpid();
   pid_ = fork();
-  if (pid_ == 0) supervise(parent, command, out, err);
+  if (pid_ == 0) supervise(parent, command, out, err, *run_time_);
   if (pid_ < 0) fail<UsageError>("cannot start a shell: {}", errno_text());
 }
 

@@ -2,9 +2,11 @@
 
 #include <sys/types.h>
 
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "util/clock.hpp"
 #include "util/descriptor.hpp"
 
 namespace fabmark::results {
@@ -31,7 +33,11 @@ class Supervisor {
   /// After has_ended(): the command's exit status as a shell gives it, or nothing if it was ended early.
   std::optional<int> status() const;
 
+  /// If it has a status.
+  Duration run_time() const { return *run_time_; }
+
  private:
+  std::shared_ptr<Duration> run_time_;  // in memory that the child shares
   pid_t pid_;
   std::optional<int> wait_status_;
 };

@@ -86,6 +86,8 @@ std::string with_unit(double value, Unit unit, int digits) {
       return in_best_unit(value, digits, 1e-6, {"B/s", "kB/s", "MB/s", "GB/s", "TB/s"});
     case Unit::factor:
       return fmt::format("{:.{}g}×", value, digits);
+    case Unit::share:
+      return fmt::format("{:.3g}%", 100 * value);
     case Unit::date:
       return minute_text(value);
     case Unit::ranks:

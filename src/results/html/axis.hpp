@@ -19,6 +19,7 @@ enum class Unit {
   microseconds,
   mb_per_s,
   factor,
+  share,       ///< 1 is shown as 100%
   date,        ///< seconds since 1970
   percentile,  ///< p is given as 1 / (1 - p), so p99 as 100. The axis's largest value stands for the maximum
 };

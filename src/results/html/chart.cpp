@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
 
 #include "results/document/html.hpp"
 #include "util/text.hpp"
@@ -81,6 +83,19 @@ std::string grid_svg(const Plot& plot, const Chart& chart) {
              chart.x_scale == Scale::log ? ", log scale" : "");
 }
 
+/// Its figure shows beside it under the pointer, or after a tap.
+std::string point_svg(const Plot& plot, const Chart& chart, const Chart::Line& line,
+                      const Chart::Point& point) {
+  const double x = plot.x(point.x);
+  const double y = plot.y(point.y);
+  const std::string figure =
+      fmt::format("{}: {}", plot.x_axis.label(point.x), with_unit(point.y, chart.y_unit));
+  return fmt::format(
+      R"(<g class="point" tabindex="-1"><circle cx="{0:.1f}" cy="{1:.1f}" r="2.6"><title>{2} at {3}</title></circle>)"
+      R"(<text class="{4}" x="{0:.1f}" y="{5:.1f}">{3}</text></g>)",
+      x, y, xml_text(line.name), figure, x > Plot::width / 2 ? "end" : "start", y < 30 ? y + 20 : y - 9);
+}
+
 std::string line_svg(const Plot& plot, const Chart& chart, const Chart::Line& line) {
   constexpr std::size_t most_dots = 100;
   std::string path;
@@ -90,14 +105,15 @@ std::string line_svg(const Plot& plot, const Chart& chart, const Chart::Line& li
     path += plot.coordinates(point.x, point.y);
     band += plot.coordinates(point.x, point.high);
     if (line.points.size() > most_dots) continue;
-    dots += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.6"><title>{} at {}: {}</title></circle>)",
-                        plot.x(point.x), plot.y(point.y), xml_text(line.name), plot.x_axis.label(point.x),
-                        with_unit(point.y, chart.y_unit));
+    dots += point_svg(plot, chart, line, point);
   }
   std::for_each(line.points.rbegin(), line.points.rend(),
                 [&](const Chart::Point& point) { band += plot.coordinates(point.x, point.low); });
-  return fmt::format("<g class=\"c{}\"><polygon points=\"{}\"/><polyline points=\"{}\"/>{}</g>\n",
-                     line.colour, band, path, dots);
+  // A line through two points would claim a trend that nothing shows.
+  const std::string joins = line.points.size() > 2
+                                ? fmt::format(R"(<polygon points="{}"/><polyline points="{}"/>)", band, path)
+                                : "";
+  return fmt::format("<g class=\"{} l{}\">{}{}</g>\n", line.style, line.place, joins, dots);
 }
 
 /// Dots that would overlap become one stroke, which bounds the picture's size.
@@ -174,10 +190,35 @@ std::string notes_html(const Chart& chart) {
 
 }  // namespace
 
-std::string legend_html(const std::vector<std::string>& names) {
+std::optional<std::string> colour_of_backend(std::string_view backend) {
+  constexpr std::array<std::pair<std::string_view, const char*>, 4> colours{
+      {{"hybrid", "c0"}, {"fabric", "c2"}, {"mpi", "c1"}, {"roofline", "c7"}}};
+  const auto* found = std::ranges::find(colours, backend, &decltype(colours)::value_type::first);
+  return found != colours.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::vector<std::string> line_styles(const Words& backends) {
+  constexpr std::size_t dashes = 4;
+  constexpr std::array other_colours{"c6", "c4", "c5", "c3"};
+  std::vector<std::string> styles;
+  std::map<std::string, std::size_t> lines;  // so far, by their back end's colour
+  for (const std::string_view backend : backends) {
+    const std::optional<std::string> colour = colour_of_backend(backend);
+    const std::size_t nth = lines[colour.value_or("")]++;
+    styles.push_back(colour ? fmt::format("{} d{}{}", *colour, nth % dashes, nth >= dashes ? " pale" : "")
+                            : fmt::format("{} d{}", other_colours.at(nth % other_colours.size()),
+                                          nth / other_colours.size()));
+  }
+  return styles;
+}
+
+std::string legend_html(std::span<const Chart::Line> lines) {
   std::string html;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (!names[i].empty()) html += element("li", names[i], fmt::format("c{}", i));
+  for (const Chart::Line& line : lines) {
+    if (line.name.empty()) continue;
+    html += fmt::format(R"(<li class="{} l{}"><label><input type="checkbox" checked="checked"/>)"
+                        R"(<svg><polyline points="0,4 30,4"/></svg>{}</label></li>)",
+                        line.style, line.place, xml_text(line.name));
   }
   return html.empty() ? "" : fmt::format("<ul class=\"legend\">{}</ul>\n", html);
 }
@@ -209,15 +250,14 @@ std::string chart_html(const Chart& chart) {
   std::string svg =
       grid_svg(plot, chart) + dots_svg(plot, chart) + launches_svg(plot, chart) + changes_svg(plot, chart);
   for (const Chart::Limit& limit : chart.limits) svg += limit_svg(plot, limit);
-  std::vector<std::string> names;
   for (const Chart::Line& line : chart.lines) {
     if (!line.points.empty()) svg += line_svg(plot, chart, line);
-    if (chart.has_legend) names.push_back(line.name);
   }
   return fmt::format(
       "<figure><figcaption><b>{0}</b> {1}</figcaption>\n"
       "<svg class=\"chart\" viewBox=\"0 0 400 270\" role=\"img\" aria-label=\"{0}\">{2}</svg>{3}</figure>\n",
-      xml_text(chart.title), xml_text(chart.subtitle), svg, legend_html(names) + notes_html(chart));
+      xml_text(chart.title), xml_text(chart.subtitle), svg,
+      (chart.has_legend ? legend_html(chart.lines) : "") + notes_html(chart));
 }
 
 }  // namespace fabmark::results

@@ -3,11 +3,13 @@
 #include <cstddef>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "results/html/axis.hpp"
+#include "util/text.hpp"
 
 namespace fabmark::results {
 
@@ -61,8 +63,9 @@ struct Chart {
 
   struct Line {
     std::string name;
-    std::size_t colour;
+    std::size_t place;  ///< in the legend
     std::vector<Point> points;
+    std::string style = "c0";  ///< from line_styles()
   };
 
   std::string title;
@@ -83,8 +86,15 @@ struct Chart {
   std::vector<Limit> limits;
 };
 
-/// The names of lines, each in the colour of its place in the list.
-std::string legend_html(const std::vector<std::string>& names);
+/// The class that gives a back end its colour, which is the same on every page.
+std::optional<std::string> colour_of_backend(std::string_view backend);
+
+/// The classes of the lines of one legend, from their back ends. Lines of one back end differ in their
+/// dashes.
+std::vector<std::string> line_styles(const Words& backends);
+
+/// The lines' names, each with a box that hides its line in the charts beside the legend.
+std::string legend_html(std::span<const Chart::Line> lines);
 
 /// A <figure> with inline SVG, or nothing if there is no point or dot to draw.
 std::string chart_html(const Chart& chart);

@@ -25,8 +25,9 @@ struct LinkValue {
 
 class HeatMap {
  public:
-  HeatMap(LinkFigure figure, const std::vector<std::string>& hosts)
+  HeatMap(LinkFigure figure, const std::vector<std::string>& hosts, bool in_bits = false)
       : figure_(figure),
+        in_bits_(in_bits),
         hosts_(hosts),
         hosts_per_square_(divide_up(hosts.size(), most_squares)),
         side_(300.0 / static_cast<double>(divide_up(hosts.size(), hosts_per_square_))) {}
@@ -49,7 +50,8 @@ class HeatMap {
     good_ = expected.value_or(values.empty() ? 1 : values[values.size() / 4]);
 
     // Five digits do not fit in a square.
-    in_gb_per_s_ = figure_ == LinkFigure::bandwidth && !values.empty() && values.front() >= 9999.5;
+    in_gb_per_s_ =
+        figure_ == LinkFigure::bandwidth && !values.empty() && values.front() * (in_bits_ ? 8 : 1) >= 9999.5;
 
     std::string svg = labels();
     for (const auto& [place, link] : squares)
@@ -66,9 +68,10 @@ class HeatMap {
   static constexpr double margin = 96;
 
   std::string_view unit() const {
+    if (in_bits_) return in_gb_per_s_ ? "Gbit/s" : "Mbit/s";
     return figure_ == LinkFigure::latency ? "µs" : in_gb_per_s_ ? "GB/s" : "MB/s";
   }
-  double in_unit(double value) const { return in_gb_per_s_ ? value / 1000 : value; }
+  double in_unit(double value) const { return value * (in_bits_ ? 8 : 1) / (in_gb_per_s_ ? 1000 : 1); }
   double edge(std::size_t square) const { return margin + side_ * static_cast<double>(square); }
 
   double cost_of(std::optional<double> value) const {
@@ -124,6 +127,7 @@ class HeatMap {
   }
 
   LinkFigure figure_;
+  bool in_bits_;
   const std::vector<std::string>& hosts_;
   std::size_t hosts_per_square_;
   double side_;
@@ -131,47 +135,79 @@ class HeatMap {
   bool in_gb_per_s_ = false;
 };
 
-std::string rail_section(const std::vector<const ResultSet::Entry*>& rows, const std::string& title,
-                         const std::set<RowKey>& missed) {
-  std::vector<LinkValue> links;
-  std::set<std::string, HostOrder> hosts;
-  std::set<std::string, HostOrder> named;
-  std::optional<double> expected;
-  for (const ResultSet::Entry* row : rows) {
-    const auto& [key, point] = *row;
-    const Facts& link = point.facts;
-    links.push_back(
-        {link, point.median(link.metric == rate_metric ? rate_metric : "p50_us"), missed.contains(key)});
-    hosts.insert({link.from_host, link.to_host});
-    for (const std::string& finding : findings_in_words(link, point.wrong)) named.insert(finding);
-    if (link.expected_mb_per_s) expected = link.expected_mb_per_s;
-  }
-
-  std::string findings;
-  for (const std::string& finding : named) findings += element("li", finding, "slower");
-  const std::vector<std::string> order(hosts.begin(), hosts.end());
-  return fmt::format("<section>{}<ul>{}</ul><div class=\"charts\">{}{}</div></section>\n",
-                     element("h2", title),
-                     named.empty() ? element("li", "No node or link was named as slow.") : findings,
-                     HeatMap(LinkFigure::bandwidth, order).html(links, expected),
-                     HeatMap(LinkFigure::latency, order).html(links));
-}
-
-}  // namespace
-
-std::string links_sections(const ResultSet& run, const std::string& title,
-                           std::span<const DrawnLimit> limits) {
+std::set<RowKey> rows_that_miss(std::span<const DrawnLimit> limits) {
   std::set<RowKey> missed;
   for (const DrawnLimit& limit : limits) {
     for (const DrawnLimit::Row& row : limit.rows) {
       if (limit.excess(row.figure) > 0) missed.insert(row.key);
     }
   }
+  return missed;
+}
+
+struct RailLinks {
+  RailLinks(const std::vector<const ResultSet::Entry*>& rows, const std::set<RowKey>& missed) {
+    std::set<std::string, HostOrder> ends;
+    for (const ResultSet::Entry* row : rows) {
+      const auto& [key, point] = *row;
+      const Facts& link = point.facts;
+      links.push_back(
+          {link, point.median(link.metric == rate_metric ? rate_metric : "p50_us"), missed.contains(key)});
+      ends.insert({link.from_host, link.to_host});
+      for (const std::string& finding : findings_in_words(link, point.wrong)) findings.insert(finding);
+      if (link.expected_mb_per_s) expected = link.expected_mb_per_s;
+    }
+    hosts.assign(ends.begin(), ends.end());
+  }
+
+  std::ptrdiff_t misses(LinkFigure figure) const {
+    return std::ranges::count_if(
+        links, [=](const LinkValue& one) { return one.misses_limit && figure_of(one.link) == figure; });
+  }
+
+  std::vector<LinkValue> links;
+  std::vector<std::string> hosts;
+  std::set<std::string, HostOrder> findings;
+  std::optional<double> expected;
+};
+
+std::string rail_section(const RailLinks& rail, const std::string& title) {
+  const std::string findings =
+      joined(rail.findings, "", [](const std::string& text) { return element("li", text, "slower"); });
+  return fmt::format("<section>{}<ul>{}</ul><div class=\"charts\">{}{}</div></section>\n",
+                     element("h2", title),
+                     findings.empty() ? element("li", "No node or link was named as slow.") : findings,
+                     HeatMap(LinkFigure::bandwidth, rail.hosts).html(rail.links, rail.expected),
+                     HeatMap(LinkFigure::latency, rail.hosts).html(rail.links));
+}
+
+}  // namespace
+
+std::string links_sections(const ResultSet& run, const std::string& title,
+                           std::span<const DrawnLimit> limits) {
+  const std::set<RowKey> missed = rows_that_miss(limits);
   const auto rails = rails_of(run);
   std::string html;
   for (const auto& [name, rows] : rails) {
     const std::string rail = name.empty() ? ", domain not recorded" : ", rail " + name;
-    html += rail_section(rows, rails.size() == 1 && name.empty() ? title : title + rail, missed);
+    html += rail_section({rows, missed}, rails.size() == 1 && name.empty() ? title : title + rail);
+  }
+  return html;
+}
+
+std::string worst_heat_map(const ResultSet& run, std::span<const DrawnLimit> limits, bool in_bits) {
+  const std::set<RowKey> missed = rows_that_miss(limits);
+  std::string html;
+  std::ptrdiff_t most_misses = -1;
+  for (const auto& [name, rows] : rails_of(run)) {
+    const RailLinks rail(rows, missed);
+    for (const LinkFigure figure : all_of_enum<LinkFigure>()) {
+      if (rail.misses(figure) <= most_misses) continue;
+      const bool is_rate = figure == LinkFigure::bandwidth;
+      const std::string map = HeatMap(figure, rail.hosts, is_rate && in_bits)
+                                  .html(rail.links, is_rate ? rail.expected : std::nullopt);
+      if (!map.empty()) html = map, most_misses = rail.misses(figure);
+    }
   }
   return html;
 }

@@ -13,4 +13,7 @@ namespace fabmark::results {
 std::string links_sections(const ResultSet& run, const std::string& title,
                            std::span<const DrawnLimit> limits);
 
+/// The one map of those that has the most links which miss a limit, or nothing without links.
+std::string worst_heat_map(const ResultSet& run, std::span<const DrawnLimit> limits, bool in_bits);
+
 }  // namespace fabmark::results

@@ -4,6 +4,7 @@
 
 #include "results/document/html.hpp"
 #include "results/html/axis.hpp"
+#include "results/html/bars.hpp"
 #include "results/html/series.hpp"
 
 namespace fabmark::results {
@@ -11,7 +12,6 @@ namespace {
 
 constexpr std::size_t most_bars = 6;
 
-/// The bars are HTML and not SVG, so that a row's long name wraps.
 std::string limit_chart(const DrawnLimit& limit) {
   if (limit.rows.empty()) return "";
   const auto excess = [&](const DrawnLimit::Row* row) { return limit.excess(row->figure); };
@@ -25,23 +25,22 @@ std::string limit_chart(const DrawnLimit& limit) {
   const auto missed = std::ranges::count_if(rows, [&](auto* row) { return excess(row) > 0; });
   rows.resize(std::min(rows.size(), most_bars));
 
-  const double longest = std::max({limit.value, rows.front()->figure, rows.back()->figure, 1e-9});
-  const auto percent = [&](double figure) { return 98 * std::max(figure / longest, 0.0); };
   KeyColumns hidden = shared_columns(keys);
   hidden.erase(KeyColumn::benchmark);
   hidden.insert(KeyColumn::settings);
-  const std::string bars = joined(rows, "", [&](const DrawnLimit::Row* row) {
-    return fmt::format(
-        R"(<div class="{}" title="{}">{}{}<i style="width:{:.1f}%"></i><u style="left:{:.1f}%"></u></div>)",
-        excess(row) > 0 ? "bar missed" : "bar", xml_text(row_name(row->key)),
-        element("span", row_name(row->key, hidden)),
-        element("b", with_unit(row->figure, unit_of_column(limit.column))), percent(row->figure),
-        percent(limit.value));
-  });
-  const std::string caption = fmt::format("{}, missed by {} of {} figure{}", limit.text(), missed,
-                                          keys.size(), keys.size() == 1 ? "" : "s");
-  return fmt::format("<figure><figcaption>{} {}</figcaption>{}</figure>\n", element("b", limit.check),
-                     xml_text(caption), bars);
+  BarChart chart{limit.check,
+                 fmt::format("{}, missed by {} of {} figure{}", limit.text(), missed, keys.size(),
+                             keys.size() == 1 ? "" : "s"),
+                 {},
+                 limit.value};
+  for (const DrawnLimit::Row* row : rows) {
+    chart.bars.push_back({row_name(row->key, hidden),
+                          with_unit(row->figure, unit_of_column(limit.column)),
+                          {{row->figure}},
+                          excess(row) > 0 ? "missed" : "",
+                          row_name(row->key)});
+  }
+  return chart.html();
 }
 
 }  // namespace

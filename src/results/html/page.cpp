@@ -4,7 +4,9 @@
 
 #include "results/compare/comparison_document.hpp"
 #include "results/document/html.hpp"
+#include "results/html/findings.hpp"
 #include "results/html/heat_map.hpp"
+#include "results/html/job_charts.hpp"
 #include "results/html/sample_charts.hpp"
 #include "results/html/scaling.hpp"
 #include "results/html/sections.hpp"
@@ -66,7 +68,8 @@ std::string result_sections(std::span<const ResultSet> runs, const Traces& trace
   };
   std::string html;
   for (std::size_t i = 0; i < runs.size(); ++i) html += links_sections(runs[i], heading("Links", i), limits);
-  html += scaling_sections(runs) + benchmark_sections(runs, traces, limits) + samples_section(traces, names);
+  html += job_sections(runs) + scaling_sections(runs) + benchmark_sections(runs, traces, limits) +
+          samples_section(traces, names);
   for (std::size_t i = 0; i < runs.size(); ++i)
     html += environment_section(runs[i], heading("Environment", i));
   return html;
@@ -80,7 +83,10 @@ std::string run_charts(const ResultSet& run, std::span<const DrawnLimit> limits)
 
 std::string report_page(std::span<const ResultSet> runs, const std::string& title,
                         const CompareOptions& options, const Traces& traces) {
-  return html_page(title, comparison_if_any(runs, options) + result_sections(runs, traces, {}));
+  const std::vector<std::string> findings = report_findings(runs);
+  const std::string opening =
+      findings.empty() ? "" : section_html("Findings", paragraphs_of(findings, "advice"));
+  return html_page(title, opening + comparison_if_any(runs, options) + result_sections(runs, traces, {}));
 }
 
 }  // namespace fabmark::results

@@ -23,6 +23,7 @@ Chart::Point percentile_point(double one_in, double microseconds) {
 
 /// The last point is the maximum, whose x percentile_chart sets.
 Points percentiles_of(const Histogram& samples) {
+  if (samples.count() < enough_samples) return {};
   Points points{percentile_point(1, *samples.min_us())};
   const auto count = static_cast<double>(samples.count());
   const std::vector<Histogram::Bucket> buckets = samples.buckets();
@@ -41,7 +42,7 @@ Points percentiles_of(const Histogram& samples) {
 }
 
 Points percentiles_of(const Measurement& row) {
-  if (!row.median("p50_us") || !row.median("max_us")) return {};
+  if (row.has_few_samples || !row.median("p50_us") || !row.median("max_us")) return {};
   Points points;
   for (const auto& [one_in, metric] :
        {std::pair{1, "min_us"}, {2, "p50_us"}, {100, "p99_us"}, {1000, "p999_us"}, {0, "max_us"}}) {
@@ -149,14 +150,14 @@ std::vector<Chart> percentile_charts(std::span<const Series> all, const Traces& 
     std::set<std::string_view> sources;
   };
   std::map<Result::Whole, Size> sizes;
+  const std::vector<Chart::Line> lines = lines_for(all);
   for (std::size_t i = 0; i < all.size(); ++i) {
     for (const ResultSet::Entry* entry : all[i].entries) {
       const std::optional<Histogram> samples = samples_of(all[i], entry->first, traces);
       Points points = samples ? percentiles_of(*samples) : percentiles_of(entry->second);
       if (points.empty()) continue;
       Size& size = sizes[entry->first.bytes];
-      while (size.lines.size() < i) size.lines.emplace_back();  // a legend's colours go by place
-      size.lines.push_back({all[i].name, i, std::move(points)});
+      size.lines.emplace_back(lines[i]).points = std::move(points);
       size.sources.insert(samples ? "all samples" : "the rows' percentiles");
     }
   }

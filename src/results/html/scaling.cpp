@@ -111,12 +111,13 @@ std::string remark_on_changes(std::span<const ScalingLine> lines) {
 }
 
 /// A chart for each size, from the smallest.
-std::vector<Chart> charts_by_size(std::span<const ScalingLine> lines, const std::string& subtitle) {
+std::vector<Chart> charts_by_size(std::span<const ScalingLine> lines, std::span<const Chart::Line> legend,
+                                  const std::string& subtitle) {
   std::map<Result::Whole, Chart> by_size;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     for (const ScalingRow& row : lines[i].rows) {
       std::vector<Chart::Line>& drawn = by_size[row.size].lines;
-      if (drawn.empty() || drawn.back().colour != i) drawn.push_back({lines[i].name, i});
+      if (drawn.empty() || drawn.back().place != i) drawn.push_back(legend[i]);
       drawn.back().points.emplace_back(*time_point(row.entry->second)).x = static_cast<double>(row.ranks);
     }
   }
@@ -135,13 +136,12 @@ std::vector<Chart> charts_by_size(std::span<const ScalingLine> lines, const std:
 std::string scaling_section(const std::string& benchmark, std::span<const ScalingLine> lines) {
   constexpr std::size_t most_unfolded = 6;
   std::vector<Series> all;
-  std::vector<std::string> names;
   for (const ScalingLine& line : lines) {
-    Series& series = all.emplace_back(Series{.name = names.emplace_back(line.name)});
+    Series& series = all.emplace_back(Series{.name = line.name});
     for (const ScalingRow& row : line.rows) series.entries.push_back(row.entry);
   }
   // The smallest size, the largest, and some that are spread evenly between them.
-  const std::vector<Chart> charts = charts_by_size(lines, time_subtitle(all));
+  const std::vector<Chart> charts = charts_by_size(lines, lines_for(all), time_subtitle(all));
   std::string unfolded;
   std::vector<Chart> others;
   for (std::size_t i = 0, shown = 0; i < charts.size(); ++i) {
@@ -152,9 +152,9 @@ std::string scaling_section(const std::string& benchmark, std::span<const Scalin
       others.push_back(charts[i]);
     }
   }
-  return section_html(benchmark + ": time against ranks", remark_on_changes(lines) + warnings_on(all) +
-                                                              legend_html(names) + chart_grid(unfolded) +
-                                                              folded_charts("Other sizes", others));
+  return section_html(benchmark + ": time against ranks",
+                      remark_on_changes(lines) + warnings_on(all) + legend_html(lines_for(all)) +
+                          chart_grid(unfolded) + folded_charts("Other sizes", others));
 }
 
 /// The rows of each benchmark, variant and type whose size was timed on several numbers of ranks, by that

@@ -1,13 +1,17 @@
 #include "results/html/sections.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
 #include <set>
 
 #include "results/compare/log_costs.hpp"
+#include "results/compare/rank_statistics.hpp"
 #include "results/document/html.hpp"
+#include "results/html/bars.hpp"
 #include "results/html/chart.hpp"
+#include "results/html/job_charts.hpp"
 #include "results/html/sample_charts.hpp"
 
 namespace fabmark::results {
@@ -30,12 +34,18 @@ PointOf median_point(std::string_view metric) {
   };
 }
 
+/// A row's rate is over its mean time. Beside a chart of medians, it is converted to the median.
 std::optional<Chart::Point> bandwidth_point(const Series& /*series*/, const ResultSet::Entry& entry) {
-  const std::vector<double> rates = values_of(entry.second.per_launch(metric_named("mb_per_s")));
-  if (rates.empty() || entry.first.bytes == 0U) return std::nullopt;
-  const auto [low, high] = std::minmax_element(rates.begin(), rates.end());
-  if (*high == 0) return std::nullopt;
-  return Chart::Point{.y = *entry.second.median("mb_per_s"), .low = *low, .high = *high};
+  const auto& [key, measurement] = entry;
+  std::vector<double> rates;
+  for (const Measurement::Sample& sample : measurement.samples) {
+    const auto figure = [&](std::string_view name) { return sample.values[index_of(metric_named(name))]; };
+    const double to_median = is_judged_by_mean(measurement) ? 1 : figure("mean_us") / figure("p50_us");
+    if (figure("mb_per_s") > 0)
+      rates.push_back(figure("mb_per_s") * (std::isfinite(to_median) ? to_median : 1));
+  }
+  if (rates.empty() || key.bytes == 0U) return std::nullopt;
+  return Chart::Point{.y = median_of(rates), .low = std::ranges::min(rates), .high = std::ranges::max(rates)};
 }
 
 /// The worst launch's value. In a chart over time, a median would hide a stall that one launch met.
@@ -91,29 +101,44 @@ class ChartGroup {
     };
     return draw({.title = "Objective", .y_scale = Scale::linear, .y_unit = Unit::number},
                 median_point("objective")) +
-           draw({.title = "Time", .subtitle = time_subtitle(series_), .limits = limits_on("p50_us")}, time) +
+           draw({.title = "Time",
+                 .subtitle = time_subtitle(series_),
+                 .limits = limits_on(by_mean() ? "mean_us" : "p50_us")},
+                time) +
            draw({.title = "Bandwidth",
-                 .subtitle = "band: range of launches",
+                 .subtitle = by_mean() ? "from the mean time; band: range of launches"
+                                       : "from the median time; band: range of launches",
                  .y_unit = Unit::mb_per_s,
-                 .limits = limits_on("mb_per_s")},
+                 .limits = limits_on(by_mean() ? "mb_per_s" : "")},
                 bandwidth_point) +
            draw({.title = "Speed-up", .subtitle = "over mpi", .y_unit = Unit::factor, .reference = 1},
                 over_mpi) +
            draw(
                {.title = "Speed-up", .subtitle = "over " + first_run, .y_unit = Unit::factor, .reference = 1},
                over_first_run) +
-           charts_of_other_limits();
+           draw({.title = "Share of the limit",
+                 .subtitle = "the least time that the links allow, over the median",
+                 .y_scale = Scale::linear,
+                 .y_unit = Unit::share,
+                 .reference = 1},
+                [](const Series&, const ResultSet::Entry& entry) {
+                  return bare_point(share_of_its_limit(entry.second));
+                }) +
+           draw({.title = "Hidden",
+                 .subtitle = "of the shorter of computing and communication",
+                 .y_scale = Scale::linear,
+                 .y_unit = Unit::share,
+                 .reference = 1},
+                median_point("hidden_share")) +
+           overlap_chart(series_) + charts_of_other_limits();
   }
 
-  std::string legend() const {
-    std::vector<std::string> names;
-    for (const Series& series : series_) names.push_back(series.name);
-    return legend_html(names);
-  }
+  std::string legend() const { return legend_html(lines_for(series_)); }
 
   std::span<const Series> series() const { return series_; }
 
  private:
+  bool by_mean() const { return is_judged_by_mean(series_.front().entries.front()->second); }
   bool has_intervals() const { return series_.front().entries.front()->second.is_interval; }
 
   double x_of(const RowKey& key) const {
@@ -145,7 +170,9 @@ class ChartGroup {
   std::string charts_of_other_limits() const {
     return joined(metrics, "", [this](const Metric& metric) {
       std::vector<Chart::Limit> limits = limits_on(metric.name);
-      const bool has_chart = (metric.name == "p50_us" || metric.name == "mb_per_s") && !has_intervals();
+      const bool has_chart =
+          !has_intervals() &&
+          (by_mean() ? metric.name == "mean_us" || metric.name == "mb_per_s" : metric.name == "p50_us");
       if (limits.empty() || has_chart) return std::string();
       return draw({.title = std::string(metric.name),
                    .subtitle = "the median of the launches",
@@ -172,15 +199,15 @@ class ChartGroup {
     chart.x_scale = section_.by_step ? Scale::linear : Scale::log;
     chart.x_unit = section_.by_step ? Unit::step : Unit::bytes;
     chart.x_title = !section_.by_step ? "size" : has_intervals() ? "interval" : "iteration";
-    for (const Series& series : series_) {
-      Chart::Line line{series.name, chart.lines.size()};
+    chart.lines = lines_for(series_);
+    for (Chart::Line& line : chart.lines) {
+      const Series& series = series_[line.place];
       for (const ResultSet::Entry* entry : series.entries) {
         auto point = point_of(series, *entry);
         if (!point) continue;
         point->x = x_of(entry->first);
         line.points.push_back(*point);
       }
-      chart.lines.push_back(std::move(line));
     }
     return chart_html(chart);
   }
@@ -219,11 +246,33 @@ class ChartGroup {
 
 std::string grid_of(std::span<const Chart> charts) { return chart_grid(joined(charts, "", chart_html)); }
 
-std::string one_size_section(std::span<const Series> all, std::span<const Chart> percentiles) {
+/// Of several back ends or runs that were timed at one size.
+std::string one_size_bars(const Section& section) {
+  if (section.by_step || is_of_a_job(section.series[0].key)) return "";
+  const std::span shown = std::span(section.series).first(std::min(section.series.size(), line_colours));
+  BarChart chart{
+      section.title,
+      fmt::format("{} at {}", is_judged_by_mean(shown[0].entries[0]->second) ? "mean time" : "median time",
+                  size_text(shown[0].entries[0]->first.bytes.value_or(0)))};
+  for (const Chart::Line& line : lines_for(shown)) {
+    const auto& [key, measurement] = *shown[line.place].entries[0];
+    const auto time = time_point(measurement);
+    if (!time || key.bytes != shown[0].entries[0]->first.bytes) continue;
+    std::string figure = with_unit(time->y, Unit::microseconds, 3);
+    if (const auto share = share_of_its_limit(measurement))
+      figure += fmt::format(", {:.0f}% of the limit", 100 * *share);
+    chart.bars.push_back({line.name, figure, {{time->y, line.style}}});
+  }
+  return (chart.bars.size() > 1 ? chart.html() : "") + overlap_chart(shown);
+}
+
+std::string one_size_section(std::span<const Series> all, const std::string& bars,
+                             std::span<const Chart> percentiles) {
   const std::size_t unfolded = std::min<std::size_t>(percentiles.size(), 6);
-  return section_html("Measured at one size", figure_table(all) + grid_of(percentiles.first(unfolded)) +
-                                                  folded_charts("Latency by percentile of other rows",
-                                                                percentiles.subspan(unfolded)));
+  return section_html(
+      "Measured at one size",
+      chart_grid(bars) + figure_table(all) + grid_of(percentiles.first(unfolded)) +
+          folded_charts("Latency by percentile of other rows", percentiles.subspan(unfolded)));
 }
 
 std::string group_html(const Section& section, const ChartGroup& group, const std::string& first_run,
@@ -242,8 +291,8 @@ std::string group_html(const Section& section, const ChartGroup& group, const st
 }  // namespace
 
 std::optional<Chart::Point> time_point(const Measurement& measurement) {
-  const auto median = measurement.median("p50_us");
-  auto point = bare_point(median ? median : measurement.median("mean_us"));
+  const auto mean = measurement.median("mean_us");
+  auto point = bare_point(is_judged_by_mean(measurement) && mean ? mean : measurement.median("p50_us"));
   if (!point) return std::nullopt;
   point->low = std::min(point->y, measurement.median("min_us").value_or(point->y));
   point->high = std::max(
@@ -258,7 +307,7 @@ std::string time_subtitle(std::span<const Series> all) {
     for (const ResultSet::Entry* entry : series.entries) {
       const auto point = time_point(entry->second);
       if (!point) continue;
-      figures.insert(entry->second.median("p50_us") ? "median" : "mean");
+      figures.insert(is_judged_by_mean(entry->second) && entry->second.median("mean_us") ? "mean" : "median");
       has_band = has_band || point->low < point->high;
     }
   }
@@ -273,6 +322,16 @@ std::string folded_charts(std::string_view summary, std::span<const Chart> chart
                              not_shown(charts.size(), most, "charts"));
 }
 
+bool is_judged_by_mean(const Measurement& measurement) {
+  return measurement.facts.metric == rate_metric || measurement.count(metric_named("p50_us")) == 0;
+}
+
+std::optional<double> share_of_its_limit(const Measurement& measurement) {
+  Result row{.limit_us = measurement.median("limit_us")};
+  row.p50_us = measurement.median("p50_us");
+  return share_of_limit(row);
+}
+
 bool is_meaningless(const Measurement& measurement) { return measurement.facts.has(Caveat::oversubscribed); }
 
 std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& traces,
@@ -280,6 +339,7 @@ std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& tr
   const std::vector<std::string> names = run_names(runs);
   std::string html;
   std::vector<Series> single_points;
+  std::string single_bars;
   std::vector<Chart> single_percentiles;
   std::size_t groups = 0;
   for (const Section& section : sections_of(runs)) {
@@ -288,6 +348,7 @@ std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& tr
       html += section_html(section.title + ": MPI's algorithms", fastest);
     const auto is_single = [](const Series& series) { return series.entries.size() == 1; };
     if (std::all_of(section.series.begin(), section.series.end(), is_single)) {
+      if (single_points.size() < most_groups) single_bars += one_size_bars(section);
       for (const Series& series : section.series) {
         single_points.emplace_back(series).name = section.title;
         append_word(single_points.back().name, series.name);
@@ -307,7 +368,7 @@ std::string benchmark_sections(std::span<const ResultSet> runs, const Traces& tr
     }
   }
   html += not_shown(groups, most_groups, "sets of charts");
-  if (!single_points.empty()) html += one_size_section(single_points, single_percentiles);
+  if (!single_points.empty()) html += one_size_section(single_points, single_bars, single_percentiles);
   return html;
 }
 

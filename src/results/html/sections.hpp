@@ -24,6 +24,11 @@ std::string fastest_mpi_table(const Section& section, const std::vector<std::str
 /// True if processes shared a core. The times are then mostly the scheduler's, and give no speed-up.
 bool is_meaningless(const Measurement& measurement);
 
+/// Whether all charts of the row show its mean time, as for a rate. Otherwise they all show its median.
+bool is_judged_by_mean(const Measurement& measurement);
+
+std::optional<double> share_of_its_limit(const Measurement& measurement);
+
 /// Whether some series had wrong data, and the remarks in their notes, each once and with the rows that have
 /// it.
 std::string warnings_on(std::span<const Series> all);

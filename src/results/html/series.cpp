@@ -6,6 +6,7 @@
 
 #include "results/compare/curves.hpp"
 #include "results/html/axis.hpp"
+#include "results/workload/profile_rows.hpp"
 #include "util/text.hpp"
 
 namespace fabmark::results {
@@ -20,7 +21,9 @@ void add_series(const ResultSet& run, std::size_t number, bool by_step, Sections
   std::vector<const ResultSet::Entry*> entries;
   std::vector<const RowKey*> keys;
   for (const ResultSet::Entry& entry : run.measurements()) {
-    if (entry.first.step.has_value() != by_step || entry.second.facts.is_link()) continue;
+    if (entry.first.step.has_value() != by_step || entry.second.facts.is_link() ||
+        entry.first[KeyColumn::benchmark] == profile_benchmark)
+      continue;
     entries.push_back(&entry);
     keys.push_back(&entry.first);
   }
@@ -51,9 +54,15 @@ Section named_section(std::vector<Series> all, bool by_step, const std::vector<s
   for (const Series& series : all) keys.push_back(&series.key);
   const KeyColumns shared = shared_columns(keys);
   const bool several_runs = all.front().run != all.back().run;
+  // Where the back end alone tells the lines apart, their providers and settings would only lengthen the
+  // names.
+  std::set<std::pair<std::size_t, std::string>> backends;
+  for (const Series& series : all) backends.emplace(series.run, series.key[KeyColumn::backend]);
+  const bool by_backend = backends.size() == all.size() && !shared.contains(KeyColumn::backend);
   for (Series& series : all) {
     series.name = several_runs ? runs[series.run] : "";
-    append_word(series.name, describe(series.key.without_size(), shared));
+    append_word(series.name,
+                by_backend ? series.key[KeyColumn::backend] : describe(series.key.without_size(), shared));
     if (!shared.contains(KeyColumn::streams) && series.key[KeyColumn::streams] == "1")
       append_word(series.name, "1 stream");
   }
@@ -63,6 +72,15 @@ Section named_section(std::vector<Series> all, bool by_step, const std::vector<s
 }
 
 }  // namespace
+
+std::vector<Chart::Line> lines_for(std::span<const Series> all) {
+  Words backends;
+  for (const Series& series : all) backends.emplace_back(series.entries.front()->first[KeyColumn::backend]);
+  std::vector<Chart::Line> lines;
+  for (std::string& style : line_styles(backends))
+    lines.push_back({all[lines.size()].name, lines.size(), {}, std::move(style)});
+  return lines;
+}
 
 std::string row_name(const RowKey& key, const KeyColumns& hidden) {
   std::string name = describe(key.without_size(), hidden);

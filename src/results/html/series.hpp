@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "results/compare/result_set.hpp"
+#include "results/html/chart.hpp"
 
 // How the rows of some runs are sorted into the lines and sections of a report.
 namespace fabmark::results {
@@ -23,6 +24,9 @@ struct Section {
   bool by_step = false;  ///< over an application's iterations or a long run's intervals, and not over sizes
   std::vector<Series> series;
 };
+
+/// Lines without points for these series, as a legend lists them.
+std::vector<Chart::Line> lines_for(std::span<const Series> all);
 
 /// As `describe`, but with the size as the charts write it.
 std::string row_name(const RowKey& key, const KeyColumns& hidden = {});

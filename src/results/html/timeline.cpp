@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "results/document/html.hpp"
 #include "results/html/chart.hpp"
 #include "results/html/dates.hpp"
-#include "util/text.hpp"
 
 namespace fabmark::results {
 namespace {
 
 double seconds_of(Timeline::Time time) { return time.time_since_epoch().count(); }
+
+}  // namespace
 
 std::string timeline_chart(const Timeline& timeline) {
   if (timeline.launches.empty()) return "";
@@ -35,21 +35,6 @@ std::string timeline_chart(const Timeline& timeline) {
                                               : "accepted"});
   }
   return chart_html(chart);
-}
-
-}  // namespace
-
-std::string timeline_section(const std::string& heading, std::span<const Timeline> timelines,
-                             std::size_t count) {
-  if (timelines.empty()) return "";
-  const std::span shown = timelines.first(std::min(timelines.size(), most_timelines));
-  const bool has_changes =
-      std::ranges::any_of(shown, [](const Timeline& one) { return !one.changes.empty(); });
-  const std::string key =
-      has_changes ? " Solid lines are fitted to them, and a dashed line marks a change." : "";
-  return section_html(heading, element("p", "Each dot is a launch." + key) +
-                                   chart_grid(joined(shown, "", timeline_chart)) +
-                                   not_shown(std::max(count, timelines.size()), shown.size(), "rows"));
 }
 
 }  // namespace fabmark::results

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -42,12 +40,7 @@ struct Timeline {
   std::vector<Change> changes;
 };
 
-/// Browsers become slow with more in one section.
-inline constexpr std::size_t most_timelines = 150;
-
-/// A section with a chart for each of the first `most_timelines`, or nothing if there are none. `count` is
-/// how many rows there are, for a caller that has not made the timelines of those that are left out.
-std::string timeline_section(const std::string& heading, std::span<const Timeline> timelines,
-                             std::size_t count = 0);
+/// A <figure> with a dot for each launch, or nothing without launches.
+std::string timeline_chart(const Timeline& timeline);
 
 }  // namespace fabmark::results

@@ -1,2 +1,2 @@
-fabmark_component(import USES fabmark_schema)
+fabmark_component(import USES fabmark_workload)
 target_link_libraries(fabmark_import PRIVATE nlohmann_json::nlohmann_json)

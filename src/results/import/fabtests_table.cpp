@@ -23,7 +23,7 @@ constexpr auto show_perf_columns = std::to_array<TitleMapping>({
     {"speedup"}, {"skew", "skew_us"}, {"slowest"}, {"network"}, {"wrong", "wrong"}, {"lost", "lost"}, {"early"},
     {"compute", "compute_us"}, {"comm", "communication_us"}, {"waiting", "waiting_us"}, {"hidden"},
     {"objective", "objective"}, {"test-error"},
-    {"p99.9", "p999_us"}, {"cpu"}, {"streams", "streams"}, {"minMB/sec", "min_stream_mb_per_s"},
+    {"p99.9", "p999_us"}, {"cpu"}, {"of-limit"}, {"streams", "streams"}, {"minMB/sec", "min_stream_mb_per_s"},
     {"Gbit/sec", "mb_per_s", 125}, {"busGbit/sec", "bus_mb_per_s", 125}, {"minGbit/sec", "min_stream_mb_per_s", 125},
 });
 // clang-format on

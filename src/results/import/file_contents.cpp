@@ -4,6 +4,7 @@
 #include <sstream>
 #include "results/import/row_stream.hpp"
 #include "results/import/samples_reader.hpp"
+#include "results/workload/profile_rows.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
@@ -14,7 +15,7 @@ bool may_hold_measurements(const std::filesystem::path& file) {
   try {
     if (is_samples_file(file)) return true;
     const std::string text = (std::ostringstream() << std::ifstream(file).rdbuf()).str();
-    if (text.find('\0') != text.npos) return true;
+    if (text.find('\0') != text.npos || is_workload(text)) return true;
     RowStream rows(file, stop);
     if (!read_json(text, rows) && !read_csv(text, rows)) read_tool_output(text, rows);
     return false;

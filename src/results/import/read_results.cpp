@@ -6,6 +6,7 @@
 
 #include "results/import/row_stream.hpp"
 #include "results/import/samples_reader.hpp"
+#include "results/workload/profile_rows.hpp"
 #include "util/error.hpp"
 
 namespace fabmark::results {
@@ -22,9 +23,14 @@ bool may_hold_results(const fs::path& file) {
   return std::ranges::find(others, file.extension()) == others.end();
 }
 
+void read_profile(std::string_view text, RowStream& rows) {
+  for (Result& row : profile_rows(Workload::parse(text, "its workload"))) rows.add(std::move(row));
+}
+
 void read_any_format(std::string_view text, RowStream& rows) {
   if (trim(text).empty()) fail<UsageError>("is empty");
   if (holds_samples(text)) throw UsageError(std::string(samples_are_no_results));
+  if (is_workload(text)) return read_profile(text, rows);
   if (!read_json(text, rows) && !read_csv(text, rows)) read_tool_output(text, rows);
   rows.place.line = 0;
   if (rows.count == 0) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <optional>
 #include <set>
 #include <string>
@@ -30,6 +31,9 @@ constexpr auto names_of(Caveat) {
   return std::array{"oversubscribed", "fallback",     "few-samples", "paused",
                     "cpu-limited",    "inconsistent", "slow-rail",   "sampled"};
 }
+
+/// A median of fewer samples has Caveat::few_samples.
+inline constexpr std::uint64_t enough_samples = 10;
 
 /// For a verdict, which names the caveats of its rows.
 constexpr std::string_view meaning_of(Caveat caveat) {

@@ -111,8 +111,9 @@ struct Result : Launch, Figures, Facts {
   Real min_stream_mb_per_s;
 
   // For the table only: files have no columns for these.
-  std::string run_note;   ///< a note that holds for the whole run; files get it as a part of `note`
-  Real speedup_of_means;  ///< what `speedup`, which compares medians, would be for the means
+  std::string run_note;            ///< a note that holds for the whole run; files get it as a part of `note`
+  std::string few_samples_remark;  ///< the one in either note that a terminal replaces by a mark
+  Real speedup_of_means;           ///< what `speedup`, which compares medians, would be for the means
   std::vector<double> stream_mb_per_s;       ///< for --per-stream
   std::shared_ptr<const Histogram> samples;  ///< for --histogram; those that it has kept go to --samples
 };

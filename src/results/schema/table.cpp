@@ -10,12 +10,6 @@
 namespace fabmark::results {
 namespace {
 
-struct Shown {
-  std::string title;
-  std::size_t width;
-  std::string text;
-};
-
 /// Two decimals as in fabtests, or three for a figure under 1, where two would hide a change of 5%.
 std::string decimals(const Result::Real& value, double scale = 1, std::string_view unit = "") {
   if (!value) return "";
@@ -26,14 +20,15 @@ std::string digits(const Result::Whole& value) { return value ? std::to_string(*
 
 std::string rounded_bytes(const Result::Whole& value) { return value ? format_bytes_rounded(*value) : ""; }
 
-Shown show(Cell cell, const Result& r, bool narrow, const RateUnit& unit) {
-  const auto rate = [&](std::string_view before, std::string_view after, const Result::Real& value,
-                        double scale = 1) {
+}  // namespace
+
+ShownCell shown_cell(Cell cell, const Result& row, const RateUnit& unit) {
+  const Result& r = row;
+  const auto rate = [&](std::string_view before, std::string_view after, const Result::Real& value) {
     const std::string title = fmt::format("{}{}{}", before, unit.name, after);
-    return Shown{title, std::max<std::size_t>(title.size(), 9), decimals(value, scale * unit.per_mb)};
+    return ShownCell{title, std::max<std::size_t>(title.size(), 9), decimals(value, unit.per_mb)};
   };
-  const double to_median = r.mean_us && r.p50_us > 0 ? *r.mean_us / *r.p50_us : 1;
-  const std::size_t part = narrow ? 9 : 11;
+  constexpr std::size_t part = 11;
   // clang-format off
   switch (cell) {
     case Cell::bytes:         return {"bytes", 7, r.bytes ? format_bytes(*r.bytes) : ""};
@@ -50,8 +45,8 @@ Shown show(Cell cell, const Result& r, bool narrow, const RateUnit& unit) {
     case Cell::max:           return {"max", 9, decimals(r.max_us)};
     case Cell::variant:       return {"variant", 24, r.variant};
     case Cell::dtype:         return {"type", 19, r.dtype};
-    case Cell::copy_variant:  return {"variant", narrow ? 14U : 24U, r.variant};
-    case Cell::copy_dtype:    return {"type", narrow ? 12U : 19U, r.dtype};
+    case Cell::copy_variant:  return {"variant", 24, r.variant};
+    case Cell::copy_dtype:    return {"type", 19, r.dtype};
     case Cell::backend:       return {"backend", 7, r.backend};
     case Cell::algorithm:     return {"algorithm", 18, r.algorithm};
     case Cell::step:          return {"step", 5, digits(r.step)};
@@ -70,7 +65,7 @@ Shown show(Cell cell, const Result& r, bool narrow, const RateUnit& unit) {
     case Cell::hidden_share:  return {"hidden", 8, decimals(r.hidden_share, 100, "%")};
     case Cell::limit:         return {"limit", 12, decimals(r.limit_us)};
     case Cell::share_of_limit: return {"of-limit", 8, decimals(share_of_limit(r), 100, "%")};
-    case Cell::objective:     return {"objective", narrow ? 12U : 17U, r.objective ? fmt::format("{:.10g}", *r.objective) : ""};
+    case Cell::objective:     return {"objective", 17, r.objective ? fmt::format("{:.10g}", *r.objective) : ""};
     case Cell::test_error:    return {"test-error", 10, decimals(r.test_error, 100, "%")};
     case Cell::streams:       return {"streams", 7, digits(r.streams)};
     case Cell::cpu_percent:   return {"cpu", 4, r.cpu_percent ? fmt::format("{:.0f}%", *r.cpu_percent) : ""};
@@ -80,19 +75,18 @@ Shown show(Cell cell, const Result& r, bool narrow, const RateUnit& unit) {
     case Cell::same_when_repeated:  return {"repeats", 7, std::string(name_of(r.same_when_repeated))};
     case Cell::same_at_any_length:  return {"lengths", 7, std::string(name_of(r.same_at_any_length))};
     case Cell::min_stream_mb_per_s: return rate("min", "/sec", r.min_stream_mb_per_s);
-    case Cell::median_mb_per_s:     return rate("p50", "/sec", r.mb_per_s, to_median);
-    case Cell::median_bus_mb_per_s: return rate("p50bus", "/s", r.bus_mb_per_s, to_median);
   }
   // clang-format on
   return {};
 }
 
-std::string table_line(const Table& table, const Result& result, bool narrow, const RateUnit& unit,
-                       bool titles) {
+namespace {
+
+std::string table_line(const Table& table, const Result& result, const RateUnit& unit, bool titles) {
   std::string line;
   std::size_t end = 0;  // a cell that overflows takes its room from the padding of the next ones
   for (const Cell cell : table) {
-    const Shown shown = show(cell, result, narrow, unit);
+    const ShownCell shown = shown_cell(cell, result, unit);
     const std::string_view filled = shown.text.empty() ? std::string_view("-") : shown.text;
     const std::string_view text = titles ? std::string_view(shown.title) : filled;
     end += shown.width + (line.empty() ? 0 : 1);
@@ -112,29 +106,12 @@ Table standard_table(std::initializer_list<Cell> more) {
   return table;
 }
 
-Table fit_table(Table table, std::size_t width, const RateUnit& unit) {
-  if (std::ranges::count(table, Cell::speedup) > 0) {
-    std::ranges::replace(table, Cell::mb_per_s, Cell::median_mb_per_s);
-    std::ranges::replace(table, Cell::bus_mb_per_s, Cell::median_bus_mb_per_s);
-    std::erase(table, Cell::million_per_s);
-  }
-  // Only atomics have the column `dtype`, and they are judged by operations a second, not bytes.
-  const bool atomics = std::ranges::count(table, Cell::dtype) > 0;
-  const auto drop_order = [&](Cell cell) {
-    return atomics && (cell == Cell::mb_per_s || cell == Cell::mean) ? Cell::p99 : cell;
-  };
-  while (table.size() > 1 && table_header(table, true, unit).size() - 1 > width) {
-    table.erase(std::ranges::max_element(table.begin() + 1, table.end(), {}, drop_order));
-  }
-  return table;
+std::string table_header(const Table& table, const RateUnit& unit) {
+  return table_line(table, {}, unit, true);
 }
 
-std::string table_header(const Table& table, bool narrow, const RateUnit& unit) {
-  return table_line(table, {}, narrow, unit, true);
-}
-
-std::string table_row(const Table& table, const Result& result, bool narrow, const RateUnit& unit) {
-  return table_line(table, result, narrow, unit, false);
+std::string table_row(const Table& table, const Result& result, const RateUnit& unit) {
+  return table_line(table, result, unit, false);
 }
 
 }  // namespace fabmark::results

@@ -38,13 +38,11 @@ enum class Cell {
   objective,
   test_error,
   mb_per_s,
-  median_mb_per_s,
   min_stream_mb_per_s,
   compute,
   communication,
   algorithm,
   bus_mb_per_s,
-  median_bus_mb_per_s,
   mean,
   waiting,
   million_per_s,
@@ -77,15 +75,18 @@ inline constexpr RateUnit gigabits{"Gbit", "Gbit is 10^9 bits", 0.008};
 /// fabtests' seven columns, then p50, p99 and max, then `more`.
 Table standard_table(std::initializer_list<Cell> more = {});
 
-/// The first column and the most useful others that fit in `width`, in their order. Beside a speed-up, which
-/// compares medians, the rates are those of the median too.
-Table fit_table(Table table, std::size_t width, const RateUnit& unit = {});
+struct ShownCell {
+  std::string title;
+  std::size_t width;
+  std::string text;  ///< empty for an empty field
+};
 
-/// `narrow` is for a table that was fitted to a terminal.
-std::string table_header(const Table& table, bool narrow = false, const RateUnit& unit = {});
+/// As a pipe or a file gets it.
+ShownCell shown_cell(Cell cell, const Result& row, const RateUnit& unit = {});
+
+std::string table_header(const Table& table, const RateUnit& unit = {});
 
 /// Shows "-" for an empty field, and ends with the row's note.
-std::string table_row(const Table& table, const Result& result, bool narrow = false,
-                      const RateUnit& unit = {});
+std::string table_row(const Table& table, const Result& result, const RateUnit& unit = {});
 
 }  // namespace fabmark::results

@@ -223,11 +223,12 @@ VerdictDocument document_of(const Trend& trend) {
       .remarks = remarks,
       .test_cases = [&trend] { return test_cases_of(trend); },
       .data = [&trend, remarks] { return json_of(trend, remarks); },
-      .charts = [&trend] { return trend_charts(trend); }};
+      .sheet = [&trend] { return trend_grid(trend); }};
   if (trend.failed()) document.conclusion = Conclusion::failed;
   for (const Change& change : trend.changes)
     document.sections.push_back({heading_of(change, history), tone_of(change.verdict()), table_of(change),
-                                 notes_on(change, history)});
+                                 notes_on(change, history),
+                                 [&] { return change_chart(trend, change, typical_row(change)); }});
   return document;
 }
 

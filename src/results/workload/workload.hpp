@@ -12,6 +12,7 @@ namespace fabmark::results {
 
 /// The collectives of one step of a program, as a workload file has them. docs/replay.md has the format.
 struct Workload {
+  static constexpr std::string_view first_line = "# A workload for fabmark-replay, written by fabmark.";
   static constexpr std::uint64_t most_file_bytes = 64 * MiB;
   static constexpr std::size_t most_operations = 100'000;
 

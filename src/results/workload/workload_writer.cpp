@@ -11,8 +11,6 @@
 namespace fabmark::results {
 namespace {
 
-constexpr std::string_view first_line = "# A workload for fabmark-replay, written by fabmark.";
-
 std::string in_quotes(std::string_view text) {
   return fmt::format("\"{}\"", replaced(printable(text), {{"\\", "\\\\"}, {"\"", "\\\""}}));
 }
@@ -70,9 +68,9 @@ std::string Workload::text() const {
 WorkloadFile::WorkloadFile(const std::string& option, const std::string& path) : file_(option, path) {
   std::error_code absent;
   if (!std::filesystem::is_regular_file(path, absent) || own_descriptor(path)) return;
-  std::string start(first_line.size(), '\0');
+  std::string start(Workload::first_line.size(), '\0');
   std::ifstream old(path);
-  if (old.read(start.data(), std::ssize(start)).gcount() == 0 || start == first_line) return;
+  if (old.read(start.data(), std::ssize(start)).gcount() == 0 || start == Workload::first_line) return;
   fail<UsageError>(
       "{}: '{}' is no workload that fabmark wrote, and would be overwritten; name another file, or remove it "
       "first",

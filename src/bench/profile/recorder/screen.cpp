@@ -88,21 +88,33 @@ std::string groups_text(const Workload& workload) {
 
 std::string lateness_text(const Recording& recording, const std::vector<std::string>& hosts) {
   std::vector<double> waiting_for(hosts.size());
+  std::vector<double> own_time(hosts.size());
   double waiting = 0;
+  double calls = 0;
   for (const Tally& tally : recording.tallies) {
     waiting += tally.waiting();
+    calls += tally.calls;
+    for (const auto& [rank, member] : tally.members) own_time[member.rank_in_job] += member.time;
     for (const auto& [rank, waited] : tally.waiting_for) waiting_for[rank] += waited;
   }
   const double share = waiting / recording.run_time;
-  if (share < 0.01) return "The ranks come to their collectives together.\n";
+  const std::string text = fmt::format("Waiting for late ranks takes {:.1f}% of the run.\n", 100 * share);
+  constexpr double noise_ns = 10'000;
+  if (share < 0.005 || (share < 0.1 && waiting < noise_ns * calls)) return text;
+
+  // A rank that is late because it has itself been kept waiting is not the cause.
+  const double least_time = std::ranges::min(own_time);
+  double all = 1;
+  for (std::size_t rank = 0; rank < hosts.size(); ++rank) {
+    const double excuse = (own_time[rank] - least_time) * static_cast<double>(hosts.size() - 1);
+    all += waiting_for[rank] = std::max(waiting_for[rank] - excuse, 0.0);
+  }
   const auto late = static_cast<std::size_t>(std::ranges::max_element(waiting_for) - waiting_for.begin());
-  const double its_part = waiting_for[late] / waiting;
   // Among equal ranks, each causes 1 / P of the waiting.
-  const bool stands_out = its_part >= std::min(0.75, 3 / static_cast<double>(hosts.size()));
-  return fmt::format("Waiting for late ranks takes {:.1f}% of the run.\n", 100 * share) +
-         (stands_out ? fmt::format("The late one is rank {} on {}: it causes {:.0f}% of that waiting.\n",
-                                   late, printable(hosts[late]), 100 * its_part)
-                     : "No one rank is the cause.\n");
+  const double least_part = std::min(0.8, 3 / static_cast<double>(hosts.size()));
+  if (waiting_for[late] < least_part * all || waiting_for[late] < least_part * waiting / 2)
+    return text + "No one rank is the cause.\n";
+  return text + fmt::format("The others wait most for rank {} on {}.\n", late, printable(hosts[late]));
 }
 
 std::string saving_text(const Recording& recording, int ranks) {
