@@ -1,6 +1,9 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+# The three components become the Debian packages fabmark, libfabmark0.2 and libfabmark-dev.
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME programs)
+
 # Each program writes its own manual page and completion, from the options that it parses.
 get_directory_property(programs DIRECTORY benchmarks BUILDSYSTEM_TARGETS)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/man/man1 ${PROJECT_BINARY_DIR}/completions)
@@ -29,21 +32,22 @@ endif()
 install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${completions} DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
-install(FILES LICENSE TYPE DOC RENAME copyright) # where Debian looks for it
 install(DIRECTORY docs TYPE DOC)
 
 if(TARGET fabmark)
   set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fabmark)
-  install(TARGETS fabmark EXPORT fabmark INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-  install(DIRECTORY include/fabmark TYPE INCLUDE)
+  install(TARGETS fabmark EXPORT fabmark LIBRARY COMPONENT library NAMELINK_COMPONENT development
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(DIRECTORY include/fabmark TYPE INCLUDE COMPONENT development)
   install(DIRECTORY examples TYPE DOC)
-  install(EXPORT fabmark NAMESPACE fabmark:: FILE fabmark-targets.cmake DESTINATION ${config_folder})
+  install(EXPORT fabmark NAMESPACE fabmark:: FILE fabmark-targets.cmake DESTINATION ${config_folder}
+          COMPONENT development)
   write_basic_package_version_file(fabmark-config-version.cmake COMPATIBILITY AnyNewerVersion)
   install(FILES cmake/fabmark-config.cmake ${PROJECT_BINARY_DIR}/fabmark-config-version.cmake
-          DESTINATION ${config_folder})
+          DESTINATION ${config_folder} COMPONENT development)
 endif()
 if(TARGET fabmark_pmpi)
-  install(TARGETS fabmark_pmpi)
+  install(TARGETS fabmark_pmpi LIBRARY COMPONENT library NAMELINK_COMPONENT development)
   cmake_path(REPLACE_FILENAME CMAKE_INSTALL_BINDIR libexec/fabmark OUTPUT_VARIABLE recorder_folder)
   install(TARGETS fabmark_recorder DESTINATION ${recorder_folder})
 endif()

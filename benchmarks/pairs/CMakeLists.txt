@@ -4,5 +4,4 @@ foreach(name pingpong bandwidth rma atomic)
   target_link_libraries(pairs-${name} PRIVATE fabmark_pairs)
   set_target_properties(pairs-${name} PROPERTIES OUTPUT_NAME fabmark-${name} UNITY_BUILD OFF
                                                  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/fabmark/pairs)
-  add_dependencies(fabmark-${name} pairs-${name})
 endforeach()

@@ -40,6 +40,16 @@ MATCHER_P2(Ends, status, text, "") {
   return arg.status == status && (arg.out + arg.err).find(text) != std::string::npos;
 }
 
+TEST_F(GatePrograms, AbShowsTheRunningRatioAndCanJudgeWallTime) {
+  EXPECT_THAT(in_folder("TMPDIR=. fabmark-ab 'cat base.csv' 'cat new.csv' --pairs 2").err,
+              HasSubstr("pair 2 of 2, ratio 1.414 (worst row 2.000)"));
+  const Outcome outcome =
+      in_folder("fabmark-ab --wall-time 'echo any text' 'sleep 0.05' --pairs 1 --out timed");
+  EXPECT_THAT(outcome.out, HasSubstr("wall-time  elapsed_us")) << outcome;
+  EXPECT_GE(parse_csv(read_file(folder / "timed/new/pair-001.txt")).at(0).number("elapsed_us"), 50'000);
+  EXPECT_THAT(in_folder("TMPDIR=. fabmark-ab --wall-time true false"), Ends(2, "exited with status 1"));
+}
+
 TEST_F(GatePrograms, CompareExitsByItsVerdict) {
   EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv --threshold 5"), Ends(1, "FAIL: 1 slower, 1 same"));
   EXPECT_THAT(in_folder("fabmark-compare base.csv new.csv"),

@@ -40,10 +40,10 @@ void add_options(CommandLine& command_line, ApplicationOptions& options) {
 
 Dataset read_dataset(Job& job, const std::string& path, Labels labels) {
   job.set_phase("reading " + path);
-  require_memory_on_each_rank(job, estimate_libsvm(path, partition_of(job)).bytes(),
+  require_memory_on_each_rank(job, estimate_libsvm(path, shard_of(job)).bytes(),
                               fmt::format("the rows of '{}'", path));
   Dataset data;
-  job.bootstrap().together([&] { data = read_libsvm(path, partition_of(job), labels); });
+  job.bootstrap().together([&] { data = read_libsvm(path, shard_of(job), labels); });
   const std::string name = fmt::format("the size of '{}'", path);
   const std::array terms{bootstrap::OptionValue{name, describe_size(data)}};
   job.bootstrap().require_same(terms);
@@ -55,9 +55,9 @@ Dataset load_dataset(Job& job, const ApplicationOptions& options, Labels labels)
   if (options.data) return read_dataset(job, *options.data, labels);
   const GeneratorOptions& generator = options.generator;
   const std::uint64_t rows = divide_up(generator.rows, job.size());
-  const std::uint64_t row_bytes = PartitionSize{.rows = 1, .entries = generator.non_zeros_per_row()}.bytes();
+  const std::uint64_t row_bytes = ShardSize{.rows = 1, .entries = generator.non_zeros_per_row()}.bytes();
   require_memory_on_each_rank(job, std::min(rows, UINT64_MAX / row_bytes) * row_bytes, "the generated rows");
-  return generate_dataset(generator, partition_of(job));
+  return generate_dataset(generator, shard_of(job));
 }
 
 std::string describe_size(const Dataset& data) {
@@ -98,13 +98,12 @@ void LabelFile::write(std::span<const double> own, std::size_t total_rows) {
   job_.set_phase("writing the labels");
   // Labels are gathered in pieces, so that no rank holds all of them. Each piece is an allreduce of their
   // bits, in which all ranks but the row's owner contribute zero.
-  const Partition partition = partition_of(job_);
+  const Shard shard = shard_of(job_);
   std::vector<std::int64_t> bits;
   for (std::size_t first = 0; first < total_rows; first += bits.size()) {
     bits.assign(std::min<std::size_t>(total_rows - first, 65536), 0);
     for (std::size_t i = 0; i < bits.size(); ++i) {
-      if (partition.owns(first + i))
-        bits[i] = std::bit_cast<std::int64_t>(own[partition.round_of(first + i)]);
+      if (shard.owns(first + i)) bits[i] = std::bit_cast<std::int64_t>(own[shard.round_of(first + i)]);
     }
     job_.bootstrap().reduce(bits, MPI_SUM);
     if (!file_) continue;

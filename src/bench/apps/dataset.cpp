@@ -25,7 +25,7 @@ void Dataset::use_features(const std::vector<int>& others) {
   features = others;
 }
 
-std::uint64_t PartitionSize::bytes() const {
+std::uint64_t ShardSize::bytes() const {
   return rows * (sizeof(std::size_t) + sizeof(double)) + entries * (sizeof(int) + sizeof(double));
 }
 
@@ -33,9 +33,9 @@ std::size_t GeneratorOptions::non_zeros_per_row() const {
   return std::max<std::size_t>(std::llround(density * static_cast<double>(features)), 1);
 }
 
-Dataset generate_dataset(const GeneratorOptions& generator, Partition partition) {
+Dataset generate_dataset(const GeneratorOptions& generator, Shard shard) {
   const std::size_t per_row = generator.non_zeros_per_row();
-  const std::size_t rounds = divide_up(generator.rows, partition.ranks);
+  const std::size_t rounds = divide_up(generator.rows, shard.ranks);
   Dataset data{.total_rows = generator.rows,
                .features = std::vector<int>(generator.features),
                .classes = std::vector<double>(generator.classes),
@@ -44,8 +44,8 @@ Dataset generate_dataset(const GeneratorOptions& generator, Partition partition)
   std::iota(data.classes.begin(), data.classes.end(), 0);
   data.matrix.indices.reserve(rounds * per_row);
   data.matrix.values.reserve(rounds * per_row);
-  for (std::size_t round = 0; partition.row_of_round(round) < generator.rows; ++round) {
-    SplitMix random(generator.seed, partition.row_of_round(round));
+  for (std::size_t round = 0; shard.row_of_round(round) < generator.rows; ++round) {
+    SplitMix random(generator.seed, shard.row_of_round(round));
     const std::size_t label = random.below(generator.classes);
     for (std::size_t i = 0; i < per_row; ++i) {
       // Draw one column from each of `per_row` equal ranges, so that the columns are distinct and ascending.

@@ -12,7 +12,7 @@ namespace fabmark::bench {
 inline constexpr std::size_t max_feature_index = 100'000'000;
 inline constexpr std::size_t max_classes = 10'000;
 
-/// One rank's partition of a data set.
+/// One rank's shard of a data set.
 struct Dataset {
   std::size_t total_rows = 0;
   std::vector<int> features;    ///< the index in the file of each column, ascending
@@ -29,10 +29,10 @@ enum class Labels { one, ignored };
 
 /// Only features that occur get a column, so it does not matter whether indices start at 0 or 1. Every rank
 /// reads every line, so a bad one is the same UsageError on all.
-Dataset read_libsvm(const std::string& path, Partition partition, Labels labels = Labels::one);
+Dataset read_libsvm(const std::string& path, Shard shard, Labels labels = Labels::one);
 
 /// How much of a file one rank will keep.
-struct PartitionSize {
+struct ShardSize {
   std::uint64_t rows = 0;
   std::uint64_t entries = 0;
 
@@ -40,7 +40,7 @@ struct PartitionSize {
 };
 
 /// Estimates from samples spread over the file, so it is quick at any size. Zero for a pipe.
-PartitionSize estimate_libsvm(const std::string& path, Partition partition);
+ShardSize estimate_libsvm(const std::string& path, Shard shard);
 
 struct GeneratorOptions {
   std::size_t rows = 20'000;
@@ -53,6 +53,6 @@ struct GeneratorOptions {
 };
 
 /// Noisy rows around one centre for each class. They are the same for any number of ranks.
-Dataset generate_dataset(const GeneratorOptions& generator, Partition partition);
+Dataset generate_dataset(const GeneratorOptions& generator, Shard shard);
 
 }  // namespace fabmark::bench

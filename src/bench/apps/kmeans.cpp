@@ -36,7 +36,7 @@ std::uint64_t KMeans::memory_for(const Dataset& data, const KMeansOptions& optio
 
 KMeans::KMeans(const Dataset& data, const KMeansOptions& options, const Reducer& reducer)
     : matrix_(data.matrix),
-      partition_(reducer.partition),
+      shard_(reducer.shard),
       clusters_(options.clusters),
       centres_(matrix_.columns * clusters_),
       centre_norms_(clusters_),
@@ -59,7 +59,7 @@ KMeans::KMeans(const Dataset& data, const KMeansOptions& options, const Reducer&
 
   std::size_t cluster = 0;
   for (const std::size_t row : starting_rows(data.total_rows, options)) {
-    if (partition_.owns(row)) count_row(partition_.round_of(row), cluster, 1);
+    if (shard_.owns(row)) count_row(shard_.round_of(row), cluster, 1);
     ++cluster;
   }
   combine_sums(0, 0);
@@ -199,7 +199,7 @@ void KMeans::refill(std::size_t cluster, std::span<double> distances) {
   for (std::size_t row = 0; row < matrix_.rows(); ++row) {
     if (distances[row] > farthest && size(labels_[row]) > 1) farthest = distances[candidate = row];
   }
-  const double negated_row = -static_cast<double>(partition_.row_of_round(candidate));
+  const double negated_row = -static_cast<double>(shard_.row_of_round(candidate));
   const bool chosen = greatest_(greatest_(farthest) == farthest ? negated_row : none) == negated_row;
 
   std::fill(moved_row_.values.begin(), moved_row_.values.end(), 0);

@@ -65,7 +65,7 @@ class KMeans {
   double& size(std::size_t cluster) { return totals_.values[2 * centres_.size() + cluster]; }
 
   const Matrix& matrix_;
-  Partition partition_;
+  Shard shard_;
   std::size_t clusters_;
   std::vector<double> centres_;  ///< a column for each cluster
   std::vector<double> centre_norms_;

@@ -86,8 +86,7 @@ double skip_labels(std::string_view& line) {
 
 class LibsvmReader {
  public:
-  LibsvmReader(Partition partition, Labels labels, PartitionSize expected)
-      : partition_(partition), labels_(labels) {
+  LibsvmReader(Shard shard, Labels labels, ShardSize expected) : shard_(shard), labels_(labels) {
     // Reserve generously: a reallocation briefly doubles the memory, while untouched pages cost nothing.
     data_.matrix.indices.reserve(expected.entries + expected.entries / 8);
     data_.matrix.values.reserve(data_.matrix.indices.capacity());
@@ -101,7 +100,7 @@ class LibsvmReader {
     has_entries_ = has_entries_ || !entries_.empty();
 
     if (classes_.size() <= max_classes) classes_.insert(label);
-    const bool own = partition_.owns(data_.total_rows++);
+    const bool own = shard_.owns(data_.total_rows++);
     for (const auto& [index, value] : entries_) {
       if (value == 0) continue;
       if (index >= std::ssize(seen_)) seen_.resize(index + 1);
@@ -137,7 +136,7 @@ class LibsvmReader {
     if (twice != entries_.end()) fail<UsageError>("the feature index {} is given twice", twice->first);
   }
 
-  Partition partition_;
+  Shard shard_;
   Labels labels_;
   bool has_entries_ = false;
   Dataset data_;
@@ -149,7 +148,7 @@ class LibsvmReader {
 
 }  // namespace
 
-PartitionSize estimate_libsvm(const std::string& path, Partition partition) {
+ShardSize estimate_libsvm(const std::string& path, Shard shard) {
   constexpr std::uint64_t most_samples = 256;
   constexpr std::uint64_t sample_bytes = 16 * KiB;
   std::error_code no_size;
@@ -167,17 +166,17 @@ PartitionSize estimate_libsvm(const std::string& path, Partition partition) {
     rows += std::max(count('\n'), count('\r')) * stretch / sample_bytes;
     entries += count(':') * stretch / sample_bytes;
   }
-  return {divide_up(rows, partition.ranks), divide_up(entries, partition.ranks)};
+  return {divide_up(rows, shard.ranks), divide_up(entries, shard.ranks)};
 }
 
-Dataset read_libsvm(const std::string& path, Partition partition, Labels labels) {
+Dataset read_libsvm(const std::string& path, Shard shard, Labels labels) {
   const auto status = std::filesystem::status(path);
   if (std::filesystem::is_directory(status)) fail<UsageError>("cannot read '{}': it is a folder", path);
-  if (partition.ranks > 1 && std::filesystem::is_other(status)) {
+  if (shard.ranks > 1 && std::filesystem::is_other(status)) {
     fail<UsageError>("'{}' is a pipe or a device, but every rank has to read it all: give a file", path);
   }
   TextFile file(path);
-  LibsvmReader reader(partition, labels, estimate_libsvm(path, partition));
+  LibsvmReader reader(shard, labels, estimate_libsvm(path, shard));
   FilePlace place{path, 1};
   place.name_in_errors([&] {
     for (Lines lines(file, longest_libsvm_line); const auto line = lines.next(); ++place.line)

@@ -10,9 +10,9 @@
 namespace fabmark::bench {
 
 /// Which rows of a data set a rank keeps. Rows are dealt in rounds of one for each rank, and each round
-/// starts at a random rank: every partition is then a fair sample, even of a file that is sorted or cycles
+/// starts at a random rank: every shard is then a fair sample, even of a file that is sorted or cycles
 /// through its classes. A rank's n-th row comes from round n.
-struct Partition {
+struct Shard {
   std::size_t rank = 0;
   std::size_t ranks = 1;
 
@@ -39,7 +39,7 @@ struct Reduction {
 /// How an application communicates: by allreduces alone. Every rank plans and runs the same reductions in one
 /// order.
 struct Reducer {
-  Partition partition;
+  Shard shard;
   std::function<Reduction(std::size_t count, ReduceOp op)> plan;
 };
 

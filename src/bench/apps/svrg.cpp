@@ -57,7 +57,7 @@ Svrg::Svrg(const Dataset& data, const SvrgOptions& options, const Reducer& reduc
     : data_(data),
       options_(options),
       classes_(data.classes.size()),
-      random_(options.seed, ~reducer.partition.rank),
+      random_(options.seed, ~reducer.shard.rank),
       snapshot_(snapshot_size(data, options.mode)),
       weights_(reducer.plan(data.matrix.columns * classes_, ReduceOp::sum)),
       gradient_(reducer.plan(weights_.values.size(), ReduceOp::sum)),

@@ -8,7 +8,7 @@
 namespace fabmark::bench {
 
 Reducer TimedBackend::reducer() {
-  return {partition_of(job_), [this](std::size_t count, ReduceOp op) { return plan(count, op); }};
+  return {shard_of(job_), [this](std::size_t count, ReduceOp op) { return plan(count, op); }};
 }
 
 Reduction TimedBackend::plan(std::size_t count, ReduceOp op) {

@@ -10,7 +10,7 @@
 
 namespace fabmark::bench {
 
-inline Partition partition_of(const Job& job) {
+inline Shard shard_of(const Job& job) {
   return {static_cast<std::size_t>(job.rank()), static_cast<std::size_t>(job.size())};
 }
 

@@ -129,7 +129,9 @@ ScreenColumns columns_for_rows(results::Table table, bool by_rate, std::size_t w
   // What was measured comes first, and the speed-up last.
   std::ranges::stable_sort(table, {}, [](Cell cell) {
     if (cell == speedup || cell == rate_ratio) return 3;
-    return cell <= streams || cell == bytes || cell == algorithm ? 0 : cell == p50 ? 1 : 2;
+    return cell <= streams || cell == bytes || cell == algorithm       ? 0
+           : cell == p50 || cell == p99 || cell == p999 || cell == max ? 1
+                                                                       : 2;
   });
 
   ScreenColumns columns;

@@ -94,8 +94,8 @@ std::string ScreenPrinter::notes_on(const Result& row) {
         '\n';
   }
   for (const std::string_view remark : results::remarks_in(row.note)) {
-    // Side by side, a remark that comes at every size would bury the figures.
-    const bool is_repeated = !layout_.backends.empty() && !said_.emplace(whose + std::string(remark)).second;
+    // A remark that a back end has at every size would bury the figures.
+    const bool is_repeated = !row.backend.empty() && !said_.emplace(row.backend + std::string(remark)).second;
     if (remark != row.few_samples_remark && !is_repeated)
       lines += terminal_.lines(whose + std::string(remark), "  ", "  ");
   }

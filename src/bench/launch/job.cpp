@@ -167,6 +167,7 @@ void Job::begin(const Table& table, ScreenLayout layout) {
     remark(fmt::format("{}{}{}", provider, launch.addresses.empty() ? "" : ": ", launch.addresses),
            Audience::log);
   }
+  if (network != nullptr && network->provider().is_shared_memory()) provider = "provider shm";
   remark(fmt::format("{}{}{}, {}", where, provider.empty() ? "" : ", ", provider, launch.mpi_version),
          Audience::screen);
   if (heap != nullptr) remark("buffers on " + devices);

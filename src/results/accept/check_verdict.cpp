@@ -51,6 +51,7 @@ void CheckVerdict::keep_causes(const Result& row, bool is_slow) {
   for (const std::string_view what : remarks_in(row.passed_over))
     passed_over_.add(fmt::format("passed over {}", what));
   if (!row.is_link()) return;
+  has_link_findings_ = has_link_findings_ || !row.findings.empty();
   Rail& rail = rails_[row.domain];
   ++rail.links;
   rail.slow += is_slow ? 1 : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -54,6 +55,13 @@ class CheckVerdict {
 
   bool passed() const { return slow_rows_ == 0 && errors().empty(); }
 
+  /// Whether it fails for slow rows, and for no error but the exit status with which fabmark-links names
+  /// them.
+  bool is_only_slow() const {
+    const std::size_t expected = has_link_findings_ ? std::min<std::size_t>(errors_.size(), 1) : 0;
+    return slow_rows_ > 0 && errors().size() == expected;
+  }
+
   /// Why the check fails whatever the values of its limits are.
   std::vector<std::string> errors() const;
 
@@ -85,6 +93,7 @@ class CheckVerdict {
   std::string forbidden_;              ///< the error for the first forbidden cell
   std::map<Flaw, std::string> flaws_;  ///< that the check does not allow
   std::set<Caveat> caveats_;
+  bool has_link_findings_ = false;
 
   RowKey first_key_;
   KeyColumns shared_columns_ =

@@ -19,7 +19,7 @@ bool is_of_links(const CheckVerdict& check) {
 /// A slow part holds back whatever runs over it, but not to far below its own speed.
 bool is_explained_by(const CheckVerdict& check, double share, bool in_latency) {
   constexpr double margin = 0.6;
-  if (!check.errors().empty()) return false;
+  if (!check.is_only_slow()) return false;
   const LimitVerdict& worst = check.worst_limit();
   if (worst.limit.is_minimum == in_latency) return false;
   return (in_latency ? 1 / worst.share() : worst.share()) >= margin * share;
@@ -67,7 +67,7 @@ Diagnosis diagnose(const Acceptance& acceptance) {
 
   const std::vector<SlowPart> parts = acceptance.facts().slow_parts();
   const auto has_slow_links = [](const CheckVerdict* check) {
-    return is_of_links(*check) && check->errors().empty();
+    return is_of_links(*check) && check->is_only_slow();
   };
   const auto links = std::ranges::find_if(failed, has_slow_links);
   if (links != failed.end() && (*links)->worst_limit().missed == (*links)->rows()) {
@@ -79,7 +79,7 @@ Diagnosis diagnose(const Acceptance& acceptance) {
             "Have the settings that all links share checked: the ports' speed, the MTU, the driver and the "
             "provider. Then run the acceptance again."};
   }
-  const auto is_only_slow = [](const CheckVerdict* check) { return check->errors().empty(); };
+  const auto is_only_slow = std::mem_fn(&CheckVerdict::is_only_slow);
   if (!parts.empty() && std::ranges::any_of(failed, is_only_slow)) return of_slow_parts(parts, failed);
 
   if (const auto broken = std::ranges::find_if_not(failed, is_only_slow); broken != failed.end()) {

@@ -59,11 +59,12 @@ VerdictTable brief_table(const Acceptance& acceptance) {
                       {"note", prose}}};
   for (const CheckVerdict* check : acceptance.verdicts()) {
     const LimitVerdict* worst = shown_limit(*check);
-    table.rows.push_back({{check->passed() ? "PASS" : "FAIL", check->check().name,
-                           worst != nullptr ? worst->limit.text_of(*worst->figure) : "-",
-                           worst != nullptr ? bound_text(worst->limit) : "-",
-                           worst != nullptr ? share_text(*worst) : "-", joined(check->errors(), "; ")},
-                          check->passed() ? Tone::good : Tone::bad});
+    table.rows.push_back(
+        {{check->passed() ? "PASS" : "FAIL", check->check().name,
+          worst != nullptr ? worst->limit.text_of(*worst->figure) : "-",
+          worst != nullptr ? bound_text(worst->limit) : "-", worst != nullptr ? share_text(*worst) : "-",
+          check->is_only_slow() ? "" : joined(check->errors(), "; ")},
+         check->passed() ? Tone::good : Tone::bad});
   }
   return table;
 }

@@ -230,6 +230,14 @@ JsonData json_of(const Comparison& comparison) {
   return json;
 }
 
+/// The `shared` columns, and those that a program chose for itself if the rows differ without them.
+KeyColumns unneeded_columns(const std::vector<const RowKey*>& keys, KeyColumns shared) {
+  std::set<RowKey> short_keys;
+  for (const RowKey* key : keys) short_keys.insert(key->without(chosen_columns));
+  if (short_keys.size() == keys.size()) shared.insert(chosen_columns.begin(), chosen_columns.end());
+  return shared;
+}
+
 }  // namespace
 
 VerdictDocument document_of(const Comparison& comparison) {
@@ -248,7 +256,8 @@ VerdictDocument document_of(const Comparison& comparison) {
       .remarks = remarks_on(comparison),
       .test_cases = [&comparison] { return test_cases_of(comparison); },
       .data = [&comparison] { return json_of(comparison); }};
-  document.sections.push_back({.table = table_of(comparison, shared)});
+  document.sections.push_back(
+      {.table = table_of(comparison, shared), .brief = table_of(comparison, unneeded_columns(keys, shared))});
   if (!comparison.base_libraries.empty())
     document.subject.push_back("BASE loaded " + comparison.base_libraries);
   if (!comparison.candidate_libraries.empty())

@@ -184,11 +184,10 @@ class StepBuilder {
 Workload training_step(const Model& model, const TrainingOptions& options) {
   require_fit(model, options);
   Workload workload = StepBuilder(model, options).build();
-  workload.comments = {
-      fmt::format("A training step of {:.0f} parameters with --tp {} --dp {} --ep {} --tokens {}, {}",
-                  model.parameters(), options.tensor, options.data, options.expert, options.tokens,
-                  options.tflops ? fmt::format("at {} TFLOP/s on each rank", *options.tflops)
-                                 : "without computing: --tflops adds it")};
+  workload.comments = {fmt::format(
+      "Training step: {} parameters, tp {}, dp {}, ep {}, {} tokens, {}", format_count(model.parameters()),
+      options.tensor, options.data, options.expert, options.tokens,
+      options.tflops ? fmt::format("{} TFLOP/s", *options.tflops) : "no computing (see --tflops)")};
   return workload;
 }
 

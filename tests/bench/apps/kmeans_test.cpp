@@ -25,15 +25,15 @@ Clustering cluster(const Cells& rows, const KMeansOptions& options, std::size_t 
                    int most = 100) {
   Clustering result{std::vector<std::size_t>(rows.size())};
   test::on_threads(ranks, [&](const Reducer& reducer) {
-    Dataset data = test::partition_of(rows, reducer.partition);
+    Dataset data = test::shard_of(rows, reducer.shard);
     if (dense) data.matrix.make_dense();
     KMeans kmeans(data, options, reducer);
     int iterations = 0;
     for (; iterations < most && !kmeans.converged(); ++iterations) kmeans.iterate();
     for (std::size_t i = 0; i < kmeans.labels().size(); ++i) {
-      result.labels[reducer.partition.row_of_round(i)] = kmeans.labels()[i];
+      result.labels[reducer.shard.row_of_round(i)] = kmeans.labels()[i];
     }
-    if (reducer.partition.rank != 0) return;
+    if (reducer.shard.rank != 0) return;
     result.objective = kmeans.objective();
     result.iterations = iterations;
   });
@@ -167,7 +167,7 @@ TEST(KMeans, RandomStartsAreDistinctRowsAndFollowTheSeed) {
   EXPECT_EQ(cluster(rows, {30, Init::random, 1}, 2, false, 0).objective, 0);
   EXPECT_NE(cluster(rows, {5, Init::random, 1}, 1, false, 0).labels,
             cluster(rows, {5, Init::random, 2}, 1, false, 0).labels);
-  EXPECT_FAILS(UsageError, KMeans::memory_for(test::partition_of(rows, {}), {31}),
+  EXPECT_FAILS(UsageError, KMeans::memory_for(test::shard_of(rows, {}), {31}),
                "above the number of rows, 30");
 }
 

@@ -11,10 +11,10 @@ using test::Cells;
 using test::cells_of;
 using ::testing::ElementsAre;
 
-Dataset read_text(std::string_view text, Partition partition = {}, Labels labels = Labels::one) {
+Dataset read_text(std::string_view text, Shard shard = {}, Labels labels = Labels::one) {
   const test::TempDir folder;
   test::write_file(folder / "data.svm", text);
-  return read_libsvm(folder / "data.svm", partition, labels);
+  return read_libsvm(folder / "data.svm", shard, labels);
 }
 
 TEST(Libsvm, ReadsFilesAsPeopleHaveThem) {
@@ -86,9 +86,9 @@ TEST(Libsvm, TheSizeOfAShareIsKnownBeforeReading) {
   for (int row = 0; row < 100'000; ++row) text += "1 1:0.123456789012345678901234567890\n";
   for (int row = 0; row < 100'000; ++row) text += "1 1:1 2:1 3:1 4:1 5:1 6:1 7:1 8:1 9:1\n";
   test::write_file(folder / "large", text);
-  const PartitionSize partition = estimate_libsvm(folder / "large", {0, 4});
-  EXPECT_NEAR(partition.rows, 50'000, 1'000);
-  EXPECT_NEAR(partition.entries, 250'000, 5'000);
+  const ShardSize shard = estimate_libsvm(folder / "large", {0, 4});
+  EXPECT_NEAR(shard.rows, 50'000, 1'000);
+  EXPECT_NEAR(shard.entries, 250'000, 5'000);
 }
 
 TEST(Libsvm, ATestFileTakesTheTrainingColumns) {
@@ -97,7 +97,7 @@ TEST(Libsvm, ATestFileTakesTheTrainingColumns) {
   EXPECT_EQ(cells_of(test), (Cells{{0, 0, 9}, {2, 0, 3}}));
 }
 
-TEST(Partition, RanksKeepOnlyTheirRowsAndTogetherAll) {
+TEST(Shard, RanksKeepOnlyTheirRowsAndTogetherAll) {
   std::string text;
   for (int row = 0; row < 100; ++row) text += std::to_string(row) + " " + std::to_string(row) + ":1\n";
   const GeneratorOptions generator{.rows = 100, .features = 50, .density = 0.1};
@@ -106,16 +106,16 @@ TEST(Partition, RanksKeepOnlyTheirRowsAndTogetherAll) {
 
   for (const std::size_t ranks : {2, 7, 130}) {
     std::vector<int> keepers(100);
-    for (Partition partition{0, ranks}; partition.rank < ranks; ++partition.rank) {
-      const Dataset data = read_text(text, partition);
-      const Cells own = cells_of(generate_dataset(generator, partition));
+    for (Shard shard{0, ranks}; shard.rank < ranks; ++shard.rank) {
+      const Dataset data = read_text(text, shard);
+      const Cells own = cells_of(generate_dataset(generator, shard));
       ASSERT_LE(data.labels.size(), 100 / ranks + 1);
       ASSERT_EQ(own.size(), data.labels.size());
       ASSERT_EQ(data.matrix.columns, 100);
       for (std::size_t i = 0; i < own.size(); ++i) {
-        ASSERT_EQ(data.labels[i], partition.row_of_round(i));
-        ASSERT_EQ(own[i], generated[partition.row_of_round(i)]);
-        ++keepers[partition.row_of_round(i)];
+        ASSERT_EQ(data.labels[i], shard.row_of_round(i));
+        ASSERT_EQ(own[i], generated[shard.row_of_round(i)]);
+        ++keepers[shard.row_of_round(i)];
       }
     }
     EXPECT_THAT(keepers, ::testing::Each(1));

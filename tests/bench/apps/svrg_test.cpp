@@ -20,14 +20,14 @@ struct Fit {
 Fit train(const GeneratorOptions& generator, const SvrgOptions& options, std::size_t ranks, int epochs) {
   Fit fit;
   test::on_threads(ranks, [&](const Reducer& reducer) {
-    const Dataset data = generate_dataset(generator, reducer.partition);
+    const Dataset data = generate_dataset(generator, reducer.shard);
     Svrg svrg(data, options, reducer);
     double objective = 0;
     for (int epoch = 0; epoch < epochs; ++epoch) {
       svrg.run_epoch();
       objective = svrg.evaluate();
     }
-    if (reducer.partition.rank == 0) fit = {{svrg.weights().begin(), svrg.weights().end()}, objective};
+    if (reducer.shard.rank == 0) fit = {{svrg.weights().begin(), svrg.weights().end()}, objective};
   });
   return fit;
 }

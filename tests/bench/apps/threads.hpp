@@ -51,10 +51,10 @@ inline Cells cells_of(const Dataset& data) {
   return cells;
 }
 
-inline Dataset partition_of(const Cells& cells, Partition partition) {
+inline Dataset shard_of(const Cells& cells, Shard shard) {
   Dataset data{.total_rows = cells.size(), .matrix = {.columns = cells[0].size()}};
   for (std::size_t row = 0; row < cells.size(); ++row) {
-    if (!partition.owns(row)) continue;
+    if (!shard.owns(row)) continue;
     for (std::size_t j = 0; j < cells[row].size(); ++j) {
       if (cells[row][j] != 0) data.matrix.add(static_cast<int>(j), cells[row][j]);
     }

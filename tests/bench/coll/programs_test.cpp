@@ -366,19 +366,26 @@ TEST(Truth, ALauncherOfAnotherMpiIsRefused) {
 }
 
 TEST(Table, ItFitsMpirunsTerminalUnlessItIsWideOrPiped) {
-  const auto header = [](const std::string& rest) {
-    const std::string command = mpirun(2) + "fabmark allreduce -S 64 -I 3 " + rest;
-    const std::string out =
-        run("SHELL=/bin/bash script -qec \"stty cols 80; " + command + "\" /dev/null").out;
-    return std::string(split(text_after(out, "\nbytes").value(), '\n').at(0));
+  const auto screen = [](const std::string& rest) {
+    const std::string command = mpirun(2) + "fabmark allreduce -S 64,1K -I 10 " + rest;
+    return replaced(run("SHELL=/bin/bash script -qec \"stty cols 80; " + command + "\" /dev/null").out,
+                    {{"\r", ""}});
   };
-  EXPECT_LE(header("").size(), 80);
+  const std::string text = screen("");
+  EXPECT_THAT(
+      text,
+      ::testing::MatchesRegex(
+          "([^\n]{1,80}\n){3} +size +hybrid +fabric +mpi [^\n]*speed-up\n +64 B [^\n]*\n +1 KiB [^\n]*\n"
+          "(Note: more ranks[^\n]*\n)?[^\n]*No wrong data.\n"));
+  const auto header = [&](const std::string& rest) {
+    return std::string(split(text_after(screen(rest), "\nbytes").value(), '\n').at(0));
+  };
   EXPECT_THAT(header("--wide"), ::testing::StartsWith("iters"));
   EXPECT_EQ(header("| cat") + "     p99.9  cpu", header("--wide"));
 }
 
 TEST(Options, HelpBeginsWithTheProgramsOwnAndOmitsThoseThatItCannotUse) {
-  EXPECT_THAT(run("fabmark-broadcast --help").out, HasSubstr("data.\n\nOptions:\n  --root"));
+  EXPECT_THAT(run("fabmark-broadcast --help").out, HasSubstr("data.\n\nCollective:\n  --root"));
   const std::string help = run("fabmark-barrier --help").out;
   for (const char* unusable : {"--sizes", "--dtype", "--memory", "GPU"})
     EXPECT_THAT(help, ::testing::Not(HasSubstr(unusable)));

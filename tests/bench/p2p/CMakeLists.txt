@@ -6,4 +6,5 @@ fabmark_test(
 
 if(MPI_FOUND)
   target_sources(bench_p2p_test PRIVATE pairs_test.cpp)
+  add_dependencies(bench_p2p_test pairs-pingpong pairs-bandwidth pairs-rma pairs-atomic)
 endif()

@@ -130,7 +130,7 @@ TEST(Scale, EveryAlgorithmIsRightFor4096RanksWithin2GiB) {
   for (int rank = 0; rank < ranks; ++rank) positions[rank] = {rank / 60, rank % 60 / 32};
   const Topology topology(positions);
   // `ring` and `mesh` treat all ranks alike, and their messages grow with the square of the ranks.
-  const Topology quarter(std::span(positions).first(ranks / 4));
+  const Topology quarter{std::span{positions}.first(ranks / 4)};
 
   // Allgather and gather-first send the same messages as add-first.
   for (const Collective collective :

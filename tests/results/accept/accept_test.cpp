@@ -348,6 +348,28 @@ TEST_F(Accept, WritesLimitsThatAGoodRunPassesAndASlowerOneMisses) {
   EXPECT_EQ(read_file(folder / "new.toml"), limits);
 }
 
+TEST_F(Accept, TheSheetNamesTheCauseAndWhatFollowsFromIt) {
+  write_links("n3 ->", "slow node n3");
+  const std::string limits =
+      "[[check]]\nname = 'links'\nwhere.benchmark = 'links'\nmin.mb_per_s = '85% of 800M'\n"
+      "[[check]]\nname = 'sums'\nwhere = { backend = 'hybrid', bytes = '16M' }\nmin.bus_mb_per_s = '1200M'\n"
+      "[[check]]\nname = 'far too slow'\nwhere.backend = 'mpi'\nmin.bus_mb_per_s = '100G'\n";
+  const std::string cause =
+      "n3 sends at 75% of its peers&#39; speed, and 1 other failure follows from that. That does not explain "
+      "1 further failure.";
+  EXPECT_THAT(accept(limits, "links.csv rows.csv --html page --title 'Rack 7'"), Gives(1, "n3 sends at 75%"));
+  const std::string page = replaced(read_file(folder / "page"), {{"&apos;", "&#39;"}, {"'", "&#39;"}});
+  const std::string sheet = page.substr(page.find("<h1>"), page.find("</section>") - page.find("<h1>"));
+  for (const std::string part :
+       {"Rack 7", "5 nodes (a to n3); bought as 800 Mbit/s", "FAIL: 3 of 3", cause.c_str(), "class=\"heat\"",
+        "sums: 960 Mbit/s (at least 1.20 Gbit/s)</span><b>80% FAIL", "switch port of n3"})
+    EXPECT_THAT(sheet, HasSubstr(part));
+
+  write_links("->");
+  EXPECT_THAT(accept(limits, "links.csv rows.csv"),
+              Gives(1, "Every link misses its limit, the worst with 600 Mbit/s against 680 Mbit/s"));
+}
+
 TEST_F(Accept, WritesNewLimitsForTheChecksOfAFile) {
   const std::string limits =
       large +

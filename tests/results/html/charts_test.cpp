@@ -82,7 +82,7 @@ TEST(Ranks, ALineJoinsFilesWhoseAlgorithmAndProviderDiffer) {
               AllOf(HasSubstr("Time at 8 B"), Not(HasSubstr("64 B")), HasSubstr("provider, algorithm.")));
   EXPECT_LT(section.find("hybrid at 2 ranks: 1 µs"), section.find("hybrid at 16 ranks: 9 µs"));
   EXPECT_THAT(section, HasSubstr("hybrid at 16 ranks: 9 µs"));
-  EXPECT_EQ(occurrences(section, "<polyline"), 2);
+  EXPECT_EQ(occurrences(section, "<g class=\"c"), 2);
 }
 
 TEST(Ranks, WhatDiffersAtOnePointGetsLinesOfItsOwn) {
@@ -150,17 +150,17 @@ Timeline nightly_timeline(int nights) {
 }
 
 TEST(TimelineChart, HasEachLaunchAndListsItsChanges) {
-  const std::string html = timeline_section("Rows", std::vector{nightly_timeline(20)}, 3);
+  const std::string html = timeline_chart(nightly_timeline(20));
   for (const char* part :
        {"<b>&lt;row&gt;</b>", "2026-01-01 to 2026-01-20, UTC", "2026-01-10 02:00: 4 µs, &lt;run&gt;",
-        R"(<li class="slower">2026-01-11 02:00: &lt;25% slower&gt;)", "2 more rows"})
+        R"(<li class="slower">2026-01-11 02:00: &lt;25% slower&gt;)"})
     EXPECT_THAT(html, HasSubstr(part));
   EXPECT_EQ(occurrences(html, "<circle"), 20);
   EXPECT_EQ(occurrences(html, R"(class="fit")"), 2);
 }
 
 TEST(TimelineChart, StaysSmallWithManyLaunches) {
-  EXPECT_LT(timeline_section("Rows", std::vector{nightly_timeline(10'000)}).size(), 10'000);
+  EXPECT_LT(timeline_chart(nightly_timeline(10'000)).size(), 10'000);
 }
 
 }  // namespace

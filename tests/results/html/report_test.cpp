@@ -52,7 +52,7 @@ TEST(Report, NamesTheFastestOfMpisAlgorithmsAtEachSize) {
 
 TEST(Report, EachDomainHasItsOwnLine) {
   const std::string page = unfolded_report("domain,bytes,p50_us\na,8,1\na,64,1\nb,8,9\nb,64,9\n");
-  for (const char* part : {">on a</li>", ">on b</li>", ": 9 µs"}) EXPECT_THAT(page, HasSubstr(part));
+  for (const char* part : {">on a</label>", ">on b</label>", ": 9 µs"}) EXPECT_THAT(page, HasSubstr(part));
   EXPECT_THAT(page, Not(HasSubstr(": 5 µs")));
 }
 
@@ -70,11 +70,11 @@ TEST(Report, DrawsNoPercentilesThatFall) {
 
 TEST(Report, StreamsShareAChartAndSoDoIdleAndLoadedLatency) {
   const std::string streams = unfolded_report("streams,bytes,mb_per_s\n,8,1\n,64,2\n4,8,3\n4,64,4\n");
-  EXPECT_THAT(streams, HasSubstr(R"(>1 stream</li><li class="c1">4 streams</li>)"));
+  EXPECT_THAT(streams, ::testing::ContainsRegex("<ul class=\"legend\">[^\n]*>1 stream<[^\n]*>4 streams<"));
   const std::string probes = unfolded_report(
       "benchmark,variant,bytes,p50_us,p99_us,max_us\n"
       "traffic,ring latency idle,8,2,3,4\ntraffic,ring latency loaded,8,20,300,400\n");
-  for (const char* part : {"idle at 99: 3 µs", "loaded at max: 400 µs", R"(class="c1">ring latency loaded<)"})
+  for (const char* part : {"idle at 99: 3 µs", "loaded at max: 400 µs", ">ring latency loaded</label>"})
     EXPECT_THAT(probes, HasSubstr(part));
 }
 

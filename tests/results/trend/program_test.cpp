@@ -71,7 +71,8 @@ TEST_F(TrendProgram, WritesEveryFormat) {
   EXPECT_THAT(read_file(folder / "t.xml"), HasSubstr("failures=\"1\""));
   EXPECT_THAT(read_file(folder / "t.md"), AllOf(HasSubstr("**slower**"), Not(HasSubstr("<script>"))));
   EXPECT_THAT(read_file(folder / "t.html"),
-              AllOf(HasSubstr("class=\"change slower\""), Not(HasSubstr("<script>"))));
+              AllOf(HasSubstr("<div class=\"rows\"><div class=\"slower\">"),
+                    HasSubstr("class=\"change slower\""), Not(HasSubstr("<script>"))));
 }
 
 TEST_F(TrendProgram, NeverOverwritesResults) {
