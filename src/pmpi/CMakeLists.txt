@@ -15,6 +15,8 @@ endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(fabmark_pmpi SHARED ${sources} ${copies})
+# Compiled by itself, it calls the C functions by their names, where a profiler that is loaded first sees them.
+set_source_files_properties(fortran_functions.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-lto)
 target_link_libraries(fabmark_pmpi PRIVATE ${copies} fabmark_lowering fabmark_bootstrap fabmark_pmpi_common
                                            MPI::MPI_CXX ${CMAKE_DL_LIBS})
 target_link_options(fabmark_pmpi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,defs

@@ -36,7 +36,8 @@ std::string answer_to(const std::string& request) {
 TEST(Manual, HelpFitsTheScreenAndEndsWithTheExamples) {
   const std::string help = answer_to("--help");
   EXPECT_THAT(help, ::testing::StartsWith("Usage: fabmark-toy [OPTION...] FILE...\n"));
-  EXPECT_THAT(help, ::testing::HasSubstr("\nKinds:\n  -t, --type fp32|fp64|fp16|bf16|int32|int64\n    "));
+  EXPECT_THAT(help,
+              ::testing::HasSubstr("\nKinds:\n  -t, --type fp32|fp64|fp16|bf16|int32|int64|int8|fp8\n    "));
   EXPECT_THAT(help, ::testing::EndsWith("\nExamples:\n  fabmark-toy 'a b' --fast\n"));
   for (const std::string_view line : split(help, '\n')) EXPECT_LE(line.size(), 80) << line;
   EXPECT_THAT(words_of(help), ::testing::Contains("word").Times(40));
@@ -62,7 +63,7 @@ TEST(Manual, BashCompletesOptionsValuesAndFiles) {
     echo -n "${COMPREPLY[*]}")";
   for (const auto& [typed, offered] : std::map<std::string, std::string>{
            {"--f", "--fast"},
-           {"-t fp", "fp32 fp64 fp16"},
+           {"-t fp", "fp32 fp64 fp16 fp8"},
            {"--type = b", "bf16"},
            {"--ways up,d", "up,down"},
            {"--colour a", "all amber"},

@@ -189,7 +189,7 @@ void Job::show_perf(Result row) {
     row.speedup.reset();  // it would compare how the back ends wait, not how fast they are
   }
   if (!row.provider.empty()) {
-    row.domain = domains_;
+    if (row.domain.empty()) row.domain = domains_;
     for (const coll::Network* network : networks()) {
       if (row.passed_over.empty()) add_passed_over(row, network->passed_over());
     }

@@ -411,7 +411,7 @@ TEST(Options, OneThatHasNoEffectIsNamedOnce) {
 
 TEST(Options, ABadOneIsNamedBeforeMpiStarts) {
   for (const std::string option :
-       {"-S abc", "-S 64:8", "-I -1", "--dtype fp8", "--backend rdma", "--algorithm knomial", "--order both",
+       {"-S abc", "-S 64:8", "-I -1", "--dtype fp4", "--backend rdma", "--algorithm knomial", "--order both",
         "--topology 2,,1", "--memory tpu", "--tile 0"}) {
     const Outcome outcome = run("fabmark-allgather-add " + option);
     EXPECT_EQ(outcome.status, 2) << outcome;

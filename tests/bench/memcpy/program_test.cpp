@@ -40,7 +40,8 @@ TEST(CopyProgram, AMedianOfFewIterationsSaysSo) {
 
 TEST(CopyProgram, RefusesBadRequests) {
   for (const auto& [command, message] : std::map<std::string, std::string>{
-           {"fabmark-copy --dtype fp8", "'fp8' is not one of"},
+           {"fabmark-copy --dtype fp4", "'fp4' is not one of"},
+           {"fabmark-copy --dtype fp8", "fp8 elements can only be moved"},
            {"fabmark-copy -S 1T", "not enough memory"},
            {"FABMARK_PARALLEL_COPY_SIZE=x fabmark-copy", "FABMARK_PARALLEL_COPY_SIZE"}}) {
     const auto outcome = test::run(command);

@@ -82,7 +82,8 @@ TEST(SampledStep, KeepsEachNamesShareOfTheCallsAndOfTheComputing) {
     }
     const ReadStep read(text);
     const WorkloadStep& step = read.step;
-    const bench::SampledStep sample(step, std::vector<double>(4, 50), std::chrono::milliseconds(300), 0);
+    const bench::SampledStep sample(step, std::vector<double>(step.calls.size(), 50),
+                                    std::chrono::milliseconds(300), 0);
     std::vector<std::uint64_t> calls(step.calls.size());
     double compute_us = sample.final_compute_us;
     for (const WorkloadStep::Turn& turn : sample.turns) {

@@ -307,7 +307,7 @@ TEST(Properties, EveryCollectiveAndAlgorithmOnEveryTopology) {
                  .shared = random() % 3 != 0,
                  .in_place = random() % 2 == 0};
           if (is_allgather_add(collective) && !c.in_place) c.out_type = pick(arithmetic_types);
-          if (only_moves_data(collective) && random() % 4 == 0) c.type = DataType::int8;
+          if (only_moves_data(collective) && random() % 4 == 0) c.type = c.out_type = DataType::int8;
           if (reduces(collective)) c.op = pick(all_of_enum<ReduceOp>());
           if (collective == Collective::broadcast) c.in_place = false;
           if (std::ranges::count(uneven_collectives, collective) > 0 && random() % 3 == 0 &&

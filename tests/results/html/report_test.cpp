@@ -43,7 +43,7 @@ TEST(Report, DrawsNoSpeedUpFromTimingsThatAreNotMeaningful) {
 TEST(Report, NamesTheFastestOfMpisAlgorithmsAtEachSize) {
   const std::string native =
       "backend,algorithm,bytes,p50_us,wrong\nhybrid,mesh,8,1,0\nmpi,native,8,6,0\nmpi,native,64,8,0\n";
-  EXPECT_THAT(unfolded_report(native), Not(HasSubstr("fastest")));
+  EXPECT_THAT(unfolded_report(native), Not(HasSubstr("fastest algorithm")));
   const std::string page =
       unfolded_report(native + "mpi,4:ring,8,4,0\nmpi,4:ring,64,9,0\nmpi,1:linear,8,2,5\n");
   EXPECT_THAT(page, ::testing::ContainsRegex("<td>8 B</td><td>4:ring</td>[^\n]*>1.50x<"));

@@ -92,10 +92,10 @@ TEST_F(Samples, IntervalsAreJoinedAndAStallHasItsTimeOfDay) {
   const std::string page = report("run_id,bytes,step,p50_us,max_us,started_at\nr1,8,1,1,2" + start +
                                       "r1,8,2,1,9000" + start + "r1,8,,1,9000" + start,
                                   "r1,0,10,1\nr1,0,20,2\nr1,1,500000,9000\nr1,1,600000,1\n");
-  for (const char* part :
-       {"4 samples; median", "9 ms at 500 ms, 2026-01-02T03:05:00.250000Z", "from all samples"})
+  for (const char* part : {"4 samples; median", "9 ms at 500 ms, 2026-01-02T03:05:00.250000Z"})
     EXPECT_THAT(page, HasSubstr(part));
   EXPECT_THAT(page, Not(HasSubstr("Some samples")));
+  EXPECT_THAT(page, Not(HasSubstr("from all samples"))) << "four are too few for percentiles";
 }
 
 TEST_F(Samples, ThoseWithoutAFittingRowAreDrawnUnderItsNumber) {
