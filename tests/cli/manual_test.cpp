@@ -37,7 +37,7 @@ TEST(Manual, HelpFitsTheScreenAndEndsWithTheExamples) {
   const std::string help = answer_to("--help");
   EXPECT_THAT(help, ::testing::StartsWith("Usage: fabmark-toy [OPTION...] FILE...\n"));
   EXPECT_THAT(help,
-              ::testing::HasSubstr("\nKinds:\n  -t, --type fp32|fp64|fp16|bf16|int32|int64|int8|fp8\n    "));
+              ::testing::HasSubstr("\nKinds:\n  -t, --type fp32|fp64|fp16|bf16|int32|int64|fp8|int8\n    "));
   EXPECT_THAT(help, ::testing::EndsWith("\nExamples:\n  fabmark-toy 'a b' --fast\n"));
   for (const std::string_view line : split(help, '\n')) EXPECT_LE(line.size(), 80) << line;
   EXPECT_THAT(words_of(help), ::testing::Contains("word").Times(40));

@@ -18,8 +18,8 @@ namespace fs = std::filesystem;
 
 /// LD_PRELOAD cannot hold a blank or a colon, so such a path goes by an open descriptor.
 std::string recorder_to_preload() {
-  const std::string path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
-                           "libexec/fabmark/libfabmark-recorder.so";
+  std::string path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() /
+                     "libexec/fabmark/libfabmark-recorder.so";
   if (access(path.c_str(), R_OK) != 0)
     fail<UsageError>("cannot read its recorder, {}: {}", path, errno_text());
   if (path.find_first_of(" :") == std::string::npos) return path;

@@ -45,7 +45,7 @@ Algorithm choose_algorithm(const Problem& problem, const topo::Topology& topolog
       backend == Backend::hybrid && topology.hierarchy().node_levels() > 1 && !problem.ignores_caches;
 
   // Small blocks take the fewest rounds, and large ones the fewest bytes between nodes. A mesh has both, but
-  // needs a message for every peer. docs/algorithms.md has the costs.
+  // needs a message for every peer. The program schedule_costs prints the costs.
   switch (family_of(problem.collective)) {
     case Collective::allgather:
       if (!all_in_memory && !few && bytes <= KiB) return Algorithm::bruck;

@@ -32,24 +32,10 @@ std::vector<Number> list_numbers() {
 
 }  // namespace
 
-std::optional<DataType> Number::element() const {
-  const int bytes = kind == Kind::complex ? size / 2 : size;
-  if (bytes != 4 && bytes != 8) return std::nullopt;
-  if (kind == Kind::real || kind == Kind::complex) return bytes == 4 ? DataType::fp32 : DataType::fp64;
-  return bytes == 4 ? DataType::int32 : DataType::int64;
-}
-
 const Number* find_number(MPI_Datatype type) {
   static const auto& numbers = *new std::vector(list_numbers());  // MPI may outlive static objects
   const auto found = std::ranges::find(numbers, type, &Number::type);
   return found != numbers.end() ? &*found : nullptr;
-}
-
-std::optional<ReduceOp> operation_of(MPI_Op op) {
-  if (op == MPI_SUM) return ReduceOp::sum;
-  if (op == MPI_MAX) return ReduceOp::max;
-  if (op == MPI_MIN) return ReduceOp::min;
-  return op == MPI_PROD ? std::optional(ReduceOp::prod) : std::nullopt;
 }
 
 }  // namespace fabmark::pmpi

@@ -33,6 +33,7 @@ void PairProgress::add_pair(const ResultSet& base, const ResultSet& candidate) {
 
 std::string PairProgress::ratio_text() const {
   std::vector<double> rows;
+  rows.reserve(log_ratios_.size());
   for (const auto& [key, ratios] : log_ratios_) rows.push_back(median_of(ratios));
   if (rows.empty()) return "";
   const std::string text = fmt::format(", ratio {:.3f}", std::exp(median_of(rows)));

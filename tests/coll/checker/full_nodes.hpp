@@ -2,7 +2,7 @@
 
 #include "coll/checker/node_counts.hpp"
 
-// The cases of node_counts_test.cpp and of the table in docs/algorithms.md.
+// The cases of node_counts_test.cpp and of the program node_counts.
 namespace fabmark::coll {
 
 /// 2 sockets of 8 caches of 8 ranks, and 48 and 96 ranks on 2 sockets that each have one cache.

@@ -1,4 +1,4 @@
-// Prints the table of docs/algorithms.md on full nodes.
+// Prints the counts for full nodes that docs/methods.md explains.
 #include <fmt/core.h>
 
 #include "coll/checker/full_nodes.hpp"

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-// Prints the table of docs/gate.md on few launches.
+// Prints the table of docs/methods.md on few launches.
 int main() {
   using fabmark::test::FewLaunches;
   constexpr int trials = 5000;

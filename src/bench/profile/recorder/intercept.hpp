@@ -96,7 +96,7 @@ int collective(auto* next, auto... arguments) {
     call.form.nonblocking = Nonblocking;
     const MPI_Request* request = nullptr;
     if constexpr (Nonblocking) request = std::get<last>(all);
-    recorder->add_collective(*ranks, std::move(call), start, time, request);
+    recorder->add_collective(*ranks, call, start, time, request);
   };
   return time_call(record, next, arguments...);
 }

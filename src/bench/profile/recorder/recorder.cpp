@@ -71,16 +71,16 @@ Recorder::Ranks* Recorder::find_or_make(MPI_Comm comm) {
   return &ranks;
 }
 
-void Recorder::add_collective(Ranks& ranks, CallArguments call, Clock::time_point start, Duration time,
-                              const MPI_Request* request) {
+void Recorder::add_collective(Ranks& ranks, const CallArguments& arguments, Clock::time_point start,
+                              Duration time, const MPI_Request* request) {
   const double since_start = nanoseconds(start - began_);
   const double outside = since_start - time_in_collectives_;
   const double time_before = std::max(outside - std::exchange(time_outside_at_last_call_, outside), 0.0);
   time_in_collectives_ += nanoseconds(time);
-  const std::uint64_t hash = scrambled(++ranks.calls[call.form.function()]);
-  Call whole{&ranks, std::move(call), hash, since_start, time_before, nanoseconds(time)};
-  if (request == nullptr) return count(whole);
-  pending_.emplace(*request, std::move(whole));
+  const std::uint64_t hash = scrambled(++ranks.calls[arguments.form.function()]);
+  const Call call{&ranks, hash, since_start, time_before, nanoseconds(time)};
+  if (request == nullptr) return count(call, arguments);
+  pending_.emplace(*request, PendingCall{call, arguments});
   pending_count_.store(pending_.size(), std::memory_order_relaxed);
 }
 
@@ -96,15 +96,14 @@ void Recorder::add_completion(std::span<const MPI_Request> before, std::span<con
     pending->second.time += nanoseconds(share);
     time_in_collectives_ += nanoseconds(share);
     if (after[i] != MPI_REQUEST_NULL) continue;
-    count(pending->second);
+    count(pending->second, pending->second.arguments);
     pending_.erase(pending);
   }
   pending_count_.store(pending_.size(), std::memory_order_relaxed);
   if (collectives < active) add(&Recording::point_to_point, time - share * collectives);
 }
 
-Tally& Recorder::tally_for(const Call& call) const {
-  const CallArguments& arguments = call.arguments;
+Tally& Recorder::tally_for(const Call& call, const CallArguments& arguments) const {
   auto& tallies = call.ranks->bins[bin_of(arguments)].tallies;
   const Ranks::Bin::Variant variant{arguments.size, arguments.counts_hash, arguments.root};
   for (auto& [its_variant, tally] : tallies) {
@@ -125,15 +124,15 @@ Tally& Recorder::tally_for(const Call& call) const {
       .second;
 }
 
-void Recorder::count(const Call& call) const {
-  Tally& tally = tally_for(call);
+void Recorder::count(const Call& call, const CallArguments& arguments) const {
+  Tally& tally = tally_for(call, arguments);
   tally.fingerprint += call.hash;
   tally.calls += 1;
   tally.time_between += call.time_before;
   Tally::Member& own = tally.members.begin()->second;
   own.time += call.time;
-  const std::vector<std::uint64_t>& sent = call.arguments.sent;
-  if (sent.empty()) own.bytes[0] += static_cast<double>(call.arguments.bytes);
+  const std::vector<std::uint64_t>& sent = arguments.sent;
+  if (sent.empty()) own.bytes[0] += static_cast<double>(arguments.bytes);
   for (std::size_t peer = 0; peer < sent.size(); ++peer) own.bytes[peer] += static_cast<double>(sent[peer]);
   tally.add(CallSample{call.hash, 1, call.time, call.time, call.start, call.start, rank_});
 }
@@ -184,7 +183,7 @@ std::optional<std::pair<Recording, std::vector<std::string>>> Recorder::finish()
   recording_.run_time = nanoseconds(Clock::now() - began_);
   recording_.final_time =
       std::max(recording_.run_time - time_in_collectives_ - time_outside_at_last_call_, 0.0);
-  for (const auto& [request, call] : pending_) count(call);
+  for (const auto& [request, call] : pending_) count(call, call.arguments);
   for (auto& [members, ranks] : all_ranks_) {
     for (auto& [key, bin] : ranks.bins) {
       for (auto& [variant, tally] : bin.tallies) recording_.tallies.push_back(std::move(tally));

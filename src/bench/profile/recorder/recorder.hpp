@@ -43,7 +43,7 @@ class Recorder {
   Ranks* ranks_of(MPI_Comm comm) { return comm == MPI_COMM_WORLD ? world_ : look_up(comm); }
 
   /// A call that has a `request` is counted once that has completed.
-  void add_collective(Ranks& ranks, CallArguments call, Clock::time_point start, Duration time,
+  void add_collective(Ranks& ranks, const CallArguments& arguments, Clock::time_point start, Duration time,
                       const MPI_Request* request);
 
   void add(Recording::Activity Recording::*activity, Duration time, std::uint32_t calls = 1) {
@@ -65,17 +65,20 @@ class Recorder {
  private:
   struct Call {
     Ranks* ranks;
-    CallArguments arguments;
     std::uint64_t hash;
     double start;
     double time_before;
     double time;
   };
 
+  struct PendingCall : Call {
+    CallArguments arguments;
+  };
+
   Ranks* look_up(MPI_Comm comm);
   Ranks* find_or_make(MPI_Comm comm);
-  Tally& tally_for(const Call& call) const;
-  void count(const Call& call) const;
+  Tally& tally_for(const Call& call, const CallArguments& arguments) const;
+  void count(const Call& call, const CallArguments& arguments) const;
   double align_clocks();
   void add_up_in_rank_0(double uncertainty);
 
@@ -87,7 +90,7 @@ class Recorder {
   int key_ = MPI_KEYVAL_INVALID;  // a communicator's Ranks are its attribute
   std::map<std::vector<int>, Ranks> all_ranks_;
   Ranks* world_ = nullptr;
-  std::multimap<MPI_Request, Call> pending_;
+  std::multimap<MPI_Request, PendingCall> pending_;
   std::atomic<std::size_t> pending_count_ = 0;
   Duration clock_cost_ = Duration::max();
   Clock::time_point began_;

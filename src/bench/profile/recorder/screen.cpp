@@ -98,7 +98,7 @@ std::string lateness_text(const Recording& recording, const std::vector<std::str
     for (const auto& [rank, waited] : tally.waiting_for) waiting_for[rank] += waited;
   }
   const double share = waiting / recording.run_time;
-  const std::string text = fmt::format("Waiting for late ranks takes {:.1f}% of the run.\n", 100 * share);
+  std::string text = fmt::format("Waiting for late ranks takes {:.1f}% of the run.\n", 100 * share);
   constexpr double noise_ns = 10'000;
   if (share < 0.005 || (share < 0.1 && waiting < noise_ns * calls)) return text;
 

@@ -109,6 +109,7 @@ std::vector<AlikeCalls> sort_into_operations(const std::vector<Tally>& tallies) 
   for (const Tally& tally : tallies) {
     const Workload::Operation operation = OperationMaker(tally).make();
     std::vector<int> members;
+    members.reserve(tally.members.size());
     for (const auto& [rank, member] : tally.members) members.push_back(member.rank_in_job);
     std::vector<AlikeCalls>& named = by_name[operation.name];
     auto alike = std::ranges::find_if(named, [&](const AlikeCalls& other) {
