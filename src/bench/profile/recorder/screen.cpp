@@ -18,6 +18,7 @@ struct ProfileLine {
   double time = 0;
   std::optional<double> waiting;
   std::optional<double> transfer;  ///< of one call
+  std::string group;
 };
 
 std::vector<ProfileLine> lines_of_collectives(const Workload& workload) {
@@ -27,7 +28,7 @@ std::vector<ProfileLine> lines_of_collectives(const Workload& workload) {
     const auto repeat = static_cast<double>(operation.repeat);
     const double calls = repeat * workload.share_of_ranks(operation);
     lines.push_back({operation.name, repeat, calls * (*operation.transfer_us + *operation.waiting_us),
-                     calls * *operation.waiting_us, operation.transfer_us});
+                     calls * *operation.waiting_us, operation.transfer_us, operation.group});
   }
   std::ranges::stable_sort(lines, std::greater(), &ProfileLine::time);
   if (lines.size() <= most) return lines;
@@ -74,12 +75,13 @@ std::string table_of(const Recording& recording, const Workload& workload) {
   return text;
 }
 
+/// Explains the groups that the table names.
 std::string groups_text(const Workload& workload) {
-  constexpr std::size_t most = 4;
+  const std::vector<ProfileLine> lines = lines_of_collectives(workload);
   std::string text;
-  for (std::size_t number = 1; number <= std::min(workload.groups.size(), most); ++number) {
-    const auto& partition = workload.groups.at(fmt::format("group{}", number));
-    text += fmt::format("group{} is {} communicator{} of {} rank{}.\n", number, partition.size(),
+  for (const auto& [name, partition] : workload.groups) {
+    if (std::ranges::count(lines, name, &ProfileLine::group) == 0) continue;
+    text += fmt::format("{} is {} communicator{} of {} rank{}.\n", name, partition.size(),
                         partition.size() == 1 ? "" : "s", partition[0].size(),
                         partition[0].size() == 1 ? "" : "s");
   }
