@@ -3,7 +3,7 @@ set(CPACK_PACKAGE_FILE_NAME fabmark-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROC
 # Debian demands an address, and the project has none. The domain is reserved for such cases.
 set(CPACK_PACKAGE_CONTACT "The fabmark authors <maintainer@fabmark.invalid>"
     CACHE STRING "The maintainer that the Debian package names")
-set(CPACK_PACKAGE_DESCRIPTION
+set(CPACK_DEBIAN_PROGRAMS_DESCRIPTION
     "Ping-pong, bandwidth, RMA and atomics between two hosts, collectives under
 mpirun, and tools that profile and replay a program, accept a cluster, gate a
 change and find trends in the results.")
@@ -50,7 +50,7 @@ if(MPI_FOUND)
   # The package of 0.1 held the headers and the links too.
   set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_BREAKS "fabmark (<< 0.2)")
   set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_REPLACES "fabmark (<< 0.2)")
-  set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "Headers, links and CMake files for programs that use the library of collectives.")
+  set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "Headers, links and CMake files for programs that use the library.")
 endif()
 
 include(CPack)
