@@ -95,7 +95,9 @@ TEST(Traffic, ALinkThatDiesEndsTheJobAndIsNamed) {
       run(fmt::format("SETUP='{}' {}fabmark-traffic --pattern ring -S 4K -w 999 -I 999 --timeout 2", cut,
                       fake_nodes("1,1,1")));
   EXPECT_EQ(outcome.status, 3) << outcome;
-  EXPECT_THAT(outcome.err, HasSubstr("rank 2 on node3 waits for rank 1 on node2"));
+  // Which end is left waiting depends on the packet at which the link dies.
+  EXPECT_THAT(outcome.err, ::testing::AnyOf(HasSubstr("rank 2 on node3 waits for rank 1 on node2"),
+                                            HasSubstr("rank 1 on node2 waits for rank 2 on node3")));
 }
 
 }  // namespace
